@@ -1,0 +1,1 @@
+postfuse_dialect(postfuse)

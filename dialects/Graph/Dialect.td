@@ -1,0 +1,96 @@
+#ifndef POSTFUSE_GRAPH_DIALECT_TD
+#define POSTFUSE_GRAPH_DIALECT_TD
+
+include "mlir/IR/AttrTypeBase.td"
+include "mlir/IR/EnumAttr.td"
+include "mlir/IR/OpBase.td"
+
+def Graph_Dialect : Dialect {
+  let name = "postfuse";
+  let cppNamespace = "::postfuse::graph";
+  let summary = "Inner products, data movement and post-ops on tensors";
+  let description = [{
+    A signless integer is signed, except `i1`; `uiN` is unsigned. Integer
+    arithmetic wraps. Arithmetic on a float narrower than `f32` is done in `f32`
+    and rounded to the narrow type after each op.
+
+    Ops work on logical values. A tensor's layout, which is its encoding, only
+    says where they lie in memory, so any operand or result may have one.
+
+    Operands *broadcast* as in NumPy: shapes are aligned on their last axis, and
+    a missing axis or a static extent of 1 repeats. A *parameter* (a scale or a
+    zero point) is aligned in the same way, and each of its extents divides that
+    of the tensor it describes: 1 is one value for the axis, the full extent is
+    one per element, and anything between is one per group.
+
+    A function argument marked `postfuse.constant` is bound once, and work that
+    depends only on constants is done once.
+  }];
+  let dependentDialects = ["::mlir::arith::ArithDialect"];
+  let useDefaultAttributePrinterParser = 1;
+  let hasConstantMaterializer = 1;
+  let hasRegionArgAttrVerify = 1;
+}
+
+def Graph_TagAttr : AttrDef<Graph_Dialect, "Tag"> {
+  let mnemonic = "tag";
+  let summary = "A layout written as a oneDNN format tag";
+  let parameters = (ins StringRefParameter<"the tag, or an alias">:$tag);
+  let assemblyFormat = "`<` $tag `>`";
+}
+
+def Graph_StridesAttr : AttrDef<Graph_Dialect, "Strides"> {
+  let mnemonic = "strides";
+  let summary = "A layout written as one stride per axis, in elements";
+  let parameters = (ins ArrayRefParameter<"int64_t">:$strides);
+  let assemblyFormat = "`<` $strides `>`";
+}
+
+// Bytecode holds the position of a case, so new cases go at the end.
+class Graph_Enum<string name, string summary, list<string> keywords,
+                 list<string> symbols>
+    : I32EnumAttr<name, summary,
+                  !foreach(i, !range(keywords),
+                           I32EnumAttrCase<symbols[i], i, keywords[i]>)> {
+  let cppNamespace = Graph_Dialect.cppNamespace;
+}
+
+def Graph_Algorithm : Graph_Enum<"Algorithm", "function of one element",
+  ["relu", "elu", "linear", "clip", "clip_v2", "abs", "square", "sqrt", "exp",
+   "log", "tanh", "logistic", "swish", "soft_relu", "mish", "gelu_erf",
+   "gelu_tanh", "hardsigmoid", "hardswish", "pow", "round", "negate", "floor",
+   "ceil", "erf", "rsqrt", "reciprocal", "sin", "cos", "trunc", "round_away",
+   "exp2", "expm1", "log2", "log1p", "leading_zeros"],
+  ["Relu", "Elu", "Linear", "Clip", "ClipV2", "Abs", "Square", "Sqrt", "Exp",
+   "Log", "Tanh", "Logistic", "Swish", "SoftRelu", "Mish", "GeluErf",
+   "GeluTanh", "HardSigmoid", "HardSwish", "Pow", "Round", "Negate", "Floor",
+   "Ceil", "Erf", "Rsqrt", "Reciprocal", "Sin", "Cos", "Trunc", "RoundAway",
+   "Exp2", "Expm1", "Log2", "Log1p", "LeadingZeros"]>;
+
+def Graph_BinaryKind : Graph_Enum<"BinaryKind", "function of two elements",
+  ["add", "sub", "mul", "div", "rem", "min", "max", "pow", "prelu", "and", "or",
+   "xor", "eq", "ne", "lt", "le", "gt", "ge"],
+  ["Add", "Sub", "Mul", "Div", "Rem", "Min", "Max", "Pow", "Prelu", "And", "Or",
+   "Xor", "Eq", "Ne", "Lt", "Le", "Gt", "Ge"]>;
+
+def Graph_ShiftKind : Graph_Enum<"ShiftKind", "direction of a shift",
+  ["left", "right", "logical_right"], ["Left", "Right", "LogicalRight"]>;
+
+def Graph_Rounding : Graph_Enum<"Rounding", "rounding of a right shift",
+  ["floor", "half_up", "half_away", "half_even"],
+  ["Floor", "HalfUp", "HalfAway", "HalfEven"]>;
+
+def Graph_FixedPointRounding : Graph_Enum<"FixedPointRounding",
+  "rounding of a fixed-point multiply",
+  ["single", "double", "twice"], ["Single", "Double", "Twice"]>;
+
+def Graph_ReduceKind : Graph_Enum<"ReduceKind", "reduction",
+  ["sum", "product", "min", "max"], ["Sum", "Product", "Min", "Max"]>;
+
+def Graph_Element : AnyTypeOf<[F32, F16, BF16, F8E4M3FN, F8E5M2, I1,
+  SignlessIntOfWidths<[4, 8, 16, 32, 64]>,
+  UnsignedIntOfWidths<[4, 8, 16, 32, 64]>], "supported element">;
+
+def Graph_Tensor : RankedTensorOf<[Graph_Element]>;
+
+#endif // POSTFUSE_GRAPH_DIALECT_TD

@@ -1,0 +1,176 @@
+// Ops whose result at an index depends only on their operands at that index.
+
+def Graph_EltwiseOp : Graph_Op<"eltwise"> {
+  let summary = "Applies a function to each element";
+  let description = [{
+    The algorithms have oneDNN's names and its use of `alpha` and `beta`, which
+    are 0 unless given. `linear` is a multiply and an add, each rounded; with
+    `fast` it may be one FMA, and may fold with its neighbours.
+
+    On integers, `relu` (with `alpha` 0), `abs`, `negate`, `square` and
+    `leading_zeros` are integer operations. Any other algorithm converts to
+    `f32`, and rounds its result to even and saturates it.
+  }];
+  let arguments = (ins Graph_Algorithm:$algorithm, Graph_Tensor:$input,
+    DefaultValuedAttr<F32Attr, "0.0f">:$alpha,
+    DefaultValuedAttr<F32Attr, "0.0f">:$beta, UnitAttr:$fast);
+  let builders = [OpBuilder<(ins "Algorithm":$algorithm, "::mlir::Value":$input,
+                                 CArg<"float", "0.0f">:$alpha,
+                                 CArg<"float", "0.0f">:$beta)>];
+  let hasCustomAssemblyFormat = 1;
+}
+
+def Graph_BinaryOp : Graph_Op<"binary"> {
+  let summary = "Combines two tensors, element by element";
+  let description = [{
+    The operands have one element type and broadcast. Comparisons give `i1`; of
+    them only `ne` holds for a NaN. `min` and `max` give NaN if either side is,
+    and take -0 as less than +0. `prelu` is `lhs >= 0 ? lhs : lhs * rhs`.
+
+    `and`, `or`, `xor` and `rem` take integers, and `pow` takes floats. Integer
+    `div` rounds toward zero and `rem` has the sign of `lhs`. `x / 0` is 0,
+    `x rem 0` is x, and the least value divided by -1 is itself.
+
+    `fast` allows rewrites that change how the result is rounded.
+  }];
+  let arguments = (ins Graph_BinaryKind:$kind, Graph_Tensor:$lhs,
+                       Graph_Tensor:$rhs, UnitAttr:$fast);
+  let builders = [OpBuilder<(ins "BinaryKind":$kind, "::mlir::Value":$lhs,
+                                 "::mlir::Value":$rhs)>];
+  let assemblyFormat = [{
+    $kind $lhs `,` $rhs (`fast` $fast^)? attr-dict
+    `:` type($lhs) `,` type($rhs) `->` type($result)
+  }];
+}
+
+def Graph_SelectOp : Graph_Op<"select"> {
+  let summary = "Picks each element from one of two tensors";
+  let description = [{
+    `condition` holds `i1`. All three operands broadcast.
+  }];
+  let arguments = (ins Graph_Tensor:$condition, Graph_Tensor:$on_true,
+                       Graph_Tensor:$on_false);
+  let builders = [OpBuilder<(ins "::mlir::Value":$condition,
+                                 "::mlir::Value":$onTrue,
+                                 "::mlir::Value":$onFalse)>];
+  let assemblyFormat = [{
+    operands attr-dict `:` type(operands) `->` type($result)
+  }];
+}
+
+def Graph_SumOp : Graph_Op<"sum"> {
+  let summary = "Accumulates into an earlier output";
+  let description = [{
+    `input + scale * (f32(previous) - zero_point)` in `f32`, each step rounded.
+    `previous` has the input's shape and any element type. The result has the
+    input's element type; if that is an integer, `previous` is too, `scale` is 1
+    and the arithmetic is on integers.
+
+    A call may pass the same memory for `previous` and for the result.
+  }];
+  let arguments = (ins Graph_Tensor:$input, Graph_Tensor:$previous,
+    DefaultValuedAttr<F32Attr, "1.0f">:$scale,
+    DefaultValuedAttr<I32Attr, "0">:$zero_point);
+  let hasCustomAssemblyFormat = 1;
+}
+
+def Graph_ShiftOp : Graph_Op<"shift"> {
+  let summary = "Multiplies or divides by a power of two";
+  let description = [{
+    The amount is a number from 0 to the width less one, or a tensor of any
+    integer type that broadcasts and is clamped to that range. `left` wraps.
+    `right` divides the value, and `logical_right` its bits taken as unsigned;
+    both round as `rounding` says, with no overflow on the way.
+
+    On floats, `left` and `right` by a number up to 126 scale by that power.
+  }];
+  let arguments = (ins Graph_ShiftKind:$kind, Graph_Tensor:$input,
+    Optional<Graph_Tensor>:$amounts, OptionalAttr<I64Attr>:$amount,
+    DefaultValuedAttr<Graph_Rounding, "Rounding::Floor">:$rounding);
+  let builders = [
+    OpBuilder<(ins "ShiftKind":$kind, "::mlir::Value":$input, "int64_t":$amount,
+                   CArg<"Rounding", "Rounding::Floor">:$rounding)>,
+    OpBuilder<(ins "ShiftKind":$kind, "::mlir::Value":$input,
+                   "::mlir::Value":$amounts,
+                   CArg<"Rounding", "Rounding::Floor">:$rounding)>];
+  let hasCustomAssemblyFormat = 1;
+}
+
+def Graph_FixedPointMultiplyOp : Graph_Op<"fixed_point_multiply"> {
+  let summary = "Multiplies by `multiplier / 2^shift`, as requantization does";
+  let description = [{
+    The input, the multiplier and the result hold `i32`. `shift` holds any
+    integer type and is clamped to 0..62. All three broadcast. With `p` the
+    64-bit product, the result is the low 32 bits of:
+
+    | Rounding | Value |
+    | --- | --- |
+    | `single` | `p` shifted right, rounding half up |
+    | `double` | The same, but if `shift > 31`, 2^30 is first added to `p`, or subtracted if the input is negative. This is TOSA's `DOUBLE_ROUND` |
+    | `twice` | `p` shifted right by `min(shift, 31)` rounding half up, then by the rest rounding half away. This is TFLite's default |
+  }];
+  let arguments = (ins Graph_Tensor:$input, Graph_Tensor:$multiplier,
+    Graph_Tensor:$shift, Graph_FixedPointRounding:$rounding);
+  let assemblyFormat = [{
+    $input `by` $multiplier `shift` $shift `rounding` $rounding attr-dict
+    `:` type(operands) `->` type($result)
+  }];
+}
+
+def Graph_ReorderOp : Graph_Op<"reorder", [AttrSizedOperandSegments]> {
+  let summary = "Changes the layout, the element type and the quantization";
+  let description = [{
+    With no parameters, each value is converted with one rounding, to even. An
+    integer result saturates, and NaN gives 0. An `i1` result is `x != 0`. A
+    float result overflows as IEEE says (to NaN for e4m3) unless the op says
+    `saturate`, which clamps it, infinities too, to the finite range.
+
+    With parameters, the value that is converted is
+    ```
+    ((x - input_zero_point) * input_scale + beta * previous) / output_scale
+        + output_zero_point
+    ```
+    without the parts that are absent, in `f32` with each step rounded. If the
+    input and the result are integers and there are only zero points, the
+    arithmetic is exact. Zero points are integers and scales are floats.
+  }];
+  let arguments = (ins Graph_Tensor:$input,
+    Optional<Graph_Tensor>:$input_scale,
+    Optional<Graph_Tensor>:$input_zero_point,
+    Optional<Graph_Tensor>:$output_scale,
+    Optional<Graph_Tensor>:$output_zero_point,
+    Optional<Graph_Tensor>:$previous,
+    DefaultValuedAttr<F32Attr, "1.0f">:$beta, UnitAttr:$saturate);
+  let builders = [OpBuilder<(ins "::mlir::Type":$type, "::mlir::Value":$input)>];
+  let extraClassDeclaration = [{
+    bool hasParameters() { return getNumOperands() > 1; }
+  }];
+  let assemblyFormat = [{
+    $input
+    oilist(`input_scale` `(` $input_scale `:` type($input_scale) `)`
+      | `input_zero_point` `(` $input_zero_point `:` type($input_zero_point) `)`
+      | `output_scale` `(` $output_scale `:` type($output_scale) `)`
+      | `output_zero_point` `(` $output_zero_point `:` type($output_zero_point) `)`
+      | `previous` `(` $previous `:` type($previous) `)`
+      | `beta` $beta | `saturate` $saturate)
+    attr-dict `:` type($input) `->` type($result)
+  }];
+}
+
+class Graph_RetypeOp<string mnemonic> : Graph_Op<mnemonic> {
+  let arguments = (ins Graph_Tensor:$input);
+  let assemblyFormat = "$input attr-dict `:` type($input) `->` type($result)";
+}
+
+def Graph_CastOp : Graph_RetypeOp<"cast"> {
+  let summary = "Converts the element type as C does";
+  let description = [{
+    Integers wrap, so `i1` takes the low bit. A float becomes an integer by
+    rounding toward zero; it saturates, and NaN gives 0. Conversions to a float
+    type are those of `postfuse.reorder`.
+  }];
+}
+
+def Graph_BitcastOp : Graph_RetypeOp<"bitcast"> {
+  let summary = "Reads each element's bits as another type of the same width";
+}

@@ -1,0 +1,72 @@
+// Ops that move elements and keep their type. Each lowers to an index map.
+
+def Graph_ShuffleOp : Graph_Op<"shuffle"> {
+  let summary = "Interleaves groups of elements along an axis";
+  let description = [{
+    Views the axis, of extent C, as `groups` rows and transposes them:
+    `result[c] = input[c % groups * (C / groups) + c / groups]`. `inverse` undoes
+    that. oneDNN's `group_size` is `C / groups`, and its backward is `inverse`.
+  }];
+  let arguments = (ins Graph_Tensor:$input, I64Attr:$axis, I64Attr:$groups,
+                       UnitAttr:$inverse);
+  let hasCustomAssemblyFormat = 1;
+}
+
+def Graph_TransposeOp : Graph_Op<"transpose"> {
+  let summary = "Permutes the axes";
+  let description = [{
+    Axis `i` of the result is axis `permutation[i]` of the input.
+  }];
+  let arguments = (ins Graph_Tensor:$input, DenseI64ArrayAttr:$permutation);
+  let builders = [OpBuilder<(ins "::mlir::Value":$input,
+                                 "::llvm::ArrayRef<int64_t>":$permutation)>];
+  let assemblyFormat = [{
+    $input $permutation attr-dict `:` type($input) `->` type($result)
+  }];
+}
+
+// `extents` holds one value for each dynamic extent of the result.
+class Graph_ResizeOp<string mnemonic> : Graph_Op<mnemonic> {
+  let arguments = (ins Graph_Tensor:$input, Variadic<Index>:$extents);
+  let assemblyFormat = [{
+    $input (`extents` `(` $extents^ `)`)? attr-dict
+    `:` type($input) `->` type($result)
+  }];
+}
+
+def Graph_ReshapeOp : Graph_ResizeOp<"reshape"> {
+  let summary = "Gives the elements, in row-major order, another shape";
+}
+
+def Graph_BroadcastOp : Graph_ResizeOp<"broadcast"> {
+  let summary = "Repeats a tensor to fill the result's shape";
+}
+
+def Graph_PadOp : Graph_Op<"pad"> {
+  let summary = "Surrounds a tensor with a value";
+  let description = [{
+    Puts `low[i]` elements before the input on axis `i`, and as many after it as
+    the result's extent needs. `value` has rank 0. `extents` holds one value for
+    each dynamic extent of the result.
+  }];
+  let arguments = (ins Graph_Tensor:$input, Graph_Tensor:$value,
+                       DenseI64ArrayAttr:$low, Variadic<Index>:$extents);
+  let assemblyFormat = [{
+    $input `with` $value `low` $low (`extents` `(` $extents^ `)`)? attr-dict
+    `:` type($input) `,` type($value) `->` type($result)
+  }];
+}
+
+def Graph_SliceOp : Graph_Op<"slice"> {
+  let summary = "Takes a strided part of a tensor";
+  let description = [{
+    `result[i] = input[offsets + i * steps]` on each axis. A step may be
+    negative. `extents` holds one value for each dynamic extent of the result.
+  }];
+  let arguments = (ins Graph_Tensor:$input, DenseI64ArrayAttr:$offsets,
+                       DenseI64ArrayAttr:$steps, Variadic<Index>:$extents);
+  let assemblyFormat = [{
+    $input `offsets` $offsets `steps` $steps (`extents` `(` $extents^ `)`)?
+    attr-dict `:` type($input) `->` type($result)
+  }];
+}

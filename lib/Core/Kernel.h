@@ -1,0 +1,86 @@
+#ifndef POSTFUSE_CORE_KERNEL_H
+#define POSTFUSE_CORE_KERNEL_H
+
+#include "Core/IndexMap.h"
+#include "Core/Program.h"
+
+namespace postfuse {
+
+/// The elements of one buffer that a kernel reads or writes. Offsets count
+/// elements of `type`, which need not be the buffer's own.
+struct Access {
+  unsigned buffer = 0;
+  ElementType type = ElementType::F32;
+  IndexMap map;
+  bool operator==(const Access &) const = default;
+};
+
+/// No two indices store to one element, except that a store whose map uses no
+/// reduced axis happens once for all of them, even if there are none. Its value
+/// does not vary along those axes.
+struct Store {
+  Access access;
+  ValueId value = 0;
+  bool operator==(const Store &) const = default;
+};
+
+/// Bytes that a kernel sets to zero before it stores anything: padding that no
+/// index reaches.
+struct ClearedBytes {
+  unsigned buffer = 0;
+  Size offset;
+  Size count;
+  bool operator==(const ClearedBytes &) const = default;
+};
+
+/// The sum of `source * weights` over a kernel's reduced axes.
+///
+/// With an I32 accumulator both operands are integers of at most 32 bits, and
+/// the sum wraps. With an F32 accumulator the operands have any type of at most
+/// 32 bits and are converted to F32; a weight is then `(w - zeroPoint) * scale`
+/// in F32, rounded to `dequantizedType`. Either parameter may be absent, and
+/// there are none unless the weights are integers of 4 or 8 bits.
+struct Contraction {
+  ScalarType accumulator = ScalarType::F32;
+  Access source;
+  Access weights;
+  std::optional<Access> weightsZeroPoint;
+  std::optional<Access> weightsScale;
+  /// F32, F16 or BF16.
+  ElementType dequantizedType = ElementType::F32;
+  bool operator==(const Contraction &) const = default;
+};
+
+/// One launch: a nest of loops around loads, a scalar program and stores.
+///
+/// - A *map* has no reduced axes.
+/// - A *contraction* sums over its reduced axes first, and its program, loads
+///   and stores use only the others.
+/// - A *reduce* kernel has reduced axes and reductions in its program.
+struct Kernel {
+  enum class Kind : uint8_t { Map, Contraction, Reduce };
+
+  /// The extent of each loop. The last `reducedAxes` are the reduced ones.
+  Shape loops;
+  unsigned reducedAxes = 0;
+  std::optional<Contraction> contraction;
+  std::vector<Access> loads;
+  Program program;
+  std::vector<Store> stores;
+  std::vector<ClearedBytes> cleared;
+
+  Kind kind() const {
+    if (contraction)
+      return Kind::Contraction;
+    return reducedAxes ? Kind::Reduce : Kind::Map;
+  }
+
+  /// This kernel with numbers for its symbols.
+  Kernel resolve(std::span<const int64_t> symbols) const;
+
+  bool operator==(const Kernel &) const = default;
+};
+
+} // namespace postfuse
+
+#endif // POSTFUSE_CORE_KERNEL_H

@@ -1,0 +1,6 @@
+add_subdirectory(Import)
+add_subdirectory(Canonicalize)
+add_subdirectory(Expand)
+add_subdirectory(Lower)
+add_subdirectory(Fuse)
+add_subdirectory(ToSPIRV)

@@ -1,0 +1,18 @@
+find_package(GTest REQUIRED)
+
+# postfuse_unit_test(name [USES_MLIR] sources... [LINK libraries...])
+function(postfuse_unit_test name)
+  postfuse_program(${name} ${ARGN})
+  target_link_libraries(${name} PRIVATE GTest::gtest_main)
+  target_include_directories(${name} PRIVATE ${PROJECT_SOURCE_DIR}/test/unit)
+  add_test(NAME ${name} COMMAND ${name} --gtest_brief=1)
+endfunction()
+
+foreach(library Core Expand X86 Vulkan Runtime)
+  add_subdirectory(unit/${library})
+endforeach()
+
+find_program(POSTFUSE_LIT NAMES lit llvm-lit HINTS ${LLVM_TOOLS_BINARY_DIR}
+  REQUIRED)
+configure_file(lit.site.cfg.py.in lit.site.cfg.py @ONLY)
+add_test(NAME lit COMMAND ${POSTFUSE_LIT} -sv ${CMAKE_CURRENT_BINARY_DIR})
