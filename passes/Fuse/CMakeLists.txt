@@ -1,0 +1,4 @@
+postfuse_tablegen(Passes.td Passes.h.inc -gen-pass-decls -name Fuse)
+
+postfuse_library(PostfuseFuse USES_MLIR
+  FusePass.cpp)
