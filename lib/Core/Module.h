@@ -1,0 +1,36 @@
+#ifndef POSTFUSE_CORE_MODULE_H
+#define POSTFUSE_CORE_MODULE_H
+
+#include "Core/Plan.h"
+
+namespace postfuse {
+
+/// A fusion or a rewrite that the compiler made or declined.
+struct Remark {
+  bool made = true;
+  /// The rewrite, such as `shift-to-linear`.
+  std::string name;
+  std::string location;
+  std::string reason;
+  bool operator==(const Remark &) const = default;
+};
+
+/// One way to run a step on a GPU. Only the back end interprets either member.
+struct DeviceVariant {
+  std::string name;
+  /// SPIR-V.
+  std::vector<uint32_t> words;
+  bool operator==(const DeviceVariant &) const = default;
+};
+
+/// All that the compiler hands to the runtime, and that a `.pfm` file holds.
+struct Module {
+  Plan plan;
+  std::vector<Remark> remarks;
+  /// The variants of each step, or nothing if it was compiled for the CPU only.
+  std::vector<std::vector<DeviceVariant>> deviceCode;
+};
+
+} // namespace postfuse
+
+#endif // POSTFUSE_CORE_MODULE_H
