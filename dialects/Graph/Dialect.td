@@ -4,6 +4,7 @@
 include "mlir/IR/AttrTypeBase.td"
 include "mlir/IR/EnumAttr.td"
 include "mlir/IR/OpBase.td"
+include "mlir/IR/TensorEncoding.td"
 
 def Graph_Dialect : Dialect {
   let name = "postfuse";
@@ -23,6 +24,9 @@ def Graph_Dialect : Dialect {
     of the tensor it describes: 1 is one value for the axis, the full extent is
     one per element, and anything between is one per group.
 
+    A tensor has at most 12 axes. A static extent may meet a dynamic one, and
+    they are then compared at run time. A dynamic extent never repeats.
+
     A function argument marked `postfuse.constant` is bound once, and work that
     depends only on constants is done once.
   }];
@@ -30,20 +34,48 @@ def Graph_Dialect : Dialect {
   let useDefaultAttributePrinterParser = 1;
   let hasConstantMaterializer = 1;
   let hasRegionArgAttrVerify = 1;
+  let extraClassDeclaration = [{
+  private:
+    void registerOperations();
+  }];
 }
 
-def Graph_TagAttr : AttrDef<Graph_Dialect, "Tag"> {
+class Graph_Layout<string name> : AttrDef<Graph_Dialect, name,
+    [DeclareAttrInterfaceMethods<VerifiableTensorEncoding>]>;
+
+def Graph_TagAttr : Graph_Layout<"Tag"> {
   let mnemonic = "tag";
   let summary = "A layout written as a oneDNN format tag";
+  let description = [{
+    The letters `a`, `b`, ... stand for the axes, and are written outermost
+    first. A capital marks an axis that is split into blocks, and the blocks
+    follow, outermost first, each as its extent and its letter. A split axis is
+    padded to whole blocks. A result's padding holds zero bits; an operand's may
+    hold anything. oneDNN's aliases, such as `nhwc` and `nChw16c`, work too.
+
+    ```mlir
+    // Element (a, b) is at a * 2 + b / 2 * 6 + b % 2, of 18 in all.
+    tensor<3x5xf32, #postfuse.tag<"Ba2b">>
+    ```
+  }];
   let parameters = (ins StringRefParameter<"the tag, or an alias">:$tag);
   let assemblyFormat = "`<` $tag `>`";
 }
 
-def Graph_StridesAttr : AttrDef<Graph_Dialect, "Strides"> {
+def Graph_StridesAttr : Graph_Layout<"Strides"> {
   let mnemonic = "strides";
   let summary = "A layout written as one stride per axis, in elements";
-  let parameters = (ins ArrayRefParameter<"int64_t">:$strides);
-  let assemblyFormat = "`<` $strides `>`";
+  let description = [{
+    No stride is negative. In a result the axes nest, so that no two elements
+    share memory: each stride steps over all the axes with smaller strides.
+
+    ```mlir
+    // Three rows of a matrix that is 8 wide.
+    tensor<3x5xf32, #postfuse.strides<8, 1>>
+    ```
+  }];
+  let parameters = (ins OptionalArrayRefParameter<"int64_t">:$strides);
+  let assemblyFormat = "`<` (`>`):($strides^ `>`)?";
 }
 
 // Bytecode holds the position of a case, so new cases go at the end.

@@ -10,6 +10,36 @@ def Graph_EltwiseOp : Graph_Op<"eltwise"> {
     On integers, `relu` (with `alpha` 0), `abs`, `negate`, `square` and
     `leading_zeros` are integer operations. Any other algorithm converts to
     `f32`, and rounds its result to even and saturates it.
+
+    With `a` for `alpha` and `b` for `beta`:
+
+    | Algorithm | Takes | Value |
+    | --- | --- | --- |
+    | `relu` | a | `x` if `x > 0`, else `a * x`; with `a` 0, `max(x, +0)` |
+    | `elu` | a | `x` if `x > 0`, else `a * (e^x - 1)` |
+    | `linear` | a, b | `a * x + b` |
+    | `clip`, `clip_v2` | a <= b | `min(max(x, a), b)` |
+    | `swish` | a | `x * logistic(a * x)` |
+    | `soft_relu` | a, not 0 | `log(1 + e^(a * x)) / a` |
+    | `hardsigmoid` | a, b | `a * x + b`, clamped to 0..1 |
+    | `hardswish` | a, b | `x * hardsigmoid(x)` |
+    | `pow` | a, b | `a * x^b` |
+    | `logistic` | | `1 / (1 + e^-x)` |
+    | `mish` | | `x * tanh(log(1 + e^x))` |
+    | `gelu_erf` | | `x / 2 * (1 + erf(x / sqrt(2)))` |
+    | `gelu_tanh` | | `x / 2 * (1 + tanh(sqrt(2 / pi) * (x + 0.044715 * x^3)))` |
+    | `round`, `round_away` | | The nearest integer; ties to even, or away from 0 |
+    | `floor`, `ceil`, `trunc` | | The integer below, above, or toward 0 |
+    | `abs`, `negate`, `square`, `sqrt`, `rsqrt`, `reciprocal` | | As named |
+    | `exp`, `exp2`, `expm1`, `log`, `log2`, `log1p`, `tanh`, `erf`, `sin`, `cos` | | As in C |
+    | `leading_zeros` | | The zero bits above the highest one; integers only |
+
+    NaN gives NaN, and an infinity gives the function's limit.
+
+    ```mlir
+    // [1.0, 4.0] gives [0.25, 1.75]
+    %y = postfuse.eltwise linear %x alpha 0.5 beta -0.25 : tensor<2xf32>
+    ```
   }];
   let arguments = (ins Graph_Algorithm:$algorithm, Graph_Tensor:$input,
     DefaultValuedAttr<F32Attr, "0.0f">:$alpha,
@@ -17,7 +47,11 @@ def Graph_EltwiseOp : Graph_Op<"eltwise"> {
   let builders = [OpBuilder<(ins "Algorithm":$algorithm, "::mlir::Value":$input,
                                  CArg<"float", "0.0f">:$alpha,
                                  CArg<"float", "0.0f">:$beta)>];
-  let hasCustomAssemblyFormat = 1;
+  let assemblyFormat = [{
+    $algorithm $input (`alpha` custom<Float>($alpha)^)?
+    (`beta` custom<Float>($beta)^)? (`fast` $fast^)? attr-dict `:` type($input)
+    `` custom<ResultType>(ref(type($input)), type($result))
+  }];
 }
 
 def Graph_BinaryOp : Graph_Op<"binary"> {
@@ -32,6 +66,12 @@ def Graph_BinaryOp : Graph_Op<"binary"> {
     `x rem 0` is x, and the least value divided by -1 is itself.
 
     `fast` allows rewrites that change how the result is rounded.
+
+    ```mlir
+    // [[10], [20]] and [1, 2] give [[9, 8], [19, 18]]
+    %y = postfuse.binary sub %a, %b
+        : tensor<2x1xi32>, tensor<2xi32> -> tensor<2x2xi32>
+    ```
   }];
   let arguments = (ins Graph_BinaryKind:$kind, Graph_Tensor:$lhs,
                        Graph_Tensor:$rhs, UnitAttr:$fast);
@@ -47,6 +87,12 @@ def Graph_SelectOp : Graph_Op<"select"> {
   let summary = "Picks each element from one of two tensors";
   let description = [{
     `condition` holds `i1`. All three operands broadcast.
+
+    ```mlir
+    // [true, false], [1, 2] and 7 give [1, 7]
+    %y = postfuse.select %mask, %a, %b
+        : tensor<2xi1>, tensor<2xi8>, tensor<i8> -> tensor<2xi8>
+    ```
   }];
   let arguments = (ins Graph_Tensor:$condition, Graph_Tensor:$on_true,
                        Graph_Tensor:$on_false);
@@ -67,11 +113,21 @@ def Graph_SumOp : Graph_Op<"sum"> {
     and the arithmetic is on integers.
 
     A call may pass the same memory for `previous` and for the result.
+
+    ```mlir
+    // [1.0, 2.0] and [7, 1] give [3.0, 1.0]
+    %y = postfuse.sum %x, %old scale 0.5 zero_point 3
+        : tensor<2xf32>, tensor<2xui8>
+    ```
   }];
   let arguments = (ins Graph_Tensor:$input, Graph_Tensor:$previous,
     DefaultValuedAttr<F32Attr, "1.0f">:$scale,
     DefaultValuedAttr<I32Attr, "0">:$zero_point);
-  let hasCustomAssemblyFormat = 1;
+  let assemblyFormat = [{
+    $input `,` $previous (`scale` custom<Float>($scale)^)?
+    (`zero_point` $zero_point^)? attr-dict `:` type($input) `,` type($previous)
+    `` custom<ResultType>(ref(type($input)), type($result))
+  }];
 }
 
 def Graph_ShiftOp : Graph_Op<"shift"> {
@@ -83,6 +139,13 @@ def Graph_ShiftOp : Graph_Op<"shift"> {
     both round as `rounding` says, with no overflow on the way.
 
     On floats, `left` and `right` by a number up to 126 scale by that power.
+
+    ```mlir
+    // [-6, 6, 10] gives [-1, 2, 3]
+    %y = postfuse.shift right %x by 2 rounding half_up : tensor<3xi32>
+    // [-6, 6, 10] and [0, 1, 2] give [-6, 12, 40]
+    %z = postfuse.shift left %x by %n : tensor<3xi32>, tensor<3xi8>
+    ```
   }];
   let arguments = (ins Graph_ShiftKind:$kind, Graph_Tensor:$input,
     Optional<Graph_Tensor>:$amounts, OptionalAttr<I64Attr>:$amount,
@@ -93,7 +156,11 @@ def Graph_ShiftOp : Graph_Op<"shift"> {
     OpBuilder<(ins "ShiftKind":$kind, "::mlir::Value":$input,
                    "::mlir::Value":$amounts,
                    CArg<"Rounding", "Rounding::Floor">:$rounding)>];
-  let hasCustomAssemblyFormat = 1;
+  let assemblyFormat = [{
+    $kind $input `by` ($amounts^):($amount)? (`rounding` $rounding^)? attr-dict
+    `:` type($input) (`,` type($amounts)^)?
+    `` custom<ResultType>(ref(type($input)), type($result))
+  }];
 }
 
 def Graph_FixedPointMultiplyOp : Graph_Op<"fixed_point_multiply"> {
@@ -108,6 +175,12 @@ def Graph_FixedPointMultiplyOp : Graph_Op<"fixed_point_multiply"> {
     | `single` | `p` shifted right, rounding half up |
     | `double` | The same, but if `shift > 31`, 2^30 is first added to `p`, or subtracted if the input is negative. This is TOSA's `DOUBLE_ROUND` |
     | `twice` | `p` shifted right by `min(shift, 31)` rounding half up, then by the rest rounding half away. This is TFLite's default |
+
+    ```mlir
+    // [5, -5], 2^30 and 31 give [3, -2]
+    %y = postfuse.fixed_point_multiply %x by %m shift %n rounding single
+        : tensor<2xi32>, tensor<i32>, tensor<i8> -> tensor<2xi32>
+    ```
   }];
   let arguments = (ins Graph_Tensor:$input, Graph_Tensor:$multiplier,
     Graph_Tensor:$shift, Graph_FixedPointRounding:$rounding);
@@ -133,6 +206,12 @@ def Graph_ReorderOp : Graph_Op<"reorder", [AttrSizedOperandSegments]> {
     without the parts that are absent, in `f32` with each step rounded. If the
     input and the result are integers and there are only zero points, the
     arithmetic is exact. Zero points are integers and scales are floats.
+
+    ```mlir
+    // [[1.25, 100.0]] and 0.5 give [[2, 127]], padded to 16 columns
+    %y = postfuse.reorder %x output_scale(%s : tensor<f32>)
+        : tensor<1x2xf32> -> tensor<1x2xi8, #postfuse.tag<"aB16b">>
+    ```
   }];
   let arguments = (ins Graph_Tensor:$input,
     Optional<Graph_Tensor>:$input_scale,
@@ -152,9 +231,10 @@ def Graph_ReorderOp : Graph_Op<"reorder", [AttrSizedOperandSegments]> {
       | `output_scale` `(` $output_scale `:` type($output_scale) `)`
       | `output_zero_point` `(` $output_zero_point `:` type($output_zero_point) `)`
       | `previous` `(` $previous `:` type($previous) `)`
-      | `beta` $beta | `saturate` $saturate)
+      | `beta` custom<Float>($beta) | `saturate` $saturate)
     attr-dict `:` type($input) `->` type($result)
   }];
+  let hasFolder = 1;
 }
 
 class Graph_RetypeOp<string mnemonic> : Graph_Op<mnemonic> {
@@ -168,9 +248,22 @@ def Graph_CastOp : Graph_RetypeOp<"cast"> {
     Integers wrap, so `i1` takes the low bit. A float becomes an integer by
     rounding toward zero; it saturates, and NaN gives 0. Conversions to a float
     type are those of `postfuse.reorder`.
+
+    ```mlir
+    // [300, -1] gives [44, 255]
+    %y = postfuse.cast %x : tensor<2xi32> -> tensor<2xui8>
+    ```
   }];
+  let hasFolder = 1;
 }
 
 def Graph_BitcastOp : Graph_RetypeOp<"bitcast"> {
   let summary = "Reads each element's bits as another type of the same width";
+  let description = [{
+    ```mlir
+    // [1.0] gives [0x3F800000]
+    %y = postfuse.bitcast %x : tensor<1xf32> -> tensor<1xi32>
+    ```
+  }];
+  let hasFolder = 1;
 }

@@ -6,16 +6,30 @@ def Graph_ShuffleOp : Graph_Op<"shuffle"> {
     Views the axis, of extent C, as `groups` rows and transposes them:
     `result[c] = input[c % groups * (C / groups) + c / groups]`. `inverse` undoes
     that. oneDNN's `group_size` is `C / groups`, and its backward is `inverse`.
+
+    ```mlir
+    // [0, 1, 2, 3, 4, 5] gives [0, 3, 1, 4, 2, 5]
+    %y = postfuse.shuffle %x axis 0 groups 2 : tensor<6xi8>
+    ```
   }];
   let arguments = (ins Graph_Tensor:$input, I64Attr:$axis, I64Attr:$groups,
                        UnitAttr:$inverse);
-  let hasCustomAssemblyFormat = 1;
+  let assemblyFormat = [{
+    $input `axis` $axis `groups` $groups (`inverse` $inverse^)? attr-dict
+    `:` type($input) `` custom<ResultType>(ref(type($input)), type($result))
+  }];
+  let hasFolder = 1;
 }
 
 def Graph_TransposeOp : Graph_Op<"transpose"> {
   let summary = "Permutes the axes";
   let description = [{
     Axis `i` of the result is axis `permutation[i]` of the input.
+
+    ```mlir
+    // [[1, 2, 3], [4, 5, 6]] gives [[1, 4], [2, 5], [3, 6]]
+    %y = postfuse.transpose %x [1, 0] : tensor<2x3xi8> -> tensor<3x2xi8>
+    ```
   }];
   let arguments = (ins Graph_Tensor:$input, DenseI64ArrayAttr:$permutation);
   let builders = [OpBuilder<(ins "::mlir::Value":$input,
@@ -23,6 +37,7 @@ def Graph_TransposeOp : Graph_Op<"transpose"> {
   let assemblyFormat = [{
     $input $permutation attr-dict `:` type($input) `->` type($result)
   }];
+  let hasFolder = 1;
 }
 
 // `extents` holds one value for each dynamic extent of the result.
@@ -36,10 +51,24 @@ class Graph_ResizeOp<string mnemonic> : Graph_Op<mnemonic> {
 
 def Graph_ReshapeOp : Graph_ResizeOp<"reshape"> {
   let summary = "Gives the elements, in row-major order, another shape";
+  let description = [{
+    ```mlir
+    // [1, 2, 3, 4] and 2 give [[1, 2], [3, 4]]
+    %y = postfuse.reshape %x extents(%rows) : tensor<?xi8> -> tensor<?x2xi8>
+    ```
+  }];
+  let hasFolder = 1;
 }
 
 def Graph_BroadcastOp : Graph_ResizeOp<"broadcast"> {
   let summary = "Repeats a tensor to fill the result's shape";
+  let description = [{
+    ```mlir
+    // [1, 2] gives [[1, 2], [1, 2], [1, 2]]
+    %y = postfuse.broadcast %x : tensor<2xi8> -> tensor<3x2xi8>
+    ```
+  }];
+  let hasFolder = 1;
 }
 
 def Graph_PadOp : Graph_Op<"pad"> {
@@ -48,6 +77,12 @@ def Graph_PadOp : Graph_Op<"pad"> {
     Puts `low[i]` elements before the input on axis `i`, and as many after it as
     the result's extent needs. `value` has rank 0. `extents` holds one value for
     each dynamic extent of the result.
+
+    ```mlir
+    // [1, 2] and 9 give [9, 1, 2, 9, 9]
+    %y = postfuse.pad %x with %v low [1]
+        : tensor<2xi8>, tensor<i8> -> tensor<5xi8>
+    ```
   }];
   let arguments = (ins Graph_Tensor:$input, Graph_Tensor:$value,
                        DenseI64ArrayAttr:$low, Variadic<Index>:$extents);
@@ -55,6 +90,7 @@ def Graph_PadOp : Graph_Op<"pad"> {
     $input `with` $value `low` $low (`extents` `(` $extents^ `)`)? attr-dict
     `:` type($input) `,` type($value) `->` type($result)
   }];
+  let hasFolder = 1;
 }
 
 def Graph_SliceOp : Graph_Op<"slice"> {
@@ -62,6 +98,11 @@ def Graph_SliceOp : Graph_Op<"slice"> {
   let description = [{
     `result[i] = input[offsets + i * steps]` on each axis. A step may be
     negative. `extents` holds one value for each dynamic extent of the result.
+
+    ```mlir
+    // [0, 1, 2, 3, 4] gives [4, 2]
+    %y = postfuse.slice %x offsets [4] steps [-2] : tensor<5xi8> -> tensor<2xi8>
+    ```
   }];
   let arguments = (ins Graph_Tensor:$input, DenseI64ArrayAttr:$offsets,
                        DenseI64ArrayAttr:$steps, Variadic<Index>:$extents);
@@ -69,4 +110,5 @@ def Graph_SliceOp : Graph_Op<"slice"> {
     $input `offsets` $offsets `steps` $steps (`extents` `(` $extents^ `)`)?
     attr-dict `:` type($input) `->` type($result)
   }];
+  let hasFolder = 1;
 }

@@ -7,6 +7,7 @@
 #include "mlir/IR/BuiltinTypes.h"
 #include "mlir/IR/Dialect.h"
 #include "mlir/IR/OpImplementation.h"
+#include "mlir/IR/TensorEncoding.h"
 #include "mlir/Interfaces/ControlFlowInterfaces.h"
 #include "mlir/Interfaces/SideEffectInterfaces.h"
 
@@ -15,6 +16,21 @@
 
 #define GET_ATTRDEF_CLASSES
 #include "Graph/Attributes.h.inc"
+
+namespace postfuse::graph {
+
+/// Checks the rank, the size and the layout of each tensor that `op` uses or
+/// defines, and that no two elements of a result share memory.
+mlir::LogicalResult verifyAddressableTensors(mlir::Operation *op);
+
+template <typename Op>
+struct AddressableTensors : mlir::OpTrait::TraitBase<Op, AddressableTensors> {
+  static mlir::LogicalResult verifyTrait(mlir::Operation *op) {
+    return verifyAddressableTensors(op);
+  }
+};
+
+} // namespace postfuse::graph
 
 #define GET_OP_CLASSES
 #include "Graph/Ops.h.inc"

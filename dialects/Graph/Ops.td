@@ -5,8 +5,12 @@ include "Graph/Dialect.td"
 include "mlir/Interfaces/ControlFlowInterfaces.td"
 include "mlir/Interfaces/SideEffectInterfaces.td"
 
+def Graph_AddressableTensors : NativeOpTrait<"AddressableTensors"> {
+  let cppNamespace = Graph_Dialect.cppNamespace;
+}
+
 class Graph_Op<string mnemonic, list<Trait> traits = []>
-    : Op<Graph_Dialect, mnemonic, traits # [Pure]> {
+    : Op<Graph_Dialect, mnemonic, traits # [Pure, Graph_AddressableTensors]> {
   let results = (outs Graph_Tensor:$result);
   let hasVerifier = 1;
 }
@@ -17,12 +21,21 @@ include "Graph/MovementOps.td"
 
 def Graph_ChainOp : Op<Graph_Dialect, "chain",
     [RecursiveMemoryEffects, RecursivelySpeculatable, SingleBlock,
-     NoRegionArguments]> {
+     NoRegionArguments, Graph_AddressableTensors]> {
   let summary = "Ops that run as one kernel";
   let description = [{
     The body holds graph ops, at most one of them an inner product, and uses
     values from outside directly. The results are what it yields; nothing else
     in it reaches memory.
+
+    ```mlir
+    %y = postfuse.chain -> tensor<8x4xf32> {
+      %0 = postfuse.inner_product %x, %w
+          : tensor<8x16xf32>, tensor<4x16xf32> -> tensor<8x4xf32>
+      %1 = postfuse.eltwise relu %0 : tensor<8x4xf32>
+      postfuse.yield %1 : tensor<8x4xf32>
+    }
+    ```
   }];
   let results = (outs Variadic<Graph_Tensor>:$results);
   let regions = (region SizedRegion<1>:$region);

@@ -10,7 +10,8 @@ def Graph_InnerProductOp
     have the static extent 1 in one operand. Without `axes`, the source is
     `[M, K...]`, the weights are `[N, K...]` and the result is `[M, N]`.
 
-    Each scale and zero point is a parameter of its operand.
+    Each scale and zero point is a parameter of its operand. Scales are floats.
+    Zero points are integers, or may be floats if either operand is.
 
     - If both operands are integers and no scale varies along a summed axis, the
       sum of `(x - source_zero_point) * (w - weights_zero_point)` is taken in
@@ -22,6 +23,12 @@ def Graph_InnerProductOp
 
     Then `bias`, which broadcasts to the result, is converted to the type of the
     sum and added, and the value is converted as by `postfuse.reorder`.
+
+    ```mlir
+    // [[1, 2]], [[3, 4], [5, 6]] and [100, 200] give [[111, 217]]
+    %y = postfuse.inner_product %x, %w bias(%b : tensor<2xi32>)
+        : tensor<1x2xui8>, tensor<2x2xi8> -> tensor<1x2xi32>
+    ```
   }];
   let arguments = (ins Graph_Tensor:$source, Graph_Tensor:$weights,
     Optional<Graph_Tensor>:$bias,
@@ -54,6 +61,11 @@ def Graph_ReduceOp : Graph_Op<"reduce"> {
     The result has the input's element type and rank, with extent 1 on each of
     `axes`, which are in increasing order. Floats are combined in `f32`, in any
     order, and rounded once. No elements give the identity.
+
+    ```mlir
+    // [[1, 2], [3, 4]] gives [[3], [7]]
+    %y = postfuse.reduce sum %x axes [1] : tensor<2x2xi32> -> tensor<2x1xi32>
+    ```
   }];
   let arguments = (ins Graph_ReduceKind:$kind, Graph_Tensor:$input,
                        DenseI64ArrayAttr:$axes);
@@ -80,6 +92,12 @@ def Graph_QuantizeWeightsOp : Graph_Op<"quantize_weights"> {
     With `appended`, the one result is a `tensor<Nxi8>` of bytes: the weights in
     the layout that this tag names, zeros up to a multiple of 4 bytes, and the
     compensations, row-major over the padded extents.
+
+    ```mlir
+    // [[0.25], [0.75], [100.0]] and 2.0 give [[0], [2], [127]] and [129.0]
+    %q, %sum = postfuse.quantize_weights %w scale(%s : tensor<f32>) axes [0] rnn
+        : tensor<3x1xf32> -> tensor<3x1xi8>, tensor<1xf32>
+    ```
   }];
   let arguments = (ins Graph_Tensor:$input, Optional<Graph_Tensor>:$scale,
     DenseI64ArrayAttr:$axes, UnitAttr:$rnn, UnitAttr:$s8s8,

@@ -14,6 +14,12 @@ namespace postfuse::graph {
 /// Marks a function argument that is bound once.
 inline constexpr llvm::StringLiteral constantAttrName = "postfuse.constant";
 
+/// As many axes as a format tag has letters.
+inline constexpr int64_t maxTensorRank = 12;
+/// The most elements that a tensor may span, so that an offset in bits fits in
+/// 64 bits whatever the element type.
+inline constexpr int64_t maxTensorElements = int64_t{1} << 56;
+
 /// The element type of a scalar or shaped `type`, if the dialect supports it.
 std::optional<ElementType> findElementType(mlir::Type type);
 /// The element type of an operand or a result of a graph op.
@@ -24,6 +30,16 @@ mlir::Type getScalarType(mlir::MLIRContext *context, ElementType type);
 inline mlir::RankedTensorType tensorTypeOf(mlir::Value tensor) {
   return mlir::cast<mlir::RankedTensorType>(tensor.getType());
 }
+
+/// The shape of `tensor` with `element` as its element type, and no layout.
+mlir::RankedTensorType withElementType(mlir::Value tensor, mlir::Type element);
+/// The type of `tensor`, with no layout.
+mlir::RankedTensorType withoutLayout(mlir::Value tensor);
+
+/// The shape that `tensors` broadcast to, if they do. Where a static extent
+/// other than 1 meets a dynamic one, it is the static one.
+std::optional<llvm::SmallVector<int64_t>>
+findBroadcastShape(mlir::ValueRange tensors);
 
 /// The layout in the encoding of a verified `type`.
 Layout layoutOf(mlir::RankedTensorType type);

@@ -1,0 +1,78 @@
+// The dialect itself, and its layout attributes.
+
+#include "Graph/Constraints.h"
+#include "Graph/Ops.h"
+#include "Graph/Tensors.h"
+
+#include "mlir/Dialect/Arith/IR/Arith.h"
+#include "mlir/IR/DialectImplementation.h"
+#include "mlir/Transforms/InliningUtils.h"
+#include "llvm/ADT/TypeSwitch.h"
+
+#include "Graph/Dialect.cpp.inc"
+#include "Graph/Enums.cpp.inc"
+
+#define GET_ATTRDEF_CLASSES
+#include "Graph/Attributes.cpp.inc"
+
+using namespace mlir;
+
+namespace postfuse::graph {
+namespace {
+
+/// Graph ops mean the same wherever they stand.
+struct GraphInliner : DialectInlinerInterface {
+  using DialectInlinerInterface::DialectInlinerInterface;
+
+  bool isLegalToInline(Operation *, Region *, bool, IRMapping &) const final {
+    return true;
+  }
+  bool isLegalToInline(Region *, Region *, bool, IRMapping &) const final {
+    return true;
+  }
+};
+
+} // namespace
+
+void GraphDialect::initialize() {
+  addAttributes<
+#define GET_ATTRDEF_LIST
+#include "Graph/Attributes.cpp.inc"
+      >();
+  registerOperations();
+  addInterfaces<GraphInliner>();
+}
+
+Operation *GraphDialect::materializeConstant(OpBuilder &builder,
+                                             Attribute value, Type type,
+                                             Location location) {
+  return arith::ConstantOp::materialize(builder, value, type, location);
+}
+
+LogicalResult GraphDialect::verifyRegionArgAttribute(Operation *op, unsigned,
+                                                     unsigned argument,
+                                                     NamedAttribute attribute) {
+  if (attribute.getName() != constantAttrName)
+    return op->emitOpError()
+           << "expected the attribute of argument " << argument << " to be "
+           << constantAttrName << ", got " << attribute.getName().getValue();
+  if (!isa<UnitAttr>(attribute.getValue()))
+    return op->emitOpError()
+           << "expected " << constantAttrName << " on argument " << argument
+           << " to have no value, got " << attribute.getValue();
+  return success();
+}
+
+LogicalResult
+TagAttr::verifyEncoding(ArrayRef<int64_t> shape, Type,
+                        function_ref<InFlightDiagnostic()> emitError) const {
+  return verifyLayout(emitError, shape, *this);
+}
+
+LogicalResult StridesAttr::verifyEncoding(
+    ArrayRef<int64_t> shape, Type,
+    function_ref<InFlightDiagnostic()> emitError) const {
+  return verifyLayout(emitError, shape, *this);
+}
+
+} // namespace postfuse::graph

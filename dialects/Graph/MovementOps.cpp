@@ -1,0 +1,154 @@
+// Builders and verifiers of the ops in MovementOps.td.
+
+#include "Graph/Constraints.h"
+#include "Graph/Ops.h"
+#include "Graph/Tensors.h"
+
+#include "mlir/Dialect/Utils/IndexingUtils.h"
+#include "mlir/IR/TypeUtilities.h"
+#include "llvm/Support/CheckedArithmetic.h"
+
+using namespace mlir;
+
+namespace postfuse::graph {
+
+/// The result keeps the element type, and `extents` completes its shape.
+static LogicalResult verifyResized(Operation *op, ValueRange extents) {
+  size_t dynamic = tensorTypeOf(op->getResult(0)).getNumDynamicDims();
+  if (extents.size() != dynamic)
+    return op->emitOpError()
+           << "expected one value per dynamic extent of the result (" << dynamic
+           << "), got " << extents.size();
+  return verifyKeepsElement(op);
+}
+
+/// There are as many of what `name` describes as the input has axes.
+static LogicalResult verifyOnePerAxis(Operation *op, StringRef name,
+                                      int64_t count) {
+  int64_t rank = tensorTypeOf(op->getOperand(0)).getRank();
+  if (count == rank)
+    return success();
+  return op->emitOpError() << "expected one " << name
+                           << " per axis of the input (" << rank << "), got "
+                           << count;
+}
+
+LogicalResult ShuffleOp::verify() {
+  ArrayRef<int64_t> shape = getInput().getType().getShape();
+  int64_t axis = getAxisAttr().getInt();
+  int64_t groups = getGroupsAttr().getInt();
+  if (axis < 0 || axis >= std::ssize(shape))
+    return emitOpError() << "expected an axis below the rank (" << shape.size()
+                         << "), got " << axis;
+  if (groups < 1)
+    return emitOpError() << "expected at least 1 group, got " << groups;
+  if (failed(verifyShape(*this, "the result", getResult(), shape)))
+    return failure();
+  for (int64_t extent : {shape[axis], getType().getDimSize(axis)})
+    if (ShapedType::isStatic(extent) && extent % groups != 0)
+      return emitOpError() << "expected groups to divide the extent of axis "
+                           << axis << " (" << extent << "), got " << groups;
+  return verifyKeepsElement(*this);
+}
+
+void TransposeOp::build(OpBuilder &builder, OperationState &state, Value input,
+                        ArrayRef<int64_t> permutation) {
+  RankedTensorType type = tensorTypeOf(input);
+  build(builder, state,
+        RankedTensorType::get(applyPermutation(type.getShape(), permutation),
+                              type.getElementType()),
+        input, permutation);
+}
+
+LogicalResult TransposeOp::verify() {
+  ArrayRef<int64_t> shape = getInput().getType().getShape();
+  ArrayRef<int64_t> permutation = getPermutation();
+  auto axes = llvm::to_vector(llvm::seq<int64_t>(shape.size()));
+  if (!std::ranges::is_permutation(permutation, axes))
+    return emitOpError() << "expected a permutation of [" << axes << "], got ["
+                         << permutation << "]";
+  return failure(failed(verifyKeepsElement(*this)) ||
+                 failed(verifyShape(*this, "the result", getResult(),
+                                    applyPermutation(shape, permutation))));
+}
+
+LogicalResult ReshapeOp::verify() {
+  RankedTensorType input = getInput().getType();
+  if (input.hasStaticShape() && getType().hasStaticShape() &&
+      input.getNumElements() != getType().getNumElements())
+    return emitOpError() << "expected the result to have "
+                         << input.getNumElements() << " elements, got "
+                         << getType().getNumElements();
+  return verifyResized(*this, getExtents());
+}
+
+LogicalResult BroadcastOp::verify() {
+  return failure(
+      failed(verifyResized(*this, getExtents())) ||
+      failed(verifyBroadcastsToResult(*this, "the input", getInput())));
+}
+
+LogicalResult PadOp::verify() {
+  RankedTensorType input = getInput().getType();
+  if (failed(verifyResized(*this, getExtents())) ||
+      failed(verifyElement(*this, "the value", getValue(),
+                           input.getElementType())) ||
+      failed(verifyShape(*this, "the value", getValue(), {})) ||
+      failed(verifyOnePerAxis(*this, "low padding", std::ssize(getLow()))) ||
+      failed(verifyOnePerAxis(*this, "result axis", getType().getRank())))
+    return failure();
+
+  for (auto [axis, low, extent, padded] :
+       llvm::enumerate(getLow(), input.getShape(), getType().getShape())) {
+    if (low < 0 || low > maxTensorElements)
+      return emitOpError() << "expected low padding from 0 to "
+                           << maxTensorElements << ", got " << low;
+    int64_t needed = low + (ShapedType::isDynamic(extent) ? 0 : extent);
+    if (ShapedType::isStatic(padded) && padded < needed)
+      return emitOpError() << "expected an extent of at least " << needed
+                           << " on axis " << axis << " of the result, got "
+                           << padded;
+  }
+  return success();
+}
+
+/// The first and the last element that `op` takes on `axis` exist, as far as
+/// the static extents tell.
+static LogicalResult verifySliceBounds(SliceOp op, size_t axis) {
+  int64_t offset = op.getOffsets()[axis];
+  int64_t step = op.getSteps()[axis];
+  int64_t taken = op.getType().getDimSize(axis);
+  int64_t extent = op.getInput().getType().getDimSize(axis);
+  if (step == 0 || step < -maxTensorElements || step > maxTensorElements)
+    return op.emitOpError() << "expected a step of magnitude 1 to "
+                            << maxTensorElements << ", got " << step;
+  if (offset < 0 || offset > maxTensorElements)
+    return op.emitOpError() << "expected an offset from 0 to "
+                            << maxTensorElements << ", got " << offset;
+  if (ShapedType::isDynamic(taken) || taken == 0)
+    return success();
+
+  int64_t limit = ShapedType::isDynamic(extent) ? maxTensorElements : extent;
+  std::optional<int64_t> last = llvm::checkedMulAdd(taken - 1, step, offset);
+  if (offset < limit && last && *last >= 0 && *last < limit)
+    return success();
+  return op.emitOpError() << "expected the slice to stay within axis " << axis
+                          << " of "
+                          << describeShape(op.getInput().getType().getShape())
+                          << ", got " << taken << " elements from " << offset
+                          << " in steps of " << step;
+}
+
+LogicalResult SliceOp::verify() {
+  if (failed(verifyResized(*this, getExtents())) ||
+      failed(verifyOnePerAxis(*this, "offset", std::ssize(getOffsets()))) ||
+      failed(verifyOnePerAxis(*this, "step", std::ssize(getSteps()))) ||
+      failed(verifyOnePerAxis(*this, "result axis", getType().getRank())))
+    return failure();
+  for (size_t axis = 0; axis < getOffsets().size(); ++axis)
+    if (failed(verifySliceBounds(*this, axis)))
+      return failure();
+  return success();
+}
+
+} // namespace postfuse::graph
