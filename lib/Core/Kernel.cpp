@@ -1,0 +1,28 @@
+#include "Core/Kernel.h"
+
+#include "Core/Accesses.h"
+#include "Core/Canonical.h"
+#include "Core/Error.h"
+
+namespace postfuse {
+
+Kernel Kernel::resolve(std::span<const int64_t> symbols) const {
+  Kernel kernel = *this;
+  for (Size &loop : kernel.loops) {
+    int64_t extent = loop.evaluate(symbols);
+    if (extent < 0)
+      fail("expected an extent that is not negative, got ", loop.str(), " = ",
+           extent);
+    loop = extent;
+  }
+  forEachAccess(kernel, [&](Access &access) {
+    access.map = canonical(access.map.resolve(symbols), kernel.loops);
+  });
+  for (ClearedBytes &bytes : kernel.cleared) {
+    bytes.offset = bytes.offset.evaluate(symbols);
+    bytes.count = bytes.count.evaluate(symbols);
+  }
+  return kernel;
+}
+
+} // namespace postfuse
