@@ -1,0 +1,55 @@
+#ifndef POSTFUSE_COMPILER_COMPILER_H
+#define POSTFUSE_COMPILER_COMPILER_H
+
+#include "Compiler/Options.h"
+#include "Core/Module.h"
+
+#include "mlir/Dialect/Func/IR/FuncOps.h"
+#include "mlir/IR/BuiltinOps.h"
+#include "mlir/IR/OwningOpRef.h"
+
+namespace postfuse {
+
+/// MLIR text or bytecode, and what to call it in locations.
+struct Source {
+  std::string_view contents;
+  std::string_view name = "<source>";
+};
+
+/// An entry function in the graph dialect, before any rewrite or fusion. It
+/// needs neither its source nor its Compiler to stay alive.
+struct ImportedFunction {
+  std::shared_ptr<mlir::MLIRContext> context;
+  mlir::OwningOpRef<mlir::ModuleOp> module;
+  mlir::func::FuncOp function;
+  std::vector<Remark> remarks;
+};
+
+/// Turns MLIR into modules. Each call throws Error with all its diagnostics.
+/// Keep a Compiler for many calls: the first loads dialects, which takes longer
+/// than compiling a layer. One thread at a time may use it and what it imports.
+class Compiler {
+public:
+  /// Reads `source` and imports one function, with what that calls. Without an
+  /// `entry` it is `main`, or else the only public function.
+  ImportedFunction import(const Source &source, std::string_view entry = {});
+
+  /// Optimizes, lowers and exports a copy of `imported`.
+  static Module compile(const ImportedFunction &imported,
+                        const CompileOptions &options = {});
+
+  Module compile(const Source &source, const CompileOptions &options = {}) {
+    return compile(import(source, options.entry), options);
+  }
+
+private:
+  std::shared_ptr<mlir::MLIRContext> contextFor(const Source &source);
+
+  std::shared_ptr<mlir::MLIRContext> context;
+  /// The bytes of source that `context` has seen.
+  size_t bytesRead = 0;
+};
+
+} // namespace postfuse
+
+#endif // POSTFUSE_COMPILER_COMPILER_H
