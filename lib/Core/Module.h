@@ -1,6 +1,7 @@
 #ifndef POSTFUSE_CORE_MODULE_H
 #define POSTFUSE_CORE_MODULE_H
 
+#include "Core/DeviceVariant.h"
 #include "Core/Plan.h"
 
 namespace postfuse {
@@ -13,14 +14,6 @@ struct Remark {
   std::string location;
   std::string reason;
   bool operator==(const Remark &) const = default;
-};
-
-/// One way to run a step on a GPU. Only the back end interprets either member.
-struct DeviceVariant {
-  std::string name;
-  /// SPIR-V.
-  std::vector<uint32_t> words;
-  bool operator==(const DeviceVariant &) const = default;
 };
 
 /// All that the compiler hands to the runtime, and that a `.pfm` file holds.
