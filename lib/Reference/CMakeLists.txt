@@ -1,0 +1,11 @@
+postfuse_library(PostfuseReference USES_MLIR
+  Activations.cpp
+  Arrays.cpp
+  Element.cpp
+  Elementwise.cpp
+  Frame.cpp
+  Interpreter.cpp
+  Movement.cpp
+  Products.cpp
+  Reductions.cpp
+  LINK PostfuseCore PostfuseGraph)

@@ -1,0 +1,25 @@
+// A naive interpreter of the graph dialect, which says what the right answer
+// is. It shares no code with lowering, and is never tuned. Activations are
+// computed in f64, and float sums accumulate in f64.
+
+#ifndef POSTFUSE_REFERENCE_INTERPRETER_H
+#define POSTFUSE_REFERENCE_INTERPRETER_H
+
+#include "Core/Array.h"
+
+#include "mlir/Dialect/Func/IR/FuncOps.h"
+
+#include <span>
+
+namespace postfuse::reference {
+
+/// The results of a verified `function`. Besides graph ops it may hold
+/// constants, `tensor.dim`, `tensor.cast`, `tensor.empty` (which gives zeros)
+/// and arithmetic on indices. Throws Error for any other op, for arguments that
+/// do not suit the function, and for dynamic extents that do not agree.
+std::vector<Array> interpret(mlir::func::FuncOp function,
+                             std::span<const Array> arguments);
+
+} // namespace postfuse::reference
+
+#endif // POSTFUSE_REFERENCE_INTERPRETER_H
