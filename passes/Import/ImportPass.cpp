@@ -1,9 +1,125 @@
+#include "Import/Inline.h"
 #include "Import/Passes.h"
-
-#include "Graph/Ops.h"
+#include "Import/Translations.h"
 
 #include "mlir/Dialect/Arith/IR/Arith.h"
 #include "mlir/Dialect/Tensor/IR/Tensor.h"
+#include "mlir/IR/Remarks.h"
+
+using namespace mlir;
+
+namespace postfuse::importer {
+
+static StringRef dialectOf(Operation *op) {
+  return op->getName().getDialectNamespace();
+}
+
+/// The ops under `root`, each before its uses. The bodies of linalg and tensor
+/// ops are part of those ops, and are not listed.
+static SmallVector<Operation *> collectOps(Operation *root) {
+  SmallVector<Operation *> ops;
+  root->walk<WalkOrder::PreOrder>([&](Operation *op) {
+    if (op != root)
+      ops.push_back(op);
+    return llvm::is_contained({"linalg", "tensor"}, dialectOf(op))
+               ? WalkResult::skip()
+               : WalkResult::advance();
+  });
+  return ops;
+}
+
+/// Whether `op` computes on tensors, in a dialect that there are translations
+/// for. Scalars are translated only if such an op reads them.
+static bool isCandidate(Operation *op) {
+  if (dialectOf(op) == "linalg")
+    return true;
+  return llvm::is_contained({"tensor", "tosa", "arith", "math"},
+                            dialectOf(op)) &&
+         llvm::any_of(op->getResultTypes(), llvm::IsaPred<TensorType>) &&
+         !isa<arith::ConstantOp, tensor::EmptyOp>(op);
+}
+
+/// The tensors that replace the results of a candidate.
+static Values translate(GraphBuilder &builder, Operation *op) {
+  for (Type type : op->getOperandTypes())
+    if (isa<BaseMemRefType, UnrankedTensorType>(type))
+      requireSupported(type);
+  for (Type type : op->getResultTypes())
+    requireSupported(type);
+
+  Values results;
+  if (dialectOf(op) == "linalg")
+    results = translateLinalg(builder, op);
+  else if (dialectOf(op) == "tensor")
+    results = {translateTensor(builder, op)};
+  else if (dialectOf(op) == "tosa")
+    results = {translateTosa(builder, op)};
+  else
+    results = translateArithmetic(builder, op,
+                                  readOperands(builder, op->getOperands()));
+  for (auto [result, type] : llvm::zip_equal(results, op->getResultTypes()))
+    result = builder.conform(result, type);
+  return results;
+}
+
+/// A simpler value for an index that `op` computes, or null: extents are traced
+/// to where they enter the graph, and become constants where they can.
+static Value simplifyIndex(GraphBuilder &builder, Operation *op) {
+  if (op->getNumResults() != 1 || !op->getResult(0).getType().isIndex())
+    return {};
+  Extents &extents = builder.extents;
+  if (auto dim = dyn_cast<tensor::DimOp>(op)) {
+    auto type = dyn_cast<RankedTensorType>(dim.getSource().getType());
+    std::optional<int64_t> axis = dim.getConstantIndex();
+    if (!type || !axis || *axis < 0 || *axis >= type.getRank())
+      return {};
+    return extents.materialize(extents.of(dim.getSource(), *axis));
+  }
+  // Inside a loop, other affine ops may need this one as their operand.
+  if (op->getName().getStringRef() == "affine.apply" &&
+      op->getParentOp()->hasTrait<OpTrait::AffineScope>()) {
+    AffineMap map = op->getAttrOfType<AffineMapAttr>("map").getValue();
+    return extents.materialize(extents.evaluate(
+        map.getResult(0), op->getOperands().take_front(map.getNumDims()),
+        op->getOperands().drop_front(map.getNumDims())));
+  }
+  Values folded;
+  if (dialectOf(op) == "arith" && succeeded(builder.tryFold(op, folded)) &&
+      !folded.empty())
+    return folded.front();
+  return {};
+}
+
+/// Replaces the uses of each op that has a translation, and returns the reason
+/// for each that has none. Erases nothing that was there before.
+static DenseMap<Operation *, std::string> translateAll(ModuleOp module) {
+  DenseMap<Operation *, std::string> reasons;
+  GraphBuilder builder(module.getLoc());
+  for (Operation *op : collectOps(module)) {
+    builder.setInsertionPoint(op);
+    builder.setLoc(op->getLoc());
+    if (Value index = simplifyIndex(builder, op)) {
+      op->getResult(0).replaceAllUsesWith(index);
+    } else if (isCandidate(op)) {
+      try {
+        op->replaceAllUsesWith(translate(builder, op));
+      } catch (const Error &error) {
+        reasons[op] = error.what();
+      }
+    }
+  }
+  return reasons;
+}
+
+/// Removes the ops that were replaced, and what declined translations built.
+static void removeDeadOps(ModuleOp module) {
+  SmallVector<Operation *> ops = collectOps(module);
+  for (Operation *op : llvm::reverse(ops))
+    if (isOpTriviallyDead(op))
+      op->erase();
+}
+
+} // namespace postfuse::importer
 
 namespace postfuse {
 
@@ -11,8 +127,22 @@ namespace postfuse {
 #include "Import/Passes.h.inc"
 
 namespace {
+
 struct ImportPass : impl::ImportPassBase<ImportPass> {
-  void runOnOperation() override {}
+  void runOnOperation() override {
+    using namespace importer;
+    ModuleOp module = getOperation();
+    inlineCalls(module);
+    DenseMap<Operation *, std::string> reasons = translateAll(module);
+    removeDeadOps(module);
+    for (Operation *op : collectOps(module))
+      if (auto found = reasons.find(op); found != reasons.end())
+        remark::missed(op->getLoc(),
+                       remark::RemarkOpts::name("import").category("postfuse"))
+            << remark::reason("{0} stays: {1}", op->getName().getStringRef(),
+                              found->second);
+  }
 };
+
 } // namespace
 } // namespace postfuse

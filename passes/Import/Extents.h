@@ -1,0 +1,49 @@
+// The extents of tensors, as numbers where they are known and as index values
+// where they are not.
+
+#ifndef POSTFUSE_IMPORT_EXTENTS_H
+#define POSTFUSE_IMPORT_EXTENTS_H
+
+#include "mlir/IR/AffineExpr.h"
+#include "mlir/IR/Builders.h"
+#include "mlir/IR/OpDefinition.h"
+
+namespace postfuse::importer {
+
+using Extent = mlir::OpFoldResult;
+using Shape = llvm::SmallVector<Extent>;
+
+/// Finds extents and computes with them, at a builder's insertion point.
+/// It remembers its answers, so no op may be erased while it lives.
+class Extents {
+public:
+  explicit Extents(mlir::ImplicitLocOpBuilder &builder) : builder(builder) {}
+
+  /// Traces an extent back to where it enters the graph. Asking `tensor` itself
+  /// would force it into memory.
+  Extent of(mlir::Value tensor, int64_t axis);
+  Shape of(mlir::Value tensor);
+
+  Extent constant(int64_t number) { return builder.getIndexAttr(number); }
+  Extent add(Extent lhs, Extent rhs);
+  Extent subtract(Extent lhs, Extent rhs);
+  Extent multiply(Extent lhs, Extent rhs);
+  Extent floorDivide(Extent lhs, Extent rhs);
+  Extent product(llvm::ArrayRef<Extent> factors);
+  /// The value of `expression`, whose dimensions and symbols are given.
+  Extent evaluate(mlir::AffineExpr expression, mlir::ValueRange dimensions,
+                  mlir::ValueRange symbols);
+
+  mlir::Value materialize(Extent extent);
+
+private:
+  template <typename Op> Extent apply(Extent lhs, Extent rhs);
+  Extent measure(mlir::Value tensor, int64_t axis);
+
+  mlir::ImplicitLocOpBuilder &builder;
+  llvm::DenseMap<std::pair<mlir::Value, int64_t>, Extent> known;
+};
+
+} // namespace postfuse::importer
+
+#endif // POSTFUSE_IMPORT_EXTENTS_H

@@ -1,0 +1,17 @@
+#ifndef POSTFUSE_IMPORT_INLINE_H
+#define POSTFUSE_IMPORT_INLINE_H
+
+#include "mlir/IR/BuiltinOps.h"
+
+namespace postfuse::importer {
+
+/// Inlines each call to a function of one block that is not recursive, and
+/// erases the private functions that this leaves unused.
+///
+/// Upstream's inliner works from the callees up, which takes quadratic time on
+/// a long chain of calls, and needs an extension registered by the host.
+void inlineCalls(mlir::ModuleOp module);
+
+} // namespace postfuse::importer
+
+#endif // POSTFUSE_IMPORT_INLINE_H

@@ -1,0 +1,119 @@
+// A linalg op, seen as tensors over its loops.
+//
+// Each scalar in the body takes one value per iteration, so it is a tensor with
+// an axis per loop, of extent 1 for the loops that it does not depend on. Given
+// an order for those axes, an operand is a view and a scalar op is a graph op.
+
+#ifndef POSTFUSE_IMPORT_LOOPNEST_H
+#define POSTFUSE_IMPORT_LOOPNEST_H
+
+#include "Import/GraphBuilder.h"
+
+#include "mlir/IR/AffineMap.h"
+#include "llvm/ADT/SetVector.h"
+
+namespace postfuse::importer {
+
+/// Positions of loops, in the order of the axes that stand for them.
+using Loops = llvm::SmallSetVector<int64_t, 8>;
+
+/// What the translation needs of a linalg op, free of the dialect's headers.
+struct StructuredOp {
+  mlir::Block *body;
+  /// The inputs and then the outputs, each with its indexing map.
+  Values operands;
+  llvm::SmallVector<mlir::AffineMap> maps;
+  /// The loop that each `linalg.index` in the body reads.
+  llvm::DenseMap<mlir::Value, int64_t> counters;
+};
+
+/// The loops of a linalg op and how each operand depends on them.
+class LoopNest {
+public:
+  /// Fails if an indexing map is not a view, or the body has side effects.
+  LoopNest(GraphBuilder &builder, StructuredOp op);
+
+  GraphBuilder &builder;
+
+  int64_t loopCount() const { return std::ssize(loopExtents); }
+  bool isUnit(int64_t loop) const;
+  Shape shapeOf(llvm::ArrayRef<int64_t> loops) const;
+
+  int64_t resultCount() const { return std::ssize(yielded()); }
+  mlir::ValueRange yielded() const;
+  /// The position among the operands of the output for `result`.
+  int64_t outputOf(int64_t result) const;
+  /// The body's argument for an operand; null if it has none.
+  mlir::Value argumentOf(int64_t operand) const;
+  /// The op in the body that computes `scalar`, or null.
+  mlir::Operation *findDefinition(mlir::Value scalar) const;
+
+  /// The loops that index an operand, in the order of its axes.
+  const Loops &loopsOfOperand(int64_t operand) const;
+  /// The loops that `scalar` depends on, ordered so that its largest operand
+  /// needs no transposition.
+  Loops loopsOf(mlir::Value scalar) const;
+  /// `scalar` and all that the body computes it from.
+  llvm::DenseSet<mlir::Value> sourcesOf(mlir::Value scalar) const;
+
+  /// An operand, as a tensor that broadcasts to the axes of `order`.
+  mlir::Value view(int64_t operand, const Loops &order) const;
+  /// The reverse: `tensor`, with an axis per loop of `order`, as an output.
+  mlir::Value store(mlir::Value tensor, const Loops &order,
+                    int64_t operand) const;
+
+private:
+  friend class BodyEvaluator;
+
+  /// An index that counts through `loops` in row-major order, starting at
+  /// `offset` and moving by `step`.
+  struct Subscript {
+    int64_t offset = 0;
+    int64_t step = 1;
+    Integers loops;
+  };
+  struct Access {
+    llvm::SmallVector<Subscript> subscripts;
+    Loops loops;
+  };
+
+  void measureLoops();
+  Subscript parseSubscript(mlir::AffineExpr expression) const;
+  Access parseAccess(mlir::AffineMap map) const;
+  void requireWholeWrite(int64_t operand) const;
+  mlir::Value select(int64_t operand) const;
+  mlir::Value align(mlir::Value tensor, const Loops &from, const Loops &to,
+                    int64_t leastRank) const;
+
+  StructuredOp op;
+  Shape loopExtents;
+  llvm::SmallVector<Access> accesses;
+};
+
+/// Turns scalars of the body into tensors that broadcast to one order of loops.
+class BodyEvaluator {
+public:
+  BodyEvaluator(const LoopNest &nest, Loops order)
+      : nest(nest), order(std::move(order)) {}
+
+  /// `scalar` may depend only on loops in the order, or of extent 1.
+  mlir::Value evaluate(mlir::Value scalar);
+  /// The same, with every axis at its full extent.
+  mlir::Value evaluateFully(mlir::Value scalar);
+
+private:
+  mlir::Value lookup(mlir::Value scalar);
+  mlir::Value count(int64_t loop);
+  Values translate(mlir::Operation &op);
+
+  const LoopNest &nest;
+  Loops order;
+  llvm::DenseMap<mlir::Value, mlir::Value> tensors;
+};
+
+/// The results of `op`, as graph ops compute them.
+Values translateStructured(GraphBuilder &builder, StructuredOp op);
+
+} // namespace postfuse::importer
+
+#endif // POSTFUSE_IMPORT_LOOPNEST_H

@@ -1,0 +1,131 @@
+// How the operands of upstream ops become tensors that graph ops can use.
+
+#include "Import/Translations.h"
+
+#include "mlir/Dialect/Arith/IR/Arith.h"
+#include "mlir/Dialect/Math/IR/Math.h"
+#include "mlir/Dialect/Tensor/IR/Tensor.h"
+#include "mlir/IR/Matchers.h"
+
+using namespace mlir;
+
+namespace postfuse::importer {
+
+/// Exporters write a literal as an f64 that is narrowed where it is used.
+static FloatAttr findNarrowedLiteral(Value value) {
+  auto narrow = value.getDefiningOp<arith::TruncFOp>();
+  FloatAttr literal;
+  if (!narrow || narrow.getRoundingmode() ||
+      !matchPattern(narrow.getIn(), m_Constant(&literal)))
+    return {};
+  APFloat number = literal.getValue();
+  bool losesInformation = false;
+  number.convert(cast<FloatType>(value.getType()).getFloatSemantics(),
+                 APFloat::rmNearestTiesToEven, &losesInformation);
+  return FloatAttr::get(value.getType(), number);
+}
+
+Value readConstant(GraphBuilder &builder, Value value) {
+  Attribute constant = findNarrowedLiteral(value);
+  if (!constant && !matchPattern(value, m_Constant(&constant)))
+    return {};
+  if (!isa<IntegerAttr, FloatAttr>(constant))
+    return {};
+  if (value.getType().isIndex())
+    constant = builder.getI64IntegerAttr(cast<IntegerAttr>(constant).getInt());
+  return builder.scalar(cast<TypedAttr>(constant));
+}
+
+/// Whether `op` computes a scalar that graph ops could compute instead. Index
+/// arithmetic is cheaper where it is, outside any kernel.
+static bool isLiftable(Operation *op) {
+  return op &&
+         isa_and_present<arith::ArithDialect, math::MathDialect>(
+             op->getDialect()) &&
+         op->getNumOperands() > 0 &&
+         llvm::all_of(op->getOperandTypes(), [](Type type) {
+           return type.isSignlessIntOrFloat() && graph::findElementType(type);
+         });
+}
+
+/// Computes `scalar`, whose own operands have been lifted, with graph ops.
+/// Returns null if they cannot.
+static Value recompute(GraphBuilder &builder, Value scalar) {
+  Operation *op = scalar.getDefiningOp();
+  try {
+    if (isa_and_present<tensor::ExtractOp>(op))
+      return translateTensor(builder, op);
+    if (!isLiftable(op))
+      return {};
+    Values operands = llvm::map_to_vector(op->getOperands(), [&](Value value) {
+      return builder.liftedScalars.lookup(value);
+    });
+    unsigned position = cast<OpResult>(scalar).getResultNumber();
+    return translateArithmetic(builder, op, operands)[position];
+  } catch (const Error &) {
+    return {};
+  }
+}
+
+/// Puts a scalar that is computed elsewhere into a tensor.
+static Value wrap(GraphBuilder &builder, Value scalar) {
+  if (scalar.getType().isIndex())
+    scalar = arith::IndexCastOp::create(builder, builder.getI64Type(), scalar);
+  return tensor::FromElementsOp::create(
+      builder, RankedTensorType::get({}, scalar.getType()), scalar);
+}
+
+/// Lifts `root` and the scalars that it is computed from, each next to its
+/// definition, so that one tensor serves all of its uses.
+static Value liftScalar(GraphBuilder &builder, Value root) {
+  OpBuilder::InsertionGuard guard(builder);
+  Values pending = {root};
+  while (!pending.empty()) {
+    Value scalar = pending.back();
+    size_t depth = pending.size();
+    if (isLiftable(scalar.getDefiningOp()))
+      for (Value operand : scalar.getDefiningOp()->getOperands())
+        if (!builder.liftedScalars.contains(operand))
+          pending.push_back(operand);
+    if (pending.size() > depth)
+      continue;
+
+    pending.pop_back();
+    if (builder.liftedScalars.contains(scalar))
+      continue;
+    builder.setInsertionPointAfterValue(scalar);
+    Value tensor = readConstant(builder, scalar);
+    if (!tensor)
+      tensor = recompute(builder, scalar);
+    builder.liftedScalars[scalar] = tensor ? tensor : wrap(builder, scalar);
+  }
+  return builder.liftedScalars.lookup(root);
+}
+
+Value readOperand(GraphBuilder &builder, Value operand) {
+  requireSupported(operand.getType());
+  if (Value constant = readConstant(builder, operand))
+    return constant;
+  if (!operand.getParentRegion()->isAncestor(builder.getBlock()->getParent()))
+    fail("expected a ", debugString(operand.getType()),
+         " to be defined outside the body");
+  if (!isa<RankedTensorType>(operand.getType()))
+    return liftScalar(builder, operand);
+  // Its contents are unspecified, and zeros take no memory.
+  if (operand.getDefiningOp<tensor::EmptyOp>()) {
+    Value zero =
+        builder.scalar(builder.getZeroAttr(getElementTypeOrSelf(operand)));
+    return builder.broadcast(zero, builder.extents.of(operand));
+  }
+  // Recovers the static extents that the type of an earlier result forgot.
+  if (operand.getDefiningOp<graph::ReshapeOp>())
+    return builder.reshape(operand, builder.extents.of(operand));
+  return operand;
+}
+
+Values readOperands(GraphBuilder &builder, ValueRange operands) {
+  return llvm::map_to_vector(
+      operands, [&](Value operand) { return readOperand(builder, operand); });
+}
+
+} // namespace postfuse::importer

@@ -1,0 +1,316 @@
+// Each result of a linalg op is elementwise, an inner product or a reduction.
+
+#include "Import/LoopNest.h"
+#include "Import/Translations.h"
+
+#include "mlir/Dialect/Arith/IR/Arith.h"
+#include "llvm/ADT/StringSwitch.h"
+
+#include <map>
+
+using namespace mlir;
+
+namespace postfuse::importer {
+namespace {
+
+/// A result that is `output = combiner(output, term)` over the loops `reduced`.
+struct Reduction {
+  Operation *combiner;
+  ReduceKind kind;
+  Value term;
+  int64_t output;
+  Loops reduced;
+};
+
+/// One side of an inner product.
+struct Factor {
+  Value tensor;
+  Value zeroPoint;
+};
+
+/// Translates the results of one op, sharing the scalars they have in common.
+class StructuredTranslator {
+public:
+  explicit StructuredTranslator(const LoopNest &nest)
+      : nest(nest), builder(nest.builder) {}
+
+  Value translate(int64_t result);
+
+private:
+  BodyEvaluator &evaluatorFor(const Loops &order);
+  Loops reducedLoopsOf(int64_t output) const;
+  bool iterates(const Loops &loops) const;
+  bool readsAccumulator(Value scalar) const;
+
+  std::optional<Reduction> matchReduction(int64_t result) const;
+  Operation *matchProduct(const Reduction &reduction) const;
+  Operation *matchZeroPoint(Value factor, const Loops &summed) const;
+
+  Value evaluateNarrow(Value scalar, const Loops &order);
+  Factor translateFactor(Value scalar, const Loops &order, const Loops &summed);
+  Value translateProduct(const Reduction &reduction, Operation *multiply);
+  Value translateReduction(const Reduction &reduction);
+
+  const LoopNest &nest;
+  GraphBuilder &builder;
+  std::map<Integers, BodyEvaluator> evaluators;
+};
+
+} // namespace
+
+static std::optional<ReduceKind> findReduceKind(Operation *combiner) {
+  using enum ReduceKind;
+  StringSwitch<std::optional<ReduceKind>> name(
+      combiner->getName().getStringRef());
+  if (combiner->getResult(0).getType().isInteger(1))
+    return name.Cases({"arith.andi", "arith.muli", "arith.minui"}, Min)
+        .Cases({"arith.ori", "arith.maxui"}, Max)
+        .Default(std::nullopt);
+  return name.Cases({"arith.addf", "arith.addi"}, Sum)
+      .Cases({"arith.mulf", "arith.muli"}, Product)
+      .Cases({"arith.minimumf", "arith.minnumf", "arith.minsi", "arith.minui"},
+             Min)
+      .Cases({"arith.maximumf", "arith.maxnumf", "arith.maxsi", "arith.maxui"},
+             Max)
+      .Default(std::nullopt);
+}
+
+/// Whether combining with `start` changes no result of a reduction.
+static bool isIdentity(ReduceKind kind, Value start, bool isUnsigned) {
+  std::optional<APFloat> real = findFloat(start);
+  std::optional<APInt> integer = findInteger(start);
+  if (!real && !integer)
+    return false;
+  switch (kind) {
+  case ReduceKind::Sum:
+    return isZero(start);
+  case ReduceKind::Product:
+    return real ? real->isExactlyValue(1) : integer->isOne();
+  case ReduceKind::Min:
+    if (real)
+      return real->isPosInfinity();
+    return isUnsigned ? integer->isMaxValue() : integer->isMaxSignedValue();
+  case ReduceKind::Max:
+    if (real)
+      return real->isNegInfinity();
+    return isUnsigned ? integer->isMinValue() : integer->isMinSignedValue();
+  }
+  llvm_unreachable("every kind is handled");
+}
+
+/// `tensor` before any broadcast, for a consumer that broadcasts by itself.
+static Value stripBroadcast(Value tensor) {
+  auto broadcast = tensor.getDefiningOp<graph::BroadcastOp>();
+  return broadcast ? broadcast.getInput() : tensor;
+}
+
+/// Names the loops with the letters that people use for their roles.
+static graph::ProductAxes nameAxes(const Loops &source, const Loops &weights,
+                                   const Loops &result) {
+  DenseMap<int64_t, char> letters;
+  std::string taken;
+  auto spell = [&](const Loops &loops) {
+    std::string text;
+    for (int64_t loop : loops) {
+      if (!letters.contains(loop)) {
+        std::string choices = !result.contains(loop)    ? "kl"
+                              : !weights.contains(loop) ? "mi"
+                              : !source.contains(loop)  ? "nj"
+                                                        : "bc";
+        choices += "pqrstuvwxyzadefghobcijklmn";
+        size_t free = choices.find_first_not_of(taken);
+        if (free == std::string::npos)
+          fail("an inner product has more loops than there are letters");
+        taken += letters[loop] = choices[free];
+      }
+      text += letters[loop];
+    }
+    return text;
+  };
+  return {spell(source), spell(weights), spell(result)};
+}
+
+BodyEvaluator &StructuredTranslator::evaluatorFor(const Loops &order) {
+  return evaluators.try_emplace(Integers(order.getArrayRef()), nest, order)
+      .first->second;
+}
+
+Loops StructuredTranslator::reducedLoopsOf(int64_t output) const {
+  Loops reduced;
+  reduced.insert_range(llvm::seq(nest.loopCount()));
+  reduced.set_subtract(nest.loopsOfOperand(output));
+  return reduced;
+}
+
+/// Whether `loops` may run other than exactly once.
+bool StructuredTranslator::iterates(const Loops &loops) const {
+  return llvm::any_of(loops, [&](int64_t loop) { return !nest.isUnit(loop); });
+}
+
+/// Whether `scalar` depends on an output that changes between iterations.
+bool StructuredTranslator::readsAccumulator(Value scalar) const {
+  DenseSet<Value> sources = nest.sourcesOf(scalar);
+  return llvm::any_of(llvm::seq(nest.resultCount()), [&](int64_t result) {
+    int64_t output = nest.outputOf(result);
+    return sources.contains(nest.argumentOf(output)) &&
+           iterates(reducedLoopsOf(output));
+  });
+}
+
+std::optional<Reduction>
+StructuredTranslator::matchReduction(int64_t result) const {
+  int64_t output = nest.outputOf(result);
+  Loops reduced = reducedLoopsOf(output);
+  Operation *combiner = nest.findDefinition(nest.yielded()[result]);
+  if (reduced.empty() || !combiner)
+    return std::nullopt;
+  std::optional<ReduceKind> kind = findReduceKind(combiner);
+  Value accumulator = nest.argumentOf(output);
+  if (!kind || !llvm::is_contained(combiner->getOperands(), accumulator))
+    return std::nullopt;
+  Value term = combiner->getOperand(combiner->getOperand(0) == accumulator);
+  if (readsAccumulator(term))
+    return std::nullopt;
+  return Reduction{combiner, *kind, term, output, reduced};
+}
+
+/// The multiplication that makes `reduction` an inner product, or null.
+Operation *
+StructuredTranslator::matchProduct(const Reduction &reduction) const {
+  Operation *multiply = nest.findDefinition(reduction.term);
+  if (reduction.kind != ReduceKind::Sum ||
+      !isa_and_present<arith::MulFOp, arith::MulIOp>(multiply))
+    return nullptr;
+  Loops source = nest.loopsOf(multiply->getOperand(0));
+  Loops weights = nest.loopsOf(multiply->getOperand(1));
+  bool sumsBoth = llvm::any_of(reduction.reduced, [&](int64_t loop) {
+    return source.contains(loop) && weights.contains(loop);
+  });
+  // A sum of products within each row, as in a variance, uses no element
+  // twice. As a reduction it fuses with the ops on both sides.
+  const Loops &kept = nest.loopsOfOperand(reduction.output);
+  bool isRowWise = !kept.empty() && llvm::all_of(kept, [&](int64_t loop) {
+    return source.contains(loop) == weights.contains(loop);
+  });
+  return sumsBoth && !isRowWise ? multiply : nullptr;
+}
+
+/// The subtraction of a zero point that computes `factor`, or null.
+Operation *StructuredTranslator::matchZeroPoint(Value factor,
+                                                const Loops &summed) const {
+  Operation *subtract = nest.findDefinition(factor);
+  if (!isa_and_present<arith::SubIOp>(subtract))
+    return nullptr;
+  Loops loops = nest.loopsOf(subtract->getOperand(1));
+  bool variesInSum =
+      llvm::any_of(loops, [&](int64_t loop) { return summed.contains(loop); });
+  return variesInSum ? nullptr : subtract;
+}
+
+/// The value of `scalar`, in the type that it had before it was extended.
+Value StructuredTranslator::evaluateNarrow(Value scalar, const Loops &order) {
+  BodyEvaluator &evaluator = evaluatorFor(order);
+  Operation *extend = nest.findDefinition(scalar);
+  if (!isa_and_present<arith::ExtSIOp, arith::ExtUIOp, arith::ExtFOp>(extend) ||
+      extend->getOperand(0).getType().isInteger(1))
+    return evaluator.evaluate(scalar);
+  Value narrow = evaluator.evaluate(extend->getOperand(0));
+  return isa<arith::ExtUIOp>(extend) ? builder.asUnsigned(narrow) : narrow;
+}
+
+Factor StructuredTranslator::translateFactor(Value scalar, const Loops &order,
+                                             const Loops &summed) {
+  Value zeroPoint;
+  if (Operation *subtract = matchZeroPoint(scalar, summed)) {
+    scalar = subtract->getOperand(0);
+    zeroPoint = evaluateNarrow(subtract->getOperand(1), order);
+  }
+  Value tensor = builder.broadcast(evaluateNarrow(scalar, order),
+                                   nest.shapeOf(order.getArrayRef()));
+  return {tensor, zeroPoint && !isZero(zeroPoint) ? zeroPoint : Value()};
+}
+
+Value StructuredTranslator::translateProduct(const Reduction &reduction,
+                                             Operation *multiply) {
+  const Loops &kept = nest.loopsOfOperand(reduction.output);
+  Loops sourceLoops = nest.loopsOf(multiply->getOperand(0));
+  Loops weightsLoops = nest.loopsOf(multiply->getOperand(1));
+  // Both sides need each summed loop, and one of them each kept loop.
+  sourceLoops.insert_range(reduction.reduced);
+  weightsLoops.insert_range(reduction.reduced);
+  for (int64_t loop : kept)
+    if (!weightsLoops.contains(loop))
+      sourceLoops.insert(loop);
+  Factor source =
+      translateFactor(multiply->getOperand(0), sourceLoops, reduction.reduced);
+  Factor weights =
+      translateFactor(multiply->getOperand(1), weightsLoops, reduction.reduced);
+  Value start = nest.view(reduction.output, kept);
+
+  // A narrow integer sum wraps, where the inner product would saturate.
+  Type element = getElementTypeOrSelf(start);
+  bool wraps = !holdsFloats(start) && widthOf(start) < 32;
+  auto type = RankedTensorType::get(
+      decomposeMixedValues(nest.shapeOf(kept.getArrayRef())).first,
+      wraps ? builder.getI32Type() : element);
+  Value product = builder.make<graph::InnerProductOp>(
+      type, source.tensor, weights.tensor,
+      isZero(start) ? Value() : stripBroadcast(start),
+      /*source_scale=*/Value(), source.zeroPoint,
+      /*weights_scale=*/Value(), weights.zeroPoint,
+      builder.getStringAttr(nameAxes(sourceLoops, weightsLoops, kept).str()));
+  return nest.store(builder.cast(product, element), kept, reduction.output);
+}
+
+Value StructuredTranslator::translateReduction(const Reduction &reduction) {
+  Loops order = nest.loopsOf(reduction.term);
+  order.insert_range(llvm::seq(nest.loopCount()));
+  Integers axes;
+  for (auto [axis, loop] : llvm::enumerate(order))
+    if (reduction.reduced.contains(loop))
+      axes.push_back(axis);
+  Value terms = evaluatorFor(order).evaluateFully(reduction.term);
+  Value start = stripBroadcast(nest.view(reduction.output, order));
+
+  Operation *combiner = reduction.combiner;
+  if (isa<arith::MinNumFOp, arith::MaxNumFOp>(combiner))
+    return nest.store(
+        builder.reduceIgnoringNaN(reduction.kind, terms, axes, start), order,
+        reduction.output);
+
+  bool isUnsigned =
+      isa<arith::MinUIOp, arith::MaxUIOp>(combiner) || widthOf(terms) == 1;
+  Value result = builder.bitcast(
+      builder.reduce(reduction.kind,
+                     isUnsigned ? builder.asUnsigned(terms) : terms, axes),
+      getElementTypeOrSelf(terms));
+  if (!isIdentity(reduction.kind, start, isUnsigned))
+    result = translateArithmetic(builder, combiner, {result, start}).front();
+  return nest.store(result, order, reduction.output);
+}
+
+Value StructuredTranslator::translate(int64_t result) {
+  if (std::optional<Reduction> reduction = matchReduction(result)) {
+    Operation *multiply = matchProduct(*reduction);
+    return multiply ? translateProduct(*reduction, multiply)
+                    : translateReduction(*reduction);
+  }
+  int64_t output = nest.outputOf(result);
+  Value scalar = nest.yielded()[result];
+  if (iterates(reducedLoopsOf(output)) || readsAccumulator(scalar))
+    fail("expected a reduction to be a sum, a product, a minimum or a maximum "
+         "of terms that do not read it");
+  const Loops &order = nest.loopsOfOperand(output);
+  return nest.store(evaluatorFor(order).evaluateFully(scalar), order, output);
+}
+
+Values translateStructured(GraphBuilder &builder, StructuredOp op) {
+  LoopNest nest(builder, std::move(op));
+  StructuredTranslator translator(nest);
+  Values results;
+  for (int64_t result : llvm::seq(nest.resultCount()))
+    results.push_back(translator.translate(result));
+  return results;
+}
+
+} // namespace postfuse::importer
