@@ -1,0 +1,16 @@
+# The formulas know only Core, so they build and are tested without MLIR.
+postfuse_library(PostfuseFormulas
+  Activations.cpp
+  Bounds.cpp
+  Conversions.cpp
+  Exponential.cpp
+  Integers.cpp
+  Logarithm.cpp
+  Quantization.cpp
+  Trigonometry.cpp
+  LINK PostfuseCore)
+target_include_directories(PostfuseFormulas PUBLIC ${PROJECT_SOURCE_DIR}/passes)
+
+postfuse_library(PostfuseExpand USES_MLIR
+  Elementwise.cpp
+  LINK PostfuseFormulas PostfuseGraph)

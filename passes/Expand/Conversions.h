@@ -12,6 +12,32 @@
 
 namespace postfuse {
 
+/// A carrier with the type of the element in it.
+struct TypedScalar {
+  Scalar carrier;
+  ElementType type;
+};
+
+/// The bits that count in an element: a Bool is an unsigned integer of one.
+constexpr int valueWidth(ElementType type) {
+  return type == ElementType::Bool ? 1 : bitWidth(type);
+}
+
+/// Whether the carrier's sign bit is a digit of the unsigned integer `type`.
+constexpr bool fillsCarrierUnsigned(ElementType type) {
+  return type == ElementType::U32 || type == ElementType::U64;
+}
+
+/// The greatest value of an integer type.
+constexpr uint64_t greatestOf(ElementType type) {
+  return ~uint64_t{0} >> (64 - valueWidth(type) + isSignedInteger(type));
+}
+
+/// The least value of an integer type.
+constexpr int64_t leastOf(ElementType type) {
+  return isSignedInteger(type) ? ~static_cast<int64_t>(greatestOf(type)) : 0;
+}
+
 /// The carrier of the element whose bits are the low ones of `bits`.
 Scalar carrierConstant(ProgramBuilder &builder, ElementType type,
                        uint64_t bits);
@@ -36,6 +62,12 @@ Scalar wrap(Scalar value, ElementType type);
 
 /// An integer or Bool element as an I64. A U64 keeps its bits.
 Scalar widen(Scalar carrier, ElementType type);
+
+/// The bits of an integer element, extended with zeros to fill its carrier.
+Scalar zeroExtend(Scalar carrier, ElementType type);
+
+/// Makes a Bool 0 or 1, and leaves any other carrier as it is.
+Scalar normalize(Scalar carrier, ElementType type);
 
 /// A Bool carrier as an I1, and back.
 Scalar toCondition(Scalar carrier);
