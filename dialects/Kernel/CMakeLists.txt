@@ -1,0 +1,9 @@
+postfuse_dialect(kernel)
+
+postfuse_library(PostfuseKernel USES_MLIR
+  Body.cpp
+  Build.cpp
+  Encode.cpp
+  Geometry.cpp
+  Ops.cpp
+  LINK PostfuseCore PostfuseGraph)

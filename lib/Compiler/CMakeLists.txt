@@ -1,4 +1,4 @@
 postfuse_library(PostfuseCompiler USES_MLIR
   Pipelines.cpp
   LINK PostfuseCanonicalize PostfuseFuse PostfuseGraph PostfuseImport
-       PostfuseLower PostfuseToSPIRV)
+       PostfuseKernel PostfuseLower PostfuseToSPIRV)

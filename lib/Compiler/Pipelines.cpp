@@ -36,6 +36,7 @@ void registerDialects(DialectRegistry &registry) {
   registerAllDialects(registry);
   registerAllExtensions(registry);
   registry.insert<graph::GraphDialect>();
+  kernel::insertDependentDialects(registry);
 }
 
 void registerPasses() {

@@ -26,6 +26,15 @@ void forEachAccess(auto &kernel, auto visit) {
     visit(store.access);
 }
 
+/// Calls `visit` with the number of each buffer that `kernel` stores to or
+/// clears, once for each time that it does.
+void forEachWrittenBuffer(const Kernel &kernel, auto visit) {
+  for (const Store &store : kernel.stores)
+    visit(store.access.buffer);
+  for (const ClearedBytes &bytes : kernel.cleared)
+    visit(bytes.buffer);
+}
+
 } // namespace postfuse
 
 #endif // POSTFUSE_CORE_ACCESSES_H

@@ -1,6 +1,7 @@
 postfuse_library(PostfuseCore
   Arena.cpp
   Canonical.cpp
+  Describe.cpp
   Divide.cpp
   Fields.cpp
   IndexMap.cpp
@@ -9,6 +10,8 @@ postfuse_library(PostfuseCore
   Range.cpp
   Size.cpp
   Symbols.cpp
-  Syntax.cpp)
+  Syntax.cpp
+  ValidateKernel.cpp
+  ValidatePlan.cpp)
 
 include(Scalar.cmake)

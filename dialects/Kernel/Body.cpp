@@ -1,0 +1,182 @@
+#include "Kernel/Body.h"
+
+#include "Core/Error.h"
+#include "Kernel/Encode.h"
+
+#include "mlir/Dialect/Arith/IR/Arith.h"
+#include "mlir/Dialect/Math/IR/Math.h"
+
+#include <algorithm>
+
+using namespace mlir;
+
+namespace postfuse::kernel {
+namespace {
+
+/// The op that stands for a primitive.
+struct Twin {
+  Primitive primitive;
+  llvm::StringLiteral name;
+  /// Of `arith.cmpf` or `arith.cmpi`.
+  std::optional<int64_t> predicate;
+};
+
+template <typename Op> constexpr Twin twin(Primitive primitive) {
+  return {primitive, Op::getOperationName(), std::nullopt};
+}
+
+template <typename Op> constexpr Twin twin(Primitive primitive, auto predicate) {
+  return {primitive, Op::getOperationName(), static_cast<int64_t>(predicate)};
+}
+
+/// Indexed by Primitive.
+constexpr auto twins = [] {
+  using enum Primitive;
+  using namespace arith;
+  return std::array{
+      twin<ConstantOp>(Constant),
+      twin<LoadOp>(Load),
+      twin<AccumulatorOp>(Accumulator),
+      twin<SourceSumOp>(SourceSum),
+      twin<WeightsSumOp>(WeightsSum),
+      twin<AddFOp>(FAdd),
+      twin<SubFOp>(FSub),
+      twin<MulFOp>(FMul),
+      twin<DivFOp>(FDiv),
+      twin<math::SqrtOp>(FSqrt),
+      twin<MulAddOp>(FMulAdd),
+      twin<MinimumFOp>(FMin),
+      twin<MaximumFOp>(FMax),
+      twin<math::RoundEvenOp>(FRoundEven),
+      twin<math::FloorOp>(FFloor),
+      twin<math::CeilOp>(FCeil),
+      twin<math::TruncOp>(FTrunc),
+      twin<CmpFOp>(FEqual, CmpFPredicate::OEQ),
+      twin<CmpFOp>(FLess, CmpFPredicate::OLT),
+      twin<CmpFOp>(FLessEqual, CmpFPredicate::OLE),
+      twin<AddIOp>(Add),
+      twin<SubIOp>(Sub),
+      twin<MulIOp>(Mul),
+      twin<DivSIOp>(DivSigned),
+      twin<DivUIOp>(DivUnsigned),
+      twin<MinSIOp>(MinSigned),
+      twin<MaxSIOp>(MaxSigned),
+      twin<AndIOp>(And),
+      twin<OrIOp>(Or),
+      twin<XOrIOp>(Xor),
+      twin<ShLIOp>(ShiftLeft),
+      twin<ShRSIOp>(ShiftRightSigned),
+      twin<ShRUIOp>(ShiftRightUnsigned),
+      twin<CmpIOp>(Equal, CmpIPredicate::eq),
+      twin<CmpIOp>(LessSigned, CmpIPredicate::slt),
+      twin<SelectOp>(Select),
+      twin<BitcastOp>(Bitcast),
+      twin<ExtSIOp>(Extend),
+      twin<TruncIOp>(Truncate),
+      twin<SIToFPOp>(IntToFloat),
+      twin<FPToSIOp>(FloatToInt),
+      twin<HalfToFloatOp>(HalfToFloat),
+      twin<FloatToHalfOp>(FloatToHalf),
+      twin<ReduceAddOp>(ReduceAdd),
+      twin<ReduceMulOp>(ReduceMul),
+      twin<ReduceMinOp>(ReduceMin),
+      twin<ReduceMaxOp>(ReduceMax),
+  };
+}();
+static_assert(twins.size() == static_cast<size_t>(Primitive::ReduceMax) + 1);
+static_assert(std::ranges::is_sorted(twins, {}, &Twin::primitive));
+
+constexpr llvm::StringLiteral predicateAttrName = "predicate";
+
+Primitive readPrimitive(Operation &op) {
+  StringRef name = op.getName().getStringRef();
+  for (const Twin &twin : twins)
+    if (twin.name == name &&
+        (!twin.predicate ||
+         twin.predicate ==
+             op.getAttrOfType<IntegerAttr>(predicateAttrName).getInt()))
+      return twin.primitive;
+  fail("expected a scalar primitive in the body, got '", name.str(), "'",
+       isa<arith::CmpFOp, arith::CmpIOp>(op) ? " with another predicate" : "");
+}
+
+TypedAttr encodeConstant(Type type, uint64_t bits) {
+  APInt value(type.getIntOrFloatBitWidth(), bits, /*isSigned=*/false,
+              /*implicitTrunc=*/true);
+  if (type.isF32())
+    return FloatAttr::get(type, APFloat(APFloat::IEEEsingle(), value));
+  return IntegerAttr::get(type, value);
+}
+
+uint64_t readConstant(Attribute value) {
+  if (auto number = dyn_cast<FloatAttr>(value))
+    return number.getValue().bitcastToAPInt().getZExtValue();
+  return cast<IntegerAttr>(value).getValue().getZExtValue();
+}
+
+Value createInstruction(OpBuilder &builder, Location location,
+                        const Kernel &kernel, const Instruction &instruction,
+                        ArrayRef<Value> earlier) {
+  MLIRContext *context = builder.getContext();
+  Type type = encode(context, instruction.type);
+  if (instruction.primitive == Primitive::Constant)
+    return arith::ConstantOp::create(
+        builder, location, encodeConstant(type, instruction.immediate));
+  if (instruction.primitive == Primitive::Load)
+    return LoadOp::create(
+        builder, location, type,
+        encode(context, kernel.loads[instruction.immediate], kernel.loops));
+
+  const Twin &twin = twins[static_cast<size_t>(instruction.primitive)];
+  OperationState state(location, twin.name);
+  state.addTypes(type);
+  for (unsigned i = 0; i < operandCount(instruction.primitive); ++i)
+    state.addOperands(earlier[instruction.operands[i]]);
+  if (twin.predicate)
+    state.addAttribute(predicateAttrName,
+                       builder.getI64IntegerAttr(*twin.predicate));
+  return builder.create(state)->getResult(0);
+}
+
+} // namespace
+
+void createBody(OpBuilder &builder, Location location, const Kernel &kernel) {
+  SmallVector<Value> values;
+  for (const Instruction &instruction : kernel.program)
+    values.push_back(
+        createInstruction(builder, location, kernel, instruction, values));
+  for (const Store &store : kernel.stores)
+    StoreOp::create(builder, location, values[store.value],
+                    encode(builder.getContext(), store.access, kernel.loops));
+}
+
+void readBody(Block &body, Kernel &kernel) {
+  DenseMap<Value, ValueId> ids;
+  auto idOf = [&](Value value) {
+    auto found = ids.find(value);
+    if (found == ids.end())
+      fail("expected each operand in the body to be defined earlier in it");
+    return found->second;
+  };
+  for (Operation &op : body) {
+    if (auto store = dyn_cast<StoreOp>(op)) {
+      kernel.stores.push_back({readAccess(store.getAccess(), kernel.loops),
+                               idOf(store.getValue())});
+      continue;
+    }
+    Instruction instruction{readPrimitive(op)};
+    instruction.type = readScalarType(op.getResult(0).getType());
+    for (auto [id, operand] : llvm::zip(instruction.operands, op.getOperands()))
+      id = idOf(operand);
+    if (auto constant = dyn_cast<arith::ConstantOp>(op)) {
+      instruction.immediate = readConstant(constant.getValue());
+    } else if (auto load = dyn_cast<LoadOp>(op)) {
+      instruction.immediate = kernel.loads.size();
+      kernel.loads.push_back(readAccess(load.getAccess(), kernel.loops));
+    }
+    ids[op.getResult(0)] = kernel.program.size();
+    kernel.program.push_back(instruction);
+  }
+}
+
+} // namespace postfuse::kernel

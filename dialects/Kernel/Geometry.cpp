@@ -1,0 +1,162 @@
+// The symbols of a function, and the shapes of its tensors in terms of them.
+
+#include "Core/Error.h"
+#include "Core/Padding.h"
+#include "Core/Syntax.h"
+#include "Graph/Tensors.h"
+#include "Kernel/Encode.h"
+
+#include "llvm/ADT/TypeSwitch.h"
+
+using namespace mlir;
+
+namespace postfuse::kernel {
+namespace {
+
+ArrayRef<Attribute> getList(func::FuncOp function, StringRef name) {
+  Attribute attribute = function->getDiscardableAttr(name);
+  if (!attribute)
+    return {};
+  if (auto list = dyn_cast<ArrayAttr>(attribute))
+    return list.getValue();
+  fail("expected an array for '", name.str(), "', got ", print(attribute));
+}
+
+void setList(func::FuncOp function, StringRef name, ArrayRef<Attribute> list) {
+  if (list.empty())
+    function->removeDiscardableAttr(name);
+  else
+    function->setDiscardableAttr(name,
+                                 ArrayAttr::get(function.getContext(), list));
+}
+
+template <typename RequirementAttr>
+Attribute encodeRequirement(MLIRContext *context,
+                            const Requirement &requirement) {
+  return RequirementAttr::get(context, requirement.left.str(),
+                              requirement.right.str(),
+                              StringAttr::get(context, requirement.reason));
+}
+
+template <typename RequirementAttr>
+Requirement readRequirement(RequirementAttr attribute) {
+  return {parseSize(attribute.getLeft()), parseSize(attribute.getRight()),
+          std::is_same_v<RequirementAttr, EqualAttr>,
+          attribute.getReason().str()};
+}
+
+Geometry staticGeometry(RankedTensorType type) {
+  Layout layout = graph::layoutOf(type);
+  Shape shape(type.getShape().begin(), type.getShape().end());
+  return {shape, layout.footprint(paddedShape(layout, shape))};
+}
+
+GeometryAttr findRecordedGeometry(Value value) {
+  if (auto argument = dyn_cast<BlockArgument>(value)) {
+    auto function = dyn_cast<func::FuncOp>(argument.getOwner()->getParentOp());
+    if (!function || !argument.getOwner()->isEntryBlock())
+      return {};
+    return function.getArgAttrOfType<GeometryAttr>(argument.getArgNumber(),
+                                                   geometryAttrName);
+  }
+  auto result = cast<OpResult>(value);
+  ArrayAttr list = TypeSwitch<Operation *, ArrayAttr>(result.getOwner())
+                       .Case<MapOp, ContractionOp, ReduceOp>(
+                           [](auto op) { return op.getGeometriesAttr(); })
+                       .Default(ArrayAttr());
+  if (!list || result.getResultNumber() >= list.size())
+    return {};
+  return cast<GeometryAttr>(list[result.getResultNumber()]);
+}
+
+bool describes(const Shape &shape, RankedTensorType type) {
+  return llvm::equal(shape, type.getShape(),
+                     [](const Size &size, int64_t extent) {
+                       return ShapedType::isDynamic(extent) || size == extent;
+                     });
+}
+
+} // namespace
+
+void setSymbols(func::FuncOp function, ArrayRef<Symbol> symbols,
+                ArrayRef<Requirement> requirements) {
+  MLIRContext *context = function.getContext();
+  auto encodeSymbol = [&](const Symbol &symbol) -> Attribute {
+    if (const auto *extent = std::get_if<ArgumentExtent>(&symbol))
+      return ExtentAttr::get(context, extent->argument, extent->axis);
+    const auto &quotient = std::get<Quotient>(symbol);
+    return QuotientAttr::get(context, quotient.dividend.str(),
+                             quotient.divisor.str());
+  };
+  setList(function, symbolsAttrName,
+          llvm::map_to_vector(symbols, encodeSymbol));
+  setList(function, requirementsAttrName,
+          llvm::map_to_vector(requirements, [&](const Requirement &required) {
+            return required.exact
+                       ? encodeRequirement<EqualAttr>(context, required)
+                       : encodeRequirement<AtMostAttr>(context, required);
+          }));
+}
+
+size_t countSymbols(func::FuncOp function) {
+  return function ? getList(function, symbolsAttrName).size() : 0;
+}
+
+std::vector<Symbol> getSymbols(func::FuncOp function) {
+  std::vector<Symbol> symbols;
+  for (Attribute attribute : getList(function, symbolsAttrName)) {
+    if (auto extent = dyn_cast<ExtentAttr>(attribute))
+      symbols.emplace_back(
+          ArgumentExtent{extent.getArgument(), extent.getAxis()});
+    else if (auto quotient = dyn_cast<QuotientAttr>(attribute))
+      symbols.emplace_back(Quotient{parseSize(quotient.getDividend()),
+                                    parseSize(quotient.getDivisor())});
+    else
+      fail("expected #kernel.extent or #kernel.quotient as a symbol, got ",
+           print(attribute));
+  }
+  return symbols;
+}
+
+std::vector<Requirement> getRequirements(func::FuncOp function) {
+  std::vector<Requirement> requirements;
+  for (Attribute attribute : getList(function, requirementsAttrName)) {
+    if (auto equal = dyn_cast<EqualAttr>(attribute))
+      requirements.push_back(readRequirement(equal));
+    else if (auto atMost = dyn_cast<AtMostAttr>(attribute))
+      requirements.push_back(readRequirement(atMost));
+    else
+      fail("expected #kernel.equal or #kernel.at_most as a requirement, got ",
+           print(attribute));
+  }
+  return requirements;
+}
+
+void setArgumentGeometry(func::FuncOp function, unsigned argument,
+                         const Geometry &geometry) {
+  auto type = dyn_cast<RankedTensorType>(function.getArgumentTypes()[argument]);
+  if (type && !type.hasStaticShape())
+    function.setArgAttr(argument, geometryAttrName,
+                        encode(function.getContext(), geometry));
+}
+
+Geometry geometryOf(Value value) {
+  if (value.getType().isIntOrFloat())
+    return {{}, 1};
+  auto type = dyn_cast<RankedTensorType>(value.getType());
+  if (!type)
+    fail("expected a ranked tensor, an integer or a float, got ",
+         print(value.getType()));
+  if (type.hasStaticShape())
+    return staticGeometry(type);
+  GeometryAttr recorded = findRecordedGeometry(value);
+  if (!recorded)
+    fail("expected a geometry for ", print(type), ", got none");
+  Shape shape = readSizes(recorded.getShape());
+  if (!describes(shape, type))
+    fail("expected a geometry for ", print(type), ", got ",
+         print(recorded.getShape()));
+  return {std::move(shape), parseSize(recorded.getFootprint())};
+}
+
+} // namespace postfuse::kernel
