@@ -45,7 +45,7 @@ bool isZero(Value tensor) {
   return (integer && integer->isZero()) || (real && real->isZero());
 }
 
-static bool mayBeNaN(Value tensor) {
+bool mayBeNaN(Value tensor) {
   std::optional<APFloat> real = findFloat(tensor);
   return holdsFloats(tensor) && (!real || real->isNaN());
 }

@@ -45,6 +45,7 @@ std::optional<llvm::APInt> findInteger(mlir::Value tensor);
 std::optional<llvm::APFloat> findFloat(mlir::Value tensor);
 /// Whether every element is known to be zero, of either sign.
 bool isZero(mlir::Value tensor);
+bool mayBeNaN(mlir::Value tensor);
 
 /// Creates graph ops with their result types inferred, and leaves out those
 /// that would do nothing. Throws Error for an op that would not verify, so a

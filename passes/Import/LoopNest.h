@@ -43,6 +43,8 @@ public:
   mlir::ValueRange yielded() const;
   /// The position among the operands of the output for `result`.
   int64_t outputOf(int64_t result) const;
+  /// An operand, as a tensor.
+  mlir::Value getOperand(int64_t operand) const { return op.operands[operand]; }
   /// The body's argument for an operand; null if it has none.
   mlir::Value argumentOf(int64_t operand) const;
   /// The op in the body that computes `scalar`, or null.

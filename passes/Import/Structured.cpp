@@ -1,10 +1,9 @@
 // Each result of a linalg op is elementwise, an inner product or a reduction.
 
+#include "Import/Combiner.h"
 #include "Import/LoopNest.h"
-#include "Import/Translations.h"
 
 #include "mlir/Dialect/Arith/IR/Arith.h"
-#include "llvm/ADT/StringSwitch.h"
 
 #include <map>
 
@@ -13,11 +12,10 @@ using namespace mlir;
 namespace postfuse::importer {
 namespace {
 
-/// A result that is `output = combiner(output, term)` over the loops `reduced`.
+/// A result that folds terms into the operand `output` over the loops
+/// `reduced`.
 struct Reduction {
-  Operation *combiner;
-  ReduceKind kind;
-  Value term;
+  Combiner combiner;
   int64_t output;
   Loops reduced;
 };
@@ -57,46 +55,6 @@ private:
 };
 
 } // namespace
-
-static std::optional<ReduceKind> findReduceKind(Operation *combiner) {
-  using enum ReduceKind;
-  StringSwitch<std::optional<ReduceKind>> name(
-      combiner->getName().getStringRef());
-  if (combiner->getResult(0).getType().isInteger(1))
-    return name.Cases({"arith.andi", "arith.muli", "arith.minui"}, Min)
-        .Cases({"arith.ori", "arith.maxui"}, Max)
-        .Default(std::nullopt);
-  return name.Cases({"arith.addf", "arith.addi"}, Sum)
-      .Cases({"arith.mulf", "arith.muli"}, Product)
-      .Cases({"arith.minimumf", "arith.minnumf", "arith.minsi", "arith.minui"},
-             Min)
-      .Cases({"arith.maximumf", "arith.maxnumf", "arith.maxsi", "arith.maxui"},
-             Max)
-      .Default(std::nullopt);
-}
-
-/// Whether combining with `start` changes no result of a reduction.
-static bool isIdentity(ReduceKind kind, Value start, bool isUnsigned) {
-  std::optional<APFloat> real = findFloat(start);
-  std::optional<APInt> integer = findInteger(start);
-  if (!real && !integer)
-    return false;
-  switch (kind) {
-  case ReduceKind::Sum:
-    return isZero(start);
-  case ReduceKind::Product:
-    return real ? real->isExactlyValue(1) : integer->isOne();
-  case ReduceKind::Min:
-    if (real)
-      return real->isPosInfinity();
-    return isUnsigned ? integer->isMaxValue() : integer->isMaxSignedValue();
-  case ReduceKind::Max:
-    if (real)
-      return real->isNegInfinity();
-    return isUnsigned ? integer->isMinValue() : integer->isMinSignedValue();
-  }
-  llvm_unreachable("every kind is handled");
-}
 
 /// `tensor` before any broadcast, for a consumer that broadcasts by itself.
 static Value stripBroadcast(Value tensor) {
@@ -161,24 +119,21 @@ std::optional<Reduction>
 StructuredTranslator::matchReduction(int64_t result) const {
   int64_t output = nest.outputOf(result);
   Loops reduced = reducedLoopsOf(output);
-  Operation *combiner = nest.findDefinition(nest.yielded()[result]);
-  if (reduced.empty() || !combiner)
+  Operation *last = nest.findDefinition(nest.yielded()[result]);
+  if (reduced.empty() || !last)
     return std::nullopt;
-  std::optional<ReduceKind> kind = findReduceKind(combiner);
-  Value accumulator = nest.argumentOf(output);
-  if (!kind || !llvm::is_contained(combiner->getOperands(), accumulator))
+  std::optional<Combiner> combiner =
+      Combiner::match(last, nest.argumentOf(output), nest.getOperand(output));
+  if (!combiner || readsAccumulator(combiner->term))
     return std::nullopt;
-  Value term = combiner->getOperand(combiner->getOperand(0) == accumulator);
-  if (readsAccumulator(term))
-    return std::nullopt;
-  return Reduction{combiner, *kind, term, output, reduced};
+  return Reduction{*combiner, output, reduced};
 }
 
 /// The multiplication that makes `reduction` an inner product, or null.
 Operation *
 StructuredTranslator::matchProduct(const Reduction &reduction) const {
-  Operation *multiply = nest.findDefinition(reduction.term);
-  if (reduction.kind != ReduceKind::Sum ||
+  Operation *multiply = nest.findDefinition(reduction.combiner.term);
+  if (reduction.combiner.kind != ReduceKind::Sum ||
       !isa_and_present<arith::MulFOp, arith::MulIOp>(multiply))
     return nullptr;
   Loops source = nest.loopsOf(multiply->getOperand(0));
@@ -263,30 +218,16 @@ Value StructuredTranslator::translateProduct(const Reduction &reduction,
 }
 
 Value StructuredTranslator::translateReduction(const Reduction &reduction) {
-  Loops order = nest.loopsOf(reduction.term);
+  Loops order = nest.loopsOf(reduction.combiner.term);
   order.insert_range(llvm::seq(nest.loopCount()));
   Integers axes;
   for (auto [axis, loop] : llvm::enumerate(order))
     if (reduction.reduced.contains(loop))
       axes.push_back(axis);
-  Value terms = evaluatorFor(order).evaluateFully(reduction.term);
+  Value terms = evaluatorFor(order).evaluateFully(reduction.combiner.term);
   Value start = stripBroadcast(nest.view(reduction.output, order));
-
-  Operation *combiner = reduction.combiner;
-  if (isa<arith::MinNumFOp, arith::MaxNumFOp>(combiner))
-    return nest.store(
-        builder.reduceIgnoringNaN(reduction.kind, terms, axes, start), order,
-        reduction.output);
-
-  bool isUnsigned =
-      isa<arith::MinUIOp, arith::MaxUIOp>(combiner) || widthOf(terms) == 1;
-  Value result = builder.bitcast(
-      builder.reduce(reduction.kind,
-                     isUnsigned ? builder.asUnsigned(terms) : terms, axes),
-      getElementTypeOrSelf(terms));
-  if (!isIdentity(reduction.kind, start, isUnsigned))
-    result = translateArithmetic(builder, combiner, {result, start}).front();
-  return nest.store(result, order, reduction.output);
+  return nest.store(reduction.combiner.reduce(builder, terms, axes, start),
+                    order, reduction.output);
 }
 
 Value StructuredTranslator::translate(int64_t result) {

@@ -20,7 +20,7 @@ Values readOperands(GraphBuilder &builder, mlir::ValueRange operands);
 /// The constant that the scalar `value` is, as a tensor of rank 0, or null.
 mlir::Value readConstant(GraphBuilder &builder, mlir::Value value);
 
-/// An `arith` or `math` op or `tosa.apply_scale`, on scalars or on tensors,
+/// An `arith` or `math` op, or `tosa.apply_scale`, on scalars or on tensors,
 /// applied to the tensors `operands`, which broadcast.
 Values translateArithmetic(GraphBuilder &builder, mlir::Operation *op,
                            mlir::ValueRange operands);
