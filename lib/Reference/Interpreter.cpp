@@ -62,6 +62,34 @@ static Array readConstant(arith::ConstantOp op) {
   });
 }
 
+static Element toElement(Attribute scalar, ElementType type) {
+  APInt bits = isFloat(type)
+                   ? cast<FloatAttr>(scalar).getValue().bitcastToAPInt()
+                   : cast<IntegerAttr>(scalar).getValue();
+  return Element::wrap(type, bits.getZExtValue());
+}
+
+/// The scalar of `type` that an array of rank 0 holds. An index comes as s64.
+static Attribute toScalar(const Array &array, Type type) {
+  auto expected = type.isIndex() ? ElementType::S64 : findElementType(type);
+  if (array.type != expected || !array.shape.empty() ||
+      std::ssize(array.data) != elementBytes(array.type))
+    fail("expected one ", debugString(type), ", got ", nameOf(array.type),
+         " of the shape ", describe(array.shape));
+  APInt bits(valueWidth(array.type), load(array, 0).bits());
+  if (auto real = dyn_cast<FloatType>(type))
+    return FloatAttr::get(type, APFloat(real.getFloatSemantics(), bits));
+  return IntegerAttr::get(type, bits);
+}
+
+static Array gatherScalars(tensor::FromElementsOp op, const Frame &frame) {
+  ElementType type = elementTypeOf(op);
+  auto next = op.getElements().begin();
+  return generate(type, op.getType().getShape(), [&](const Index &) {
+    return toElement(frame.scalar(*next++), type);
+  });
+}
+
 static Attribute readExtent(tensor::DimOp op, const Frame &frame) {
   const Shape &shape = frame[op.getSource()].shape;
   int64_t axis = frame.index(op.getIndex());
@@ -107,6 +135,9 @@ static std::vector<Array> computeTensors(Operation *op, const Frame &frame) {
       .Case([&](QuantizeWeightsOp op) { return evaluate(op, frame); })
       .Case([&](arith::ConstantOp op) { return single(readConstant(op)); })
       .Case([&](tensor::CastOp op) { return single(frame[op.getSource()]); })
+      .Case([&](tensor::FromElementsOp op) {
+        return single(gatherScalars(op, frame));
+      })
       .Case([&](tensor::EmptyOp op) {
         return single(
             zeros(elementTypeOf(op), frame.shapeOf(op, op.getDynamicSizes())));
@@ -165,6 +196,13 @@ static std::vector<Array> runBlock(Block &block, Frame &frame) {
   return results;
 }
 
+static void defineArgument(Value argument, const Array &array, Frame &frame) {
+  if (argument.getType().isIntOrIndexOrFloat())
+    return frame.define(argument, toScalar(array, argument.getType()));
+  checkIsTensor(argument.getType());
+  frame.define(argument, array);
+}
+
 std::vector<Array> interpret(func::FuncOp function,
                              std::span<const Array> arguments) {
   if (!function.getBody().hasOneBlock())
@@ -177,8 +215,7 @@ std::vector<Array> interpret(func::FuncOp function,
   Frame frame;
   for (BlockArgument argument : function.getArguments()) {
     try {
-      checkIsTensor(argument.getType());
-      frame.define(argument, arguments[argument.getArgNumber()]);
+      defineArgument(argument, arguments[argument.getArgNumber()], frame);
     } catch (const Error &error) {
       fail("argument ", argument.getArgNumber(), ": ", error.what());
     }

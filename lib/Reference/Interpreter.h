@@ -14,9 +14,10 @@
 namespace postfuse::reference {
 
 /// The results of a verified `function`. Besides graph ops it may hold
-/// constants, `tensor.dim`, `tensor.cast`, `tensor.empty` (which gives zeros)
-/// and arithmetic on indices. Throws Error for any other op, for arguments that
-/// do not suit the function, and for dynamic extents that do not agree.
+/// constants, arithmetic on scalars, and the `tensor` ops `dim`, `cast`,
+/// `from_elements` and `empty` (which gives zeros). A scalar argument is an
+/// array of rank 0. Throws Error for any other op, for arguments that do not
+/// suit the function, and for dynamic extents that do not agree.
 std::vector<Array> interpret(mlir::func::FuncOp function,
                              std::span<const Array> arguments);
 
