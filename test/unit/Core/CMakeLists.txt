@@ -1,0 +1,6 @@
+postfuse_unit_test(postfuse-core-test
+  IndexMapTest.cpp
+  LayoutTest.cpp
+  SizeTest.cpp
+  ValidateTest.cpp
+  LINK PostfuseCore)
