@@ -25,7 +25,8 @@ template <typename Op> constexpr Twin twin(Primitive primitive) {
   return {primitive, Op::getOperationName(), std::nullopt};
 }
 
-template <typename Op> constexpr Twin twin(Primitive primitive, auto predicate) {
+template <typename Op>
+constexpr Twin twin(Primitive primitive, auto predicate) {
   return {primitive, Op::getOperationName(), static_cast<int64_t>(predicate)};
 }
 

@@ -18,8 +18,8 @@ template <typename Items, typename Encode>
 ArrayAttr encodeList(MLIRContext *context, const Items &items, Encode encode) {
   if (items.empty())
     return {};
-  return ArrayAttr::get(context, llvm::to_vector_of<Attribute>(
-                                     llvm::map_range(items, encode)));
+  return ArrayAttr::get(
+      context, llvm::to_vector_of<Attribute>(llvm::map_range(items, encode)));
 }
 
 void encodeContraction(MLIRContext *context, const Kernel &kernel,

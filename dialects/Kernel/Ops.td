@@ -74,7 +74,7 @@ class Kernel_LaunchOp<string mnemonic, dag extras = (ins), string syntax = "">
     (`\n` ` ` ` ` `absorbed` $absorbed^)?
     (`\n` ` ` ` ` `cleared` $cleared^)?
     (`\n` ` ` ` ` `geometries` $geometries^)?
-    attr-dict `\n` ` ` `:` functional-type($inputs, $results) $region
+    attr-dict `\n` ` ` ` ` `:` functional-type($inputs, $results) $region
   }];
   let hasRegionVerifier = 1;
 }

@@ -19,8 +19,8 @@ struct RetiredOp {
 };
 
 constexpr auto retiredOps = std::to_array<RetiredOp>({
-    {"linalg.matmul_transpose_a",
-     "'linalg.matmul' with indexing_maps that read the first operand as (k, m)"},
+    {"linalg.matmul_transpose_a", "'linalg.matmul' with indexing_maps that "
+                                  "read the first operand as (k, m)"},
     {"linalg.matmul_transpose_b", "'linalg.matmul' with indexing_maps that "
                                   "read the second operand as (n, k)"},
     {"linalg.batch_matmul_transpose_a",
@@ -50,8 +50,8 @@ constexpr auto retiredOps = std::to_array<RetiredOp>({
 
 void appendError(std::string &text, Diagnostic &diagnostic) {
   std::string message = diagnostic.str();
-  text += (text.empty() ? "" : "\n") + prefixOf(diagnostic.getLocation()) +
-          message;
+  text +=
+      (text.empty() ? "" : "\n") + prefixOf(diagnostic.getLocation()) + message;
   for (Diagnostic &note : diagnostic.getNotes())
     text += '\n' + prefixOf(note.getLocation()) + "note: " + note.str();
   for (const RetiredOp &op : retiredOps)

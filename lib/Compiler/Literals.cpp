@@ -115,17 +115,19 @@ void storeElement(Bytes &bytes, ElementType type, int64_t offset,
   else if (type == ElementType::Bool)
     bytes[offset] = std::byte(element[0] != 0);
   else
-    std::memcpy(&bytes[offset * element.size()], element.data(), element.size());
+    std::memcpy(&bytes[offset * element.size()], element.data(),
+                element.size());
 }
 
 Bytes layOut(Attribute value, const Buffer &buffer) {
-  int64_t size = ((buffer.footprint * bitWidth(buffer.type) + 7).constant()) / 8;
+  int64_t size =
+      ((buffer.footprint * bitWidth(buffer.type) + 7).constant()) / 8;
   if (size == 0)
     return {};
   auto dense = dyn_cast<DenseElementsAttr>(value);
-  bool spelledOut = buffer.layout.isRowMajor() &&
-                    (isa<DenseResourceElementsAttr>(value) ||
-                     (dense && !dense.isSplat()));
+  bool spelledOut =
+      buffer.layout.isRowMajor() &&
+      (isa<DenseResourceElementsAttr>(value) || (dense && !dense.isSplat()));
   if (!spelledOut && size > largestExpansion)
     fail("expected a constant that expands to at most ", largestExpansion,
          " bytes, got ", size);

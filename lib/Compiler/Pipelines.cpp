@@ -23,7 +23,8 @@ struct OptimizeOptions : PassPipelineOptions<OptimizeOptions> {
       llvm::cl::desc("Allow rewrites that change how floats are rounded")};
   Option<bool> forceShiftToLinear{
       *this, "force-shift-to-linear",
-      llvm::cl::desc("Turn shifts into linears without a proof of their range")};
+      llvm::cl::desc(
+          "Turn shifts into linears without a proof of their range")};
   Option<bool> foldConstants{
       *this, "fold-constants",
       llvm::cl::desc("Keep work on constants apart, so that it is done once"),

@@ -55,7 +55,8 @@ bool hasValidTypes(Primitive primitive, ScalarType result,
   default:
     if (isReduction(primitive))
       return input != I1 && result == input;
-    return result == input && (primitive < Add ? input == F32 : isInteger(input));
+    return result == input &&
+           (primitive < Add ? input == F32 : isInteger(input));
   }
 }
 

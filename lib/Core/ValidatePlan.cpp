@@ -60,7 +60,8 @@ void checkBuffer(const Buffer &buffer, size_t symbolCount) {
   checkLayout(buffer.layout, buffer.shape.size());
 
   if (std::ranges::all_of(buffer.shape, &Size::isConstant)) {
-    Size needed = buffer.layout.footprint(paddedShape(buffer.layout, buffer.shape));
+    Size needed =
+        buffer.layout.footprint(paddedShape(buffer.layout, buffer.shape));
     if (!needed.isAtMost(buffer.footprint))
       fail("expected a footprint of ", needed.str(), " elements, got ",
            buffer.footprint.str());

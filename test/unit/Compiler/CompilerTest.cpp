@@ -79,12 +79,11 @@ func.func @other() {
   return
 })";
   EXPECT_EQ(compiler.compile({text}, {.entry = "layer"}).plan.name, "layer");
-  EXPECT_TRUE(failsWith("postfuse does not run these ops of @other:\n"
-                        "  in.mlir:14:3: host.first\n"
-                        "  in.mlir:15:3: host.second",
-                        [&] {
-                          compiler.compile({text, "in.mlir"}, {.entry = "other"});
-                        }));
+  EXPECT_TRUE(failsWith(
+      "postfuse does not run these ops of @other:\n"
+      "  in.mlir:14:3: host.first\n"
+      "  in.mlir:15:3: host.second",
+      [&] { compiler.compile({text, "in.mlir"}, {.entry = "other"}); }));
 }
 
 TEST_F(CompilerTest, ReportsErrorsAndWhatReplacedAnOp) {

@@ -89,13 +89,14 @@ TEST_F(ExportTest, ReadsResourcesAndRefusesThoseThatDoNotFit) {
   }));
 }
 
-/// Adds `primitive` to `kernel` with all operand and result types that it takes.
-/// The value numbered as a ScalarType has that type.
+/// Adds `primitive` to `kernel` with all operand and result types that it
+/// takes. The value numbered as a ScalarType has that type.
 void appendEveryForm(Kernel &kernel, Primitive primitive) {
   constexpr int64_t typeCount = 4;
   forEachIndex({typeCount, typeCount}, [&](const std::vector<int64_t> &types) {
     Instruction instruction{primitive, static_cast<ScalarType>(types[0])};
-    std::fill_n(instruction.operands.begin(), operandCount(primitive), types[1]);
+    std::fill_n(instruction.operands.begin(), operandCount(primitive),
+                types[1]);
     if (primitive == Primitive::Select)
       instruction.operands[0] = static_cast<ValueId>(ScalarType::I1);
     kernel.program.push_back(instruction);

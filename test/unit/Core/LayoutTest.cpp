@@ -50,25 +50,25 @@ TEST(Layout, ReadsAliases) {
     const char *tag;
     unsigned rank;
   };
-  for (auto [name, tag, rank] : std::initializer_list<Alias>{
-           {"x", "a", 1},
-           {"cn", "ba", 2},
-           {"nhwc", "acdb", 4},
-           {"chwn", "bcda", 4},
-           {"nChw16c", "aBcd16b", 4},
-           {"hwio", "cdba", 4},
-           {"OIhw4i16o4i", "ABcd4b16a4b", 4},
-           {"hwigo", "decab", 5},
-           {"gOIdhw8i8o", "aBCdef8c8b", 6},
-           {"ntc", "bac", 3},
-           {"ldigo", "abcde", 5},
-           {"ldgoi", "abdec", 5},
-           {"ldOi32o", "abDc32d", 4},
-           {"abx", "a", 1},
-           {"axb", "ab", 2},
-           {"axb", "acdeb", 5},
-           {"xba", "cba", 3},
-           {"aBx16b", "aBcd16b", 4}})
+  for (auto [name, tag, rank] :
+       std::initializer_list<Alias>{{"x", "a", 1},
+                                    {"cn", "ba", 2},
+                                    {"nhwc", "acdb", 4},
+                                    {"chwn", "bcda", 4},
+                                    {"nChw16c", "aBcd16b", 4},
+                                    {"hwio", "cdba", 4},
+                                    {"OIhw4i16o4i", "ABcd4b16a4b", 4},
+                                    {"hwigo", "decab", 5},
+                                    {"gOIdhw8i8o", "aBCdef8c8b", 6},
+                                    {"ntc", "bac", 3},
+                                    {"ldigo", "abcde", 5},
+                                    {"ldgoi", "abdec", 5},
+                                    {"ldOi32o", "abDc32d", 4},
+                                    {"abx", "a", 1},
+                                    {"axb", "ab", 2},
+                                    {"axb", "acdeb", 5},
+                                    {"xba", "cba", 3},
+                                    {"aBx16b", "aBcd16b", 4}})
     EXPECT_EQ(Layout::parse(name, rank), Layout::parse(tag, rank)) << name;
   EXPECT_EQ(Layout::parse("nchw", 4), Layout());
 }

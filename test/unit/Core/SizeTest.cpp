@@ -87,7 +87,8 @@ TEST(Size, RefusesToOverflow) {
 }
 
 TEST(Size, SaysWhatIsWrongWithText) {
-  EXPECT_TRUE(failsWith("expected a number, got 'x'", [] { parseSize("2*x"); }));
+  EXPECT_TRUE(
+      failsWith("expected a number, got 'x'", [] { parseSize("2*x"); }));
   EXPECT_TRUE(failsWith("expected ')'", [] { parseSize("(s0 + 1"); }));
   EXPECT_TRUE(failsWith("fewer parentheses",
                         [] { parseSize(std::string(100000, '(')); }));

@@ -33,8 +33,9 @@ Plan paddingPlan() {
           .steps = {{kernel}}};
 }
 
-testing::AssertionResult refusesPlan(std::string_view reason,
-                                     const std::function<void(Plan &)> &damage) {
+testing::AssertionResult
+refusesPlan(std::string_view reason,
+            const std::function<void(Plan &)> &damage) {
   Plan plan = paddingPlan();
   damage(plan);
   return failsWith(reason, [&] { validate(plan); });
@@ -62,9 +63,10 @@ TEST(Validate, RefusesDamagedPlans) {
   EXPECT_TRUE(refusesPlan("symbol 0: expected one of 1 axes", [](Plan &plan) {
     plan.symbols[0] = ArgumentExtent{0, 1};
   }));
-  EXPECT_TRUE(refusesPlan("symbol 0: expected one of 0 symbols", [](Plan &plan) {
-    plan.symbols[0] = Quotient{Size::symbol(0), 2};
-  }));
+  EXPECT_TRUE(
+      refusesPlan("symbol 0: expected one of 0 symbols", [](Plan &plan) {
+        plan.symbols[0] = Quotient{Size::symbol(0), 2};
+      }));
   EXPECT_TRUE(refusesPlan("each of 1 axes once", [](Plan &plan) {
     plan.buffers[0].layout.order = {1};
   }));
