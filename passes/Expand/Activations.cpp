@@ -1,6 +1,7 @@
 #include "Expand/Activations.h"
 
 #include "Expand/Exponential.h"
+#include "Expand/Logarithm.h"
 
 #include <cmath>
 #include <numbers>
@@ -50,10 +51,15 @@ Scalar relu(Scalar x, float alpha) {
 }
 
 Scalar hardSigmoid(Scalar x, float alpha, float beta) {
+  // A constant function has its limit too, but 0 * infinity would be NaN.
+  if (alpha == 0)
+    x = clamp(x, -1, 1);
   return clamp(linear(x, alpha, beta), 0, 1);
 }
 
 Scalar hardSwish(Scalar x, float alpha, float beta) {
+  if (alpha == 0 && beta <= 0) // The gate never opens.
+    x = clamp(x, -1, 1);
   return gated(x, alpha, hardSigmoid(x, alpha, beta));
 }
 
@@ -61,6 +67,13 @@ Scalar roundAway(Scalar x) {
   // Adding a full half would carry the float just below it up to 1.
   constexpr float almostHalf = 0x1.FFFFFEp-2F;
   return roundTowardZero(x + withSignOf(x, constantLike(x, almostHalf)));
+}
+
+Scalar scaledPower(Scalar x, float alpha, float beta) {
+  // In C, even NaN to the power 0 is 1.
+  if (beta == 0)
+    return select(isNaN(x), x, alpha);
+  return pow(x, constantLike(x, beta)) * alpha;
 }
 
 Scalar elu(Scalar x, float alpha) {

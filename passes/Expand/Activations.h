@@ -16,6 +16,8 @@ Scalar hardSwish(Scalar x, float alpha, float beta);
 /// To the nearest integer, with ties away from zero.
 Scalar roundAway(Scalar x);
 
+/// alpha * x^beta.
+Scalar scaledPower(Scalar x, float alpha, float beta);
 Scalar elu(Scalar x, float alpha);
 Scalar tanh(Scalar x);
 Scalar erf(Scalar x);

@@ -69,7 +69,7 @@ Scalar onFloat(EltwiseOp op, Scalar x) {
   case HardSwish:
     return hardSwish(x, alpha, beta);
   case Pow:
-    return pow(x, constantLike(x, beta)) * alpha;
+    return scaledPower(x, alpha, beta);
   case Round:
     return roundEven(x);
   case Negate:
