@@ -46,29 +46,65 @@ def normal(x):
 
 def main():
     ln2, around_one = math.log(2), (math.sqrt(0.5) - 1, math.sqrt(2) - 1)
-    # fmt: off
-    fit("expm1", 5, (-ln2 / 2, ln2 / 2), lambda x: (np.expm1(x) - x) / x**2,
-        lambda x: x**2 / np.abs(np.expm1(x)))
+    fit(
+        "expm1",
+        5,
+        (-ln2 / 2, ln2 / 2),
+        lambda x: (np.expm1(x) - x) / x**2,
+        lambda x: x**2 / np.abs(np.expm1(x)),
+    )
     for name, terms in ("exp2", 6), ("gelu_tanh", 5):
-        fit(name, terms, (-0.5, 0.5), lambda x: np.expm1(x * ln2) / x,
-            lambda x: np.abs(x) / 2**x)
-    fit("log", 8, around_one, lambda x: (np.log1p(x) - x) / x**2,
-        lambda x: x**2 / np.abs(np.log1p(x)))
-    fit("soft_relu", 9, (0.001, 1), lambda x: (np.log1p(x) - x) / x**2,
-        lambda x: x**2 / np.log1p(x))
-    fit("pow", 3, (0.001, 3 - math.sqrt(8)), lambda x: 2 / ln2 * (np.arctanh(x) - x) / x**3,
-        lambda x: x**2 * ln2 / 2, squared=True)
-    fit("tanh", 7, (0.001, 0.9), lambda x: (np.tanh(x) - x) / x**3,
-        lambda x: x**3 / np.tanh(x), squared=True)
-    fit("erf", 9, (0.001, 4), lambda x: np.log(erfc(x)) / x + 1,
-        lambda x: x * erfc(x) / erf(x))
-    fit("gelu_erf", 8, (-8, 0), lambda x: normal(x) ** 0.125 / (x + 8),
-        lambda x: 8 * (x + 8) * normal(x) ** 0.875 / np.sqrt(np.maximum(normal(x), normal(-3))))
-    fit("sin", 4, (0.001, 1), lambda x: (np.sin(x) - x) / x**3,
-        lambda x: x**3 / np.sin(x), squared=True)
-    fit("cos", 4, (0.001, 1), lambda x: (np.cos(x) - 1) / x**2,
-        lambda x: x**2 / np.cos(x), squared=True)
-    # fmt: on
+        fit(name, terms, (-0.5, 0.5), lambda x: np.expm1(x * ln2) / x, lambda x: np.abs(x) / 2**x)
+    fit(
+        "log",
+        8,
+        around_one,
+        lambda x: (np.log1p(x) - x) / x**2,
+        lambda x: x**2 / np.abs(np.log1p(x)),
+    )
+    fit(
+        "soft_relu", 9, (0.001, 1), lambda x: (np.log1p(x) - x) / x**2, lambda x: x**2 / np.log1p(x)
+    )
+    fit(
+        "pow",
+        3,
+        (0.001, 3 - math.sqrt(8)),
+        lambda x: 2 / ln2 * (np.arctanh(x) - x) / x**3,
+        lambda x: x**2 * ln2 / 2,
+        squared=True,
+    )
+    fit(
+        "tanh",
+        7,
+        (0.001, 0.9),
+        lambda x: (np.tanh(x) - x) / x**3,
+        lambda x: x**3 / np.tanh(x),
+        squared=True,
+    )
+    fit("erf", 9, (0.001, 4), lambda x: np.log(erfc(x)) / x + 1, lambda x: x * erfc(x) / erf(x))
+    fit(
+        "gelu_erf",
+        8,
+        (-8, 0),
+        lambda x: normal(x) ** 0.125 / (x + 8),
+        lambda x: 8 * (x + 8) * normal(x) ** 0.875 / np.sqrt(np.maximum(normal(x), normal(-3))),
+    )
+    fit(
+        "sin",
+        4,
+        (0.001, 1),
+        lambda x: (np.sin(x) - x) / x**3,
+        lambda x: x**3 / np.sin(x),
+        squared=True,
+    )
+    fit(
+        "cos",
+        4,
+        (0.001, 1),
+        lambda x: (np.cos(x) - 1) / x**2,
+        lambda x: x**2 / np.cos(x),
+        squared=True,
+    )
 
 
 if __name__ == "__main__":

@@ -148,7 +148,7 @@ TEST_F(Elementwise, Eltwise) {
                                  {0.25F, 0},
                                  {-1.5F, 0},
                                  {1, 2.5F},
-                                 {0.25F, 3},
+                                 {-1.5F, 3},
                                  {-1.5F, -0.5F}})
         check({type}, type, matchFor(Algorithm(i)),
               [&](mlir::Type, ValueRange x) {
