@@ -1,0 +1,170 @@
+"""Random shapes, layouts and operands, from which ops.py makes a graph."""
+
+import math
+import string
+
+from elements import BF16, F16, F32, FLOATS, I8, I32, INTEGERS, U8
+from graph import Tensor, literal
+
+# On each side of the vector widths and tile edges, and weighted toward few.
+EXTENTS = [1, 1, 2, 2, 3, 3, 4, 4, 5, 6, 7, 8, 9, 12, 15, 16, 17, 24, 31, 32, 33, 65]
+ELEMENTS = [F32] * 6 + [I32] * 4 + [I8, U8] * 2 + FLOATS + INTEGERS
+MOST_ELEMENTS = 3000
+MOST_IN_LITERAL = 64
+
+
+def divisors(extent):
+    return [part for part in range(1, extent + 1) if extent % part == 0] or [1]
+
+
+class Builder:
+    def __init__(self, rng):
+        self.rng = rng
+        self.tensors = []
+        # Most graphs lack each of these, so that a fault in one hides no other.
+        self.dynamic_rate = rng.choice([0, 0, 0.4])
+        self.layout_rate = rng.choice([0, 0, 0.4])
+        self.empty_rate = rng.choice([0] * 9 + [0.2])
+
+    def chance(self, rate=0.5):
+        return self.rng.random() < rate
+
+    def element(self):
+        return self.rng.choice(ELEMENTS)
+
+    def integer(self):
+        return self.rng.choice([I32] * 4 + INTEGERS)
+
+    def scale_element(self):
+        return self.rng.choice([F32, F32, F16, BF16])
+
+    def extent(self):
+        return 0 if self.chance(self.empty_rate) else self.rng.choice(EXTENTS)
+
+    def shape(self):
+        rank = self.rng.choice([0, 1, 2, 2, 2, 3, 3, 4, 5])
+        while True:
+            shape = tuple(self.extent() for _ in range(rank))
+            if math.prod(shape) <= MOST_ELEMENTS:
+                return shape
+
+    def shuffled(self, items):
+        return self.rng.sample(list(items), len(items))
+
+    def some_axes(self, rank):
+        return [axis for axis in range(rank) if self.chance()]
+
+    def tag(self, rank):
+        """A tag, and the multiple to which it pads each axis."""
+        letters = string.ascii_lowercase[:rank]
+        padding = [1] * rank
+        blocks = ""
+        for _ in range(self.rng.randint(0, 3) if rank else 0):
+            axis = self.rng.randrange(rank)
+            extent = self.rng.choice([2, 3, 4, 8, 16])
+            padding[axis] *= extent
+            blocks += f"{extent}{letters[axis]}"
+        order = (x.upper() if x in blocks else x for x in self.shuffled(letters))
+        return "".join(order) + blocks, padding
+
+    def layout(self, shape):
+        if not shape or not self.chance(self.layout_rate):
+            return ""
+        if self.chance(0.7):
+            return f'tag<"{self.tag(len(shape))[0]}">'
+        strides = [0] * len(shape)
+        stride = self.rng.choice([1, 1, 2, 3])
+        for axis in self.shuffled(range(len(shape))):
+            strides[axis] = stride
+            stride = stride * max(shape[axis], 1) + self.rng.choice([0, 0, 1, 5])
+        return f"strides<{', '.join(map(str, strides))}>"
+
+    def add(self, tensor):
+        tensor.name = f"%t{len(self.tensors)}"
+        self.tensors.append(tensor)
+        return tensor
+
+    def leaf(self, element, shape, draw=None, dynamic=None):
+        """An argument or a constant. `draw` gives numbers, if not any will do.
+
+        Unless `dynamic` says so, an extent of 1 is static, so that it repeats.
+        """
+        shape = tuple(shape)
+        values = [
+            element.encode(draw()) if draw else element.random(self.rng)
+            for _ in range(math.prod(shape))
+        ]
+        if len(values) <= MOST_IN_LITERAL and self.chance(0.3):
+            tensor = Tensor(element, shape, (False,) * len(shape))
+            splat = values and self.chance(0.3)
+            text = literal(element, () if splat else shape, values)
+            tensor.text = f"@ = arith.constant dense<{text}> : {tensor.type}"
+            return self.add(tensor)
+        if dynamic is None:
+            dynamic = [x != 1 and self.chance(self.dynamic_rate) for x in shape]
+        tensor = Tensor(element, shape, tuple(dynamic), self.layout(shape))
+        tensor.values = values
+        tensor.bound = not any(dynamic) and self.chance(0.2)
+        return self.add(tensor)
+
+    def repeating(self, element, shape, draw=None):
+        """A leaf that broadcasts to `shape`."""
+        own = [extent if self.chance(0.6) else 1 for extent in shape]
+        while own and own[0] == 1 and self.chance():
+            own.pop(0)
+        return self.leaf(element, own, draw)
+
+    def parameter(self, element, shape, draw=None):
+        """A leaf whose extents divide those of `shape`."""
+        own = [
+            self.rng.choice([1, 1, extent, self.rng.choice(divisors(extent))])
+            for extent in shape
+        ]
+        while own and own[0] == 1 and self.chance():
+            own.pop(0)
+        return self.leaf(element, own, draw, dynamic=[False] * len(own))
+
+    def partner(self, x, element, draw=None):
+        """A tensor that broadcasts to `x`: an earlier one, or a new leaf."""
+        earlier = [
+            other
+            for other in self.tensors
+            if (other.element, other.shape) == (element, x.shape)
+            and not other.approximate
+        ]
+        if earlier and not draw and self.chance(0.3):
+            return self.rng.choice(earlier)
+        return self.repeating(element, x.shape, draw)
+
+    def op(self, syntax, operands, element, shape, dynamic, **options):
+        """Adds the op `syntax`, in which `{}` stands for each of `operands`.
+
+        `named` holds the operands that are written `keyword(%value : type)`,
+        and `extents` the lines that compute the dynamic extents, by axis.
+        """
+        named = options.get("named", {})
+        extents = options.get("extents", {})
+        result = Tensor(element, tuple(shape), tuple(dynamic), self.layout(shape))
+        result.operands = [*operands, *named.values()]
+        text = syntax.format(*(operand.name for operand in operands))
+        for keyword, operand in named.items():
+            text += f" {keyword}({operand.name} : {operand.type})"
+        if extents:
+            text += f" extents({', '.join(f'@_{axis}' for axis in extents)})"
+        types = ", ".join(operand.type for operand in operands)
+        definition = f"@ = postfuse.{text} : {types} -> {result.type}"
+        result.text = "\n".join([*extents.values(), definition])
+        return self.add(result)
+
+    def elementwise(self, syntax, operands, element, **options):
+        """Adds an op whose result has the shape that `operands` broadcast to."""
+        rank = max(operand.rank for operand in operands)
+        shape, dynamic = [1] * rank, [False] * rank
+        for operand in operands:
+            for axis in range(-operand.rank, 0):
+                extent, hidden = operand.shape[axis], operand.dynamic[axis]
+                if (extent, hidden) != (1, False):
+                    is_first = (shape[axis], dynamic[axis]) == (1, False)
+                    shape[axis] = extent
+                    dynamic[axis] = hidden and (is_first or dynamic[axis])
+        return self.op(syntax, operands, element, shape, dynamic, **options)
