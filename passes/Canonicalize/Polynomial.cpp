@@ -18,7 +18,9 @@ constexpr int deepestFormula = 6;
 
 using Expansion = std::optional<Polynomial>;
 
-Polynomial constant(double number) { return {{Powers(), number}}; }
+Polynomial constant(double number) {
+  return number == 0 ? Polynomial() : Polynomial{{Powers(), number}};
+}
 
 std::optional<double> asConstant(const Expansion &polynomial) {
   if (!polynomial || polynomial->size() != 1 || !polynomial->contains({}))
@@ -96,10 +98,8 @@ struct Expander {
     case Algorithm::Square:
       return multiply(input, input);
     case Algorithm::Linear:
-      input = multiply(input, constant(op.getAlpha().convertToDouble()));
-      return op.getBeta().isZero()
-                 ? input
-                 : add(input, constant(op.getBeta().convertToDouble()));
+      return add(multiply(input, constant(op.getAlpha().convertToDouble())),
+                 constant(op.getBeta().convertToDouble()));
     case Algorithm::Sqrt:
       return number ? Expansion(constant(std::sqrt(*number))) : std::nullopt;
     case Algorithm::Rsqrt:
