@@ -1,0 +1,33 @@
+#include "Runtime/Constants.h"
+
+#include "Core/Error.h"
+#include "Core/Validate.h"
+
+namespace postfuse::runtime {
+
+std::vector<int64_t> constantBytes(const Plan &plan,
+                                   const BoundSymbols &symbols) {
+  std::vector<int64_t> bytes;
+  bytes.reserve(plan.buffers.size());
+  for (const Buffer &buffer : plan.buffers) {
+    if (buffer.constant && !symbols.settles(buffer.footprint))
+      fail("the size of constant buffer ", bytes.size(),
+           " depends on an argument that is not constant");
+    bytes.push_back(buffer.constant ? bytesOf(buffer, symbols.values) : 0);
+  }
+  return bytes;
+}
+
+void validateBinding(const Plan &plan, const BoundSymbols &symbols) {
+  std::vector<int64_t> bytes = constantBytes(plan, symbols);
+  for (const Step &step : plan.steps) {
+    if (!step.once)
+      continue;
+    if (!symbols.settles(step.kernel))
+      fail("the kernel at ", step.location,
+           " runs once, but depends on an argument that is not constant");
+    validate(step.kernel.resolve(symbols.values), bytes);
+  }
+}
+
+} // namespace postfuse::runtime

@@ -1,0 +1,238 @@
+#include "Runtime/CpuBackend.h"
+
+#include "Core/Arena.h"
+#include "Core/Validate.h"
+#include "Runtime/Constants.h"
+#include "Runtime/Memory.h"
+#include "X86/Jit.h"
+
+#include <algorithm>
+#include <chrono>
+
+namespace postfuse::runtime {
+namespace {
+
+/// What all plans of one back end share.
+struct Machine {
+  Machine(const x86::Target &target, std::shared_ptr<Workers> threads)
+      : workers(std::move(threads)), jit(target, workers->count()) {}
+
+  std::shared_ptr<Workers> workers;
+  x86::Jit jit;
+};
+
+/// A plan's constants, as calls read them.
+struct Constants {
+  /// By step; null unless it is a contraction whose weights were packed.
+  std::vector<std::shared_ptr<const x86::PackedWeights>> packed;
+  /// The constant buffers that calls read as they are, with their numbers.
+  std::vector<std::pair<unsigned, SharedBytes>> buffers;
+};
+
+/// Whether the weights of `step` can be packed once, for all calls.
+bool canPack(const Step &step, const Plan &plan, const BoundSymbols &symbols) {
+  const Kernel &kernel = step.kernel;
+  if (step.once || !kernel.contraction)
+    return false;
+  for (const Access *access : weightsOf(*kernel.contraction)) {
+    if (!plan.buffers[access->buffer].constant || !symbols.settles(access->map))
+      return false;
+    for (unsigned axis = 0; axis < kernel.loops.size(); ++axis) {
+      bool isReduced = axis >= kernel.loops.size() - kernel.reducedAxes;
+      bool matters = isReduced || access->map.uses(axis);
+      if ((matters && !symbols.settles(kernel.loops[axis])) ||
+          kernel.loops[axis].evaluate(symbols.values) <= 0)
+        return false;
+    }
+  }
+  return true;
+}
+
+/// Goes through the steps of a plan in order, running or packing what it can,
+/// and frees each constant after its last use unless calls need it.
+class Binder {
+public:
+  Binder(Machine &machine, const Plan &plan,
+         std::span<const std::byte *const> given, const BoundSymbols &symbols)
+      : machine(machine), plan(plan), symbols(symbols),
+        bytes(constantBytes(plan, symbols)), addresses(given.size()),
+        storage(given.size()), lastReader(given.size()),
+        isReadInCalls(given.size()) {
+    for (size_t buffer = 0; buffer < given.size(); ++buffer)
+      addresses[buffer] = const_cast<std::byte *>(given[buffer]);
+    for (const Step &step : plan.steps)
+      noteReads(step);
+  }
+
+  Constants bind() {
+    Constants constants;
+    for (const Step &step : plan.steps) {
+      if (step.once)
+        run(step.kernel);
+      constants.packed.push_back(
+          canPack(step, plan, symbols) ? pack(step.kernel) : nullptr);
+      for (const Access *read : readsOf(step.kernel))
+        if (lastReader[read->buffer] == &step && !isReadInCalls[read->buffer])
+          storage[read->buffer] = {};
+    }
+    for (unsigned buffer = 0; buffer < plan.buffers.size(); ++buffer)
+      if (plan.buffers[buffer].constant && isReadInCalls[buffer])
+        constants.buffers.emplace_back(buffer, keep(buffer));
+    return constants;
+  }
+
+private:
+  void noteReads(const Step &step) {
+    std::vector<const Access *> packed;
+    if (canPack(step, plan, symbols))
+      packed = weightsOf(*step.kernel.contraction);
+    for (const Access *read : readsOf(step.kernel)) {
+      lastReader[read->buffer] = &step;
+      if (!step.once && std::ranges::count(packed, read) == 0)
+        isReadInCalls[read->buffer] = true;
+    }
+  }
+
+  void run(const Kernel &kernel) {
+    for (unsigned buffer : buffersWrittenBy(kernel)) {
+      if (storage[buffer].owner)
+        continue;
+      auto memory = std::make_shared<AlignedMemory>(bytes[buffer]);
+      addresses[buffer] = memory->data();
+      storage[buffer] = {{memory->data(), memory->size()}, memory};
+    }
+    auto launch = machine.jit.compile(kernel.resolve(symbols.values));
+    AlignedMemory scratch(launch->scratchBytes() * machine.workers->count());
+    launch->run({addresses.data(), scratch.data(), machine.workers.get()});
+  }
+
+  std::shared_ptr<const x86::PackedWeights> pack(const Kernel &kernel) {
+    Kernel resolved = kernel.resolve(symbols.values);
+    // The other accesses may be out of bounds under stand-in symbols.
+    Kernel reads = {.loops = resolved.loops};
+    for (const Access *weights : weightsOf(*resolved.contraction))
+      reads.loads.push_back(*weights);
+    validate(reads, bytes);
+    return machine.jit.pack(resolved, addresses.data(), *machine.workers);
+  }
+
+  SharedBytes keep(unsigned buffer) const {
+    switch (plan.buffers[buffer].role) {
+    case Buffer::Role::Argument:
+      return copyBytes(std::span(addresses[buffer], bytes[buffer]));
+    case Buffer::Role::Literal:
+      return plan.buffers[buffer].literal;
+    default:
+      return storage[buffer];
+    }
+  }
+
+  Machine &machine;
+  const Plan &plan;
+  const BoundSymbols &symbols;
+  // By buffer.
+  std::vector<int64_t> bytes;
+  std::vector<std::byte *> addresses;
+  std::vector<SharedBytes> storage;
+  std::vector<const Step *> lastReader;
+  std::vector<bool> isReadInCalls;
+};
+
+/// The workspace is the arena, followed by the scratch memory of the workers.
+class CpuCall final : public PreparedCall {
+public:
+  CpuCall(Machine &machine, const Plan &plan,
+          std::shared_ptr<const Constants> bound,
+          std::span<const int64_t> symbols)
+      : workers(machine.workers), constants(std::move(bound)),
+        arena(planArena(plan, symbols, cacheLineBytes)) {
+    for (size_t step = 0; step < plan.steps.size(); ++step) {
+      if (plan.steps[step].once)
+        continue;
+      launches.push_back(machine.jit.compile(
+          plan.steps[step].kernel.resolve(symbols), constants->packed[step]));
+      scratchBytes = std::max(scratchBytes, launches.back()->scratchBytes());
+    }
+  }
+
+  size_t workspaceBytes() const override {
+    return arena.bytes + scratchBytes * workers->count();
+  }
+
+  void run(std::byte **buffers, std::byte *workspace) const override {
+    for (const auto &[buffer, contents] : constants->buffers)
+      buffers[buffer] = const_cast<std::byte *>(contents.bytes.data());
+    for (auto [buffer, offset] : arena.placements)
+      buffers[buffer] = workspace + offset;
+    x86::Frame frame = {buffers, workspace + arena.bytes, workers.get()};
+    for (const auto &launch : launches)
+      launch->run(frame);
+  }
+
+  double time(std::byte **buffers, std::byte *workspace,
+              int calls) const override {
+    using Clock = std::chrono::steady_clock;
+    Clock::time_point start = Clock::now();
+    for (int call = 0; call < calls; ++call)
+      run(buffers, workspace);
+    return std::chrono::duration<double>(Clock::now() - start).count();
+  }
+
+private:
+  std::shared_ptr<Workers> workers;
+  std::shared_ptr<const Constants> constants;
+  Arena arena;
+  std::vector<std::unique_ptr<x86::Launch>> launches;
+  size_t scratchBytes = 0;
+};
+
+class CpuPlan final : public BoundPlan {
+public:
+  CpuPlan(std::shared_ptr<Machine> machine, Plan source, Constants constants)
+      : machine(std::move(machine)), plan(std::move(source)),
+        constants(std::make_shared<Constants>(std::move(constants))) {
+    // A literal that was only packed is freed with its module.
+    for (Buffer &buffer : plan.buffers)
+      buffer.literal = {};
+  }
+
+  std::unique_ptr<PreparedCall>
+  prepare(std::span<const int64_t> symbols) const override {
+    return std::make_unique<CpuCall>(*machine, plan, constants, symbols);
+  }
+
+private:
+  std::shared_ptr<Machine> machine;
+  Plan plan;
+  std::shared_ptr<const Constants> constants;
+};
+
+class CpuBackend final : public Backend {
+public:
+  CpuBackend(const x86::Target &target, std::shared_ptr<Workers> workers)
+      : level(target.level()),
+        machine(std::make_shared<Machine>(target, std::move(workers))) {}
+
+  std::string describe() const override { return level; }
+
+  std::unique_ptr<BoundPlan> bind(std::shared_ptr<const Module> module,
+                                  std::span<const std::byte *const> buffers,
+                                  const BoundSymbols &symbols) override {
+    return std::make_unique<CpuPlan>(
+        machine, module->plan,
+        Binder(*machine, module->plan, buffers, symbols).bind());
+  }
+
+private:
+  std::string level;
+  std::shared_ptr<Machine> machine;
+};
+
+} // namespace
+
+std::unique_ptr<Backend> createCpuBackend(const x86::Target &target,
+                                          std::shared_ptr<Workers> workers) {
+  return std::make_unique<CpuBackend>(target, std::move(workers));
+}
+
+} // namespace postfuse::runtime

@@ -1,0 +1,38 @@
+// The types behind the handles of the C API. A program that has compiled a
+// module in memory can wrap it here, and go on through the public calls.
+
+#ifndef POSTFUSE_RUNTIME_HANDLES_H
+#define POSTFUSE_RUNTIME_HANDLES_H
+
+#include "Runtime/Function.h"
+#include "postfuse/postfuse.h"
+
+#include <deque>
+
+struct PostfuseError {
+  std::string message;
+};
+
+struct PostfuseModule {
+  /// The plan of `contents` is valid.
+  explicit PostfuseModule(postfuse::Module contents);
+  PostfuseModule(const PostfuseModule &) = delete;
+  PostfuseModule &operator=(const PostfuseModule &) = delete;
+
+  std::shared_ptr<const postfuse::Module> module;
+  std::vector<PostfuseTensorInfo> arguments;
+  std::vector<PostfuseTensorInfo> results;
+
+private:
+  PostfuseTensorInfo describe(unsigned buffer);
+
+  // What the descriptions point to.
+  std::deque<postfuse::Extents> shapes;
+  std::deque<std::string> layouts;
+};
+
+struct PostfuseFunction : postfuse::runtime::Function {
+  using Function::Function;
+};
+
+#endif // POSTFUSE_RUNTIME_HANDLES_H

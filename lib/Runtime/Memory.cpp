@@ -1,0 +1,76 @@
+#include "Runtime/Memory.h"
+
+#include "Core/Error.h"
+
+#include <algorithm>
+#include <cerrno>
+#include <cstdio>
+#include <sys/mman.h>
+#include <sys/stat.h>
+#include <system_error>
+
+namespace postfuse::runtime {
+
+AlignedMemory::AlignedMemory(size_t bytes) : bytes(bytes) {
+  constexpr size_t hugePageBytes = size_t{2} << 20;
+  bool isLarge = bytes >= hugePageBytes;
+  void *address = nullptr;
+  if (posix_memalign(&address, isLarge ? hugePageBytes : cacheLineBytes,
+                     std::max(bytes, cacheLineBytes)) != 0)
+    fail("out of memory: cannot allocate ", bytes, " bytes");
+  memory.reset(static_cast<std::byte *>(address));
+  if (isLarge)
+    madvise(address, roundDown(bytes, hugePageBytes), MADV_HUGEPAGE);
+}
+
+SharedBytes copyBytes(std::span<const std::byte> bytes) {
+  auto copy = std::make_shared<AlignedMemory>(bytes.size());
+  std::ranges::copy(bytes, copy->data());
+  return {{copy->data(), bytes.size()}, copy};
+}
+
+namespace {
+
+[[noreturn]] void failToRead(std::string_view name) {
+  int reason = errno;
+  fail("cannot read ", name, ": ", std::generic_category().message(reason));
+}
+
+SharedBytes mapStream(std::FILE *stream, size_t size, std::string_view name) {
+  void *address =
+      mmap(nullptr, size, PROT_READ, MAP_PRIVATE, fileno(stream), 0);
+  if (address == MAP_FAILED)
+    failToRead(name);
+  std::shared_ptr<void> mapping(address,
+                                [size](void *start) { munmap(start, size); });
+  return {{static_cast<const std::byte *>(address), size}, mapping};
+}
+
+SharedBytes readStream(std::FILE *stream, std::string_view name) {
+  auto contents = std::make_shared<std::vector<std::byte>>();
+  std::array<std::byte, BUFSIZ> block;
+  while (!std::feof(stream)) {
+    size_t count = std::fread(block.data(), 1, block.size(), stream);
+    if (std::ferror(stream))
+      failToRead(name);
+    contents->insert(contents->end(), block.begin(), block.begin() + count);
+  }
+  return {*contents, contents};
+}
+
+} // namespace
+
+SharedBytes readFile(const std::string &path) {
+  std::unique_ptr<std::FILE, int (*)(std::FILE *)> stream(
+      std::fopen(path.c_str(), "rbe"), std::fclose);
+  struct stat status;
+  if (!stream || fstat(fileno(stream.get()), &status) != 0)
+    failToRead(path);
+  if (S_ISREG(status.st_mode) && status.st_size > 0)
+    return mapStream(stream.get(), status.st_size, path);
+  return readStream(stream.get(), path);
+}
+
+SharedBytes readStandardInput() { return readStream(stdin, "standard input"); }
+
+} // namespace postfuse::runtime

@@ -1,0 +1,28 @@
+// A `.pfm` file: a header, the metadata as a FlatBuffer, and the constants.
+// docs/modules.md describes the format.
+
+#ifndef POSTFUSE_RUNTIME_MODULEFILE_H
+#define POSTFUSE_RUNTIME_MODULEFILE_H
+
+#include "Core/Module.h"
+
+#include <iosfwd>
+
+namespace postfuse::runtime {
+
+/// The format that this release writes, and the newest that it reads.
+inline constexpr uint32_t moduleFormatVersion = 1;
+
+/// Equal modules give equal bytes.
+void writeModule(const Module &module, std::ostream &stream);
+
+/// The literals of the result point into `file` and share its owner. Throws
+/// Error if it is not a whole, undamaged module with a valid plan.
+Module readModule(const SharedBytes &file);
+
+/// The same, but an error starts with `name`.
+Module readModule(const SharedBytes &file, std::string_view name);
+
+} // namespace postfuse::runtime
+
+#endif // POSTFUSE_RUNTIME_MODULEFILE_H
