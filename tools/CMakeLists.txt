@@ -1,1 +1,6 @@
+add_subdirectory(Support)
+add_subdirectory(postfuse-compile)
+add_subdirectory(postfuse-exec)
 add_subdirectory(postfuse-opt)
+add_subdirectory(postfuse-run)
+add_subdirectory(postfuse-translate)

@@ -1,0 +1,24 @@
+#ifndef POSTFUSE_SUPPORT_ARGUMENTS_H
+#define POSTFUSE_SUPPORT_ARGUMENTS_H
+
+#include "Core/Array.h"
+#include "Core/Plan.h"
+#include "Support/CommandLine.h"
+
+namespace postfuse::tools {
+
+/// The contents of a file, or of the standard input for `-`.
+SharedBytes readInput(const std::string &path);
+
+/// What `--input` names or else seeded random data, and the symbols under which
+/// it fits the signature of `plan`.
+struct Arguments {
+  Arguments(const Plan &plan, const CommandLine &line);
+
+  std::vector<Array> arrays;
+  std::vector<int64_t> symbols;
+};
+
+} // namespace postfuse::tools
+
+#endif // POSTFUSE_SUPPORT_ARGUMENTS_H

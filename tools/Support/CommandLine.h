@@ -1,0 +1,64 @@
+#ifndef POSTFUSE_SUPPORT_COMMANDLINE_H
+#define POSTFUSE_SUPPORT_COMMANDLINE_H
+
+#include "Compiler/Options.h"
+
+#include <cstdint>
+#include <span>
+#include <string_view>
+#include <vector>
+
+namespace postfuse::tools {
+
+/// All that the command line of any tool can say.
+struct CommandLine {
+  /// `-` is standard input.
+  std::string file;
+  CompileOptions compile;
+  std::string target = "cpu";
+  std::string isa;
+  std::string device;
+  uint64_t threads = 0;
+  uint64_t seed = 0;
+  std::vector<std::string> inputs;
+  std::vector<std::string> outputs;
+  std::string report;
+  /// What `-o` names.
+  std::string destination;
+  bool check = false;
+  bool bench = false;
+  bool explain = false;
+  bool toSpirv = false;
+};
+
+/// Flags that tools take or leave together.
+enum class FlagGroup : uint8_t {
+  Entry,
+  Target,
+  Compiling,
+  Explaining,
+  Running,
+  Checking,
+  Writing,
+  Translating,
+};
+
+struct Tool {
+  std::string_view name;
+  std::string_view summary;
+  std::vector<FlagGroup> flags;
+  /// Throws to fail.
+  void (*run)(const CommandLine &);
+};
+
+/// Throws Error unless the target is one of `targets`.
+void requireTarget(const CommandLine &line,
+                   std::initializer_list<std::string_view> targets);
+
+/// Parses the command line and runs `tool`. Returns the exit status: 0, or 1
+/// after a message on the standard error.
+int runTool(const Tool &tool, int argc, char **argv);
+
+} // namespace postfuse::tools
+
+#endif // POSTFUSE_SUPPORT_COMMANDLINE_H

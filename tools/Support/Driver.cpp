@@ -1,0 +1,153 @@
+#include "Support/Driver.h"
+
+#include "Core/Error.h"
+#include "Runtime/Function.h"
+#include "Runtime/Targets.h"
+#include "Runtime/Threads.h"
+#include "Support/Arguments.h"
+#include "Support/Call.h"
+#include "Support/Compare.h"
+#include "Support/Npy.h"
+#include "Support/OutputFiles.h"
+#include "Support/Printing.h"
+#include "Support/Report.h"
+
+#include <algorithm>
+#include <iostream>
+
+namespace postfuse::tools {
+namespace {
+
+class Driver {
+public:
+  Driver(const Subject &subject, const CommandLine &line)
+      : subject(subject), line(line), plan(subject.module->plan),
+        arguments(plan, line),
+        report{.target = line.target, .compileSeconds = subject.seconds} {}
+
+  void run() {
+    if (line.target == "reference")
+      runReference();
+    else
+      runCompiled();
+    if (report.timing)
+      printTiming(std::cout, report, countOperations(plan, arguments.symbols));
+    writeFiles();
+  }
+
+private:
+  void runReference() {
+    report.hardware = "reference";
+    present(subject.reference(arguments.arrays));
+    if (line.bench)
+      report.timing = measure([&](int calls) {
+        Stopwatch stopwatch;
+        for (int call = 0; call < calls; ++call)
+          subject.reference(arguments.arrays);
+        return stopwatch.seconds();
+      });
+  }
+
+  std::unique_ptr<Backend> createBackend() {
+    PostfuseOptions options = {.target = line.target.c_str(),
+                               .isa = line.isa.c_str(),
+                               .device = line.device.c_str(),
+                               .threads = line.threads};
+    std::unique_ptr<Backend> backend = runtime::createBackend(options);
+    report.hardware = backend->describe();
+    if (line.target == "cpu")
+      report.threads = line.threads ? line.threads : runtime::availableCores();
+    return backend;
+  }
+
+  void runCompiled() {
+    std::unique_ptr<Backend> backend = createBackend();
+    Call call(plan, arguments.arrays, arguments.symbols);
+
+    Stopwatch binding;
+    runtime::Function function(subject.module, *backend, call.arguments());
+    report.bindSeconds = binding.seconds();
+    Stopwatch preparing;
+    function.prepare(call.arguments());
+    report.compileSeconds += preparing.seconds();
+
+    function.run(call.arguments(), call.results());
+    for (size_t result = 0; line.check && result < plan.results.size();
+         ++result)
+      if (!call.hasCleanPadding(result))
+        fail("check failed: the padding of result ", result, " is not zero");
+    present(call.readResults());
+    if (line.bench)
+      report.timing = measure([&](int calls) {
+        return function.time(call.arguments(), call.results(), calls);
+      });
+  }
+
+  /// Keeps the results, and prints and checks them as asked.
+  void present(std::vector<Array> computed) {
+    results = std::move(computed);
+    for (size_t index = line.outputs.size(); index < results.size(); ++index) {
+      std::cout << "result " << index << ": ";
+      printArray(std::cout, results[index],
+                 plan.buffers[plan.results[index]].signless);
+      std::cout << '\n';
+    }
+    if (line.check)
+      check();
+  }
+
+  void check() const {
+    std::vector<Array> expected = subject.reference(arguments.arrays);
+    bool isExact = true;
+    double loosest = 0;
+    for (size_t index = 0; index < results.size(); ++index) {
+      double tolerance = subject.tolerances[index];
+      if (std::optional<std::string> mismatch =
+              findMismatch(results[index], expected[index], tolerance))
+        fail("check failed: result ", index, ": ", *mismatch);
+      isExact &= results[index].data == expected[index].data;
+      loosest = std::max(loosest, tolerance);
+    }
+    std::cout << "check: passed, ";
+    if (isExact)
+      std::cout << "identical to the reference\n";
+    else
+      std::cout << "within " << loosest << " of the reference\n";
+  }
+
+  void writeFiles() const {
+    OutputFiles files;
+    for (size_t index = 0; index < line.outputs.size(); ++index)
+      files.add(line.outputs[index], [&](std::ostream &stream) {
+        writeNpy(results[index], stream);
+      });
+    if (!line.report.empty())
+      files.add(line.report, [&](std::ostream &stream) {
+        writeReport(stream, report, *subject.module, arguments.symbols);
+      });
+    files.commit();
+  }
+
+  const Subject &subject;
+  const CommandLine &line;
+  const Plan &plan;
+  Arguments arguments;
+  Report report;
+  std::vector<Array> results;
+};
+
+} // namespace
+
+void drive(const Subject &subject, const CommandLine &line) {
+  size_t resultCount = subject.module->plan.results.size();
+  if (!line.outputs.empty() && line.outputs.size() != resultCount)
+    fail("expected an --output for each of the ", resultCount, " results, got ",
+         line.outputs.size());
+  if (!line.device.empty() && line.target != "vulkan")
+    fail("--device needs --target=vulkan");
+  if (line.explain)
+    printExplanation(std::cout, subject.ops, *subject.module);
+  Driver(subject, line).run();
+}
+
+} // namespace postfuse::tools

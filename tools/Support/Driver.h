@@ -1,0 +1,35 @@
+// What postfuse-run and postfuse-exec do once they have a function.
+
+#ifndef POSTFUSE_SUPPORT_DRIVER_H
+#define POSTFUSE_SUPPORT_DRIVER_H
+
+#include "Core/Array.h"
+#include "Core/Module.h"
+#include "Support/CommandLine.h"
+
+#include <functional>
+
+namespace postfuse::tools {
+
+/// A function to run.
+struct Subject {
+  /// For the reference target, its plan has the signature and no steps.
+  std::shared_ptr<const Module> module;
+  /// What it took to compile or load it.
+  double seconds = 0;
+
+  // The rest is there only if the function came from MLIR.
+
+  /// The imported function as text, for `--explain`.
+  std::string ops;
+  std::function<std::vector<Array>(std::span<const Array>)> reference;
+  /// For each result, as findMismatch takes it.
+  std::vector<double> tolerances;
+};
+
+/// Runs `subject`, and prints and writes all that `line` asks for.
+void drive(const Subject &subject, const CommandLine &line);
+
+} // namespace postfuse::tools
+
+#endif // POSTFUSE_SUPPORT_DRIVER_H

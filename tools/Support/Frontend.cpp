@@ -1,0 +1,104 @@
+#include "Support/Frontend.h"
+
+#include "Compiler/Compiler.h"
+#include "Core/Error.h"
+#include "Graph/Tensors.h"
+#include "Reference/Interpreter.h"
+#include "Support/Arguments.h"
+#include "Support/Measure.h"
+#include "Support/Tolerance.h"
+
+using namespace mlir;
+
+namespace postfuse::tools {
+namespace {
+
+/// A buffer of `type`, with no shape yet.
+Buffer bufferFor(Type type, Buffer::Role role) {
+  std::optional<ElementType> element = graph::findElementType(type);
+  auto tensor = dyn_cast<RankedTensorType>(type);
+  if (!element || (!tensor && isa<ShapedType>(type))) {
+    std::string name;
+    llvm::raw_string_ostream(name) << type;
+    fail("expected ranked tensors of supported types in the signature, got ",
+         name);
+  }
+  return {.role = role,
+          .type = *element,
+          .signless =
+              (tensor ? tensor.getElementType() : type).isSignlessInteger(),
+          .layout = tensor ? graph::layoutOf(tensor) : Layout()};
+}
+
+/// A plan that says only what the arguments of `function` are, and the element
+/// types of its results.
+Plan signatureOf(func::FuncOp function) {
+  Plan plan = {.name = function.getName().str()};
+  for (Type type : function.getArgumentTypes()) {
+    Buffer buffer = bufferFor(type, Buffer::Role::Argument);
+    unsigned argument = plan.arguments.size();
+    auto tensor = dyn_cast<RankedTensorType>(type);
+    for (unsigned axis = 0; tensor && axis < tensor.getRank(); ++axis) {
+      if (!tensor.isDynamicDim(axis)) {
+        buffer.shape.emplace_back(tensor.getDimSize(axis));
+        continue;
+      }
+      buffer.shape.push_back(Size::symbol(plan.symbols.size()));
+      plan.symbols.emplace_back(ArgumentExtent{argument, axis});
+    }
+    // The interpreter sees no padding, so blocks do not matter to it.
+    if (buffer.layout.strides.empty())
+      buffer.layout = {};
+    buffer.footprint = buffer.layout.footprint(buffer.shape);
+    plan.arguments.push_back(plan.buffers.size());
+    plan.buffers.push_back(std::move(buffer));
+  }
+  for (Type type : function.getResultTypes()) {
+    plan.results.push_back(plan.buffers.size());
+    plan.buffers.push_back(bufferFor(type, Buffer::Role::Result));
+  }
+  return plan;
+}
+
+std::string printOps(func::FuncOp function) {
+  constexpr int mostPrintedElements = 8;
+  std::string text;
+  llvm::raw_string_ostream stream(text);
+  function.print(stream, OpPrintingFlags()
+                             .elideLargeElementsAttrs(mostPrintedElements)
+                             .useLocalScope());
+  return text;
+}
+
+} // namespace
+
+Subject compileFile(const CommandLine &line) {
+  CompileOptions options = line.compile;
+  options.deviceCode = line.target == "vulkan";
+  SharedBytes file = readInput(line.file);
+  Source source = {
+      {reinterpret_cast<const char *>(file.bytes.data()), file.bytes.size()},
+      line.file == "-" ? std::string_view("<stdin>") : line.file};
+
+  Stopwatch stopwatch;
+  auto imported = std::make_shared<ImportedFunction>(
+      Compiler().import(source, options.entry));
+  Subject subject;
+  subject.module = std::make_shared<Module>(
+      line.target == "reference"
+          ? Module{signatureOf(imported->function), imported->remarks}
+          : Compiler::compile(*imported, options));
+  subject.seconds = stopwatch.seconds();
+
+  if (line.explain)
+    subject.ops = printOps(imported->function);
+  if (line.check)
+    subject.tolerances = findTolerances(imported->function, options);
+  if (line.check || line.target == "reference")
+    subject.reference = [imported](std::span<const Array> arguments) {
+      return reference::interpret(imported->function, arguments);
+    };
+  return subject;
+}
+
+} // namespace postfuse::tools

@@ -1,0 +1,24 @@
+// What the tools print for people.
+
+#ifndef POSTFUSE_SUPPORT_PRINTING_H
+#define POSTFUSE_SUPPORT_PRINTING_H
+
+#include "Core/Array.h"
+#include "Core/Module.h"
+
+#include <iosfwd>
+
+namespace postfuse::tools {
+
+/// Such as `tensor<2xi8> = [1, 2]`. A long array gets its first elements, and
+/// its least, greatest and mean value.
+void printArray(std::ostream &stream, const Array &array, bool signless);
+
+/// The text of `--explain`: the `ops` that went in, if they are known, the
+/// remarks, and each kernel with what it absorbed.
+void printExplanation(std::ostream &stream, std::string_view ops,
+                      const Module &module);
+
+} // namespace postfuse::tools
+
+#endif // POSTFUSE_SUPPORT_PRINTING_H

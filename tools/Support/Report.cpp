@@ -1,0 +1,91 @@
+#include "Support/Report.h"
+
+#include "Core/Describe.h"
+
+#include <iomanip>
+#include <nlohmann/json.hpp>
+#include <sstream>
+
+namespace postfuse::tools {
+namespace {
+
+using Json = nlohmann::ordered_json;
+
+/// With at least three significant digits, and no exponent.
+std::string formatMeasurement(double value) {
+  int decimals = value >= 100 ? 0 : value >= 10 ? 1 : value >= 1 ? 2 : 3;
+  return (std::ostringstream()
+          << std::fixed << std::setprecision(decimals) << value)
+      .str();
+}
+
+Json describeSteps(const Plan &plan, std::span<const int64_t> symbols,
+                   bool once) {
+  Json steps = Json::array();
+  for (const Step &step : plan.steps) {
+    if (step.once != once)
+      continue;
+    Json loops = Json::array();
+    for (const Size &extent : step.kernel.loops)
+      loops.push_back(extent.evaluate(symbols));
+    steps.push_back({{"kind", nameOf(step.kernel.kind())},
+                     {"loops", loops},
+                     {"reduced_loops", step.kernel.reducedAxes},
+                     {"absorbed", step.absorbed},
+                     {"location", step.location}});
+  }
+  return steps;
+}
+
+Json describeRemarks(std::span<const Remark> remarks) {
+  Json described = Json::array();
+  for (const Remark &remark : remarks)
+    described.push_back({{"name", remark.name},
+                         {"made", remark.made},
+                         {"location", remark.location},
+                         {"reason", remark.reason}});
+  return described;
+}
+
+} // namespace
+
+void printTiming(std::ostream &stream, const Report &report,
+                 double operations) {
+  const Timing &timing = *report.timing;
+  stream << "time: " << formatMeasurement(timing.median * 1e6) << " us median, "
+         << formatMeasurement(timing.least * 1e6) << " us least";
+  if (operations > 0 && timing.median > 0)
+    stream << ", " << formatMeasurement(operations / timing.median / 1e9)
+           << " GOP/s";
+  stream << " (" << report.hardware;
+  if (report.threads)
+    stream << ", " << report.threads
+           << (report.threads == 1 ? " thread" : " threads");
+  stream << ")\n";
+}
+
+void writeReport(std::ostream &stream, const Report &report,
+                 const Module &module, std::span<const int64_t> symbols) {
+  const Plan &plan = module.plan;
+  Json json = {{"entry", plan.name}, {"target", report.target}};
+  if (report.target == "cpu")
+    json.update({{"isa", report.hardware}, {"threads", report.threads}});
+  else if (report.target == "vulkan")
+    json["device"] = report.hardware;
+  json["kernels"] = describeSteps(plan, symbols, /*once=*/false);
+  json["kernels_once"] = describeSteps(plan, symbols, /*once=*/true);
+  // A function with an op that is not ours does not compile.
+  json["host_ops"] = 0;
+  json["remarks"] = describeRemarks(module.remarks);
+  json["compile_ms"] = report.compileSeconds * 1e3;
+  json["bind_ms"] = report.bindSeconds * 1e3;
+  if (report.timing)
+    json["run_us"] = {{"min", report.timing->least * 1e6},
+                      {"median", report.timing->median * 1e6}};
+  // Names come from the user's files, and need not be valid UTF-8.
+  stream << json.dump(/*indent=*/2, ' ', /*ensure_ascii=*/false,
+                      Json::error_handler_t::replace)
+         << '\n';
+}
+
+} // namespace postfuse::tools

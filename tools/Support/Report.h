@@ -1,0 +1,33 @@
+#ifndef POSTFUSE_SUPPORT_REPORT_H
+#define POSTFUSE_SUPPORT_REPORT_H
+
+#include "Core/Module.h"
+#include "Support/Measure.h"
+
+#include <iosfwd>
+
+namespace postfuse::tools {
+
+/// What is known about a run besides its results.
+struct Report {
+  std::string target;
+  /// The instruction set or the device in use.
+  std::string hardware;
+  /// On the CPU only.
+  int threads = 0;
+  /// From the file to code that is ready to run, without `bindSeconds`.
+  double compileSeconds = 0;
+  double bindSeconds = 0;
+  std::optional<Timing> timing;
+};
+
+/// The line of `--bench`, for a report that has a timing.
+void printTiming(std::ostream &stream, const Report &report, double operations);
+
+/// The JSON of `--report`.
+void writeReport(std::ostream &stream, const Report &report,
+                 const Module &module, std::span<const int64_t> symbols);
+
+} // namespace postfuse::tools
+
+#endif // POSTFUSE_SUPPORT_REPORT_H

@@ -1,0 +1,1 @@
+postfuse_program(postfuse-compile Main.cpp LINK PostfuseFrontend)

@@ -1,0 +1,34 @@
+#include "Core/Error.h"
+#include "Runtime/ModuleFile.h"
+#include "Support/Frontend.h"
+#include "Support/OutputFiles.h"
+#include "Support/Printing.h"
+
+#include <iostream>
+
+using namespace postfuse;
+using namespace postfuse::tools;
+
+static void compile(const CommandLine &line) {
+  requireTarget(line, {"cpu", "vulkan"});
+  if (line.destination.empty())
+    fail("expected -o and the name of the module file");
+  Subject subject = compileFile(line);
+  if (line.explain)
+    printExplanation(line.destination == "-" ? std::cerr : std::cout,
+                     subject.ops, *subject.module);
+  OutputFiles files;
+  files.add(line.destination, [&](std::ostream &stream) {
+    runtime::writeModule(*subject.module, stream);
+  });
+  files.commit();
+}
+
+int main(int argc, char **argv) {
+  using enum FlagGroup;
+  return runTool({"postfuse-compile",
+                  "Compiles an MLIR file into a module file.",
+                  {Entry, Target, Compiling, Explaining, Writing},
+                  compile},
+                 argc, argv);
+}

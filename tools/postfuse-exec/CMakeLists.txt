@@ -1,0 +1,1 @@
+postfuse_program(postfuse-exec Main.cpp LINK PostfuseSupport)

@@ -1,0 +1,29 @@
+#include "Core/Error.h"
+#include "Runtime/ModuleFile.h"
+#include "Support/Arguments.h"
+#include "Support/Driver.h"
+#include "Support/Measure.h"
+
+using namespace postfuse;
+using namespace postfuse::tools;
+
+static void execute(const CommandLine &line) {
+  requireTarget(line, {"cpu", "vulkan"});
+  Stopwatch stopwatch;
+  auto module = std::make_shared<Module>(
+      runtime::readModule(readInput(line.file), line.file));
+  const std::string &entry = line.compile.entry;
+  if (!entry.empty() && entry != module->plan.name)
+    fail("the module holds the function @", module->plan.name, ", not @",
+         entry);
+  drive({module, stopwatch.seconds()}, line);
+}
+
+int main(int argc, char **argv) {
+  using enum FlagGroup;
+  return runTool({"postfuse-exec",
+                  "Runs a module file.",
+                  {Entry, Target, Explaining, Running},
+                  execute},
+                 argc, argv);
+}

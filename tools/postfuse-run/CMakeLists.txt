@@ -1,0 +1,1 @@
+postfuse_program(postfuse-run Main.cpp LINK PostfuseFrontend)

@@ -1,0 +1,1 @@
+postfuse_program(postfuse-translate Main.cpp LINK PostfuseFrontend)
