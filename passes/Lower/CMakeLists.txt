@@ -1,4 +1,17 @@
 postfuse_tablegen(Passes.td Passes.h.inc -gen-pass-decls -name Lower)
 
 postfuse_library(PostfuseLower USES_MLIR
-  LowerPass.cpp)
+  Constants.cpp
+  Emit.cpp
+  Extents.cpp
+  GraphOps.cpp
+  Indexing.cpp
+  LowerPass.cpp
+  Placement.cpp
+  Position.cpp
+  Prepare.cpp
+  ProductReads.cpp
+  Products.cpp
+  Shapes.cpp
+  Sums.cpp
+  LINK PostfuseExpand PostfuseGraph PostfuseKernel)

@@ -1,22 +1,250 @@
 #include "Lower/Passes.h"
 
-#include "mlir/Dialect/Func/IR/FuncOps.h"
+#include "Core/Error.h"
+#include "Graph/Tensors.h"
+#include "Kernel/Build.h"
+#include "Lower/Constants.h"
+#include "Lower/Emit.h"
+#include "Lower/GraphOps.h"
+#include "Lower/Prepare.h"
+
+#include "mlir/Dialect/Arith/IR/Arith.h"
+#include "mlir/Dialect/Tensor/IR/Tensor.h"
+#include "mlir/IR/TypeUtilities.h"
+
+using namespace mlir;
 
 namespace postfuse {
 
 #define GEN_PASS_DEF_LOWERPASS
 #include "Lower/Passes.h.inc"
 
+using namespace graph;
+using namespace lower;
+
 namespace {
+
+/// A chain, or a graph op outside one, and what it becomes.
+struct Unit {
+  Operation *op = nullptr;
+  SmallVector<Operation *> body;
+  SmallVector<Value> outputs;
+  std::optional<EmittedKernel> emitted;
+  /// Why it is not one kernel, if it is not.
+  std::string obstacle;
+};
 
 struct LowerPass : impl::LowerPassBase<LowerPass> {
   using Base::Base;
 
+  void getDependentDialects(DialectRegistry &registry) const override {
+    registry.insert<arith::ArithDialect, GraphDialect, tensor::TensorDialect>();
+    kernel::insertDependentDialects(registry);
+  }
+
   void runOnOperation() override {
-    getOperation().emitError("postfuse-lower is not written yet");
+    func::FuncOp function = getOperation();
+    try {
+      if (function.isExternal() || succeeded(lowerFunction(function)))
+        return;
+    } catch (const Error &error) {
+      function.emitError(error.what());
+    }
     signalPassFailure();
   }
+
+  LogicalResult lowerFunction(func::FuncOp function) const;
 };
 
 } // namespace
+
+static SmallVector<Unit, 0> collectUnits(func::FuncOp function) {
+  SmallVector<Unit, 0> units;
+  function.walk<WalkOrder::PreOrder>([&](Operation *op) {
+    if (isGraphOp(op))
+      units.push_back({op, {op}, SmallVector<Value>(op->getResults())});
+    auto chain = dyn_cast<ChainOp>(op);
+    if (!chain)
+      return WalkResult::advance();
+    Block *body = chain.getBody();
+    units.push_back(
+        {op, llvm::to_vector(llvm::make_pointer_range(body->without_terminator())),
+         SmallVector<Value>(body->back().getOperands())});
+    return WalkResult::skip();
+  });
+  return units;
+}
+
+/// Inserts the copies that give each result of `function` a buffer of its own, which is
+/// written in each call.
+static SmallVector<ReorderOp> copyResults(func::FuncOp function, const DenseSet<Operation *> &once) {
+  SmallVector<ReorderOp> copies;
+  for (auto op : function.getOps<func::ReturnOp>()) {
+    DenseSet<Value> returned;
+    OpBuilder builder(op);
+    for (OpOperand &operand : op->getOpOperands()) {
+      Value value = operand.get();
+      if (!isGraphTensor(value.getType()))
+        continue;
+      Operation *producer = value.getDefiningOp();
+      bool isWrittenPerCall = producer && !once.contains(producer) &&
+                          !producer->hasTrait<OpTrait::ConstantLike>();
+      if (!returned.insert(value).second || !isWrittenPerCall)
+        operand.set(copies.emplace_back(
+            ReorderOp::create(builder, op.getLoc(), value.getType(), value)));
+    }
+  }
+  return copies;
+}
+
+/// chain { a; b } -> a; b
+static void dissolve(const Unit &chain) {
+  remarkDeclined(chain.op, "lower-chain",
+                 "each op of the chain becomes a kernel of its own: " +
+                     chain.obstacle);
+  for (Operation *op : chain.body)
+    op->moveBefore(chain.op);
+  chain.op->replaceAllUsesWith(chain.op->getRegion(0).front().back().getOperands());
+  chain.op->erase();
+}
+
+/// op(x : layout) : layout -> reorder(op(reorder(x))), with `op` on row-major
+/// tensors. Fails if it has no layouts that could be the obstacle.
+static LogicalResult separateLayouts(const Unit &unit) {
+  Operation *op = unit.op;
+  auto hasLayout = [](Value value) {
+    auto type = dyn_cast<RankedTensorType>(value.getType());
+    return type && type.getEncoding();
+  };
+  bool isBareReorder = isa<ReorderOp>(op) && op->getNumOperands() == 1;
+  if (isBareReorder || (llvm::none_of(op->getOperands(), hasLayout) &&
+                        llvm::none_of(op->getResults(), hasLayout)))
+    return op->emitOpError("cannot be lowered: ") << unit.obstacle;
+
+  remarkDeclined(op, "lower-layout",
+                 describe(op) + " goes through row-major copies: " +
+                     unit.obstacle);
+  ImplicitLocOpBuilder builder(op->getLoc(), op);
+  for (OpOperand &operand : op->getOpOperands())
+    if (Value value = operand.get(); hasLayout(value))
+      operand.set(ReorderOp::create(builder, withoutLayout(value), value));
+  builder.setInsertionPointAfter(op);
+  for (Value result : llvm::make_filter_range(op->getResults(), hasLayout)) {
+    auto reorder = ReorderOp::create(builder, result.getType(), result);
+    result.replaceAllUsesExcept(reorder, reorder);
+    result.setType(withoutLayout(result));
+  }
+  return success();
+}
+
+static kernel::Geometry geometryOf(ShapeAnalysis &shapes, Value tensor) {
+  const Shape &shape = shapes.shapeOf(tensor);
+  Layout layout = layoutOf(tensorTypeOf(tensor));
+  return {shape, layout.footprint(shapes.padded(shape, layout))};
+}
+
+/// The place of the op that a user would name the kernel of `unit` after.
+static Location locationOf(const Unit &unit) {
+  const auto *core =
+      llvm::find_if(unit.body, llvm::IsaPred<InnerProductOp, ReduceOp>);
+  return (core == unit.body.end() ? unit.body.back() : *core)->getLoc();
+}
+
+static Operation *createKernelOp(Unit &unit, ShapeAnalysis &shapes, bool once) {
+  OpBuilder builder(unit.op);
+  Location location = locationOf(unit);
+  SmallVector<Value> inputs;
+  for (OpFoldResult input : unit.emitted->inputs)
+    inputs.push_back(isa<Value>(input)
+                         ? cast<Value>(input)
+                         : createScalar(builder, location,
+                                        cast<TypedAttr>(cast<Attribute>(input))));
+  SmallVector<kernel::ResultTensor, 1> results;
+  for (Value result : unit.op->getResults())
+    results.push_back({tensorTypeOf(result), geometryOf(shapes, result)});
+
+  Step step{std::move(unit.emitted->kernel), once};
+  for (Operation *op : unit.body)
+    step.absorbed.push_back(describe(op));
+  return kernel::createKernel(builder, location, step, inputs, results);
+}
+
+static void replaceUnits(func::FuncOp function, MutableArrayRef<Unit> units,
+                         ShapeAnalysis &shapes,
+                         const DenseSet<Operation *> &once) {
+  // A kernel's inputs are results of the old ops, so those go only at the end.
+  auto kernels = llvm::map_to_vector(units, [&](Unit &unit) {
+    return createKernelOp(unit, shapes, once.contains(unit.op));
+  });
+  for (BlockArgument argument : function.getArguments())
+    if (isGraphTensor(argument.getType()))
+      kernel::setArgumentGeometry(function, argument.getArgNumber(),
+                                  geometryOf(shapes, argument));
+  kernel::setSymbols(function, shapes.symbols(), shapes.requirements());
+
+  for (auto [unit, kernelOp] : llvm::zip(units, kernels))
+    unit.op->replaceAllUsesWith(kernelOp);
+  for (Unit &unit : units)
+    unit.op->erase();
+  eraseDeadOps(function);
+}
+
+/// Emits the kernel of each of `units`, and tells whether all have one.
+static bool emitKernels(MutableArrayRef<Unit> units, ShapeAnalysis &shapes) {
+  bool isComplete = true;
+  for (Unit &unit : units) {
+    try {
+      unit.emitted = emitKernel(shapes, unit.body, unit.outputs);
+    } catch (const Error &error) {
+      unit.obstacle = error.what();
+      isComplete = false;
+    }
+  }
+  return isComplete;
+}
+
+/// Replaces each of `units` that has no kernel by simpler ones.
+static LogicalResult takeApart(ArrayRef<Unit> units) {
+  for (const Unit &unit : units) {
+    if (unit.emitted)
+      continue;
+    if (isa<ChainOp>(unit.op))
+      dissolve(unit);
+    else if (failed(separateLayouts(unit)))
+      return failure();
+  }
+  return success();
+}
+
+LogicalResult LowerPass::lowerFunction(func::FuncOp function) const {
+  while (true) {
+    prepare(function);
+    DenseSet<Operation *> once;
+    if (foldConstants)
+      once = findConstantWork(function);
+    SmallVector<ReorderOp> copies = copyResults(function, once);
+
+    std::optional<ShapeAnalysis> shapes = ShapeAnalysis::run(function);
+    if (!shapes)
+      return failure();
+    if (Value opaque = shapes->findOpaqueValue())
+      return emitError(opaque.getLoc(),
+                       "expected extents that follow from those of the "
+                       "function's arguments, got one that is computed here");
+
+    SmallVector<Unit, 0> units = collectUnits(function);
+    if (emitKernels(units, *shapes)) {
+      replaceUnits(function, units, *shapes, once);
+      return success();
+    }
+    if (failed(takeApart(units)))
+      return failure();
+    // The next round may need other copies.
+    for (ReorderOp copy : copies) {
+      copy.replaceAllUsesWith(copy.getInput());
+      copy.erase();
+    }
+  }
+}
+
 } // namespace postfuse

@@ -1,0 +1,84 @@
+#include "Lower/Constants.h"
+
+#include "Graph/Tensors.h"
+#include "Lower/GraphOps.h"
+
+using namespace mlir;
+
+namespace postfuse::lower {
+
+using namespace graph;
+
+/// Padding and compensation grow a tensor by less than this factor; widening
+/// and broadcasting grow it by at least as much.
+constexpr double enlargement = 2;
+
+/// The size of `value`, if it is a tensor whose size is the same in all calls.
+static std::optional<double> findBits(Value value) {
+  auto type = dyn_cast<RankedTensorType>(value.getType());
+  if (!type || !type.hasStaticShape() || !findElementType(type))
+    return std::nullopt;
+  return static_cast<double>(type.getNumElements()) *
+         bitWidth(elementTypeOf(value));
+}
+
+namespace {
+
+struct ConstantValues {
+  /// For each constant, the bits of the largest tensor in memory that it would
+  /// be computed from in a call.
+  DenseMap<Value, double> footprints;
+
+  void addStored(Value value) {
+    if (std::optional<double> bits = findBits(value))
+      footprints[value] =
+          findSplat(value) ? bitWidth(elementTypeOf(value)) : *bits;
+  }
+
+  /// Records the results of `op` if they are constants, and tells whether they
+  /// are worth keeping.
+  bool addComputed(Operation *op) {
+    double footprint = 0;
+    for (Value input : inputsOf(op)) {
+      if (!footprints.contains(input))
+        return false;
+      footprint = std::max(footprint, footprints[input]);
+    }
+    if (!llvm::all_of(op->getResults(), findBits))
+      return false;
+    bool isSmall = llvm::all_of(op->getResults(), [&](Value result) {
+      return *findBits(result) < enlargement * footprint;
+    });
+    for (Value result : op->getResults())
+      footprints[result] = isSmall ? *findBits(result) : footprint;
+    return isSmall;
+  }
+};
+
+} // namespace
+
+DenseSet<Operation *> findConstantWork(func::FuncOp function) {
+  ConstantValues constants;
+  for (BlockArgument argument : function.getArguments())
+    if (function.getArgAttr(argument.getArgNumber(), constantAttrName))
+      constants.addStored(argument);
+
+  SmallVector<Operation *> pending;
+  for (Operation &op : function.front()) {
+    if (op.hasTrait<OpTrait::ConstantLike>())
+      constants.addStored(op.getResult(0));
+    else if ((isGraphOp(&op) || isa<ChainOp>(op)) && constants.addComputed(&op))
+      pending.push_back(&op);
+  }
+
+  DenseSet<Operation *> work;
+  while (!pending.empty()) {
+    Operation *op = pending.pop_back_val();
+    if (op && !op->hasTrait<OpTrait::ConstantLike>() && work.insert(op).second)
+      for (Value input : inputsOf(op))
+        pending.push_back(input.getDefiningOp());
+  }
+  return work;
+}
+
+} // namespace postfuse::lower

@@ -1,0 +1,17 @@
+#ifndef POSTFUSE_LOWER_CONSTANTS_H
+#define POSTFUSE_LOWER_CONSTANTS_H
+
+#include "mlir/Dialect/Func/IR/FuncOps.h"
+
+namespace postfuse::lower {
+
+/// The graph ops and chains of `function` that run once and not in each call.
+///
+/// Those read only literals, arguments marked `postfuse.constant` and each
+/// other. Work that enlarges a constant is left out, unless it only leads to a
+/// small one: reading the larger tensor would cost more than redoing the work.
+llvm::DenseSet<mlir::Operation *> findConstantWork(mlir::func::FuncOp function);
+
+} // namespace postfuse::lower
+
+#endif // POSTFUSE_LOWER_CONSTANTS_H

@@ -1,0 +1,388 @@
+// Writes a placement down as a kernel: its loads, its program and its stores.
+
+#include "Lower/Emit.h"
+
+#include "Core/Canonical.h"
+#include "Core/Error.h"
+#include "Core/ScalarOps.h"
+#include "Expand/Conversions.h"
+#include "Expand/Elementwise.h"
+#include "Graph/Tensors.h"
+#include "Lower/GraphOps.h"
+#include "Lower/Products.h"
+#include "Lower/Sums.h"
+
+using namespace mlir;
+
+namespace postfuse::lower {
+
+using namespace graph;
+
+namespace {
+
+/// A tensor in an output buffer.
+struct Destination {
+  unsigned output = 0;
+  ElementType type = ElementType::F32;
+  Shape shape;
+  Layout layout;
+  /// Where it begins, in elements.
+  Size begin;
+};
+
+class Emitter {
+public:
+  Emitter(ShapeAnalysis &shapes, const Placement &placement)
+      : shapes(shapes), placement(placement),
+        nest(placement.indexing().loops()) {}
+
+  EmittedKernel run(ValueRange outputs) &&;
+
+private:
+  Access makeAccess(OpFoldResult input, ElementType type, const IndexMap &map);
+  Access makeAccess(Read read);
+  Scalar load(const Access &access);
+  Scalar fillOutside(Scalar value, const IndexMap &bounds, Scalar padding);
+
+  Scalar valueOf(const Node &node);
+  Scalar compute(const Node &node);
+  Scalar contract(const Node &node);
+  void computeAll(ArrayRef<const Node *> stored);
+
+  Destination destinationOf(unsigned output, Value tensor) const;
+  void store(const Destination &destination, const Position &position,
+             Scalar value, const Position &loopPosition);
+  void storeQuantized(unsigned output, OpResult result);
+  void storeAppended(unsigned output, QuantizeWeightsOp op, Scalar weight,
+                     ArrayRef<Scalar> compensations);
+  Position keptAxesOf(const Position &position) const;
+
+  ShapeAnalysis &shapes;
+  const Placement &placement;
+  const LoopNest &nest;
+
+  ProgramBuilder builder;
+  DenseMap<const Node *, Scalar> scalars;
+  Kernel kernel;
+  llvm::MapVector<OpFoldResult, SmallVector<unsigned, 1>> loadsByInput;
+};
+
+} // namespace
+
+//===----------------------------------------------------------------------===//
+// Loads
+//===----------------------------------------------------------------------===//
+
+Access Emitter::makeAccess(OpFoldResult input, ElementType type,
+                           const IndexMap &map) {
+  auto *entry = loadsByInput.try_emplace(input).first;
+  return {static_cast<unsigned>(entry - loadsByInput.begin()), type,
+          canonical(map, nest.extents())};
+}
+
+Access Emitter::makeAccess(Read read) {
+  const Node &node = *read.load;
+  if (Attribute splat = findSplat(node.value))
+    return makeAccess(splat, read.type, node.position.bounds);
+  return makeAccess(node.value, read.type, *node.offset);
+}
+
+Scalar Emitter::load(const Access &access) {
+  SmallVector<unsigned, 1> &known = loadsByInput.begin()[access.buffer].second;
+  auto *same = llvm::find_if(
+      known, [&](unsigned index) { return kernel.loads[index] == access; });
+  if (same == known.end()) {
+    same = &known.emplace_back(kernel.loads.size());
+    kernel.loads.push_back(access);
+  }
+  return builder.input(Primitive::Load, carrierOf(access.type), *same);
+}
+
+/// `value` where `bounds` holds, and `padding` elsewhere. Each load behind
+/// `value` is guarded by `bounds`.
+Scalar Emitter::fillOutside(Scalar value, const IndexMap &bounds,
+                            Scalar padding) {
+  Scalar bits = match<1>(value, Primitive::Bitcast).value_or(
+      std::array{value})[0];
+  bool isZeroOutside = builder[bits.id].primitive == Primitive::Load;
+  if (canonical(bounds, nest.extents()) == IndexMap() ||
+      (isZeroOutside && builder.constantBits(padding) == 0))
+    return value;
+  Attribute truth = BoolAttr::get(placement.anchor().getContext(), true);
+  Scalar inside = load(makeAccess(truth, ElementType::Bool, bounds));
+  return select(toCondition(inside), value, padding);
+}
+
+//===----------------------------------------------------------------------===//
+// The program
+//===----------------------------------------------------------------------===//
+
+/// A load is emitted where it is first used, so that few values are live.
+Scalar Emitter::valueOf(const Node &node) {
+  if (!node.offset)
+    return scalars.at(&node);
+  ElementType type = elementTypeOf(node.value);
+  if (std::optional<uint64_t> bits = findSplatBits(node.value))
+    return carrierConstant(builder, type, *bits);
+  if (product(shapes.shapeOf(node.value)) == 0)
+    return carrierConstant(builder, type, 0);
+  return load(makeAccess({&node, type}));
+}
+
+Scalar Emitter::contract(const Node &node) {
+  auto op = node.value.getDefiningOp<InnerProductOp>();
+  ProductReads reads = findProductReads(node);
+  Contraction &contraction = kernel.contraction.emplace();
+  contraction.accumulator = sumsIntegers(op) ? ScalarType::I32 : ScalarType::F32;
+  contraction.source = makeAccess(reads.source);
+  contraction.weights = makeAccess(reads.weights);
+  if (reads.weightsZeroPoint)
+    contraction.weightsZeroPoint = makeAccess(*reads.weightsZeroPoint);
+  if (reads.weightsScale)
+    contraction.weightsScale = makeAccess(*reads.weightsScale);
+  contraction.dequantizedType = reads.dequantizedType;
+
+  Size terms = product(std::span(nest.extents()).last(placement.reducedAxes()));
+  return expandProduct(op, reads.afterSum, terms, builder,
+                       [&](const Node &parameter) { return valueOf(parameter); });
+}
+
+Scalar Emitter::compute(const Node &node) {
+  Operation *op = node.value.getDefiningOp();
+  if (isa<InnerProductOp>(op))
+    return contract(node);
+
+  SmallVector<Scalar> operands;
+  for (const Node *operand : node.operands)
+    if (operand)
+      operands.push_back(valueOf(*operand));
+  if (isa<PadOp>(op))
+    return fillOutside(operands[0], node.operands[0]->position.bounds,
+                       operands[1]);
+  if (auto reduce = dyn_cast<ReduceOp>(op); reduce && placement.reducedAxes())
+    return expandReduction(reduce.getKind(), operands[0], elementTypeOf(reduce));
+  if (auto quantize = dyn_cast<QuantizeWeightsOp>(op))
+    return expandQuantization(quantize, operands);
+  if (isView(op) || isa<ReduceOp>(op))
+    return operands[0];
+  return expandElementwise(op, operands);
+}
+
+/// The operands of `node` that the program has to compute.
+static SmallVector<const Node *> programOperandsOf(const Node &node) {
+  if (!node.value.getDefiningOp<InnerProductOp>())
+    return {node.operands.begin(), node.operands.end()};
+  ProductReads::AfterSum after = findProductReads(node).afterSum;
+  return {after.sourceZeroPoint, after.weightsZeroPoint, after.sourceScale,
+          after.weightsScale, after.bias};
+}
+
+void Emitter::computeAll(ArrayRef<const Node *> stored) {
+  DenseSet<const Node *> needed;
+  SmallVector<const Node *> pending(stored);
+  if (isa_and_present<InnerProductOp>(placement.core()))
+    pending.push_back(placement.homeOf(placement.anchor()));
+  while (!pending.empty()) {
+    const Node *node = pending.pop_back_val();
+    if (node && !node->offset && needed.insert(node).second)
+      llvm::append_range(pending, programOperandsOf(*node));
+  }
+  for (Operation *op : placement.ops())
+    for (const Node *node : placement.nodesOf(op->getResult(0)))
+      if (needed.contains(node))
+        scalars.insert({node, compute(*node)});
+}
+
+//===----------------------------------------------------------------------===//
+// Stores
+//===----------------------------------------------------------------------===//
+
+Destination Emitter::destinationOf(unsigned output, Value tensor) const {
+  return {output, elementTypeOf(tensor), shapes.shapeOf(tensor),
+          layoutOf(tensorTypeOf(tensor))};
+}
+
+/// Whether `position` is `loopPosition`, guarded to a smaller shape.
+static bool isPartOf(const Position &position, const Position &loopPosition,
+                     const LoopNest &nest) {
+  if (position.shape.size() != loopPosition.shape.size())
+    return false;
+  for (auto [extent, coordinate, loop] : llvm::zip(
+           position.shape, position.coordinates, loopPosition.coordinates))
+    if (canonical(coordinate, nest.extents()) != nest.confine(loop, extent))
+      return false;
+  return true;
+}
+
+/// Stores `value` at `position`, and zeros in the padding: by the same store if
+/// the loops reach it as `loopPosition`, and else by clearing the tensor first.
+void Emitter::store(const Destination &destination, const Position &position,
+                    Scalar value, const Position &loopPosition) {
+  const auto &[output, type, shape, layout, begin] = destination;
+  Shape padded = shapes.padded(shape, layout);
+  Size footprint = layout.footprint(padded);
+  auto bytesOf = [&, bits = bitWidth(type)](const Size &elements) {
+    return bits < 8 ? shapes.quotient(elements + 1, 2) : elements * (bits / 8);
+  };
+
+  bool reachesPadding = padded != shape && loopPosition.shape == padded &&
+                        position.shape == shape &&
+                        isPartOf(position, loopPosition, nest);
+  if (reachesPadding) {
+    value = fillOutside(value, position.bounds, builder.constant(value.type(), 0));
+  } else if (padded != shape) {
+    kernel.cleared.push_back({output, bytesOf(begin), bytesOf(footprint)});
+  }
+  if (bitWidth(type) < 8 && layout.strides.empty()) {
+    Size wholeBytes = shapes.quotient(footprint, 2);
+    if (Size rest = bytesOf(footprint) - wholeBytes; rest != 0)
+      kernel.cleared.push_back({output, wholeBytes, rest});
+  }
+
+  if (product(reachesPadding ? padded : shape) == 0)
+    return;
+  IndexMap offset = reachesPadding
+                        ? nest.offset(loopPosition, padded, layout, padded)
+                        : nest.offset(position, shape, layout, padded);
+  kernel.stores.push_back(
+      {{output, type, canonical(offset + begin, nest.extents())}, value.id});
+}
+
+/// The position in a compensation that `position` in the weights adds to.
+Position Emitter::keptAxesOf(const Position &position) const {
+  ArrayRef<int64_t> axes = cast<QuantizeWeightsOp>(placement.core()).getAxes();
+  Position kept;
+  for (auto [axis, extent, coordinate] :
+       llvm::enumerate(position.shape, position.coordinates))
+    if (!llvm::is_contained(axes, static_cast<int64_t>(axis)))
+      kept.append(extent, coordinate);
+  return kept;
+}
+
+void Emitter::storeAppended(unsigned output, QuantizeWeightsOp op, Scalar weight,
+                            ArrayRef<Scalar> compensations) {
+  constexpr int64_t compensationBytes = byteSize(ElementType::S32, 1);
+  AppendedWeights parts = shapes.describeAppended(op);
+  const Position &loops = placement.loopPosition();
+  store({output, ElementType::S8, shapes.shapeOf(op.getInput()), parts.layout},
+        placement.anchorPosition(), weight, loops);
+
+  // Sums in the padding are zeros, and are stored as such if the loops are there.
+  Position rows = keptAxesOf(loops);
+  bool reachesAll = rows.shape == parts.compensationShape;
+  Size zerosEnd = reachesAll ? parts.compensationBegin : parts.end;
+  if (zerosEnd != parts.weightsEnd)
+    kernel.cleared.push_back(
+        {output, parts.weightsEnd, zerosEnd - parts.weightsEnd});
+  rows.shape = parts.compensationShape;
+
+  Size begin = shapes.quotient(parts.compensationBegin, compensationBytes);
+  for (Scalar compensation : compensations) {
+    bool isFloat = compensation.type() == ScalarType::F32;
+    store({output, isFloat ? ElementType::F32 : ElementType::S32, rows.shape,
+           Layout(), begin},
+          rows, compensation, rows);
+    begin = begin + product(rows.shape);
+  }
+}
+
+void Emitter::storeQuantized(unsigned output, OpResult result) {
+  auto op = cast<QuantizeWeightsOp>(result.getOwner());
+  const Position &position = placement.anchorPosition();
+  Scalar weight = valueOf(*placement.homeOf(op.getResult(0)));
+  Scalar sum = weight;
+  if (position.shape != placement.loopPosition().shape)
+    sum = fillOutside(sum, position.bounds, builder.i32(0));
+  if (placement.reducedAxes())
+    sum = expandReduction(ReduceKind::Sum, sum, ElementType::S32);
+  SmallVector<Scalar> compensations = expandCompensations(op, sum);
+
+  if (op.getAppended())
+    storeAppended(output, op, weight, compensations);
+  else if (result.getResultNumber() == 0)
+    store(destinationOf(output, result), position, weight,
+          placement.loopPosition());
+  else
+    store(destinationOf(output, result), keptAxesOf(position),
+          compensations[result.getResultNumber() - 1],
+          keptAxesOf(placement.loopPosition()));
+}
+
+EmittedKernel Emitter::run(ValueRange outputs) && {
+  kernel.loops = nest.extents();
+  kernel.reducedAxes = placement.reducedAxes();
+  computeAll(llvm::map_to_vector(outputs, [&](Value output) -> const Node * {
+    return placement.homeOf(output.getDefiningOp()->getResult(0));
+  }));
+  for (auto [index, output] : llvm::enumerate(outputs)) {
+    if (output.getDefiningOp<QuantizeWeightsOp>()) {
+      storeQuantized(index, cast<OpResult>(output));
+      continue;
+    }
+    const Node &home = *placement.homeOf(output);
+    store(destinationOf(index, output), home.position, valueOf(home),
+          placement.loopPosition());
+  }
+
+  auto stored = llvm::map_to_vector(
+      kernel.stores, [](const Store &store) { return store.value; });
+  kernel.program = builder.extract(stored);
+  for (auto [store, value] : llvm::zip(kernel.stores, stored)) {
+    store.value = value;
+    store.access.buffer += loadsByInput.size();
+  }
+  for (ClearedBytes &bytes : kernel.cleared)
+    bytes.buffer += loadsByInput.size();
+  return {std::move(kernel), llvm::to_vector(loadsByInput.keys())};
+}
+
+/// The padded shape of the first of `outputs` whose padding the loops of
+/// `placement` would reach if they ran further.
+static std::optional<Shape> findPaddedLoops(ShapeAnalysis &shapes,
+                                            const Placement &placement,
+                                            ValueRange outputs) {
+  // A reduction would take the padding in.
+  if (isa_and_present<ReduceOp>(placement.core()))
+    return std::nullopt;
+  const Shape &shape = placement.anchorPosition().shape;
+  for (Value output : outputs) {
+    Layout layout;
+    auto quantize = output.getDefiningOp<QuantizeWeightsOp>();
+    const Node *home = placement.homeOf(output);
+    if (quantize && quantize.getAppended())
+      layout = shapes.describeAppended(quantize).layout;
+    else if (tensorTypeOf(output).getEncoding() && home &&
+             shapes.shapeOf(output) == shape && home->position.shape == shape &&
+             isPartOf(home->position, placement.loopPosition(),
+                      placement.indexing().loops()))
+      layout = layoutOf(tensorTypeOf(output));
+    if (Shape padded = shapes.padded(shape, layout); padded != shape)
+      return padded;
+  }
+  return std::nullopt;
+}
+
+EmittedKernel emitKernel(ShapeAnalysis &shapes, ArrayRef<Operation *> ops,
+                         ValueRange outputs) {
+  if (ops.empty())
+    fail("the chain is empty");
+  auto checkOutputs = [&](const Placement &placement) {
+    for (Value output : outputs)
+      placement.checkStorable(output);
+  };
+  Placement placement = Placement::find(shapes, ops, checkOutputs);
+  if (std::optional<Shape> padded = findPaddedLoops(shapes, placement, outputs)) {
+    try {
+      return Emitter(shapes, placement.extendTo(*padded, checkOutputs))
+          .run(outputs);
+    } catch (const Error &error) {
+      remarkDeclined(ops.back(), "store-padding",
+                     Twine("the result is cleared first, as the loops cannot "
+                           "run over its padding: ") +
+                         error.what());
+    }
+  }
+  return Emitter(shapes, placement).run(outputs);
+}
+
+} // namespace postfuse::lower

@@ -1,0 +1,23 @@
+#ifndef POSTFUSE_LOWER_EMIT_H
+#define POSTFUSE_LOWER_EMIT_H
+
+#include "Lower/Shapes.h"
+
+namespace postfuse::lower {
+
+/// A kernel whose buffers are first `inputs`, and then its outputs.
+struct EmittedKernel {
+  Kernel kernel;
+  /// Tensors, and values for which a constant of rank 0 has to be made.
+  llvm::SmallVector<mlir::OpFoldResult> inputs;
+};
+
+/// The one kernel that computes `ops` and stores `outputs`. Throws Error with
+/// the reason if there is none.
+EmittedKernel emitKernel(ShapeAnalysis &shapes,
+                         llvm::ArrayRef<mlir::Operation *> ops,
+                         mlir::ValueRange outputs);
+
+} // namespace postfuse::lower
+
+#endif // POSTFUSE_LOWER_EMIT_H

@@ -1,0 +1,439 @@
+#include "Lower/Placement.h"
+
+#include "Core/Canonical.h"
+#include "Core/Error.h"
+#include "Graph/Tensors.h"
+#include "Lower/GraphOps.h"
+#include "Lower/ProductReads.h"
+#include "Lower/Products.h"
+
+#include <set>
+
+using namespace mlir;
+
+namespace postfuse::lower {
+
+using namespace graph;
+
+/// The most positions at which one kernel computes a tensor. Without a limit,
+/// each `x + shuffle(x)` in a row would double the program.
+constexpr size_t mostPositions = 8;
+
+namespace {
+
+struct BlockOrder {
+  bool operator()(Operation *left, Operation *right) const {
+    return left != right && left->isBeforeInBlock(right);
+  }
+};
+
+} // namespace
+
+struct Placement::Progress {
+  size_t memberCount;
+  size_t nodeCount;
+  /// Loads whose op was added, as they were before.
+  std::vector<std::pair<Node *, Node>> reopened;
+  SmallVector<Value> homed;
+
+  SmallVector<Node *> unexpanded;
+  std::set<Operation *, BlockOrder> unpushed;
+  /// The added ops that use each value.
+  DenseMap<Value, SmallVector<Operation *, 2>> users;
+};
+
+//===----------------------------------------------------------------------===//
+// Loops
+//===----------------------------------------------------------------------===//
+
+static bool isCore(Operation *op) {
+  return isa<InnerProductOp, QuantizeWeightsOp, ReduceOp>(op);
+}
+
+/// The axes of the anchor that `core`, which may be null, reduces.
+static ArrayRef<int64_t> reducedAxesOf(Operation *core) {
+  if (auto reduce = dyn_cast_if_present<ReduceOp>(core))
+    return reduce.getAxes();
+  if (auto quantize = dyn_cast_if_present<QuantizeWeightsOp>(core))
+    return quantize.getAxes();
+  return {};
+}
+
+/// The axis of the anchor that each of the first loops runs over.
+static SmallVector<int64_t> orderAxes(Operation *core, int64_t rank) {
+  ArrayRef<int64_t> reduced = reducedAxesOf(core);
+  SmallVector<int64_t> order;
+  for (int64_t axis = 0; axis < rank; ++axis)
+    if (!llvm::is_contained(reduced, axis))
+      order.push_back(axis);
+  llvm::append_range(order, reduced);
+  return order;
+}
+
+/// The letter of each loop of a contraction.
+static std::string loopLetters(const ProductAxes &axes) {
+  std::string letters = axes.result;
+  llvm::copy_if(axes.source, std::back_inserter(letters),
+                [&](char letter) { return axes.isSummed(letter); });
+  return letters;
+}
+
+static Shape makeLoops(const ShapeAnalysis &shapes, Operation *core,
+                       const Shape &extents) {
+  Shape loops;
+  for (int64_t axis : orderAxes(core, std::ssize(extents)))
+    loops.push_back(extents[axis]);
+  if (auto product = dyn_cast_if_present<InnerProductOp>(core)) {
+    ProductAxes axes = product.getProductAxes();
+    for (char letter : loopLetters(axes).substr(loops.size()))
+      loops.push_back(
+          shapes.shapeOf(product.getSource())[axes.source.find(letter)]);
+  }
+  return loops;
+}
+
+Placement::Placement(ShapeAnalysis &shapes, Operation *core, Value anchor,
+                     const Shape &extents)
+    : shapes(&shapes), coreOp(core), anchorValue(anchor),
+      indices(shapes, makeLoops(shapes, core, extents)),
+      reducedLoops(reducedAxesOf(core).size() +
+                   indices.loops().extents().size() - extents.size()) {
+  SmallVector<int64_t> order = orderAxes(core, std::ssize(extents));
+  for (auto [axis, extent] : llvm::enumerate(shapes.shapeOf(anchor))) {
+    IndexMap loop =
+        indices.loops().loop(llvm::find(order, axis) - order.begin());
+    unguarded.append(extents[axis], loop);
+    guarded.append(extent, extent == extents[axis]
+                               ? loop
+                               : indices.loops().confine(loop, extent));
+  }
+}
+
+/// The tensors that are worth trying as the anchor of a map: those whose axes
+/// may differ from the ones before.
+static SetVector<Value> findAnchors(ArrayRef<Operation *> ops) {
+  SetVector<Value> anchors;
+  anchors.insert(ops.back()->getResult(0));
+  DenseSet<Value> computed;
+  for (Operation *op : ops) {
+    Value result = op->getResult(0);
+    auto hasSameAxes = [&](Value operand) {
+      return computed.contains(operand) && tensorTypeOf(operand).getShape() ==
+                                               tensorTypeOf(result).getShape();
+    };
+    if (isView(op) || llvm::none_of(op->getOperands(), hasSameAxes))
+      anchors.insert(result);
+    if (isView(op) && !computed.contains(op->getOperand(0)))
+      anchors.insert(op->getOperand(0));
+    computed.insert(result);
+  }
+  return anchors;
+}
+
+Placement Placement::find(ShapeAnalysis &shapes, ArrayRef<Operation *> ops,
+                          Check check, Anchors anchors) {
+  auto place = [&](Operation *core, Value anchor) {
+    Placement placement(shapes, core, anchor, shapes.shapeOf(anchor));
+    placement.add(ops, check);
+    return placement;
+  };
+  if (const auto *core = llvm::find_if(ops, isCore); core != ops.end())
+    return place(*core, isa<InnerProductOp>(*core) ? (*core)->getResult(0)
+                                                   : (*core)->getOperand(0));
+  if (anchors == Anchors::Last)
+    return place(nullptr, ops.back()->getResult(0));
+
+  std::string reason;
+  for (Value anchor : findAnchors(ops)) {
+    try {
+      return place(nullptr, anchor);
+    } catch (const Error &error) {
+      if (reason.empty())
+        reason = error.what();
+    }
+  }
+  fail(reason);
+}
+
+Placement Placement::extendTo(const Shape &extents, Check check) const {
+  Placement extended(*shapes, coreOp, anchorValue, extents);
+  extended.add(ops(), check);
+  return extended;
+}
+
+//===----------------------------------------------------------------------===//
+// Adding ops
+//===----------------------------------------------------------------------===//
+
+/// Throws Error if the kind of kernel rules `op` out.
+void Placement::admit(Operation *op) const {
+  for (Value operand : op->getOperands())
+    if (isa_and_present<QuantizeWeightsOp>(coreOp) &&
+        operand.getDefiningOp() == coreOp)
+      fail("the results of quantize_weights go straight to memory");
+  if (auto product = dyn_cast<InnerProductOp>(op))
+    if (!fitsOneKernel(product))
+      fail("the inner product needs more than one kernel");
+  if (!isCore(op) || op == coreOp)
+    return;
+  if (!coreOp)
+    fail("the loops of a map do not reduce");
+  if (!isa<ReduceOp>(op) || !isa<ReduceOp>(coreOp))
+    fail("one kernel cannot hold both ", describe(coreOp), " and ",
+         op->getName() == coreOp->getName() ? "another" : describe(op));
+}
+
+void Placement::add(ArrayRef<Operation *> added, Check check) {
+  Progress progress{members.size(), nodes.size()};
+  try {
+    spread(added, progress);
+    if (isa_and_present<InnerProductOp>(coreOp))
+      findProductReads(*homeOf(anchorValue));
+    check(*this);
+  } catch (const Error &) {
+    undo(progress);
+    throw;
+  }
+}
+
+void Placement::spread(ArrayRef<Operation *> added, Progress &progress) {
+  for (Operation *op : added) {
+    admit(op);
+    if (!members.insert(op))
+      continue;
+    progress.unpushed.insert(op);
+    for (Value operand : op->getOperands())
+      progress.users[operand].push_back(op);
+    for (Node *load : nodesOf(op->getResult(0))) {
+      progress.reopened.emplace_back(load, *load);
+      load->offset.reset();
+      progress.unexpanded.push_back(load);
+    }
+  }
+  if (nodes.empty())
+    findOrCreate(anchorValue, guarded, /*covers=*/true, progress);
+
+  // Pulling first, and pushing in order, gives each op the home that its
+  // operands have.
+  while (!progress.unexpanded.empty() || !progress.unpushed.empty()) {
+    if (!progress.unexpanded.empty())
+      expand(*progress.unexpanded.pop_back_val(), progress);
+    else
+      push(progress.unpushed.extract(progress.unpushed.begin()).value(),
+           progress);
+  }
+}
+
+void Placement::undo(Progress &progress) {
+  for (Value value : progress.homed)
+    homes.erase(value);
+  for (auto &[node, before] : progress.reopened)
+    *node = std::move(before);
+  for (; nodes.size() > progress.nodeCount; nodes.pop_back())
+    nodesByValue[nodes.back().value].pop_back();
+  while (members.size() > progress.memberCount)
+    members.pop_back();
+}
+
+IndexMap Placement::flatten(const Position &position) const {
+  return canonical(position.flat(), indices.loops().extents());
+}
+
+ArrayRef<Node *> Placement::nodesOf(Value value) const {
+  auto entry = nodesByValue.find(value);
+  return entry == nodesByValue.end() ? ArrayRef<Node *>() : entry->second;
+}
+
+Node *Placement::findOrCreate(Value value, Position position, bool covers,
+                              Progress &progress) {
+  IndexMap flat = flatten(position);
+  SmallVector<Node *, 1> &known = nodesByValue[value];
+  auto *same =
+      llvm::find_if(known, [&](Node *node) { return node->flat == flat; });
+  Node *node = same == known.end() ? nullptr : *same;
+  if (!node) {
+    if (known.size() >= mostPositions && contains(value.getDefiningOp()))
+      fail("it would compute each element of ", describe(value.getDefiningOp()),
+           " more than ", mostPositions, " times");
+    node = &nodes.emplace_back(
+        Node{value, std::move(position), std::move(flat), covers});
+    known.push_back(node);
+    progress.unexpanded.push_back(node);
+  }
+  if (covers && homes.try_emplace(value, node).second) {
+    progress.homed.push_back(value);
+    for (Operation *user : progress.users.lookup(value))
+      progress.unpushed.insert(user);
+  }
+  return node;
+}
+
+void Placement::checkStorable(Value value) const {
+  Operation *op = value.getDefiningOp();
+  if (!contains(op))
+    fail("a chain can only store what it computes");
+  if (isa<QuantizeWeightsOp>(op))
+    return;
+  Node *home = homeOf(value);
+  if (home && tensorTypeOf(value).getEncoding())
+    indices.offset(value, home->position);
+  if (home)
+    return;
+
+  // Say why, if a push was tried and failed.
+  if (Node *input = homeOf(op->getOperand(0)))
+    if (isView(op) && indices.canPush(op->getOpOperand(0)))
+      indices.push(op->getOpOperand(0), input->position);
+  fail("the loops would not visit each element of ", describe(op),
+       " exactly once, so they could not store it");
+}
+
+//===----------------------------------------------------------------------===//
+// Pushing and pulling
+//===----------------------------------------------------------------------===//
+
+/// Gives the result of `op` a home, if one of its operands leads to one.
+void Placement::push(Operation *op, Progress &progress) {
+  Value result = op->getResult(0);
+  if (homeOf(result))
+    return;
+  if (isa<QuantizeWeightsOp>(op)) {
+    findOrCreate(result, guarded, /*covers=*/true, progress);
+    return;
+  }
+
+  // A side operand's home only says where something else has needed it, so the
+  // way that leads from the anchor comes first.
+  OpOperand *source = nullptr;
+  bool isReached = false;
+  for (OpOperand &operand : op->getOpOperands()) {
+    Value value = operand.get();
+    Node *home = homeOf(value);
+    if (!home || (value != anchorValue && !contains(value.getDefiningOp())))
+      continue;
+    isReached = true;
+    if (indices.canPush(operand) &&
+        (!source || home->pushedFrom || value == anchorValue))
+      source = &operand;
+  }
+
+  if (auto reduce = dyn_cast<ReduceOp>(op)) {
+    if (isReached)
+      findOrCreate(result,
+                   indices.dropAxes(reduce.getInput(), reduce.getAxes(),
+                                    reducedInputPosition(reduce)),
+                   /*covers=*/true, progress);
+  } else if (source) {
+    std::optional<Position> position;
+    try {
+      position = indices.push(*source, homeOf(source->get())->position);
+    } catch (const Error &) {
+      // A later op may still pull it.
+      return;
+    }
+    Node *node = findOrCreate(result, *position, /*covers=*/true, progress);
+    if (node->operands.empty())
+      node->pushedFrom = source->getOperandNumber();
+  } else if (isReached && isa_and_present<ReduceOp>(coreOp) &&
+             indices.shapeOf(result) == guarded.shape) {
+    // What a reduction gave is being spread over the whole row again.
+    findOrCreate(result, guarded, /*covers=*/true, progress);
+  }
+}
+
+void Placement::expand(Node &node, Progress &progress) {
+  Operation *op = node.value.getDefiningOp();
+  if (!contains(op)) {
+    node.offset = tensorTypeOf(node.value).getEncoding()
+                      ? indices.offset(node.value, node.position)
+                      : node.flat;
+    return;
+  }
+  if (isa<InnerProductOp>(op))
+    return expandProduct(node, progress);
+  if (isa<ReduceOp>(op))
+    return expandReduction(node, progress);
+
+  for (OpOperand &operand : op->getOpOperands()) {
+    Value value = operand.get();
+    if (value.getType().isIndex())
+      node.operands.push_back(nullptr);
+    else if (node.pushedFrom == operand.getOperandNumber())
+      node.operands.push_back(homeOf(value));
+    else
+      node.operands.push_back(
+          findOrCreate(value, indices.pull(operand, node.position),
+                       node.covers && indices.pullsEachOnce(operand), progress));
+  }
+}
+
+void Placement::expandProduct(Node &node, Progress &progress) {
+  if (&node != homeOf(anchorValue))
+    fail("it reads the inner product's result at other indices than those at "
+         "which it is summed");
+  auto op = cast<InnerProductOp>(coreOp);
+  ProductAxes axes = op.getProductAxes();
+  std::string letters = loopLetters(axes);
+  auto positionIn = [&](Value factor, StringRef names) {
+    Position position;
+    for (auto [letter, extent] : llvm::zip(names, indices.shapeOf(factor))) {
+      size_t loop = letters.find(letter);
+      position.append(extent, extent == 1 ? IndexMap()
+                              : axes.isSummed(letter)
+                                  ? indices.loops().loop(loop)
+                                  : guarded.coordinates[loop]);
+    }
+    return position;
+  };
+  Position source = positionIn(op.getSource(), axes.source);
+  Position weights = positionIn(op.getWeights(), axes.weights);
+
+  // In the order of the op's operands.
+  auto need = [&](Value value, Value whole, const Position &position) {
+    if (!value)
+      return;
+    Position aligned = indices.align(value, whole, position);
+    // An empty summed loop has no say in what is constant along it.
+    if (value != whole && whole != anchorValue)
+      aligned = Position::of(aligned.shape, aligned.coordinates);
+    bool covers = whole == anchorValue && indices.shapeOf(value) == guarded.shape;
+    node.operands.push_back(findOrCreate(value, aligned, covers, progress));
+  };
+  need(op.getSource(), op.getSource(), source);
+  need(op.getWeights(), op.getWeights(), weights);
+  need(op.getBias(), op, guarded);
+  need(op.getSourceScale(), op.getSource(), source);
+  need(op.getSourceZeroPoint(), op.getSource(), source);
+  need(op.getWeightsScale(), op.getWeights(), weights);
+  need(op.getWeightsZeroPoint(), op.getWeights(), weights);
+}
+
+/// Where the loops stand in the input of `op`. Throws Error unless they visit
+/// all of it, with the same rows as in the first reduction.
+Position Placement::reducedInputPosition(ReduceOp op) const {
+  Value input = op.getInput();
+  auto first = cast<ReduceOp>(coreOp);
+  Node *home = homeOf(input);
+  const Position &position = home ? home->position : guarded;
+  auto rowsOf = [&](ReduceOp reduce, const Position &at) {
+    return std::pair(
+        product(indices.shapeOf(reduce)),
+        flatten(indices.dropAxes(reduce.getInput(), reduce.getAxes(), at)));
+  };
+  if (product(indices.shapeOf(input)) != product(guarded.shape) ||
+      position.bounds != guarded.bounds ||
+      rowsOf(op, position) != rowsOf(first, guarded))
+    fail("its reductions are over different axes");
+  return position;
+}
+
+void Placement::expandReduction(Node &node, Progress &progress) {
+  auto op = node.value.getDefiningOp<ReduceOp>();
+  Position input = reducedInputPosition(op);
+  if (node.flat != flatten(indices.dropAxes(op.getInput(), op.getAxes(), input)))
+    fail("it needs the reduction of another row than its own");
+  node.operands.push_back(
+      findOrCreate(op.getInput(), input, /*covers=*/true, progress));
+}
+
+} // namespace postfuse::lower

@@ -1,0 +1,129 @@
+#include "Lower/Prepare.h"
+
+#include "Graph/Tensors.h"
+#include "Lower/Extents.h"
+#include "Lower/GraphOps.h"
+#include "Lower/Products.h"
+
+#include "mlir/Dialect/Arith/IR/Arith.h"
+#include "mlir/Dialect/Tensor/IR/Tensor.h"
+#include "mlir/IR/Iterators.h"
+
+using namespace mlir;
+
+namespace postfuse::lower {
+
+using namespace graph;
+
+/// tensor.cast(x) -> reshape(x)
+static void replaceCast(tensor::CastOp op) {
+  if (!isGraphTensor(op.getSource().getType()) || !isGraphTensor(op.getType()))
+    return;
+  ImplicitLocOpBuilder builder(op.getLoc(), op);
+  RankedTensorType type = tensorTypeOf(op);
+  SmallVector<Value> extents;
+  for (int64_t axis = 0; axis < type.getRank(); ++axis)
+    if (type.isDynamicDim(axis))
+      extents.push_back(tensor::DimOp::create(builder, op.getSource(), axis));
+  op.replaceAllUsesWith(
+      ReshapeOp::create(builder, type, op.getSource(), extents).getResult());
+  op.erase();
+}
+
+namespace {
+
+/// Traces extents back through graph ops, visiting each axis once.
+class ExtentTracer {
+public:
+  /// tensor.dim(op(x)) -> tensor.dim(x), or the index that sized `op`
+  void forward(tensor::DimOp op);
+
+private:
+  ExtentSource trace(Axis axis);
+
+  DenseMap<std::pair<Value, unsigned>, ExtentSource> origins;
+};
+
+} // namespace
+
+/// What is one step closer to the origin of the extent of `axis`, if anything.
+static ExtentSource stepBack(Axis axis) {
+  if (ShapedType::isStatic(axis.staticExtent()))
+    return axis.staticExtent();
+  auto result = dyn_cast<OpResult>(axis.tensor);
+  if (!result)
+    return {};
+  if (auto chain = dyn_cast<ChainOp>(result.getOwner()))
+    return Axis{chain.getBody()->back().getOperand(result.getResultNumber()),
+                axis.index};
+  return isGraphOp(result.getOwner()) ? findExtentSource(axis) : ExtentSource();
+}
+
+ExtentSource ExtentTracer::trace(Axis axis) {
+  SmallVector<Axis> path;
+  ExtentSource origin = axis;
+  while (auto *next = std::get_if<Axis>(&origin)) {
+    if (auto known = origins.find({next->tensor, next->index});
+        known != origins.end()) {
+      origin = known->second;
+      break;
+    }
+    ExtentSource source = stepBack(path.emplace_back(*next));
+    if (std::holds_alternative<std::monostate>(source))
+      break;
+    origin = source;
+  }
+  for (Axis step : path)
+    origins[{step.tensor, step.index}] = origin;
+  return origin;
+}
+
+void ExtentTracer::forward(tensor::DimOp op) {
+  auto type = dyn_cast<RankedTensorType>(op.getSource().getType());
+  std::optional<int64_t> index = op.getConstantIndex();
+  if (!type || !index || *index < 0 || *index >= type.getRank())
+    return;
+  ExtentSource origin = trace({op.getSource(), static_cast<unsigned>(*index)});
+  ImplicitLocOpBuilder builder(op.getLoc(), op);
+  if (auto *value = std::get_if<Value>(&origin))
+    return op.replaceAllUsesWith(*value);
+  if (auto *number = std::get_if<int64_t>(&origin))
+    return op.replaceAllUsesWith(
+        arith::ConstantIndexOp::create(builder, *number).getResult());
+  auto [tensor, axis] = std::get<Axis>(origin);
+  bool isVisible = tensor.getParentRegion()->isAncestor(op->getParentRegion());
+  if (tensor != op.getSource() && isVisible)
+    op.replaceAllUsesWith(
+        tensor::DimOp::create(builder, tensor, axis).getResult());
+}
+
+/// The ops of type `OpType` in `function`, in order.
+template <typename OpType>
+static SmallVector<OpType> collect(func::FuncOp function) {
+  SmallVector<OpType> ops;
+  function.getBody().walk([&](OpType op) { ops.push_back(op); });
+  return ops;
+}
+
+void eraseDeadOps(func::FuncOp function) {
+  function.getBody().walk<WalkOrder::PreOrder, ReverseIterator>(
+      [](Operation *op) {
+        if (!isOpTriviallyDead(op))
+          return WalkResult::advance();
+        op->erase();
+        return WalkResult::skip();
+      });
+}
+
+void prepare(func::FuncOp function) {
+  for (InnerProductOp op : collect<InnerProductOp>(function))
+    if (!isa<ChainOp>(op->getParentOp()))
+      decomposeProduct(op);
+  llvm::for_each(collect<tensor::CastOp>(function), replaceCast);
+  ExtentTracer tracer;
+  for (tensor::DimOp op : collect<tensor::DimOp>(function))
+    tracer.forward(op);
+  eraseDeadOps(function);
+}
+
+} // namespace postfuse::lower

@@ -1,0 +1,85 @@
+#ifndef POSTFUSE_LOWER_SHAPES_H
+#define POSTFUSE_LOWER_SHAPES_H
+
+#include "Core/Plan.h"
+#include "Graph/Ops.h"
+#include "Lower/Extents.h"
+
+#include "mlir/Dialect/Func/IR/FuncOps.h"
+
+#include <map>
+#include <unordered_map>
+
+namespace postfuse::lower {
+
+/// Where the parts of the result of an appending `quantize_weights` lie.
+struct AppendedWeights {
+  Layout layout;
+  /// The padded extents that a compensation spans.
+  Shape compensationShape;
+  /// In bytes.
+  Size weightsEnd;
+  Size compensationBegin;
+  Size end;
+};
+
+/// The shape of each tensor in a function, in terms of symbols.
+///
+/// Where two extents have to agree, that becomes a requirement on the call, and
+/// a symbol that it settles is replaced everywhere. So tensors that have the
+/// same extent have the same Size, and their index maps can be compared.
+class ShapeAnalysis {
+public:
+  /// Reports extents that can never agree as an error.
+  static std::optional<ShapeAnalysis> run(mlir::func::FuncOp function);
+
+  /// The shape of an operand or a result of a graph op, or of an argument.
+  const Shape &shapeOf(mlir::Value tensor) const;
+  /// `shape` with each extent rounded up to the blocks of `layout`.
+  Shape padded(const Shape &shape, const Layout &layout);
+  AppendedWeights describeAppended(graph::QuantizeWeightsOp op);
+  /// The quotient, rounded down; a new symbol if need be.
+  Size quotient(const Size &dividend, const Size &divisor);
+
+  /// A value whose extent, or which as an index, does not follow from the
+  /// extents of the arguments, although a graph op needs it. Null if there is
+  /// none; only then are symbols() complete.
+  mlir::Value findOpaqueValue() const { return opaqueValue; }
+  const std::vector<Symbol> &symbols() const { return definitions; }
+  const std::vector<Requirement> &requirements() const { return conditions; }
+
+private:
+  Size addSymbol(Symbol definition);
+  Size addOpaqueSymbol(mlir::Value value);
+  Size substitute(const Size &size) const;
+  Size ceilQuotient(const Size &dividend, const Size &divisor);
+
+  void defineArguments(mlir::func::FuncOp function);
+  void visit(mlir::Operation *op);
+  void inferResults(mlir::Operation *op);
+  std::optional<Size> evaluateIndex(mlir::Operation *op);
+  Size evaluate(mlir::AffineExpr expression, unsigned dimensions,
+                mlir::ValueRange operands);
+  Size sizeOf(mlir::Value index);
+  Shape currentShape(mlir::Value tensor);
+
+  void constrain(mlir::Operation *op);
+  void constrain(graph::SliceOp op);
+  void requireEqual(const Size &left, const Size &right, std::string reason);
+  void requireAtMost(const Size &left, const Size &right, std::string reason);
+  void requireMultiple(const Size &size, const Size &step, std::string reason);
+
+  std::vector<Symbol> definitions;
+  std::vector<Requirement> conditions;
+  /// What each symbol is known to equal, in terms of others.
+  std::vector<std::optional<Size>> replacements;
+  std::map<std::string, Size> quotients;
+  /// Node-based, so that a reference to a shape stays valid.
+  std::unordered_map<void *, Shape> shapes;
+  llvm::DenseMap<mlir::Value, Size> indices;
+  mlir::Value opaqueValue;
+};
+
+} // namespace postfuse::lower
+
+#endif // POSTFUSE_LOWER_SHAPES_H
