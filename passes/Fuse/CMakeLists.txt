@@ -1,4 +1,8 @@
 postfuse_tablegen(Passes.td Passes.h.inc -gen-pass-decls -name Fuse)
 
 postfuse_library(PostfuseFuse USES_MLIR
-  FusePass.cpp)
+  Dependences.cpp
+  FusePass.cpp
+  Grouping.cpp
+  Policy.cpp
+  LINK PostfuseLower)

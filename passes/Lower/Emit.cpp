@@ -39,7 +39,7 @@ public:
   EmittedKernel run(ValueRange outputs) &&;
 
 private:
-  Access makeAccess(OpFoldResult input, ElementType type, const IndexMap &map);
+  Access makeAccess(KernelInput input, ElementType type, const IndexMap &map);
   Access makeAccess(Read read);
   Scalar load(const Access &access);
   Scalar fillOutside(Scalar value, const IndexMap &bounds, Scalar padding);
@@ -64,7 +64,7 @@ private:
   ProgramBuilder builder;
   DenseMap<const Node *, Scalar> scalars;
   Kernel kernel;
-  llvm::MapVector<OpFoldResult, SmallVector<unsigned, 1>> loadsByInput;
+  llvm::MapVector<KernelInput, SmallVector<unsigned, 1>> loadsByInput;
 };
 
 } // namespace
@@ -73,7 +73,7 @@ private:
 // Loads
 //===----------------------------------------------------------------------===//
 
-Access Emitter::makeAccess(OpFoldResult input, ElementType type,
+Access Emitter::makeAccess(KernelInput input, ElementType type,
                            const IndexMap &map) {
   auto *entry = loadsByInput.try_emplace(input).first;
   return {static_cast<unsigned>(entry - loadsByInput.begin()), type,
@@ -102,8 +102,8 @@ Scalar Emitter::load(const Access &access) {
 /// `value` is guarded by `bounds`.
 Scalar Emitter::fillOutside(Scalar value, const IndexMap &bounds,
                             Scalar padding) {
-  Scalar bits = match<1>(value, Primitive::Bitcast).value_or(
-      std::array{value})[0];
+  Scalar bits =
+      match<1>(value, Primitive::Bitcast).value_or(std::array{value})[0];
   bool isZeroOutside = builder[bits.id].primitive == Primitive::Load;
   if (canonical(bounds, nest.extents()) == IndexMap() ||
       (isZeroOutside && builder.constantBits(padding) == 0))
@@ -133,7 +133,8 @@ Scalar Emitter::contract(const Node &node) {
   auto op = node.value.getDefiningOp<InnerProductOp>();
   ProductReads reads = findProductReads(node);
   Contraction &contraction = kernel.contraction.emplace();
-  contraction.accumulator = sumsIntegers(op) ? ScalarType::I32 : ScalarType::F32;
+  contraction.accumulator =
+      sumsIntegers(op) ? ScalarType::I32 : ScalarType::F32;
   contraction.source = makeAccess(reads.source);
   contraction.weights = makeAccess(reads.weights);
   if (reads.weightsZeroPoint)
@@ -143,8 +144,9 @@ Scalar Emitter::contract(const Node &node) {
   contraction.dequantizedType = reads.dequantizedType;
 
   Size terms = product(std::span(nest.extents()).last(placement.reducedAxes()));
-  return expandProduct(op, reads.afterSum, terms, builder,
-                       [&](const Node &parameter) { return valueOf(parameter); });
+  return expandProduct(
+      op, reads.afterSum, terms, builder,
+      [&](const Node &parameter) { return valueOf(parameter); });
 }
 
 Scalar Emitter::compute(const Node &node) {
@@ -160,7 +162,8 @@ Scalar Emitter::compute(const Node &node) {
     return fillOutside(operands[0], node.operands[0]->position.bounds,
                        operands[1]);
   if (auto reduce = dyn_cast<ReduceOp>(op); reduce && placement.reducedAxes())
-    return expandReduction(reduce.getKind(), operands[0], elementTypeOf(reduce));
+    return expandReduction(reduce.getKind(), operands[0],
+                           elementTypeOf(reduce));
   if (auto quantize = dyn_cast<QuantizeWeightsOp>(op))
     return expandQuantization(quantize, operands);
   if (isView(op) || isa<ReduceOp>(op))
@@ -229,7 +232,8 @@ void Emitter::store(const Destination &destination, const Position &position,
                         position.shape == shape &&
                         isPartOf(position, loopPosition, nest);
   if (reachesPadding) {
-    value = fillOutside(value, position.bounds, builder.constant(value.type(), 0));
+    value =
+        fillOutside(value, position.bounds, builder.constant(value.type(), 0));
   } else if (padded != shape) {
     kernel.cleared.push_back({output, bytesOf(begin), bytesOf(footprint)});
   }
@@ -259,15 +263,16 @@ Position Emitter::keptAxesOf(const Position &position) const {
   return kept;
 }
 
-void Emitter::storeAppended(unsigned output, QuantizeWeightsOp op, Scalar weight,
-                            ArrayRef<Scalar> compensations) {
+void Emitter::storeAppended(unsigned output, QuantizeWeightsOp op,
+                            Scalar weight, ArrayRef<Scalar> compensations) {
   constexpr int64_t compensationBytes = byteSize(ElementType::S32, 1);
   AppendedWeights parts = shapes.describeAppended(op);
   const Position &loops = placement.loopPosition();
   store({output, ElementType::S8, shapes.shapeOf(op.getInput()), parts.layout},
         placement.anchorPosition(), weight, loops);
 
-  // Sums in the padding are zeros, and are stored as such if the loops are there.
+  // Sums in the padding are zeros, and are stored as such if the loops are
+  // there.
   Position rows = keptAxesOf(loops);
   bool reachesAll = rows.shape == parts.compensationShape;
   Size zerosEnd = reachesAll ? parts.compensationBegin : parts.end;
@@ -371,7 +376,8 @@ EmittedKernel emitKernel(ShapeAnalysis &shapes, ArrayRef<Operation *> ops,
       placement.checkStorable(output);
   };
   Placement placement = Placement::find(shapes, ops, checkOutputs);
-  if (std::optional<Shape> padded = findPaddedLoops(shapes, placement, outputs)) {
+  if (std::optional<Shape> padded =
+          findPaddedLoops(shapes, placement, outputs)) {
     try {
       return Emitter(shapes, placement.extendTo(*padded, checkOutputs))
           .run(outputs);

@@ -5,11 +5,13 @@
 
 namespace postfuse::lower {
 
+/// A tensor, or a number for which a constant of rank 0 has to be made.
+using KernelInput = llvm::PointerUnion<mlir::Attribute, mlir::Value>;
+
 /// A kernel whose buffers are first `inputs`, and then its outputs.
 struct EmittedKernel {
   Kernel kernel;
-  /// Tensors, and values for which a constant of rank 0 has to be made.
-  llvm::SmallVector<mlir::OpFoldResult> inputs;
+  llvm::SmallVector<KernelInput> inputs;
 };
 
 /// The one kernel that computes `ops` and stores `outputs`. Throws Error with

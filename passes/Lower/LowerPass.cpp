@@ -68,16 +68,18 @@ static SmallVector<Unit, 0> collectUnits(func::FuncOp function) {
       return WalkResult::advance();
     Block *body = chain.getBody();
     units.push_back(
-        {op, llvm::to_vector(llvm::make_pointer_range(body->without_terminator())),
+        {op,
+         llvm::to_vector(llvm::make_pointer_range(body->without_terminator())),
          SmallVector<Value>(body->back().getOperands())});
     return WalkResult::skip();
   });
   return units;
 }
 
-/// Inserts the copies that give each result of `function` a buffer of its own, which is
-/// written in each call.
-static SmallVector<ReorderOp> copyResults(func::FuncOp function, const DenseSet<Operation *> &once) {
+/// Inserts the copies that give each result of `function` a buffer of its own,
+/// which is written in each call.
+static SmallVector<ReorderOp> copyResults(func::FuncOp function,
+                                          const DenseSet<Operation *> &once) {
   SmallVector<ReorderOp> copies;
   for (auto op : function.getOps<func::ReturnOp>()) {
     DenseSet<Value> returned;
@@ -88,7 +90,7 @@ static SmallVector<ReorderOp> copyResults(func::FuncOp function, const DenseSet<
         continue;
       Operation *producer = value.getDefiningOp();
       bool isWrittenPerCall = producer && !once.contains(producer) &&
-                          !producer->hasTrait<OpTrait::ConstantLike>();
+                              !producer->hasTrait<OpTrait::ConstantLike>();
       if (!returned.insert(value).second || !isWrittenPerCall)
         operand.set(copies.emplace_back(
             ReorderOp::create(builder, op.getLoc(), value.getType(), value)));
@@ -104,7 +106,8 @@ static void dissolve(const Unit &chain) {
                      chain.obstacle);
   for (Operation *op : chain.body)
     op->moveBefore(chain.op);
-  chain.op->replaceAllUsesWith(chain.op->getRegion(0).front().back().getOperands());
+  chain.op->replaceAllUsesWith(
+      chain.op->getRegion(0).front().back().getOperands());
   chain.op->erase();
 }
 
@@ -122,8 +125,8 @@ static LogicalResult separateLayouts(const Unit &unit) {
     return op->emitOpError("cannot be lowered: ") << unit.obstacle;
 
   remarkDeclined(op, "lower-layout",
-                 describe(op) + " goes through row-major copies: " +
-                     unit.obstacle);
+                 describe(op) +
+                     " goes through row-major copies: " + unit.obstacle);
   ImplicitLocOpBuilder builder(op->getLoc(), op);
   for (OpOperand &operand : op->getOpOperands())
     if (Value value = operand.get(); hasLayout(value))
@@ -154,11 +157,12 @@ static Operation *createKernelOp(Unit &unit, ShapeAnalysis &shapes, bool once) {
   OpBuilder builder(unit.op);
   Location location = locationOf(unit);
   SmallVector<Value> inputs;
-  for (OpFoldResult input : unit.emitted->inputs)
-    inputs.push_back(isa<Value>(input)
-                         ? cast<Value>(input)
-                         : createScalar(builder, location,
-                                        cast<TypedAttr>(cast<Attribute>(input))));
+  for (KernelInput input : unit.emitted->inputs)
+    inputs.push_back(
+        isa<Value>(input)
+            ? cast<Value>(input)
+            : createScalar(builder, location,
+                           cast<TypedAttr>(cast<Attribute>(input))));
   SmallVector<kernel::ResultTensor, 1> results;
   for (Value result : unit.op->getResults())
     results.push_back({tensorTypeOf(result), geometryOf(shapes, result)});

@@ -30,8 +30,8 @@ struct BlockOrder {
 } // namespace
 
 struct Placement::Progress {
-  size_t memberCount;
-  size_t nodeCount;
+  size_t memberCount = 0;
+  size_t nodeCount = 0;
   /// Loads whose op was added, as they were before.
   std::vector<std::pair<Node *, Node>> reopened;
   SmallVector<Value> homed;
@@ -131,7 +131,7 @@ static SetVector<Value> findAnchors(ArrayRef<Operation *> ops) {
 }
 
 Placement Placement::find(ShapeAnalysis &shapes, ArrayRef<Operation *> ops,
-                          Check check, Anchors anchors) {
+                          Check check, size_t mostAnchors) {
   auto place = [&](Operation *core, Value anchor) {
     Placement placement(shapes, core, anchor, shapes.shapeOf(anchor));
     placement.add(ops, check);
@@ -140,11 +140,10 @@ Placement Placement::find(ShapeAnalysis &shapes, ArrayRef<Operation *> ops,
   if (const auto *core = llvm::find_if(ops, isCore); core != ops.end())
     return place(*core, isa<InnerProductOp>(*core) ? (*core)->getResult(0)
                                                    : (*core)->getOperand(0));
-  if (anchors == Anchors::Last)
-    return place(nullptr, ops.back()->getResult(0));
 
   std::string reason;
-  for (Value anchor : findAnchors(ops)) {
+  SetVector<Value> anchors = findAnchors(ops);
+  for (Value anchor : anchors.getArrayRef().take_front(mostAnchors)) {
     try {
       return place(nullptr, anchor);
     } catch (const Error &error) {
@@ -184,7 +183,9 @@ void Placement::admit(Operation *op) const {
 }
 
 void Placement::add(ArrayRef<Operation *> added, Check check) {
-  Progress progress{members.size(), nodes.size()};
+  Progress progress;
+  progress.memberCount = members.size();
+  progress.nodeCount = nodes.size();
   try {
     spread(added, progress);
     if (isa_and_present<InnerProductOp>(coreOp))
@@ -361,9 +362,9 @@ void Placement::expand(Node &node, Progress &progress) {
     else if (node.pushedFrom == operand.getOperandNumber())
       node.operands.push_back(homeOf(value));
     else
-      node.operands.push_back(
-          findOrCreate(value, indices.pull(operand, node.position),
-                       node.covers && indices.pullsEachOnce(operand), progress));
+      node.operands.push_back(findOrCreate(
+          value, indices.pull(operand, node.position),
+          node.covers && indices.pullsEachOnce(operand), progress));
   }
 }
 
@@ -396,7 +397,8 @@ void Placement::expandProduct(Node &node, Progress &progress) {
     // An empty summed loop has no say in what is constant along it.
     if (value != whole && whole != anchorValue)
       aligned = Position::of(aligned.shape, aligned.coordinates);
-    bool covers = whole == anchorValue && indices.shapeOf(value) == guarded.shape;
+    bool covers =
+        whole == anchorValue && indices.shapeOf(value) == guarded.shape;
     node.operands.push_back(findOrCreate(value, aligned, covers, progress));
   };
   need(op.getSource(), op.getSource(), source);
@@ -430,7 +432,8 @@ Position Placement::reducedInputPosition(ReduceOp op) const {
 void Placement::expandReduction(Node &node, Progress &progress) {
   auto op = node.value.getDefiningOp<ReduceOp>();
   Position input = reducedInputPosition(op);
-  if (node.flat != flatten(indices.dropAxes(op.getInput(), op.getAxes(), input)))
+  if (node.flat !=
+      flatten(indices.dropAxes(op.getInput(), op.getAxes(), input)))
     fail("it needs the reduction of another row than its own");
   node.operands.push_back(
       findOrCreate(op.getInput(), input, /*covers=*/true, progress));

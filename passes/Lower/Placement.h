@@ -1,15 +1,16 @@
 // A placement fits graph ops into one nest of loops. It is the first half of
 // lowering a chain, and all that fusion needs to know whether one is legal.
 //
-// The loops are the axes of one tensor, the anchor: the result of a product, the
-// input of a reduction, or any tensor of a map. From there, positions are
+// The loops are the axes of one tensor, the anchor: the result of a product,
+// the input of a reduction, or any tensor of a map. From there, positions are
 //
 // - pushed forward through the ops that can be inverted, toward the stores, and
 // - pulled backward through any op, toward the loads.
 //
-// A position that visits each element of its tensor exactly once is the tensor's
-// home, where it can be stored. A tensor that is needed at other positions too
-// is computed again at each, which products and reductions do not allow.
+// A position that visits each element of its tensor exactly once is the
+// tensor's home, where it can be stored. A tensor that is needed at other
+// positions too is computed again at each, which products and reductions do not
+// allow.
 
 #ifndef POSTFUSE_LOWER_PLACEMENT_H
 #define POSTFUSE_LOWER_PLACEMENT_H
@@ -41,14 +42,12 @@ public:
   /// Looks at a placement that is otherwise legal, and throws Error to refuse.
   using Check = llvm::function_ref<void(const Placement &)>;
 
-  enum class Anchors { Last, Any };
-
-  /// Places `ops`, which are in the order of their block. A map tries the result
-  /// of the last as its anchor, and then others if `anchors` allows. Throws Error
-  /// with the first reason if there is no way.
+  /// Places `ops`, which are in the order of their block. A map tries the
+  /// result of the last as its anchor, and then others, up to `mostAnchors`.
+  /// Throws Error with the first reason if there is no way.
   static Placement find(ShapeAnalysis &shapes,
                         llvm::ArrayRef<mlir::Operation *> ops, Check check,
-                        Anchors anchors = Anchors::Any);
+                        size_t mostAnchors = SIZE_MAX);
 
   /// Places the same ops in loops that run over `extents` and not only over the
   /// anchor's shape, with guards to tell the difference. Throws Error.

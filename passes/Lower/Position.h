@@ -1,10 +1,11 @@
 // A position says where a kernel's loops stand in a tensor. It has one index
 // map per axis of a shape, which has as many elements as the tensor but need
-// not be the tensor's own. So a reshape leaves a position as it is, and axes are
-// split only when, and only as finely as, an op or a layout tells them apart.
+// not be the tensor's own. So a reshape leaves a position as it is, and axes
+// are split only when, and only as finely as, an op or a layout tells them
+// apart.
 //
-// Functions here throw Error, with a reason for the user, where no index map can
-// express the answer.
+// Functions here throw Error, with a reason for the user, where no index map
+// can express the answer.
 
 #ifndef POSTFUSE_LOWER_POSITION_H
 #define POSTFUSE_LOWER_POSITION_H

@@ -166,8 +166,9 @@ void Decomposer::dequantize(Factor factor) {
   Value tensor = factor.tensor();
   Value zeroPoint = factor.zeroPoint();
   if (zeroPoint && isFloat(elementTypeOf(zeroPoint)))
-    tensor = BinaryOp::create(builder, BinaryKind::Sub, reorder(tensor, f32),
-                              expandScale(std::exchange(zeroPoint, {}), tensor));
+    tensor =
+        BinaryOp::create(builder, BinaryKind::Sub, reorder(tensor, f32),
+                         expandScale(std::exchange(zeroPoint, {}), tensor));
   factor.operand().set(reorder(tensor, f32, factor.scale(), zeroPoint));
   factor.dropScale();
   factor.dropZeroPoint();
@@ -210,7 +211,8 @@ void Decomposer::multiplyAndReduce() {
                    factor.letters(), letters);
   };
   Value left = widen(source);
-  Value terms = BinaryOp::create(builder, BinaryKind::Mul, left, widen(weights));
+  Value terms =
+      BinaryOp::create(builder, BinaryKind::Mul, left, widen(weights));
   SmallVector<int64_t> shape(tensorTypeOf(terms).getShape());
   std::fill(shape.begin() + std::ssize(axes.result), shape.end(), 1);
   Value sum = ReduceOp::create(builder, tensorTypeOf(terms).clone(shape),
@@ -227,9 +229,9 @@ void Decomposer::multiplyAndReduce() {
     names.erase(0, names.size() - tensorTypeOf(factor.scale()).getRank());
     std::string kept = names;
     std::erase_if(kept, [&](char letter) { return axes.isSummed(letter); });
-    sum = reorder(sum, type,
-                  arrange(arrange(factor.scale(), names, kept), kept,
-                          axes.result));
+    sum = reorder(
+        sum, type,
+        arrange(arrange(factor.scale(), names, kept), kept, axes.result));
   }
   if (Value bias = op.getBias())
     sum = BinaryOp::create(builder, BinaryKind::Add, sum, reorder(bias, type));
@@ -273,7 +275,8 @@ static bool sumsIn64Bits(InnerProductOp op) {
 }
 
 bool fitsOneKernel(InnerProductOp op) {
-  auto findObstacle = sumsIntegers(op) ? findIntegerObstacle : findFloatObstacle;
+  auto findObstacle =
+      sumsIntegers(op) ? findIntegerObstacle : findFloatObstacle;
   return !sumsIn64Bits(op) && !findObstacle({op, true}) &&
          !findObstacle({op, false});
 }

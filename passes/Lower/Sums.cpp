@@ -30,8 +30,8 @@ static Scalar compensate(Scalar sum, std::optional<Scalar> sourceZero,
 }
 
 Scalar expandProduct(InnerProductOp op,
-                     const ProductReads::AfterSum &parameters, const Size &terms,
-                     ProgramBuilder &builder,
+                     const ProductReads::AfterSum &parameters,
+                     const Size &terms, ProgramBuilder &builder,
                      function_ref<Scalar(const Node &)> valueOf) {
   auto convertTo = [&](const Node &node, ElementType type) {
     return convert(valueOf(node), elementTypeOf(node.value), type);

@@ -11,12 +11,13 @@ namespace postfuse::lower {
 /// The result of `op` from a contraction's sums over `terms` products.
 /// `valueOf` gives the carrier of a parameter.
 Scalar expandProduct(graph::InnerProductOp op,
-                     const ProductReads::AfterSum &parameters, const Size &terms,
-                     ProgramBuilder &builder,
+                     const ProductReads::AfterSum &parameters,
+                     const Size &terms, ProgramBuilder &builder,
                      llvm::function_ref<Scalar(const Node &)> valueOf);
 
 /// Combines `element`, of `type`, over the reduced axes of a kernel.
-Scalar expandReduction(graph::ReduceKind kind, Scalar element, ElementType type);
+Scalar expandReduction(graph::ReduceKind kind, Scalar element,
+                       ElementType type);
 
 /// The `i8` weight that `op` makes of `operands`: the input, and any scale.
 Scalar expandQuantization(graph::QuantizeWeightsOp op,

@@ -1,0 +1,454 @@
+#include "Fuse/Grouping.h"
+
+#include "Core/Error.h"
+#include "Fuse/Dependences.h"
+#include "Fuse/Policy.h"
+#include "Graph/Tensors.h"
+#include "Lower/GraphOps.h"
+
+using namespace mlir;
+
+namespace postfuse::fuse {
+
+using namespace graph;
+using namespace lower;
+
+// Trying other loops for a group, or trying it in the loops of another, costs
+// time in proportion to its size. These limits keep the pass linear.
+constexpr int mostRetries = 32;
+constexpr size_t mostAnchors = 16;
+
+namespace {
+
+using Ops = SmallVector<Operation *>;
+
+struct Group {
+  /// The first op that it owned.
+  Operation *leader = nullptr;
+  /// Missing if the leader cannot be one kernel, which lowering will see to.
+  std::optional<Placement> placement;
+  int retries = 0;
+
+  ArrayRef<Operation *> ops() const {
+    return placement ? placement->ops() : ArrayRef(leader);
+  }
+  Operation *core() const { return placement ? placement->core() : nullptr; }
+  std::string name() const { return describe(core() ? core() : leader); }
+};
+
+/// A group whose result an op needs.
+struct Producer {
+  Group *group = nullptr;
+  Operation *op = nullptr;
+  /// Why the two stay apart; empty while they may not have to.
+  std::string obstacle;
+};
+
+class Grouper {
+public:
+  Grouper(Block &block, ShapeAnalysis &shapes,
+          const DenseSet<Operation *> &constantWork)
+      : block(block), shapes(shapes), constantWork(constantWork),
+        dependences(block) {}
+
+  SmallVector<Unit, 0> run();
+
+private:
+  void visitForeign(Operation *op);
+  void visitCheap(Operation *op);
+  void storeThroughViews(Value factor);
+
+  void place(Operation *op);
+  void settle(Operation *op);
+  bool tryPlace(Operation *op, bool mayStartGroup = true);
+  void join(Group &group, Operation *op, const Ops &needed);
+  void absorb(Group &group, Group &other);
+  Placement start(Operation *op, const Ops &needed) const;
+  void own(Group &group, Operation *op, const Ops &sources);
+  void check(const Placement &placement, ArrayRef<Operation *> added,
+             function_ref<bool(Operation *)> isOwned) const;
+
+  Ops borrowedFor(ValueRange values) const;
+  Ops sourcesOf(ArrayRef<Operation *> ops) const;
+  SmallVector<Producer, 2> findProducers(Operation *op, const Ops &sources);
+  SmallVector<Unit, 0> collectUnits();
+
+  Block &block;
+  ShapeAnalysis &shapes;
+  const DenseSet<Operation *> &constantWork;
+
+  Dependences dependences;
+  std::deque<Group> groups;
+  DenseMap<Operation *, Group *> owners;
+  DenseSet<Operation *> floating;
+  /// The floating ops that scatter, or that read through one that does.
+  DenseSet<Operation *> scattered;
+  Operation *lastEffect = nullptr;
+};
+
+} // namespace
+
+static Ops inBlockOrder(Ops ops) {
+  llvm::sort(ops, [](Operation *left, Operation *right) {
+    return left != right && left->isBeforeInBlock(right);
+  });
+  ops.erase(llvm::unique(ops), ops.end());
+  return ops;
+}
+
+/// The floating ops behind `values`, in order.
+Ops Grouper::borrowedFor(ValueRange values) const {
+  SetVector<Operation *> borrowed;
+  SmallVector<Value> pending(values);
+  while (!pending.empty()) {
+    Operation *op = pending.pop_back_val().getDefiningOp();
+    if (floating.contains(op) && borrowed.insert(op))
+      llvm::append_range(pending, op->getOperands());
+  }
+  return inBlockOrder(llvm::to_vector(borrowed));
+}
+
+/// The ops of the block that do not float, and whose results `ops` use.
+Ops Grouper::sourcesOf(ArrayRef<Operation *> ops) const {
+  SetVector<Operation *> sources;
+  for (Operation *op : ops)
+    for (Value input : inputsOf(op))
+      if (Operation *source = input.getDefiningOp();
+          source && source->getBlock() == &block && !floating.contains(source))
+        sources.insert(source);
+  return llvm::to_vector(sources);
+}
+
+//===----------------------------------------------------------------------===//
+// Legality
+//===----------------------------------------------------------------------===//
+
+/// The groups of `sources`, with the one whose loops are best to keep first.
+SmallVector<Producer, 2> Grouper::findProducers(Operation *op,
+                                                const Ops &sources) {
+  Ops factors;
+  if (auto product = dyn_cast<InnerProductOp>(op))
+    for (Value factor : {product.getSource(), product.getWeights()}) {
+      factors.push_back(factor.getDefiningOp());
+      factors.append(sourcesOf(borrowedFor(factor)));
+    }
+  auto findObstacle = [&](Group *group) -> StringRef {
+    auto isMember = [&](Operation *op) { return owners.lookup(op) == group; };
+    if (constantWork.contains(group->leader) != constantWork.contains(op))
+      return "work on constants is done once, and not in each call";
+    if (llvm::any_of(factors, isMember))
+      return "a contraction reads each operand element many times, so it "
+             "reads them from memory";
+    if (!group->placement)
+      return "that is more than one kernel already";
+    if (dependences.reaches(group->leader, sources))
+      return "another of its inputs needs that chain first, so fusing them "
+             "would make a cycle";
+    return "";
+  };
+
+  SmallVector<Producer, 2> producers;
+  for (Operation *source : sources) {
+    Group *group = owners.lookup(source);
+    auto isKnown = [&](const Producer &known) { return known.group == group; };
+    if (group && llvm::none_of(producers, isKnown))
+      producers.push_back({group, source, findObstacle(group).str()});
+  }
+  auto rank = [](const Producer &producer) {
+    Operation *core = producer.group->core();
+    return std::tuple(isa_and_present<InnerProductOp>(core), core != nullptr,
+                      producer.group->ops().size());
+  };
+  llvm::sort(producers, [&](const Producer &left, const Producer &right) {
+    if (rank(left) != rank(right))
+      return rank(left) > rank(right);
+    return left.op != right.op && left.op->isBeforeInBlock(right.op);
+  });
+  return producers;
+}
+
+/// Throws Error unless `placement` is worth having with the `added` ops, and
+/// can store each result of theirs that another kernel may need.
+void Grouper::check(const Placement &placement, ArrayRef<Operation *> added,
+                    function_ref<bool(Operation *)> isOwned) const {
+  auto isNeededOutside = [&](Operation *op) {
+    SetVector<Operation *> readers;
+    readers.insert(op);
+    for (size_t next = 0; next < readers.size(); ++next) {
+      for (Operation *user : readers[next]->getUsers()) {
+        if (placement.contains(user) && floating.contains(user))
+          readers.insert(user);
+        else if (!placement.contains(user) || !isOwned(user))
+          return true;
+      }
+    }
+    return false;
+  };
+  for (Operation *op : added)
+    if (isOwned(op) && isNeededOutside(op))
+      placement.checkStorable(op->getResult(0));
+  checkRepeatedWork(placement, added);
+}
+
+//===----------------------------------------------------------------------===//
+// Ways to place an op. Each throws Error with the reason, or succeeds.
+//===----------------------------------------------------------------------===//
+
+/// `needed` is `op` and what it borrows.
+Placement Grouper::start(Operation *op, const Ops &needed) const {
+  auto checkAll = [&](const Placement &placement) {
+    check(placement, needed, [&](Operation *other) { return other == op; });
+  };
+  return Placement::find(shapes, needed, checkAll, mostAnchors);
+}
+
+void Grouper::join(Group &group, Operation *op, const Ops &needed) {
+  Ops added = needed;
+  auto checkAdded = [&](const Placement &placement) {
+    check(placement, added, [&](Operation *other) {
+      return other == op || owners.lookup(other) == &group;
+    });
+  };
+  try {
+    group.placement->add(added, checkAdded);
+  } catch (const Error &) {
+    // A map may take the loops that suit its new op.
+    if (group.core() || ++group.retries > mostRetries)
+      throw;
+    llvm::append_range(added, group.ops());
+    added = inBlockOrder(added);
+    group.placement =
+        Placement::find(shapes, added, checkAdded, /*mostAnchors=*/1);
+  }
+}
+
+void Grouper::absorb(Group &group, Group &other) {
+  if (++other.retries > mostRetries)
+    fail("too many other chains have tried to take that one in");
+  Ops added = inBlockOrder(Ops(other.ops()));
+  group.placement->add(added, [&](const Placement &placement) {
+    check(placement, added, [&](Operation *op) {
+      return llvm::is_contained({&group, &other}, owners.lookup(op));
+    });
+  });
+  for (Operation *op : added)
+    if (owners.lookup(op) == &other)
+      owners[op] = &group;
+  dependences.merge(group.leader, other.leader);
+  other.placement.reset();
+}
+
+/// The reason why `action` failed, or nothing if it did not.
+static std::string attempt(function_ref<void()> action) {
+  try {
+    action();
+  } catch (const Error &error) {
+    return error.what();
+  }
+  return "";
+}
+
+//===----------------------------------------------------------------------===//
+// Placing
+//===----------------------------------------------------------------------===//
+
+void Grouper::own(Group &group, Operation *op, const Ops &sources) {
+  owners[op] = &group;
+  dependences.merge(group.leader, op);
+  for (Operation *source : sources)
+    dependences.addEdge(source, op);
+}
+
+static void remarkOn(Operation *op, const Producer &producer) {
+  std::string pair = describe(op) +
+                     (producer.obstacle.empty() ? " shares a kernel with "
+                                                : " stays apart from ") +
+                     describe(producer.op) + ": ";
+  if (producer.obstacle.empty())
+    remarkMade(op, "fuse", pair + "one nest of loops indexes both");
+  else
+    remarkDeclined(op, "fuse", pair + producer.obstacle);
+}
+
+/// Puts `op`, with all that it can borrow, into a group, if there is a way.
+bool Grouper::tryPlace(Operation *op, bool mayStartGroup) {
+  Ops needed = borrowedFor(op->getOperands());
+  needed.push_back(op);
+  Ops sources = sourcesOf(needed);
+  SmallVector<Producer, 2> producers = findProducers(op, sources);
+
+  Group *host = nullptr;
+  for (Producer &producer : producers) {
+    if (host || !producer.obstacle.empty())
+      continue;
+    producer.obstacle = attempt([&] { join(*producer.group, op, needed); });
+    if (producer.obstacle.empty())
+      host = producer.group;
+  }
+  if (!host && mayStartGroup)
+    attempt([&] { host = &groups.emplace_back(Group{op, start(op, needed)}); });
+  if (!host)
+    return false;
+
+  own(*host, op, sources);
+  for (Operation *borrowed : ArrayRef(needed).drop_back())
+    remarkMade(borrowed, "fuse-into-access",
+               describe(borrowed) + " goes into the kernel of " + host->name() +
+                   ": redoing it there costs less than storing it");
+  for (Producer &producer : producers) {
+    if (producer.group != host && producer.obstacle.empty())
+      producer.obstacle = attempt([&] { absorb(*host, *producer.group); });
+    remarkOn(op, producer);
+  }
+  return true;
+}
+
+/// Stores the result of the floating `op`, in as few kernels as it takes.
+void Grouper::settle(Operation *op) {
+  floating.erase(op);
+  if (tryPlace(op))
+    return;
+  for (Operation *borrowed : borrowedFor(op->getOperands())) {
+    floating.erase(borrowed);
+    place(borrowed);
+  }
+  place(op);
+}
+
+void Grouper::place(Operation *op) {
+  if (tryPlace(op))
+    return;
+
+  // Keep borrowing for as many operands as possible.
+  Ops needed = {op};
+  for (Value operand : op->getOperands()) {
+    Operation *source = operand.getDefiningOp();
+    if (!floating.contains(source))
+      continue;
+    Ops more = borrowedFor(operand);
+    more.append(needed);
+    more = inBlockOrder(more);
+    std::string obstacle = attempt([&] { start(op, more); });
+    if (obstacle.empty()) {
+      needed = more;
+      continue;
+    }
+    remarkDeclined(source, "fuse-into-access",
+                   describe(source) + " is stored for " + describe(op) + ": " +
+                       obstacle);
+    settle(source);
+  }
+  if (tryPlace(op))
+    return;
+
+  for (Value operand : op->getOperands())
+    if (floating.contains(operand.getDefiningOp()))
+      settle(operand.getDefiningOp());
+  if (!tryPlace(op))
+    own(groups.emplace_back(Group{op}), op, sourcesOf(op));
+}
+
+/// Moves the views between a chain and the `factor` of a product into the
+/// chain's store, if nothing else reads what they scatter. The chain then
+/// writes each element once, where the product would read it many times.
+void Grouper::storeThroughViews(Value factor) {
+  Operation *last = nullptr;
+  Operation *op = factor.getDefiningOp();
+  for (; floating.contains(op); op = op->getOperand(0).getDefiningOp()) {
+    if (!isa<ReshapeOp>(op) && !scatters(op))
+      last = nullptr;
+    else if (!last)
+      last = op;
+    if (!op->getOperand(0).hasOneUse())
+      last = nullptr;
+  }
+  if (!last || !scattered.contains(last) || !owners.contains(op))
+    return;
+  floating.erase(last);
+  if (!tryPlace(last, /*mayStartGroup=*/false))
+    floating.insert(last);
+}
+
+void Grouper::visitCheap(Operation *op) {
+  if (scatters(op) || scattered.contains(op->getOperand(0).getDefiningOp()))
+    scattered.insert(op);
+  // A contraction packs constants by itself, but others would gather them in
+  // each call.
+  bool isScatteredConstant = scattered.contains(op) &&
+                             constantWork.contains(op) &&
+                             !findSplat(op->getResult(0));
+  auto needsMemory = [&](Operation *user) {
+    if (!isGraphOp(user) || user->getBlock() != &block)
+      return true;
+    return isScatteredConstant && !constantWork.contains(user) &&
+           !isCheapToRedo(user) && !isa<InnerProductOp>(user);
+  };
+  if (llvm::none_of(op->getUsers(), needsMemory)) {
+    floating.insert(op);
+    return;
+  }
+  scattered.erase(op);
+  settle(op);
+}
+
+void Grouper::visitForeign(Operation *op) {
+  for (Operation *source : sourcesOf(op))
+    dependences.addEdge(source, op);
+  if (isPure(op))
+    return;
+  if (lastEffect)
+    dependences.addEdge(lastEffect, op);
+  lastEffect = op;
+}
+
+SmallVector<Unit, 0> Grouper::collectUnits() {
+  SmallVector<Unit, 0> units;
+  DenseSet<Value> stored;
+  for (Operation *op : dependences.schedule()) {
+    if (floating.contains(op))
+      continue;
+    Group *group = owners.lookup(op);
+    Ops ops = group ? inBlockOrder(Ops(group->ops())) : Ops{op};
+    DenseSet<Operation *> members(ops.begin(), ops.end());
+    for (Operation *member : ops)
+      for (Value input : inputsOf(member))
+        if (!members.contains(input.getDefiningOp()))
+          stored.insert(input);
+    units.push_back({std::move(ops)});
+    for (Operation *member : units.back().ops)
+      if (owners.lookup(member) == group)
+        llvm::append_range(units.back().outputs, member->getResults());
+  }
+
+  // Other blocks may use a value too.
+  auto isInternal = [&](Value value) {
+    return !stored.contains(value) && !value.isUsedOutsideOfBlock(&block);
+  };
+  for (Unit &unit : units)
+    llvm::erase_if(unit.outputs, isInternal);
+  return units;
+}
+
+SmallVector<Unit, 0> Grouper::run() {
+  for (Operation &op : block) {
+    if (!isGraphOp(&op)) {
+      visitForeign(&op);
+    } else if (isCheapToRedo(&op)) {
+      visitCheap(&op);
+    } else {
+      if (auto product = dyn_cast<InnerProductOp>(op)) {
+        storeThroughViews(product.getSource());
+        storeThroughViews(product.getWeights());
+      }
+      place(&op);
+    }
+  }
+  return collectUnits();
+}
+
+SmallVector<Unit, 0> groupOps(Block &block, ShapeAnalysis &shapes,
+                              const DenseSet<Operation *> &constantWork) {
+  return Grouper(block, shapes, constantWork).run();
+}
+
+} // namespace postfuse::fuse

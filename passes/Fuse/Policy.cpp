@@ -1,0 +1,62 @@
+#include "Fuse/Policy.h"
+
+#include "Core/Error.h"
+#include "Graph/Tensors.h"
+#include "Lower/GraphOps.h"
+
+using namespace mlir;
+
+namespace postfuse::fuse {
+
+using namespace graph;
+using namespace lower;
+
+/// The simple ops that may be repeated for each element that their result is
+/// broadcast to: enough to combine the scales and zero points of a layer.
+constexpr int mostRepeatedOps = 8;
+
+bool isCheapToRedo(Operation *op) {
+  return isView(op) || isa<BitcastOp>(op) || isWidening(op) ||
+         isDequantization(op);
+}
+
+bool scatters(Operation *op) {
+  if (isa<ShuffleOp, TransposeOp>(op))
+    return true;
+  return isa<ReorderOp>(op) && isView(op);
+}
+
+/// Whether `op` takes a few instructions, and no polynomial or long division.
+static bool isSimple(Operation *op) {
+  if (auto binary = dyn_cast<BinaryOp>(op)) {
+    BinaryKind kind = binary.getKind();
+    return kind != BinaryKind::Pow && kind != BinaryKind::Rem &&
+           (kind != BinaryKind::Div || isFloat(elementTypeOf(binary)));
+  }
+  auto eltwise = dyn_cast<EltwiseOp>(op);
+  using enum Algorithm;
+  return !eltwise ||
+         llvm::is_contained({Relu, Linear, Clip, ClipV2, Abs, Square, Sqrt,
+                             Rsqrt, Reciprocal, Negate, Round, RoundAway, Floor,
+                             Ceil, Trunc, HardSigmoid, HardSwish},
+                            eltwise.getAlgorithm());
+}
+
+void checkRepeatedWork(const Placement &placement, ArrayRef<Operation *> ops) {
+  Size iterations = product(placement.anchorPosition().shape);
+  int repeated = 0;
+  for (Operation *op : ops) {
+    Value result = op->getResult(0);
+    if (placement.homeOf(result) || isCheapToRedo(op) ||
+        iterations.isAtMost(product(placement.indexing().shapeOf(result))))
+      continue;
+    if (!isSimple(op))
+      fail("it would repeat ", describe(op),
+           " for each element that it is broadcast to");
+    if (++repeated > mostRepeatedOps)
+      fail("it would repeat more than ", mostRepeatedOps,
+           " ops for each element that they are broadcast to");
+  }
+}
+
+} // namespace postfuse::fuse

@@ -1,0 +1,25 @@
+// What is worth fusing, as opposed to what can be (see Lower/Placement.h).
+
+#ifndef POSTFUSE_FUSE_POLICY_H
+#define POSTFUSE_FUSE_POLICY_H
+
+#include "Lower/Placement.h"
+
+namespace postfuse::fuse {
+
+/// Whether `op` is better redone by each kernel that reads its result than
+/// stored: it only moves elements, or makes them wider at next to no cost.
+bool isCheapToRedo(mlir::Operation *op);
+
+/// Whether `op` is a view after which neighbours in memory are no longer
+/// neighbours, so that reading through it is slower than reading its result.
+bool scatters(mlir::Operation *op);
+
+/// Throws Error if `placement` broadcasts the results of `ops`, and so repeats
+/// them, at more cost than a kernel of their own would have.
+void checkRepeatedWork(const lower::Placement &placement,
+                       llvm::ArrayRef<mlir::Operation *> ops);
+
+} // namespace postfuse::fuse
+
+#endif // POSTFUSE_FUSE_POLICY_H
