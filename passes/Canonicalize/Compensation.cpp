@@ -36,18 +36,16 @@ std::optional<StringRef> whyNotCompensate(const Product &product, size_t side,
                                           RangeAnalysis &ranges) {
   const ProductOperand &operand = product.operands[side];
   const ProductOperand &other = product.operands[1 - side];
-  Type sumType = product.integerSumType();
-  if (product.hasScales() || product.resultType.getElementType() != sumType)
-    return "the sum is scaled or converted before a correction could be added";
-  for (Value tensor : {operand.values, operand.zeroPoint, other.values})
-    if (!tensorTypeOf(tensor).hasStaticShape())
+  for (Value tensor : {operand.values, operand.zeroPoint, operand.scale,
+                       other.values, other.scale})
+    if (tensor && !tensorTypeOf(tensor).hasStaticShape())
       return "an extent is dynamic";
   for (auto [extent, needed] :
        llvm::zip(alignedShapeOf(operand.zeroPoint, operand.letters.size()),
                  groupedShape(product, operand, operand)))
     if (extent == 0 || (extent != 1 && extent != needed))
       return "the zero point is empty, or has groups along a kept axis too";
-  Interval sums = Interval::of(sumType);
+  Interval sums = Interval::of(product.integerSumType());
   if (other.zeroPoint &&
       !sums.contains(ranges.of(other.values) - ranges.of(other.zeroPoint)))
     return "the other operand could overflow when its zero point is removed";
@@ -98,9 +96,63 @@ Value createCorrection(Rewriter &rewriter, Product product, size_t side) {
                                     scalarTypeOf(operand.zeroPoint));
   operand.values =
       BroadcastOp::create(rewriter, type, operand.zeroPoint, ValueRange());
-  operand.zeroPoint = other.zeroPoint = product.bias = nullptr;
-  product.resultType = product.resultType.dropEncoding();
+  operand.zeroPoint = other.zeroPoint = nullptr;
   return product.create(rewriter);
+}
+
+/// `product` with no scales and no bias, and its sum as the result.
+Product bareSumOf(Product product) {
+  for (ProductOperand &operand : product.operands)
+    operand.scale = nullptr;
+  product.bias = nullptr;
+  product.resultType = RankedTensorType::get(product.resultType.getShape(),
+                                             product.integerSumType());
+  return product;
+}
+
+/// The scale of `operand`, as a parameter of the result.
+Value createResultScale(Rewriter &rewriter, const Product &product,
+                        const ProductOperand &operand) {
+  SmallVector<int64_t> extents =
+      alignedShapeOf(operand.scale, operand.letters.size());
+  SmallVector<int64_t> permutation;
+  SmallVector<int64_t> shape;
+  for (char letter : product.resultLetters) {
+    size_t axis = operand.letters.find(letter);
+    shape.push_back(axis == std::string::npos ? 1 : extents[axis]);
+    if (shape.back() != 1)
+      permutation.push_back(axis);
+  }
+  if (llvm::is_sorted(permutation))
+    return createReshape(rewriter, operand.scale, shape);
+  for (auto [axis, extent] : llvm::enumerate(extents))
+    if (extent == 1)
+      permutation.push_back(axis);
+  Value scale = createReshape(rewriter, operand.scale, extents);
+  scale = TransposeOp::create(rewriter, scale, permutation);
+  return createReshape(rewriter, scale, shape);
+}
+
+/// Spells out what `product` does to `sum`: scales, bias and conversion.
+Value createEpilogue(Rewriter &rewriter, const Product &product, Value sum) {
+  auto convert = [&](Value tensor, Type type) {
+    return ReorderOp::create(rewriter, withElementType(tensor, type), tensor);
+  };
+  Type resultElement = product.resultType.getElementType();
+  if (product.hasScales() || isa<FloatType>(resultElement))
+    sum = convert(sum, rewriter.getF32Type());
+  for (const ProductOperand &operand : product.operands) {
+    if (!operand.scale)
+      continue;
+    Value scale = createResultScale(rewriter, product, operand);
+    ReorderOp scaled = convert(sum, rewriter.getF32Type());
+    scaled.getInputScaleMutable().assign(scale);
+    sum = scaled;
+  }
+  if (product.bias)
+    sum = BinaryOp::create(rewriter, BinaryKind::Add, sum,
+                           convert(product.bias, scalarTypeOf(sum)));
+  return convert(sum, resultElement);
 }
 
 /// inner_product x, w weights_zero_point(z)
@@ -115,15 +167,15 @@ Value compensateGroups(InnerProductOp op, Rewriter &rewriter) {
       continue;
     if (auto reason = whyNotCompensate(product, side, rewriter.ranges))
       return rewriter.declined(rewriteName, *reason);
-    Value correction = createCorrection(rewriter, product, side);
-    operand.zeroPoint = nullptr;
-    product.resultType = product.resultType.dropEncoding();
-    Value uncorrected = product.create(rewriter);
-    return rewriter.made(
-        rewriteName,
-        "the zero points of the " + operand.name +
-            " are applied to the sums of their groups",
-        BinaryOp::create(rewriter, BinaryKind::Sub, uncorrected, correction));
+    Product bare = bareSumOf(product);
+    Value correction = createCorrection(rewriter, bare, side);
+    bare.operands[side].zeroPoint = nullptr;
+    Value sum = BinaryOp::create(rewriter, BinaryKind::Sub,
+                                 bare.create(rewriter), correction);
+    return rewriter.made(rewriteName,
+                         "the zero points of the " + operand.name +
+                             " are applied to the sums of their groups",
+                         createEpilogue(rewriter, product, sum));
   }
   return {};
 }

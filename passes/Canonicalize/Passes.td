@@ -31,10 +31,14 @@ def RaisePass : GraphRewritePass<"postfuse-raise"> {
 def FoldIntoProductsPass : GraphRewritePass<"postfuse-fold-into-products"> {
   let summary = "Moves the preparation of operands into inner products";
   let description = [{
-    An inner product takes over the transposes, exact widenings, zero points and
-    dequantizations of its operands, so that it reads narrow integers as they
-    are stored. An integer product whose zero points or scales vary along a
-    summed axis is split into one integer sum per group.
+    An inner product takes over the transposes, batch broadcasts, exact
+    widenings, zero points and dequantizations of its operands, so that it reads
+    them as they are stored.
+
+    A dequantization that rounds to a narrow float becomes one
+    `reorder` before the product instead. Where the zero points of an integer
+    product vary in groups along a summed axis, a second, small product of the
+    groups' sums corrects for them.
   }];
 }
 

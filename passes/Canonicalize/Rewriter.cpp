@@ -3,6 +3,7 @@
 #include "Graph/Ops.h"
 
 #include "mlir/Dialect/Arith/IR/Arith.h"
+#include "mlir/Dialect/Tensor/IR/Tensor.h"
 #include "mlir/IR/Remarks.h"
 #include "llvm/ADT/SetVector.h"
 
@@ -19,6 +20,13 @@ bool isRewritable(Operation *op) {
   if (auto constant = dyn_cast<arith::ConstantOp>(op))
     return isa<RankedTensorType>(constant.getType());
   return isa_and_present<graph::GraphDialect>(op->getDialect());
+}
+
+/// Whether `op` may go once a rewrite has taken its last use. An extent goes
+/// too, because it would keep the tensor that it measures alive.
+bool isErasable(Operation *op) {
+  return isa<tensor::DimOp>(op) ||
+         (isRewritable(op) && !isa<graph::ChainOp>(op));
 }
 
 SmallVector<Operation *> collectRewritableOps(Operation *root) {
@@ -99,7 +107,7 @@ private:
   void eraseUnused(llvm::SmallSetVector<Operation *, 4> candidates) {
     while (!candidates.empty()) {
       Operation *op = candidates.pop_back_val();
-      if (!op->use_empty() || !isRewritable(op) || isa<graph::ChainOp>(op))
+      if (!op->use_empty() || !isErasable(op))
         continue;
       for (Value operand : op->getOperands())
         if (Operation *producer = operand.getDefiningOp())

@@ -7,6 +7,7 @@
 #include "Canonicalize/Matchers.h"
 #include "Canonicalize/Rules.h"
 
+#include "mlir/Dialect/Tensor/IR/Tensor.h"
 #include "mlir/IR/Iterators.h"
 
 #include <cmath>
@@ -46,6 +47,8 @@ private:
   void record(Value tensor) {
     std::optional<Interval> window;
     for (Operation *user : tensor.getUsers()) {
+      if (isa<tensor::DimOp>(user))
+        continue;
       Interval seen = seenBy(user, tensor);
       window = window ? window->join(seen) : seen;
     }

@@ -287,17 +287,35 @@ func.func @groups_on_both_sides(
 }
 
 // CHECK-LABEL: @scaled_groups(
-// CHECK: weights_zero_point
-// REMARK: the sum is scaled or converted before a correction
+// CHECK-NOT: weights_zero_point
+// CHECK: binary sub
+// CHECK-COUNT-2: input_scale
+// CHECK: binary add
 func.func @scaled_groups(
-    %x: tensor<4x24xui8>,
-    %w: tensor<24x5xi8>,
-    %zw: tensor<3x5xi8>,
-    %s: tensor<5xf32>)
-    -> tensor<4x5xf32> {
+    %x: tensor<2x4x24xui8>,
+    %sx: tensor<2x4x1xf32>,
+    %w: tensor<24x6xi8>,
+    %zw: tensor<3x6xi8>,
+    %s: tensor<2xf32>,
+    %b: tensor<2xf16>)
+    -> tensor<6x4x2xf32> {
+  %0 = postfuse.inner_product %x, %w axes "bmk,kn->nmb"
+      bias(%b : tensor<2xf16>)
+      source_scale(%sx : tensor<2x4x1xf32>)
+      weights_scale(%s : tensor<2xf32>)
+      weights_zero_point(%zw : tensor<3x6xi8>)
+      : tensor<2x4x24xui8>, tensor<24x6xi8> -> tensor<6x4x2xf32>
+  return %0 : tensor<6x4x2xf32>
+}
+
+// CHECK-LABEL: @groups_of_columns(
+// CHECK: weights_zero_point
+// REMARK: has groups along a kept axis too
+func.func @groups_of_columns(
+    %x: tensor<4x24xui8>, %w: tensor<24x6xi8>, %zw: tensor<3x2xi8>)
+    -> tensor<4x6xi32> {
   %0 = postfuse.inner_product %x, %w axes "mk,kn->mn"
-      weights_scale(%s : tensor<5xf32>)
-      weights_zero_point(%zw : tensor<3x5xi8>)
-      : tensor<4x24xui8>, tensor<24x5xi8> -> tensor<4x5xf32>
-  return %0 : tensor<4x5xf32>
+      weights_zero_point(%zw : tensor<3x2xi8>)
+      : tensor<4x24xui8>, tensor<24x6xi8> -> tensor<4x6xi32>
+  return %0 : tensor<4x6xi32>
 }
