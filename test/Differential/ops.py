@@ -23,34 +23,52 @@ from elements import (
     is_float,
 )
 
-EXACT = (
-    """relu abs negate square sqrt reciprocal round round_away floor ceil trunc
-    """.split()
-    + [
-        "relu alpha 0.25",
-        "linear alpha 0.5 beta -0.25",
-        "linear alpha -3.0 beta -0.0",
-        "linear alpha 0.1 beta 7.3",
-        "linear alpha 1.0 beta 128.0",
-        "clip alpha -2.5 beta 6.0",
-        "clip_v2 alpha 0.0 beta inf",
-        "hardsigmoid alpha 0.2 beta 0.5",
-    ]
-)
-APPROXIMATE = (
-    """exp exp2 expm1 log log2 log1p tanh logistic mish gelu_erf gelu_tanh
-    erf rsqrt sin cos""".split()
-    + [
-        "elu alpha 0.5",
-        "swish alpha 1.0",
-        "swish alpha -1.5",
-        "soft_relu alpha 1.0",
-        "soft_relu alpha -1.0",
-        "hardswish alpha 0.25 beta 0.5",
-        "pow alpha 2.0 beta 3.0",
-        "pow alpha 1.0 beta -0.75",
-    ]
-)
+EXACT = [
+    "relu",
+    "abs",
+    "negate",
+    "square",
+    "sqrt",
+    "reciprocal",
+    "round",
+    "round_away",
+    "floor",
+    "ceil",
+    "trunc",
+    "relu alpha 0.25",
+    "linear alpha 0.5 beta -0.25",
+    "linear alpha -3.0 beta -0.0",
+    "linear alpha 0.1 beta 7.3",
+    "linear alpha 1.0 beta 128.0",
+    "clip alpha -2.5 beta 6.0",
+    "clip_v2 alpha 0.0 beta inf",
+    "hardsigmoid alpha 0.2 beta 0.5",
+]
+APPROXIMATE = [
+    "exp",
+    "exp2",
+    "expm1",
+    "log",
+    "log2",
+    "log1p",
+    "tanh",
+    "logistic",
+    "mish",
+    "gelu_erf",
+    "gelu_tanh",
+    "erf",
+    "rsqrt",
+    "sin",
+    "cos",
+    "elu alpha 0.5",
+    "swish alpha 1.0",
+    "swish alpha -1.5",
+    "soft_relu alpha 1.0",
+    "soft_relu alpha -1.0",
+    "hardswish alpha 0.25 beta 0.5",
+    "pow alpha 2.0 beta 3.0",
+    "pow alpha 1.0 beta -0.75",
+]
 ARITHMETIC = ["add", "add", "sub", "mul", "mul", "div", "min", "max", "prelu"]
 ROUNDINGS = ["floor", "half_up", "half_away", "half_even"]
 
