@@ -77,7 +77,7 @@ float activate(Algorithm algorithm, float x, float alpha, float beta) {
   case Algorithm::HardSwish:
     return gated(x, hardSigmoid(x, alpha, beta));
   case Algorithm::Pow:
-    return alpha * std::pow(wide, double{beta});
+    return alpha * static_cast<float>(std::pow(wide, double{beta}));
   case Algorithm::Round:
     return std::nearbyint(x);
   case Algorithm::Negate:

@@ -61,7 +61,11 @@ def run(command, results, stem):
     command = [*command, *(f"--output={path}" for path in paths)]
     try:
         process = subprocess.run(
-            command, capture_output=True, text=True, timeout=TIMEOUT_SECONDS
+            command,
+            check=False,
+            capture_output=True,
+            text=True,
+            timeout=TIMEOUT_SECONDS,
         )
     except subprocess.TimeoutExpired:
         raise RunError(f"the {stem.name} run did not end") from None
