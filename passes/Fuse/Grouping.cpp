@@ -16,7 +16,7 @@ using namespace lower;
 // Trying other loops for a group, or trying it in the loops of another, costs
 // time in proportion to its size. These limits keep the pass linear.
 constexpr int mostRetries = 32;
-constexpr size_t mostAnchors = 16;
+constexpr size_t mostAttempts = 8;
 
 namespace {
 
@@ -199,7 +199,7 @@ Placement Grouper::start(Operation *op, const Ops &needed) const {
   auto checkAll = [&](const Placement &placement) {
     check(placement, needed, [&](Operation *other) { return other == op; });
   };
-  return Placement::find(shapes, needed, checkAll, mostAnchors);
+  return Placement::find(shapes, needed, checkAll, mostAttempts);
 }
 
 void Grouper::join(Group &group, Operation *op, const Ops &needed) {
@@ -212,13 +212,15 @@ void Grouper::join(Group &group, Operation *op, const Ops &needed) {
   try {
     group.placement->add(added, checkAdded);
   } catch (const Error &) {
-    // A map may take the loops that suit its new op.
-    if (group.core() || ++group.retries > mostRetries)
+    // A map may take the loops that suit its new op, and a contraction may run
+    // its loops further.
+    bool hasChoice = !group.core() || llvm::any_of(needed, llvm::IsaPred<PadOp>);
+    if (!hasChoice || ++group.retries > mostRetries)
       throw;
     llvm::append_range(added, group.ops());
     added = inBlockOrder(added);
     group.placement =
-        Placement::find(shapes, added, checkAdded, /*mostAnchors=*/1);
+        Placement::find(shapes, added, checkAdded, mostAttempts);
   }
 }
 

@@ -110,10 +110,14 @@ Placement::Placement(ShapeAnalysis &shapes, Operation *core, Value anchor,
 }
 
 /// The tensors that are worth trying as the anchor of a map: those whose axes
-/// may differ from the ones before.
+/// may differ from the ones before. An edge is easiest to guard on its own axis,
+/// so those that have one come early.
 static SetVector<Value> findAnchors(ArrayRef<Operation *> ops) {
   SetVector<Value> anchors;
   anchors.insert(ops.back()->getResult(0));
+  for (Operation *op : llvm::reverse(ops))
+    if (isa<PadOp, SliceOp>(op))
+      anchors.insert(op->getResult(0));
   DenseSet<Value> computed;
   for (Operation *op : ops) {
     Value result = op->getResult(0);
@@ -130,22 +134,47 @@ static SetVector<Value> findAnchors(ArrayRef<Operation *> ops) {
   return anchors;
 }
 
-Placement Placement::find(ShapeAnalysis &shapes, ArrayRef<Operation *> ops,
-                          Check check, size_t mostAnchors) {
-  auto place = [&](Operation *core, Value anchor) {
-    Placement placement(shapes, core, anchor, shapes.shapeOf(anchor));
-    placement.add(ops, check);
-    return placement;
-  };
-  if (const auto *core = llvm::find_if(ops, isCore); core != ops.end())
-    return place(*core, isa<InnerProductOp>(*core) ? (*core)->getResult(0)
-                                                   : (*core)->getOperand(0));
+namespace {
 
+/// An anchor, and the extents of the loops over it.
+struct Candidate {
+  Value anchor;
+  const Shape *extents;
+};
+
+} // namespace
+
+static SmallVector<Candidate> findCandidates(const ShapeAnalysis &shapes,
+                                             Operation *core,
+                                             ArrayRef<Operation *> ops) {
+  auto over = [&](Value anchor) {
+    return Candidate{anchor, &shapes.shapeOf(anchor)};
+  };
+  if (!core)
+    return llvm::map_to_vector(findAnchors(ops), over);
+  if (!isa<InnerProductOp>(core))
+    return {over(core->getOperand(0))};
+
+  // Loops that run past the result can store the padding after it.
+  SmallVector<Candidate> candidates = {over(core->getResult(0))};
+  for (Operation *op : ops)
+    if (auto pad = dyn_cast<PadOp>(op))
+      if (shapes.shapeOf(pad.getInput()) == *candidates.front().extents)
+        candidates.push_back({core->getResult(0), &shapes.shapeOf(pad)});
+  return candidates;
+}
+
+Placement Placement::find(ShapeAnalysis &shapes, ArrayRef<Operation *> ops,
+                          Check check, size_t mostAttempts) {
+  const auto *found = llvm::find_if(ops, isCore);
+  Operation *core = found == ops.end() ? nullptr : *found;
+  SmallVector<Candidate> candidates = findCandidates(shapes, core, ops);
   std::string reason;
-  SetVector<Value> anchors = findAnchors(ops);
-  for (Value anchor : anchors.getArrayRef().take_front(mostAnchors)) {
+  for (auto [anchor, extents] : ArrayRef(candidates).take_front(mostAttempts)) {
     try {
-      return place(nullptr, anchor);
+      Placement placement(shapes, core, anchor, *extents);
+      placement.add(ops, check);
+      return placement;
     } catch (const Error &error) {
       if (reason.empty())
         reason = error.what();
@@ -339,6 +368,9 @@ void Placement::push(Operation *op, Progress &progress) {
              indices.shapeOf(result) == guarded.shape) {
     // What a reduction gave is being spread over the whole row again.
     findOrCreate(result, guarded, /*covers=*/true, progress);
+  } else if (isReached && isa<PadOp>(op) &&
+             indices.shapeOf(result) == unguarded.shape) {
+    findOrCreate(result, unguarded, /*covers=*/true, progress);
   }
 }
 

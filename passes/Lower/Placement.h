@@ -42,12 +42,12 @@ public:
   /// Looks at a placement that is otherwise legal, and throws Error to refuse.
   using Check = llvm::function_ref<void(const Placement &)>;
 
-  /// Places `ops`, which are in the order of their block. A map tries the
-  /// result of the last as its anchor, and then others, up to `mostAnchors`.
-  /// Throws Error with the first reason if there is no way.
+  /// Places `ops`, which are in the order of their block, trying at most
+  /// `mostAttempts` nests of loops. A map starts with the axes of its last
+  /// result. Throws Error with the first reason if there is no way.
   static Placement find(ShapeAnalysis &shapes,
                         llvm::ArrayRef<mlir::Operation *> ops, Check check,
-                        size_t mostAnchors = SIZE_MAX);
+                        size_t mostAttempts = SIZE_MAX);
 
   /// Places the same ops in loops that run over `extents` and not only over the
   /// anchor's shape, with guards to tell the difference. Throws Error.
