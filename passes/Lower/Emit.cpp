@@ -243,8 +243,10 @@ void Emitter::store(const Destination &destination, const Position &position,
       kernel.cleared.push_back({output, wholeBytes, rest});
   }
 
+  // With no elements, a map may have lost the loop that keeps it from storing.
+  // Clearing no bytes still marks the buffer as this kernel's.
   if (product(reachesPadding ? padded : shape) == 0)
-    return;
+    return kernel.cleared.push_back({output, 0, 0});
   IndexMap offset = reachesPadding
                         ? nest.offset(loopPosition, padded, layout, padded)
                         : nest.offset(position, shape, layout, padded);

@@ -1,13 +1,13 @@
 #include "Lower/Prepare.h"
 
 #include "Graph/Tensors.h"
+#include "Kernel/Build.h"
 #include "Lower/Extents.h"
 #include "Lower/GraphOps.h"
 #include "Lower/Products.h"
 
 #include "mlir/Dialect/Arith/IR/Arith.h"
 #include "mlir/Dialect/Tensor/IR/Tensor.h"
-#include "mlir/IR/Iterators.h"
 
 using namespace mlir;
 
@@ -106,13 +106,14 @@ static SmallVector<OpType> collect(func::FuncOp function) {
 }
 
 void eraseDeadOps(func::FuncOp function) {
-  function.getBody().walk<WalkOrder::PreOrder, ReverseIterator>(
-      [](Operation *op) {
-        if (!isOpTriviallyDead(op))
-          return WalkResult::advance();
-        op->erase();
-        return WalkResult::skip();
-      });
+  SmallVector<Operation *> ops;
+  function.getBody().walk<WalkOrder::PreOrder>([&](Operation *op) {
+    ops.push_back(op);
+    return kernel::isKernel(op) ? WalkResult::skip() : WalkResult::advance();
+  });
+  for (Operation *op : llvm::reverse(ops))
+    if (isOpTriviallyDead(op))
+      op->erase();
 }
 
 void prepare(func::FuncOp function) {
