@@ -6,6 +6,7 @@
 #include <algorithm>
 #include <array>
 #include <charconv>
+#include <memory>
 
 namespace postfuse {
 namespace {
@@ -67,8 +68,9 @@ std::vector<Layout::Block> parseBlocks(std::string_view text,
   Size elements = 1;
   while (!text.empty()) {
     int64_t extent = 0;
-    const char *end = text.data() + text.size();
-    const char *letter = std::from_chars(text.data(), end, extent).ptr;
+    const char *begin = std::to_address(text.begin());
+    const char *end = begin + text.size();
+    const char *letter = std::from_chars(begin, end, extent).ptr;
     if (extent < 1 || letter == end ||
         letters.find(*letter) == std::string::npos)
       fail("expected a block such as '16", letters.substr(0, 1),

@@ -4,6 +4,7 @@
 #include "Core/Fields.h"
 
 #include <charconv>
+#include <memory>
 
 namespace postfuse {
 namespace {
@@ -98,8 +99,9 @@ private:
   template <typename Number> Number number() {
     sees("");
     Number value = 0;
-    const char *end = rest.data() + rest.size();
-    auto [next, error] = std::from_chars(rest.data(), end, value);
+    const char *begin = std::to_address(rest.begin());
+    const char *end = begin + rest.size();
+    auto [next, error] = std::from_chars(begin, end, value);
     if (error != std::errc())
       failExpecting("a number");
     rest = {next, end};

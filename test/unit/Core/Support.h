@@ -31,9 +31,11 @@ void forEachIndex(const Shape &shape, auto visit) {
   std::vector<int64_t> index(shape.size());
   for (int64_t left = product(shape).constant(); left > 0; --left) {
     visit(index);
-    for (size_t axis = shape.size();
-         axis-- > 0 && ++index[axis] == shape[axis].constant();)
-      index[axis] = 0;
+    for (size_t axis = shape.size(); axis-- > 0;) {
+      index[axis] = (index[axis] + 1) % shape[axis].constant();
+      if (index[axis] != 0)
+        break;
+    }
   }
 }
 
