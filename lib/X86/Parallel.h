@@ -1,0 +1,65 @@
+#ifndef POSTFUSE_X86_PARALLEL_H
+#define POSTFUSE_X86_PARALLEL_H
+
+#include "X86/Jit.h"
+
+#include <algorithm>
+#include <xmmintrin.h>
+
+namespace postfuse::x86 {
+
+/// How many workers a job of about `cycles` on one core should get.
+inline int workersFor(double cycles, int available) {
+  // Waking a worker and waiting for it takes 1 to 2 microseconds.
+  constexpr double cyclesWorthAWorker = 12000;
+  return std::clamp<double>(cycles / cyclesWorthAWorker, 1, available);
+}
+
+/// While it lives, the thread rounds to even, keeps subnormals and traps on no
+/// float exception.
+class DefaultFloatModes {
+public:
+  DefaultFloatModes() : host(_mm_getcsr()) {
+    if (differs())
+      _mm_setcsr(defaults);
+  }
+  DefaultFloatModes(const DefaultFloatModes &) = delete;
+  DefaultFloatModes &operator=(const DefaultFloatModes &) = delete;
+  ~DefaultFloatModes() {
+    if (differs())
+      _mm_setcsr(host);
+  }
+
+private:
+  static constexpr unsigned defaults = _MM_MASK_MASK;
+  bool differs() const { return (host & ~_MM_EXCEPT_MASK) != defaults; }
+
+  unsigned host;
+};
+
+/// Splits `[0, tasks)` evenly among at most `workers` workers, and calls
+/// `share(begin, end, scratch)` on each.
+template <typename Share>
+void runShares(const Frame &frame, int workers, int64_t scratchBytes,
+               int64_t tasks, const Share &share) {
+  if (workers == 1 || tasks <= 1) {
+    const DefaultFloatModes modes;
+    return share(0, tasks, frame.scratch);
+  }
+  const int count = std::min<int64_t>({workers, tasks, frame.workers->count()});
+  const auto job = [&](int worker) {
+    const DefaultFloatModes modes;
+    share(tasks * worker / count, tasks * (worker + 1) / count,
+          frame.scratch + worker * scratchBytes);
+  };
+  frame.workers->run(
+      count,
+      [](const void *context, int worker) {
+        (*static_cast<decltype(&job)>(context))(worker);
+      },
+      &job);
+}
+
+} // namespace postfuse::x86
+
+#endif // POSTFUSE_X86_PARALLEL_H

@@ -1,0 +1,278 @@
+#include "X86/TileProgram.h"
+
+#include <algorithm>
+#include <cstring>
+
+namespace postfuse::x86 {
+namespace {
+
+/// Uneven rows get a table of steps up to this many, and a stage beyond.
+constexpr int64_t maxRowTable = 4096;
+
+/// What an element is in a stage, where each has a whole byte.
+ElementType unpacked(ElementType type) {
+  if (bitWidth(type) != 4)
+    return type;
+  return isSignedInteger(type) ? ElementType::S8 : ElementType::U8;
+}
+
+Route::Side sideOf(const TileOperand &operand) {
+  return {operand.type, operand.rows, operand.columns};
+}
+
+} // namespace
+
+TileOperand TileOperand::of(const Access &access, const Grid &grid,
+                            size_t index) {
+  return {access.type,
+          false,
+          access.buffer,
+          access.map.base.constant(),
+          grid.outer.terms[index],
+          grid.rows.terms[index],
+          grid.columns.terms[index]};
+}
+
+TileOperand TileOperand::inLocal(unsigned number, ElementType type,
+                                 int64_t rowStride, int64_t columnStride) {
+  return {type, true, number, 0, Term(), Term(rowStride), Term(columnStride)};
+}
+
+ElementType elementHolding(ScalarType type) {
+  if (type == ScalarType::F32)
+    return ElementType::F32;
+  return type == ScalarType::I64 ? ElementType::S64 : ElementType::S32;
+}
+
+Scalar TileRecipe::load(TileOperand operand) {
+  loads.push_back(std::move(operand));
+  return builder.input(Primitive::Load, carrierOf(loads.back().type),
+                       loads.size() - 1);
+}
+
+void TileRecipe::store(TileOperand operand, Scalar value) {
+  stores.push_back(std::move(operand));
+  stored.push_back(value.id);
+}
+
+std::vector<Scalar> TileRecipe::include(
+    const Program &program, std::span<const ValueId> results,
+    const std::function<std::optional<Scalar>(ValueId)> &replace) {
+  std::vector<bool> needed(program.size());
+  std::vector<std::optional<Scalar>> copies(program.size());
+  for (const ValueId id : results)
+    needed[id] = true;
+  for (ValueId id = program.size(); id-- > 0;) {
+    if (!needed[id] || (copies[id] = replace(id)))
+      continue;
+    for (unsigned i = 0; i < operandCount(program[id].primitive); ++i)
+      needed[program[id].operands[i]] = true;
+  }
+  for (ValueId id = 0; id < program.size(); ++id) {
+    if (!needed[id] || copies[id])
+      continue;
+    Instruction copy = program[id];
+    for (unsigned i = 0; i < operandCount(copy.primitive); ++i)
+      copy.operands[i] = copies[copy.operands[i]]->id;
+    copies[id] = builder.append(copy);
+  }
+  std::vector<Scalar> values;
+  for (const ValueId id : results)
+    values.push_back(*copies[id]);
+  return values;
+}
+
+void TileRecipe::includeKernel(const Kernel &kernel, const Grid &grid,
+                               size_t first,
+                               const std::function<Scalar(Primitive)> &sum) {
+  std::vector<ValueId> results;
+  for (const Store &output : kernel.stores)
+    results.push_back(output.value);
+  const std::vector<Scalar> values = include(
+      kernel.program, results, [&](ValueId id) -> std::optional<Scalar> {
+        const auto [primitive, type, operands, index] = kernel.program[id];
+        if (primitive == Primitive::Load)
+          return load(
+              TileOperand::of(kernel.loads[index], grid, first + index));
+        if (primitive == Primitive::Constant || operandCount(primitive) != 0)
+          return std::nullopt;
+        return sum(primitive);
+      });
+  first += kernel.loads.size();
+  for (size_t i = 0; i < values.size(); ++i)
+    store(TileOperand::of(kernel.stores[i].access, grid, first + i), values[i]);
+}
+
+TileProgram::TileProgram(CodeCache &cache, ScratchLayout &scratch,
+                         TileRecipe recipe, const Tiling &tiling)
+    : tiling(tiling) {
+  TileCode code;
+  code.stored = recipe.stored;
+  code.program = recipe.builder.extract(code.stored);
+  code.tail = tiling.columns % cache.target().lanes();
+  if (tryMoveOnly(cache, recipe, code.program))
+    return;
+
+  for (Instruction &instruction : code.program) {
+    if (instruction.primitive != Primitive::Load)
+      continue;
+    ports.push_back(makePort(cache, scratch,
+                             std::move(recipe.loads[instruction.immediate]),
+                             false, false));
+    instruction.immediate = loadCount++;
+  }
+  for (size_t store = 0; store < recipe.stores.size(); ++store) {
+    TileOperand &operand = recipe.stores[store];
+    // A lone column has no stride, but only a reduction is stored as uniform.
+    if (operand.columns.isConstant() &&
+        !isReduction(code.program[code.stored[store]].primitive))
+      operand.columns = Term(1);
+    ports.push_back(
+        makePort(cache, scratch, std::move(operand), true, recipe.streaming));
+    if (!ports.back().alwaysDirect)
+      stagedStores.push_back(ports.size() - 1);
+  }
+
+  for (const Port &port : ports)
+    code.operands.push_back(port.code);
+  routine = generate(cache, code);
+  cursors = scratch.reserve<Cursor>(ports.size());
+  spills = scratch.reserve(routine->spillBytes());
+}
+
+bool TileProgram::tryMoveOnly(CodeCache &cache, const TileRecipe &recipe,
+                              const Program &program) {
+  if (recipe.stores.size() != 1 || program.size() != 1 ||
+      program[0].primitive != Primitive::Load)
+    return false;
+  const TileOperand &from = recipe.loads[program[0].immediate];
+  const TileOperand &to = recipe.stores[0];
+  if (bitWidth(from.type) != bitWidth(to.type) || bitWidth(to.type) == 4 ||
+      from.outer.isGuarded() || to.outer.isGuarded() ||
+      from.columns.isConstant())
+    return false;
+  onlyMover =
+      makeMover(cache, {sideOf(from), sideOf(to), tiling.rows, tiling.columns,
+                        tiling.tileColumns, recipe.streaming});
+  ports.push_back({from});
+  ports.push_back({to});
+  return true;
+}
+
+TileProgram::Port TileProgram::makePort(CodeCache &cache,
+                                        ScratchLayout &scratch,
+                                        TileOperand operand, bool isStore,
+                                        bool streaming) const {
+  Port port{std::move(operand)};
+  const auto &[type, local, buffer, base, outer, rows, columns] = port.operand;
+  const bool uniform = columns.isConstant();
+  port.code = {unpacked(type), uniform};
+  port.width = bitWidth(port.code.type) / 8;
+  port.alwaysStaged = bitWidth(type) == 4 || (streaming && !local);
+
+  const bool consecutive =
+      columns.isLinear() && (uniform || columns.at(1) == 1);
+  if (consecutive && !port.alwaysStaged && !outer.isGuarded() &&
+      (rows.isLinear() || (tiling.rows <= maxRowTable && !rows.isGuarded()))) {
+    port.alwaysDirect = true;
+    port.code.hasRowTable = !rows.isLinear();
+    for (int64_t row = 0; port.code.hasRowTable && row < tiling.rows; ++row)
+      port.rowSteps.push_back(
+          (rows.at((row + 1) % tiling.rows) - rows.at(row)) * port.width);
+    return port;
+  }
+
+  const bool oneRow = rows.isConstant() && !isStore;
+  const int64_t stageColumns = uniform ? 1 : tiling.tileColumns;
+  const int64_t pitch =
+      uniform ? 1 : roundUp(stageColumns, cache.target().lanes());
+  port.stageRowBytes = oneRow ? 0 : pitch * port.width;
+  port.stage =
+      scratch.reserve((oneRow ? 1 : tiling.tileRows) * pitch * port.width);
+  Route route{sideOf(port.operand), {port.code.type, Term(pitch), Term(1)},
+              tiling.rows,          uniform ? 1 : tiling.columns,
+              stageColumns,         streaming};
+  if (isStore)
+    std::swap(route.from, route.to);
+  port.mover = makeMover(cache, route);
+  return port;
+}
+
+Corner TileProgram::cornerOf(const TileOperand &operand, const Memory &memory,
+                             const Tile &tile) {
+  if (operand.local)
+    return {memory.locals[operand.buffer], operand.base, 0, 0};
+  return {memory.buffers[operand.buffer],
+          addOffsets(operand.base, operand.outer.at(tile.outer)), tile.row,
+          tile.column};
+}
+
+/// An uneven operand is often even within one tile.
+std::optional<Cursor> TileProgram::findInPlace(const Port &port,
+                                               const Corner &corner,
+                                               const Tile &tile) {
+  if (port.alwaysStaged)
+    return std::nullopt;
+  const Run columns = port.operand.columns.runAt(corner.column, tile.columns);
+  if (columns.length < tile.columns ||
+      (columns.stride != 1 && !port.code.uniform))
+    return std::nullopt;
+  const Run rows = port.operand.rows.runAt(corner.row, tile.rows);
+  const int64_t offset =
+      addOffsets(corner.offset, addOffsets(rows.offset, columns.offset));
+  if (rows.length < tile.rows || offset == outside)
+    return std::nullopt;
+  return Cursor{corner.buffer + offset * port.width, rows.stride * port.width};
+}
+
+Cursor TileProgram::open(size_t index, const Memory &memory,
+                         const Tile &tile) const {
+  const Port &port = ports[index];
+  const TileOperand &operand = port.operand;
+  const Corner corner = cornerOf(operand, memory, tile);
+  if (port.alwaysDirect) {
+    const int64_t offset = corner.offset + operand.rows.at(corner.row) +
+                           operand.columns.at(corner.column);
+    return {corner.buffer + offset * port.width,
+            port.code.hasRowTable
+                ? reinterpret_cast<intptr_t>(&port.rowSteps[corner.row])
+                : operand.rows.at(1) * port.width};
+  }
+  if (const std::optional<Cursor> cursor = findInPlace(port, corner, tile))
+    return *cursor;
+
+  std::byte *stage = port.stage.in(memory.scratch);
+  if (index >= loadCount)
+    return {stage, port.stageRowBytes};
+  const int64_t columns = port.code.uniform ? 1 : tile.columns;
+  if (corner.offset == outside) {
+    std::memset(stage, 0, columns * port.width);
+    return {stage, 0};
+  }
+  port.mover->move(corner, {stage, 0, 0, 0}, port.stageRowBytes ? tile.rows : 1,
+                   columns);
+  return {stage, port.stageRowBytes};
+}
+
+void TileProgram::close(const Port &port, const Memory &memory,
+                        const Tile &tile) const {
+  const Corner corner = cornerOf(port.operand, memory, tile);
+  if (corner.offset != outside && !findInPlace(port, corner, tile))
+    port.mover->move({port.stage.in(memory.scratch), 0, 0, 0}, corner,
+                     tile.rows, tile.columns);
+}
+
+void TileProgram::run(const Memory &memory, const Tile &tile) const {
+  if (onlyMover)
+    return onlyMover->move(cornerOf(ports[0].operand, memory, tile),
+                           cornerOf(ports[1].operand, memory, tile), tile.rows,
+                           tile.columns);
+  Cursor *places = cursors.in(memory.scratch);
+  for (size_t index = 0, count = ports.size(); index < count; ++index)
+    places[index] = open(index, memory, tile);
+  routine->call(places, tile.rows, tile.columns, spills.in(memory.scratch));
+  for (const size_t index : stagedStores)
+    close(ports[index], memory, tile);
+}
+
+} // namespace postfuse::x86
