@@ -1,0 +1,35 @@
+find_path(POSTFUSE_XBYAK_INCLUDE xbyak/xbyak.h)
+if(NOT POSTFUSE_XBYAK_INCLUDE)
+  message(FATAL_ERROR "postfuse needs Xbyak (on Debian: libxbyak-dev).")
+endif()
+
+postfuse_library(PostfuseX86
+  Assembler.cpp
+  CodeCache.cpp
+  ContractionLaunch.cpp
+  Copier.cpp
+  Elements.cpp
+  Jit.cpp
+  Loop.cpp
+  MapLaunch.cpp
+  Microkernel.cpp
+  PackedWeights.cpp
+  PanelFormat.cpp
+  PanelPacker.cpp
+  Permuter.cpp
+  Primitives.cpp
+  Product.cpp
+  ProductSchedule.cpp
+  ReduceLaunch.cpp
+  ScalarLanes.cpp
+  SourcePacker.cpp
+  Target.cpp
+  Term.cpp
+  TileCode.cpp
+  TileProgram.cpp
+  TileSchedule.cpp
+  Transposer.cpp
+  VectorBlock.cpp
+  WeightsDecoder.cpp
+  LINK PostfuseCore)
+target_include_directories(PostfuseX86 SYSTEM PRIVATE ${POSTFUSE_XBYAK_INCLUDE})

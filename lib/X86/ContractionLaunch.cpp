@@ -1,0 +1,307 @@
+// Microkernels leave the sums of a few rows in scratch memory, and the chain is
+// a tile program with those as its first operand. See ProductSchedule for the
+// order of the loops.
+
+#include "Core/ScalarOps.h"
+#include "X86/Launches.h"
+#include "X86/Microkernel.h"
+#include "X86/PackedWeights.h"
+#include "X86/PanelPacker.h"
+#include "X86/Parallel.h"
+#include "X86/ProductSchedule.h"
+#include "X86/SourcePacker.h"
+
+namespace postfuse::x86 {
+namespace {
+
+/// The arrays that the chain reads besides the kernel's loads.
+enum Local : uint8_t { Accumulators, SourceSums, WeightsSums };
+
+TileRecipe chainRecipe(const Kernel &kernel, const Product &product,
+                       const PanelFormat &format) {
+  TileRecipe recipe;
+  const auto sourceSum = [&] {
+    return recipe.load(
+        TileOperand::inLocal(SourceSums, ElementType::S32, 1, 0));
+  };
+  const auto sum = [&](Primitive primitive) {
+    if (primitive == Primitive::SourceSum)
+      return sourceSum();
+    if (primitive == Primitive::WeightsSum)
+      return recipe.load(
+          TileOperand::inLocal(WeightsSums, ElementType::S32, 0, 1));
+    const Scalar products = recipe.load(TileOperand::inLocal(
+        Accumulators, elementHolding(kernel.contraction->accumulator),
+        maxPanelColumns, 1));
+    return format.offset ? products - sourceSum() * format.offset : products;
+  };
+  recipe.includeKernel(kernel, {product.batch, product.rows, product.columns},
+                       Product::Chain, sum);
+  return recipe;
+}
+
+class ContractionLaunch final : public Launch {
+public:
+  ContractionLaunch(CodeCache &cache, const Kernel &kernel,
+                    const Product &product, int workers,
+                    std::shared_ptr<const PackedWeights> weights);
+
+  size_t scratchBytes() const override { return layout.bytes(); }
+
+  void run(const Frame &frame) const override {
+    runShares(frame, schedule.workers, layout.bytes(), tasks,
+              [&](int64_t begin, int64_t end, std::byte *scratch) {
+                runTasks({frame.buffers, nullptr, scratch}, begin, end);
+              });
+  }
+
+private:
+  /// One panel by one block of rows.
+  struct Task {
+    int64_t batch = 0, rowBlock = 0, panel = 0;
+  };
+
+  /// The microkernels for one height of tile and one format of weights.
+  struct Strips {
+    SharedRoutine whole;
+    /// For strips that a panel's columns do not fill: [0] in all panels but
+    /// the last, and [1] in that.
+    std::array<SharedRoutine, 2> rest;
+  };
+
+  Strips generateStrips(CodeCache &cache, Microkernel kernel) const;
+  void advance(Task &task) const;
+  int64_t columnsOf(int64_t panel) const {
+    return std::min(format.columns, columns - panel * format.columns);
+  }
+  void runTasks(const Memory &memory, int64_t begin, int64_t end) const;
+  void runTask(const Memory &memory, const Task &task, const Task &next,
+               Cursor &source, bool isNewSource) const;
+  void multiplyTile(Microkernel::Arguments &arguments, int64_t tile,
+                    int64_t panel, const Panel &block, bool isFirst,
+                    std::byte *scratch) const;
+
+  std::shared_ptr<const PackedWeights> packed;
+  PanelFormat format;
+  ProductSchedule schedule;
+  int64_t lanes, columns, depth, tasks;
+  int64_t stripColumns;
+  /// Whether the first tile of a block decodes the weights for the others.
+  bool keepsDecoded;
+  int64_t prefetchStep;
+
+  ScratchLayout layout;
+  SourcePacker sourcePacker;
+  TileProgram chain;
+  std::optional<PanelPacker> panelPacker;
+  Region<> accumulators, decoded, units, parameters, weightsSums;
+  int64_t decodedStripBytes;
+  /// By whether the tile is tall, and whether it is the first of its block.
+  std::array<std::array<Strips, 2>, 2> microkernels;
+};
+
+ContractionLaunch::ContractionLaunch(
+    CodeCache &cache, const Kernel &kernel, const Product &product, int workers,
+    std::shared_ptr<const PackedWeights> weights)
+    : packed(std::move(weights)),
+      format(packed ? packed->format()
+                    : PanelFormat::choose(*kernel.contraction, product,
+                                          cache.target())),
+      schedule(scheduleProduct(product, format, packed != nullptr,
+                               cache.target(), workers)),
+      lanes(cache.target().lanes()), columns(product.columns.extent),
+      depth(product.depth.extent),
+      tasks(product.batch.extent * schedule.rowBlocks * schedule.panels),
+      stripColumns(std::min(schedule.stripVectors * lanes, format.columns)),
+      keepsDecoded(format.needsDecoding() &&
+                   schedule.tiles > schedule.rowBlocks),
+      sourcePacker(cache, layout, product, format, schedule.blockRows,
+                   schedule.sourceDepth,
+                   format.offset || usesSum(kernel, Primitive::SourceSum)),
+      chain(cache, layout, chainRecipe(kernel, product, format),
+            {product.rows.extent, columns, schedule.tilesPerChain * maxTileRows,
+             columnsOf(0)}),
+      accumulators(layout.reserve(schedule.blockRows * accumulatorPitch)) {
+  const int64_t blockDepth = roundUp(schedule.blockDepth, format.unitDepth());
+  if (!packed) {
+    panelPacker.emplace(cache, layout, kernel, product, format);
+    units = layout.reserve(format.unitBytes(blockDepth));
+    parameters = layout.reserve(format.parameterBytes(blockDepth));
+    weightsSums = layout.reserve(format.columns * sizeof(int32_t));
+  }
+  const PanelFormat plain = format.decoded(stripColumns);
+  decodedStripBytes = plain.unitBytes(blockDepth);
+  if (keepsDecoded)
+    decoded = layout.reserve(ceilDiv(format.columns, stripColumns) *
+                             decodedStripBytes);
+
+  for (const bool tall : {false, true}) {
+    if (tall && schedule.tallTiles == 0)
+      break;
+    const int rows = schedule.tileRows + tall;
+    auto &[later, first] = microkernels[tall];
+    later = generateStrips(cache, {keepsDecoded ? plain : format, rows});
+    if (!keepsDecoded)
+      first = later;
+    else if (tall || schedule.tallTiles == 0 || schedule.rowBlocks > 1)
+      first = generateStrips(cache, {format, rows, 0, stripColumns});
+  }
+
+  // Spread the fetching of the next block over all work on this one.
+  const Microkernel typical{keepsDecoded ? plain : format, 1,
+                            int(stripColumns / lanes)};
+  const int64_t prefetches = typical.prefetchesFor(blockDepth) *
+                             ceilDiv(format.columns, stripColumns) *
+                             (schedule.tiles / schedule.rowBlocks);
+  prefetchStep = packed ? std::min(ceilDiv(format.unitBytes(blockDepth),
+                                           std::max<int64_t>(prefetches, 1)),
+                                   cacheLineBytes)
+                        : 0;
+}
+
+ContractionLaunch::Strips
+ContractionLaunch::generateStrips(CodeCache &cache, Microkernel kernel) const {
+  const auto ofWidth = [&](int64_t width) {
+    kernel.vectors = width / lanes;
+    return width ? generate(cache, kernel) : nullptr;
+  };
+  const int64_t lastWidth = roundUp(columnsOf(schedule.panels - 1), lanes);
+  return {ofWidth(stripColumns),
+          {ofWidth(schedule.panels > 1 ? format.columns % stripColumns : 0),
+           ofWidth(lastWidth % stripColumns)}};
+}
+
+void ContractionLaunch::advance(Task &task) const {
+  if (++task.panel < schedule.panels)
+    return;
+  task.panel = 0;
+  if (++task.rowBlock < schedule.rowBlocks)
+    return;
+  task.rowBlock = 0;
+  ++task.batch;
+}
+
+void ContractionLaunch::runTasks(const Memory &memory, int64_t begin,
+                                 int64_t end) const {
+  Task task;
+  if (begin != 0)
+    task = {begin / schedule.panels / schedule.rowBlocks,
+            begin / schedule.panels % schedule.rowBlocks,
+            begin % schedule.panels};
+  Cursor source{};
+  for (int64_t index = begin; index < end; ++index) {
+    Task next = task;
+    if (index + 1 < end)
+      advance(next);
+    runTask(memory, task, next, source, index == begin || task.panel == 0);
+    task = next;
+  }
+}
+
+void ContractionLaunch::multiplyTile(Microkernel::Arguments &arguments,
+                                     int64_t tile, int64_t panel,
+                                     const Panel &block, bool isFirst,
+                                     std::byte *scratch) const {
+  const Strips &strips = microkernels[tile < schedule.tallTiles][isFirst];
+  const int64_t width = columnsOf(panel);
+  const bool readsDecoded = keepsDecoded && !isFirst;
+  std::byte *sums = arguments.accumulators;
+  arguments.kept = decoded.in(scratch);
+  for (int64_t column = 0; column < width; column += stripColumns) {
+    arguments.units = readsDecoded
+                          ? arguments.kept
+                          : block.units + column * format.columnBytes();
+    arguments.parameters = block.parameters + column * sizeof(float);
+    arguments.accumulators = sums + column * sizeof(float);
+    const bool isWhole = width - column > stripColumns - lanes;
+    (isWhole ? strips.whole : strips.rest[panel + 1 == schedule.panels])
+        ->call(&arguments);
+    arguments.kept += decodedStripBytes;
+  }
+}
+
+void ContractionLaunch::runTask(const Memory &memory, const Task &task,
+                                const Task &next, Cursor &source,
+                                bool isNewSource) const {
+  std::byte *scratch = memory.scratch;
+  const int64_t firstTile = schedule.firstTileOf(task.rowBlock);
+  const int64_t endTile = schedule.firstTileOf(task.rowBlock + 1);
+  const int64_t firstRow = schedule.firstRowOf(firstTile);
+  const int64_t rows = schedule.firstRowOf(endTile) - firstRow;
+  const int64_t column = task.panel * format.columns;
+  const bool wholeSource = schedule.sourceDepth >= depth;
+  if (wholeSource && isNewSource)
+    source = sourcePacker.pack(memory, {task.batch, firstRow, rows, 0, depth});
+
+  int64_t k = 0;
+  do {
+    const int64_t count = std::min(schedule.blockDepth, depth - k);
+    const bool isLast = k + count == depth;
+    if (!wholeSource)
+      source =
+          sourcePacker.pack(memory, {task.batch, firstRow, rows, k, count});
+    std::byte *sourceStart =
+        source.address + (wholeSource ? byteSize(format.source, k) : 0);
+
+    Panel block{units.in(scratch), parameters.in(scratch),
+                weightsSums.in(scratch)};
+    const std::byte *nextUnits = block.units;
+    if (packed) {
+      block = packed->panel(task.batch, task.panel);
+      nextUnits = isLast ? packed->panel(next.batch, next.panel).units
+                         : block.units + format.unitBytes(k + count);
+      if (k != 0) {
+        block.units += format.unitBytes(k);
+        block.parameters += format.parameterOffset(k);
+      }
+    } else {
+      panelPacker->pack(memory, task.batch, column, k, count, block);
+    }
+
+    Microkernel::Arguments arguments{
+        .resume = k != 0, .prefetch = nextUnits, .prefetchStep = prefetchStep};
+    const int64_t unitCount = ceilDiv(count, format.unitDepth());
+    for (int64_t tile = firstTile; tile < endTile;) {
+      const int64_t chainRow = schedule.firstRowOf(tile);
+      const int64_t chainEnd = std::min(tile + schedule.tilesPerChain, endTile);
+      // Sums that no later block needs reuse the same cache lines.
+      const int64_t sumsRow = count == depth ? chainRow : firstRow;
+      const auto sumsAt = [&](int64_t row) {
+        return accumulators.in(scratch) + (row - sumsRow) * accumulatorPitch;
+      };
+      for (; tile < chainEnd; ++tile) {
+        const int64_t row = schedule.firstRowOf(tile);
+        const bool isFirst = tile == firstTile;
+        arguments.source = {sourceStart + (row - firstRow) * source.rowStep,
+                            source.rowStep};
+        arguments.accumulators = sumsAt(row);
+        arguments.unitCount = keepsDecoded && !isFirst
+                                  ? unitCount * format.stepsPerUnit()
+                                  : unitCount;
+        multiplyTile(arguments, tile, task.panel, block, isFirst, scratch);
+      }
+      if (!isLast)
+        continue;
+      const std::array locals = {
+          sumsAt(chainRow),
+          reinterpret_cast<std::byte *>(sourcePacker.rowSums(scratch) +
+                                        chainRow - firstRow),
+          block.sums};
+      chain.run({memory.buffers, locals.data(), scratch},
+                {task.batch, chainRow, schedule.firstRowOf(tile) - chainRow,
+                 column, columnsOf(task.panel)});
+    }
+    k += count;
+  } while (k < depth);
+}
+
+} // namespace
+
+std::unique_ptr<Launch>
+compileContraction(CodeCache &cache, const Kernel &kernel, int workers,
+                   std::shared_ptr<const PackedWeights> weights) {
+  return std::make_unique<ContractionLaunch>(cache, kernel, Product(kernel),
+                                             workers, std::move(weights));
+}
+
+} // namespace postfuse::x86

@@ -1,0 +1,79 @@
+#include "X86/Jit.h"
+
+#include "X86/Launches.h"
+#include "X86/PackedWeights.h"
+
+#include <algorithm>
+#include <cstring>
+
+namespace postfuse::x86 {
+namespace {
+
+/// Clears a kernel's bytes and then runs its loops, if they have any index.
+class ClearingLaunch final : public Launch {
+public:
+  ClearingLaunch(std::vector<ClearedBytes> cleared,
+                 std::unique_ptr<Launch> loops)
+      : cleared(std::move(cleared)), loops(std::move(loops)) {}
+
+  size_t scratchBytes() const override {
+    return loops ? loops->scratchBytes() : 0;
+  }
+
+  void run(const Frame &frame) const override {
+    for (const auto &[buffer, offset, count] : cleared)
+      if (count.constant() > 0)
+        std::memset(frame.buffers[buffer] + offset.constant(), 0,
+                    count.constant());
+    if (loops)
+      loops->run(frame);
+  }
+
+private:
+  std::vector<ClearedBytes> cleared;
+  std::unique_ptr<Launch> loops;
+};
+
+bool storesAnything(const Kernel &kernel) {
+  const std::span kept(kernel.loops.begin(),
+                       kernel.loops.end() - kernel.reducedAxes);
+  return !kernel.stores.empty() && std::ranges::count(kept, Size(0)) == 0;
+}
+
+} // namespace
+
+Jit::Jit(const Target &target, int workers)
+    : code(std::make_unique<CodeCache>(target)), workerCount(workers) {}
+
+Jit::~Jit() = default;
+
+std::shared_ptr<const PackedWeights> Jit::pack(const Kernel &contraction,
+                                               std::byte *const *buffers,
+                                               Workers &workers) {
+  return std::make_shared<PackedWeights>(*code, contraction, buffers, workers);
+}
+
+std::unique_ptr<Launch>
+Jit::compile(const Kernel &kernel,
+             std::shared_ptr<const PackedWeights> weights) {
+  if (!storesAnything(kernel))
+    return std::make_unique<ClearingLaunch>(kernel.cleared, nullptr);
+
+  std::unique_ptr<Launch> loops;
+  switch (kernel.kind()) {
+  case Kernel::Kind::Map:
+    loops = compileMap(*code, kernel, workerCount);
+    break;
+  case Kernel::Kind::Reduce:
+    loops = compileReduce(*code, kernel, workerCount);
+    break;
+  case Kernel::Kind::Contraction:
+    loops = compileContraction(*code, kernel, workerCount, std::move(weights));
+    break;
+  }
+  if (kernel.cleared.empty())
+    return loops;
+  return std::make_unique<ClearingLaunch>(kernel.cleared, std::move(loops));
+}
+
+} // namespace postfuse::x86

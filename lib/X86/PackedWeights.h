@@ -1,0 +1,33 @@
+#ifndef POSTFUSE_X86_PACKEDWEIGHTS_H
+#define POSTFUSE_X86_PACKEDWEIGHTS_H
+
+#include "Core/AlignedMemory.h"
+#include "Core/Workers.h"
+#include "X86/PanelFormat.h"
+
+namespace postfuse::x86 {
+
+/// All panels of a contraction's constant weights.
+class PackedWeights {
+public:
+  PackedWeights(CodeCache &cache, const Kernel &kernel,
+                std::byte *const *buffers, Workers &workers);
+
+  const PanelFormat &format() const { return panelFormat; }
+
+  /// Panel number `index` of one matrix of the batch.
+  Panel panel(int64_t batch, int64_t index) const {
+    const int64_t number = batch * panelCount + std::min(index, panelCount - 1);
+    std::byte *units = storage.data() + number * panelBytes;
+    return {units, units + parametersOffset, units + sumsOffset};
+  }
+
+private:
+  PanelFormat panelFormat;
+  int64_t panelCount, panelBytes, parametersOffset, sumsOffset;
+  AlignedMemory storage;
+};
+
+} // namespace postfuse::x86
+
+#endif // POSTFUSE_X86_PACKEDWEIGHTS_H

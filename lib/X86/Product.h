@@ -1,0 +1,35 @@
+#ifndef POSTFUSE_X86_PRODUCT_H
+#define POSTFUSE_X86_PRODUCT_H
+
+#include "X86/TileProgram.h"
+
+namespace postfuse::x86 {
+
+/// A contraction as a batch of matrix products: the source is rows by depth,
+/// and the weights are depth by columns.
+///
+/// The kernel's loops keep their order, so the order of a sum and that of
+/// packed weights are the same for any number of rows.
+struct Product {
+  /// The numbers of the accesses in the loops' terms. The kernel's loads and
+  /// stores start at `Chain`.
+  enum Role : uint8_t { Source, Weights, ZeroPoint, Scale, Chain };
+
+  explicit Product(const Kernel &kernel);
+
+  /// Indexed by Role. A parameter that is absent has a blank access.
+  std::vector<Access> accesses;
+  Loop batch, rows, columns, depth;
+
+  /// The source, with the depth as its columns.
+  TileOperand source() const;
+  /// The weights or a parameter, with the depth as its rows.
+  TileOperand weights(Role role) const;
+};
+
+/// An integer operand of a product as an I32, given as a load gives it.
+Scalar integerValue(Scalar carrier, ElementType type);
+
+} // namespace postfuse::x86
+
+#endif // POSTFUSE_X86_PRODUCT_H
