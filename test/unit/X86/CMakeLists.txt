@@ -1,0 +1,8 @@
+postfuse_unit_test(x86-test
+  ContractionTest.cpp
+  Harness.cpp
+  Interpreter.cpp
+  MapTest.cpp
+  PrimitivesTest.cpp
+  RandomMaps.cpp
+  LINK PostfuseX86)

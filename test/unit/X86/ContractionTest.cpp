@@ -1,0 +1,147 @@
+#include "Core/ScalarOps.h"
+#include "X86/RandomMaps.h"
+
+namespace postfuse::x86::test {
+namespace {
+
+using enum ElementType;
+
+enum Axis : uint8_t { Batch, Rows, Columns, Depth };
+
+/// A product and a chain, in plain layouts for even seeds and any for odd.
+class ProductCase : public KernelCase {
+public:
+  ProductCase(std::vector<int64_t> loops, uint64_t seed)
+      : KernelCase(std::move(loops), seed), seed(seed) {
+    kernel.reducedAxes = 1;
+  }
+
+  static ProductCase withRandomExtents(uint64_t seed) {
+    Random random(seed);
+    return {{pick<int64_t>(random, {1, 1, 1, 2}),
+             pick<int64_t>(random, {1, 1, 2, 3, 5, 6, 7, 13, 20}),
+             pick<int64_t>(random, {1, 7, 8, 16, 24, 33, 48, 64, 65, 150}),
+             pick<int64_t>(random, {0, 1, 3, 4, 8, 17, 32, 96, 131})},
+            seed};
+  }
+
+  IndexMap mapOver(const std::vector<unsigned> &axes) {
+    return seed % 2 ? randomMap(*this, axes) : dense(axes);
+  }
+
+  Contraction &multiply(ScalarType sum, ElementType source,
+                        ElementType weights) {
+    const Contents contents =
+        sum == ScalarType::F32 ? Contents::Small : Contents::Wild;
+    const IndexMap weightsMap =
+        seed % 3 ? mapOver({Batch, Depth, Columns}) : mapOver({Columns, Depth});
+    kernel.contraction = {
+        sum, buffer(source, mapOver({Batch, Rows, Depth}), contents),
+        buffer(weights, weightsMap, contents)};
+    return *kernel.contraction;
+  }
+
+  void finish() {
+    const ScalarType sum = kernel.contraction->accumulator;
+    const ElementType type = sum == ScalarType::F32 ? F32 : S32;
+    Scalar value =
+        builder.input(Primitive::Accumulator, sum) +
+        load(type, mapOver(someAxes(random, Depth, true)), Contents::Small);
+    for (const Primitive other : {Primitive::SourceSum, Primitive::WeightsSum})
+      if (type == S32 && draw(random, 0, 1))
+        value = value * 3 + builder.input(other, sum);
+    store(type, mapOver({Batch, Rows, Columns}), value);
+
+    const bool hasDepth = kernel.loops[Depth] != 0;
+    for (const Target &target : availableTargets())
+      for (const bool prepack : {false, hasDepth})
+        ASSERT_TRUE(
+            agrees(seed % 4 < 2 ? target : withSmallCaches(target), 3, prepack))
+            << "seed " << seed << ", prepacked " << prepack;
+  }
+
+private:
+  uint64_t seed;
+};
+
+TEST(Contraction, Integers) {
+  for (uint64_t seed = 0; seed < 250; ++seed) {
+    ProductCase test = ProductCase::withRandomExtents(seed);
+    const auto anyType = [&] {
+      return pick(test.random, {S8, S8, S8, U8, U8, U8, S4, U4, S16, U16, S32});
+    };
+    const ElementType source = anyType();
+    test.multiply(ScalarType::I32, source, anyType());
+    test.finish();
+  }
+}
+
+TEST(Contraction, Floats) {
+  for (uint64_t seed = 0; seed < 200; ++seed) {
+    ProductCase test = ProductCase::withRandomExtents(seed);
+    const auto anyType = [&] {
+      return pick(test.random, {F32, F32, BF16, F16, E4M3, E5M2, S8, U4, S16});
+    };
+    const ElementType source = anyType();
+    test.multiply(ScalarType::F32, source, seed % 5 ? anyType() : source);
+    test.finish();
+  }
+}
+
+TEST(Contraction, DequantizedWeights) {
+  for (uint64_t seed = 0; seed < 120; ++seed) {
+    ProductCase test = ProductCase::withRandomExtents(seed);
+    Contraction &product = test.multiply(ScalarType::F32, F32,
+                                         pick(test.random, {S4, U4, S8, U8}));
+    const auto parameter = [&](ElementType type) {
+      const auto group = pick<int64_t>(test.random, {2, 8, 32, 48, 1000});
+      const IndexMap row =
+          divide(test.loop(Depth), group, test.kernel.loops)->quotient;
+      return test.buffer(type,
+                         row * test.kernel.loops[Columns] + test.loop(Columns),
+                         Contents::Small);
+    };
+    if (seed % 3)
+      product.weightsZeroPoint = parameter(U8);
+    product.weightsScale = parameter(pick(test.random, {F32, BF16}));
+    test.finish();
+  }
+}
+
+/// With a depth of 1, the result is one product and shows each decoded weight.
+TEST(Contraction, DecodesEveryKindOfWeight) {
+  const auto check = [](ElementType type, ElementType dequantized) {
+    ProductCase test({1, 7, 2000, 1}, 0);
+    Contraction &product = test.multiply(ScalarType::F32, F32, type);
+    product.weights = test.buffer(type, test.loop(Columns), Contents::Wild);
+    if (!isFloat(type)) {
+      product.weightsScale =
+          test.buffer(F16, test.loop(Columns), Contents::Wild);
+      product.dequantizedType = dequantized;
+    }
+    test.finish();
+  };
+  for (const ElementType type : {F16, E4M3, E5M2})
+    check(type, F32);
+  for (const ElementType dequantized : {F32, F16, BF16})
+    check(S8, dequantized);
+}
+
+TEST(Contraction, ManyRowsAndAVeryDeepSource) {
+  for (const std::vector<int64_t> &loops :
+       {std::vector<int64_t>{1, 700, 70, 40}, {1, 25, 2, 30001}}) {
+    ProductCase test(loops, 2);
+    test.multiply(ScalarType::I32, S16, S8);
+    test.finish();
+  }
+}
+
+TEST(Contraction, WeightsThatAreOneValue) {
+  ProductCase test({1, 9, 200, 33}, 0);
+  test.multiply(ScalarType::I32, U8, S8).weights =
+      test.buffer(S8, IndexMap(), Contents::Wild);
+  test.finish();
+}
+
+} // namespace
+} // namespace postfuse::x86::test

@@ -1,0 +1,110 @@
+#include "Core/ScalarOps.h"
+#include "X86/RandomMaps.h"
+
+#include <xmmintrin.h>
+
+namespace postfuse::x86::test {
+namespace {
+
+using enum ElementType;
+
+KernelCase randomLoops(uint64_t seed) {
+  Random random(seed);
+  return {randomExtents(random, draw(random, 0, 4), seed % 16 ? 6000 : 90000),
+          seed};
+}
+
+void expectAgreement(KernelCase &test, uint64_t seed) {
+  for (const Target &target : availableTargets())
+    ASSERT_TRUE(test.agrees(seed % 2 ? target : withSmallCaches(target), 3))
+        << "seed " << seed;
+}
+
+TEST(Map, MovesBetweenAnyTwoLayouts) {
+  for (uint64_t seed = 0; seed < 600; ++seed) {
+    KernelCase test = randomLoops(seed);
+    const unsigned rank = test.kernel.loops.size();
+    const ElementType type =
+        pick(test.random, {U4, U8, U8, U16, S32, S32, S64});
+    const Scalar value = test.load(
+        type, randomMap(test, someAxes(test.random, rank, seed % 5 == 0)));
+    test.store(type, randomMap(test, someAxes(test.random, rank, false)),
+               value);
+    expectAgreement(test, seed);
+  }
+}
+
+TEST(Map, ComputesOnAnyLayoutsAndBroadcasts) {
+  for (uint64_t seed = 0; seed < 400; ++seed) {
+    KernelCase test = randomLoops(seed);
+    const unsigned rank = test.kernel.loops.size();
+    Scalar value = test.builder.i32(1);
+    for (int64_t loads = draw(test.random, 0, 3); loads > 0; --loads)
+      value =
+          value * 3 +
+          test.load(pick(test.random, {S4, S8, U8, S16, S32}),
+                    randomMap(test, someAxes(test.random, rank, loads > 1)));
+    for (int64_t stores = draw(test.random, 1, 2); stores > 0; --stores)
+      test.store(pick(test.random, {S4, S8, U16, S32}),
+                 randomMap(test, someAxes(test.random, rank, false)),
+                 value + stores);
+    expectAgreement(test, seed);
+  }
+}
+
+TEST(Map, IgnoresAndKeepsTheHostsFloatModes) {
+  KernelCase test({100000}, 0);
+  test.store(F32, test.loop(0),
+             test.load(F32, test.loop(0)) * test.load(F32, test.loop(0)));
+  const Target target = Target::host();
+  ASSERT_TRUE(test.agrees(target));
+
+  const unsigned before = _mm_getcsr();
+  const unsigned odd = _MM_MASK_MASK | _MM_ROUND_UP | _MM_FLUSH_ZERO_ON;
+  _mm_setcsr(odd);
+  const testing::AssertionResult same = test.agrees(target, 2);
+  const unsigned after = _mm_getcsr();
+  _mm_setcsr(before);
+  EXPECT_TRUE(same);
+  EXPECT_EQ(after & ~_MM_EXCEPT_MASK, odd);
+}
+
+TEST(Reduce, PassesOverAnyAxes) {
+  for (uint64_t seed = 0; seed < 300; ++seed) {
+    KernelCase test = randomLoops(seed);
+    const unsigned rank = test.kernel.loops.size();
+    if (rank == 0)
+      continue;
+    test.kernel.reducedAxes = draw(test.random, 1, std::min(rank, 2U));
+    const unsigned kept = rank - test.kernel.reducedAxes;
+    const auto mapOver = [&](unsigned axes) {
+      return randomMap(test, someAxes(test.random, axes, false));
+    };
+    const auto reduce = [&](Primitive primitive, Scalar value) {
+      return test.builder.apply(primitive, value.type(), {value});
+    };
+
+    const ElementType type = pick(test.random, {F32, S32, S64});
+    const Scalar x = test.load(type, mapOver(rank), Contents::Small);
+    const Scalar extreme = reduce(
+        pick(test.random, {Primitive::ReduceMax, Primitive::ReduceMin}), x);
+    const Scalar sum = reduce(Primitive::ReduceAdd, x - extreme);
+    test.store(type, mapOver(kept), sum + extreme);
+    test.store(type, mapOver(rank), seed % 3 ? x + sum : x + x);
+    if (type != F32)
+      test.store(type, mapOver(kept), reduce(Primitive::ReduceMul, x | 1));
+    expectAgreement(test, seed);
+  }
+}
+
+TEST(Reduce, NoElementsGiveTheIdentity) {
+  KernelCase test({19, 0}, 0);
+  test.kernel.reducedAxes = 1;
+  const Scalar x = test.load(F32, test.dense({0, 1}));
+  test.store(F32, test.loop(0),
+             test.builder.apply(Primitive::ReduceMax, x.type(), {x}));
+  expectAgreement(test, 0);
+}
+
+} // namespace
+} // namespace postfuse::x86::test
