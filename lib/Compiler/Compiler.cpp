@@ -4,7 +4,6 @@
 #include "Compiler/Export.h"
 #include "Compiler/Pipelines.h"
 #include "Compiler/Read.h"
-#include "Core/Error.h"
 #include "Import/Passes.h"
 #include "Lower/Passes.h"
 #include "ToSPIRV/Passes.h"
@@ -64,7 +63,7 @@ Module Compiler::compile(const ImportedFunction &imported,
   module.plan = exportPlan(lowered->lookupSymbol<func::FuncOp>(
       SymbolTable::getSymbolName(imported.function)));
   if (options.deviceCode)
-    fail("this build cannot make device code");
+    addDeviceCode(module, *imported.context);
   return module;
 }
 

@@ -1,4 +1,31 @@
 postfuse_tablegen(Passes.td Passes.h.inc -gen-pass-decls -name ToSPIRV)
 
+postfuse_library(PostfuseShaderBuilder USES_MLIR
+  Builder/Builder.cpp)
+
+# These include no MLIR, so tuning a shader rebuilds in seconds.
+postfuse_library(PostfuseShaders
+  Builder/Value.cpp
+  Emitter/Emitter.cpp
+  Emitter/FlatMap.cpp
+  Emitter/Primitives.cpp
+  Emitter/Shader.cpp
+  Emitter/Space.cpp
+  Emitter/Sweep.cpp
+  Emitter/View.cpp
+  Emitter/Words.cpp
+  Generators/FewRows.cpp
+  Generators/Generators.cpp
+  Generators/Map.cpp
+  Generators/Matrix.cpp
+  Generators/PackWeights.cpp
+  Generators/Product.cpp
+  Generators/Reduce.cpp
+  Generators/Stage.cpp
+  Generators/Tiled.cpp
+  LINK PostfuseCore PostfuseShaderBuilder)
+target_include_directories(PostfuseShaders PUBLIC ${PROJECT_SOURCE_DIR}/passes)
+
 postfuse_library(PostfuseToSPIRV USES_MLIR
-  ToSPIRVPass.cpp)
+  ToSPIRVPass.cpp
+  LINK PostfuseKernel PostfuseShaders)

@@ -8,7 +8,7 @@ def ToSPIRVPass : Pass<"postfuse-to-spirv", "::mlir::ModuleOp"> {
   let description = [{
     Appends a `spirv.module` for each variant of each kernel, named after the
     function, the kernel's position in it and the variant, as in
-    `@main_0_matrix16x16x16_128x128x32`. The kernels stay as they are.
+    `@main_0_matrix_16x16x16_128x128`. The kernels stay as they are.
 
     | Kernel | Variants, in the order in which the runtime tries them |
     | --- | --- |
@@ -20,6 +20,7 @@ def ToSPIRVPass : Pass<"postfuse-to-spirv", "::mlir::ModuleOp"> {
     enough for 32-bit offsets and keep 16-byte accesses aligned. Variants that
     end in `_unaligned` and `_wide` follow, which do not.
   }];
+  let dependentDialects = ["::mlir::spirv::SPIRVDialect"];
   let options = [
     Option<"variant", "variant", "std::string", /*default=*/"",
            "Keep only the variants whose name starts with this">,

@@ -1,6 +1,14 @@
 #include "ToSPIRV/Passes.h"
 
+#include "Core/Error.h"
+#include "Core/Module.h"
+#include "Kernel/Build.h"
+#include "ToSPIRV/Generators/Generators.h"
+#include "ToSPIRV/Generators/PackWeights.h"
+
+#include "mlir/Dialect/SPIRV/IR/SPIRVDialect.h"
 #include "mlir/IR/BuiltinOps.h"
+#include "llvm/Support/FormatVariadic.h"
 
 namespace postfuse {
 
@@ -8,12 +16,51 @@ namespace postfuse {
 #include "ToSPIRV/Passes.h.inc"
 
 namespace {
+
 struct ToSPIRVPass : impl::ToSPIRVPassBase<ToSPIRVPass> {
   using Base::Base;
+
   void runOnOperation() override {
-    getOperation().emitError("there is no shader generator yet");
-    signalPassFailure();
+    for (auto function : getOperation().getOps<mlir::func::FuncOp>()) {
+      unsigned position = 0;
+      function.walk([&](mlir::Operation *op) {
+        if (kernel::isKernel(op))
+          appendShaders(op,
+                        llvm::formatv("{0}_{1}_", function.getName(), position++));
+      });
+    }
+  }
+
+  void appendShaders(mlir::Operation *op, const std::string &prefix) {
+    auto append = [&](shader::Shader &shader) {
+      if (!shader.variant.name.starts_with(variant))
+        return;
+      mlir::Operation *module = shader.finish(shader.invocations());
+      module->setLoc(op->getLoc());
+      mlir::SymbolTable::setSymbolName(module, prefix + shader.variant.name);
+      getOperation().push_back(module);
+    };
+    try {
+      shader::generateVariants(kernel::toStep(op).kernel, getContext(), append);
+    } catch (const Error &error) {
+      op->emitError(error.what());
+      signalPassFailure();
+    }
   }
 };
+
 } // namespace
+
+void addDeviceCode(Module &module, mlir::MLIRContext &context) {
+  shader::packWeights(module.plan);
+  module.deviceCode.clear();
+  for (const Step &step : module.plan.steps) {
+    std::vector<DeviceVariant> &variants = module.deviceCode.emplace_back();
+    shader::generateVariants(step.kernel, context, [&](shader::Shader &shader) {
+      shader.variant.words = shader.serialize(shader.invocations());
+      variants.push_back(std::move(shader.variant));
+    });
+  }
+}
+
 } // namespace postfuse

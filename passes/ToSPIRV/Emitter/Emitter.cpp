@@ -1,0 +1,117 @@
+#include "ToSPIRV/Emitter/Emitter.h"
+
+#include "ToSPIRV/Emitter/Primitives.h"
+#include "ToSPIRV/Emitter/Words.h"
+
+#include <algorithm>
+#include <bit>
+
+namespace postfuse::shader {
+
+static std::span<const ValueId> operandsOf(const Instruction &instruction) {
+  return {instruction.operands.data(), operandCount(instruction.primitive)};
+}
+
+Emitter::Emitter(const Space &space, const std::vector<Access> &accesses,
+                 const Program &program)
+    : space(space), program(program) {
+  for (const Access &access : accesses)
+    loads.emplace_back(space, access);
+  for (const Instruction &instruction : program)
+    approximate.push_back(
+        instruction.primitive == Primitive::FMulAdd ||
+        std::ranges::any_of(operandsOf(instruction),
+                            [&](ValueId id) { return approximate[id]; }));
+}
+
+unsigned Emitter::indexBudget() const {
+  // Drivers take seconds to compile more, and an invocation has 255 registers.
+  constexpr size_t instructions = 2048;
+  constexpr size_t loadedValues = 128;
+  return std::bit_floor(std::max<size_t>(
+      1, std::min(instructions / std::max<size_t>(program.size(), 1),
+                  loadedValues / std::max<size_t>(loads.size(), 1))));
+}
+
+Run Emitter::chooseRun(unsigned dimension) const {
+  std::vector<View> views = loads;
+  unsigned wholeWords = 1;
+  for (const Store &store : space.kernel.stores) {
+    const View &view = views.emplace_back(space, store.access);
+    // Shorter runs of a sub-byte type have to be stored with atomics.
+    if (bitWidth(view.type) < 8)
+      wholeWords = std::min<unsigned>(view.contiguousCount(dimension),
+                                      wordBits / bitWidth(view.type));
+  }
+  unsigned count = 1;
+  unsigned limit = accessBits;
+  for (const View &view : views) {
+    count = std::max(count, view.contiguousCount(dimension));
+    if (view.map.strideAlong(dimension) == 1)
+      limit = std::min<unsigned>(limit, accessBits / bitWidth(view.type));
+  }
+  return {dimension,
+          std::min(std::max(std::min(count, limit), wholeWords), indexBudget())};
+}
+
+unsigned Emitter::chooseBatch(Run run, unsigned elements) const {
+  return std::max(1U, std::min(elements, indexBudget()) / run.count);
+}
+
+Values Emitter::compute(ValueId id, size_t runNumber, Run run,
+                        const Results &results) const {
+  const Instruction &instruction = program[id];
+  Kind kind = kindOf(instruction.type);
+  if (instruction.primitive == Primitive::Constant)
+    return Values(run.count,
+                  space.shader.constant(kind, instruction.immediate));
+  Values lanes;
+  for (unsigned lane = 0; lane < run.count; ++lane) {
+    Values operands;
+    for (ValueId operand : operandsOf(instruction))
+      operands.push_back(results.at(operand)[runNumber][lane]);
+    lanes.push_back(
+        emitPrimitive(instruction.primitive, kind, operands, !approximate[id]));
+  }
+  return lanes;
+}
+
+void Emitter::evaluate(std::span<const Point> points, Run run,
+                       std::span<const ValueId> wanted,
+                       Results &results) const {
+  std::vector<bool> needed(program.size());
+  for (ValueId id : wanted)
+    needed[id] = true;
+  for (ValueId id = program.size(); id-- > 0;) {
+    needed[id] = needed[id] && !results.contains(id);
+    if (needed[id])
+      for (ValueId operand : operandsOf(program[id]))
+        needed[operand] = true;
+  }
+
+  for (ValueId id = 0; id < program.size(); ++id) {
+    if (!needed[id])
+      continue;
+    const Instruction &instruction = program[id];
+    for (size_t number = 0; number < points.size(); ++number)
+      results[id].push_back(
+          instruction.primitive == Primitive::Load
+              ? loads[instruction.immediate].load(points[number], run)
+              : compute(id, number, run, results));
+  }
+}
+
+void Emitter::store(std::span<const Point> points, Run run,
+                    std::span<const Store> stores, Results &results) const {
+  std::vector<ValueId> wanted;
+  for (const Store &store : stores)
+    wanted.push_back(store.value);
+  evaluate(points, run, wanted, results);
+  for (const Store &store : stores) {
+    View view(space, store.access);
+    for (size_t number = 0; number < points.size(); ++number)
+      view.store(points[number], run, results.at(store.value)[number]);
+  }
+}
+
+} // namespace postfuse::shader

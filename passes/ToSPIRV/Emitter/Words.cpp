@@ -1,0 +1,117 @@
+#include "ToSPIRV/Emitter/Words.h"
+
+namespace postfuse::shader {
+
+Kind kindOf(ScalarType type) {
+  constexpr std::array kinds = {Kind::Bool, Kind::I32, Kind::I64, Kind::F32};
+  return kinds[size_t(type)];
+}
+
+static Value fromWords(const Value *words, Kind kind) {
+  if (kind != Kind::I64)
+    return bitcast(words[0], kind);
+  return resizeUnsigned(words[0], kind) | resizeUnsigned(words[1], kind)
+                                              << wordBits;
+}
+
+static Values toWords(const Value &value) {
+  if (value.kind() != Kind::I64)
+    return {bitcast(value, Kind::I32)};
+  return {resizeUnsigned(value, Kind::I32),
+          resizeUnsigned(value >> wordBits, Kind::I32)};
+}
+
+Values unpack(const Values &words, ElementType type, unsigned count) {
+  int bits = bitWidth(type);
+  Values elements;
+  for (unsigned index = 0; index < count; ++index) {
+    const Value &word = words[index * bits / wordBits];
+    int below = index * bits % wordBits;
+    int above = wordBits - below - bits;
+    if (bits >= wordBits)
+      elements.push_back(fromWords(&word, kindOf(carrierOf(type))));
+    else if (isSignedInteger(type))
+      elements.push_back(shiftRightSigned(word << above, wordBits - bits));
+    else
+      elements.push_back(above ? word >> below & ((1 << bits) - 1)
+                               : word >> below);
+  }
+  return elements;
+}
+
+Values pack(const Values &carriers, int bits) {
+  Values words;
+  int filled = 0;
+  for (const Value &carrier : carriers) {
+    if (bits >= wordBits) {
+      for (const Value &word : toWords(carrier))
+        words.push_back(word);
+      continue;
+    }
+    bool isTop = filled + bits == wordBits;
+    Value part = (isTop ? carrier : carrier & ((1 << bits) - 1)) << filled;
+    if (filled == 0)
+      words.push_back(part);
+    else
+      words.back() = words.back() | part;
+    filled = (filled + bits) % wordBits;
+  }
+  return words;
+}
+
+SharedWords::SharedWords(Shader &shader, int64_t words, unsigned cellWords)
+    : cellWords(cellWords) {
+  int64_t count = ceilDiv(words, cellWords);
+  cells = shader.sharedArray(Type(Kind::I32, cellWords), count);
+  shader.variant.needs.sharedBytes += count * cellWords * sizeof(uint32_t);
+}
+
+Pointer SharedWords::word(const Value &offset) const {
+  return cellWords == 1 ? cell(offset) : cell(offset).lane(offset % cellWords);
+}
+
+Values SharedWords::read(const Value &offset, unsigned count) const {
+  Values words;
+  while (words.size() < count) {
+    if (count < cellWords) {
+      words.push_back(word(offset + words.size()).load());
+      continue;
+    }
+    Value index = offset / cellWords + words.size() / cellWords;
+    for (const Value &lane : split(cells[index].load()))
+      words.push_back(lane);
+  }
+  return words;
+}
+
+void SharedWords::write(const Value &offset, const Values &words) const {
+  if (words.size() < cellWords) {
+    for (size_t index = 0; index < words.size(); ++index)
+      word(offset + index).store(words[index]);
+    return;
+  }
+  for (size_t index = 0; index < words.size() / cellWords; ++index) {
+    auto first = words.begin() + index * cellWords;
+    cells[offset / cellWords + index].store(join({first, first + cellWords}));
+  }
+}
+
+Value SharedWords::readScalar(const Value &offset, Kind kind) const {
+  return fromWords(read(offset, wordsOf(kind)).data(), kind);
+}
+
+void SharedWords::writeScalar(const Value &offset, const Value &value) const {
+  write(offset, toWords(value));
+}
+
+Value SharedWords::readFragment(const Value &offset, const Type &type,
+                                unsigned pitch, bool byRows) const {
+  return cell(offset).loadFragment(type, pitch / cellWords, byRows);
+}
+
+void SharedWords::writeFragment(const Value &offset, const Value &fragment,
+                                unsigned pitch, bool byRows) const {
+  cell(offset).storeFragment(fragment, pitch / cellWords, byRows);
+}
+
+} // namespace postfuse::shader

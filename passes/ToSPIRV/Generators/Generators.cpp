@@ -1,0 +1,107 @@
+#include "ToSPIRV/Generators/Generators.h"
+
+#include "Core/Arena.h"
+#include "ToSPIRV/Generators/Product.h"
+
+#include <algorithm>
+#include <utility>
+
+namespace postfuse::shader {
+
+/// The largest index or offset for 32 bits, with room for a tile to stick out.
+static constexpr int64_t narrowLimit = (int64_t(1) << 31) - (1 << 20);
+
+/// `size` with all its coefficients made positive.
+static Size magnitudeOf(const Size &size) {
+  Size sum = std::abs(size.constant());
+  for (const Size::Monomial &monomial : size.monomials()) {
+    Size term = std::abs(monomial.coefficient);
+    for (unsigned symbol : monomial.symbols)
+      term = term * Size::symbol(symbol);
+    sum = sum + term;
+  }
+  return sum;
+}
+
+static Size offsetBound(const IndexMap &map) {
+  Size bound = map.base;
+  for (const Digit &digit : map.digits) {
+    int64_t largestEntry = 0;
+    for (int64_t entry : digit.table)
+      if (entry != Digit::outside)
+        largestEntry = std::max(largestEntry, std::abs(entry));
+    Size largest = digit.table.empty() ? digit.field.extent - 1 : largestEntry;
+    bound = bound + magnitudeOf(digit.stride) * largest;
+  }
+  return bound;
+}
+
+/// Bounds on all indices and offsets of `kernel`.
+static std::vector<Size> boundsOf(const Kernel &kernel) {
+  std::vector<Size> bounds = {extentOf(kernel, keptLoops(kernel)),
+                              extentOf(kernel, reducedLoops(kernel))};
+  for (const Access *access : readsOf(kernel))
+    bounds.push_back(offsetBound(access->map));
+  for (const Store &store : kernel.stores)
+    bounds.push_back(offsetBound(store.access.map));
+  return bounds;
+}
+
+static Generators generatorsOf(const Kernel &kernel) {
+  if (kernel.kind() == Kernel::Kind::Map)
+    return mapGenerators(kernel);
+  if (kernel.kind() == Kernel::Kind::Reduce)
+    return reduceGenerators(kernel);
+  Generators all = fewRowsGenerators(kernel);
+  if (!all.empty() && productShape(kernel)[Row].isConstant())
+    return all;
+  for (auto *family : {matrixGenerators, tiledGenerators})
+    std::ranges::move(family(kernel), std::back_inserter(all));
+  return all;
+}
+
+void generateVariants(const Kernel &kernel, mlir::MLIRContext &context,
+                      const std::function<void(Shader &)> &take) {
+  std::vector<Size> bounds = boundsOf(kernel);
+  bool isHuge = std::ranges::any_of(bounds, [](const Size &bound) {
+    return bound.isConstant() && bound.constant() > narrowLimit;
+  });
+
+  // Returns whether the variant assumes an alignment.
+  auto generate = [&](const Generator &generator, Caution caution) {
+    Shader shader(context, caution);
+    if (!caution.wide)
+      for (const Size &bound : bounds)
+        shader.assumeAtMost(bound, narrowLimit);
+    generator(shader);
+    if (caution.wide)
+      shader.variant.name += "_wide";
+    else if (caution.unaligned)
+      shader.variant.name += "_unaligned";
+    bool assumesAlignment = std::ranges::any_of(
+        shader.variant.assumptions,
+        [](const Assumption &assumption) { return assumption.multipleOf > 1; });
+    take(shader);
+    return assumesAlignment;
+  };
+
+  Generators generators = generatorsOf(kernel);
+  for (const Generator &generator : generators)
+    if (generate(generator, {.unaligned = isHuge, .wide = isHuge}))
+      generate(generator, {.unaligned = true});
+  if (!isHuge && !std::ranges::all_of(bounds, &Size::isConstant))
+    generate(generators.back(), {.unaligned = true, .wide = true});
+}
+
+std::string variantName(std::string_view stem,
+                        std::initializer_list<unsigned> extents) {
+  std::string name(stem);
+  char separator = '_';
+  for (unsigned extent : extents) {
+    name += std::exchange(separator, 'x');
+    name += std::to_string(extent);
+  }
+  return name;
+}
+
+} // namespace postfuse::shader

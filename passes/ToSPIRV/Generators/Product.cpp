@@ -1,0 +1,215 @@
+#include "ToSPIRV/Generators/Product.h"
+
+#include "Core/Arena.h"
+#include "Core/Encoding.h"
+#include "ToSPIRV/Emitter/Sweep.h"
+
+#include <algorithm>
+
+namespace postfuse::shader {
+
+std::vector<Loops> productLoops(const Kernel &kernel) {
+  const Contraction &contraction = *kernel.contraction;
+  const Access *store = mainStore(kernel);
+  Loops kept = keptLoops(kernel);
+  if (store)
+    kept = inMemoryOrder(kernel, kept, store->map);
+
+  std::vector<Loops> groups(Depth + 1);
+  for (unsigned loop : kept) {
+    bool inWeights = std::ranges::any_of(
+        weightsOf(contraction),
+        [&](const Access *access) { return access->map.uses(loop); });
+    bool inSource = contraction.source.map.uses(loop);
+    groups[!inWeights ? Row : inSource ? Batch : Column].push_back(loop);
+  }
+  groups[Depth] =
+      inMemoryOrder(kernel, reducedLoops(kernel), contraction.source.map);
+  return groups;
+}
+
+Shape productShape(const Kernel &kernel) {
+  Shape shape;
+  for (const Loops &loops : productLoops(kernel))
+    shape.push_back(extentOf(kernel, loops));
+  return shape;
+}
+
+ElementType sumType(const Kernel &kernel) {
+  return kernel.contraction->accumulator == ScalarType::F32 ? ElementType::F32
+                                                            : ElementType::S32;
+}
+
+static Factor finishFactor(std::vector<Access> loads, Scalar element,
+                           Scalar value) {
+  std::array results = {value.id, element.id};
+  Program program = value.builder->extract(results);
+  return {std::move(loads), std::move(program), results[0], results[1]};
+}
+
+Factor factorOf(const Kernel &kernel, ProductDimension side, ElementType type) {
+  const Contraction &contraction = *kernel.contraction;
+  std::vector<Access> loads;
+  ProgramBuilder builder;
+  auto load = [&](const Access &access) {
+    loads.push_back(access);
+    return builder.input(Primitive::Load, carrierOf(access.type),
+                         loads.size() - 1);
+  };
+  auto apply = [&](Primitive primitive, Scalar value, const Access &access) {
+    return builder.apply(primitive, ScalarType::F32,
+                         {value, decodeToFloat(load(access), access.type)});
+  };
+
+  const Access &access = side == Row ? contraction.source : contraction.weights;
+  Scalar element = load(access);
+  Scalar value = element;
+  if (isFloat(type) && access.type != type) {
+    value = decodeToFloat(element, access.type);
+    ElementType rounded = ElementType::F32;
+    if (side == Column) {
+      if (contraction.weightsZeroPoint)
+        value = apply(Primitive::FSub, value, *contraction.weightsZeroPoint);
+      if (contraction.weightsScale)
+        value = apply(Primitive::FMul, value, *contraction.weightsScale);
+      rounded = contraction.dequantizedType;
+    }
+    if (rounded != type)
+      value = decodeToFloat(encodeFloat(value, rounded), rounded);
+    value = encodeFloat(value, type);
+  }
+  return finishFactor(std::move(loads), element, value);
+}
+
+Factor asFloats(const Access &access) {
+  ProgramBuilder builder;
+  Scalar element = builder.input(Primitive::Load, carrierOf(access.type));
+  return finishFactor({access}, element, decodeToFloat(element, access.type));
+}
+
+Space productSpace(Shader &shader, const Kernel &kernel) {
+  Space space(shader, kernel, productLoops(kernel));
+  space.dimensions[Depth].padded = true;
+  return space;
+}
+
+void launchProduct(const Space &space, unsigned invocations, unsigned rows,
+                   unsigned columns,
+                   const std::function<void(const Point &)> &body) {
+  std::vector<std::pair<unsigned, int64_t>> tiles = {
+      {Column, columns}, {Row, rows}, {Batch, 1}};
+  // The smaller factor is walked again and again, and stays in the cache.
+  if (typical(space.dimensions[Row].extent) <
+      typical(space.dimensions[Column].extent))
+    std::swap(tiles[0], tiles[1]);
+  space.launch(invocations, tiles, body);
+}
+
+LineSums::LineSums(Shader &shader, unsigned lines) : words(shader, lines) {
+  shader.loop(shader.invocation(), lines, shader.invocations(),
+              [&](const Value &line) { words.write(line, {shader.i32(0)}); });
+  shader.barrier();
+}
+
+Epilogue::Epilogue(const Space &space, unsigned rows, unsigned columns,
+                   std::array<bool, 2> flipped)
+    : space(space), emitter(space), rows(rows), columns(columns),
+      flipped(flipped) {
+  const Kernel &kernel = space.kernel;
+  if (const Access *store = mainStore(kernel))
+    if (std::ranges::count(space.dimensions[Row].loops,
+                           innermostLoop(kernel, store->map)))
+      along = Row;
+
+  auto uses = [&](Primitive primitive) {
+    return std::ranges::count(kernel.program, primitive,
+                              &Instruction::primitive);
+  };
+  if (uses(Primitive::SourceSum) || flipped[Column])
+    lineSums[Row].emplace(space.shader, rows);
+  if (uses(Primitive::WeightsSum) || flipped[Row])
+    lineSums[Column].emplace(space.shader, columns);
+}
+
+unsigned Epilogue::pitch(unsigned sliceRows) const {
+  // The padding spreads lines over the banks, and keeps them aligned.
+  return roundUp(byRows() ? columns : sliceRows, wordsPerAccess) +
+         wordsPerAccess;
+}
+
+unsigned Epilogue::sliceWords(unsigned sliceRows) const {
+  return pitch(sliceRows) * (byRows() ? sliceRows : columns);
+}
+
+Value Epilogue::offsetOf(const Value &row, const Value &column,
+                         unsigned sliceRows) const {
+  return byRows() ? row * pitch(sliceRows) + column
+                  : column * pitch(sliceRows) + row;
+}
+
+// sum(a * b) = sum((a - f) * (b - g)) + f * sum(b) + g * sum(a) - f * g * depth
+Value Epilogue::supply(Primitive primitive, const Value &sum, const Value &row,
+                       const Value &column, const Value &depthTaken) const {
+  constexpr int64_t flip = 128;
+  if (primitive == Primitive::SourceSum)
+    return sums(Row)->get(row);
+  if (primitive == Primitive::WeightsSum)
+    return sums(Column)->get(column);
+  Value total = bitcast(sum, kindOf(space.kernel.contraction->accumulator));
+  if (flipped[Row])
+    total = total + sums(Column)->get(column) * flip;
+  if (flipped[Column])
+    total = total + sums(Row)->get(row) * flip;
+  if (flipped[Row] && flipped[Column])
+    total = total - resizeSigned(depthTaken, Kind::I32) * (flip * flip);
+  return total;
+}
+
+void Epilogue::run(const Point &corner, const SharedWords &shared,
+                   unsigned sliceRows, const Value &depthTaken,
+                   const std::function<void(unsigned)> &deposit) const {
+  // What an invocation can hold next to the sums that still wait.
+  unsigned elementsInFlight = tune("EPI", 16);
+  Shader &shader = space.shader;
+  const Program &program = space.kernel.program;
+  Sweep sweep{.run = emitter.chooseRun(along),
+              .length = byRows() ? columns : sliceRows,
+              .across = byRows() ? Row : Column,
+              .lines = byRows() ? sliceRows : columns};
+  sweep.run.count = std::min(sweep.run.count, sweep.length);
+
+  auto finish = [&](const Value &firstRow,
+                    std::span<const Sweep::Position> positions) {
+    Results results;
+    for (const auto &[line, offset] : positions) {
+      Values sums =
+          shared.read(line * pitch(sliceRows) + offset, sweep.run.count);
+      for (ValueId id = 0; id < program.size(); ++id) {
+        Primitive primitive = program[id].primitive;
+        if (primitive < Primitive::Accumulator ||
+            primitive > Primitive::WeightsSum)
+          continue;
+        Values &lanes = results[id].emplace_back();
+        for (unsigned lane = 0; lane < sums.size(); ++lane)
+          lanes.push_back(supply(primitive, sums[lane],
+                                 firstRow + (byRows() ? line : offset + lane),
+                                 byRows() ? offset + lane : line, depthTaken));
+      }
+    }
+    emitter.store(sweep.points(corner.moved(Row, firstRow), positions),
+                  sweep.run, space.kernel.stores, results);
+  };
+
+  // A loop, so that the program is in the shader only once.
+  unsigned slices = rows / sliceRows;
+  shader.loop(shader.i32(0), slices, 1, [&](const Value &current) {
+    shader.barrier();
+    for (unsigned slice = 0; slice < slices; ++slice)
+      shader.when(equal(current, slice), [&] { deposit(slice); });
+    shader.barrier();
+    sweep.visit(shader, emitter.chooseBatch(sweep.run, elementsInFlight),
+                [&](auto positions) { finish(current * sliceRows, positions); });
+  });
+}
+
+} // namespace postfuse::shader

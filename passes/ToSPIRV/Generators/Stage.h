@@ -1,0 +1,66 @@
+#ifndef POSTFUSE_TOSPIRV_GENERATORS_STAGE_H
+#define POSTFUSE_TOSPIRV_GENERATORS_STAGE_H
+
+#include "ToSPIRV/Emitter/Sweep.h"
+#include "ToSPIRV/Generators/Product.h"
+
+namespace postfuse::shader {
+
+/// Brings tiles of one factor to shared memory, converted to the type in which
+/// they are multiplied. It does so in two steps, so that the next tile is on its
+/// way to registers while this one is multiplied.
+class Stage {
+public:
+  /// A tile has `lines` rows or columns, and `depth` indices of each. Bytes that
+  /// are staged as S8 from U8 have their sign bit flipped.
+  Stage(const Space &space, ProductDimension side, ElementType type,
+        unsigned lines, unsigned depth, const LineSums *sums);
+
+  /// Whether the depth is contiguous in shared memory. It is not only for a
+  /// 16-bit type that lies the other way in global memory.
+  bool isDepthContiguous() const { return sweep.run.dimension == Depth; }
+  /// The words from one contiguous line of a tile to the next.
+  unsigned pitch() const;
+  unsigned words() const { return pitch() * sweep.lines; }
+  /// The word of a tile that starts with an element.
+  Value offsetOf(const Value &line, const Value &depth) const;
+
+  struct Fetched {
+    std::vector<Point> points;
+    std::vector<Values> words;
+  };
+
+  Fetched fetch(const Point &corner) const;
+  /// Writes a tile to `shared`, from the word `start`.
+  void commit(const Fetched &fetched, const SharedWords &shared,
+              const Value &start) const;
+  /// Adds up what was committed, if there are sums to keep.
+  void finishSums() const;
+
+private:
+  Values convert(const Point &point, const Values &words) const;
+
+  Shader &shader;
+  Factor factor;
+  Emitter emitter;
+  ElementType type;
+  Sweep sweep;
+  std::vector<Sweep::Position> positions;
+  const LineSums *sums;
+  /// For each position.
+  std::vector<Pointer> partialSums;
+};
+
+/// Walks a tile of a product along the depth: it stages both factors, and calls
+/// `multiply` with the words of `shared` at which their tiles start. With two
+/// `buffers` it needs half the barriers. Returns the depth that it took, which
+/// is padded to whole tiles.
+Value walkDepth(
+    const Space &space, const Point &corner, const Stage &source,
+    const Stage &weights, unsigned depth, unsigned buffers,
+    const SharedWords &shared,
+    const std::function<void(const Value &, const Value &)> &multiply);
+
+} // namespace postfuse::shader
+
+#endif // POSTFUSE_TOSPIRV_GENERATORS_STAGE_H
