@@ -25,7 +25,7 @@ postfuse_library(PostfuseRuntime
   Tensors.cpp
   Threads.cpp
   ${CMAKE_CURRENT_BINARY_DIR}/Metadata_generated.h
-  LINK PostfuseCore Threads::Threads ${POSTFUSE_PTHREADPOOL})
+  LINK PostfuseCore PostfuseVulkan Threads::Threads ${POSTFUSE_PTHREADPOOL})
 target_include_directories(PostfuseRuntime SYSTEM
   PUBLIC ${header_directories} PRIVATE ${CMAKE_CURRENT_BINARY_DIR})
 

@@ -1,0 +1,16 @@
+# Only the headers: the loader is opened at run time, if it is ever needed.
+find_path(POSTFUSE_VULKAN_HEADERS vulkan/vulkan_core.h REQUIRED)
+
+postfuse_library(PostfuseVulkan
+  Backend.cpp
+  Capabilities.cpp
+  Commands.cpp
+  Device.cpp
+  Instance.cpp
+  Memory.cpp
+  Selection.cpp
+  Steps.cpp
+  LINK PostfuseCore ${CMAKE_DL_LIBS})
+target_include_directories(PostfuseVulkan SYSTEM PRIVATE
+  ${POSTFUSE_VULKAN_HEADERS})
+target_compile_definitions(PostfuseVulkan PRIVATE VK_NO_PROTOTYPES)
