@@ -40,6 +40,9 @@ std::optional<StringRef> whyNotCompensate(const Product &product, size_t side,
                        other.values, other.scale})
     if (tensor && !tensorTypeOf(tensor).hasStaticShape())
       return "an extent is dynamic";
+  if (llvm::equal(groupedShape(product, operand, operand),
+                  shapeOf(operand.values)))
+    return "each group has one term, so the correction would be no smaller";
   for (auto [extent, needed] :
        llvm::zip(alignedShapeOf(operand.zeroPoint, operand.letters.size()),
                  groupedShape(product, operand, operand)))

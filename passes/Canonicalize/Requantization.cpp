@@ -38,7 +38,8 @@ bool areLiteralHalves(Value halves, Value amounts) {
       halfLiteral, amountLiteral, [](const APInt &half, const APInt &amount) {
         return amount.isZero()
                    ? half.isZero()
-                   : half.isPowerOf2() && amount == half.logBase2() + 1;
+                   : half.isStrictlyPositive() && half.isPowerOf2() &&
+                         amount == half.logBase2() + 1;
       });
 }
 

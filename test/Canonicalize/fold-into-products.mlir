@@ -319,3 +319,15 @@ func.func @groups_of_columns(
       : tensor<4x24xui8>, tensor<24x6xi8> -> tensor<4x6xi32>
   return %0 : tensor<4x6xi32>
 }
+
+// CHECK-LABEL: @groups_of_one(
+// CHECK: weights_zero_point
+// REMARK: each group has one term
+func.func @groups_of_one(
+    %x: tensor<4x3xui8>, %w: tensor<3x6xi8>, %zw: tensor<3x1xi8>)
+    -> tensor<4x6xi32> {
+  %0 = postfuse.inner_product %x, %w axes "mk,kn->mn"
+      weights_zero_point(%zw : tensor<3x1xi8>)
+      : tensor<4x3xui8>, tensor<3x6xi8> -> tensor<4x6xi32>
+  return %0 : tensor<4x6xi32>
+}
