@@ -60,10 +60,11 @@ public:
   }
 
   template <typename Op, typename Rule> void add(Rule rule) {
-    rules.emplace_back([rule](mlir::Operation *op, Rewriter &rewriter) {
-      auto root = llvm::dyn_cast<Op>(op);
-      return root ? rule(root, rewriter) : mlir::Value();
-    });
+    rules.emplace_back(
+        [rule = std::move(rule)](mlir::Operation *op, Rewriter &rewriter) {
+          auto root = llvm::dyn_cast<Op>(op);
+          return root ? rule(root, rewriter) : mlir::Value();
+        });
   }
 
   /// Rewrites the graph ops under `root` that are not yet in a chain, and
