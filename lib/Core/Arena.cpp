@@ -1,5 +1,6 @@
 #include "Core/Arena.h"
 
+#include "Core/Accesses.h"
 #include "Core/Error.h"
 #include "Core/Symbols.h"
 
@@ -19,22 +20,14 @@ std::vector<const Access *> weightsOf(const Contraction &contraction) {
 
 std::vector<const Access *> readsOf(const Kernel &kernel) {
   std::vector<const Access *> accesses;
-  if (kernel.contraction) {
-    accesses = weightsOf(*kernel.contraction);
-    accesses.push_back(&kernel.contraction->source);
-  }
-  for (const Access &load : kernel.loads)
-    accesses.push_back(&load);
+  forEachRead(kernel, [&](const Access &read) { accesses.push_back(&read); });
   return accesses;
 }
 
 std::vector<unsigned> buffersWrittenBy(const Kernel &kernel) {
   std::vector<unsigned> buffers;
-  buffers.reserve(kernel.stores.size() + kernel.cleared.size());
-  for (const Store &store : kernel.stores)
-    buffers.push_back(store.access.buffer);
-  for (const ClearedBytes &cleared : kernel.cleared)
-    buffers.push_back(cleared.buffer);
+  forEachWrittenBuffer(kernel,
+                       [&](unsigned buffer) { buffers.push_back(buffer); });
   return buffers;
 }
 

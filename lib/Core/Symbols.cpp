@@ -1,7 +1,8 @@
 #include "Core/Symbols.h"
 
-#include "Core/Arena.h"
+#include "Core/Accesses.h"
 #include "Core/Error.h"
+#include "Core/Padding.h"
 
 #include <algorithm>
 
@@ -47,10 +48,8 @@ bool BoundSymbols::settles(const Kernel &kernel) const {
   bool all = true;
   for (const Size &extent : kernel.loops)
     all &= settles(extent);
-  for (const Access *access : readsOf(kernel))
-    all &= settles(access->map);
-  for (const Store &store : kernel.stores)
-    all &= settles(store.access.map);
+  forEachAccess(kernel,
+                [&](const Access &access) { all &= settles(access.map); });
   for (const ClearedBytes &cleared : kernel.cleared)
     all &= settles(cleared.offset) && settles(cleared.count);
   return all;
@@ -222,9 +221,12 @@ int64_t bytesOf(const Buffer &buffer, std::span<const int64_t> symbols) {
   if (std::ranges::count(extents, 0) > 0)
     return 0;
   int64_t elements = buffer.footprint.evaluate(symbols);
-  if (elements < 0 || elements > mostElements)
+  Shape padded =
+      paddedShape(buffer.layout, Shape(extents.begin(), extents.end()));
+  int64_t needed = buffer.layout.footprint(padded).constant();
+  if (elements < needed || elements > mostElements)
     fail("a tensor of shape ", formatShape(extents), " spans ", elements,
-         " elements; expected 0 to 2^56");
+         " elements; expected ", needed, " to 2^56");
   return byteSize(buffer.type, elements);
 }
 

@@ -14,6 +14,7 @@ add_custom_command(OUTPUT Metadata_generated.h
 postfuse_library(PostfuseRuntime
   Api.cpp
   Constants.cpp
+  CpuBackend.cpp
   DecodeMetadata.cpp
   EncodeMetadata.cpp
   Function.cpp
@@ -25,7 +26,8 @@ postfuse_library(PostfuseRuntime
   Tensors.cpp
   Threads.cpp
   ${CMAKE_CURRENT_BINARY_DIR}/Metadata_generated.h
-  LINK PostfuseCore PostfuseVulkan Threads::Threads ${POSTFUSE_PTHREADPOOL})
+  LINK PostfuseCore PostfuseVulkan PostfuseX86 Threads::Threads
+       ${POSTFUSE_PTHREADPOOL})
 target_include_directories(PostfuseRuntime SYSTEM
   PUBLIC ${header_directories} PRIVATE ${CMAKE_CURRENT_BINARY_DIR})
 

@@ -1,10 +1,12 @@
 #include "Runtime/CpuBackend.h"
 
+#include "Core/AlignedMemory.h"
 #include "Core/Arena.h"
 #include "Core/Validate.h"
 #include "Runtime/Constants.h"
 #include "Runtime/Memory.h"
 #include "X86/Jit.h"
+#include "X86/Memory.h"
 
 #include <algorithm>
 #include <chrono>
@@ -145,7 +147,7 @@ public:
           std::shared_ptr<const Constants> bound,
           std::span<const int64_t> symbols)
       : workers(machine.workers), constants(std::move(bound)),
-        arena(planArena(plan, symbols, cacheLineBytes)) {
+        arena(planArena(plan, symbols, x86::cacheLineBytes)) {
     for (size_t step = 0; step < plan.steps.size(); ++step) {
       if (plan.steps[step].once)
         continue;

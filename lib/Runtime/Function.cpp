@@ -1,9 +1,10 @@
 #include "Runtime/Function.h"
 
+#include "Core/AlignedMemory.h"
 #include "Core/Error.h"
 #include "Runtime/Constants.h"
-#include "Runtime/Memory.h"
 #include "Runtime/Specialization.h"
+#include "X86/Memory.h"
 
 #include <algorithm>
 #include <utility>
@@ -11,7 +12,7 @@
 namespace postfuse::runtime {
 
 /// Has cache lines of its own, so that concurrent calls do not share any.
-struct alignas(cacheLineBytes) Function::Context {
+struct alignas(x86::cacheLineBytes) Function::Context {
   std::atomic<bool> busy = true;
   Context *next = nullptr;
   SharedSpecialization specialization;

@@ -1,5 +1,6 @@
 #include "Runtime/Memory.h"
 
+#include "Core/AlignedMemory.h"
 #include "Core/Error.h"
 
 #include <algorithm>
@@ -10,18 +11,6 @@
 #include <system_error>
 
 namespace postfuse::runtime {
-
-AlignedMemory::AlignedMemory(size_t bytes) : bytes(bytes) {
-  constexpr size_t hugePageBytes = size_t{2} << 20;
-  bool isLarge = bytes >= hugePageBytes;
-  void *address = nullptr;
-  if (posix_memalign(&address, isLarge ? hugePageBytes : cacheLineBytes,
-                     std::max(bytes, cacheLineBytes)) != 0)
-    fail("out of memory: cannot allocate ", bytes, " bytes");
-  memory.reset(static_cast<std::byte *>(address));
-  if (isLarge)
-    madvise(address, roundDown(bytes, hugePageBytes), MADV_HUGEPAGE);
-}
 
 SharedBytes copyBytes(std::span<const std::byte> bytes) {
   auto copy = std::make_shared<AlignedMemory>(bytes.size());

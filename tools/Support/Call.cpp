@@ -9,6 +9,7 @@ namespace postfuse::tools {
 Call::Call(const Plan &plan, std::span<const Array> arrays,
            std::span<const int64_t> symbols)
     : plan(plan) {
+  slots.reserve(plan.arguments.size() + plan.results.size());
   for (unsigned index = 0; index < plan.arguments.size(); ++index) {
     const Slot &slot = addSlot({.index = index}, symbols);
     scatter(arrays[index], plan.buffers[slot.form.buffer].layout,
@@ -21,7 +22,7 @@ Call::Call(const Plan &plan, std::span<const Array> arrays,
 const Call::Slot &Call::addSlot(runtime::Port port,
                                 std::span<const int64_t> symbols) {
   runtime::TensorForm form(plan, port, symbols);
-  slots.push_back({form, runtime::AlignedMemory(form.bytes)});
+  slots.push_back({form, AlignedMemory(form.bytes)});
   const Slot &slot = slots.back();
   std::fill_n(slot.memory.data(), form.bytes, std::byte{0xff});
   tensors.push_back(slot.form.describe(slot.memory.data()));

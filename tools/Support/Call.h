@@ -1,11 +1,9 @@
 #ifndef POSTFUSE_SUPPORT_CALL_H
 #define POSTFUSE_SUPPORT_CALL_H
 
+#include "Core/AlignedMemory.h"
 #include "Core/Array.h"
-#include "Runtime/Memory.h"
 #include "Runtime/Tensors.h"
-
-#include <deque>
 
 namespace postfuse::tools {
 
@@ -34,7 +32,7 @@ public:
 private:
   struct Slot {
     runtime::TensorForm form;
-    runtime::AlignedMemory memory;
+    AlignedMemory memory;
   };
 
   const Slot &addSlot(runtime::Port port, std::span<const int64_t> symbols);
@@ -45,7 +43,7 @@ private:
 
   const Plan &plan;
   // Each has the arguments, and then the results.
-  std::deque<Slot> slots;
+  std::vector<Slot> slots;
   std::vector<DLTensor> tensors;
 };
 

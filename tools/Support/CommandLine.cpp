@@ -2,6 +2,7 @@
 
 #include "Core/Error.h"
 #include "Support/OutputFiles.h"
+#include "Vulkan/Backend.h"
 
 #include <algorithm>
 #include <charconv>
@@ -119,6 +120,14 @@ private:
     answered = true;
   }
 
+  void printDevices() {
+    std::ostringstream list;
+    size_t number = 0;
+    for (const std::string &device : vulkan::listDevices())
+      list << number++ << ": " << device << '\n';
+    answer(list.str());
+  }
+
   void printHelp() {
     constexpr int usageColumns = 26;
     std::ostringstream help;
@@ -164,6 +173,8 @@ private:
        storeNumber(line.threads, 1)},
       {Running, "--device", "DEVICE",
        "A Vulkan device's number, or a part of its name", store(line.device)},
+      {Running, "--list-devices", "", "List the Vulkan devices",
+       [this](std::string_view) { printDevices(); }},
       {Running, "--input", "A.npy", "The next argument (default: random data)",
        append(line.inputs)},
       {Running, "--seed", "N", "The seed of the random data (default: 0)",

@@ -191,6 +191,9 @@ void printExplanation(std::ostream &stream, std::string_view ops,
       printRemark(stream, remark);
     stream << '\n';
   }
+  // The reference target has only a signature.
+  if (module.plan.steps.empty())
+    return;
   KernelPrinter kernels(stream, module.plan);
   kernels.printSteps("Kernels that run once, on constants", /*once=*/true);
   kernels.printSteps("Kernels in each call", /*once=*/false);
