@@ -220,6 +220,10 @@ LogicalResult QuantizeWeightsOp::verify() {
     return emitOpError() << "expected " << types.size()
                          << (types.size() == 1 ? " result" : " results")
                          << ", got " << getNumResults();
+  if (Attribute layout = tensorTypeOf(getResult(0)).getEncoding();
+      layout && getAppended())
+    return emitOpError() << "expected appended bytes to have no layout, got "
+                         << layout;
   for (auto [index, result, type] : llvm::enumerate(getResults(), types)) {
     std::string name = "result " + std::to_string(index);
     if (failed(verifyElement(*this, name, result, type.getElementType())) ||

@@ -141,10 +141,12 @@ class Builder:
 
         `named` holds the operands that are written `keyword(%value : type)`,
         and `extents` the lines that compute the dynamic extents, by axis.
+        With `plain`, the result has no layout.
         """
         named = options.get("named", {})
         extents = options.get("extents", {})
-        result = Tensor(element, tuple(shape), tuple(dynamic), self.layout(shape))
+        layout = "" if options.get("plain") else self.layout(shape)
+        result = Tensor(element, tuple(shape), tuple(dynamic), layout)
         result.operands = [*operands, *named.values()]
         text = syntax.format(*(operand.name for operand in operands))
         for keyword, operand in named.items():

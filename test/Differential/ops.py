@@ -368,7 +368,7 @@ def append_compensations(b, x):
         f"quantize_weights {{}} scale({scale.name} : {scale.type}) axes {axes} "
         f'{" ".join(keywords)} appended "{tag}"'
     )
-    result = b.op(syntax, [x], I8, [size], [False])
+    result = b.op(syntax, [x], I8, [size], [False], plain=True)
     result.operands.append(scale)
     return result
 

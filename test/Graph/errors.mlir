@@ -821,6 +821,14 @@ func.func @appended_size(%x: tensor<3x2xf32>) {
 
 // -----
 
+func.func @appended_layout(%x: tensor<3x2xf32>) {
+  // expected-error @+1 {{expected appended bytes to have no layout, got #postfuse.strides<2>}}
+  %0 = postfuse.quantize_weights %x axes [0] rnn appended "ab" : tensor<3x2xf32> -> tensor<16xi8, #postfuse.strides<2>>
+  return
+}
+
+// -----
+
 func.func @chain_types(%x: tensor<2x2xf32>) {
   // expected-error @+1 {{expected the body to yield 'tensor<4xf32>', got 'tensor<2x2xf32>'}}
   %0 = postfuse.chain -> tensor<4xf32> {
