@@ -188,6 +188,7 @@ void Grouper::check(const Placement &placement, ArrayRef<Operation *> added,
     if (isOwned(op) && isNeededOutside(op))
       placement.checkStorable(op->getResult(0));
   checkRepeatedWork(placement, added);
+  checkDiscardedWork(placement, added);
 }
 
 //===----------------------------------------------------------------------===//
@@ -214,13 +215,13 @@ void Grouper::join(Group &group, Operation *op, const Ops &needed) {
   } catch (const Error &) {
     // A map may take the loops that suit its new op, and a contraction may run
     // its loops further.
-    bool hasChoice = !group.core() || llvm::any_of(needed, llvm::IsaPred<PadOp>);
+    bool hasChoice =
+        !group.core() || llvm::any_of(needed, llvm::IsaPred<PadOp>);
     if (!hasChoice || ++group.retries > mostRetries)
       throw;
     llvm::append_range(added, group.ops());
     added = inBlockOrder(added);
-    group.placement =
-        Placement::find(shapes, added, checkAdded, mostAttempts);
+    group.placement = Placement::find(shapes, added, checkAdded, mostAttempts);
   }
 }
 

@@ -15,11 +15,6 @@ using namespace lower;
 /// broadcast to: enough to combine the scales and zero points of a layer.
 constexpr int mostRepeatedOps = 8;
 
-bool isCheapToRedo(Operation *op) {
-  return isView(op) || isa<BitcastOp>(op) || isWidening(op) ||
-         isDequantization(op);
-}
-
 bool scatters(Operation *op) {
   if (isa<ShuffleOp, TransposeOp>(op))
     return true;
@@ -56,6 +51,16 @@ void checkRepeatedWork(const Placement &placement, ArrayRef<Operation *> ops) {
     if (++repeated > mostRepeatedOps)
       fail("it would repeat more than ", mostRepeatedOps,
            " ops for each element that they are broadcast to");
+  }
+}
+
+void checkDiscardedWork(const Placement &placement, ArrayRef<Operation *> ops) {
+  for (Operation *op : ops) {
+    auto slice = dyn_cast<SliceOp>(op);
+    const Node *home = slice ? placement.homeOf(slice) : nullptr;
+    if (home && home->pushedFrom &&
+        !llvm::all_of(slice.getInput().getUsers(), llvm::IsaPred<SliceOp>))
+      fail("it needs only a slice of a tensor that others need whole");
   }
 }
 

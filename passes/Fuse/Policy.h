@@ -7,10 +7,6 @@
 
 namespace postfuse::fuse {
 
-/// Whether `op` is better redone by each kernel that reads its result than
-/// stored: it only moves elements, or makes them wider at next to no cost.
-bool isCheapToRedo(mlir::Operation *op);
-
 /// Whether `op` is a view after which neighbours in memory are no longer
 /// neighbours, so that reading through it is slower than reading its result.
 bool scatters(mlir::Operation *op);
@@ -19,6 +15,11 @@ bool scatters(mlir::Operation *op);
 /// them, at more cost than a kernel of their own would have.
 void checkRepeatedWork(const lower::Placement &placement,
                        llvm::ArrayRef<mlir::Operation *> ops);
+
+/// Throws Error if one of `ops` slices a tensor that is stored whole anyway,
+/// and `placement` would run what follows over all of it, only to store a part.
+void checkDiscardedWork(const lower::Placement &placement,
+                        llvm::ArrayRef<mlir::Operation *> ops);
 
 } // namespace postfuse::fuse
 

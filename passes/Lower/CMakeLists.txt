@@ -2,6 +2,7 @@ postfuse_tablegen(Passes.td Passes.h.inc -gen-pass-decls -name Lower)
 
 postfuse_library(PostfuseLower USES_MLIR
   Constants.cpp
+  Decompose.cpp
   Emit.cpp
   Extents.cpp
   GraphOps.cpp

@@ -13,6 +13,15 @@ using namespace graph;
 /// and broadcasting grow it by at least as much.
 constexpr double enlargement = 2;
 
+bool isGivenConstant(Value value) {
+  auto argument = dyn_cast<BlockArgument>(value);
+  if (!argument)
+    return value.getDefiningOp()->hasTrait<OpTrait::ConstantLike>();
+  auto function = dyn_cast<func::FuncOp>(argument.getOwner()->getParentOp());
+  return function && argument.getOwner()->isEntryBlock() &&
+         function.getArgAttr(argument.getArgNumber(), constantAttrName);
+}
+
 /// The size of `value`, if it is a tensor whose size is the same in all calls.
 static std::optional<double> findBits(Value value) {
   auto type = dyn_cast<RankedTensorType>(value.getType());
@@ -60,21 +69,21 @@ struct ConstantValues {
 DenseSet<Operation *> findConstantWork(func::FuncOp function) {
   ConstantValues constants;
   for (BlockArgument argument : function.getArguments())
-    if (function.getArgAttr(argument.getArgNumber(), constantAttrName))
+    if (isGivenConstant(argument))
       constants.addStored(argument);
 
   SmallVector<Operation *> pending;
   for (Operation &op : function.front()) {
     if (op.hasTrait<OpTrait::ConstantLike>())
       constants.addStored(op.getResult(0));
-    else if ((isGraphOp(&op) || isa<ChainOp>(op)) && constants.addComputed(&op))
+    else if (becomesKernel(&op) && constants.addComputed(&op))
       pending.push_back(&op);
   }
 
   DenseSet<Operation *> work;
   while (!pending.empty()) {
     Operation *op = pending.pop_back_val();
-    if (op && !op->hasTrait<OpTrait::ConstantLike>() && work.insert(op).second)
+    if (becomesKernel(op) && work.insert(op).second)
       for (Value input : inputsOf(op))
         pending.push_back(input.getDefiningOp());
   }

@@ -5,10 +5,13 @@
 
 namespace postfuse::lower {
 
+/// Whether `value` is a literal, or an argument marked `postfuse.constant`.
+bool isGivenConstant(mlir::Value value);
+
 /// The graph ops and chains of `function` that run once and not in each call.
 ///
-/// Those read only literals, arguments marked `postfuse.constant` and each
-/// other. Work that enlarges a constant is left out, unless it only leads to a
+/// Those read only given constants of static shape, and each other.
+/// Work that enlarges a constant is left out, unless it only leads to a
 /// small one: reading the larger tensor would cost more than redoing the work.
 llvm::DenseSet<mlir::Operation *> findConstantWork(mlir::func::FuncOp function);
 

@@ -2,6 +2,7 @@
 
 #include "Graph/Tensors.h"
 
+#include "mlir/Dialect/Tensor/IR/Tensor.h"
 #include "mlir/IR/Remarks.h"
 #include "mlir/IR/TypeUtilities.h"
 #include "mlir/Transforms/RegionUtils.h"
@@ -16,6 +17,10 @@ using namespace graph;
 bool isGraphOp(Operation *op) {
   return isa_and_present<GraphDialect>(op->getDialect()) &&
          !isa<ChainOp, YieldOp>(op);
+}
+
+bool becomesKernel(Operation *op) {
+  return op && (isGraphOp(op) || isa<ChainOp>(op));
 }
 
 bool isGraphTensor(Type type) {
@@ -68,6 +73,11 @@ bool isDequantization(Operation *op) {
           result == ElementType::BF16);
 }
 
+bool isCheapToRedo(Operation *op) {
+  return isView(op) || isa<BitcastOp>(op) || isWidening(op) ||
+         isDequantization(op);
+}
+
 std::optional<uint64_t> findSplatBits(Value tensor) {
   TypedAttr splat = findSplat(tensor);
   if (auto number = dyn_cast_if_present<FloatAttr>(splat))
@@ -81,6 +91,15 @@ SmallVector<Value> inputsOf(Operation *op) {
   SetVector<Value> inputs(op->operand_begin(), op->operand_end());
   getUsedValuesDefinedAbove(op->getRegions(), inputs);
   return llvm::to_vector(inputs);
+}
+
+SmallVector<Value> createDynamicExtents(ImplicitLocOpBuilder &builder,
+                                        Value tensor) {
+  SmallVector<Value> extents;
+  for (auto [axis, extent] : llvm::enumerate(tensorTypeOf(tensor).getShape()))
+    if (ShapedType::isDynamic(extent))
+      extents.push_back(tensor::DimOp::create(builder, tensor, axis));
+  return extents;
 }
 
 std::string describe(Operation *op) {

@@ -10,6 +10,9 @@ namespace postfuse::lower {
 /// Whether `op` is a graph op other than a chain or its terminator.
 bool isGraphOp(mlir::Operation *op);
 
+/// Whether `op` is a graph op or a chain, and so becomes a kernel.
+bool becomesKernel(mlir::Operation *op);
+
 /// Whether graph ops take values of `type`.
 bool isGraphTensor(mlir::Type type);
 
@@ -24,11 +27,19 @@ bool isWidening(mlir::Operation *op);
 /// integers, as a float that a contraction can expand its weights to.
 bool isDequantization(mlir::Operation *op);
 
+/// Whether `op` is better redone by each kernel that reads its result than
+/// stored: it only moves elements, or makes them wider at next to no cost.
+bool isCheapToRedo(mlir::Operation *op);
+
 /// The bits that each element of `tensor` has, if they are known and the same.
 std::optional<uint64_t> findSplatBits(mlir::Value tensor);
 
 /// The operands of `op`, and the values from outside that its regions use.
 llvm::SmallVector<mlir::Value> inputsOf(mlir::Operation *op);
+
+/// The dynamic extents of `tensor`, as a graph op takes them.
+llvm::SmallVector<mlir::Value>
+createDynamicExtents(mlir::ImplicitLocOpBuilder &builder, mlir::Value tensor);
 
 /// The name by which a user knows `op`, such as `eltwise relu`.
 std::string describe(mlir::Operation *op);

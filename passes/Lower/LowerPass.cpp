@@ -153,16 +153,24 @@ static Location locationOf(const Unit &unit) {
   return (core == unit.body.end() ? unit.body.back() : *core)->getLoc();
 }
 
+/// The operand through which a kernel reads `input`.
+static Value createOperand(OpBuilder &builder, Location location,
+                           KernelInput input) {
+  if (auto number = dyn_cast<Attribute>(input))
+    return createScalar(builder, location, cast<TypedAttr>(number));
+  Value tensor = cast<Value>(input);
+  auto wrapper = tensor.getDefiningOp<tensor::FromElementsOp>();
+  if (wrapper && wrapper.getElements().size() == 1)
+    return wrapper.getElements().front();
+  return tensor;
+}
+
 static Operation *createKernelOp(Unit &unit, ShapeAnalysis &shapes, bool once) {
   OpBuilder builder(unit.op);
   Location location = locationOf(unit);
   SmallVector<Value> inputs;
   for (KernelInput input : unit.emitted->inputs)
-    inputs.push_back(
-        isa<Value>(input)
-            ? cast<Value>(input)
-            : createScalar(builder, location,
-                           cast<TypedAttr>(cast<Attribute>(input))));
+    inputs.push_back(createOperand(builder, location, input));
   SmallVector<kernel::ResultTensor, 1> results;
   for (Value result : unit.op->getResults())
     results.push_back({tensorTypeOf(result), geometryOf(shapes, result)});

@@ -110,8 +110,8 @@ Placement::Placement(ShapeAnalysis &shapes, Operation *core, Value anchor,
 }
 
 /// The tensors that are worth trying as the anchor of a map: those whose axes
-/// may differ from the ones before. An edge is easiest to guard on its own axis,
-/// so those that have one come early.
+/// may differ from the ones before. An edge is easiest to guard on its own
+/// axis, so those that have one come early.
 static SetVector<Value> findAnchors(ArrayRef<Operation *> ops) {
   SetVector<Value> anchors;
   anchors.insert(ops.back()->getResult(0));
@@ -314,6 +314,10 @@ void Placement::checkStorable(Value value) const {
   if (Node *input = homeOf(op->getOperand(0)))
     if (isView(op) && indices.canPush(op->getOpOperand(0)))
       indices.push(op->getOpOperand(0), input->position);
+  Size count = product(indices.shapeOf(value));
+  if (coreOp && !count.isAtMost(product(guarded.shape)))
+    fail("its result is larger than the loops of ", describe(coreOp),
+         ", which would have to be repeated");
   fail("the loops would not visit each element of ", describe(op),
        " exactly once, so they could not store it");
 }

@@ -2,9 +2,9 @@
 
 #include "Graph/Tensors.h"
 #include "Kernel/Build.h"
+#include "Lower/Decompose.h"
 #include "Lower/Extents.h"
 #include "Lower/GraphOps.h"
-#include "Lower/Products.h"
 
 #include "mlir/Dialect/Arith/IR/Arith.h"
 #include "mlir/Dialect/Tensor/IR/Tensor.h"
@@ -15,8 +15,11 @@ namespace postfuse::lower {
 
 using namespace graph;
 
-/// tensor.cast(x) -> reshape(x)
+/// tensor.cast(x) -> reshape(x), next to a graph op
 static void replaceCast(tensor::CastOp op) {
+  if (!becomesKernel(op.getSource().getDefiningOp()) &&
+      llvm::none_of(op->getUsers(), isGraphOp))
+    return;
   if (!isGraphTensor(op.getSource().getType()) || !isGraphTensor(op.getType()))
     return;
   ImplicitLocOpBuilder builder(op.getLoc(), op);
@@ -27,6 +30,29 @@ static void replaceCast(tensor::CastOp op) {
       extents.push_back(tensor::DimOp::create(builder, op.getSource(), axis));
   op.replaceAllUsesWith(
       ReshapeOp::create(builder, type, op.getSource(), extents).getResult());
+  op.erase();
+}
+
+/// from_elements(index_cast(n)) -> reduce sum (n ones), for a graph op
+///
+/// A program has no way to name an extent, but it can count.
+static void replaceExtentAsData(tensor::FromElementsOp op) {
+  RankedTensorType type = op.getType();
+  if (type.getRank() != 0 || !isGraphTensor(type) ||
+      llvm::none_of(op->getUsers(), isGraphOp))
+    return;
+  auto cast = op.getElements().front().getDefiningOp<arith::IndexCastOp>();
+  if (!cast || !cast.getIn().getDefiningOp<tensor::DimOp>())
+    return;
+  ImplicitLocOpBuilder builder(op.getLoc(), op);
+  Value one = createScalar(builder, op.getLoc(),
+                           builder.getIntegerAttr(type.getElementType(), 1));
+  Value ones = BroadcastOp::create(
+      builder, type.clone(ArrayRef(ShapedType::kDynamic)), one, cast.getIn());
+  Value count = ReduceOp::create(builder, type.clone(ArrayRef<int64_t>{1}),
+                                 ReduceKind::Sum, ones, ArrayRef<int64_t>{0});
+  op.replaceAllUsesWith(
+      ReshapeOp::create(builder, type, count, ValueRange()).getResult());
   op.erase();
 }
 
@@ -121,9 +147,12 @@ void prepare(func::FuncOp function) {
     if (!isa<ChainOp>(op->getParentOp()))
       decomposeProduct(op);
   llvm::for_each(collect<tensor::CastOp>(function), replaceCast);
+  llvm::for_each(collect<tensor::FromElementsOp>(function),
+                 replaceExtentAsData);
   ExtentTracer tracer;
   for (tensor::DimOp op : collect<tensor::DimOp>(function))
-    tracer.forward(op);
+    if (becomesKernel(op.getSource().getDefiningOp()))
+      tracer.forward(op);
   eraseDeadOps(function);
 }
 

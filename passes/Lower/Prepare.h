@@ -9,6 +9,7 @@ namespace postfuse::lower {
 ///
 /// - A kernel can express each inner product (see decomposeProduct).
 /// - A `tensor.cast` is a `postfuse.reshape`, and so no obstacle to fusion.
+/// - An extent that a graph op takes as data is computed by graph ops.
 /// - No `tensor.dim` needs a tensor that may never reach memory.
 /// - No op is dead.
 void prepare(mlir::func::FuncOp function);

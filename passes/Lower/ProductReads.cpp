@@ -71,9 +71,8 @@ ProductReads findProductReads(const Node &node) {
     reads.dequantizedType = elementTypeOf(reorder);
     weights = weights->operands.front();
   } else if (!sumsIntegers(op)) {
-    ProductAxes axes = op.getProductAxes();
     zeroPoint = std::exchange(after.weightsZeroPoint, nullptr);
-    if (variesAlongSum(op.getWeightsScale(), axes.weights, axes))
+    if (Factor::weightsOf(op).varies(op.getWeightsScale()))
       scale = std::exchange(after.weightsScale, nullptr);
   }
 

@@ -8,25 +8,41 @@
 
 namespace postfuse::lower {
 
-/// Whether `parameter`, which may be null, varies along a summed axis of the
-/// operand whose axes are `letters`.
-bool variesAlongSum(mlir::Value parameter, llvm::StringRef letters,
-                    const graph::ProductAxes &axes);
+/// The source or the weights of a product. Absent parameters are null.
+struct Factor {
+  mutable graph::InnerProductOp op;
+  bool isWeights = false;
+
+  static Factor sourceOf(graph::InnerProductOp op) { return {op, false}; }
+  static Factor weightsOf(graph::InnerProductOp op) { return {op, true}; }
+
+  Factor other() const { return {op, !isWeights}; }
+  llvm::StringRef name() const { return isWeights ? "weights" : "source"; }
+  std::string letters() const;
+  mlir::Value tensor() const;
+  mlir::Value scale() const;
+  mlir::Value zeroPoint() const;
+  void assign(mlir::Value tensor, mlir::Value scale,
+              mlir::Value zeroPoint) const;
+
+  /// Whether `parameter`, which may be null, varies along a summed axis.
+  bool varies(mlir::Value parameter) const;
+};
 
 /// Whether `op` sums integers and not floats.
 bool sumsIntegers(graph::InnerProductOp op);
+/// Whether it sums them in 64 bits, which no contraction does.
+bool sumsIn64Bits(graph::InnerProductOp op);
 
 /// Whether a contraction can read elements of `type`.
 bool isReadable(ElementType type);
 /// Whether it can expand weights of `type` with a scale and a zero point.
 bool isQuantized(ElementType type);
 
+/// Why a contraction cannot take `factor` as it is, if it cannot.
+std::optional<llvm::StringRef> findObstacle(Factor factor);
 /// Whether one kernel can express `op`.
 bool fitsOneKernel(graph::InnerProductOp op);
-
-/// Moves whatever one kernel cannot express out of `op`, into plain graph ops
-/// with the same results. May erase `op`.
-void decomposeProduct(graph::InnerProductOp op);
 
 } // namespace postfuse::lower
 

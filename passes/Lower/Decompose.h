@@ -1,0 +1,14 @@
+#ifndef POSTFUSE_LOWER_DECOMPOSE_H
+#define POSTFUSE_LOWER_DECOMPOSE_H
+
+#include "Graph/Ops.h"
+
+namespace postfuse::lower {
+
+/// Rewrites `op` into graph ops with the same results, each of which one kernel
+/// can express. Leaves it alone if it is one already; otherwise may erase it.
+void decomposeProduct(graph::InnerProductOp op);
+
+} // namespace postfuse::lower
+
+#endif // POSTFUSE_LOWER_DECOMPOSE_H
