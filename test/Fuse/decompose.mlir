@@ -1,0 +1,60 @@
+// Products that one kernel cannot express become several graph ops.
+
+// RUN: postfuse-opt %s --postfuse-fuse | FileCheck %s
+// RUN: postfuse-opt %s --postfuse-fuse --mlir-disable-threading \
+// RUN:   --remarks-filter=postfuse 2>&1 >/dev/null | FileCheck %s --check-prefix=REMARK
+
+!x = tensor<4x8xui8>
+!w = tensor<6x8xi8>
+
+// CHECK-LABEL: @wide_sum(
+// CHECK-NEXT: postfuse.chain
+// CHECK: postfuse.binary mul {{.*}} -> tensor<4x6x8xi64>
+// CHECK-NEXT: postfuse.reduce sum
+// CHECK-NOT: postfuse.chain
+// REMARK: a contraction does not sum in 64 bits
+func.func @wide_sum(%x: !x, %w: !w) -> tensor<4x6xi64> {
+  %0 = postfuse.inner_product %x, %w : !x, !w -> tensor<4x6xi64>
+  return %0 : tensor<4x6xi64>
+}
+
+// CHECK-LABEL: @zero_points_in_groups(
+// CHECK: postfuse.reduce sum {{.*}} -> tensor<4x2x1xi32>
+// CHECK-DAG: postfuse.inner_product %{{.*}}, %arg2 {{.*}}: tensor<4x2xi32>, tensor<6x2xi8>
+// CHECK-DAG: postfuse.inner_product %arg0, %arg1
+// CHECK: postfuse.binary sub
+// REMARK: a second product compensates for the zero point of the weights
+func.func @zero_points_in_groups(%x: !x, %w: !w, %z: tensor<6x2xi8>) -> tensor<4x6xi32> {
+  %0 = postfuse.inner_product %x, %w weights_zero_point(%z : tensor<6x2xi8>)
+      : !x, !w -> tensor<4x6xi32>
+  return %0 : tensor<4x6xi32>
+}
+
+// CHECK-LABEL: @zero_point_per_term(
+// CHECK-NEXT: %[[CENTRED:.*]] = postfuse.reorder %arg0 {{.*}} -> tensor<4x8xi16>
+// CHECK-NEXT: postfuse.inner_product %[[CENTRED]], %arg1 :
+// REMARK: its zero point varies along a summed axis
+func.func @zero_point_per_term(%x: !x, %w: !w, %z: tensor<8xui8>) -> tensor<4x6xi32> {
+  %0 = postfuse.inner_product %x, %w source_zero_point(%z : tensor<8xui8>)
+      : !x, !w -> tensor<4x6xi32>
+  return %0 : tensor<4x6xi32>
+}
+
+// CHECK-LABEL: @quantized_constant_on_the_left(
+// CHECK-NEXT: postfuse.inner_product %arg1, %arg0 axes "nk,mk->mn" weights_scale(%arg2
+// REMARK: a contraction dequantizes only its weights
+func.func @quantized_constant_on_the_left(%w: !w {postfuse.constant}, %x: tensor<4x8xf32>,
+                                          %s: tensor<6x2xf32>) -> tensor<6x4xf32> {
+  %0 = postfuse.inner_product %w, %x source_scale(%s : tensor<6x2xf32>)
+      : !w, tensor<4x8xf32> -> tensor<6x4xf32>
+  return %0 : tensor<6x4xf32>
+}
+
+// CHECK-LABEL: @zero_point_per_column(
+// CHECK-NEXT: postfuse.inner_product %arg0, %arg1 weights_zero_point
+// CHECK-NEXT: return
+func.func @zero_point_per_column(%x: !x, %w: !w, %z: tensor<6x1xi8>) -> tensor<4x6xi32> {
+  %0 = postfuse.inner_product %x, %w weights_zero_point(%z : tensor<6x1xi8>)
+      : !x, !w -> tensor<4x6xi32>
+  return %0 : tensor<4x6xi32>
+}
