@@ -2,6 +2,7 @@
 
 #include "Core/Describe.h"
 
+#include <cmath>
 #include <iomanip>
 #include <nlohmann/json.hpp>
 #include <sstream>
@@ -13,7 +14,8 @@ using Json = nlohmann::ordered_json;
 
 /// With at least three significant digits, and no exponent.
 std::string formatMeasurement(double value) {
-  int decimals = value >= 100 ? 0 : value >= 10 ? 1 : value >= 1 ? 2 : 3;
+  int decimals =
+      value > 0 ? std::max(0.0, 2 - std::floor(std::log10(value))) : 0;
   return (std::ostringstream()
           << std::fixed << std::setprecision(decimals) << value)
       .str();

@@ -23,6 +23,12 @@ bool holdsFloats(Value value) {
   return type && isFloat(*type);
 }
 
+/// Booleans do not count: a comparison tips only where its sides nearly meet.
+bool holdsIntegers(Value value) {
+  std::optional<ElementType> type = findElementType(value.getType());
+  return type && !isFloat(*type) && *type != ElementType::Bool;
+}
+
 /// Whether it takes only operations that IEEE 754 rounds in one way.
 bool isExact(Algorithm algorithm) {
   using enum Algorithm;
@@ -72,7 +78,7 @@ std::vector<double> findTolerances(func::FuncOp function,
     double tolerance = mayRoundOtherwise(op, options) ? roundingTolerance : 0;
     for (Value operand : op->getOperands()) {
       double inherited = tolerances.lookup(operand);
-      if (inherited > 0 && !holdsFloats(operand) && magnifiesSteps(op))
+      if (inherited > 0 && holdsIntegers(operand) && magnifiesSteps(op))
         inherited = std::max(inherited, stepTolerance);
       tolerance = std::max(tolerance, inherited);
     }

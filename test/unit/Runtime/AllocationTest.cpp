@@ -1,0 +1,66 @@
+#include "Fixture.h"
+
+#include <malloc.h>
+
+static std::atomic<size_t> allocations;
+
+void *operator new(size_t bytes) {
+  ++allocations;
+  if (void *memory = std::malloc(bytes))
+    return memory;
+  throw std::bad_alloc();
+}
+void operator delete(void *memory) noexcept { std::free(memory); }
+void operator delete(void *memory, size_t) noexcept { std::free(memory); }
+
+namespace postfuse::test {
+namespace {
+
+size_t heapBytes() {
+  struct mallinfo2 heap = mallinfo2();
+  return heap.uordblks + heap.hblkhd;
+}
+
+TEST(Allocation, NoneAfterWarmUpEvenIfShapesAlternate) {
+  PostfuseModule module(compile(twoLayers));
+  std::array calls = {makeCall(module, 1), makeCall(module, 300),
+                      makeCall(module, 17)};
+  Bound function(module, calls[0].arguments(), {.threads = 2});
+  auto runEach = [&] {
+    for (const tools::Call &call : calls) {
+      size_t bytes;
+      EXPECT_FALSE(postfuseResultShape(function.get(), call.arguments().data(),
+                                       call.arguments().size(), 0, nullptr,
+                                       nullptr, &bytes));
+      EXPECT_TRUE(function.run(call.arguments(), call.results()).empty());
+    }
+  };
+  runEach();
+  size_t countBefore = allocations;
+  size_t bytesBefore = heapBytes();
+  runEach();
+  runEach();
+  EXPECT_EQ(allocations, countBefore);
+  EXPECT_EQ(heapBytes(), bytesBefore);
+}
+
+TEST(Allocation, PackedLiteralsAreFreedWithTheirModule) {
+  auto module = std::make_unique<PostfuseModule>(compile(R"(
+    func.func @main(%x: tensor<1x4xui8>) -> tensor<1x2xi32> {
+      %w = arith.constant dense<[[1, 2, 3, 4], [5, 6, 7, 8]]> : tensor<2x4xi8>
+      %0 = postfuse.inner_product %x, %w
+          : tensor<1x4xui8>, tensor<2x4xi8> -> tensor<1x2xi32>
+      return %0 : tensor<1x2xi32>
+    })"));
+  std::weak_ptr<const void> literal;
+  for (const Buffer &buffer : module->module->plan.buffers)
+    if (buffer.role == Buffer::Role::Literal)
+      literal = buffer.literal.owner;
+  Bound function(*module, {});
+  EXPECT_FALSE(literal.expired());
+  module.reset();
+  EXPECT_TRUE(literal.expired());
+}
+
+} // namespace
+} // namespace postfuse::test

@@ -1,0 +1,51 @@
+// A row has the same bits for any number of threads and of rows.
+
+#include "Fixture.h"
+
+namespace postfuse::test {
+namespace {
+
+/// Has a depth beyond one block of K, and tails in K and N.
+void expectRepeatable(const std::string &source, const std::string &weights,
+                      const std::string &parameters = "") {
+  PostfuseModule module(compile(
+      "!x = tensor<?x2176x" + source + ">\n!w = tensor<150x2176x" + weights +
+      ">\n!s = tensor<150x17xf32>\n!y = tensor<?x150xf32>\n"
+      "func.func @main(%x: !x, %w: !w {postfuse.constant},\n"
+      "    %scales: !s {postfuse.constant}) -> !y {\n"
+      "  %0 = postfuse.inner_product %x, %w " +
+      parameters +
+      " : !x, !w -> !y\n"
+      "  %1 = postfuse.eltwise gelu_erf %0 : !y\n  return %1 : !y\n}"));
+  std::vector<tools::Call> calls;
+  for (int64_t rows : {101, 1, 2, 5, 7, 32})
+    calls.push_back(makeCall(module, rows));
+
+  for (const char *isa : {"avx2", ""}) {
+    std::vector<std::byte> expected;
+    for (size_t threads : {1, 2, 5}) {
+      Bound function(module, calls[0].arguments(),
+                     {.isa = isa, .threads = threads});
+      for (const tools::Call &call : calls) {
+        std::vector<std::byte> found = function.compute(call);
+        if (expected.empty())
+          expected = found;
+        EXPECT_TRUE(std::equal(found.begin(), found.end(), expected.begin()))
+            << call.results()[0].shape[0] << " rows, " << threads
+            << " threads, " << isa;
+      }
+    }
+  }
+}
+
+TEST(Repeatable, F32) { expectRepeatable("f32", "f32"); }
+
+TEST(Repeatable, BF16) { expectRepeatable("bf16", "bf16"); }
+
+TEST(Repeatable, FourBitWeights) {
+  expectRepeatable("f32", "i4", "weights_scale(%scales : !s)");
+  expectRepeatable("bf16", "ui4", "weights_scale(%scales : !s)");
+}
+
+} // namespace
+} // namespace postfuse::test
