@@ -5,6 +5,9 @@ function(postfuse_configure target)
   target_compile_options(${target} PRIVATE
     -Wall -Wextra -Wno-unused-parameter -Wno-missing-field-initializers
     -ffp-contract=off)
+  # Clang reports libstdc++ 12's own use of get_temporary_buffer in stable_sort.
+  target_compile_options(${target} PRIVATE
+    $<$<CXX_COMPILER_ID:Clang>:-Wno-deprecated-declarations>)
   target_include_directories(${target} PRIVATE
     ${PROJECT_SOURCE_DIR}/include ${PROJECT_SOURCE_DIR}/lib)
 endfunction()
@@ -20,6 +23,9 @@ function(postfuse_configure_mlir target)
   if(NOT LLVM_ENABLE_RTTI)
     target_compile_options(${target} PRIVATE -fno-rtti)
   endif()
+  # Without the timestamps, a header that ccache kept is as good as a new one.
+  target_compile_options(${target} PRIVATE
+    "$<$<CXX_COMPILER_ID:Clang>:SHELL:-Xclang -fno-pch-timestamp>")
   if(TARGET MLIR AND TARGET LLVM)
     target_link_libraries(${target} PUBLIC MLIR LLVM)
   else()

@@ -11,6 +11,7 @@ endfunction()
 foreach(library Core Compiler Expand X86 Vulkan Runtime)
   add_subdirectory(unit/${library})
 endforeach()
+add_subdirectory(emulate)
 
 find_program(POSTFUSE_LIT NAMES lit llvm-lit HINTS ${LLVM_TOOLS_BINARY_DIR}
   REQUIRED)

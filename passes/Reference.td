@@ -1,0 +1,7 @@
+// Every pass, for docs/passes.md.
+
+include "Import/Passes.td"
+include "Canonicalize/Passes.td"
+include "Fuse/Passes.td"
+include "Lower/Passes.td"
+include "ToSPIRV/Passes.td"
