@@ -281,6 +281,8 @@ void Emitter::storeAppended(unsigned output, QuantizeWeightsOp op,
   if (zerosEnd != parts.weightsEnd)
     kernel.cleared.push_back(
         {output, parts.weightsEnd, zerosEnd - parts.weightsEnd});
+  if (!reachesAll)
+    rows = keptAxesOf(placement.anchorPosition());
   rows.shape = parts.compensationShape;
 
   Size begin = shapes.quotient(parts.compensationBegin, compensationBytes);

@@ -76,6 +76,14 @@ static SmallVector<Unit, 0> collectUnits(func::FuncOp function) {
   return units;
 }
 
+/// The scalar that `tensor` merely wraps, which a kernel reads by itself.
+static Value findWrappedScalar(Value tensor) {
+  auto wrapper = tensor.getDefiningOp<tensor::FromElementsOp>();
+  return wrapper && wrapper.getElements().size() == 1
+             ? wrapper.getElements().front()
+             : Value();
+}
+
 /// Inserts the copies that give each result of `function` a buffer of its own,
 /// which is written in each call.
 static SmallVector<ReorderOp> copyResults(func::FuncOp function,
@@ -90,6 +98,7 @@ static SmallVector<ReorderOp> copyResults(func::FuncOp function,
         continue;
       Operation *producer = value.getDefiningOp();
       bool isWrittenPerCall = producer && !once.contains(producer) &&
+                              !findWrappedScalar(value) &&
                               !producer->hasTrait<OpTrait::ConstantLike>();
       if (!returned.insert(value).second || !isWrittenPerCall)
         operand.set(copies.emplace_back(
@@ -159,10 +168,8 @@ static Value createOperand(OpBuilder &builder, Location location,
   if (auto number = dyn_cast<Attribute>(input))
     return createScalar(builder, location, cast<TypedAttr>(number));
   Value tensor = cast<Value>(input);
-  auto wrapper = tensor.getDefiningOp<tensor::FromElementsOp>();
-  if (wrapper && wrapper.getElements().size() == 1)
-    return wrapper.getElements().front();
-  return tensor;
+  Value scalar = findWrappedScalar(tensor);
+  return scalar ? scalar : tensor;
 }
 
 static Operation *createKernelOp(Unit &unit, ShapeAnalysis &shapes, bool once) {

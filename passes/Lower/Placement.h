@@ -57,8 +57,9 @@ public:
   /// already there. If it throws Error, it has changed nothing.
   void add(llvm::ArrayRef<mlir::Operation *> added, Check check);
 
-  Placement(Placement &&) = default;
-  Placement &operator=(Placement &&) = default;
+  // Nodes point to each other, so a placement can be moved but not copied.
+  Placement(Placement &&) noexcept = default;
+  Placement &operator=(Placement &&) noexcept = default;
 
   /// The product, the first reduction or the `quantize_weights`; null in a map.
   mlir::Operation *core() const { return coreOp; }

@@ -12,7 +12,8 @@ namespace postfuse::lower {
 using namespace graph;
 
 /// The node of the optional `operand` of the op of `node`, or null.
-static const Node *operandOf(const Node &node, MutableOperandRange operand) {
+static const Node *operandOf(const Node &node,
+                             const MutableOperandRange &operand) {
   return operand.empty() ? nullptr
                          : node.operands[operand[0].getOperandNumber()];
 }

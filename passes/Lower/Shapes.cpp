@@ -333,6 +333,29 @@ void ShapeAnalysis::requireMultiple(const Size &size, const Size &step,
   requireEqual(size, quotient(size, step) * step, std::move(reason));
 }
 
+/// Each stride of `result` steps over all the axes with smaller strides.
+void ShapeAnalysis::requireNoOverlap(Value result) {
+  RankedTensorType type = tensorTypeOf(result);
+  Shape shape = currentShape(result);
+  if (type.hasStaticShape() || product(shape) == 0)
+    return;
+  std::vector<int64_t> strides = layoutOf(type).strides;
+  auto axes = llvm::to_vector(llvm::seq(strides.size()));
+  llvm::sort(axes, [&](size_t left, size_t right) {
+    return std::pair(strides[left], right) < std::pair(strides[right], left);
+  });
+  Size span = 1;
+  for (size_t axis : axes) {
+    if (shape[axis] == 1)
+      continue;
+    requireAtMost(span, strides[axis],
+                  llvm::formatv("the result of {0} needs a stride on axis {1} "
+                                "that keeps its elements apart",
+                                describe(result.getDefiningOp()), axis));
+    span = span + (shape[axis] - 1) * strides[axis];
+  }
+}
+
 void ShapeAnalysis::constrain(SliceOp op) {
   for (auto [axis, offset, step, taken, extent] :
        llvm::enumerate(op.getOffsets(), op.getSteps(), currentShape(op),
@@ -366,6 +389,9 @@ void ShapeAnalysis::constrain(Operation *op) {
     else
       requireEqual(part, extent, reason("match the other tensors"));
   }
+
+  for (Value result : op->getResults())
+    requireNoOverlap(result);
 
   Shape input = currentShape(op->getOperand(0));
   Shape result = currentShape(op->getResult(0));

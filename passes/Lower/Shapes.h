@@ -65,6 +65,7 @@ private:
 
   void constrain(mlir::Operation *op);
   void constrain(graph::SliceOp op);
+  void requireNoOverlap(mlir::Value result);
   void requireEqual(const Size &left, const Size &right, std::string reason);
   void requireAtMost(const Size &left, const Size &right, std::string reason);
   void requireMultiple(const Size &size, const Size &step, std::string reason);

@@ -3,6 +3,10 @@
 // RUN: postfuse-opt %s --postfuse-fuse | FileCheck %s
 // RUN: postfuse-opt %s --postfuse-fuse --mlir-disable-threading \
 // RUN:   --remarks-filter=postfuse 2>&1 >/dev/null | FileCheck %s --check-prefix=REMARK
+// RUN: postfuse-run %s --check --entry=wide_sum
+// RUN: postfuse-run %s --check --entry=zero_points_in_groups
+// RUN: postfuse-run %s --check --entry=zero_point_per_term
+// RUN: postfuse-run %s --check --entry=quantized_constant_on_the_left
 
 !x = tensor<4x8xui8>
 !w = tensor<6x8xi8>

@@ -64,6 +64,23 @@ func.func @slice_fits(%x: tensor<?xf32>) -> !t {
   return %0 : !t
 }
 
+!strided = tensor<3x?xf32, #postfuse.strides<8, 1>>
+
+// CHECK-LABEL: @rows_stay_apart(
+// CHECK-SAME: <"s0", "8" because "the result of reorder needs a stride on axis 0
+func.func @rows_stay_apart(%x: tensor<3x?xf32>) -> !strided {
+  %0 = postfuse.reorder %x : tensor<3x?xf32> -> !strided
+  return %0 : !strided
+}
+
+// CHECK-LABEL: @scalar_as_result(
+// CHECK-NEXT: %[[COPY:.*]] = kernel.map (%arg0)
+// CHECK: return %[[COPY]]
+func.func @scalar_as_result(%x: f32) -> tensor<f32> {
+  %0 = tensor.from_elements %x : tensor<f32>
+  return %0 : tensor<f32>
+}
+
 // CHECK-LABEL: @scalar_argument(
 // CHECK-NEXT: kernel.map (%arg0, %arg1)
 func.func @scalar_argument(%x: !t, %factor: f32) -> !t {

@@ -36,3 +36,15 @@ func.func @appended_with_padding(%w: tensor<3x3xf32>) -> tensor<28xi8> {
   %0 = postfuse.quantize_weights %w axes [0] s8s8 appended "Ba4b" : tensor<3x3xf32> -> tensor<28xi8>
   return %0 : tensor<28xi8>
 }
+
+!blocked = tensor<3x3xf32, #postfuse.tag<"Ba8b">>
+
+// The loops run over another result's padding, where there is no sum to store.
+// CHECK-LABEL: @appended_beside_padding(
+// CHECK: kernel.reduce {{.*}} loops [8] over [3]
+// CHECK: kernel.store %{{.*}} to <{{.}} as i32 at "3 + i0 where 0 <= i0 < 3">
+func.func @appended_beside_padding(%w: tensor<3x3xf32>) -> (!blocked, tensor<24xi8>) {
+  %0 = postfuse.reorder %w saturate : tensor<3x3xf32> -> !blocked
+  %1 = postfuse.quantize_weights %0 axes [0] s8s8 appended "ab" : !blocked -> tensor<24xi8>
+  return %0, %1 : !blocked, tensor<24xi8>
+}
