@@ -8,6 +8,8 @@
 namespace postfuse::x86 {
 
 int64_t Term::Place::fieldAt(int64_t index) const {
+  if (restart)
+    index %= restart;
   const int64_t quotient = unit == 1 ? index : index / unit;
   return quotient < extent ? quotient : quotient % extent;
 }
@@ -91,18 +93,13 @@ std::vector<Term::Place> Term::placesOver(int64_t extent) const {
 Term Term::nest(const Term &outer, int64_t outerExtent, const Term &inner,
                 int64_t innerExtent) {
   std::vector<Place> all = inner.placesOver(innerExtent);
-  const bool wrapsWithLoop = std::ranges::all_of(all, [&](const Place &place) {
-    return innerExtent % (place.unit * place.extent) == 0;
-  });
-  if (!wrapsWithLoop && outerExtent > 1) {
-    // A last block that is cut short, say. Only a table starts over in time.
-    auto table = std::make_shared<std::vector<int64_t>>(innerExtent);
-    for (int64_t index = 0; index < innerExtent; ++index)
-      (*table)[index] = inner.at(index);
-    all = {{1, innerExtent, 1, 0, innerExtent, std::move(table)}};
-  }
+  for (Place &place : all)
+    if (outerExtent > 1 && !place.restart &&
+        innerExtent % (place.unit * place.extent) != 0)
+      place.restart = innerExtent;
   for (Place &place : outer.placesOver(outerExtent)) {
     place.unit *= innerExtent;
+    place.restart *= innerExtent;
     all.push_back(std::move(place));
   }
   return {std::move(all), outerExtent * innerExtent};
@@ -151,8 +148,11 @@ Run Term::findRun(int64_t index, int64_t limit) const {
     const int64_t field = place.fieldAt(index);
     const int64_t offset = place.offsetAt(field);
     run.offset = addOffsets(run.offset, offset);
+    const int64_t within = place.restart ? index % place.restart : index;
+    if (place.restart)
+      run.length = std::min(run.length, place.restart - within);
     if (place.unit != 1) {
-      run.length = std::min(run.length, place.unit - index % place.unit);
+      run.length = std::min(run.length, place.unit - within % place.unit);
       continue;
     }
     const int64_t length = place.evenLength(field, run.length);
@@ -204,16 +204,17 @@ int64_t Term::contiguousLength(int64_t extent) const {
 int64_t Term::granule() const {
   int64_t divisor = linear != 0;
   for (const Place &place : places)
-    divisor = std::gcd(divisor, place.unit);
+    divisor = std::gcd(divisor, std::gcd(place.unit, place.restart));
   return divisor;
 }
 
 int64_t Term::period() const {
   int64_t indices = 1;
-  for (const Place &place : places)
-    indices = std::lcm(indices, place.isPlain() && place.outermost
-                                    ? place.unit
-                                    : place.unit * place.extent);
+  for (const Place &place : places) {
+    const bool onlyGrows = place.isPlain() && place.outermost;
+    const int64_t own = onlyGrows ? place.unit : place.unit * place.extent;
+    indices = std::lcm(indices, place.restart ? place.restart : own);
+  }
   return indices;
 }
 

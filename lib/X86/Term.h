@@ -34,7 +34,8 @@ public:
   /// The term of one loop that does the work of two.
   static Term nest(const Term &outer, int64_t outerExtent, const Term &inner,
                    int64_t innerExtent);
-  /// The inverse: the outer and the inner term, unless a digit is in the way.
+  /// The outer and the inner term that do the work of this one, which is not
+  /// from nest(). Fails if a digit is in the way.
   std::optional<std::pair<Term, Term>> split(int64_t extent,
                                              int64_t innerExtent) const;
   /// The indices at which a digit starts or ends.
@@ -72,8 +73,13 @@ private:
     std::shared_ptr<const std::vector<int64_t>> table;
     /// Whether the loop ends before the field wraps around.
     bool outermost = false;
+    /// If not 0, the index starts over after this many, in the middle of the
+    /// field. That happens to a last block that is cut short.
+    int64_t restart = 0;
 
-    bool isPlain() const { return !table && begin <= 0 && end >= extent; }
+    bool isPlain() const {
+      return !table && !restart && begin <= 0 && end >= extent;
+    }
     int64_t fieldAt(int64_t index) const;
     int64_t offsetAt(int64_t field) const;
     int64_t evenLength(int64_t field, int64_t limit) const;
