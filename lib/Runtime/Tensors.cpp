@@ -75,7 +75,7 @@ std::string nameOf(const Layout &layout) {
     return "strided";
   std::string tag;
   for (unsigned axis : layout.order)
-    tag += (layout.blockExtent(axis) > 1 ? 'A' : 'a') + axis;
+    tag += static_cast<char>((layout.blockExtent(axis) > 1 ? 'A' : 'a') + axis);
   for (Layout::Block block : layout.blocks)
     tag += std::to_string(block.extent) + static_cast<char>('a' + block.axis);
   return tag;

@@ -39,9 +39,8 @@ Action append(std::vector<std::string> &option) {
 
 Action storeNumber(uint64_t &option, uint64_t least) {
   return [&option, least](std::string_view value) {
-    const char *end = value.data() + value.size();
-    auto [stop, error] = std::from_chars(value.data(), end, option);
-    if (error != std::errc() || stop != end || option < least)
+    auto [stop, error] = std::from_chars(value.begin(), value.end(), option);
+    if (error != std::errc() || stop != value.end() || option < least)
       fail("expected a whole number of at least ", least, ", got '", value,
            "'");
   };

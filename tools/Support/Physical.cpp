@@ -14,6 +14,7 @@ std::vector<std::vector<int64_t>> offsetTerms(std::span<const int64_t> shape,
                                               const Layout &layout) {
   Shape padded = paddedShape(layout, Shape(shape.begin(), shape.end()));
   std::vector<IndexMap> coordinates;
+  coordinates.reserve(shape.size());
   for (unsigned axis = 0; axis < shape.size(); ++axis)
     coordinates.push_back(IndexMap::loop(axis, padded[axis]));
   IndexMap offset = layout.offset(coordinates, padded, padded).value();
@@ -39,9 +40,11 @@ void forEachElement(const Array &array, const Layout &layout, Visit visit) {
     for (size_t axis = 0; axis < terms.size(); ++axis)
       offset += terms[axis][index[axis]];
     visit(position, offset);
-    for (size_t axis = terms.size();
-         axis-- > 0 && ++index[axis] == terms[axis].size();)
+    for (size_t axis = terms.size(); axis-- > 0;) {
+      if (++index[axis] < terms[axis].size())
+        break;
       index[axis] = 0;
+    }
   }
 }
 

@@ -28,7 +28,8 @@ TEST(Arena, AChainTakesTwoBuffers) {
 }
 
 TEST(Arena, LiveBuffersNeverShareBytes) {
-  std::mt19937 generator(1);
+  std::seed_seq seed = {1};
+  std::mt19937 generator(seed);
   std::vector<int64_t> bytes;
   std::vector<unsigned> inputs;
   std::vector<unsigned> lastUse;

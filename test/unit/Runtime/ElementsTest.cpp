@@ -35,7 +35,7 @@ TEST(Elements, FormatsTheEdgesOfEachType) {
 
 TEST(Elements, RandomValuesFillTheirRange) {
   auto rangeOf = [](ElementType type) {
-    std::mt19937_64 generator(0);
+    std::mt19937_64 generator(bitWidth(type));
     Array array = tools::makeRandomArray(type, {{20000}}, generator);
     std::pair<double, double> range = {0, 0};
     for (size_t index = 0; index < tools::elementCount(array); ++index)

@@ -83,9 +83,9 @@ TEST(Npy, RefusesMalformedFiles) {
 }
 
 TEST(Npy, ReadsWhatItWrites) {
-  std::mt19937_64 generator(0);
   for (size_t number = 0; number < elementTraits.size(); ++number) {
     auto type = static_cast<ElementType>(number);
+    std::mt19937_64 generator(number);
     Array array = tools::makeRandomArray(type, {{3, 1, 5}}, generator);
     std::ostringstream stream;
     tools::writeNpy(array, stream);
