@@ -1,0 +1,58 @@
+set(POSTFUSE_ONEDNN_PREFIX "" CACHE PATH
+  "Where oneDNN 3.13 or later, built with GNU OpenMP, is installed")
+if(NOT POSTFUSE_ONEDNN_PREFIX)
+  return()
+endif()
+
+find_package(dnnl 3.13 CONFIG REQUIRED
+  PATHS ${POSTFUSE_ONEDNN_PREFIX} NO_DEFAULT_PATH)
+find_library(POSTFUSE_ONEDNN_OPENMP NAMES gomp libgomp.so.1 REQUIRED
+  HINTS ${POSTFUSE_ONEDNN_PREFIX}/lib)
+find_package(nlohmann_json 3.11 REQUIRED)
+
+postfuse_library(PostfuseBenchCompile USES_MLIR Sides/Compile.cpp
+  LINK PostfuseCompiler PostfuseSupport)
+target_include_directories(PostfuseBenchCompile PUBLIC .)
+
+postfuse_program(postfuse-bench
+  Harness/Options.cpp
+  Harness/Results.cpp
+  Harness/Session.cpp
+  Harness/Turns.cpp
+  Main.cpp
+  Problems/Expectation.cpp
+  Problems/Graph.cpp
+  Problems/Layer.cpp
+  Problems/Move.cpp
+  Problems/Tensor.cpp
+  Reports/Chart.cpp
+  Reports/Format.cpp
+  Reports/Json.cpp
+  Reports/Markdown.cpp
+  Reports/Terminal.cpp
+  Sets/Cliffs.cpp
+  Sets/Compile.cpp
+  Sets/Decode.cpp
+  Sets/Dense.cpp
+  Sets/Int4.cpp
+  Sets/Layers.cpp
+  Sets/Memory.cpp
+  Sets/Movement.cpp
+  Sets/Tiny.cpp
+  Sides/Limits.cpp
+  Sides/OneDnn.cpp
+  Sides/Postfuse.cpp
+  LINK PostfuseBenchCompile PostfuseX86 DNNL::dnnl ${POSTFUSE_ONEDNN_OPENMP}
+       nlohmann_json::nlohmann_json)
+target_include_directories(postfuse-bench SYSTEM PRIVATE
+  ${POSTFUSE_XBYAK_INCLUDE})
+# oneDNN may need a newer C++ library than the linker's, and brings it along.
+target_link_options(postfuse-bench PRIVATE LINKER:--allow-shlib-undefined)
+
+if(POSTFUSE_BUILD_TESTS)
+  enable_testing()
+  # It fails if our result is wrong.
+  add_test(NAME postfuse-bench
+    COMMAND postfuse-bench tiny "--rows=f32 relu" --quick --json=smoke.json
+      --markdown=smoke.md --chart=smoke.svg)
+endif()
