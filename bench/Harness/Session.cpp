@@ -105,7 +105,8 @@ std::optional<Contender> Session::choosePeer(const Match &match,
       right.push_back(way);
 
   const std::vector<Contender> &ways = right.empty() ? peer.ways : right;
-  Effort audition = {effort.rounds / 2, effort.turnSeconds / 2};
+  // Never one round, in which an interruption could hide the best way.
+  Effort audition = {effort.rounds / 2 + 1, effort.turnSeconds / 2};
   size_t best =
       ways.size() == 1
           ? 0

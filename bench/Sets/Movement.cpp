@@ -21,14 +21,17 @@ const NamedLayout blocked = {"nChw16c", "aBcd16b"};
 const Extents imageShape = {32, 116, 28, 28};
 constexpr int64_t shuffleGroups = 2;
 
-// oneDNN has no vector code for the second group, which would swamp a mean.
-constexpr const char *usualGroup = "layouts and common types";
-constexpr const char *narrowFloatGroup = "to f16 and fp8";
+// oneDNN converts to f16 and fp8 in scalar code, and to bf16 too on some
+// processors. Those rows would swamp a mean, so there are means without them.
+using Groups = std::vector<std::string>;
+const Groups usualGroups = {"layouts and integers", "without f16 and fp8"};
+const Groups bf16Groups = {"to bf16", usualGroups.back()};
+const Groups narrowFloatGroups = {"to f16 and fp8"};
 
 template <typename Make>
 void add(Session &session, std::string name, Make make,
-         const char *group = usualGroup) {
-  session.addMatch({std::move(name), {group}}, [&] {
+         const Groups &groups = usualGroups) {
+  session.addMatch({std::move(name), groups}, [&] {
     auto job = make();
     const Machine &machine = session.machine();
     return Match{ourSide(job.graph(), machine),
@@ -96,7 +99,7 @@ void addConversions(Session &session) {
     add(
         session, "f32 to " + text(type),
         [&] { return moveImage(F32, nchw, type, nchw); },
-        type == BF16 ? usualGroup : narrowFloatGroup);
+        type == BF16 ? bf16Groups : narrowFloatGroups);
 }
 
 void addRows(Session &session) {

@@ -226,16 +226,38 @@ dnnl::primitive_attr attributesOf(const Layer &layer, const LayerWay &way) {
   return attributes;
 }
 
-/// The weights as they lie in memory, in the axes that `way` gives them.
-Description givenWeights(const Layer &layer, const LayerWay &way) {
-  return way.isInnerProduct
-             ? describe(layer.weights).permute_axes({1, 0})
-             : describe(layer.weights, layer.output.shape.size());
+/// [K, N] weights as they lie in memory, in the axes that `way` gives them.
+Description describe(const Tensor &weights, const LayerWay &way, size_t rank) {
+  return way.isInnerProduct ? describe(weights).permute_axes({1, 0})
+                            : describe(weights, rank);
+}
+
+/// oneDNN has no reorder between two layouts of s4, but it has one from f32.
+Tensor packableWeights(const Layer &layer) {
+  if (bitWidth(layer.weights.type) != 4)
+    return layer.weights;
+  Tensor wide(ElementType::F32, layer.weights.shape);
+  for (int64_t offset = 0, end = wide.count(); offset < end; ++offset)
+    reinterpret_cast<float *>(wide.data())[offset] =
+        layer.weights.atOffset(offset);
+  return wide;
+}
+
+void pack(const Layer &layer, const LayerWay &way, dnnl::memory &packed) {
+  Tensor weights = packableWeights(layer);
+  dnnl::memory given(describe(weights, way, layer.output.shape.size()),
+                     engine(), weights.data());
+  dnnl::reorder::primitive_desc reorder(given, packed, {},
+                                        /*allow_empty=*/true);
+  if (!reorder)
+    throw dnnl::error(dnnl_runtime_error, "no reorder packs the weights");
+  dnnl::reorder(reorder).execute(dnnl::stream(engine()), given, packed);
 }
 
 dnnl::primitive_desc describe(const Layer &layer, const LayerWay &way) {
-  Description weights(givenWeights(layer, way).get_dims(),
-                      dataTypeOf(layer.weights.type), way.weights);
+  Description weights(
+      describe(layer.weights, way, layer.output.shape.size()).get_dims(),
+      dataTypeOf(layer.weights.type), way.weights);
   if (way.isInnerProduct)
     return dnnl::inner_product_forward::primitive_desc(
         engine(), inference, describe(layer.source), weights,
@@ -249,9 +271,8 @@ dnnl::primitive_desc describe(const Layer &layer, const LayerWay &way) {
 Contender build(const Layer &layer, const LayerWay &way,
                 const dnnl::primitive_desc &description) {
   Sequence sequence;
-  dnnl::memory given = sequence.view(layer.weights, givenWeights(layer, way));
   dnnl::memory packed = sequence.hold(description.weights_desc(0));
-  dnnl::reorder(given, packed).execute(dnnl::stream(engine()), given, packed);
+  pack(layer, way, packed);
 
   Arguments arguments = {
       {DNNL_ARG_SRC, sequence.view(layer.source)},
