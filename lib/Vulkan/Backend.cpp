@@ -62,7 +62,9 @@ struct Bound {
     Courier(*device).upload(uploads);
     Pipelines passing(*device);
     Steps steps(*device, passing, *module, /*once=*/true, regions, symbols);
-    Commands(*device, [&](Commands &commands) { steps.record(commands); }).run();
+    Commands(*device, [&](Commands &commands) {
+      steps.record(commands);
+    }).run();
   }
 
   std::shared_ptr<Device> device;

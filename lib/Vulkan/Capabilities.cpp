@@ -28,7 +28,10 @@ struct Features {
 
   /// Those that shaders use without saying so, with their names.
   std::vector<std::pair<VkBool32 *, const char *>> required() {
-#define POSTFUSE_FEATURE(group, name) {&(group).name, #name}
+#define POSTFUSE_FEATURE(group, name)                                          \
+  {                                                                            \
+    &(group).name, #name                                                       \
+  }
     return {POSTFUSE_FEATURE(core.features, shaderInt16),
             POSTFUSE_FEATURE(core.features, shaderInt64),
             POSTFUSE_FEATURE(version11, storageBuffer16BitAccess),
@@ -84,7 +87,8 @@ void readProperties(const Instance &vk, VkPhysicalDevice device,
     found.mostSubgroupSize = version13.maxSubgroupSize;
   }
 
-#define POSTFUSE_PROPERTY(name) std::pair<bool, const char *>(version12.name, #name)
+#define POSTFUSE_PROPERTY(name)                                                \
+  std::pair<bool, const char *>(version12.name, #name)
   for (auto [present, name] :
        {POSTFUSE_PROPERTY(shaderSignedZeroInfNanPreserveFloat16),
         POSTFUSE_PROPERTY(shaderSignedZeroInfNanPreserveFloat32),
@@ -198,11 +202,11 @@ VkDevice createDevice(const Instance &instance, VkPhysicalDevice device,
     extensions.push_back(khr::bfloat16Extension);
 
   float priority = 1;
-  VkDeviceQueueCreateInfo queue{
-      .sType = VK_STRUCTURE_TYPE_DEVICE_QUEUE_CREATE_INFO,
-      .queueFamilyIndex = capabilities.queueFamily,
-      .queueCount = 1,
-      .pQueuePriorities = &priority};
+  VkDeviceQueueCreateInfo queue{.sType =
+                                    VK_STRUCTURE_TYPE_DEVICE_QUEUE_CREATE_INFO,
+                                .queueFamilyIndex = capabilities.queueFamily,
+                                .queueCount = 1,
+                                .pQueuePriorities = &priority};
   VkDeviceCreateInfo info{.sType = VK_STRUCTURE_TYPE_DEVICE_CREATE_INFO,
                           .pNext = &features.core,
                           .queueCreateInfoCount = 1,

@@ -104,10 +104,10 @@ double Commands::time(Device &device, const Recorder &record) {
     record(commands);
     stamp(1);
   }).run();
-  check(vk.vkGetQueryPoolResults(
-            device.handle(), clock.get(), 0, ticks.size(), sizeof(ticks),
-            ticks.data(), sizeof(uint64_t),
-            VK_QUERY_RESULT_64_BIT | VK_QUERY_RESULT_WAIT_BIT),
+  check(vk.vkGetQueryPoolResults(device.handle(), clock.get(), 0, ticks.size(),
+                                 sizeof(ticks), ticks.data(), sizeof(uint64_t),
+                                 VK_QUERY_RESULT_64_BIT |
+                                     VK_QUERY_RESULT_WAIT_BIT),
         action);
   uint64_t valid = ~uint64_t(0) >> (64 - capabilities.tickBits);
   return double((ticks[1] - ticks[0]) & valid) * capabilities.tickSeconds;

@@ -58,7 +58,8 @@ Owned<VkPipeline> Device::compile(const DeviceVariant &variant) const {
 Owned<VkPipeline> Device::pipelineFor(const DeviceVariant &variant) {
   std::lock_guard lock(pipelinesMutex);
   if (pipelines.size() > nextPruning) {
-    std::erase_if(pipelines, [](auto &entry) { return entry.second.expired(); });
+    std::erase_if(pipelines,
+                  [](auto &entry) { return entry.second.expired(); });
     nextPruning = 2 * pipelines.size();
   }
   auto &cached = pipelines[variant.words];

@@ -28,11 +28,10 @@ public:
 
   /// Calls a pair of functions such as vkCreateFence and vkDestroyFence.
   template <typename Handle, typename Info, typename Destroy>
-  Owned<Handle> create(VkResult (*construct)(VkDevice, const Info *,
-                                             const VkAllocationCallbacks *,
-                                             Handle *),
-                       Destroy destroy, const Info &info,
-                       std::string_view action) const {
+  Owned<Handle>
+  create(VkResult (*construct)(VkDevice, const Info *,
+                               const VkAllocationCallbacks *, Handle *),
+         Destroy destroy, const Info &info, std::string_view action) const {
     Handle created = VK_NULL_HANDLE;
     check(construct(handle(), &info, nullptr, &created), action);
     return own(created, destroy);

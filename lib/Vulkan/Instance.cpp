@@ -48,7 +48,8 @@ Instance::Instance() {
                                 .apiVersion = VK_API_VERSION_1_3};
   VkInstanceCreateInfo info{.sType = VK_STRUCTURE_TYPE_INSTANCE_CREATE_INFO,
                             .pApplicationInfo = &application};
-  auto create = reinterpret_cast<PFN_vkCreateInstance>(find("vkCreateInstance"));
+  auto create =
+      reinterpret_cast<PFN_vkCreateInstance>(find("vkCreateInstance"));
   check(create(&info, nullptr, &handle), "start");
 
   auto require = [&](const char *name) {

@@ -29,8 +29,8 @@
 
 namespace postfuse::vulkan {
 
-/// Throws an Error that names `result`, unless it is a success. `action` is such
-/// as "create a pipeline".
+/// Throws an Error that names `result`, unless it is a success. `action` is
+/// such as "create a pipeline".
 void check(VkResult result, std::string_view action);
 
 /// All that `call(&count, items)` lists. `blank` initialises each item.

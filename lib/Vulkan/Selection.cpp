@@ -46,9 +46,10 @@ size_t selectDevice(std::span<const Capabilities> devices,
   std::string all;
   for (size_t number = 0; number < devices.size(); ++number) {
     all += text(number ? ", " : "", number, ": ", devices[number].name);
-    bool matches = wanted.empty() ||
-                   (isNumber ? wanted == std::to_string(number)
-                             : containsIgnoringCase(devices[number].name, wanted));
+    bool matches =
+        wanted.empty() ||
+        (isNumber ? wanted == std::to_string(number)
+                  : containsIgnoringCase(devices[number].name, wanted));
     if (matches && (!best || rank(number) > rank(*best)))
       best = number;
   }

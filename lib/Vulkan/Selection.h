@@ -28,7 +28,8 @@ struct Capabilities {
   uint32_t groupsPerSide = 0;
   uint64_t allocationBytes = 0;
   uint32_t queueFamily = 0;
-  /// The seconds in a tick of the queue's clock, and its bits; 0 if it has none.
+  /// The seconds in a tick of the queue's clock, and its bits; 0 if it has
+  /// none.
   double tickSeconds = 0;
   uint32_t tickBits = 0;
 };

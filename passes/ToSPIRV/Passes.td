@@ -8,7 +8,7 @@ def ToSPIRVPass : Pass<"postfuse-to-spirv", "::mlir::ModuleOp"> {
   let description = [{
     Appends a `spirv.module` for each variant of each kernel, named after the
     function, the kernel's position in it and the variant, as in
-    `@main_0_matrix_16x16x16_128x128`. The kernels stay as they are.
+    `@main_0_matrix_16x16x16_128x128x8`. The kernels stay as they are.
 
     | Kernel | Variants, in the order in which the runtime tries them |
     | --- | --- |

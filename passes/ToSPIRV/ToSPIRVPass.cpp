@@ -25,8 +25,8 @@ struct ToSPIRVPass : impl::ToSPIRVPassBase<ToSPIRVPass> {
       unsigned position = 0;
       function.walk([&](mlir::Operation *op) {
         if (kernel::isKernel(op))
-          appendShaders(op,
-                        llvm::formatv("{0}_{1}_", function.getName(), position++));
+          appendShaders(
+              op, llvm::formatv("{0}_{1}_", function.getName(), position++));
       });
     }
   }

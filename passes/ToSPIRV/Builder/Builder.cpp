@@ -371,13 +371,13 @@ Value Builder::pushConstant(unsigned index, unsigned count) {
 
 Pointer Builder::variable(const Value &initial) {
   mlir::OpBuilder first = mlir::OpBuilder::atBlockBegin(state->start);
-  Pointer pointer = state->wrapPointer(
-      spirv::VariableOp::create(
-          first, state->location,
-          spirv::PointerType::get(unwrap(initial).getType(),
-                                  StorageClass::Function),
-          StorageClass::Function, /*initializer=*/nullptr),
-      initial.type);
+  Pointer pointer =
+      state->wrapPointer(spirv::VariableOp::create(
+                             first, state->location,
+                             spirv::PointerType::get(unwrap(initial).getType(),
+                                                     StorageClass::Function),
+                             StorageClass::Function, /*initializer=*/nullptr),
+                         initial.type);
   pointer.store(initial);
   return pointer;
 }

@@ -1,5 +1,6 @@
 #include "ToSPIRV/Builder/Builder.h"
 
+#include <bit>
 #include <functional>
 
 namespace postfuse::shader {
@@ -9,8 +10,9 @@ namespace {
 struct Pair {
   Pair(const Value &first, const Operand &second)
       : left(first),
-        right(second.value ? *second.value
-                           : first.builder->number(first.kind(), second.number)) {
+        right(second.value
+                  ? *second.value
+                  : first.builder->number(first.kind(), second.number)) {
     if (left.kind() == Kind::I64 || right.kind() == Kind::I64) {
       left = resizeSigned(left, Kind::I64);
       right = resizeSigned(right, Kind::I64);
@@ -49,9 +51,6 @@ struct Pair {
     return builder.apply(isFloat() ? onFloats : onIntegers, Kind::Bool,
                          {left, right});
   }
-
-  /// Whether an unsigned division can be folded.
-  bool arePositive() const { return left.known >= 0 && right.known > 0; }
 
   Value left;
   Value right;
@@ -96,18 +95,27 @@ Value operator/(const Value &left, const Operand &right) {
   Pair pair(left, right);
   if (pair.isFloat())
     return pair.apply("FDiv");
-  if (pair.right.known == 1)
-    return pair.left;
-  return pair.arePositive() ? pair.foldOrApply("UDiv", std::divides())
-                            : pair.apply("UDiv");
+  if (!(pair.right.known > 0))
+    return pair.apply("UDiv");
+  if (pair.left.known)
+    return pair.foldOrApply("UDiv", std::divides());
+  uint64_t divisor = *pair.right.known;
+  if (std::has_single_bit(divisor))
+    return pair.left >> std::countr_zero(divisor);
+  if (pair.left.kind() == Kind::I64)
+    return pair.apply("UDiv");
+  // Exact for all dividends of 31 bits (Granlund and Montgomery, theorem 4.2).
+  int shift = 31 + std::bit_width(divisor);
+  int64_t inverse = (uint64_t(1) << shift) / divisor + 1;
+  return resizeUnsigned(resizeUnsigned(pair.left, Kind::I64) * inverse >> shift,
+                        Kind::I32);
 }
 
 Value operator%(const Value &left, const Operand &right) {
   Pair pair(left, right);
-  if (pair.right.known == 1)
-    return left.builder->number(pair.left.kind(), 0);
-  return pair.arePositive() ? pair.foldOrApply("UMod", std::modulus())
-                            : pair.apply("UMod");
+  if (pair.right.known > 0 && std::has_single_bit(uint64_t(*pair.right.known)))
+    return pair.left & (pair.right - 1);
+  return pair.left - pair.left / pair.right * pair.right;
 }
 
 Value operator&(const Value &left, const Operand &right) {

@@ -58,7 +58,9 @@ struct Operand {
 Value operator+(const Value &left, const Operand &right);
 Value operator-(const Value &left, const Operand &right);
 Value operator*(const Value &left, const Operand &right);
-/// Unsigned on integers. On floats it is as exact as the device makes it.
+/// An I64 counts as unsigned, and an I32 must not be negative. Constant
+/// divisors become shifts and products. Floats are as exact as the device makes
+/// them.
 Value operator/(const Value &left, const Operand &right);
 Value operator%(const Value &left, const Operand &right);
 

@@ -50,8 +50,8 @@ Run Emitter::chooseRun(unsigned dimension) const {
     if (view.map.strideAlong(dimension) == 1)
       limit = std::min<unsigned>(limit, accessBits / bitWidth(view.type));
   }
-  return {dimension,
-          std::min(std::max(std::min(count, limit), wholeWords), indexBudget())};
+  return {dimension, std::min(std::max(std::min(count, limit), wholeWords),
+                              indexBudget())};
 }
 
 unsigned Emitter::chooseBatch(Run run, unsigned elements) const {

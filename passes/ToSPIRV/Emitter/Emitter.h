@@ -26,8 +26,8 @@ public:
   /// run out: a power of two that covers at most `elements`.
   unsigned chooseBatch(Run run, unsigned elements) const;
 
-  /// Adds `wanted` to `results` for the runs from `points`. What `results` holds
-  /// already is not computed again.
+  /// Adds `wanted` to `results` for the runs from `points`. What `results`
+  /// holds already is not computed again.
   void evaluate(std::span<const Point> points, Run run,
                 std::span<const ValueId> wanted, Results &results) const;
   /// Evaluates and performs `stores`.

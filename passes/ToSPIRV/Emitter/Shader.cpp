@@ -30,9 +30,9 @@ Value Shader::index(const Size &size) {
     for (const Size::Monomial &monomial : size.monomials()) {
       Value term = constant(kind, monomial.coefficient);
       for (unsigned symbol : monomial.symbols)
-        term = term * resizeSigned(
-                          parameter({ShaderParameter::Kind::Symbol, symbol}),
-                          kind);
+        term = term *
+               resizeSigned(parameter({ShaderParameter::Kind::Symbol, symbol}),
+                            kind);
       sum = sum + term;
     }
     return sum;

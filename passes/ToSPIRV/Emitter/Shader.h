@@ -66,8 +66,6 @@ private:
   std::map<std::vector<int64_t>, int64_t> tableStarts;
 };
 
-inline unsigned tune(const char *n, unsigned d) { const char *v = getenv((std::string("PF_") + n).c_str()); return v ? atoi(v) : d; } // TUNE
-
 /// Whether `size` is a multiple of `step` whatever the symbols are.
 bool isMultiple(const Size &size, int64_t step);
 

@@ -12,23 +12,28 @@ static unsigned stepsOf(const Sweep &sweep, const Shader &shader) {
   return std::max(1U, runsOf(sweep) / shader.invocations());
 }
 
+static Sweep::Position locate(const Sweep &sweep, const Value &number) {
+  unsigned perLine = sweep.length / sweep.run.count;
+  if (sweep.linesFirst)
+    return {number % sweep.lines, number / sweep.lines * sweep.run.count};
+  return {number / perLine, number % perLine * sweep.run.count};
+}
+
+Sweep::Position Sweep::distance(Shader &shader, unsigned number) const {
+  return locate(*this, shader.i32(number * shader.invocations()));
+}
+
 /// The positions of `count` steps from `first`. Each is a sum of a part for the
 /// invocation and one for the step, so most end up as immediate offsets.
 static std::vector<Sweep::Position> positionsFrom(const Sweep &sweep,
                                                   Shader &shader,
                                                   const Value &first,
                                                   unsigned count) {
-  unsigned perLine = sweep.length / sweep.run.count;
-  auto locate = [&](const Value &number) -> Sweep::Position {
-    if (sweep.linesFirst)
-      return {number % sweep.lines, number / sweep.lines * sweep.run.count};
-    return {number / perLine, number % perLine * sweep.run.count};
-  };
-  Sweep::Position own = locate(shader.invocation() % runsOf(sweep));
-  Sweep::Position start = locate(first * shader.invocations());
+  Sweep::Position own = locate(sweep, shader.invocation() % runsOf(sweep));
+  Sweep::Position start = locate(sweep, first * shader.invocations());
   std::vector<Sweep::Position> positions;
   for (unsigned step = 0; step < count; ++step) {
-    Sweep::Position ahead = locate(shader.i32(step * shader.invocations()));
+    Sweep::Position ahead = sweep.distance(shader, step);
     positions.push_back({own.line + start.line + ahead.line,
                          own.offset + start.offset + ahead.offset});
   }

@@ -6,8 +6,8 @@
 namespace postfuse::shader {
 
 /// Deals the runs of a tile out to the invocations of a workgroup. The tile has
-/// `lines` indices of the dimension `across`, and each line has `length` indices
-/// of the run's dimension. All counts are powers of two.
+/// `lines` indices of the dimension `across`, and each line has `length`
+/// indices of the run's dimension. All counts are powers of two.
 struct Sweep {
   /// Where a run starts in the tile.
   struct Position {
@@ -21,6 +21,8 @@ struct Sweep {
   /// All runs of this invocation, for straight code. If there are more
   /// invocations than runs, several get the same.
   std::vector<Position> positions(Shader &shader) const;
+  /// The constant way from an invocation's first run to its run `number`.
+  Position distance(Shader &shader, unsigned number) const;
   /// Whether this invocation is the first to get its runs.
   Value isOwner(Shader &shader) const;
   std::vector<Point> points(const Point &corner,

@@ -59,11 +59,29 @@ Values pack(const Values &carriers, int bits) {
   return words;
 }
 
+Values loadAll(const std::vector<Pointer> &pointers) {
+  Values values;
+  for (const Pointer &pointer : pointers)
+    values.push_back(pointer.load());
+  return values;
+}
+
+void storeAll(const std::vector<Pointer> &pointers, const Values &values) {
+  for (size_t index = 0; index < pointers.size(); ++index)
+    pointers[index].store(values[index]);
+}
+
 SharedWords::SharedWords(Shader &shader, int64_t words, unsigned cellWords)
-    : cellWords(cellWords) {
+    : firstCell(shader.i32(0)), cellWords(cellWords) {
   int64_t count = ceilDiv(words, cellWords);
   cells = shader.sharedArray(Type(Kind::I32, cellWords), count);
   shader.variant.needs.sharedBytes += count * cellWords * sizeof(uint32_t);
+}
+
+SharedWords SharedWords::from(const Value &offset) const {
+  SharedWords rest = *this;
+  rest.firstCell = firstCell + offset / cellWords;
+  return rest;
 }
 
 Pointer SharedWords::word(const Value &offset) const {
@@ -77,8 +95,8 @@ Values SharedWords::read(const Value &offset, unsigned count) const {
       words.push_back(word(offset + words.size()).load());
       continue;
     }
-    Value index = offset / cellWords + words.size() / cellWords;
-    for (const Value &lane : split(cells[index].load()))
+    Pointer next = from(offset).cell(offset.builder->i32(words.size()));
+    for (const Value &lane : split(next.load()))
       words.push_back(lane);
   }
   return words;
@@ -90,10 +108,10 @@ void SharedWords::write(const Value &offset, const Values &words) const {
       word(offset + index).store(words[index]);
     return;
   }
-  for (size_t index = 0; index < words.size() / cellWords; ++index) {
-    auto first = words.begin() + index * cellWords;
-    cells[offset / cellWords + index].store(join({first, first + cellWords}));
-  }
+  for (auto first = words.begin(); first != words.end(); first += cellWords)
+    from(offset)
+        .cell(offset.builder->i32(first - words.begin()))
+        .store(join({first, first + cellWords}));
 }
 
 Value SharedWords::readScalar(const Value &offset, Kind kind) const {

@@ -16,11 +16,18 @@ Values unpack(const Values &words, ElementType type, unsigned count);
 /// Packs the low `bits` of each value. The rest of the last word is zero.
 Values pack(const Values &carriers, int bits);
 
+Values loadAll(const std::vector<Pointer> &pointers);
+void storeAll(const std::vector<Pointer> &pointers, const Values &values);
+
 /// A workgroup's shared memory, addressed in words.
 class SharedWords {
 public:
   /// `cellWords` are moved by one instruction, and a fragment starts at a cell.
   SharedWords(Shader &shader, int64_t words, unsigned cellWords = 1);
+
+  /// The words from `offset` on, which starts a cell. Constant offsets from
+  /// there cost no registers.
+  SharedWords from(const Value &offset) const;
 
   // `offset` is a multiple of the count of words, or of a cell if that is less.
   Values read(const Value &offset, unsigned count) const;
@@ -39,9 +46,12 @@ public:
   Pointer word(const Value &offset) const;
 
 private:
-  Pointer cell(const Value &offset) const { return cells[offset / cellWords]; }
+  Pointer cell(const Value &offset) const {
+    return cells[firstCell + offset / cellWords];
+  }
 
   Pointer cells;
+  Value firstCell;
   unsigned cellWords;
 };
 

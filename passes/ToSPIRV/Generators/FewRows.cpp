@@ -6,6 +6,8 @@
 #include "ToSPIRV/Generators/PackWeights.h"
 #include "ToSPIRV/Generators/Product.h"
 
+#include <algorithm>
+#include <bit>
 #include <cmath>
 #include <numeric>
 
@@ -16,27 +18,31 @@ namespace {
 constexpr int64_t mostRows = 8;
 /// The rows that a workgroup takes. Further ones find the weights in the cache.
 constexpr unsigned mostTileRows = 4;
-#define columns tune("PANEL", panelColumns)
-#define shares tune("SHARES", portableInvocations / columns)
+constexpr unsigned columns = panelColumns;
+constexpr unsigned shares = portableInvocations / columns;
+/// The products in an invocation's step. On an H100 more only cost registers.
+constexpr unsigned productsPerStep = 16;
 
-/// The 4-bit integers in `words` as floats. Each is laid into
-/// the fraction of a power of two that makes its lowest bit count 1, which takes
-/// a quarter of the time of a conversion.
+/// The 4-bit integers in `words` as floats. Four at a time are laid into the
+/// fraction of 2^23, where a mask picks one and an exact multiply-add takes the
+/// rest away. A conversion instruction would take four times as long.
 Values nibblesToFloats(const Values &words, bool isSigned) {
-  constexpr int fractionBits = 23;
+  constexpr float carrier = 0x1p23F;
+  constexpr int64_t carrierBits = std::bit_cast<int32_t>(carrier);
   constexpr int signOfNibble = 8;
   constexpr int64_t signOfEachNibble = 0x88888888;
   Values floats;
   for (const Value &word : words) {
     Builder &builder = *word.builder;
     Value biased = isSigned ? word ^ signOfEachNibble : word;
-    for (const Value &half : {biased, biased >> 16}) {
+    for (const Value &half : {biased & 0xFFFF, biased >> 16}) {
       for (int position = 0; position < 16; position += 4) {
-        float power = std::ldexp(1.0F, fractionBits - position);
-        Value bits = (half & 0xF << position) |
-                     bitcast(builder.f32(power), Kind::I32);
-        floats.push_back(bitcast(bits, Kind::F32) -
-                         builder.f32(power + (isSigned ? signOfNibble : 0)));
+        // A driver would merge `|` with the mask, into two instructions each.
+        Value bits = (half + carrierBits) & (carrierBits | 0xF << position);
+        float unit = std::ldexp(1.0F, -position);
+        floats.push_back(multiplyAdd(
+            bitcast(bits, Kind::F32), builder.f32(unit),
+            builder.f32(-carrier * unit - (isSigned ? signOfNibble : 0))));
       }
     }
   }
@@ -88,25 +94,38 @@ public:
   }
 
   void generate(const Point &corner) const {
-    // Enough loads in flight to saturate an H100's memory.
-    unsigned mostRuns = tune("FEWRUNS", 4);
     const Size &extent = space.dimensions[Depth].extent;
     int64_t stride = shares * run.count;
-    unsigned runs = powerOfTwoFor(ceilDiv(typical(extent), stride), 1,
-                                  std::max(1U, mostRuns / rows));
-    auto step = [&](const Value &first) {
-      std::vector<Point> points(runs, corner.moved(Column, column));
-      std::vector<Values> words;
-      for (Point &point : points) {
-        point[Depth] = space.inTile(
-            Depth, first + share * run.count + words.size() * stride,
-            runs * stride);
-        words.push_back(weights.view().loadWords(point, run));
-      }
-      for (unsigned number = 0; number < runs; ++number)
-        accumulate(points[number], words[number]);
+    unsigned runs =
+        powerOfTwoFor(ceilDiv(typical(extent), stride), 1,
+                      std::max(1U, productsPerStep / run.count / rows));
+    int64_t step = runs * stride;
+    auto pointAt = [&](const Value &first, unsigned number) {
+      Point point = corner.moved(Column, column);
+      point[Depth] = space.inTile(
+          Depth, first + share * run.count + number * stride, step);
+      return point;
     };
-    shader.loop(shader.index(0), shader.index(extent), runs * stride, step);
+    auto fetch = [&](const Value &first, unsigned number) {
+      return weights.view().loadWords(pointAt(first, number), run);
+    };
+
+    // The weights of the next step load while those of this one are used.
+    std::vector<std::vector<Pointer>> fetched(runs);
+    for (unsigned number = 0; number < runs; ++number)
+      for (const Value &word : fetch(shader.index(0), number))
+        fetched[number].push_back(shader.variable(word));
+    Value end = shader.index(extent);
+    shader.loop(shader.index(0), end, step, [&](const Value &first) {
+      std::vector<Values> words(runs);
+      std::ranges::transform(fetched, words.begin(), loadAll);
+      shader.when(first + step < end, [&] {
+        for (unsigned number = 0; number < runs; ++number)
+          storeAll(fetched[number], fetch(first + step, number));
+      });
+      for (unsigned number = 0; number < runs; ++number)
+        accumulate(pointAt(first, number), words[number]);
+    });
     finish(corner);
   }
 

@@ -72,7 +72,7 @@ std::optional<Turn> findTurn(const Kernel &kernel) {
 
 void generateFlat(const Kernel &kernel, Shader &shader) {
   // Enough loads in flight to saturate an H100's memory.
-  unsigned runsPerInvocation = tune("MAPRUNS", 2);
+  constexpr unsigned runsPerInvocation = 2;
   shader.variant.name = "map";
   Space space(shader, kernel, {inStoreOrder(kernel)});
   Emitter emitter(space);
@@ -138,46 +138,45 @@ void generateTurned(const Kernel &kernel, const Turn &turn, Shader &shader) {
   unsigned wordsPerIndex = 0;
   for (ValueId id : turn.loads)
     wordsPerIndex += wordsOf(kindOf(kernel.program[id].type));
-  unsigned area = std::bit_floor(tune("AREA", tileSide * tileSide) / wordsPerIndex);
+  unsigned area = std::bit_floor(tileSide * tileSide / wordsPerIndex);
   auto sideFor = [&](unsigned dimension, unsigned most) {
     return powerOfTwoFor(typical(space.dimensions[dimension].extent), 1, most);
   };
-  unsigned written = sideFor(Written, tune("SIDE", tileSide));
+  unsigned written = sideFor(Written, tileSide);
   unsigned read = sideFor(Read, area / written);
   shader.variant.name = variantName("transpose", {written, read});
 
   Run run = emitter.chooseRun(Written);
   run.count = std::min(run.count, written);
   Sweep sweep{.run = run, .length = written, .across = Read, .lines = read};
-  std::vector<std::pair<unsigned, int64_t>> order = {{Written, written}, {Read, read}};
-  if (tune("READFIRST", 0)) std::swap(order[0], order[1]);
-  space.launch(
-      tune("TURNINV", portableInvocations), order,
-      [&](const Point &corner) {
-        std::map<ValueId, TurnedTile> tiles;
-        for (ValueId id : turn.loads) {
-          const Instruction &load = kernel.program[id];
-          TurnedTile tile(shader, kindOf(load.type), written, read);
-          fill(shader, tile, emitter.load(load.immediate), corner, written,
-               read);
-          tiles.emplace(id, tile);
-        }
-        shader.barrier();
+  space.launch(portableInvocations, {{Written, written}, {Read, read}},
+               [&](const Point &corner) {
+                 std::map<ValueId, TurnedTile> tiles;
+                 for (ValueId id : turn.loads) {
+                   const Instruction &load = kernel.program[id];
+                   TurnedTile tile(shader, kindOf(load.type), written, read);
+                   fill(shader, tile, emitter.load(load.immediate), corner,
+                        written, read);
+                   tiles.emplace(id, tile);
+                 }
+                 shader.barrier();
 
-        unsigned batch = emitter.chooseBatch(run, area / shader.invocations());
-        sweep.visit(shader, batch, [&](auto positions) {
-          Results results;
-          for (const auto &[id, tile] : tiles) {
-            for (const Sweep::Position &position : positions) {
-              Values &lanes = results[id].emplace_back();
-              for (unsigned lane = 0; lane < run.count; ++lane)
-                lanes.push_back(tile.get(position.offset + lane, position.line));
-            }
-          }
-          emitter.store(sweep.points(corner, positions), run, kernel.stores,
-                        results);
-        });
-      });
+                 unsigned batch =
+                     emitter.chooseBatch(run, area / shader.invocations());
+                 sweep.visit(shader, batch, [&](auto positions) {
+                   Results results;
+                   for (const auto &[id, tile] : tiles) {
+                     for (const Sweep::Position &position : positions) {
+                       Values &lanes = results[id].emplace_back();
+                       for (unsigned lane = 0; lane < run.count; ++lane)
+                         lanes.push_back(
+                             tile.get(position.offset + lane, position.line));
+                     }
+                   }
+                   emitter.store(sweep.points(corner, positions), run,
+                                 kernel.stores, results);
+                 });
+               });
 }
 
 } // namespace

@@ -1,5 +1,6 @@
 // A contraction on matrix units. A workgroup stages tiles of both factors in
-// shared memory, and each of its subgroups keeps a grid of fragments of the sum.
+// shared memory, and each of its subgroups keeps a grid of fragments of the
+// sum.
 
 #include "ToSPIRV/Generators/Generators.h"
 #include "ToSPIRV/Generators/Stage.h"
@@ -17,7 +18,6 @@ struct Schedule {
   unsigned depthBytes;
   unsigned subgroupRows;
   unsigned subgroupColumns;
-  unsigned buffers = 1;
   /// The most results, over all batches, for which it is the best.
   int64_t mostResults = std::numeric_limits<int64_t>::max();
 };
@@ -32,10 +32,12 @@ struct Unit {
 
 /// The fastest on an H100, from small to large products.
 constexpr auto nvidiaSchedules = std::to_array<Schedule>({
-    {64, 64, 128, 2, 2, 1, 1 << 20},
-    {128, 128, 128, 2, 4},
+    {64, 64, 128, 2, 2, 1 << 20},
+    {128, 128, 64, 2, 4, 1 << 23},
+    {128, 128, 64, 2, 2},
 });
-constexpr auto lavapipeSchedules = std::to_array<Schedule>({{32, 32, 32, 2, 2}});
+constexpr auto lavapipeSchedules =
+    std::to_array<Schedule>({{32, 32, 32, 2, 2}});
 
 constexpr auto units = std::to_array<Unit>({
     {{ElementType::F16, 16, 16, 16}, 32, nvidiaSchedules},
@@ -94,25 +96,29 @@ public:
   }
 
   /// Adds the products of one fragment's depth, from `depth` on.
-  void multiply(const SharedWords &shared, const Stage &source,
-                const Value &sourceStart, const Stage &weights,
-                const Value &weightsStart, const Value &depth) const {
+  void multiply(const Stage &source, const SharedWords &sourceTile,
+                const Stage &weights, const SharedWords &weightsTile,
+                const Value &depth) const {
+    SharedWords ownRows =
+        sourceTile.from(source.offsetOf(firstRow, shader.i32(0)));
+    SharedWords ownColumns =
+        weightsTile.from(weights.offsetOf(firstColumn, shader.i32(0)));
     Kind kind = elementKind(shape.type);
     Type left(kind, {Fragment::Role::Left, shape.rows, shape.depth});
     Type right(kind, {Fragment::Role::Right, shape.depth, shape.columns});
     Values columns;
     for (unsigned column = 0; column < sums.front().size(); ++column)
-      columns.push_back(shared.readFragment(
-          weightsStart +
-              weights.offsetOf(firstColumn + column * columnStep, depth),
-          right, weights.pitch(), !weights.isDepthContiguous()));
+      columns.push_back(ownColumns.readFragment(
+          weights.offsetOf(shader.i32(column * columnStep), depth), right,
+          weights.pitch(), !weights.isDepthContiguous()));
     for (unsigned row = 0; row < sums.size(); ++row) {
-      Value factor = shared.readFragment(
-          sourceStart + source.offsetOf(firstRow + row * rowStep, depth), left,
+      Value factor = ownRows.readFragment(
+          source.offsetOf(shader.i32(row * rowStep), depth), left,
           source.pitch(), source.isDepthContiguous());
       for (unsigned column = 0; column < columns.size(); ++column) {
         const Pointer &sum = sums[row][column];
-        sum.store(shader.multiplyFragments(factor, columns[column], sum.load()));
+        sum.store(
+            shader.multiplyFragments(factor, columns[column], sum.load()));
       }
     }
   }
@@ -125,8 +131,8 @@ public:
         shared.writeFragment(
             epilogue.offsetOf(firstRow + row * rowStep,
                               firstColumn + column * columnStep, sliceRows),
-            sums[slice * count + row][column].load(),
-            epilogue.pitch(sliceRows), epilogue.byRows());
+            sums[slice * count + row][column].load(), epilogue.pitch(sliceRows),
+            epilogue.byRows());
   }
 
   /// The fewest rows that a slice can have.
@@ -160,7 +166,7 @@ void generateTile(const Space &space, const Point &corner,
   Fragments fragments(shader, shape, schedule, kindOf(contraction.accumulator));
 
   // The sums leave through the memory that the factors came through.
-  unsigned words = schedule.buffers * (source.words() + weights.words());
+  unsigned words = source.words() + weights.words();
   unsigned sliceRows = schedule.rows;
   while (sliceRows > fragments.leastSliceRows() &&
          epilogue.sliceWords(sliceRows) > words)
@@ -170,33 +176,34 @@ void generateTile(const Space &space, const Point &corner,
       std::min<unsigned>(wordsPerAccess,
                          shape.depth * bitWidth(shape.type) / wordBits));
 
-  Value depthTaken =
-      walkDepth(space, corner, source, weights, depth, schedule.buffers, shared,
-                [&](const Value &sourceStart, const Value &weightsStart) {
-                  for (unsigned step = 0; step < depth; step += shape.depth)
-                    fragments.multiply(shared, source, sourceStart, weights,
-                                       weightsStart, shader.i32(step));
-                });
+  Value depthTaken = walkDepth(
+      space, corner, source, weights, depth, shared,
+      [&](const SharedWords &sourceTile, const SharedWords &weightsTile) {
+        for (unsigned step = 0; step < depth; step += shape.depth)
+          fragments.multiply(source, sourceTile, weights, weightsTile,
+                             shader.i32(step));
+      });
   epilogue.run(corner, shared, sliceRows, depthTaken, [&](unsigned slice) {
     fragments.deposit(shared, epilogue, slice, sliceRows);
   });
 }
 
-void generate(const Kernel &kernel, const Unit &unit, Schedule schedule,
+void generate(const Kernel &kernel, const Unit &unit, const Schedule &schedule,
               Shader &shader) {
   const MatrixShape &shape = unit.shape;
-  if (const char *t = getenv("PF_TILE"); t && shape.rows == 16) sscanf(t, "%u,%u,%u,%u,%u,%u", &schedule.rows, &schedule.columns, &schedule.depthBytes, &schedule.subgroupRows, &schedule.subgroupColumns, &schedule.buffers); // TUNE
-  shader.variant.name =
-      variantName(variantName("matrix", {shape.rows, shape.columns, shape.depth}),
-                  {schedule.rows, schedule.columns});
+  shader.variant.name = variantName(
+      variantName("matrix", {shape.rows, shape.columns, shape.depth}),
+      {schedule.rows, schedule.columns,
+       schedule.subgroupRows * schedule.subgroupColumns});
   shader.variant.needs.matrix = shape;
   shader.variant.needs.subgroupSize = unit.subgroupSize;
   Space space = productSpace(shader, kernel);
-  launchProduct(
-      space,
-      schedule.subgroupRows * schedule.subgroupColumns * unit.subgroupSize,
-      schedule.rows, schedule.columns,
-      [&](const Point &corner) { generateTile(space, corner, shape, schedule); });
+  launchProduct(space,
+                schedule.subgroupRows * schedule.subgroupColumns *
+                    unit.subgroupSize,
+                schedule.rows, schedule.columns, [&](const Point &corner) {
+                  generateTile(space, corner, shape, schedule);
+                });
 }
 
 } // namespace

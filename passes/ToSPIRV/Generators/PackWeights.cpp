@@ -38,7 +38,7 @@ std::optional<Packing> findPacking(const Kernel &kernel) {
   auto [depth, depths] = flatIndex(kernel, loops[Depth], weights.map);
   auto [batch, batches] = flatIndex(kernel, loops[Batch], weights.map);
   int64_t run = accessBits / bitWidth(weights.type);
-  int64_t width = tune("PANEL", panelColumns);
+  constexpr int64_t width = panelColumns;
   if (!(columns * depths * batches).isConstant() || batches == 0 ||
       columns.constant() < width || depths.constant() < run)
     return std::nullopt;
@@ -89,7 +89,7 @@ void packWeights(Plan &plan) {
   for (Step &step : plan.steps) {
     std::optional<Contraction> &contraction = step.kernel.contraction;
     std::optional<Packing> packing;
-    if (contraction && !step.once && !tune("NOPACK", 0) &&
+    if (contraction && !step.once &&
         plan.buffers[contraction->weights.buffer].constant &&
         isStatic(contraction->weights.map))
       packing = findPacking(step.kernel);

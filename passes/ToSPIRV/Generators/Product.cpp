@@ -17,9 +17,10 @@ std::vector<Loops> productLoops(const Kernel &kernel) {
 
   std::vector<Loops> groups(Depth + 1);
   for (unsigned loop : kept) {
-    bool inWeights = std::ranges::any_of(
-        weightsOf(contraction),
-        [&](const Access *access) { return access->map.uses(loop); });
+    bool inWeights =
+        std::ranges::any_of(weightsOf(contraction), [&](const Access *access) {
+          return access->map.uses(loop);
+        });
     bool inSource = contraction.source.map.uses(loop);
     groups[!inWeights ? Row : inSource ? Batch : Column].push_back(loop);
   }
@@ -169,7 +170,7 @@ void Epilogue::run(const Point &corner, const SharedWords &shared,
                    unsigned sliceRows, const Value &depthTaken,
                    const std::function<void(unsigned)> &deposit) const {
   // What an invocation can hold next to the sums that still wait.
-  unsigned elementsInFlight = tune("EPI", 16);
+  constexpr unsigned elementsInFlight = 16;
   Shader &shader = space.shader;
   const Program &program = space.kernel.program;
   Sweep sweep{.run = emitter.chooseRun(along),
@@ -207,8 +208,9 @@ void Epilogue::run(const Point &corner, const SharedWords &shared,
     for (unsigned slice = 0; slice < slices; ++slice)
       shader.when(equal(current, slice), [&] { deposit(slice); });
     shader.barrier();
-    sweep.visit(shader, emitter.chooseBatch(sweep.run, elementsInFlight),
-                [&](auto positions) { finish(current * sliceRows, positions); });
+    sweep.visit(
+        shader, emitter.chooseBatch(sweep.run, elementsInFlight),
+        [&](auto positions) { finish(current * sliceRows, positions); });
   });
 }
 

@@ -2,8 +2,9 @@
 // reductions that wait for one another: softmax makes three. Each invocation
 // gathers a partial result, and the workgroup combines those after the pass.
 //
-// If the reduced dimension is contiguous, a workgroup takes one row and combines
-// by subgroups. If not, it takes a strip of columns and combines in a tree.
+// If the reduced dimension is contiguous, a workgroup takes one row and
+// combines by subgroups. If not, it takes a strip of columns and combines in a
+// tree.
 
 #include "ToSPIRV/Emitter/Emitter.h"
 #include "ToSPIRV/Emitter/Primitives.h"
@@ -22,7 +23,7 @@ constexpr unsigned mostInvocations = 1024;
 /// A smaller workgroup leaves part of a subgroup idle.
 constexpr unsigned fewestInvocations = 32;
 /// The runs that an invocation loads before it waits for the first.
-#define runsInFlight tune("REDRUNS", 4)
+constexpr unsigned runsInFlight = 4;
 
 /// The arithmetic of one reduction. Subgroup operations may drop a NaN and
 /// ignore the sign of zero, so float minima and maxima are taken of integer
@@ -178,8 +179,8 @@ public:
 
     space.launch(invocations, {{Kept, keptLanes * keptCount()}},
                  [&](const Point &corner) {
-                   Point own = corner.moved(
-                       Kept, shader.invocation() % keptLanes * keptCount());
+                   Point own = corner.moved(Kept, shader.invocation() %
+                                                      keptLanes * keptCount());
                    for (const Pass &pass : plan.passes)
                      walk(pass, own);
                    shader.when(equal(reducedLane(), 0), [&] {
@@ -198,20 +199,21 @@ private:
     shader.variant.name = variantName("reduce_rows", {reducedLanes});
   }
 
-  void scheduleColumns(int64_t kept, int64_t reduced, unsigned invocationLimit) {
+  void scheduleColumns(int64_t kept, int64_t reduced,
+                       unsigned invocationLimit) {
     // Half of what an H100 holds at once, which saturates its memory.
-    int64_t invocationsWanted = tune("REDWANT", 1 << 17);
+    constexpr int64_t invocationsWanted = 1 << 17;
     // Their runs fill a line of the cache.
-    unsigned fewestKeptLanes = tune("REDKEPT", 8);
+    constexpr unsigned fewestKeptLanes = 8;
     run = emitter.chooseRun(Kept);
     int64_t runs = std::max<int64_t>(1, ceilDiv(kept, run.count));
     keptLanes = powerOfTwoFor(runs, 1, fewestKeptLanes);
     // Shared memory holds a run of 64-bit values for each invocation.
     unsigned fitting = portableSharedBytes / sizeof(int64_t) / run.count;
     invocationLimit = std::min(invocationLimit, fitting);
-    reducedLanes =
-        powerOfTwoFor(std::min(invocationsWanted / runs, reduced / runsInFlight),
-                      1, invocationLimit / keptLanes);
+    reducedLanes = powerOfTwoFor(
+        std::min(invocationsWanted / runs, reduced / runsInFlight), 1,
+        invocationLimit / keptLanes);
     unsigned usual = std::min<unsigned>(portableInvocations, invocationLimit);
     keptLanes = std::max(keptLanes, usual / reducedLanes);
     shader.variant.name =
@@ -267,9 +269,7 @@ private:
 
     for (const auto &[id, sums] : partials) {
       Monoid monoid(program[id]);
-      Values lanes;
-      for (const Pointer &sum : sums)
-        lanes.push_back(sum.load());
+      Values lanes = loadAll(sums);
       lanes = takesRows() ? Values{combineRow(monoid, lanes.front())}
                           : combineColumns(monoid, lanes);
       for (const Value &lane : lanes)

@@ -13,8 +13,9 @@ Stage::Stage(const Space &space, ProductDimension side, ElementType type,
   if (bitWidth(type) == 16 && lineStride == 1 && map.strideAlong(Depth) != 1) {
     sweep = {{side, count}, lines, Depth, depth};
   } else {
-    bool linesAreNearer = lineStride && std::abs(*lineStride) * bitWidth(
-                                            emitter.load(0).type) <= accessBits;
+    bool linesAreNearer =
+        lineStride &&
+        std::abs(*lineStride) * bitWidth(emitter.load(0).type) <= accessBits;
     sweep = {{Depth, count}, depth, side, lines, linesAreNearer};
   }
   positions = sweep.positions(shader);
@@ -34,10 +35,10 @@ Value Stage::offsetOf(const Value &line, const Value &depth) const {
                              : depth * pitch() + line / perWord;
 }
 
-Stage::Fetched Stage::fetch(const Point &corner) const {
-  Fetched fetched{sweep.points(corner, positions)};
-  for (const Point &point : fetched.points)
-    fetched.words.push_back(emitter.load(0).loadWords(point, sweep.run));
+std::vector<Values> Stage::fetch(const Point &corner) const {
+  std::vector<Values> fetched;
+  for (const Point &point : sweep.points(corner, positions))
+    fetched.push_back(emitter.load(0).loadWords(point, sweep.run));
   return fetched;
 }
 
@@ -51,13 +52,20 @@ Values Stage::convert(const Point &point, const Values &words) const {
   return pack(results.at(factor.result).front(), bitWidth(type));
 }
 
-void Stage::commit(const Fetched &fetched, const SharedWords &shared,
-                   const Value &start) const {
+void Stage::commit(const Point &corner, const std::vector<Values> &fetched,
+                   const SharedWords &tile) const {
   constexpr int64_t oneInEachByte = 0x01010101;
-  bool flips = type == ElementType::S8 && emitter.load(0).type == ElementType::U8;
+  bool flips =
+      type == ElementType::S8 && emitter.load(0).type == ElementType::U8;
+  auto wordOf = [&](const Sweep::Position &position) {
+    return isDepthContiguous() ? offsetOf(position.line, position.offset)
+                               : offsetOf(position.offset, position.line);
+  };
+  std::vector<Point> points = sweep.points(corner, positions);
+  SharedWords own = tile.from(wordOf(positions.front()));
   shader.when(sweep.isOwner(shader), [&] {
     for (size_t number = 0; number < positions.size(); ++number) {
-      Values words = convert(fetched.points[number], fetched.words[number]);
+      Values words = convert(points[number], fetched[number]);
       for (Value &word : words) {
         if (sums) {
           Value part = type == ElementType::S8
@@ -69,10 +77,7 @@ void Stage::commit(const Fetched &fetched, const SharedWords &shared,
         if (flips)
           word = word ^ oneInEachByte << 7;
       }
-      const auto &[line, offset] = positions[number];
-      shared.write(start + (isDepthContiguous() ? offsetOf(line, offset)
-                                                : offsetOf(offset, line)),
-                   words);
+      own.write(wordOf(sweep.distance(shader, number)), words);
     }
   });
 }
@@ -82,27 +87,20 @@ void Stage::finishSums() const {
     sums->add(positions[number].line, partialSums[number].load());
 }
 
-Value walkDepth(
-    const Space &space, const Point &corner, const Stage &source,
-    const Stage &weights, unsigned depth, unsigned buffers,
-    const SharedWords &shared,
-    const std::function<void(const Value &, const Value &)> &multiply) {
+Value walkDepth(const Space &space, const Point &corner, const Stage &source,
+                const Stage &weights, unsigned depth, const SharedWords &shared,
+                const std::function<void(const SharedWords &,
+                                         const SharedWords &)> &multiply) {
   Shader &shader = space.shader;
-  auto startOf = [&](const Value &first) {
-    return resizeSigned(first / depth % buffers, Kind::I32) *
-           (source.words() + weights.words());
-  };
-  auto multiplyAt = [&](const Value &first) {
-    multiply(startOf(first), startOf(first) + source.words());
-  };
+  SharedWords weightsTile = shared.from(shader.i32(source.words()));
   auto stage = [&](const Value &first, const Builder::Body &meanwhile) {
     Point point = corner;
     point[Depth] = space.inTile(Depth, first, depth);
-    Stage::Fetched fromSource = source.fetch(point);
-    Stage::Fetched fromWeights = weights.fetch(point);
+    std::vector<Values> fromSource = source.fetch(point);
+    std::vector<Values> fromWeights = weights.fetch(point);
     meanwhile();
-    source.commit(fromSource, shared, startOf(first));
-    weights.commit(fromWeights, shared, startOf(first) + source.words());
+    source.commit(point, fromSource, shared);
+    weights.commit(point, fromWeights, weightsTile);
     shader.barrier();
   };
 
@@ -110,16 +108,15 @@ Value walkDepth(
   stage(shader.index(0), [] {});
   shader.loop(shader.index(depth), extent, depth, [&](const Value &first) {
     stage(first, [&] {
-      multiplyAt(first - depth);
-      if (buffers == 1)
-        shader.barrier();
+      multiply(shared, weightsTile);
+      shader.barrier();
     });
   });
-  Value last = select(shader.index(0) < extent, extent - 1, 0) / depth * depth;
-  multiplyAt(last);
+  multiply(shared, weightsTile);
   source.finishSums();
   weights.finishSums();
-  return last + depth;
+  Value last = select(shader.index(0) < extent, extent - 1, 0);
+  return (last / depth + 1) * depth;
 }
 
 } // namespace postfuse::shader

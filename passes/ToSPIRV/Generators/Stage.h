@@ -7,12 +7,12 @@
 namespace postfuse::shader {
 
 /// Brings tiles of one factor to shared memory, converted to the type in which
-/// they are multiplied. It does so in two steps, so that the next tile is on its
-/// way to registers while this one is multiplied.
+/// they are multiplied. It does so in two steps, so that the next tile is on
+/// its way to registers while this one is multiplied.
 class Stage {
 public:
-  /// A tile has `lines` rows or columns, and `depth` indices of each. Bytes that
-  /// are staged as S8 from U8 have their sign bit flipped.
+  /// A tile has `lines` rows or columns, and `depth` indices of each. Bytes
+  /// that are staged as S8 from U8 have their sign bit flipped.
   Stage(const Space &space, ProductDimension side, ElementType type,
         unsigned lines, unsigned depth, const LineSums *sums);
 
@@ -25,15 +25,11 @@ public:
   /// The word of a tile that starts with an element.
   Value offsetOf(const Value &line, const Value &depth) const;
 
-  struct Fetched {
-    std::vector<Point> points;
-    std::vector<Values> words;
-  };
-
-  Fetched fetch(const Point &corner) const;
-  /// Writes a tile to `shared`, from the word `start`.
-  void commit(const Fetched &fetched, const SharedWords &shared,
-              const Value &start) const;
+  /// Loads this invocation's runs of the tile at `corner`, as words.
+  std::vector<Values> fetch(const Point &corner) const;
+  /// Writes what was `fetched` from `corner` to `tile`.
+  void commit(const Point &corner, const std::vector<Values> &fetched,
+              const SharedWords &tile) const;
   /// Adds up what was committed, if there are sums to keep.
   void finishSums() const;
 
@@ -52,14 +48,14 @@ private:
 };
 
 /// Walks a tile of a product along the depth: it stages both factors, and calls
-/// `multiply` with the words of `shared` at which their tiles start. With two
-/// `buffers` it needs half the barriers. Returns the depth that it took, which
-/// is padded to whole tiles.
-Value walkDepth(
-    const Space &space, const Point &corner, const Stage &source,
-    const Stage &weights, unsigned depth, unsigned buffers,
-    const SharedWords &shared,
-    const std::function<void(const Value &, const Value &)> &multiply);
+/// `multiply` with the parts of `shared` that hold them. Returns the depth that
+/// it took, which is padded to whole tiles.
+///
+/// There is one buffer. With two, an H100 took 10 to 60% longer.
+Value walkDepth(const Space &space, const Point &corner, const Stage &source,
+                const Stage &weights, unsigned depth, const SharedWords &shared,
+                const std::function<void(const SharedWords &,
+                                         const SharedWords &)> &multiply);
 
 } // namespace postfuse::shader
 

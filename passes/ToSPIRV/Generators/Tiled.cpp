@@ -27,10 +27,10 @@ void generateTile(const Space &space, const Point &corner, unsigned square) {
   Stage weights(space, Column, type, side, depth, epilogue.sums(Column));
   constexpr unsigned rowsPerSlice = 2;
   constexpr unsigned sliceRows = rowsPerSlice * lanes;
-  SharedWords shared(
-      shader,
-      std::max(source.words() + weights.words(), epilogue.sliceWords(sliceRows)),
-      wordsPerAccess);
+  SharedWords shared(shader,
+                     std::max(source.words() + weights.words(),
+                              epilogue.sliceWords(sliceRows)),
+                     wordsPerAccess);
 
   // Squares are interleaved, so neighbours read different banks.
   Value firstRow = shader.invocation() / lanes;
@@ -40,18 +40,23 @@ void generateTile(const Space &space, const Point &corner, unsigned square) {
     for (unsigned column = 0; column < square; ++column)
       row.push_back(shader.variable(shader.number(kind, 0)));
 
-  auto multiply = [&](const Value &sourceStart, const Value &weightsStart) {
+  auto multiply = [&](const SharedWords &sourceTile,
+                      const SharedWords &weightsTile) {
     shader.loop(shader.i32(0), depth, wordsPerAccess, [&](const Value &step) {
-      auto read = [&](const Value &offset) {
-        return unpack(shared.read(offset, wordsPerAccess), type, wordsPerAccess);
+      auto read = [&](const Stage &stage, const SharedWords &tile,
+                      const Value &first, unsigned number) {
+        Value distance =
+            stage.offsetOf(shader.i32(number * lanes), shader.i32(0));
+        return unpack(tile.from(stage.offsetOf(first, step))
+                          .read(distance, wordsPerAccess),
+                      type, wordsPerAccess);
       };
       std::vector<Values> columns;
+      columns.reserve(square);
       for (unsigned column = 0; column < square; ++column)
-        columns.push_back(read(
-            weightsStart + weights.offsetOf(firstColumn + column * lanes, step)));
+        columns.push_back(read(weights, weightsTile, firstColumn, column));
       for (unsigned row = 0; row < square; ++row) {
-        Values factors =
-            read(sourceStart + source.offsetOf(firstRow + row * lanes, step));
+        Values factors = read(source, sourceTile, firstRow, row);
         for (unsigned column = 0; column < square; ++column) {
           Value sum = sums[row][column].load();
           for (unsigned index = 0; index < wordsPerAccess; ++index)
@@ -61,8 +66,8 @@ void generateTile(const Space &space, const Point &corner, unsigned square) {
       }
     });
   };
-  Value depthTaken = walkDepth(space, corner, source, weights, depth,
-                               /*buffers=*/1, shared, multiply);
+  Value depthTaken =
+      walkDepth(space, corner, source, weights, depth, shared, multiply);
 
   epilogue.run(corner, shared, sliceRows, depthTaken, [&](unsigned slice) {
     for (unsigned row = 0; row < rowsPerSlice; ++row)
