@@ -1,0 +1,53 @@
+#!/usr/bin/env python3
+"""Runs postfuse and PyTorch in turns on one GPU, and checks the results of both.
+
+`compile` needs postfuse-compile and no GPU. `run` needs postfuse-exec, NumPy and
+PyTorch with CUDA, and no MLIR. Both sides are timed on the device, over many calls
+in a row.
+"""
+
+from __future__ import annotations
+
+import argparse
+import subprocess
+import sys
+from collections.abc import Sequence
+from pathlib import Path
+
+sys.dont_write_bytecode = True
+
+from cases import Case, all_cases  # noqa: E402
+
+
+def compile_modules(cases: Sequence[Case], programs: Path, folder: Path) -> None:
+    folder.mkdir(parents=True, exist_ok=True)
+    for case in cases:
+        source = folder / f"{case.name}.mlir"
+        source.write_text(case.text())
+        module = source.with_suffix(".pfm")
+        command = [programs / "postfuse-compile", source, "--target=vulkan"]
+        subprocess.run([*command, "-o", module], check=True)
+
+
+def main() -> int:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("action", choices=["compile", "run"])
+    parser.add_argument("folder", type=Path, help="where the modules are kept")
+    parser.add_argument("prefixes", nargs="*", help="only cases that start so")
+    parser.add_argument("--programs", type=Path, default=Path("build/bin"))
+    parser.add_argument("--rounds", type=int, default=2, help="turns for each side")
+    options = parser.parse_args()
+    prefixes = tuple(options.prefixes or [""])
+    cases = [case for case in all_cases() if case.name.startswith(prefixes)]
+
+    if options.action == "compile":
+        compile_modules(cases, options.programs, options.folder)
+        return 0
+    from measure import report
+
+    runner = options.programs / "postfuse-exec"
+    return 0 if report(cases, runner, options.folder, options.rounds) else 1
+
+
+if __name__ == "__main__":
+    sys.exit(main())
