@@ -16,7 +16,7 @@ from pathlib import Path
 
 sys.dont_write_bytecode = True
 
-from cases import Case, all_cases  # noqa: E402
+from cases import Case, all_cases
 
 
 def compile_modules(cases: Sequence[Case], programs: Path, folder: Path) -> None:

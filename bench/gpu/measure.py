@@ -7,6 +7,7 @@ import statistics
 import subprocess
 import tempfile
 from collections.abc import Callable, Sequence
+from itertools import pairwise
 from pathlib import Path
 
 import numpy as np
@@ -41,7 +42,7 @@ def time_on_device(call: Callable[[], object]) -> float:
         graph.replay()
         event.record()
     torch.cuda.synchronize()
-    spans = (start.elapsed_time(end) for start, end in zip(events, events[1:]))
+    spans = (start.elapsed_time(end) for start, end in pairwise(events))
     return statistics.median(spans) * 1e3 / calls
 
 

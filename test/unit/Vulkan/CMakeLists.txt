@@ -1,0 +1,3 @@
+postfuse_unit_test(postfuse-vulkan-test
+  SelectionTest.cpp
+  LINK PostfuseVulkan)
