@@ -28,6 +28,7 @@ add_subdirectory(dialects/Kernel)
 add_subdirectory(lib/Reference)
 add_subdirectory(passes)
 add_subdirectory(lib/Compiler)
+add_subdirectory(lib/OneDnn)
 add_subdirectory(tools)
 add_subdirectory(bench)
 

@@ -2,6 +2,7 @@
 
 #include "Core/Error.h"
 #include "X86/Assembler.h"
+#include "X86/CodeObserver.h"
 
 #include <cerrno>
 #include <cstring>
@@ -41,7 +42,10 @@ SharedRoutine CodeCache::get(const CodeKey &key,
   try {
     Assembler assembler(machine);
     generate(assembler);
+    // Finishing resolves the jumps, and appends the constants.
+    const size_t instructionBytes = assembler.getSize();
     entry = routine = assembler.finish();
+    CodeObserver::notify({assembler.getCode(), instructionBytes});
   } catch (const Xbyak::Error &error) {
     fail("cannot generate x86 code: ", error.what());
   }

@@ -20,6 +20,8 @@ struct CommandLine {
   std::string device;
   uint64_t threads = 0;
   uint64_t seed = 0;
+  /// How many of a list's problems to take; 0 for all.
+  uint64_t sample = 0;
   std::vector<std::string> inputs;
   std::vector<std::string> outputs;
   std::string report;
@@ -28,6 +30,9 @@ struct CommandLine {
   bool check = false;
   bool bench = false;
   bool explain = false;
+  bool fromOneDnn = false;
+  bool toOneDnn = false;
+  bool toX86 = false;
   bool toSpirv = false;
 };
 
@@ -37,6 +42,8 @@ enum class FlagGroup : uint8_t {
   Target,
   Compiling,
   Explaining,
+  /// What a run on random data takes.
+  Trying,
   Running,
   Checking,
   Writing,

@@ -23,7 +23,7 @@ int main(int argc, char **argv) {
   using enum FlagGroup;
   return runTool({"postfuse-exec",
                   "Runs a module file.",
-                  {Entry, Target, Explaining, Running},
+                  {Entry, Target, Explaining, Trying, Running},
                   execute},
                  argc, argv);
 }

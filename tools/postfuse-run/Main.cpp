@@ -9,9 +9,10 @@ static void run(const CommandLine &line) {
 
 int main(int argc, char **argv) {
   using enum FlagGroup;
-  return runTool({"postfuse-run",
-                  "Compiles an MLIR file and runs it.",
-                  {Entry, Target, Compiling, Explaining, Running, Checking},
-                  run},
-                 argc, argv);
+  return runTool(
+      {"postfuse-run",
+       "Compiles an MLIR file and runs it.",
+       {Entry, Target, Compiling, Explaining, Trying, Running, Checking},
+       run},
+      argc, argv);
 }

@@ -1,50 +1,38 @@
 #include "Core/Error.h"
-#include "Support/Frontend.h"
 #include "Support/OutputFiles.h"
-
-#include <iostream>
+#include "postfuse-translate/Translations.h"
 
 using namespace postfuse;
 using namespace postfuse::tools;
 
-/// Writes `STEP-VARIANT-NAME.spv` for each shader, and lists the files.
-static void writeShaders(const Module &module,
-                         const std::filesystem::path &folder) {
-  std::filesystem::create_directories(folder);
-  OutputFiles files;
-  for (size_t step = 0; step < module.deviceCode.size(); ++step) {
-    size_t number = 0;
-    for (const DeviceVariant &variant : module.deviceCode[step]) {
-      std::string path =
-          folder / (std::to_string(step) + "-" + std::to_string(number++) +
-                    "-" + variant.name + ".spv");
-      std::span<const std::byte> bytes =
-          std::as_bytes(std::span(variant.words));
-      files.add(path, [&](std::ostream &stream) {
-        stream.write(reinterpret_cast<const char *>(bytes.data()),
-                     bytes.size());
-      });
-      std::cout << path << '\n';
-    }
-  }
-  files.commit();
-}
-
 static void translate(const CommandLine &line) {
-  if (!line.toSpirv)
-    fail("expected a translation: --to-spirv");
-  if (line.destination.empty())
-    fail("expected -o and the name of a folder");
-  CommandLine forVulkan = line;
-  forVulkan.target = "vulkan";
-  writeShaders(*compileFile(forVulkan).module, line.destination);
+  if (line.fromOneDnn + line.toOneDnn + line.toX86 + line.toSpirv != 1)
+    fail("expected a translation: one of --from-onednn, --to-onednn, --to-x86 "
+         "and --to-spirv");
+  if (!line.fromOneDnn && (line.check || line.bench || line.sample > 0))
+    fail("--check, --bench and --sample need --from-onednn");
+  if (line.toSpirv)
+    return translateToSpirv(line);
+
+  OutputFiles files;
+  files.add(line.destination.empty() ? "-" : line.destination,
+            [&](std::ostream &stream) {
+              if (line.fromOneDnn)
+                translateFromOneDnn(line, stream);
+              else if (line.toOneDnn)
+                translateToOneDnn(line, stream);
+              else
+                translateToX86(line, stream);
+            });
+  files.commit();
 }
 
 int main(int argc, char **argv) {
   using enum FlagGroup;
   return runTool({"postfuse-translate",
-                  "Writes the code that an MLIR file compiles to.",
-                  {Entry, Compiling, Translating, Writing},
+                  "Turns oneDNN's problems into MLIR, and MLIR into post-ops "
+                  "or code.",
+                  {Entry, Compiling, Translating, Writing, Trying, Checking},
                   translate},
                  argc, argv);
 }

@@ -1,0 +1,67 @@
+#include "OneDnn/Workload.h"
+
+#include "OneDnn/Readers.h"
+#include "OneDnn/Text.h"
+
+#include <algorithm>
+#include <ostream>
+
+namespace postfuse::onednn {
+
+Workload Workload::read(std::string_view bytes,
+                        const std::filesystem::path &path) {
+  Workload workload;
+  std::string text = decodeText(bytes);
+  if (isLog(text))
+    readLog(text, path.filename(), workload);
+  else
+    readList(text, path, workload);
+  return workload;
+}
+
+void Workload::add(Problem problem, const Sighting &sighting) {
+  auto [position, isNew] = positions.try_emplace(problem, distinct.size());
+  if (isNew) {
+    distinct.push_back({std::move(problem), sighting, 1});
+    return;
+  }
+  Entry &entry = distinct[position->second];
+  Sighting &known = entry.sighting;
+  ++entry.mentions;
+  known.calls += sighting.calls;
+  if (sighting.milliseconds &&
+      (!known.milliseconds || sighting.milliseconds < known.milliseconds)) {
+    known.milliseconds = sighting.milliseconds;
+    known.implementation = sighting.implementation;
+  }
+}
+
+void Workload::skip(const std::string &reason, const std::string &location,
+                    int64_t mentions) {
+  skips.try_emplace(reason, Skipped{0, location}).first->second.mentions +=
+      mentions;
+}
+
+void Workload::printSkipped(std::ostream &stream) const {
+  // A file of another kind gives a new reason for each word.
+  constexpr size_t mostReasons = 40;
+  std::vector<std::pair<std::string, Skipped>> sorted(skips.begin(),
+                                                      skips.end());
+  std::ranges::sort(sorted, {}, [](const auto &skip) {
+    return std::pair(-skip.second.mentions, std::string_view(skip.first));
+  });
+  int64_t others = 0;
+  for (size_t index = 0; index < sorted.size(); ++index) {
+    const auto &[reason, skipped] = sorted[index];
+    if (index < mostReasons)
+      stream << "skipped " << skipped.mentions << ": " << reason
+             << " (first at " << skipped.firstLocation << ")\n";
+    else
+      others += skipped.mentions;
+  }
+  if (others > 0)
+    stream << "skipped " << others << " for " << sorted.size() - mostReasons
+           << " other reasons\n";
+}
+
+} // namespace postfuse::onednn

@@ -1,0 +1,44 @@
+// RUN: postfuse-translate --to-onednn %s --entry=rounds | FileCheck %s --check-prefix=ROUNDS
+// RUN: postfuse-translate --to-onednn %s --entry=mirrors | FileCheck %s --check-prefix=MIRRORS
+// RUN: not postfuse-translate --to-onednn %s --entry=wide 2>&1 | FileCheck %s --check-prefix=WIDE
+// RUN: not postfuse-translate --to-onednn %s --entry=wraps 2>&1 | FileCheck %s --check-prefix=WRAPS
+// RUN: not postfuse-translate --to-onednn %s --entry=twice 2>&1 | FileCheck %s --check-prefix=TWICE
+
+!f = tensor<4x8xf32>
+!i = tensor<4x8xi32>
+!b = tensor<4x8xi8>
+
+// ROUNDS: --attr-post-ops=linear:0.25:-0.375+round+mul:f32:2{{$}}
+func.func @rounds(%x: !b, %w: tensor<8x8xi8>, %scale: tensor<8xf32>) -> !f {
+  %0 = postfuse.inner_product %x, %w : !b, tensor<8x8xi8> -> !i
+  %1 = postfuse.shift right %0 by 2 : !i
+  %2 = postfuse.reorder %1 : !i -> !f
+  %3 = postfuse.binary mul %2, %scale : !f, tensor<8xf32> -> !f
+  return %3 : !f
+}
+
+// MIRRORS: --attr-post-ops=tanh+linear:-1:-0+add:f32:1{{$}}
+func.func @mirrors(%x: !f, %row: tensor<4x1xf32>) -> !f {
+  %0 = postfuse.eltwise tanh %x : !f
+  %1 = postfuse.binary sub %row, %0 : tensor<4x1xf32>, !f -> !f
+  return %1 : !f
+}
+
+// WIDE: cannot express shift right: it has no shift, and no linear is exact
+func.func @wide(%x: !i) -> !i {
+  %0 = postfuse.shift right %x by 3 : !i
+  return %0 : !i
+}
+
+// WRAPS: cannot express binary add: its value lies in [-256, 254] and wraps to s8
+func.func @wraps(%x: !b, %y: !b) -> !b {
+  %0 = postfuse.binary add %x, %y : !b, !b -> !b
+  return %0 : !b
+}
+
+// TWICE: it reads a value that is used 2 times
+func.func @twice(%x: !f) -> !f {
+  %0 = postfuse.eltwise exp %x : !f
+  %1 = postfuse.binary add %0, %x : !f, !f -> !f
+  return %1 : !f
+}

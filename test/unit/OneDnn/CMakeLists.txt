@@ -1,0 +1,9 @@
+postfuse_unit_test(postfuse-onednn-readers-test ReadersTest.cpp
+  LINK PostfuseOneDnnReaders)
+
+if(POSTFUSE_ONEDNN_PREFIX)
+  find_package(dnnl 3.13 CONFIG REQUIRED
+    PATHS ${POSTFUSE_ONEDNN_PREFIX} NO_DEFAULT_PATH)
+  postfuse_unit_test(postfuse-onednn-test USES_MLIR AgreementTest.cpp
+    LINK PostfuseFrontend PostfuseOneDnn DNNL::dnnl)
+endif()

@@ -1,0 +1,92 @@
+#include "Core/Describe.h"
+#include "Core/Error.h"
+#include "Support/Arguments.h"
+#include "Support/Frontend.h"
+#include "X86/CodeObserver.h"
+#include "X86/Jit.h"
+#include "postfuse-translate/Translations.h"
+
+#include "llvm-c/Disassembler.h"
+#include "llvm-c/Target.h"
+#include "llvm/ADT/StringExtras.h"
+
+#include <ostream>
+
+namespace postfuse::tools {
+namespace {
+
+class Disassembler {
+public:
+  Disassembler() {
+    LLVMInitializeX86TargetInfo();
+    LLVMInitializeX86TargetMC();
+    LLVMInitializeX86Disassembler();
+    context.reset(LLVMCreateDisasm("x86_64", nullptr, 0, nullptr, nullptr));
+    // The other variant is Intel's syntax, in which the JIT is written.
+    if (!context ||
+        !LLVMSetDisasmOptions(context.get(),
+                              LLVMDisassembler_Option_AsmPrinterVariant))
+      fail("this LLVM has no x86 disassembler");
+  }
+
+  /// A line for each instruction, after its offset. A jump counts from the
+  /// instruction that follows it.
+  void print(std::ostream &stream, std::span<const uint8_t> code) const {
+    constexpr size_t longestText = 256;
+    std::array<char, longestText> text{};
+    for (size_t offset = 0; offset < code.size();) {
+      size_t length = LLVMDisasmInstruction(
+          context.get(), const_cast<uint8_t *>(&code[offset]),
+          code.size() - offset, offset, text.data(), text.size());
+      if (length == 0)
+        fail("expected an instruction at byte ", offset, " of a routine");
+      stream << "  " << offset << ':' << text.data() << '\n';
+      offset += length;
+    }
+  }
+
+private:
+  std::unique_ptr<void, decltype(&LLVMDisasmDispose)> context{
+      nullptr, LLVMDisasmDispose};
+};
+
+/// The code is not run, so `level` may be beyond this processor.
+x86::Target targetFor(const std::string &level) {
+  x86::Target target = x86::Target::host(level);
+  for (unsigned features = 0; !level.empty() && target.level() != level;
+       ++features) {
+    target.avx512 = features & 0b001;
+    target.vnni = features & 0b010;
+    target.bf16 = features & 0b100;
+  }
+  return target;
+}
+
+} // namespace
+
+void translateToX86(const CommandLine &line, std::ostream &stream) {
+  x86::Target target = targetFor(line.isa);
+  Subject subject = compileFile(line);
+  const Plan &plan = subject.module->plan;
+  std::vector<int64_t> symbols;
+  if (!plan.symbols.empty())
+    symbols = Arguments(plan, line).symbols;
+
+  Disassembler disassembler;
+  size_t routines = 0;
+  x86::CodeObserver observer([&](std::span<const uint8_t> code) {
+    stream << "routine_" << routines++ << ":\n";
+    disassembler.print(stream, code);
+  });
+  stream << "# " << plan.name << ", for " << target.level() << '\n';
+  for (auto [number, step] : llvm::enumerate(plan.steps)) {
+    stream << "\n# kernel " << number << ", " << nameOf(step.kernel.kind())
+           << (step.once ? ", run once" : "") << ": "
+           << llvm::join(step.absorbed, ", ") << '\n';
+    // With a JIT of its own, a kernel shows the routines that it would share.
+    x86::Jit(target, std::max<int>(line.threads, 1))
+        .compile(step.kernel.resolve(symbols));
+  }
+}
+
+} // namespace postfuse::tools
