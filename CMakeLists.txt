@@ -29,6 +29,7 @@ add_subdirectory(lib/Reference)
 add_subdirectory(passes)
 add_subdirectory(lib/Compiler)
 add_subdirectory(lib/OneDnn)
+add_subdirectory(lib/Host)
 add_subdirectory(tools)
 add_subdirectory(bench)
 

@@ -1,5 +1,5 @@
 #include "Core/Error.h"
-#include "Runtime/Handles.h"
+#include "Runtime/Guard.h"
 #include "Runtime/Memory.h"
 #include "Runtime/ModuleFile.h"
 #include "Runtime/Targets.h"
@@ -11,29 +11,6 @@ using namespace postfuse;
 using namespace postfuse::runtime;
 
 namespace {
-
-/// The error for when there is no memory to make one.
-PostfuseError outOfMemory = {"out of memory"};
-
-PostfuseError *makeError(const char *message) noexcept {
-  try {
-    return new PostfuseError{message};
-  } catch (const std::bad_alloc &) {
-    return &outOfMemory;
-  }
-}
-
-/// Runs `action`, and returns what it throws.
-template <typename Action> PostfuseError *guard(Action action) {
-  try {
-    action();
-    return nullptr;
-  } catch (const std::bad_alloc &) {
-    return &outOfMemory;
-  } catch (const std::exception &error) {
-    return makeError(error.what());
-  }
-}
 
 template <typename Pointee>
 Pointee *required(Pointee *pointer, const char *name) {

@@ -17,9 +17,11 @@ postfuse_library(PostfuseRuntime
   CpuBackend.cpp
   DecodeMetadata.cpp
   EncodeMetadata.cpp
+  Frame.cpp
   Function.cpp
   InPlace.cpp
   Memory.cpp
+  MlirCalls.cpp
   ModuleFile.cpp
   Specialization.cpp
   Targets.cpp

@@ -32,6 +32,9 @@ public:
   Function &operator=(const Function &) = delete;
   ~Function();
 
+  /// The plan, without the contents of its literals.
+  const Plan &signature() const { return plan; }
+
   /// Generates the code for a run on `arguments`, whose data is not read.
   void prepare(std::span<const DLTensor> arguments) const;
 

@@ -4,6 +4,7 @@
 
 #include "mlir/Dialect/Arith/IR/Arith.h"
 #include "mlir/Dialect/Tensor/IR/Tensor.h"
+#include "mlir/IR/Matchers.h"
 #include "mlir/IR/Remarks.h"
 
 using namespace mlir;
@@ -65,7 +66,14 @@ static Values translate(GraphBuilder &builder, Operation *op) {
 /// A simpler value for an index that `op` computes, or null: extents are traced
 /// to where they enter the graph, and become constants where they can.
 static Value simplifyIndex(GraphBuilder &builder, Operation *op) {
-  if (op->getNumResults() != 1 || !op->getResult(0).getType().isIndex())
+  if (op->getNumResults() != 1 || !op->getResult(0).getType().isIntOrIndex())
+    return {};
+  // Exporters compute the bounds of a slice in i64.
+  auto isConstant = [](Value value) {
+    return matchPattern(value, m_Constant());
+  };
+  if (!op->getResult(0).getType().isIndex() &&
+      !llvm::all_of(op->getOperands(), isConstant))
     return {};
   Extents &extents = builder.extents;
   if (auto dim = dyn_cast<tensor::DimOp>(op)) {

@@ -22,4 +22,4 @@ target_compile_definitions(PostfuseSupport PRIVATE
 postfuse_library(PostfuseFrontend USES_MLIR
   Frontend.cpp
   Tolerance.cpp
-  LINK PostfuseCompiler PostfuseReference PostfuseSupport)
+  LINK PostfuseCompiler PostfuseReference PostfuseSupport PostfuseToRuntimeCalls)

@@ -48,20 +48,8 @@ private:
       });
   }
 
-  std::unique_ptr<Backend> createBackend() {
-    PostfuseOptions options = {.target = line.target.c_str(),
-                               .isa = line.isa.c_str(),
-                               .device = line.device.c_str(),
-                               .threads = line.threads};
-    std::unique_ptr<Backend> backend = runtime::createBackend(options);
-    report.hardware = backend->describe();
-    if (line.target == "cpu")
-      report.threads = line.threads ? line.threads : runtime::availableCores();
-    return backend;
-  }
-
   void runCompiled() {
-    std::unique_ptr<Backend> backend = createBackend();
+    std::unique_ptr<Backend> backend = createBackend(line, report);
     Call call(plan, arguments.arrays, arguments.symbols);
 
     Stopwatch binding;
@@ -123,7 +111,8 @@ private:
       });
     if (!line.report.empty())
       files.add(line.report, [&](std::ostream &stream) {
-        writeReport(stream, report, *subject.module, arguments.symbols);
+        ModuleRun run = {subject.module.get(), arguments.symbols};
+        writeReport(stream, report, {&run, 1});
       });
     files.commit();
   }
@@ -138,13 +127,29 @@ private:
 
 } // namespace
 
-void drive(const Subject &subject, const CommandLine &line) {
-  size_t resultCount = subject.module->plan.results.size();
+std::unique_ptr<Backend> createBackend(const CommandLine &line,
+                                       Report &report) {
+  PostfuseOptions options = {.target = line.target.c_str(),
+                             .isa = line.isa.c_str(),
+                             .device = line.device.c_str(),
+                             .threads = line.threads};
+  std::unique_ptr<Backend> backend = runtime::createBackend(options);
+  report.hardware = backend->describe();
+  if (line.target == "cpu")
+    report.threads = line.threads ? line.threads : runtime::availableCores();
+  return backend;
+}
+
+void checkFlags(const CommandLine &line, size_t resultCount) {
   if (!line.outputs.empty() && line.outputs.size() != resultCount)
     fail("expected an --output for each of the ", resultCount, " results, got ",
          line.outputs.size());
   if (!line.device.empty() && line.target != "vulkan")
     fail("--device needs --target=vulkan");
+}
+
+void drive(const Subject &subject, const CommandLine &line) {
+  checkFlags(line, subject.module->plan.results.size());
   if (line.explain)
     printExplanation(std::cout, subject.ops, *subject.module);
   Driver(subject, line).run();

@@ -4,8 +4,9 @@
 #define POSTFUSE_SUPPORT_DRIVER_H
 
 #include "Core/Array.h"
-#include "Core/Module.h"
+#include "Core/Backend.h"
 #include "Support/CommandLine.h"
+#include "Support/Report.h"
 
 #include <functional>
 
@@ -26,6 +27,12 @@ struct Subject {
   /// For each result, as findMismatch takes it.
   std::vector<double> tolerances;
 };
+
+/// The back end that `line` names, which is noted in `report`.
+std::unique_ptr<Backend> createBackend(const CommandLine &line, Report &report);
+
+/// Throws Error if the flags contradict each other or the number of results.
+void checkFlags(const CommandLine &line, size_t resultCount);
 
 /// Runs `subject`, and prints and writes all that `line` asks for.
 void drive(const Subject &subject, const CommandLine &line);

@@ -1,12 +1,14 @@
 #include "Support/Frontend.h"
 
 #include "Compiler/Compiler.h"
+#include "Compiler/Diagnostics.h"
 #include "Core/Error.h"
 #include "Graph/Tensors.h"
 #include "Reference/Interpreter.h"
 #include "Support/Arguments.h"
 #include "Support/Measure.h"
 #include "Support/Tolerance.h"
+#include "ToRuntimeCalls/Classify.h"
 
 using namespace mlir;
 
@@ -60,38 +62,44 @@ Plan signatureOf(func::FuncOp function) {
   return plan;
 }
 
-std::string printOps(func::FuncOp function) {
+} // namespace
+
+std::string printOps(const ImportedFunction &imported) {
   constexpr int mostPrintedElements = 8;
   std::string text;
   llvm::raw_string_ostream stream(text);
-  function.print(stream, OpPrintingFlags()
-                             .elideLargeElementsAttrs(mostPrintedElements)
-                             .useLocalScope());
+  imported.function->print(stream,
+                           OpPrintingFlags()
+                               .elideLargeElementsAttrs(mostPrintedElements)
+                               .useLocalScope());
   return text;
 }
 
-} // namespace
-
-Subject compileFile(const CommandLine &line) {
-  CompileOptions options = line.compile;
-  options.deviceCode = line.target == "vulkan";
+ImportedFile importFile(const CommandLine &line) {
   SharedBytes file = readInput(line.file);
   Source source = {
       {reinterpret_cast<const char *>(file.bytes.data()), file.bytes.size()},
       line.file == "-" ? std::string_view("<stdin>") : line.file};
-
   Stopwatch stopwatch;
-  auto imported = std::make_shared<ImportedFunction>(
-      Compiler().import(source, options.entry));
+  auto entry = std::make_shared<ImportedFunction>(
+      Compiler().import(source, line.compile.entry));
+  return {std::move(entry), stopwatch.seconds()};
+}
+
+Subject compile(const ImportedFile &file, const CommandLine &line) {
+  CompileOptions options = line.compile;
+  options.deviceCode = line.target == "vulkan";
+  std::shared_ptr<const ImportedFunction> imported = file.entry;
+  Stopwatch stopwatch;
   Subject subject;
   subject.module = std::make_shared<Module>(
       line.target == "reference"
           ? Module{signatureOf(imported->function), imported->remarks}
           : Compiler::compile(*imported, options));
-  subject.seconds = stopwatch.seconds();
+  subject.seconds = file.seconds + stopwatch.seconds();
 
   if (line.explain)
-    subject.ops = printOps(imported->function);
+    subject.ops = printOps(*imported);
   if (line.check)
     subject.tolerances = findTolerances(imported->function, options);
   if (line.check || line.target == "reference")
@@ -99,6 +107,21 @@ Subject compileFile(const CommandLine &line) {
       return reference::interpret(imported->function, arguments);
     };
   return subject;
+}
+
+Subject compileFile(const CommandLine &line) {
+  ImportedFile file = importFile(line);
+  func::FuncOp entry = file.entry->function;
+  std::string list;
+  for (Operation *op : calls::findHostOps(entry))
+    list +=
+        "\n  " + prefixOf(op->getLoc()) + op->getName().getStringRef().str();
+  if (!list.empty())
+    fail("postfuse does not run these ops of @", entry.getName().str(), ":",
+         list,
+         "\nnote: a module holds only kernels; postfuse-run and postfuse-opt "
+         "--postfuse-to-llvm take programs with host ops");
+  return compile(file, line);
 }
 
 } // namespace postfuse::tools

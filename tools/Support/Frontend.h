@@ -5,9 +5,28 @@
 
 #include "Support/Driver.h"
 
+namespace postfuse {
+struct ImportedFunction;
+} // namespace postfuse
+
 namespace postfuse::tools {
 
-/// Compiles the file that `line` names, as far as its target needs.
+struct ImportedFile {
+  std::shared_ptr<const ImportedFunction> entry;
+  /// What it took to import it.
+  double seconds = 0;
+};
+
+/// Reads the file that `line` names, and imports its entry.
+ImportedFile importFile(const CommandLine &line);
+
+/// The function as text, without its large constants.
+std::string printOps(const ImportedFunction &imported);
+
+/// Compiles `file` as far as the target of `line` needs.
+Subject compile(const ImportedFile &file, const CommandLine &line);
+
+/// Imports and compiles. Throws Error, listing the host ops, if there are any.
 Subject compileFile(const CommandLine &line);
 
 } // namespace postfuse::tools

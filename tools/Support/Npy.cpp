@@ -199,12 +199,8 @@ void narrowToNibbles(Array &array, NumpyType written) {
   }
 }
 
-} // namespace
-
-Array readNpy(std::span<const std::byte> file, ElementType type,
-              bool signless) {
-  Header header = takeHeader(file);
-  checkType(header.type, type, signless);
+Array readItems(const Header &header, std::span<const std::byte> file,
+                ElementType type) {
   checkLength(header, file.size());
 
   Layout layout;
@@ -228,8 +224,7 @@ Array readNpy(std::span<const std::byte> file, ElementType type,
   return array;
 }
 
-void writeNpy(const Array &array, std::ostream &stream) {
-  NumpyType type = numpyTypeOf(array.type);
+void writeItems(const Array &array, NumpyType type, std::ostream &stream) {
   std::ostringstream dictionary;
   dictionary << "{'descr': '" << (type.bytes == 1 ? '|' : '<') << type.kind
              << type.bytes << "', 'fortran_order': False, 'shape': (";
@@ -248,6 +243,32 @@ void writeNpy(const Array &array, std::ostream &stream) {
          << static_cast<char>(length >> 8) << text << '\n';
   stream.write(reinterpret_cast<const char *>(array.data.data()),
                array.data.size());
+}
+
+constexpr NumpyType doubleType = {'f', sizeof(double)};
+
+} // namespace
+
+Array readNpy(std::span<const std::byte> file, ElementType type,
+              bool signless) {
+  Header header = takeHeader(file);
+  checkType(header.type, type, signless);
+  return readItems(header, file, type);
+}
+
+Array readNpyDoubles(std::span<const std::byte> file) {
+  Header header = takeHeader(file);
+  if (header.type != doubleType)
+    fail("expected ", doubleType, ", got ", header.type);
+  return readItems(header, file, ElementType::U64);
+}
+
+void writeNpy(const Array &array, std::ostream &stream) {
+  writeItems(array, numpyTypeOf(array.type), stream);
+}
+
+void writeNpyDoubles(const Array &array, std::ostream &stream) {
+  writeItems(array, doubleType, stream);
 }
 
 } // namespace postfuse::tools

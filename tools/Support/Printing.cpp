@@ -164,11 +164,16 @@ private:
 } // namespace
 
 void printArray(std::ostream &stream, const Array &array, bool signless) {
+  stream << "tensor<" << typeName(array.shape, array.type, signless) << "> = ";
+  printElements(stream, array);
+}
+
+void printElements(std::ostream &stream, const Array &array) {
   constexpr size_t mostPrintedWhole = 64;
   constexpr size_t printedOfLonger = 8;
   size_t count = elementCount(array);
   bool isLong = count > mostPrintedWhole;
-  stream << "tensor<" << typeName(array.shape, array.type, signless) << "> = [";
+  stream << '[';
   for (size_t index = 0; index < (isLong ? printedOfLonger : count); ++index)
     stream << (index ? ", " : "") << formatElement(array, index);
   stream << (isLong ? ", ...]" : "]");

@@ -13,6 +13,8 @@ namespace postfuse::tools {
 /// Such as `tensor<2xi8> = [1, 2]`. A long array gets its first elements, and
 /// its least, greatest and mean value.
 void printArray(std::ostream &stream, const Array &array, bool signless);
+/// The same without the type.
+void printElements(std::ostream &stream, const Array &array);
 
 /// The text of `--explain`: the `ops` that went in, if they are known, the
 /// remarks, and each kernel with what it absorbed.

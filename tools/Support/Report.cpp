@@ -67,18 +67,23 @@ void printTiming(std::ostream &stream, const Report &report,
 }
 
 void writeReport(std::ostream &stream, const Report &report,
-                 const Module &module, std::span<const int64_t> symbols) {
-  const Plan &plan = module.plan;
-  Json json = {{"entry", plan.name}, {"target", report.target}};
+                 std::span<const ModuleRun> runs) {
+  Json json = {{"entry", runs.front().module->plan.name},
+               {"target", report.target}};
   if (report.target == "cpu")
     json.update({{"isa", report.hardware}, {"threads", report.threads}});
   else if (report.target == "vulkan")
     json["device"] = report.hardware;
-  json["kernels"] = describeSteps(plan, symbols, /*once=*/false);
-  json["kernels_once"] = describeSteps(plan, symbols, /*once=*/true);
-  // A function with an op that is not ours does not compile.
-  json["host_ops"] = 0;
-  json["remarks"] = describeRemarks(module.remarks);
+  auto append = [&](const char *key, const Json &items) {
+    Json &list = json.emplace(key, Json::array()).first.value();
+    list.insert(list.end(), items.begin(), items.end());
+  };
+  for (auto [module, symbols] : runs) {
+    append("kernels", describeSteps(module->plan, symbols, /*once=*/false));
+    append("kernels_once", describeSteps(module->plan, symbols, /*once=*/true));
+    append("remarks", describeRemarks(module->remarks));
+  }
+  json["host_ops"] = report.hostOps;
   json["compile_ms"] = report.compileSeconds * 1e3;
   json["bind_ms"] = report.bindSeconds * 1e3;
   if (report.timing)

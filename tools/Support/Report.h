@@ -19,14 +19,21 @@ struct Report {
   double compileSeconds = 0;
   double bindSeconds = 0;
   std::optional<Timing> timing;
+  size_t hostOps = 0;
+};
+
+/// A module that ran, and the symbols of its call.
+struct ModuleRun {
+  const Module *module = nullptr;
+  std::span<const int64_t> symbols;
 };
 
 /// The line of `--bench`, for a report that has a timing.
 void printTiming(std::ostream &stream, const Report &report, double operations);
 
-/// The JSON of `--report`.
+/// The JSON of `--report`. The first of `runs` is named after the entry.
 void writeReport(std::ostream &stream, const Report &report,
-                 const Module &module, std::span<const int64_t> symbols);
+                 std::span<const ModuleRun> runs);
 
 } // namespace postfuse::tools
 

@@ -1,1 +1,1 @@
-postfuse_program(postfuse-opt USES_MLIR Main.cpp LINK PostfuseCompiler)
+postfuse_program(postfuse-opt USES_MLIR Main.cpp LINK PostfuseHost)

@@ -1,6 +1,7 @@
 // mlir-opt with postfuse's dialects and passes.
 
 #include "Compiler/Pipelines.h"
+#include "Host/Pipelines.h"
 
 #include "mlir/InitAllPasses.h"
 #include "mlir/Tools/mlir-opt/MlirOptMain.h"
@@ -8,6 +9,7 @@
 int main(int argc, char **argv) {
   mlir::registerAllPasses();
   postfuse::registerPasses();
+  postfuse::host::registerPasses();
   mlir::DialectRegistry registry;
   postfuse::registerDialects(registry);
   return mlir::asMainReturnCode(

@@ -1,1 +1,6 @@
-postfuse_program(postfuse-run Main.cpp LINK PostfuseFrontend)
+postfuse_program(postfuse-run USES_MLIR
+  HostArrays.cpp
+  Main.cpp
+  MixedDriver.cpp
+  PartRunner.cpp
+  LINK PostfuseFrontend PostfuseHost)

@@ -1,10 +1,17 @@
+#include "Compiler/Compiler.h"
 #include "Support/Frontend.h"
+#include "ToRuntimeCalls/Classify.h"
+#include "postfuse-run/MixedDriver.h"
 
 using namespace postfuse::tools;
 
 static void run(const CommandLine &line) {
   requireTarget(line, {"cpu", "vulkan", "reference"});
-  drive(compileFile(line), line);
+  ImportedFile file = importFile(line);
+  if (postfuse::calls::needsHost(file.entry->function))
+    driveMixed(file, line);
+  else
+    drive(compile(file, line), line);
 }
 
 int main(int argc, char **argv) {

@@ -1,0 +1,104 @@
+#include "ToRuntimeCalls/Classify.h"
+
+#include "Graph/Tensors.h"
+#include "Lower/GraphOps.h"
+
+#include "mlir/Dialect/Arith/IR/Arith.h"
+#include "mlir/Dialect/Tensor/IR/Tensor.h"
+
+using namespace mlir;
+
+namespace postfuse::calls {
+
+bool isOurs(Operation *op) {
+  if (auto cast = dyn_cast<tensor::CastOp>(op))
+    return lower::isGraphTensor(cast.getSource().getType()) &&
+           lower::isGraphTensor(cast.getType());
+  return lower::isGraphOp(op) || isa<graph::ChainOp>(op);
+}
+
+bool isConstantArgument(Value value) {
+  auto argument = dyn_cast<BlockArgument>(value);
+  if (!argument || !argument.getOwner()->isEntryBlock())
+    return false;
+  auto function = dyn_cast<func::FuncOp>(argument.getOwner()->getParentOp());
+  return function &&
+         function.getArgAttr(argument.getArgNumber(), graph::constantAttrName);
+}
+
+/// Visits the ops under `root`, without those that only spell out another.
+static void forEachOp(Operation *root, function_ref<void(Operation *)> visit) {
+  root->walk<WalkOrder::PreOrder>([&](Operation *op) {
+    visit(op);
+    bool hasBody = llvm::is_contained({"linalg", "postfuse", "tensor"},
+                                      op->getName().getDialectNamespace());
+    return hasBody ? WalkResult::skip() : WalkResult::advance();
+  });
+}
+
+/// Whether `op` is arithmetic that lowering can do on symbolic extents.
+static bool isIndexArithmetic(Operation *op) {
+  return isa<arith::AddIOp, arith::SubIOp, arith::MulIOp, arith::DivSIOp,
+             arith::DivUIOp, arith::FloorDivSIOp, arith::CeilDivSIOp,
+             arith::CeilDivUIOp, arith::RemSIOp, arith::RemUIOp>(op) &&
+         op->getResult(0).getType().isIndex();
+}
+
+/// Whether `op` is a step from an extent to a tensor that holds it.
+static bool turnsExtentIntoData(Operation *op) {
+  if (auto tensor = dyn_cast<tensor::FromElementsOp>(op))
+    op = tensor.getType().getRank() == 0 ? tensor.getOperand(0).getDefiningOp()
+                                         : nullptr;
+  auto cast = dyn_cast_if_present<arith::IndexCastOp>(op);
+  return cast && cast.getIn().getDefiningOp<tensor::DimOp>();
+}
+
+OpSet findRepeatableOps(Operation *root) {
+  OpSet repeatable;
+  // Those whose values follow from constants and extents alone.
+  OpSet settled;
+  auto isSettled = [&](Value value) {
+    return settled.contains(value.getDefiningOp()) || isConstantArgument(value);
+  };
+  auto isFreeOnConstants = [](Operation *op) {
+    return lower::isGraphOp(op) &&
+           (lower::isView(op) || lower::isWidening(op) ||
+            lower::isDequantization(op));
+  };
+  forEachOp(root, [&](Operation *op) {
+    auto dim = dyn_cast<tensor::DimOp>(op);
+    if (op->hasTrait<OpTrait::ConstantLike>() ||
+        (dim && dim.getConstantIndex()) ||
+        ((isIndexArithmetic(op) || turnsExtentIntoData(op) ||
+          isFreeOnConstants(op)) &&
+         llvm::all_of(op->getOperands(), isSettled)))
+      settled.insert(op);
+    if (settled.contains(op) || isa<graph::BroadcastOp>(op))
+      repeatable.insert(op);
+  });
+  return repeatable;
+}
+
+bool needsHost(func::FuncOp function) {
+  OpSet repeatable = findRepeatableOps(function);
+  auto fitsModule = [&](Operation &op) {
+    return isOurs(&op) || repeatable.contains(&op) || isa<func::ReturnOp>(op);
+  };
+  return !llvm::all_of(function.getArgumentTypes(), lower::isGraphTensor) ||
+         !llvm::all_of(function.getResultTypes(), lower::isGraphTensor) ||
+         !llvm::all_of(function.getOps(), fitsModule);
+}
+
+SmallVector<Operation *> findHostOps(Operation *root) {
+  OpSet repeatable = findRepeatableOps(root);
+  SmallVector<Operation *> ops;
+  forEachOp(root, [&](Operation *op) {
+    if (op->getParentOfType<func::FuncOp>() && !isOurs(op) &&
+        !repeatable.contains(op) && !op->hasTrait<OpTrait::IsTerminator>() &&
+        !isa<tensor::EmptyOp>(op))
+      ops.push_back(op);
+  });
+  return ops;
+}
+
+} // namespace postfuse::calls

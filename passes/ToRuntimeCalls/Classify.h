@@ -1,0 +1,32 @@
+// Which ops of a program are ours, and which are the host's.
+
+#ifndef POSTFUSE_TORUNTIMECALLS_CLASSIFY_H
+#define POSTFUSE_TORUNTIMECALLS_CLASSIFY_H
+
+#include "mlir/Dialect/Func/IR/FuncOps.h"
+
+namespace postfuse::calls {
+
+using OpSet = llvm::DenseSet<mlir::Operation *>;
+
+/// Whether `op` is a graph op, a chain, or a cast that is a reshape.
+bool isOurs(mlir::Operation *op);
+
+/// Whether `value` is an argument that is marked `postfuse.constant`.
+bool isConstantArgument(mlir::Value value);
+
+/// The ops under `root` that a part repeats for itself and does not take as an
+/// input: constants, extents, broadcasts, and what a kernel can do to a
+/// constant while it loads or packs it.
+OpSet findRepeatableOps(mlir::Operation *root);
+
+/// Whether `function` has an op or a type that one module cannot hold.
+bool needsHost(mlir::func::FuncOp function);
+
+/// The ops under `root` that are work for the host. Constants, terminators,
+/// extents, empty tensors and the bodies of ops on tensors are not listed.
+llvm::SmallVector<mlir::Operation *> findHostOps(mlir::Operation *root);
+
+} // namespace postfuse::calls
+
+#endif // POSTFUSE_TORUNTIMECALLS_CLASSIFY_H

@@ -1,0 +1,136 @@
+#include "postfuse-run/HostArrays.h"
+
+#include "Core/Error.h"
+#include "Core/Symbols.h"
+#include "Graph/Tensors.h"
+#include "Support/Arguments.h"
+#include "Support/Elements.h"
+#include "Support/Npy.h"
+#include "Support/Printing.h"
+
+#include "mlir/IR/TypeUtilities.h"
+#include "mlir/Support/DebugStringHelper.h"
+
+#include <cstring>
+
+using namespace mlir;
+
+namespace postfuse::tools {
+namespace {
+
+/// Each dynamic extent of a random argument, and each index that is a scalar.
+constexpr int64_t randomExtent = 8;
+
+bool holdsDoubles(Type type) { return getElementTypeOrSelf(type).isF64(); }
+
+/// An array of `type` whose items are `compute(i)`.
+template <typename Compute>
+Array tabulate(ElementType type, const Extents &shape, Compute compute) {
+  Array array = makeArray(type, shape);
+  for (size_t index = 0; index < elementCount(array); ++index) {
+    auto item = compute(index);
+    std::memcpy(&array.data[index * sizeof item], &item, sizeof item);
+  }
+  return array;
+}
+
+Array makeRandomArgument(Type type, std::mt19937_64 &generator) {
+  Array form = describeHostType(type);
+  std::ranges::replace(form.shape, -1, randomExtent);
+  if (getElementTypeOrSelf(type).isIndex())
+    return tabulate(form.type, form.shape, [&](size_t) -> int64_t {
+      return type.isIndex() ? randomExtent : generator() % randomExtent;
+    });
+  if (!holdsDoubles(type))
+    return makeRandomArray(form.type, form.shape, generator);
+  Array floats = makeRandomArray(ElementType::F32, form.shape, generator);
+  return tabulate(form.type, form.shape,
+                  [&](size_t index) { return valueAt(floats, index); });
+}
+
+Array readArgument(Type type, std::span<const std::byte> file) {
+  Array form = describeHostType(type);
+  Array array =
+      holdsDoubles(type)
+          ? readNpyDoubles(file)
+          : readNpy(file, form.type,
+                    getElementTypeOrSelf(type).isSignlessIntOrIndex());
+  auto fits = [](int64_t wanted, int64_t found) {
+    return wanted < 0 || wanted == found;
+  };
+  if (!std::ranges::equal(form.shape, array.shape, fits))
+    fail("expected a ", debugString(type), ", got the shape ",
+         formatShape(array.shape));
+  return array;
+}
+
+} // namespace
+
+Array describeHostType(Type type) {
+  Type element = getElementTypeOrSelf(type);
+  std::optional<ElementType> item = element.isF64() ? ElementType::U64
+                                    : element.isIndex()
+                                        ? ElementType::S64
+                                        : graph::findElementType(element);
+  auto buffer = dyn_cast<MemRefType>(type);
+  if (!item || !(type == element || isa<RankedTensorType>(type) ||
+                 (buffer && buffer.getLayout().isIdentity())))
+    fail("expected scalars, ranked tensors or row-major memrefs of supported "
+         "types, f64 or index in the signature, got ",
+         debugString(type));
+  Array form = {*item};
+  if (auto shaped = dyn_cast<ShapedType>(type))
+    for (int64_t extent : shaped.getShape())
+      form.shape.push_back(ShapedType::isDynamic(extent) ? -1 : extent);
+  return form;
+}
+
+std::vector<Array> makeHostArguments(TypeRange types, const CommandLine &line) {
+  if (!line.inputs.empty() && line.inputs.size() != types.size())
+    fail("expected an --input for each of the ", types.size(),
+         " arguments, got ", line.inputs.size());
+  std::mt19937_64 generator(line.seed);
+  std::vector<Array> arrays;
+  for (auto [index, type] : llvm::enumerate(types)) {
+    if (line.inputs.empty()) {
+      arrays.push_back(makeRandomArgument(type, generator));
+    } else {
+      SharedBytes file = readInput(line.inputs[index]);
+      try {
+        arrays.push_back(readArgument(type, file.bytes));
+      } catch (const Error &error) {
+        fail("argument ", index, " (", line.inputs[index], "): ", error.what());
+      }
+    }
+    if (arrays.back().type == ElementType::S4)
+      for (std::byte &item : arrays.back().data)
+        item = widenNibble(item, ElementType::U4);
+  }
+  return arrays;
+}
+
+void extendItems(Array &array) {
+  if (array.type == ElementType::Bool)
+    for (std::byte &item : array.data)
+      item &= std::byte{1};
+  else if (bitWidth(array.type) == 4)
+    for (std::byte &item : array.data)
+      item = widenNibble(item, array.type);
+}
+
+void printHostArray(std::ostream &stream, const Array &array, Type type) {
+  Type element = getElementTypeOrSelf(type);
+  stream << debugString(RankedTensorType::get(array.shape, element)) << " = ";
+  if (!element.isF64())
+    return printElements(stream, array);
+  printElements(
+      stream, tabulate(ElementType::F32, array.shape, [&](size_t index) {
+        return static_cast<float>(std::bit_cast<double>(bitsAt(array, index)));
+      }));
+}
+
+void writeHostArray(std::ostream &stream, const Array &array, Type type) {
+  (holdsDoubles(type) ? writeNpyDoubles : writeNpy)(array, stream);
+}
+
+} // namespace postfuse::tools
