@@ -30,7 +30,9 @@ def fit(name, terms, interval, function, weight, squared=False):
     low, high = interval
     nodes = np.cos(np.pi * (np.arange(400) + 0.5) / 400)
     x = (low + high + (high - low) * nodes) / 2
-    basis = polynomial.polyvander(x * x if squared else x, terms - 1) * weight(x)[:, None]
+    basis = (
+        polynomial.polyvander(x * x if squared else x, terms - 1) * weight(x)[:, None]
+    )
     residual = function(x) * weight(x)
     coefficients = []
     for power in range(terms):
@@ -54,7 +56,13 @@ def main():
         lambda x: x**2 / np.abs(np.expm1(x)),
     )
     for name, terms in ("exp2", 6), ("gelu_tanh", 5):
-        fit(name, terms, (-0.5, 0.5), lambda x: np.expm1(x * ln2) / x, lambda x: np.abs(x) / 2**x)
+        fit(
+            name,
+            terms,
+            (-0.5, 0.5),
+            lambda x: np.expm1(x * ln2) / x,
+            lambda x: np.abs(x) / 2**x,
+        )
     fit(
         "log",
         8,
@@ -63,7 +71,11 @@ def main():
         lambda x: x**2 / np.abs(np.log1p(x)),
     )
     fit(
-        "soft_relu", 9, (0.001, 1), lambda x: (np.log1p(x) - x) / x**2, lambda x: x**2 / np.log1p(x)
+        "soft_relu",
+        9,
+        (0.001, 1),
+        lambda x: (np.log1p(x) - x) / x**2,
+        lambda x: x**2 / np.log1p(x),
     )
     fit(
         "pow",
@@ -81,13 +93,24 @@ def main():
         lambda x: x**3 / np.tanh(x),
         squared=True,
     )
-    fit("erf", 9, (0.001, 4), lambda x: np.log(erfc(x)) / x + 1, lambda x: x * erfc(x) / erf(x))
+    fit(
+        "erf",
+        9,
+        (0.001, 4),
+        lambda x: np.log(erfc(x)) / x + 1,
+        lambda x: x * erfc(x) / erf(x),
+    )
     fit(
         "gelu_erf",
         8,
         (-8, 0),
         lambda x: normal(x) ** 0.125 / (x + 8),
-        lambda x: 8 * (x + 8) * normal(x) ** 0.875 / np.sqrt(np.maximum(normal(x), normal(-3))),
+        lambda x: (
+            8
+            * (x + 8)
+            * normal(x) ** 0.875
+            / np.sqrt(np.maximum(normal(x), normal(-3)))
+        ),
     )
     fit(
         "sin",
