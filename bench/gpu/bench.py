@@ -16,7 +16,7 @@ from pathlib import Path
 
 sys.dont_write_bytecode = True
 
-from cases import Case, all_cases
+from cases import Case, all_cases  # noqa: E402
 
 
 def compile_modules(cases: Sequence[Case], programs: Path, folder: Path) -> None:
@@ -25,7 +25,7 @@ def compile_modules(cases: Sequence[Case], programs: Path, folder: Path) -> None
         source = folder / f"{case.name}.mlir"
         source.write_text(case.text())
         module = source.with_suffix(".pfm")
-        command = [programs / "postfuse-compile", source, "--target=vulkan"]
+        command = [str(programs / "postfuse-compile"), str(source), "--target=vulkan"]
         subprocess.run([*command, "-o", module], check=True)
 
 

@@ -75,7 +75,7 @@ class Trial:
         self.expected = case.job(*(x.double() if exact else x for x in self.inputs))
 
         files = [scratch / f"{argument.name}.npy" for argument in case.arguments]
-        for file, values in zip(files, self.inputs):
+        for file, values in zip(files, self.inputs, strict=False):
             np.save(file, values.cpu().numpy())
         count = len(case.results) * case.copies
         self.outputs = [scratch / f"y{number}.npy" for number in range(count)]
@@ -88,7 +88,9 @@ class Trial:
         ]
 
     def check(self, side: str, results: Sequence[torch.Tensor]) -> None:
-        for found, expected in zip(results, list(self.expected) * self.case.copies):
+        for found, expected in zip(
+            results, list(self.expected) * self.case.copies, strict=False
+        ):
             if not is_close(found, expected, self.case.tolerance):
                 self.wrong.add(side)
 

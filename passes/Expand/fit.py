@@ -6,15 +6,20 @@ lowest power first, and the rest are fitted again to make up for it.
 """
 
 import math
+from collections.abc import Callable
 
 import numpy as np
 from numpy.polynomial import polynomial
+from numpy.typing import NDArray
 
-erf = np.vectorize(math.erf)
-erfc = np.vectorize(math.erfc)
+Values = NDArray[np.floating]
+Function = Callable[[Values], Values]
+
+erf: Function = np.vectorize(math.erf)
+erfc: Function = np.vectorize(math.erfc)
 
 
-def minimax(basis, target):
+def minimax(basis: Values, target: Values) -> Values:
     """Lawson's algorithm: least squares that keeps stressing the worst points."""
     stress = np.ones_like(target)
     for _ in range(300):
@@ -25,7 +30,14 @@ def minimax(basis, target):
     return solution
 
 
-def fit(name, terms, interval, function, weight, squared=False):
+def fit(
+    name: str,
+    terms: int,
+    interval: tuple[float, float],
+    function: Function,
+    weight: Function,
+    squared: bool = False,
+) -> None:
     """Minimizes weight(x) * |P(x) - function(x)|, or the same for P(x^2)."""
     low, high = interval
     nodes = np.cos(np.pi * (np.arange(400) + 0.5) / 400)
@@ -42,11 +54,11 @@ def fit(name, terms, interval, function, weight, squared=False):
     print(f"{name} (error {np.abs(residual).max():.1e}): {listed}")
 
 
-def normal(x):
+def normal(x: Values) -> Values:
     return erfc(-x / math.sqrt(2)) / 2
 
 
-def main():
+def main() -> None:
     ln2, around_one = math.log(2), (math.sqrt(0.5) - 1, math.sqrt(2) - 1)
     fit(
         "expm1",
@@ -109,7 +121,7 @@ def main():
             8
             * (x + 8)
             * normal(x) ** 0.875
-            / np.sqrt(np.maximum(normal(x), normal(-3)))
+            / np.sqrt(np.maximum(normal(x), normal(np.array(-3.0))))
         ),
     )
     fit(
