@@ -155,7 +155,12 @@ Interval extendByClamp(Interval domain, const Interval &whole,
 Value shiftToLinear(ShiftOp op, Rewriter &rewriter, const Windows &windows,
                     bool force) {
   auto replace = [&](float alpha, float beta, const Twine &reason) {
-    return rewriter.made(rewriteName, reason,
+    SmallString<16> offset;
+    APFloat(beta).toString(offset);
+    return rewriter.made(rewriteName,
+                         "it becomes eltwise linear with alpha 2^" +
+                             Twine(std::ilogb(alpha)) + " and beta " + offset +
+                             ": " + reason,
                          EltwiseOp::create(rewriter, Algorithm::Linear,
                                            op.getInput(), alpha, beta));
   };
