@@ -8,6 +8,10 @@ namespace {
 
 constexpr int xmmBytes = 16;
 
+bool isWholeRegister(int bytes) {
+  return bytes >= xmmBytes && std::has_single_bit(unsigned(bytes));
+}
+
 void maskFirstBytes(Assembler &as, int bytes) {
   as.mov(as.rdx, (uint64_t{1} << bytes) - 1);
   as.kmovq(as.k1, as.rdx);
@@ -35,10 +39,8 @@ void loadPieces(Assembler &as, const Xbyak::Xmm &to, const Xbyak::RegExp &from,
       return as.vpinsrw(to, to, piece, offset / 2);
     case 4:
       return as.vpinsrd(to, to, piece, offset / 4);
-    case 8:
-      return as.vmovq(to, piece);
     default:
-      return as.vmovups(to, piece);
+      return as.vmovq(to, piece);
     }
   });
 }
@@ -54,25 +56,23 @@ void storePieces(Assembler &as, const Xbyak::RegExp &to, const Xbyak::Xmm &from,
       return as.vpextrw(piece, from, offset / 2);
     case 4:
       return as.vpextrd(piece, from, offset / 4);
-    case 8:
-      return as.vmovq(piece, from);
     default:
-      return as.vmovups(piece, from);
+      return as.vmovq(piece, from);
     }
   });
 }
 
 Vector loadBytes(VectorBlock &block, const Locate &locate, int offset,
                  int bytes) {
-  if (bytes == block.target().vectorBytes())
-    return block.compute(
-        {}, X86_STEP(vmovups(r.result, as.ptr[locate(as) + offset])));
+  if (isWholeRegister(bytes))
+    return block.compute({}, X86_STEP(vmovups(lowPart(r.result, bytes),
+                                              as.ptr[locate(as) + offset])));
   if (block.target().avx512)
     return block.compute({}, [=](Assembler &as, const Registers &r) {
       maskFirstBytes(as, bytes);
       as.vmovdqu8(r.result | as.k1 | as.T_z, as.ptr[locate(as) + offset]);
     });
-  if (bytes <= xmmBytes)
+  if (bytes < xmmBytes)
     return block.compute({}, [=](Assembler &as, const Registers &r) {
       loadPieces(as, lowPart(r.result, xmmBytes), locate(as) + offset, bytes);
     });
@@ -84,7 +84,7 @@ Vector loadBytes(VectorBlock &block, const Locate &locate, int offset,
 
 void storeBytes(VectorBlock &block, const Locate &locate, int offset,
                 Vector value, int bytes) {
-  if (bytes >= xmmBytes && std::has_single_bit(unsigned(bytes)))
+  if (isWholeRegister(bytes))
     return block.effect({value}, X86_STEP(vmovups(as.ptr[locate(as) + offset],
                                                   lowPart(r.a, bytes))));
   if (block.target().avx512)
@@ -179,17 +179,19 @@ Lanes emitLoad(VectorBlock &block, ElementType type, const Locate &locate,
   }
   if (width == 4)
     return {carrierOf(type), loadBytes(block, locate, offset, bytes)};
+  const Vector narrow = loadBytes(block, locate, offset, bytes);
+  Lanes value;
   if (count == block.target().lanes())
-    return {ScalarType::I32,
-            block.compute({}, [=](Assembler &as, const Registers &r) {
-              extend(as, type, r.result, as.ptr[locate(as) + offset]);
-            })};
-  return {ScalarType::I32,
-          block.compute({loadBytes(block, locate, offset, bytes)},
-                        [=](Assembler &as, const Registers &r) {
-                          extend(as, type, r.result,
-                                 lowPart(r.a, width * as.target.lanes()));
-                        })};
+    value.low = block.compute({}, [=](Assembler &as, const Registers &r) {
+      extend(as, type, r.result, as.ptr[locate(as) + offset]);
+    });
+  else
+    value.low = block.compute({narrow}, [=](Assembler &as, const Registers &r) {
+      extend(as, type, r.result, lowPart(r.a, width * as.target.lanes()));
+    });
+  if (width == 2)
+    value.words = narrow;
+  return value;
 }
 
 Lanes emitBroadcast(VectorBlock &block, ElementType type,
@@ -227,6 +229,8 @@ void emitStore(VectorBlock &block, ElementType type, const Locate &locate,
         append(half, full);
     } else if (width == 4) {
       append(values[0].low, full);
+    } else if (width == 2 && values[0].words) {
+      append(*values[0].words, full / 2);
     } else {
       if (!block.target().avx512)
         taken = std::bit_floor(std::min<size_t>(values.size(), 4 / width));

@@ -31,6 +31,8 @@ struct Lanes {
   /// The F32 that this is the rounding of.
   std::optional<Vector> unrounded;
   std::optional<Comparison> comparison;
+  /// The low 16 bits of each lane of an I32, side by side.
+  std::optional<Vector> words;
 };
 
 } // namespace postfuse::x86

@@ -352,17 +352,19 @@ Lanes Selector::select(Primitive primitive, ScalarType type, const Lanes &a,
                              : UNARY(a.low, vcvttps2dq)};
   case HalfToFloat: {
     const Vector bits = bitwise(And, a.low, block.splat(0xFFFF));
-    const Vector words =
+    const Vector words = a.words.value_or(
         avx512 ? unary(bits, X86_STEP(vpmovdw(lowPart(r.result, half), r.a)))
-               : IMMEDIATE(BINARY(bits, bits, vpackusdw), vpermq, 0x08);
+               : IMMEDIATE(BINARY(bits, bits, vpackusdw), vpermq, 0x08));
     return {F32,
             unary(words, X86_STEP(vcvtph2ps(r.result, lowPart(r.a, half))))};
   }
   case FloatToHalf: {
     const Vector words =
         unary(a.low, X86_STEP(vcvtps2ph(lowPart(r.result, half), r.a, ToEven)));
-    return {I32,
-            unary(words, X86_STEP(vpmovzxwd(r.result, lowPart(r.a, half))))};
+    return {.type = I32,
+            .low =
+                unary(words, X86_STEP(vpmovzxwd(r.result, lowPart(r.a, half)))),
+            .words = words};
   }
 
   case Constant:
