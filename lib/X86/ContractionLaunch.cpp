@@ -86,6 +86,12 @@ private:
   ProductSchedule schedule;
   int64_t lanes, columns, depth, tasks;
   int64_t stripColumns;
+  /// What `format` says, kept here because small products are mostly overhead.
+  int64_t columnBytes = format.columnBytes();
+  int64_t sourceBytes = byteSize(format.source, 1);
+  int64_t stepsPerUnit = format.stepsPerUnit();
+  int64_t blockUnits = ceilDiv(schedule.blockDepth, format.unitDepth());
+  int64_t allUnits = ceilDiv(depth, format.unitDepth());
   /// Whether the first tile of a block decodes the weights for the others.
   bool keepsDecoded;
   int64_t prefetchStep;
@@ -198,19 +204,18 @@ void ContractionLaunch::runTasks(const Memory &memory, int64_t begin,
   }
 }
 
-void ContractionLaunch::multiplyTile(Microkernel::Arguments &arguments,
-                                     int64_t tile, int64_t panel,
-                                     const Panel &block, bool isFirst,
-                                     std::byte *scratch) const {
+inline void ContractionLaunch::multiplyTile(Microkernel::Arguments &arguments,
+                                            int64_t tile, int64_t panel,
+                                            const Panel &block, bool isFirst,
+                                            std::byte *scratch) const {
   const Strips &strips = microkernels[tile < schedule.tallTiles][isFirst];
   const int64_t width = columnsOf(panel);
   const bool readsDecoded = keepsDecoded && !isFirst;
   std::byte *sums = arguments.accumulators;
   arguments.kept = decoded.in(scratch);
   for (int64_t column = 0; column < width; column += stripColumns) {
-    arguments.units = readsDecoded
-                          ? arguments.kept
-                          : block.units + column * format.columnBytes();
+    arguments.units =
+        readsDecoded ? arguments.kept : block.units + column * columnBytes;
     arguments.parameters = block.parameters + column * sizeof(float);
     arguments.accumulators = sums + column * sizeof(float);
     const bool isWhole = width - column > stripColumns - lanes;
@@ -233,34 +238,34 @@ void ContractionLaunch::runTask(const Memory &memory, const Task &task,
   if (wholeSource && isNewSource)
     source = sourcePacker.pack(memory, {task.batch, firstRow, rows, 0, depth});
 
-  int64_t k = 0;
+  int64_t k = 0, unit = 0;
   do {
     const int64_t count = std::min(schedule.blockDepth, depth - k);
+    const int64_t unitCount = std::min(blockUnits, allUnits - unit);
+    const int64_t unitBytes = columnBytes * format.columns;
     const bool isLast = k + count == depth;
     if (!wholeSource)
       source =
           sourcePacker.pack(memory, {task.batch, firstRow, rows, k, count});
     std::byte *sourceStart =
-        source.address + (wholeSource ? byteSize(format.source, k) : 0);
+        source.address + (wholeSource ? k * sourceBytes : 0);
 
     Panel block{units.in(scratch), parameters.in(scratch),
                 weightsSums.in(scratch)};
     const std::byte *nextUnits = block.units;
     if (packed) {
       block = packed->panel(task.batch, task.panel);
+      block.units += unit * unitBytes;
+      block.parameters += format.parameterOffset(k);
       nextUnits = isLast ? packed->panel(next.batch, next.panel).units
-                         : block.units + format.unitBytes(k + count);
-      if (k != 0) {
-        block.units += format.unitBytes(k);
-        block.parameters += format.parameterOffset(k);
-      }
+                         : block.units + unitCount * unitBytes;
     } else {
       panelPacker->pack(memory, task.batch, column, k, count, block);
     }
 
     Microkernel::Arguments arguments{
         .resume = k != 0, .prefetch = nextUnits, .prefetchStep = prefetchStep};
-    const int64_t unitCount = ceilDiv(count, format.unitDepth());
+
     for (int64_t tile = firstTile; tile < endTile;) {
       const int64_t chainRow = schedule.firstRowOf(tile);
       const int64_t chainEnd = std::min(tile + schedule.tilesPerChain, endTile);
@@ -275,9 +280,8 @@ void ContractionLaunch::runTask(const Memory &memory, const Task &task,
         arguments.source = {sourceStart + (row - firstRow) * source.rowStep,
                             source.rowStep};
         arguments.accumulators = sumsAt(row);
-        arguments.unitCount = keepsDecoded && !isFirst
-                                  ? unitCount * format.stepsPerUnit()
-                                  : unitCount;
+        arguments.unitCount =
+            keepsDecoded && !isFirst ? unitCount * stepsPerUnit : unitCount;
         multiplyTile(arguments, tile, task.panel, block, isFirst, scratch);
       }
       if (!isLast)
@@ -291,7 +295,7 @@ void ContractionLaunch::runTask(const Memory &memory, const Task &task,
                 {task.batch, chainRow, schedule.firstRowOf(tile) - chainRow,
                  column, columnsOf(task.panel)});
     }
-    k += count;
+    k += count, unit += unitCount;
   } while (k < depth);
 }
 

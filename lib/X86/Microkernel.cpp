@@ -30,6 +30,7 @@ int unrolledUnits(const PanelFormat &format) {
 /// Enough to fetch a block while three tiles of rows use the one before it.
 int prefetchesPerTurn(const Microkernel &kernel) {
   const PanelFormat &format = kernel.format;
+
   return std::max<int>(kernel.vectors / 2 * format.columnBytes() / 4, 1);
 }
 
@@ -89,7 +90,10 @@ void Generator::loadWeights(const VectorRegister &to, int vector, int step) {
   const int within = vector * lanes * format.columnBytes();
   const Xbyak::RegExp unit =
       units + step / format.stepsPerUnit() * unitBytes + within;
-  if (step % format.stepsPerUnit() == 0 && within % cacheLineBytes == 0)
+  // A single row reads a panel in order, which the processor follows better
+  // when it is left alone.
+  if (kernel.rows > 1 && step % format.stepsPerUnit() == 0 &&
+      within % cacheLineBytes == 0)
     as.prefetcht0(as.ptr[unit + unitsAhead * unitBytes]);
   decodeWeights(as, format, to, temporary, unit, step % format.stepsPerUnit(),
                 parameters + vector * vectorBytes);
@@ -132,6 +136,7 @@ void Generator::emitStep(int step) {
       loadWeights(operand(vector), vector, step);
     for (int row = 0; row < rows; ++row) {
       loadSource(operand(vectors), row, step);
+
       for (int vector = 0; vector < vectors; ++vector)
         multiply(sum(row, vector), operand(vectors), operand(vector));
     }
@@ -158,6 +163,7 @@ void Generator::emitLoop(int unitCount, bool prefetches) {
     emitStep(step);
     if (prefetches && step < prefetchesPerTurn(kernel)) {
       as.prefetcht1(as.ptr[prefetched]);
+
       as.add(prefetched, argument(offsetof(Arguments, prefetchStep)));
     }
   }

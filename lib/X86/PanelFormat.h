@@ -42,7 +42,11 @@ struct PanelFormat {
   static PanelFormat choose(const Contraction &contraction,
                             const Product &product, const Target &target);
 
-  int stepDepth() const { return 32 / bitWidth(source); }
+  int stepDepth() const {
+    if (dot == Dot::Bytes)
+      return 4;
+    return dot == Dot::BF16 || dot == Dot::Words ? 2 : 1;
+  }
   int unitDepth() const { return bitWidth(stored) == 4 ? 8 : stepDepth(); }
   int stepsPerUnit() const { return unitDepth() / stepDepth(); }
   int parameterRows() const { return hasZeroPoint + hasScale; }

@@ -22,6 +22,10 @@ Route::Side sideOf(const TileOperand &operand) {
 
 } // namespace
 
+bool isReachable(const Term &rows, int64_t extent) {
+  return rows.isLinear() || (extent <= maxRowTable && !rows.isGuarded());
+}
+
 TileOperand TileOperand::of(const Access &access, const Grid &grid,
                             size_t index) {
   return {access.type,
@@ -119,7 +123,7 @@ TileProgram::TileProgram(CodeCache &cache, ScratchLayout &scratch,
     ports.push_back(makePort(cache, scratch,
                              std::move(recipe.loads[instruction.immediate]),
                              false, false));
-    instruction.immediate = loadCount++;
+    instruction.immediate = ports.size() - 1;
   }
   for (size_t store = 0; store < recipe.stores.size(); ++store) {
     TileOperand &operand = recipe.stores[store];
@@ -163,7 +167,7 @@ TileProgram::Port TileProgram::makePort(CodeCache &cache,
                                         ScratchLayout &scratch,
                                         TileOperand operand, bool isStore,
                                         bool streaming) const {
-  Port port{std::move(operand)};
+  Port port{std::move(operand), isStore};
   const auto &[type, local, buffer, base, outer, rows, columns] = port.operand;
   const bool uniform = columns.isConstant();
   port.code = {unpacked(type), uniform};
@@ -173,9 +177,12 @@ TileProgram::Port TileProgram::makePort(CodeCache &cache,
   const bool consecutive =
       columns.isLinear() && (uniform || columns.at(1) == 1);
   if (consecutive && !port.alwaysStaged && !outer.isGuarded() &&
-      (rows.isLinear() || (tiling.rows <= maxRowTable && !rows.isGuarded()))) {
+      isReachable(rows, tiling.rows)) {
     port.alwaysDirect = true;
     port.code.hasRowTable = !rows.isLinear();
+    if (rows.isLinear() && outer.isLinear())
+      port.strides = {base * port.width, outer.at(1) * port.width,
+                      rows.at(1) * port.width, columns.at(1) * port.width};
     for (int64_t row = 0; port.code.hasRowTable && row < tiling.rows; ++row)
       port.rowSteps.push_back(
           (rows.at((row + 1) % tiling.rows) - rows.at(row)) * port.width);
@@ -225,9 +232,8 @@ std::optional<Cursor> TileProgram::findInPlace(const Port &port,
   return Cursor{corner.buffer + offset * port.width, rows.stride * port.width};
 }
 
-Cursor TileProgram::open(size_t index, const Memory &memory,
-                         const Tile &tile) const {
-  const Port &port = ports[index];
+Cursor TileProgram::open(const Port &port, const Memory &memory,
+                         const Tile &tile) {
   const TileOperand &operand = port.operand;
   const Corner corner = cornerOf(operand, memory, tile);
   if (port.alwaysDirect) {
@@ -242,7 +248,7 @@ Cursor TileProgram::open(size_t index, const Memory &memory,
     return *cursor;
 
   std::byte *stage = port.stage.in(memory.scratch);
-  if (index >= loadCount)
+  if (port.isStore)
     return {stage, port.stageRowBytes};
   const int64_t columns = port.code.uniform ? 1 : tile.columns;
   if (corner.offset == outside) {
@@ -255,7 +261,7 @@ Cursor TileProgram::open(size_t index, const Memory &memory,
 }
 
 void TileProgram::close(const Port &port, const Memory &memory,
-                        const Tile &tile) const {
+                        const Tile &tile) {
   const Corner corner = cornerOf(port.operand, memory, tile);
   if (corner.offset != outside && !findInPlace(port, corner, tile))
     port.mover->move({port.stage.in(memory.scratch), 0, 0, 0}, corner,
@@ -268,8 +274,20 @@ void TileProgram::run(const Memory &memory, const Tile &tile) const {
                            cornerOf(ports[1].operand, memory, tile), tile.rows,
                            tile.columns);
   Cursor *places = cursors.in(memory.scratch);
-  for (size_t index = 0, count = ports.size(); index < count; ++index)
-    places[index] = open(index, memory, tile);
+  Cursor *place = places;
+  for (const Port &port : ports) {
+    const unsigned buffer = port.operand.buffer;
+    if (!port.strides) {
+      *place++ = open(port, memory, tile);
+      continue;
+    }
+    const auto [base, outer, row, column] = *port.strides;
+    *place++ = {port.operand.local
+                    ? memory.locals[buffer] + base
+                    : memory.buffers[buffer] + base + tile.outer * outer +
+                          tile.row * row + tile.column * column,
+                row};
+  }
   routine->call(places, tile.rows, tile.columns, spills.in(memory.scratch));
   for (const size_t index : stagedStores)
     close(ports[index], memory, tile);

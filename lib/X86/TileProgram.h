@@ -25,6 +25,9 @@ struct TileOperand {
                              int64_t rowStride, int64_t columnStride);
 };
 
+/// Whether generated code can step through such rows by itself.
+bool isReachable(const Term &rows, int64_t extent);
+
 /// The element type that holds a scalar of `type`, which is not I1.
 ElementType elementHolding(ScalarType type);
 
@@ -85,13 +88,21 @@ public:
   void run(const Memory &memory, const Tile &tile) const;
 
 private:
+  /// The bytes that each index adds to an operand's address.
+  struct Strides {
+    int64_t base, outer, row, column;
+  };
+
   /// An operand, and the way between it and the code.
   struct Port {
     TileOperand operand;
+    bool isStore;
     TileCode::Operand code;
     int64_t width;
-    /// Whether every tile is in place, at constant strides.
+    /// Whether every tile is in place.
     bool alwaysDirect = false;
+    /// If it is, and all of its terms are linear. Most operands are.
+    std::optional<Strides> strides;
     /// The bytes from each row to the next, if the code looks them up.
     std::vector<int64_t> rowSteps;
     /// Whether tiles with consecutive columns still pass through the stage.
@@ -108,15 +119,15 @@ private:
                          const Tile &tile);
   static std::optional<Cursor>
   findInPlace(const Port &port, const Corner &corner, const Tile &tile);
-  Cursor open(size_t index, const Memory &memory, const Tile &tile) const;
-  void close(const Port &port, const Memory &memory, const Tile &tile) const;
+  static Cursor open(const Port &port, const Memory &memory, const Tile &tile);
+  static void close(const Port &port, const Memory &memory, const Tile &tile);
   bool tryMoveOnly(CodeCache &cache, const TileRecipe &recipe,
                    const Program &program);
 
   Tiling tiling;
   /// The loads, and then the stores.
   std::vector<Port> ports;
-  size_t loadCount = 0;
+
   /// The stores that need close().
   std::vector<size_t> stagedStores;
   SharedRoutine routine;
