@@ -14,30 +14,57 @@ struct Line {
   int64_t offset, stride;
 };
 
-using CopyLine = void (*)(Line from, Line to, int64_t count);
+using CopyLine = void (*)(const Line &from, const Line &to, int64_t count);
+
+AVX2_FUNCTION void copyBytes(std::byte *to, const std::byte *from,
+                             int64_t bytes) {
+  // Fetching ahead carries over from one short run to the next, which gains a
+  // tenth on a channel shuffle.
+  constexpr int64_t piece = cacheLineBytes, ahead = 8 * cacheLineBytes;
+  if (bytes < piece)
+    return void(std::memmove(to, from, bytes));
+
+  const auto copyPiece = [&](int64_t offset) AVX2_FUNCTION {
+    const auto *source = reinterpret_cast<const __m256i *>(from + offset);
+    auto *target = reinterpret_cast<__m256i *>(to + offset);
+    _mm_prefetch(from + offset + ahead, _MM_HINT_T0);
+    const __m256i low = _mm256_loadu_si256(source);
+    const __m256i high = _mm256_loadu_si256(source + 1);
+    _mm256_storeu_si256(target, low);
+    _mm256_storeu_si256(target + 1, high);
+  };
+  // The first and the last piece overlap those that are aligned.
+  copyPiece(0);
+  for (int64_t offset = piece - reinterpret_cast<uintptr_t>(to) % piece;
+       offset < bytes - piece; offset += piece)
+    copyPiece(offset);
+  copyPiece(bytes - piece);
+}
 
 template <typename Element>
-AVX2_FUNCTION void copyElements(Line from, Line to, int64_t count) {
+AVX2_FUNCTION void copyElements(const Line &from, const Line &to,
+                                int64_t count) {
   constexpr int64_t width = sizeof(Element);
   const std::byte *source = from.buffer + from.offset * width;
   std::byte *target = to.buffer + to.offset * width;
   if (from.stride == 1 && to.stride == 1) {
-    std::memmove(target, source, count * width);
+    copyBytes(target, source, count * width);
   } else if (from.stride == 0 && to.stride == 1) {
     Element value;
     std::memcpy(&value, source, width);
     for (int64_t i = 0; i < count; ++i)
       std::memcpy(target + i * width, &value, width);
   } else {
+    const int64_t read = from.stride * width, write = to.stride * width;
     for (int64_t i = 0; i < count; ++i)
-      std::memmove(target + i * to.stride * width,
-                   source + i * from.stride * width, width);
+      std::memmove(target + i * write, source + i * read, width);
   }
 }
 
 /// Whole cache lines bypass the caches; the ends are stored as usual.
 template <typename Element>
-AVX2_FUNCTION void streamElements(Line from, Line to, int64_t count) {
+AVX2_FUNCTION void streamElements(const Line &from, const Line &to,
+                                  int64_t count) {
   constexpr int64_t width = sizeof(Element);
   const std::byte *source = from.buffer + from.offset * width;
   std::byte *target = to.buffer + to.offset * width;
@@ -56,7 +83,8 @@ AVX2_FUNCTION void streamElements(Line from, Line to, int64_t count) {
 }
 
 template <bool IsSigned>
-AVX2_FUNCTION void unpackNibbles(Line from, Line to, int64_t count) {
+AVX2_FUNCTION void unpackNibbles(const Line &from, const Line &to,
+                                 int64_t count) {
   const auto *source = reinterpret_cast<const uint8_t *>(from.buffer);
   auto *target = reinterpret_cast<uint8_t *>(to.buffer) + to.offset;
   const auto extend = [](int bits) -> uint8_t {
@@ -83,7 +111,8 @@ AVX2_FUNCTION void unpackNibbles(Line from, Line to, int64_t count) {
     unpackOne(done);
 }
 
-AVX2_FUNCTION void packNibbles(Line from, Line to, int64_t count) {
+AVX2_FUNCTION void packNibbles(const Line &from, const Line &to,
+                               int64_t count) {
   const auto *source = reinterpret_cast<uint8_t *>(from.buffer) + from.offset;
   auto *target = reinterpret_cast<uint8_t *>(to.buffer);
   // The other half of the byte may be another thread's to write.

@@ -16,6 +16,8 @@ constexpr int64_t shortRows = 8;
 /// Up to this many elements, a transposition of two neighbouring loops is
 /// cheaper as a pattern within each row than as a tile of its own.
 constexpr int64_t smallTransposition = 256;
+/// The cache lines along the rows of a tile that is transposed.
+constexpr int64_t transposedLines = 4;
 /// The pattern of a row is written out as code, so a row is no longer than this
 /// unless the pattern is.
 constexpr int64_t patternRowBytes = 1024;
@@ -59,6 +61,14 @@ void orderBy(std::vector<Loop> &loops, size_t access) {
       loops[i - 2] = std::move(both);
       loops.erase(loops.begin() + i - 1);
     }
+}
+
+/// Whether some access jumps about within the columns.
+bool hasPattern(const Loop &columns) {
+  return std::ranges::any_of(columns.terms, [&](const Term &term) {
+    return term.step() != 0 && term.contiguousLength(columns.extent) <
+                                   std::min(columns.extent, cacheLineBytes);
+  });
 }
 
 Loop takeLast(std::vector<Loop> &loops) {
@@ -183,7 +193,7 @@ int64_t Scheduler::stagedBytesPerElement(const Grid &grid) const {
   for (size_t i = 0; i < accesses.size(); ++i) {
     const Term &columns = grid.columns.terms[i];
     const bool inPlace = columns.isLinear() && columns.at(1) == 1 &&
-                         grid.rows.terms[i].isLinear() &&
+                         isReachable(grid.rows.terms[i], grid.rows.extent) &&
                          !grid.outer.terms[i].isGuarded() &&
                          bitWidth(accesses[i].type) != 4;
     if (!inPlace && !columns.isConstant())
@@ -242,8 +252,11 @@ TileSchedule Scheduler::map(int workers) const {
   if (schedule.streaming)
     stagedBytes += storedBytes;
 
-  int64_t elements = stagedBytes ? target.level1Bytes / 2 / stagedBytes
-                                 : directTileBytes / bytes;
+  // A transposition gains more from long runs on both sides than from L1.
+  const int64_t stageBytes =
+      crossing ? target.level2Bytes / 4 : target.level1Bytes / 2;
+  int64_t elements =
+      stagedBytes ? stageBytes / stagedBytes : directTileBytes / bytes;
   // Several tiles for each worker keep their shares even.
   if (schedule.workers > 1)
     elements = std::min(elements, total / (schedule.workers * shortRows));
@@ -252,9 +265,13 @@ TileSchedule Scheduler::map(int workers) const {
   int64_t wanted = elements, rowStep = 1;
   if (crossing) {
     rowStep = cacheLineBytes / byteSize(accesses[*crossing].type, 1);
-    wanted = elements / std::min(grid.rows.extent, 2 * rowStep);
-  } else if (stagedBytes && !schedule.streaming) {
-    wanted = std::min(elements, patternRowBytes / stagedBytes);
+    wanted = elements / std::min(grid.rows.extent, transposedLines * rowStep);
+    // Nothing is gained by going past the end of a block.
+    wanted = std::min(
+        wanted, grid.columns.terms[lead].contiguousLength(grid.columns.extent));
+  } else if (hasPattern(grid.columns)) {
+    wanted =
+        std::min(elements, patternRowBytes / std::max<int64_t>(stagedBytes, 1));
   }
   const int64_t tileColumns = alignColumns(grid.columns, wanted);
   const int64_t rowTiles = ceilDiv(
@@ -292,9 +309,12 @@ TileSchedule Scheduler::reduce(int workers) const {
     std::swap(grid.rows, grid.columns);
   schedule.workers = countWorkers(grid, workers);
 
-  // A tile is read once in each pass, so it should stay in L1.
-  const int64_t elements = std::max<int64_t>(
-      target.level1Bytes / 2 / bytesPerElement(grid.columns), 1);
+  // A row is read once in each pass, so it should stay in L1. When the rows are
+  // reduced, only the partial results stay, and long rows stream better.
+  const int64_t tileBytes =
+      reducesColumns ? target.level1Bytes / 2 : target.level2Bytes / 4;
+  const int64_t elements =
+      std::max<int64_t>(tileBytes / bytesPerElement(grid.columns), 1);
 
   const int64_t keptPerTask =
       ceilDiv((reducesColumns ? grid.rows : grid.columns).extent,

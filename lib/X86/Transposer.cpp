@@ -73,19 +73,37 @@ turn(const Lines &lines, int64_t line, int64_t element) {
                 &rows[i], Squares * shuffleBytes);
 }
 
+// There are more lines than the processor follows by itself. Inlined, these
+// would take the registers that the squares need.
+
+constexpr int64_t prefetchBytes = 2 * cacheLineBytes;
+
+__attribute__((noinline)) void prefetchSource(const Lines &lines, int64_t first,
+                                              int64_t count, int64_t offset) {
+  for (int64_t i = first; i < first + count; ++i)
+    _mm_prefetch(lines.source[i] + offset + prefetchBytes - 1, _MM_HINT_T0);
+}
+
+__attribute__((noinline)) void prefetchTarget(const Lines &lines, int64_t first,
+                                              int64_t end, int64_t offset) {
+  for (int64_t j = first; j < end; ++j)
+    _mm_prefetch(lines.target + lines.targetOffsets[j] + offset + prefetchBytes,
+                 _MM_HINT_T1);
+}
+
 /// A last square that does not fit overlaps the one before it.
-template <int Width, int Squares>
-AVX2_FUNCTION void turnAll(const Lines lines) {
+template <int Width, int Squares> AVX2_FUNCTION void turnAll(const Lines &all) {
+  // No store can change this copy, so it stays in registers.
+  const Lines lines = all;
   constexpr int64_t side = shuffleBytes / Width, height = Squares * side;
   constexpr int64_t perCacheLine = cacheLineBytes / Width;
   for (int64_t band = 0; band < lines.targetCount; band += perCacheLine) {
     const int64_t bandEnd = std::min(band + perCacheLine, lines.targetCount);
     for (int64_t next = 0; next < lines.sourceCount; next += height) {
       const int64_t line = std::min(next, lines.sourceCount - height);
-      // There are more lines than the processor follows by itself.
-      for (int64_t i = 0; i < height; ++i)
-        __builtin_prefetch(lines.source[line + i] + band * Width +
-                           2 * cacheLineBytes - 1);
+      prefetchSource(all, line, height, band * Width);
+      if (next % perCacheLine == 0)
+        prefetchTarget(all, band, bandEnd, line * Width);
       for (int64_t element = band; element < bandEnd; element += side)
         turn<Width, Squares>(lines, line,
                              std::min(element, lines.targetCount - side));
