@@ -71,8 +71,7 @@ public:
     for (const Step &step : plan.steps) {
       if (step.once)
         run(step.kernel);
-      constants.packed.push_back(
-          canPack(step, plan, symbols) ? pack(step.kernel) : nullptr);
+      constants.packed.push_back(packs(step) ? pack(step.kernel) : nullptr);
       for (const Access *read : readsOf(step.kernel))
         if (lastReader[read->buffer] == &step && !isReadInCalls[read->buffer])
           storage[read->buffer] = {};
@@ -84,9 +83,14 @@ public:
   }
 
 private:
+  bool packs(const Step &step) const {
+    return canPack(step, plan, symbols) &&
+           machine.jit.isWorthPacking(step.kernel.resolve(symbols.values));
+  }
+
   void noteReads(const Step &step) {
     std::vector<const Access *> packed;
-    if (canPack(step, plan, symbols))
+    if (packs(step))
       packed = weightsOf(*step.kernel.contraction);
     for (const Access *read : readsOf(step.kernel)) {
       lastReader[read->buffer] = &step;

@@ -47,6 +47,21 @@ Jit::Jit(const Target &target, int workers)
 
 Jit::~Jit() = default;
 
+bool Jit::isWorthPacking(const Kernel &contraction) const {
+  // A worker's scratch memory is about this large anyway.
+  constexpr double harmlessBytes = 1 << 20;
+  const Product product(contraction);
+  const PanelFormat format =
+      PanelFormat::choose(*contraction.contraction, product, code->target());
+  const double matrices = product.batch.extent;
+  const double plain =
+      matrices * byteSize(contraction.contraction->weights.type,
+                          product.depth.extent * product.columns.extent);
+  const double packed = matrices * format.unitBytes(product.depth.extent) *
+                        ceilDiv(product.columns.extent, format.columns);
+  return packed <= 2 * plain + harmlessBytes;
+}
+
 std::shared_ptr<const PackedWeights> Jit::pack(const Kernel &contraction,
                                                std::byte *const *buffers,
                                                Workers &workers) {

@@ -46,6 +46,10 @@ public:
   Jit(const Target &target, int workers);
   ~Jit();
 
+  /// Whether pack() would not make large weights much larger, as it does if
+  /// they have very few columns or odd groups.
+  bool isWorthPacking(const Kernel &contraction) const;
+
   /// Copies the weights of a contraction, with their scales and zero points,
   /// into the order in which its launches read them. The result serves every
   /// resolution of the kernel, if those buffers are constant.

@@ -2,6 +2,7 @@ postfuse_unit_test(x86-test
   ContractionTest.cpp
   Harness.cpp
   Interpreter.cpp
+  LargeOffsetsTest.cpp
   MapTest.cpp
   PrimitivesTest.cpp
   RandomMaps.cpp

@@ -136,6 +136,15 @@ TEST(Contraction, ManyRowsAndAVeryDeepSource) {
   }
 }
 
+TEST(Contraction, IsNotPackedIfThatWastesMemory) {
+  const Jit jit(Target::host(), 1);
+  for (const int64_t columns : {1, 16}) {
+    ProductCase test({1, 1, columns, 100000}, 0);
+    test.multiply(ScalarType::F32, F32, F32);
+    EXPECT_EQ(jit.isWorthPacking(test.kernel), columns == 16);
+  }
+}
+
 TEST(Contraction, WeightsThatAreOneValue) {
   ProductCase test({1, 9, 200, 33}, 0);
   test.multiply(ScalarType::I32, U8, S8).weights =
