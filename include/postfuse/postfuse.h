@@ -154,7 +154,8 @@ postfuseResultShape(const PostfuseFunction *function, const DLTensor *arguments,
 /// if the kernel that writes it reads just those elements in place, as a sum
 /// post-op does, and no later kernel reads them.
 ///
-/// The first run with new extents generates code. Later runs allocate nothing.
+/// The first run with new extents generates code. On the CPU, later runs
+/// allocate nothing.
 POSTFUSE_API PostfuseError *
 postfuseRun(const PostfuseFunction *function, const DLTensor *arguments,
             size_t argumentCount, const DLTensor *results, size_t resultCount);

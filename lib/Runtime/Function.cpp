@@ -104,9 +104,12 @@ Function::specialize(const DLTensor *arguments) const {
   // then add the same entry, and one of them ages out.
   auto specialization = std::make_shared<Specialization>(plan, *bound, symbols);
   std::scoped_lock lock(cacheMutex);
+  size_t held = 0;
+  for (const SharedSpecialization &entry : cache)
+    held += entry->call().heldBytes();
+  for (; cache.size() >= cacheCapacity || held > cacheBytes; cache.pop_back())
+    held -= cache.back()->call().heldBytes();
   cache.push_front(specialization);
-  if (cache.size() > cacheCapacity)
-    cache.pop_back();
   return specialization;
 }
 

@@ -123,7 +123,13 @@ public:
       if (hasGaps(plan.buffers[result]))
         inward.push_back(outward.back());
     }
+    held = planArena(plan, symbols, regionAlignment).bytes;
+    for (const auto *transfers : {&inward, &outward})
+      for (const Transfer &transfer : *transfers)
+        held += transfer.bytes;
   }
+
+  size_t heldBytes() const override { return held; }
 
   void run(std::byte **buffers, std::byte *workspace) const override {
     std::lock_guard lock(mutex);
@@ -170,6 +176,7 @@ private:
   Commands commands;
   std::vector<Transfer> inward;
   std::vector<Transfer> outward;
+  size_t held;
   mutable std::mutex mutex;
   mutable Courier courier;
 };
