@@ -39,7 +39,8 @@ public:
   const Value &current() const { return last; }
 
   /// Adds an op whose result has `type`. `parts` follow `postfuse.`.
-  template <typename... Parts> void add(std::string type, Parts... parts) {
+  template <typename... Parts>
+  void add(std::string type, const Parts &...parts) {
     last = {"%" + std::to_string(opCount++), std::move(type)};
     ((body << "  " << last.name << " = postfuse.") << ... << parts) << "\n";
   }
