@@ -18,10 +18,29 @@ bool isQuantized(Value tensor) {
          scalarTypeOf(tensor).getIntOrFloatBitWidth() <= widestQuantizedBits;
 }
 
-Parameter asParameter(Value tensor) {
-  if (!tensor)
-    return {};
-  return {stripWidenings(tensor), llvm::to_vector(shapeOf(tensor))};
+bool holdsFloat8(Value tensor) {
+  return holdsFloats(tensor) &&
+         scalarTypeOf(tensor).getIntOrFloatBitWidth() == 8;
+}
+
+/// The input of a reshape between static shapes, or null.
+Value findReshaped(Value tensor) {
+  auto op = tensor.getDefiningOp<ReshapeOp>();
+  return op && op.getType().hasStaticShape() &&
+                 tensorTypeOf(op.getInput()).hasStaticShape()
+             ? op.getInput()
+             : Value();
+}
+
+/// The tensor that `tensor` is made from by widenings and reshapes alone.
+Value findStored(Value tensor) {
+  for (Value input = tensor; input;) {
+    tensor = input;
+    input = findWidened(tensor);
+    if (!input)
+      input = findReshaped(tensor);
+  }
+  return tensor;
 }
 
 /// The shape of `parameter` once the axes of `from` are merged into `to`.
@@ -50,32 +69,47 @@ std::optional<SmallVector<int64_t>> regroup(ArrayRef<int64_t> parameter,
   return merged;
 }
 
+/// `tensor`, or the groups that a broadcast and a reshape repeat to make it.
+Parameter asParameter(Value tensor) {
+  if (!tensor)
+    return {};
+  Value value = stripWidenings(tensor);
+  if (Value split = findReshaped(value))
+    if (auto repeat = stripWidenings(split).getDefiningOp<BroadcastOp>();
+        repeat && tensorTypeOf(repeat.getInput()).hasStaticShape())
+      if (auto shape = regroup(shapeOf(repeat.getInput()), shapeOf(split),
+                               shapeOf(value)))
+        return {stripWidenings(repeat.getInput()), *shape};
+  return {value, llvm::to_vector(shapeOf(value))};
+}
+
 /// Each method reads a tensor as one more step of the formula.
 struct Finder {
   /// `stored`, converted to types that hold it exactly.
   static std::optional<Dequantization> widened(Value tensor) {
-    while (Value input = findWidened(tensor))
-      tensor = input;
-    if (!isQuantized(tensor))
+    Value stored = findStored(tensor);
+    if (!isQuantized(stored))
       return std::nullopt;
-    return Dequantization{tensor};
+    return Dequantization{stored};
   }
 
-  /// The integers that the zero point `tensor` holds, if they are known to be.
-  std::optional<std::pair<Parameter, Interval>> zeroPoint(Value tensor) const {
-    Value value = stripWidenings(tensor);
+  /// The integers that the zero point `given` holds, if they are known to be.
+  std::optional<std::pair<Parameter, Interval>>
+  asIntegers(const Parameter &given) const {
+    Value value = given.tensor;
     if (!holdsFloats(value))
-      return {{asParameter(value), ranges.of(value)}};
-    if (std::optional<double> number = findNumber(value);
-        number && *number == std::trunc(*number) &&
-        std::abs(*number) <= std::numeric_limits<int32_t>::max())
+      return {{given, ranges.of(value)}};
+    if (std::optional<double> number = findWholeNumber(value))
       return {{Parameter{value, {}}, Interval::exactly(toInteger(*number))}};
     Value integers = findConverted(value);
     if (!integers || holdsFloats(integers) ||
         !(scalarTypeOf(value).isF32() ||
           Interval::exactIn(scalarTypeOf(value)).contains(ranges.of(integers))))
       return std::nullopt;
-    return {{asParameter(integers), ranges.of(integers)}};
+    if (shapeOf(value) == ArrayRef(given.shape))
+      return {{asParameter(integers), ranges.of(integers)}};
+    return {{Parameter{stripWidenings(integers), given.shape},
+             ranges.of(integers)}};
   }
 
   /// Whether subtracting in `type` is what a product's zero point does.
@@ -88,20 +122,32 @@ struct Finder {
            Interval::exactIn(Float32Type::get(type.getContext())).contains(all);
   }
 
+  /// What `op` subtracts from `stored`, if a product's zero point can.
+  Parameter zeroPoint(BinaryOp op, Value stored) const {
+    Parameter given = asParameter(op.getRhs());
+    auto integers = asIntegers(given);
+    if (!integers)
+      return scalarTypeOf(op).isF32() ? given : Parameter();
+    return subtractsAlike(scalarTypeOf(op), ranges.of(stored), integers->second)
+               ? integers->first
+               : Parameter();
+  }
+
   /// `stored - zeroPoint`, or `stored`.
   std::optional<Dequantization> difference(Value tensor) const {
     BinaryOp op = findBinary(tensor, BinaryKind::Sub);
-    if (op && findWidened(op.getLhs()) &&
-        shapeOf(op.getLhs()) == shapeOf(tensor))
-      if (std::optional<Dequantization> found = widened(op.getLhs()))
-        if (auto subtrahend = zeroPoint(op.getRhs());
-            subtrahend &&
-            subtractsAlike(scalarTypeOf(tensor), ranges.of(found->stored),
-                           subtrahend->second)) {
-          found->zeroPoint = subtrahend->first;
-          return found;
-        }
-    return widened(tensor);
+    if (!op || shapeOf(op.getLhs()) != shapeOf(tensor))
+      return widened(tensor);
+    std::optional<Dequantization> found = widened(op.getLhs());
+    if (!found || scalarTypeOf(found->stored) == scalarTypeOf(tensor))
+      return widened(tensor);
+    found->zeroPoint = zeroPoint(op, found->stored);
+    if (found->zeroPoint)
+      return found;
+    if (isQuantized(tensor))
+      return Dequantization{tensor};
+    found->obstacle = "subtracting its zero point could round or wrap";
+    return found;
   }
 
   /// The same, also if it is taken on integers and then converted exactly.
@@ -118,7 +164,8 @@ struct Finder {
   std::optional<Dequantization> scaled(Value tensor) const {
     bool isRounded = !scalarTypeOf(tensor).isF32();
     if (auto op = tensor.getDefiningOp<ReorderOp>(); op && op.hasParameters()) {
-      if (!holdsFloats(op) || !isQuantized(op.getInput()) || op.getSaturate() ||
+      if (!holdsFloats(op) || op.getSaturate() ||
+          !(isQuantized(op.getInput()) || holdsFloat8(op.getInput())) ||
           op.getOutputScale() || op.getOutputZeroPoint() || op.getPrevious())
         return std::nullopt;
       return Dequantization{op.getInput(), asParameter(op.getInputZeroPoint()),
@@ -127,16 +174,19 @@ struct Finder {
     BinaryOp multiply = findBinary(tensor, BinaryKind::Mul);
     if (!multiply || !holdsFloats(tensor))
       return offset(tensor);
-    for (auto [integers, scale] : bothOrders(multiply)) {
-      bool isPerElement =
-          shapeOf(scale) == shapeOf(tensor) && !findSplat(scale);
-      if (isPerElement || shapeOf(integers) != shapeOf(tensor))
+    for (auto [values, scale] : bothOrders(multiply)) {
+      if (shapeOf(values) != shapeOf(tensor))
         continue;
-      if (std::optional<Dequantization> found = offset(integers)) {
-        found->scale = asParameter(scale);
-        found->isRounded = isRounded;
-        return found;
-      }
+      std::optional<Dequantization> found = offset(values);
+      if (Value stored = findStored(values); !found && holdsFloat8(stored))
+        found = Dequantization{stored};
+      if (!found)
+        continue;
+      found->scale = asParameter(scale);
+      found->isRounded = isRounded;
+      if (ArrayRef(found->scale.shape) == shapeOf(tensor) && !findSplat(scale))
+        found->obstacle = "it has a scale for each element";
+      return found;
     }
     return std::nullopt;
   }
@@ -156,13 +206,9 @@ struct Finder {
 
   /// The same, behind a reshape that merges axes.
   std::optional<Dequantization> reshaped(Value tensor) const {
-    auto reshape = tensor.getDefiningOp<ReshapeOp>();
-    if (!reshape)
+    Value input = findReshaped(tensor);
+    if (!input)
       return rounded(tensor);
-    Value input = reshape.getInput();
-    if (!reshape.getType().hasStaticShape() ||
-        !tensorTypeOf(input).hasStaticShape())
-      return std::nullopt;
     std::optional<Dequantization> found = rounded(input);
     if (!found)
       return std::nullopt;
@@ -175,9 +221,10 @@ struct Finder {
       if (ShapedType::isDynamicShape(parameter->shape))
         return std::nullopt;
       auto shape = regroup(parameter->shape, shapeOf(input), shapeOf(tensor));
-      if (!shape)
-        return std::nullopt;
-      parameter->shape = *shape;
+      if (shape)
+        parameter->shape = *shape;
+      else
+        found->obstacle = "the reshape does not leave its parameters in groups";
     }
     return found;
   }
@@ -187,6 +234,14 @@ struct Finder {
 };
 
 } // namespace
+
+std::optional<double> findWholeNumber(Value tensor) {
+  std::optional<double> number = findNumber(tensor);
+  if (number && *number == std::trunc(*number) &&
+      std::abs(*number) <= std::numeric_limits<int32_t>::max())
+    return number;
+  return std::nullopt;
+}
 
 std::optional<Dequantization> findDequantization(Value tensor, bool modulo32,
                                                  RangeAnalysis &ranges) {

@@ -22,10 +22,16 @@ struct Dequantization {
   Parameter scale;
   /// Whether the value is then rounded to a float narrower than `f32`.
   bool isRounded = false;
+  /// If not empty, why the ops only resemble the formula and have to stay.
+  llvm::StringRef obstacle;
 };
 
-/// Reads `tensor` as a widening, or as a dequantization of narrow integers.
-/// With `modulo32`, values need only be right in their low 32 bits.
+/// The value of a splat, if it is a whole number that `i32` holds.
+std::optional<double> findWholeNumber(mlir::Value tensor);
+
+/// Reads `tensor` as a widening, or as a dequantization of narrow integers or
+/// of 8-bit floats. With `modulo32`, values need only be right in their low 32
+/// bits.
 std::optional<Dequantization>
 findDequantization(mlir::Value tensor, bool modulo32, RangeAnalysis &ranges);
 

@@ -87,16 +87,40 @@ Value absorbBroadcast(Product &product, size_t side, Rewriter &rewriter) {
                        product.create(rewriter));
 }
 
-/// Gives `parameter` its shape. A float zero point is a whole number, and
+/// Gives `parameter` its shape. A float zero point that is a whole number
 /// becomes an integer.
 Value createParameter(Rewriter &rewriter, const Parameter &parameter,
                       bool isZeroPoint) {
   if (!parameter)
     return {};
   if (isZeroPoint && holdsFloats(parameter.tensor))
-    return createNumber(rewriter, rewriter.getI32Type(),
-                        *findNumber(parameter.tensor));
+    if (std::optional<double> number = findWholeNumber(parameter.tensor))
+      return createNumber(rewriter, rewriter.getI32Type(), *number);
   return createReshape(rewriter, parameter.tensor, parameter.shape);
+}
+
+/// Whether the zero point of `found` is a float even once it is created.
+bool hasFloatZeroPoint(const Dequantization &found) {
+  return found.zeroPoint && holdsFloats(found.zeroPoint.tensor) &&
+         !findWholeNumber(found.zeroPoint.tensor);
+}
+
+/// Why no product can dequantize `operand` as `found` says while it loads it.
+std::optional<std::string> whyNotInLoads(const Product &product,
+                                         const ProductOperand &operand,
+                                         const Dequantization &found) {
+  if (!found.obstacle.empty())
+    return found.obstacle.str();
+  if (found.isRounded && hasFloatZeroPoint(found))
+    return "it rounds to a narrow float, and its zero point is a float";
+  if (!holdsFloats(found.stored))
+    return std::nullopt;
+  // Floats are summed as they are stored, and scaled afterwards.
+  if (found.isRounded)
+    return "it rounds each scaled float to a narrow one";
+  if (found.zeroPoint || product.variesAlongSum(operand, found.scale.shape))
+    return "floats take only a scale that is the same for a whole sum";
+  return std::nullopt;
 }
 
 /// inner_product x, bf16(w) * s -> inner_product x, reorder w input_scale(s)
@@ -189,10 +213,12 @@ std::optional<std::string> whyNotAbsorb(const Product &product, size_t side,
     return "its parameters change with every term of the sum";
   // A float zero point needs a float operand.
   const ProductOperand &other = product.operands[1 - side];
-  if (!holdsFloats(found.stored) && !holdsFloats(other.values))
-    for (Value zeroPoint : {operand.zeroPoint, other.zeroPoint})
-      if (zeroPoint && holdsFloats(zeroPoint))
-        return "a zero point is a float";
+  if (!holdsFloats(found.stored) && !holdsFloats(other.values) &&
+      (hasFloatZeroPoint(found) ||
+       llvm::any_of(product.operands, [](const ProductOperand &each) {
+         return each.zeroPoint && holdsFloats(each.zeroPoint);
+       })))
+    return "a zero point is a float";
   if (startsSummingIntegers(product, side, found))
     return whyNotIntegerSum(product, side, found, ranges);
   return std::nullopt;
@@ -208,9 +234,12 @@ Value absorbDequantization(Product &product, size_t side, Rewriter &rewriter) {
       findDequantization(operand.values, modulo32, rewriter.ranges);
   if (!found)
     return {};
-  if (found->isRounded)
+  std::optional<std::string> reason = whyNotInLoads(product, operand, *found);
+  if (!reason && found->isRounded)
     return keepRounding(product, side, *found, rewriter);
-  if (auto reason = whyNotAbsorb(product, side, *found, rewriter.ranges))
+  if (!reason)
+    reason = whyNotAbsorb(product, side, *found, rewriter.ranges);
+  if (reason)
     return rewriter.declined(rewriteName, "the conversion of the " +
                                               operand.name +
                                               " stays apart: " + *reason);
