@@ -158,7 +158,10 @@ Value Decomposer::sumGroups(Factor factor, Value groups,
       continue;
     }
     int64_t count = shape.emplace_back(extentOf(groups, groupLetters, letter));
-    split.append({count, extent / count});
+    if (count == 1)
+      split.push_back(extent);
+    else
+      split.append({count, extent / count});
     summed.push_back(std::ssize(split) - 1);
   }
   Value terms = wrapTo(centre(factor), builder.getI32Type());
@@ -209,7 +212,7 @@ void Decomposer::subtractZeroPoint(Factor factor) {
 /// and has one value or a full axis of them elsewhere.
 static bool canCompensateGroups(Factor factor) {
   Value zeroPoint = factor.zeroPoint();
-  if (!factor.varies(zeroPoint) || !isReadable(elementTypeOf(zeroPoint)))
+  if (!zeroPoint || !isReadable(elementTypeOf(zeroPoint)))
     return false;
   ProductAxes axes = factor.op.getProductAxes();
   std::string letters = factor.letters();
@@ -222,6 +225,10 @@ static bool canCompensateGroups(Factor factor) {
     if (!axes.isSummed(letter)) {
       if (count != 1 && count != extent)
         return false;
+      continue;
+    }
+    if (count == 1) {
+      hasGroups |= extent != 1;
       continue;
     }
     // A dynamic extent is negative.
@@ -333,11 +340,18 @@ void decomposeProduct(InnerProductOp op) {
     std::optional<StringRef> obstacle = findObstacle(factor);
     if (!obstacle)
       continue;
-    if (isInteger && canCompensateGroups(factor)) {
+    bool isGrouped = factor.varies(factor.zeroPoint());
+    // Of two zero points that do not vary, that of the weights is taken out:
+    // this costs a pass over the source, which is mostly the smaller one.
+    Factor compensated = isGrouped ? factor : weights;
+    if (isInteger &&
+        (isGrouped || isReadable(elementTypeOf(factor.tensor()))) &&
+        canCompensateGroups(compensated)) {
       remarkMade(op, remarkName,
                  "a second product compensates for the zero point of the " +
-                     factor.name() + ": it is constant over groups");
-      return decomposeProduct(decomposer.compensateGroups(factor));
+                     compensated.name() + ": " +
+                     (isGrouped ? "it is constant over groups" : *obstacle));
+      return decomposeProduct(decomposer.compensateGroups(compensated));
     }
     remarkMade(op, remarkName,
                "a conversion of the " + factor.name() +

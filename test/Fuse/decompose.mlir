@@ -34,6 +34,19 @@ func.func @zero_points_in_groups(%x: !x, %w: !w, %z: tensor<6x2xi8>) -> tensor<4
   return %0 : tensor<4x6xi32>
 }
 
+// CHECK-LABEL: @two_zero_points_dynamic_depth(
+// CHECK: postfuse.reduce sum {{.*}} -> tensor<4x1xi32>
+// CHECK: postfuse.inner_product %arg0, %arg1 {{.*}}source_zero_point(%arg2 : tensor<ui8>) :
+// CHECK: postfuse.binary sub
+// REMARK: a second product compensates for the zero point of the weights: {{.*}} static number of terms
+func.func @two_zero_points_dynamic_depth(%x: tensor<4x?xui8>, %w: tensor<6x?xi8>,
+    %zx: tensor<ui8>, %zw: tensor<6x1xi8>) -> tensor<4x6xi32> {
+  %0 = postfuse.inner_product %x, %w source_zero_point(%zx : tensor<ui8>)
+      weights_zero_point(%zw : tensor<6x1xi8>)
+      : tensor<4x?xui8>, tensor<6x?xi8> -> tensor<4x6xi32>
+  return %0 : tensor<4x6xi32>
+}
+
 // CHECK-LABEL: @zero_point_per_term(
 // CHECK-NEXT: %[[CENTRED:.*]] = postfuse.reorder %arg0 {{.*}} -> tensor<4x8xi16>
 // CHECK-NEXT: postfuse.inner_product %[[CENTRED]], %arg1 :
