@@ -182,6 +182,7 @@ TEST_F(CanonicalizeTest, ActivationsAndSumsStayWithinRoundingError) {
   constexpr double tolerance = 4;
   compareCases("raise-activations", tolerance);
   compareCases("fold-into-products", tolerance);
+  compareCases("fold-dequantizations", tolerance);
 }
 
 /// The neighbours of each multiple of half the divisor near `limit`, and of the
