@@ -79,12 +79,31 @@ OpSet findRepeatableOps(Operation *root) {
   return repeatable;
 }
 
+/// Whether a module can take an argument of `type`. It takes a scalar as it
+/// does a tensor of rank 0.
+static bool isModuleArgument(Type type) {
+  return type.isIntOrFloat() ? graph::findElementType(type).has_value()
+                             : lower::isGraphTensor(type);
+}
+
+/// Whether `op` only puts a scalar argument into a tensor, which takes no work:
+/// a kernel reads the argument itself.
+static bool wrapsArgument(Operation *op) {
+  auto tensor = dyn_cast<tensor::FromElementsOp>(op);
+  if (!tensor || tensor.getType().getRank() != 0 ||
+      !lower::isGraphTensor(tensor.getType()))
+    return false;
+  auto argument = dyn_cast<BlockArgument>(tensor.getElements().front());
+  return argument && isa<func::FuncOp>(argument.getOwner()->getParentOp());
+}
+
 bool needsHost(func::FuncOp function) {
   OpSet repeatable = findRepeatableOps(function);
   auto fitsModule = [&](Operation &op) {
-    return isOurs(&op) || repeatable.contains(&op) || isa<func::ReturnOp>(op);
+    return isOurs(&op) || repeatable.contains(&op) || wrapsArgument(&op) ||
+           isa<func::ReturnOp>(op);
   };
-  return !llvm::all_of(function.getArgumentTypes(), lower::isGraphTensor) ||
+  return !llvm::all_of(function.getArgumentTypes(), isModuleArgument) ||
          !llvm::all_of(function.getResultTypes(), lower::isGraphTensor) ||
          !llvm::all_of(function.getOps(), fitsModule);
 }
@@ -95,7 +114,7 @@ SmallVector<Operation *> findHostOps(Operation *root) {
   forEachOp(root, [&](Operation *op) {
     if (op->getParentOfType<func::FuncOp>() && !isOurs(op) &&
         !repeatable.contains(op) && !op->hasTrait<OpTrait::IsTerminator>() &&
-        !isa<tensor::EmptyOp>(op))
+        !isa<tensor::EmptyOp>(op) && !wrapsArgument(op))
       ops.push_back(op);
   });
   return ops;
