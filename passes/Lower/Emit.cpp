@@ -28,6 +28,8 @@ struct Destination {
   Layout layout;
   /// Where it begins, in elements.
   Size begin;
+  /// Whether its store leaves out zeros, besides those of the layout.
+  bool skipsZeros = false;
 };
 
 class Emitter {
@@ -221,20 +223,20 @@ static bool isPartOf(const Position &position, const Position &loopPosition,
 /// the loops reach it as `loopPosition`, and else by clearing the tensor first.
 void Emitter::store(const Destination &destination, const Position &position,
                     Scalar value, const Position &loopPosition) {
-  const auto &[output, type, shape, layout, begin] = destination;
+  const auto &[output, type, shape, layout, begin, skipsZeros] = destination;
   Shape padded = shapes.padded(shape, layout);
   Size footprint = layout.footprint(padded);
   auto bytesOf = [&, bits = bitWidth(type)](const Size &elements) {
     return bits < 8 ? shapes.quotient(elements + 1, 2) : elements * (bits / 8);
   };
 
-  bool reachesPadding = padded != shape && loopPosition.shape == padded &&
-                        position.shape == shape &&
-                        isPartOf(position, loopPosition, nest);
+  bool reachesPadding =
+      !skipsZeros && padded != shape && loopPosition.shape == padded &&
+      position.shape == shape && isPartOf(position, loopPosition, nest);
   if (reachesPadding) {
     value =
         fillOutside(value, position.bounds, builder.constant(value.type(), 0));
-  } else if (padded != shape) {
+  } else if (skipsZeros || padded != shape) {
     kernel.cleared.push_back({output, bytesOf(begin), bytesOf(footprint)});
   }
   if (bitWidth(type) < 8 && layout.strides.empty()) {
@@ -320,16 +322,20 @@ void Emitter::storeQuantized(unsigned output, OpResult result) {
 EmittedKernel Emitter::run(ValueRange outputs) && {
   kernel.loops = nest.extents();
   kernel.reducedAxes = placement.reducedAxes();
-  computeAll(llvm::map_to_vector(outputs, [&](Value output) -> const Node * {
-    return placement.homeOf(output.getDefiningOp()->getResult(0));
-  }));
-  for (auto [index, output] : llvm::enumerate(outputs)) {
+  auto elements = llvm::map_to_vector<1>(outputs, [&](Value output) {
+    return placement.findStore(output.getDefiningOp()->getResult(0))
+        .value_or(StoredElement());
+  });
+  computeAll(llvm::map_to_vector(
+      elements, [](const StoredElement &element) { return element.node; }));
+  for (auto [index, output, element] : llvm::enumerate(outputs, elements)) {
     if (output.getDefiningOp<QuantizeWeightsOp>()) {
       storeQuantized(index, cast<OpResult>(output));
       continue;
     }
-    const Node &home = *placement.homeOf(output);
-    store(destinationOf(index, output), home.position, valueOf(home),
+    Destination destination = destinationOf(index, output);
+    destination.skipsZeros = element.skipsZeros;
+    store(destination, element.position, valueOf(*element.node),
           placement.loopPosition());
   }
 

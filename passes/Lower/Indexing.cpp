@@ -162,6 +162,10 @@ Position Indexing::push(OpOperand &operand, const Position &position) const {
     return translate(input, slice, offsets, slice.getSteps(), /*mayLeave=*/true,
                      position);
   }
+  if (auto pad = dyn_cast<PadOp>(op))
+    return translate(input, pad, pad.getLow(),
+                     SmallVector<int64_t>(pad.getLow().size(), 1),
+                     /*mayLeave=*/false, position);
   return position;
 }
 

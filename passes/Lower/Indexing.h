@@ -25,7 +25,8 @@ public:
 
   /// Whether each element of the result comes from its own one of `operand`.
   bool canPush(mlir::OpOperand &operand) const;
-  /// The element of the result that `operand` at `position` goes to.
+  /// The element of the result that `operand` at `position` goes to. It also
+  /// takes the input of a pad, which leads to only some of the result.
   Position push(mlir::OpOperand &operand, const Position &position) const;
 
   /// The element of `part`, which broadcasts to `whole` or is a parameter of

@@ -19,6 +19,10 @@ using namespace graph;
 /// each `x + shuffle(x)` in a row would double the program.
 constexpr size_t mostPositions = 8;
 
+/// The most views between a home and a store that skips zeros. Each such store
+/// follows them anew, so the limit keeps the time linear.
+constexpr size_t mostSkippingViews = 16;
+
 namespace {
 
 struct BlockOrder {
@@ -93,11 +97,12 @@ static Shape makeLoops(const ShapeAnalysis &shapes, Operation *core,
 }
 
 Placement::Placement(ShapeAnalysis &shapes, Operation *core, Value anchor,
-                     const Shape &extents)
+                     const Shape &extents, bool maySkipZeros)
     : shapes(&shapes), coreOp(core), anchorValue(anchor),
       indices(shapes, makeLoops(shapes, core, extents)),
       reducedLoops(reducedAxesOf(core).size() +
-                   indices.loops().extents().size() - extents.size()) {
+                   indices.loops().extents().size() - extents.size()),
+      maySkipZeros(maySkipZeros) {
   SmallVector<int64_t> order = orderAxes(core, std::ssize(extents));
   for (auto [axis, extent] : llvm::enumerate(shapes.shapeOf(anchor))) {
     IndexMap loop =
@@ -140,6 +145,7 @@ namespace {
 struct Candidate {
   Value anchor;
   const Shape *extents;
+  bool maySkipZeros = false;
 };
 
 } // namespace
@@ -152,15 +158,18 @@ static SmallVector<Candidate> findCandidates(const ShapeAnalysis &shapes,
   };
   if (!core)
     return llvm::map_to_vector(findAnchors(ops), over);
-  if (!isa<InnerProductOp>(core))
-    return {over(core->getOperand(0))};
+  bool isProduct = isa<InnerProductOp>(core);
+  Candidate exact = over(isProduct ? core->getResult(0) : core->getOperand(0));
 
-  // Loops that run past the result can store the padding after it.
-  SmallVector<Candidate> candidates = {over(core->getResult(0))};
+  // Loops that run past a product's result can store the padding after it.
+  SmallVector<Candidate> candidates = {exact};
   for (Operation *op : ops)
-    if (auto pad = dyn_cast<PadOp>(op))
-      if (shapes.shapeOf(pad.getInput()) == *candidates.front().extents)
-        candidates.push_back({core->getResult(0), &shapes.shapeOf(pad)});
+    if (auto pad = dyn_cast<PadOp>(op); pad && isProduct)
+      if (shapes.shapeOf(pad.getInput()) == *exact.extents)
+        candidates.push_back({exact.anchor, &shapes.shapeOf(pad)});
+  // Clearing comes last, as it writes the other elements twice.
+  if (llvm::any_of(ops, llvm::IsaPred<PadOp>))
+    candidates.push_back({exact.anchor, exact.extents, /*maySkipZeros=*/true});
   return candidates;
 }
 
@@ -170,9 +179,10 @@ Placement Placement::find(ShapeAnalysis &shapes, ArrayRef<Operation *> ops,
   Operation *core = found == ops.end() ? nullptr : *found;
   SmallVector<Candidate> candidates = findCandidates(shapes, core, ops);
   std::string reason;
-  for (auto [anchor, extents] : ArrayRef(candidates).take_front(mostAttempts)) {
+  for (auto [anchor, extents, maySkipZeros] :
+       ArrayRef(candidates).take_front(mostAttempts)) {
     try {
-      Placement placement(shapes, core, anchor, *extents);
+      Placement placement(shapes, core, anchor, *extents, maySkipZeros);
       placement.add(ops, check);
       return placement;
     } catch (const Error &error) {
@@ -184,7 +194,7 @@ Placement Placement::find(ShapeAnalysis &shapes, ArrayRef<Operation *> ops,
 }
 
 Placement Placement::extendTo(const Shape &extents, Check check) const {
-  Placement extended(*shapes, coreOp, anchorValue, extents);
+  Placement extended(*shapes, coreOp, anchorValue, extents, maySkipZeros);
   extended.add(ops(), check);
   return extended;
 }
@@ -298,16 +308,51 @@ Node *Placement::findOrCreate(Value value, Position position, bool covers,
   return node;
 }
 
+/// Whether `pad` puts zero bits around a tensor, and gives no elements in a
+/// call where that has none: a kernel with empty loops does not run.
+static bool surroundsWithZeros(const Indexing &indices, PadOp pad) {
+  const Shape &input = indices.shapeOf(pad.getInput());
+  for (auto [before, after] : llvm::zip(input, indices.shapeOf(pad)))
+    if (before != after && !before.isConstant())
+      return false;
+  return product(input) != 0 && findSplatBits(pad.getValue()) == 0;
+}
+
+std::optional<StoredElement> Placement::findStore(Value value) const {
+  if (const Node *home = homeOf(value))
+    return StoredElement{home, home->position};
+  // The gaps between strides are not the tensor's to clear.
+  if (!maySkipZeros || !layoutOf(tensorTypeOf(value)).strides.empty())
+    return std::nullopt;
+
+  SmallVector<OpOperand *> path;
+  for (; !homeOf(value); value = path.back()->get()) {
+    Operation *op = value.getDefiningOp();
+    if (!contains(op) || !isView(op) || path.size() == mostSkippingViews)
+      return std::nullopt;
+    path.push_back(&op->getOpOperand(0));
+    auto pad = dyn_cast<PadOp>(op);
+    if (!(pad ? surroundsWithZeros(indices, pad)
+              : indices.canPush(*path.back())))
+      return std::nullopt;
+  }
+  StoredElement stored{homeOf(value), homeOf(value)->position,
+                       /*skipsZeros=*/true};
+  for (OpOperand *operand : llvm::reverse(path))
+    stored.position = indices.push(*operand, stored.position);
+  return stored;
+}
+
 void Placement::checkStorable(Value value) const {
   Operation *op = value.getDefiningOp();
   if (!contains(op))
     fail("a chain can only store what it computes");
   if (isa<QuantizeWeightsOp>(op))
     return;
-  Node *home = homeOf(value);
-  if (home && tensorTypeOf(value).getEncoding())
-    indices.offset(value, home->position);
-  if (home)
+  std::optional<StoredElement> stored = findStore(value);
+  if (stored && tensorTypeOf(value).getEncoding())
+    indices.offset(value, stored->position);
+  if (stored)
     return;
 
   // Say why, if a push was tried and failed.

@@ -10,7 +10,8 @@
 // A position that visits each element of its tensor exactly once is the
 // tensor's home, where it can be stored. A tensor that is needed at other
 // positions too is computed again at each, which products and reductions do not
-// allow.
+// allow. Their loops cannot be chosen to suit a pad either, so a tensor that is
+// padded with zeros may be stored without a home: it is cleared first.
 
 #ifndef POSTFUSE_LOWER_PLACEMENT_H
 #define POSTFUSE_LOWER_PLACEMENT_H
@@ -35,6 +36,14 @@ struct Node {
   std::optional<IndexMap> offset;
   /// Otherwise, a node for each operand of its op; null for an index.
   llvm::SmallVector<Node *, 2> operands;
+};
+
+/// What a kernel writes to a tensor, and where.
+struct StoredElement {
+  const Node *node = nullptr;
+  Position position;
+  /// Whether the position leaves out elements, which are all zero bits.
+  bool skipsZeros = false;
 };
 
 class Placement {
@@ -78,15 +87,18 @@ public:
   llvm::ArrayRef<Node *> nodesOf(mlir::Value value) const;
   /// Null if `value` has no home.
   Node *homeOf(mlir::Value value) const { return homes.lookup(value); }
-  /// Throws Error unless `value` has a home from which it can be stored.
+  /// Throws Error unless `value` can be stored.
   void checkStorable(mlir::Value value) const;
+  /// How to store `value`, if the loops lead to it. Throws Error if no index
+  /// map can follow them there.
+  std::optional<StoredElement> findStore(mlir::Value value) const;
 
 private:
   /// What an add() has done so far, so that it can be undone.
   struct Progress;
 
   Placement(ShapeAnalysis &shapes, mlir::Operation *core, mlir::Value anchor,
-            const Shape &extents);
+            const Shape &extents, bool maySkipZeros);
 
   void admit(mlir::Operation *op) const;
   void spread(llvm::ArrayRef<mlir::Operation *> added, Progress &progress);
@@ -108,6 +120,7 @@ private:
   unsigned reducedLoops;
   Position unguarded;
   Position guarded;
+  bool maySkipZeros;
 
   llvm::SetVector<mlir::Operation *> members;
   std::deque<Node> nodes;
