@@ -206,12 +206,17 @@ struct Finder {
 
   /// The same, behind a reshape that merges axes.
   std::optional<Dequantization> reshaped(Value tensor) const {
-    Value input = findReshaped(tensor);
-    if (!input)
+    auto reshape = tensor.getDefiningOp<ReshapeOp>();
+    if (!reshape)
       return rounded(tensor);
+    Value input = reshape.getInput();
     std::optional<Dequantization> found = rounded(input);
     if (!found)
       return std::nullopt;
+    if (!findReshaped(tensor)) {
+      found->obstacle = "it is reshaped with a dynamic extent";
+      return found;
+    }
     for (Parameter *parameter : {&found->zeroPoint, &found->scale}) {
       if (llvm::all_of(parameter->shape,
                        [](int64_t extent) { return extent == 1; })) {

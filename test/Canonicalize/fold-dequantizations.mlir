@@ -224,3 +224,20 @@ func.func @float8_per_term(
       : tensor<4x24xf32>, tensor<5x24xf32> -> tensor<4x5xf32>
   return %2 : tensor<4x5xf32>
 }
+
+// CHECK-LABEL: @dynamic_reshape(
+// CHECK: binary mul
+// CHECK-NOT: weights_
+// CHECK: return
+// REMARK: it is reshaped with a dynamic extent
+func.func @dynamic_reshape(
+    %x: tensor<4x24xf32>, %w: tensor<?x3x8xi4>, %s: tensor<3x1xf32>)
+    -> tensor<4x7xf32> {
+  %0 = postfuse.cast %w : tensor<?x3x8xi4> -> tensor<?x3x8xf32>
+  %1 = postfuse.binary mul %0, %s
+      : tensor<?x3x8xf32>, tensor<3x1xf32> -> tensor<?x3x8xf32>
+  %2 = postfuse.reshape %1 : tensor<?x3x8xf32> -> tensor<7x24xf32>
+  %3 = postfuse.inner_product %x, %2
+      : tensor<4x24xf32>, tensor<7x24xf32> -> tensor<4x7xf32>
+  return %3 : tensor<4x7xf32>
+}
