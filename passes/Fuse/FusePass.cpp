@@ -1,7 +1,6 @@
 #include "Fuse/Passes.h"
 
 #include "Fuse/Grouping.h"
-#include "Graph/Tensors.h"
 #include "Lower/Constants.h"
 #include "Lower/GraphOps.h"
 #include "Lower/Prepare.h"
@@ -62,31 +61,6 @@ static void rebuild(Block &block, ArrayRef<fuse::Unit> units) {
     op->erase();
 }
 
-/// Whether `op` only gives a layout to a result of `quantize_weights` that
-/// nothing else reads.
-static bool laysOutWeights(ReorderOp op) {
-  Value input = op.getInput();
-  auto quantize = input.getDefiningOp<QuantizeWeightsOp>();
-  return quantize && !quantize.getAppended() && input.hasOneUse() &&
-         quantize->getBlock() == op->getBlock() && lower::isView(op) &&
-         withoutLayout(input) == withoutLayout(op);
-}
-
-/// reorder(quantize_weights(w)) : layout -> quantize_weights(w) : layout
-///
-/// The results of that op go straight to memory, so no chain can do this.
-static void storeWeightsInLayout(ReorderOp op) {
-  if (!laysOutWeights(op))
-    return;
-  lower::remarkMade(op, "fuse-into-access",
-                    "reorder goes into the store of quantize_weights: it "
-                    "changes only the layout");
-  Value weights = op.getInput();
-  weights.setType(op.getType());
-  op.replaceAllUsesWith(weights);
-  op.erase();
-}
-
 namespace {
 
 struct FusePass : impl::FusePassBase<FusePass> {
@@ -101,7 +75,6 @@ struct FusePass : impl::FusePassBase<FusePass> {
     if (function.isExternal())
       return;
     lower::prepare(function);
-    function.walk(storeWeightsInLayout);
     std::optional<lower::ShapeAnalysis> shapes =
         lower::ShapeAnalysis::run(function);
     if (!shapes)
