@@ -325,10 +325,16 @@ std::optional<StoredElement> Placement::findStore(Value value) const {
   if (!maySkipZeros || !layoutOf(tensorTypeOf(value)).strides.empty())
     return std::nullopt;
 
+  // A map transposes much faster than a reduction, so that is worth a kernel.
+  bool mayPermute = isa<InnerProductOp>(coreOp);
+  if (!mayPermute && tensorTypeOf(value).getEncoding())
+    return std::nullopt;
+
   SmallVector<OpOperand *> path;
   for (; !homeOf(value); value = path.back()->get()) {
     Operation *op = value.getDefiningOp();
-    if (!contains(op) || !isView(op) || path.size() == mostSkippingViews)
+    if (!contains(op) || !isView(op) || path.size() == mostSkippingViews ||
+        (!mayPermute && isa<ShuffleOp, TransposeOp>(op)))
       return std::nullopt;
     path.push_back(&op->getOpOperand(0));
     auto pad = dyn_cast<PadOp>(op);

@@ -82,3 +82,17 @@ func.func @op_after(%x: !x, %w: !w) -> !padded {
   %3 = postfuse.eltwise logistic %2 : !padded
   return %3 : !padded
 }
+
+// CHECK-LABEL: @reduced_and_transposed(
+// CHECK: postfuse.reduce
+// CHECK: postfuse.chain
+// CHECK-NEXT: postfuse.pad
+// CHECK-NEXT: postfuse.transpose
+func.func @reduced_and_transposed(%x: !y) -> !padded {
+  %zero = arith.constant dense<0.0> : tensor<f32>
+  %0 = postfuse.reduce max %x axes [0] : !y -> tensor<1x6xf32>
+  %1 = postfuse.binary sub %x, %0 : !y, tensor<1x6xf32> -> !y
+  %2 = postfuse.pad %1 with %zero low [0, 0] : !y, tensor<f32> -> tensor<5x8xf32>
+  %3 = postfuse.transpose %2 [1, 0] : tensor<5x8xf32> -> !padded
+  return %3 : !padded
+}
