@@ -21,6 +21,7 @@ postfuse_library(PostfuseX86
   Product.cpp
   ProductSchedule.cpp
   ReduceLaunch.cpp
+  RowGrouper.cpp
   ScalarLanes.cpp
   SourcePacker.cpp
   Target.cpp

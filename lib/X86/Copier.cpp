@@ -234,6 +234,8 @@ std::unique_ptr<Mover> makeMover(CodeCache &cache, const Route &route) {
   if (bitWidth(route.from.type) == bitWidth(route.to.type)) {
     if (auto transposer = makeTransposer(route))
       return transposer;
+    if (auto grouper = makeRowGrouper(cache, route))
+      return grouper;
     if (auto permuter = makePermuter(cache, route))
       return permuter;
   }

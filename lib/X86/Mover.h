@@ -49,12 +49,14 @@ public:
                     int64_t columns) const = 0;
 };
 
-/// The first of the three below that applies.
+/// The first of the four below that applies.
 std::unique_ptr<Mover> makeMover(CodeCache &cache, const Route &route);
 
 /// Turns squares in registers, if one side is contiguous along the rows and the
 /// other along the columns.
 std::unique_ptr<Mover> makeTransposer(const Route &route);
+/// The next, on a few rows at a time, if one side interleaves those.
+std::unique_ptr<Mover> makeRowGrouper(CodeCache &cache, const Route &route);
 /// Shuffles bytes in registers, if the columns have a short, repeating pattern.
 std::unique_ptr<Mover> makePermuter(CodeCache &cache, const Route &route);
 /// Copies run by run. Always applies.

@@ -87,7 +87,7 @@ ProductSchedule scheduleProduct(const Product &product,
 
   // A core does two dot instructions in a cycle, or reads 16 bytes of weights.
   const double vectors = double(product.batch.extent) * schedule.panels *
-                         (format.columns / target.lanes());
+                         format.columns / target.lanes();
   const double cyclesPerStep =
       std::max(rows / 2.0, format.columnBytes() * target.lanes() / 16.0);
   schedule.workers = workersFor(

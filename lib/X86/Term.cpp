@@ -109,6 +109,8 @@ std::optional<std::pair<Term, Term>> Term::split(int64_t extent,
                                                  int64_t innerExtent) const {
   std::vector<Place> outer, inner;
   for (Place &place : placesOver(extent)) {
+    if (place.restart)
+      return std::nullopt;
     const int64_t low = innerExtent / place.unit;
     if (place.unit % innerExtent == 0) {
       place.unit /= innerExtent;

@@ -34,8 +34,7 @@ public:
   /// The term of one loop that does the work of two.
   static Term nest(const Term &outer, int64_t outerExtent, const Term &inner,
                    int64_t innerExtent);
-  /// The outer and the inner term that do the work of this one, which is not
-  /// from nest(). Fails if a digit is in the way.
+  /// The inverse: the outer and the inner term, unless a digit is in the way.
   std::optional<std::pair<Term, Term>> split(int64_t extent,
                                              int64_t innerExtent) const;
   /// The indices at which a digit starts or ends.

@@ -67,7 +67,9 @@ std::vector<Scalar> TileRecipe::include(
   for (const ValueId id : results)
     needed[id] = true;
   for (ValueId id = program.size(); id-- > 0;) {
-    if (!needed[id] || (copies[id] = replace(id)))
+    if (needed[id])
+      copies[id] = replace(id);
+    if (!needed[id] || copies[id])
       continue;
     for (unsigned i = 0; i < operandCount(program[id].primitive); ++i)
       needed[program[id].operands[i]] = true;
@@ -90,6 +92,7 @@ void TileRecipe::includeKernel(const Kernel &kernel, const Grid &grid,
                                size_t first,
                                const std::function<Scalar(Primitive)> &sum) {
   std::vector<ValueId> results;
+  results.reserve(kernel.stores.size());
   for (const Store &output : kernel.stores)
     results.push_back(output.value);
   const std::vector<Scalar> values = include(

@@ -319,12 +319,15 @@ TileSchedule Scheduler::reduce(int workers) const {
   const int64_t keptPerTask =
       ceilDiv((reducesColumns ? grid.rows : grid.columns).extent,
               ceilDiv(schedule.workers, grid.outer.extent));
-  const int64_t tileColumns = std::max<int64_t>(
-      alignColumns(grid.columns,
-                   reducesColumns ? elements : std::min(elements, keptPerTask)),
-      1);
+  // An access that is contiguous along the rows needs many of them in a tile.
+  const int64_t rowStep =
+      findCrossing({grid.rows}, grid.columns) ? cacheLineBytes : 1;
+  const int64_t wanted =
+      reducesColumns ? elements : std::min(elements / rowStep, keptPerTask);
+  const int64_t tileColumns =
+      std::max<int64_t>(alignColumns(grid.columns, wanted), 1);
   const int64_t tileRows =
-      std::min(ceilDiv(elements, tileColumns),
+      std::min(roundUp(ceilDiv(elements, tileColumns), rowStep),
                reducesColumns ? keptPerTask : grid.rows.extent);
   schedule.tiling = {grid.rows.extent, grid.columns.extent,
                      std::max<int64_t>(tileRows, 1), tileColumns};

@@ -97,6 +97,24 @@ TEST(Reduce, PassesOverAnyAxes) {
   }
 }
 
+TEST(Reduce, StoresInterleavedRows) {
+  for (const int64_t depth : {3, 64, 150}) {
+    KernelCase test({200, depth}, depth);
+    test.kernel.reducedAxes = 1;
+    const Shape &loops = test.kernel.loops;
+    const Division n = *divide(test.loop(0), 64, loops);
+    const Division k = *divide(test.loop(1), 4, loops);
+    const Scalar x = test.load(S8, test.dense({1, 0}));
+    test.store(S8,
+               (n.quotient * ceilDiv(depth, 4) + k.quotient) * 256 +
+                   n.remainder * 4 + k.remainder,
+               x);
+    test.store(S32, test.loop(0),
+               test.builder.apply(Primitive::ReduceAdd, x.type(), {x}));
+    expectAgreement(test, depth);
+  }
+}
+
 TEST(Reduce, NoElementsGiveTheIdentity) {
   KernelCase test({19, 0}, 0);
   test.kernel.reducedAxes = 1;
