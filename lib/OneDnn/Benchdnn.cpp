@@ -129,7 +129,8 @@ public:
 
 private:
   void spend(int64_t steps) {
-    if ((expansion += steps) > expansionLimit)
+    expansion += steps;
+    if (expansion > expansionLimit)
       fail("expected a list of at most ", expansionLimit,
            " words and problems, with all that it includes");
   }

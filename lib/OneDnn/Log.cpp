@@ -121,7 +121,9 @@ void readTensors(Problem &problem, std::string_view text) {
   auto get = [&](std::string_view name, size_t passed = 0) {
     const LoggedTensor *tensor = find(name, passed);
     // A primitive whose tensors are alike logs one.
-    if (!tensor && !(tensor = find("data")))
+    if (!tensor)
+      tensor = find("data");
+    if (!tensor)
       fail("expected a tensor ", quote(name), " in the line");
     return *tensor;
   };

@@ -141,7 +141,7 @@ struct ToRuntimeCallsPass : impl::ToRuntimeCallsPassBase<ToRuntimeCallsPass> {
     });
   }
 
-  PartEncoder encoder = [](auto, auto) -> std::string {
+  PartEncoder encoder = [](const auto &, const auto &) -> std::string {
     fail("expected the pass to be created with an encoder");
   };
 };

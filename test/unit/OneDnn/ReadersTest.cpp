@@ -43,6 +43,7 @@ TEST(Readers, TakeEachEncoding) {
 
 TEST(Readers, ReadOrSkipDamagedLines) {
   constexpr std::string_view letters = ",:+x*_ 09-=\\'n\xFF";
+  // NOLINTNEXTLINE(bugprone-random-generator-seed): failures must repeat.
   std::mt19937 generator(1);
   size_t imported = 0;
   size_t skipped = 0;

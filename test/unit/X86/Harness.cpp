@@ -79,8 +79,10 @@ testing::AssertionResult compare(const std::byte *found, const Bytes &expected,
   for (size_t i = 0; i < expected.size() * 8 / bitWidth(type); ++i) {
     const uint64_t a = readElement(found, type, i);
     const uint64_t b = readElement(expected.data(), type, i);
-    if (a != b && !(type == ElementType::F32 && std::isnan(bitsToFloat(a)) &&
-                    std::isnan(bitsToFloat(b))))
+    const bool bothNaN = type == ElementType::F32 &&
+                         std::isnan(bitsToFloat(a)) &&
+                         std::isnan(bitsToFloat(b));
+    if (a != b && !bothNaN)
       return testing::AssertionFailure()
              << nameOf(type) << " element " << i << " is "
              << (std::ostringstream() << std::hex << a << ", expected " << b)
@@ -158,6 +160,7 @@ testing::AssertionResult KernelCase::agrees(const Target &target, int workers,
                                             bool prepack) {
   Kernel finished = kernel;
   std::vector<ValueId> results;
+  results.reserve(finished.stores.size());
   for (const Store &output : finished.stores)
     results.push_back(output.value);
   finished.program = builder.extract(results);
@@ -171,6 +174,7 @@ testing::AssertionResult KernelCase::agrees(const Target &target, int workers,
   for (const bool atEnd : {true, false}) {
     std::list<GuardedCopy> copies;
     std::vector<std::byte *> addresses;
+    addresses.reserve(buffers.size());
     for (const Bytes &bytes : buffers)
       addresses.push_back(copies.emplace_back(bytes, atEnd).data);
     const std::unique_ptr<Launch> launch = jit.compile(

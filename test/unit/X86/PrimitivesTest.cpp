@@ -127,11 +127,11 @@ TEST(Primitives, Conversions) {
 
 TEST(Primitives, MoreLiveValuesAndOperandsThanRegisters) {
   KernelCase test({3, 77}, 2);
-  std::vector<Scalar> values;
-  for (int i = 0; i < 90; ++i)
-    values.push_back(test.load(ElementType::S32, test.dense({0, 1})) +
-                     (i % 3 ? test.builder.i32(i)
-                            : test.load(ElementType::S8, test.loop(0))));
+  std::vector<Scalar> values(90);
+  for (size_t i = 0; i < values.size(); ++i)
+    values[i] = test.load(ElementType::S32, test.dense({0, 1})) +
+                (i % 3 ? test.builder.i32(i)
+                       : test.load(ElementType::S8, test.loop(0)));
   Scalar forward = values.front(), backward = values.back();
   for (size_t i = 0; i < values.size(); ++i)
     forward = forward * 3 + values[i];

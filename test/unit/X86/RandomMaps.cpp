@@ -31,7 +31,7 @@ IndexMap randomMap(KernelCase &test, std::vector<unsigned> axes) {
     int64_t extent = loops[axis].constant();
     const auto sometimes = [&] { return extent > 1 && !draw(random, 0, 7); };
     if (const int64_t groups = draw(random, 2, 4);
-        extent % groups == 0 && (sometimes() || sometimes())) {
+        extent % groups == 0 && !draw(random, 0, 3)) {
       const Division parts = *divide(coordinate, groups, loops);
       coordinate = parts.remainder * (extent / groups) + parts.quotient;
     }
