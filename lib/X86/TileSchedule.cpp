@@ -34,7 +34,7 @@ public:
 private:
   using Loops = std::vector<Loop>;
 
-  size_t chooseLead(const Loops &loops) const;
+  size_t chooseLead(const Loops &loops, size_t candidates) const;
   Loop takeColumns(Loops &loops, size_t lead) const;
   Loop takeRows(Loops &loops, const Loop &columns) const;
   Loop takeAll(Loops &loops) const;
@@ -78,8 +78,8 @@ Loop takeLast(std::vector<Loop> &loops) {
 }
 
 /// The access whose order the vectors follow: the one that leaves the fewest
-/// bytes of the others to be transposed.
-size_t Scheduler::chooseLead(const Loops &loops) const {
+/// bytes of the others to be transposed. It is one of the first `candidates`.
+size_t Scheduler::chooseLead(const Loops &loops, size_t candidates) const {
   // The part of all indices at which each access has an element of its own.
   std::vector<double> shares(accesses.size(), 1);
   for (const Loop &loop : loops)
@@ -101,7 +101,7 @@ size_t Scheduler::chooseLead(const Loops &loops) const {
 
   size_t lead = 0;
   std::pair best(0.0, 0.0);
-  for (size_t i = 0; i < accesses.size() && !loops.empty(); ++i) {
+  for (size_t i = 0; i < candidates && !loops.empty(); ++i) {
     const auto innermost = std::ranges::min_element(loops, {}, [&](auto &loop) {
       return uint64_t(loop.terms[i].step()) - 1;
     });
@@ -230,7 +230,7 @@ int Scheduler::countWorkers(const Grid &grid, int available) const {
 
 TileSchedule Scheduler::map(int workers) const {
   Loops loops = refinedLoops(kernel, 0, kernel.loops.size(), accesses);
-  const size_t lead = chooseLead(loops);
+  const size_t lead = chooseLead(loops, accesses.size());
   orderBy(loops, lead);
   Loop columns = takeColumns(loops, lead);
   const std::optional<size_t> crossing = findCrossing(loops, columns);
@@ -287,7 +287,10 @@ TileSchedule Scheduler::reduce(int workers) const {
   const unsigned keptCount = kernel.loops.size() - kernel.reducedAxes;
   Loops kept = refinedLoops(kernel, 0, keptCount, accesses);
   Loops all = refinedLoops(kernel, keptCount, kernel.loops.size(), accesses);
-  const size_t lead = chooseLead(all);
+  // A load leads, so that the layout of a result cannot reorder a sum.
+  Loops every = kept;
+  every.insert(every.end(), all.begin(), all.end());
+  const size_t lead = chooseLead(every, kernel.loads.size());
   orderBy(kept, lead);
   orderBy(all, lead);
   Loop reduced = takeAll(all);
@@ -299,7 +302,11 @@ TileSchedule Scheduler::reduce(int workers) const {
           ? reduced.extent >= target.lanes()
           : kept.empty() || kept.back().terms[lead].step() != 1;
   Loop inner = kept.empty() ? Loop(accesses.size()) : takeLast(kept);
-  while (!kept.empty() && inner.extent < target.lanes())
+  const auto continuesLead = [&] {
+    return !reducesColumns && inner.extent < patternRowBytes &&
+           kept.back().terms[lead].step() == inner.extent;
+  };
+  while (!kept.empty() && (inner.extent < target.lanes() || continuesLead()))
     inner = nest(takeLast(kept), inner);
 
   TileSchedule schedule{{takeAll(kept), std::move(inner), std::move(reduced)}};
@@ -323,7 +330,9 @@ TileSchedule Scheduler::reduce(int workers) const {
   const int64_t rowStep =
       findCrossing({grid.rows}, grid.columns) ? cacheLineBytes : 1;
   const int64_t wanted =
-      reducesColumns ? elements : std::min(elements / rowStep, keptPerTask);
+      reducesColumns
+          ? elements
+          : std::min(rowStep == 1 ? elements : patternRowBytes, keptPerTask);
   const int64_t tileColumns =
       std::max<int64_t>(alignColumns(grid.columns, wanted), 1);
   const int64_t tileRows =
