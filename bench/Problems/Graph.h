@@ -41,8 +41,10 @@ public:
   /// Adds an op whose result has `type`. `parts` follow `postfuse.`.
   template <typename... Parts>
   void add(std::string type, const Parts &...parts) {
-    last = {"%" + std::to_string(opCount++), std::move(type)};
-    ((body << "  " << last.name << " = postfuse.") << ... << parts) << "\n";
+    // The parts may refer to the last result, so that changes afterwards.
+    std::string name = "%" + std::to_string(opCount++);
+    ((body << "  " << name << " = postfuse.") << ... << parts) << "\n";
+    last = {std::move(name), std::move(type)};
   }
 
   /// Adds a reorder to the type of `result` if that differs, or if there are
