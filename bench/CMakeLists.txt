@@ -53,6 +53,6 @@ if(POSTFUSE_BUILD_TESTS)
   enable_testing()
   # It fails if our result is wrong.
   add_test(NAME postfuse-bench
-    COMMAND postfuse-bench tiny relu" --quick --json=smoke.json
+    COMMAND postfuse-bench tiny --quick --json=smoke.json
       --markdown=smoke.md --chart=smoke.svg)
 endif()
