@@ -1,5 +1,6 @@
 #include "X86/TileCode.h"
 
+#include "Core/Evaluate.h"
 #include "X86/Elements.h"
 #include "X86/Primitives.h"
 
@@ -375,20 +376,17 @@ Primitive combinerOf(Primitive reduction, ScalarType type) {
 
 uint64_t identityOf(Primitive reduction, ScalarType type) {
   const bool real = type == ScalarType::F32;
-  const auto bitsOf = [](float value) {
-    return std::bit_cast<uint32_t>(value);
-  };
   constexpr float infinity = std::numeric_limits<float>::infinity();
   const uint64_t signBit = uint64_t{1} << (type == ScalarType::I64 ? 63 : 31);
   switch (reduction) {
   case Primitive::ReduceAdd:
     return 0;
   case Primitive::ReduceMul:
-    return real ? bitsOf(1) : 1;
+    return real ? floatToBits(1) : 1;
   case Primitive::ReduceMin:
-    return real ? bitsOf(infinity) : signBit - 1;
+    return real ? floatToBits(infinity) : signBit - 1;
   default:
-    return real ? bitsOf(-infinity) : signBit;
+    return real ? floatToBits(-infinity) : signBit;
   }
 }
 

@@ -1,6 +1,7 @@
 #include "Core/Evaluate.h"
 #include "Core/ScalarOps.h"
 #include "X86/Harness.h"
+#include "X86/TileProgram.h"
 
 #include <limits>
 
@@ -10,25 +11,19 @@ namespace {
 using enum Primitive;
 using Formula = std::function<Scalar(Scalar a, Scalar b, Scalar c)>;
 
-ElementType elementFor(ScalarType type) {
-  if (type == ScalarType::F32)
-    return ElementType::F32;
-  return type == ScalarType::I64 ? ElementType::S64 : ElementType::S32;
-}
-
 /// Checks `formula` with a second operand that varies along the columns, and
 /// with one that only changes from row to row.
 void check(ScalarType type, const Formula &formula) {
   // The interleaved loop, the single one and a tail, at either vector width.
   KernelCase test({23, 64 + 16 + 5}, 1);
-  const ElementType element = elementFor(type);
+  const ElementType element = elementHolding(type);
   const IndexMap full = test.dense({0, 1});
   const Scalar a = test.load(element, full), c = test.load(element, full);
   for (const IndexMap &map : {full, test.dense({0})}) {
     Scalar result = formula(a, test.load(element, map), c);
     if (result.type() == ScalarType::I1)
       result = select(result, test.builder.i32(7), 9);
-    test.store(elementFor(result.type()), full, result);
+    test.store(elementHolding(result.type()), full, result);
   }
   for (const Target &target : availableTargets())
     EXPECT_TRUE(test.agrees(target));
