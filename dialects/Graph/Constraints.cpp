@@ -18,6 +18,14 @@ bool mayBeEqual(int64_t extent, int64_t other) {
          ShapedType::isDynamic(other);
 }
 
+std::optional<int64_t> findBroadcastExtent(int64_t extent, int64_t other) {
+  if (extent == 1 || other == 1)
+    return extent == 1 ? other : extent;
+  if (!mayBeEqual(extent, other))
+    return std::nullopt;
+  return ShapedType::isDynamic(extent) ? other : extent;
+}
+
 std::string describeShape(ArrayRef<int64_t> shape) {
   auto describe = [](int64_t extent) {
     return ShapedType::isDynamic(extent) ? "?" : std::to_string(extent);

@@ -10,6 +10,9 @@ namespace postfuse::graph {
 
 /// Whether two extents can be equal at run time.
 bool mayBeEqual(int64_t extent, int64_t other);
+/// The extent that two broadcast to, if they do. Where a static extent other
+/// than 1 meets a dynamic one, it is the static one.
+std::optional<int64_t> findBroadcastExtent(int64_t extent, int64_t other);
 /// `shape` as messages show it: `[2, ?]`.
 std::string describeShape(llvm::ArrayRef<int64_t> shape);
 

@@ -29,8 +29,14 @@ def Graph_Dialect : Dialect {
 
     A function argument marked `postfuse.constant` is bound once, and work that
     depends only on constants is done once.
+
+    Every op is pure and may be inlined. Each implements
+    `ReifyRankedShapedTypeOpInterface` and `InferIntRangeInterface`; ranges pass
+    through a chain as through any `RegionBranchOpInterface`. Bytecode carries
+    the dialect's version, which is 1, and a newer one is refused.
   }];
-  let dependentDialects = ["::mlir::arith::ArithDialect"];
+  let dependentDialects = ["::mlir::arith::ArithDialect",
+                           "::mlir::tensor::TensorDialect"];
   let useDefaultAttributePrinterParser = 1;
   let hasConstantMaterializer = 1;
   let hasRegionArgAttrVerify = 1;
@@ -92,18 +98,20 @@ def Graph_Algorithm : Graph_Enum<"Algorithm", "function of one element",
    "log", "tanh", "logistic", "swish", "soft_relu", "mish", "gelu_erf",
    "gelu_tanh", "hardsigmoid", "hardswish", "pow", "round", "negate", "floor",
    "ceil", "erf", "rsqrt", "reciprocal", "sin", "cos", "trunc", "round_away",
-   "exp2", "expm1", "log2", "log1p", "leading_zeros"],
+   "exp2", "expm1", "log2", "log1p", "leading_zeros", "tan", "asin", "acos",
+   "atan", "sinh", "cosh", "asinh", "acosh", "atanh", "log10", "erfc", "cbrt"],
   ["Relu", "Elu", "Linear", "Clip", "ClipV2", "Abs", "Square", "Sqrt", "Exp",
    "Log", "Tanh", "Logistic", "Swish", "SoftRelu", "Mish", "GeluErf",
    "GeluTanh", "HardSigmoid", "HardSwish", "Pow", "Round", "Negate", "Floor",
    "Ceil", "Erf", "Rsqrt", "Reciprocal", "Sin", "Cos", "Trunc", "RoundAway",
-   "Exp2", "Expm1", "Log2", "Log1p", "LeadingZeros"]>;
+   "Exp2", "Expm1", "Log2", "Log1p", "LeadingZeros", "Tan", "Asin", "Acos",
+   "Atan", "Sinh", "Cosh", "Asinh", "Acosh", "Atanh", "Log10", "Erfc", "Cbrt"]>;
 
 def Graph_BinaryKind : Graph_Enum<"BinaryKind", "function of two elements",
   ["add", "sub", "mul", "div", "rem", "min", "max", "pow", "prelu", "and", "or",
-   "xor", "eq", "ne", "lt", "le", "gt", "ge"],
+   "xor", "eq", "ne", "lt", "le", "gt", "ge", "atan2"],
   ["Add", "Sub", "Mul", "Div", "Rem", "Min", "Max", "Pow", "Prelu", "And", "Or",
-   "Xor", "Eq", "Ne", "Lt", "Le", "Gt", "Ge"]>;
+   "Xor", "Eq", "Ne", "Lt", "Le", "Gt", "Ge", "Atan2"]>;
 
 def Graph_ShiftKind : Graph_Enum<"ShiftKind", "direction of a shift",
   ["left", "right", "logical_right"], ["Left", "Right", "LogicalRight"]>;

@@ -96,9 +96,9 @@ static LogicalResult verifyOperandsSuitKind(BinaryOp op) {
   case BinaryKind::And:
   case BinaryKind::Or:
   case BinaryKind::Xor:
-  case BinaryKind::Rem:
     return verifyIntegers(op, name, op.getLhs());
   case BinaryKind::Pow:
+  case BinaryKind::Atan2:
     return verifyFloats(op, name, op.getLhs());
   default:
     return success();

@@ -31,7 +31,9 @@ def Graph_EltwiseOp : Graph_Op<"eltwise"> {
     | `round`, `round_away` | | The nearest integer; ties to even, or away from 0 |
     | `floor`, `ceil`, `trunc` | | The integer below, above, or toward 0 |
     | `abs`, `negate`, `square`, `sqrt`, `rsqrt`, `reciprocal` | | As named |
-    | `exp`, `exp2`, `expm1`, `log`, `log2`, `log1p`, `tanh`, `erf`, `sin`, `cos` | | As in C |
+    | `exp`, `exp2`, `expm1`, `log`, `log2`, `log10`, `log1p`, `cbrt`, `erf`, `erfc` | | As in C |
+    | `sin`, `cos`, `tan`, `asin`, `acos`, `atan` | | As in C |
+    | `sinh`, `cosh`, `tanh`, `asinh`, `acosh`, `atanh` | | As in C |
     | `leading_zeros` | | The zero bits above the highest one; integers only |
 
     NaN gives NaN, and an infinity gives the function's limit.
@@ -61,9 +63,10 @@ def Graph_BinaryOp : Graph_Op<"binary"> {
     them only `ne` holds for a NaN. `min` and `max` give NaN if either side is,
     and take -0 as less than +0. `prelu` is `lhs >= 0 ? lhs : lhs * rhs`.
 
-    `and`, `or`, `xor` and `rem` take integers, and `pow` takes floats. Integer
-    `div` rounds toward zero and `rem` has the sign of `lhs`. `x / 0` is 0,
-    `x rem 0` is x, and the least value divided by -1 is itself.
+    `and`, `or` and `xor` take integers. `pow` and `atan2` take floats, and are
+    as in C. `rem` has the sign of `lhs`; on floats it is C's `fmod`, which is
+    exact. On integers `div` rounds toward zero, `x / 0` is 0, `x rem 0` is x,
+    and the least value divided by -1 is itself.
 
     `fast` allows rewrites that change how the result is rounded.
 

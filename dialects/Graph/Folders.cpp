@@ -193,4 +193,55 @@ OpFoldResult SliceOp::fold(FoldAdaptor) {
                                       : OpFoldResult();
 }
 
+/// concat(x) -> x
+/// concat(x, empty, y) -> concat(x, y)
+OpFoldResult ConcatOp::fold(FoldAdaptor) {
+  // An input with a dynamic extent is still compared with the others.
+  auto kept = llvm::filter_to_vector(getInputs(), [&](Value input) {
+    RankedTensorType type = tensorTypeOf(input);
+    return !type.hasStaticShape() || type.getDimSize(getAxis()) != 0;
+  });
+  if (kept.empty())
+    kept.push_back(getInputs().front());
+  if (kept.size() == 1)
+    if (OpFoldResult same = ifSameType(*this, kept.front()))
+      return same;
+  if (kept.size() == getInputs().size())
+    return {};
+  getInputsMutable().assign(kept);
+  return getResult();
+}
+
+/// Whether `indices` counts from 0 along `axis`, without wrapping.
+static bool countsAlong(Value indices, uint64_t axis) {
+  auto iota = indices.getDefiningOp<IotaOp>();
+  if (!iota || iota.getAxis() != axis)
+    return false;
+  Type element = iota.getType().getElementType();
+  uint64_t largest =
+      llvm::maxUIntN(element.getIntOrFloatBitWidth() - isSigned(element));
+  return uint64_t(iota.getType().getDimSize(axis) - 1) <= largest;
+}
+
+/// gather(x, iota) -> x, if that takes all of it, in order
+/// gather(splat, indices) -> splat
+OpFoldResult GatherOp::fold(FoldAdaptor adaptor) {
+  if (!isStatic(*this) || !getIndices().getType().hasStaticShape())
+    return {};
+  if (countsAlong(getIndices(), getAxis()))
+    if (OpFoldResult same = ifSameType(*this, getData()))
+      return same;
+  auto splat = dyn_cast_if_present<SplatElementsAttr>(adaptor.getData());
+  if (!splat || splat.empty() || !canBeConstant(getType()))
+    return {};
+  return splat.resizeSplat(getType());
+}
+
+/// iota -> 0, along an axis of one element
+OpFoldResult IotaOp::fold(FoldAdaptor) {
+  if (getType().getDimSize(getAxis()) != 1 || !canBeConstant(getType()))
+    return {};
+  return Builder(getContext()).getZeroAttr(getType());
+}
+
 } // namespace postfuse::graph

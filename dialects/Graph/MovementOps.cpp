@@ -12,14 +12,29 @@ using namespace mlir;
 
 namespace postfuse::graph {
 
+/// `extents` completes the shape of the result.
+static LogicalResult verifyExtents(Operation *op, ValueRange extents) {
+  size_t dynamic = tensorTypeOf(op->getResult(0)).getNumDynamicDims();
+  if (extents.size() == dynamic)
+    return success();
+  return op->emitOpError()
+         << "expected one value per dynamic extent of the result (" << dynamic
+         << "), got " << extents.size();
+}
+
 /// The result keeps the element type, and `extents` completes its shape.
 static LogicalResult verifyResized(Operation *op, ValueRange extents) {
-  size_t dynamic = tensorTypeOf(op->getResult(0)).getNumDynamicDims();
-  if (extents.size() != dynamic)
-    return op->emitOpError()
-           << "expected one value per dynamic extent of the result (" << dynamic
-           << "), got " << extents.size();
-  return verifyKeepsElement(op);
+  return failure(failed(verifyExtents(op, extents)) ||
+                 failed(verifyKeepsElement(op)));
+}
+
+/// `tensor` has an `axis`.
+static LogicalResult verifyAxis(Operation *op, int64_t axis, Value tensor) {
+  int64_t rank = tensorTypeOf(tensor).getRank();
+  if (axis >= 0 && axis < rank)
+    return success();
+  return op->emitOpError() << "expected an axis below the rank (" << rank
+                           << "), got " << axis;
 }
 
 /// There are as many of what `name` describes as the input has axes.
@@ -37,9 +52,8 @@ LogicalResult ShuffleOp::verify() {
   ArrayRef<int64_t> shape = getInput().getType().getShape();
   int64_t axis = getAxisAttr().getInt();
   int64_t groups = getGroupsAttr().getInt();
-  if (axis < 0 || axis >= std::ssize(shape))
-    return emitOpError() << "expected an axis below the rank (" << shape.size()
-                         << "), got " << axis;
+  if (failed(verifyAxis(*this, axis, getInput())))
+    return failure();
   if (groups < 1)
     return emitOpError() << "expected at least 1 group, got " << groups;
   if (failed(verifyShape(*this, "the result", getResult(), shape)))
@@ -149,6 +163,111 @@ LogicalResult SliceOp::verify() {
     if (failed(verifySliceBounds(*this, axis)))
       return failure();
   return success();
+}
+
+/// Makes `shape` that of itself and `next` joined along `axis`. Gives false,
+/// and changes nothing, if they do not agree on the other axes.
+static bool appendShape(SmallVector<int64_t> &shape, ArrayRef<int64_t> next,
+                        size_t axis) {
+  if (axis >= shape.size() || next.size() != shape.size())
+    return false;
+  SmallVector<int64_t> joined = shape;
+  for (auto [index, extent, other] : llvm::enumerate(joined, next)) {
+    bool isStatic = ShapedType::isStatic(extent) && ShapedType::isStatic(other);
+    if (index == axis)
+      // The sum stops at a size that no tensor has, before it can overflow.
+      extent = isStatic ? std::min<uint64_t>(uint64_t(extent) + other,
+                                             maxTensorElements + 1)
+                        : ShapedType::kDynamic;
+    else if (!mayBeEqual(extent, other))
+      return false;
+    else if (ShapedType::isDynamic(extent))
+      extent = other;
+  }
+  shape = joined;
+  return true;
+}
+
+void ConcatOp::build(OpBuilder &builder, OperationState &state,
+                     ValueRange inputs, int64_t axis) {
+  RankedTensorType first = tensorTypeOf(inputs.front());
+  SmallVector<int64_t> shape(first.getShape());
+  // The verifier says what is wrong with an input that does not fit.
+  for (Value input : inputs.drop_front())
+    appendShape(shape, tensorTypeOf(input).getShape(), axis);
+  build(builder, state, RankedTensorType::get(shape, first.getElementType()),
+        inputs, axis);
+}
+
+LogicalResult ConcatOp::verify() {
+  if (getInputs().empty())
+    return emitOpError() << "expected at least one input, got none";
+  Value first = getInputs().front();
+  if (failed(verifyAxis(*this, getAxis(), first)))
+    return failure();
+  SmallVector<int64_t> shape(tensorTypeOf(first).getShape());
+  for (Value input : getInputs().drop_front()) {
+    if (failed(verifyElement(*this, "every input", input,
+                             getElementTypeOrSelf(first))))
+      return failure();
+    ArrayRef<int64_t> next = tensorTypeOf(input).getShape();
+    if (!appendShape(shape, next, getAxis()))
+      return emitOpError() << "expected inputs that differ only on axis "
+                           << getAxis() << ", got the shapes "
+                           << describeShape(shape) << " and "
+                           << describeShape(next);
+  }
+  return failure(failed(verifyKeepsElement(*this)) ||
+                 failed(verifyShape(*this, "the result", getResult(), shape)));
+}
+
+/// The shape of a gather, if its operands fit each other.
+static std::optional<SmallVector<int64_t>>
+findGatherShape(Value data, Value indices, size_t axis) {
+  ArrayRef<int64_t> table = tensorTypeOf(data).getShape();
+  SmallVector<int64_t> shape(tensorTypeOf(indices).getShape());
+  if (shape.size() != table.size())
+    return std::nullopt;
+  for (auto [index, extent, other] : llvm::enumerate(shape, table)) {
+    if (index == axis)
+      continue;
+    std::optional<int64_t> common = findBroadcastExtent(extent, other);
+    if (!common)
+      return std::nullopt;
+    extent = *common;
+  }
+  return shape;
+}
+
+void GatherOp::build(OpBuilder &builder, OperationState &state, Value data,
+                     Value indices, int64_t axis) {
+  Type element = getElementTypeOrSelf(data);
+  auto shape = findGatherShape(data, indices, axis);
+  build(builder, state,
+        shape ? RankedTensorType::get(*shape, element)
+              : withElementType(indices, element),
+        data, indices, axis);
+}
+
+LogicalResult GatherOp::verify() {
+  if (failed(verifyAxis(*this, getAxis(), getData())) ||
+      failed(verifyIntegers(*this, "the indices", getIndices())) ||
+      failed(verifyKeepsElement(*this)))
+    return failure();
+  if (auto shape = findGatherShape(getData(), getIndices(), getAxis()))
+    return verifyShape(*this, "the result", getResult(), *shape);
+  return emitOpError() << "expected data and indices of one rank that "
+                          "broadcast on every axis but "
+                       << getAxis() << ", got the shapes "
+                       << describeShape(getData().getType().getShape())
+                       << " and "
+                       << describeShape(getIndices().getType().getShape());
+}
+
+LogicalResult IotaOp::verify() {
+  return failure(failed(verifyAxis(*this, getAxis(), getResult())) ||
+                 failed(verifyIntegers(*this, "the result", getResult())) ||
+                 failed(verifyExtents(*this, getExtents())));
 }
 
 } // namespace postfuse::graph

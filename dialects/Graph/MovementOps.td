@@ -1,4 +1,4 @@
-// Ops that move elements and keep their type. Each lowers to an index map.
+// Ops that move elements and keep their type, and the indices that move them.
 
 def Graph_ShuffleOp : Graph_Op<"shuffle"> {
   let summary = "Interleaves groups of elements along an axis";
@@ -109,6 +109,73 @@ def Graph_SliceOp : Graph_Op<"slice"> {
   let assemblyFormat = [{
     $input `offsets` $offsets `steps` $steps (`extents` `(` $extents^ `)`)?
     attr-dict `:` type($input) `->` type($result)
+  }];
+  let hasFolder = 1;
+}
+
+def Graph_ConcatOp : Graph_Op<"concat"> {
+  let summary = "Joins tensors along an axis";
+  let description = [{
+    There is at least one input. All have one element type and one rank, and
+    their extents agree on every axis but `axis`; nothing broadcasts.
+
+    ```mlir
+    // [[1], [2]] and [[3, 4], [5, 6]] give [[1, 3, 4], [2, 5, 6]]
+    %y = postfuse.concat %a, %b axis 1
+        : tensor<2x1xi8>, tensor<2x2xi8> -> tensor<2x3xi8>
+    ```
+  }];
+  let arguments = (ins Variadic<Graph_Tensor>:$inputs, I64Attr:$axis);
+  let builders = [OpBuilder<(ins "::mlir::ValueRange":$inputs,
+                                 "int64_t":$axis)>];
+  let assemblyFormat = [{
+    $inputs `axis` $axis attr-dict `:` type($inputs) `->` type($result)
+  }];
+  let hasFolder = 1;
+}
+
+def Graph_GatherOp : Graph_Op<"gather"> {
+  let summary = "Picks elements along an axis, by indices known at run time";
+  let description = [{
+    `result[i, j, k] = data[i, indices[i, j, k], k]` for `axis` 1, as in NumPy's
+    `take_along_axis`. The operands have one rank and broadcast on every axis
+    but `axis`, where the result has the extent of `indices`.
+
+    `indices` holds any integer type. Each index is clamped to the axis, so
+    nothing is read out of bounds. If the axis is empty, the result is all zero
+    bits.
+
+    ```mlir
+    // [[1, 2], [3, 4], [5, 6]] and [[2], [-1]] give [[5, 6], [1, 2]]
+    %y = postfuse.gather %table, %rows axis 0
+        : tensor<3x2xi8>, tensor<2x1xi64> -> tensor<2x2xi8>
+    ```
+  }];
+  let arguments = (ins Graph_Tensor:$data, Graph_Tensor:$indices,
+                       I64Attr:$axis);
+  let builders = [OpBuilder<(ins "::mlir::Value":$data,
+                                 "::mlir::Value":$indices, "int64_t":$axis)>];
+  let assemblyFormat = [{
+    $data `,` $indices `axis` $axis attr-dict
+    `:` type($data) `,` type($indices) `->` type($result)
+  }];
+  let hasFolder = 1;
+}
+
+def Graph_IotaOp : Graph_Op<"iota"> {
+  let summary = "Gives each element its index along an axis";
+  let description = [{
+    The result holds integers, which wrap. `extents` holds one value for each
+    of its dynamic extents.
+
+    ```mlir
+    // 3 gives [[0, 1, 2], [0, 1, 2]]
+    %y = postfuse.iota axis 1 extents(%n) : tensor<2x?xi64>
+    ```
+  }];
+  let arguments = (ins I64Attr:$axis, Variadic<Index>:$extents);
+  let assemblyFormat = [{
+    `axis` $axis (`extents` `(` $extents^ `)`)? attr-dict `:` type($result)
   }];
   let hasFolder = 1;
 }

@@ -76,15 +76,11 @@ inferResultExtent(InnerProductOp op, const ProductAxes &axes, char letter) {
   if (!source && !weights)
     return op.emitOpError() << "expected the result's axis '" << letter
                             << "' in an operand, got \"" << axes.str() << "\"";
-  if (source.value_or(1) == 1)
-    return weights.value_or(1);
-  if (weights.value_or(1) == 1)
-    return *source;
-  if (!mayBeEqual(*source, *weights))
-    return op.emitOpError()
-           << "expected the extents of the batch axis '" << letter
-           << "' to be equal or 1, got " << *source << " and " << *weights;
-  return ShapedType::isDynamic(*source) ? *weights : *source;
+  if (auto both = findBroadcastExtent(source.value_or(1), weights.value_or(1)))
+    return *both;
+  return op.emitOpError() << "expected the extents of the batch axis '"
+                          << letter << "' to be equal or 1, got " << *source
+                          << " and " << *weights;
 }
 
 static LogicalResult verifyProductShapes(InnerProductOp op) {

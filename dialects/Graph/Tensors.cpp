@@ -1,5 +1,6 @@
 #include "Graph/Tensors.h"
 
+#include "Graph/Constraints.h"
 #include "Graph/Ops.h"
 
 #include "mlir/Dialect/Arith/IR/Arith.h"
@@ -81,12 +82,10 @@ std::optional<SmallVector<int64_t>> findBroadcastShape(ValueRange tensors) {
       common.insert(common.begin(), shape.size() - common.size(), 1);
     for (auto [joined, extent] :
          llvm::zip(llvm::reverse(common), llvm::reverse(shape))) {
-      if (extent == 1 || extent == joined)
-        continue;
-      if (joined == 1 || ShapedType::isDynamic(joined))
-        joined = extent;
-      else if (ShapedType::isStatic(extent))
+      std::optional<int64_t> both = findBroadcastExtent(joined, extent);
+      if (!both)
         return std::nullopt;
+      joined = *both;
     }
   }
   return common;

@@ -108,6 +108,30 @@ float activate(Algorithm algorithm, float x, float alpha, float beta) {
     return std::log2(wide);
   case Algorithm::Log1p:
     return std::log1p(wide);
+  case Algorithm::Tan:
+    return std::tan(wide);
+  case Algorithm::Asin:
+    return std::asin(wide);
+  case Algorithm::Acos:
+    return std::acos(wide);
+  case Algorithm::Atan:
+    return std::atan(wide);
+  case Algorithm::Sinh:
+    return std::sinh(wide);
+  case Algorithm::Cosh:
+    return std::cosh(wide);
+  case Algorithm::Asinh:
+    return std::asinh(wide);
+  case Algorithm::Acosh:
+    return std::acosh(wide);
+  case Algorithm::Atanh:
+    return std::atanh(wide);
+  case Algorithm::Log10:
+    return std::log10(wide);
+  case Algorithm::Erfc:
+    return std::erfc(wide);
+  case Algorithm::Cbrt:
+    return std::cbrt(wide);
   case Algorithm::LeadingZeros:
     break;
   }

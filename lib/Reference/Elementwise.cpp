@@ -102,6 +102,10 @@ static float combineFloats(BinaryKind kind, float left, float right) {
     return left * right;
   case BinaryKind::Div:
     return left / right;
+  case BinaryKind::Rem:
+    return std::fmod(left, right);
+  case BinaryKind::Atan2:
+    return std::atan2(double{left}, double{right});
   case BinaryKind::Min:
     return minimum(left, right);
   case BinaryKind::Max:

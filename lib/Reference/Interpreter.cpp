@@ -130,7 +130,8 @@ static std::vector<Array> computeTensors(Operation *op, const Frame &frame) {
   return TypeSwitch<Operation *, std::vector<Array>>(op)
       .Case<EltwiseOp, BinaryOp, SelectOp, SumOp, ShiftOp, FixedPointMultiplyOp,
             ReorderOp, CastOp, BitcastOp, ShuffleOp, TransposeOp, ReshapeOp,
-            BroadcastOp, PadOp, SliceOp, InnerProductOp, ReduceOp>(
+            BroadcastOp, PadOp, SliceOp, ConcatOp, GatherOp, IotaOp,
+            InnerProductOp, ReduceOp>(
           [&](auto op) { return single(evaluate(op, frame)); })
       .Case([&](QuantizeWeightsOp op) { return evaluate(op, frame); })
       .Case([&](arith::ConstantOp op) { return single(readConstant(op)); })

@@ -1,4 +1,5 @@
 #include "Core/Error.h"
+#include "Graph/Tensors.h"
 #include "Reference/Semantics.h"
 
 namespace postfuse::reference {
@@ -85,6 +86,59 @@ Array evaluate(SliceOp op, const Frame &frame) {
     }
     return at(input, index);
   });
+}
+
+Array evaluate(ConcatOp op, const Frame &frame) {
+  size_t axis = op.getAxis();
+  Shape shape = frame[op.getInputs().front()].shape;
+  shape[axis] = 0;
+  for (mlir::Value input : op.getInputs()) {
+    Shape expected = shape;
+    expected[axis] = frame[input].shape[axis];
+    frame.withShape(input, expected);
+    shape[axis] += expected[axis];
+  }
+
+  Array result = zeros(elementTypeOf(op), shape);
+  int64_t start = 0;
+  for (mlir::Value tensor : op.getInputs()) {
+    const Array &input = frame[tensor];
+    forEachIndex(input.shape, [&](Index index) {
+      Element element = at(input, index);
+      index[axis] += start;
+      store(result, positionOf(index, shape), element);
+    });
+    start += input.shape[axis];
+  }
+  return result;
+}
+
+Array evaluate(GatherOp op, const Frame &frame) {
+  const Array &data = frame[op.getData()];
+  size_t along = op.getAxis();
+  Shape shape = frame[op.getIndices()].shape;
+  for (size_t axis = 0; axis < shape.size(); ++axis)
+    if (axis != along && !Frame::repeats(op.getData(), axis))
+      shape[axis] = data.shape[axis];
+  const Array &indices = *frame.broadcastTo(op.getIndices(), shape);
+  if (data.shape[along] == 0)
+    return zeros(data.type, shape);
+
+  Shape table = shape;
+  table[along] = data.shape[along];
+  return generate(data.type, shape, [&](Index index) {
+    Integer picked = alignedAt(indices, index, shape).integer();
+    index[along] = std::clamp<Integer>(picked, 0, table[along] - 1);
+    return alignedAt(data, index, table);
+  });
+}
+
+Array evaluate(IotaOp op, const Frame &frame) {
+  ElementType type = elementTypeOf(op);
+  size_t axis = op.getAxis();
+  return generate(
+      type, frame.shapeOf(op, op.getExtents()),
+      [&](const Index &index) { return Element::wrap(type, index[axis]); });
 }
 
 } // namespace postfuse::reference

@@ -27,6 +27,9 @@ Array evaluate(graph::ReshapeOp op, const Frame &frame);
 Array evaluate(graph::BroadcastOp op, const Frame &frame);
 Array evaluate(graph::PadOp op, const Frame &frame);
 Array evaluate(graph::SliceOp op, const Frame &frame);
+Array evaluate(graph::ConcatOp op, const Frame &frame);
+Array evaluate(graph::GatherOp op, const Frame &frame);
+Array evaluate(graph::IotaOp op, const Frame &frame);
 
 Array evaluate(graph::InnerProductOp op, const Frame &frame);
 Array evaluate(graph::ReduceOp op, const Frame &frame);
