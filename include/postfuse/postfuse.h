@@ -1,4 +1,6 @@
 // The C API of postfuse: load a compiled module, bind its constants, run it.
+// postfuse/compile.h makes modules, and postfuse/postfuse.hpp wraps both in
+// C++.
 //
 //   PostfuseModule *module;
 //   PostfuseFunction *function;
@@ -10,10 +12,11 @@
 //
 // No function throws, aborts or prints. One that can fail returns an error, or
 // NULL on success. Any number of threads may use a handle at once, as long as
-// none releases it.
+// none releases it. The caller's rounding mode and flush-to-zero flags do not
+// matter, and are left as they were.
 //
-// A tensor is a DLTensor in host memory (kDLCPU), with its logical shape. Its
-// strides follow the layout in the signature:
+// A tensor is a DLTensor in host memory (kDLCPU) or in a PostfuseBuffer, with
+// its logical shape. Its strides follow the layout in the signature:
 //
 //   row-major            NULL, or the compact strides
 //   permuted or strided  the layout's strides, as in {60, 1, 15, 3} for an nhwc
@@ -44,6 +47,9 @@ enum {
   PostfuseCodeFloat8E5M2 = 12, ///< kDLFloat8_e5m2
 };
 
+/// The release of the library, such as "0.1.0".
+POSTFUSE_API const char *postfuseVersion(void);
+
 //===----------------------------------------------------------------------===//
 // Errors
 //===----------------------------------------------------------------------===//
@@ -59,7 +65,7 @@ POSTFUSE_API void postfuseReleaseError(PostfuseError *error);
 // Modules
 //===----------------------------------------------------------------------===//
 
-/// A compiled function, as `postfuse-compile` writes it.
+/// A compiled function, from postfuseCompile or from a module file.
 typedef struct PostfuseModule PostfuseModule;
 
 /// Maps the file, whose contents must not change while the module or a function
@@ -72,6 +78,16 @@ POSTFUSE_API PostfuseError *postfuseLoadMemory(const void *bytes, size_t size,
 /// Functions that were bound from it stay valid.
 POSTFUSE_API void postfuseReleaseModule(PostfuseModule *module);
 
+/// Writes a module file, with all its constants. The file appears whole or not
+/// at all, and may replace the one that the module was loaded from.
+POSTFUSE_API PostfuseError *postfuseSaveFile(const PostfuseModule *module,
+                                             const char *path);
+/// Sets `size` to that of the module file, and writes the file to `bytes`
+/// unless that is NULL. It is an error if it does not fit in `capacity`.
+POSTFUSE_API PostfuseError *postfuseSaveMemory(const PostfuseModule *module,
+                                               void *bytes, size_t capacity,
+                                               size_t *size);
+
 /// An argument or a result. The module owns it; later releases may add members.
 typedef struct PostfuseTensorInfo {
   DLDataType dtype;
@@ -82,8 +98,17 @@ typedef struct PostfuseTensorInfo {
   const char *layout;
   /// Nonzero for an argument that postfuseBind takes.
   int32_t isConstant;
+  /// Nonzero for an integer without a sign, such as MLIR's `i8`. Its `dtype`
+  /// says kDLInt, and kDLUInt is taken too.
+  int32_t isSignless;
+  /// In elements, or -1 if only known at the call. NULL for a blocked layout.
+  const int64_t *strides;
+  /// The size of its memory, with any padding, or -1 if only known at the call.
+  int64_t bytes;
 } PostfuseTensorInfo;
 
+/// The name of the function that was compiled. The module owns it.
+POSTFUSE_API const char *postfuseEntryName(const PostfuseModule *module);
 POSTFUSE_API size_t postfuseArgumentCount(const PostfuseModule *module);
 POSTFUSE_API size_t postfuseResultCount(const PostfuseModule *module);
 /// NULL if there is no such argument.
@@ -92,6 +117,30 @@ postfuseArgumentInfo(const PostfuseModule *module, size_t index);
 /// NULL if there is no such result.
 POSTFUSE_API const PostfuseTensorInfo *
 postfuseResultInfo(const PostfuseModule *module, size_t index);
+
+/// A fusion or a rewrite that the compiler made or declined. The module owns
+/// it; later releases may add members.
+typedef struct PostfuseRemark {
+  /// Zero if it was declined.
+  int32_t isMade;
+  /// The rewrite, such as "shift-to-linear".
+  const char *name;
+  /// Such as "layer.mlir:12:8".
+  const char *location;
+  const char *reason;
+} PostfuseRemark;
+
+POSTFUSE_API size_t postfuseRemarkCount(const PostfuseModule *module);
+/// NULL if there is no such remark.
+POSTFUSE_API const PostfuseRemark *postfuseRemark(const PostfuseModule *module,
+                                                  size_t index);
+
+/// The kernels that each run launches.
+POSTFUSE_API size_t postfuseKernelCount(const PostfuseModule *module);
+/// The remarks, and each kernel with what it absorbed, as `--explain` prints
+/// them. The module owns the text.
+POSTFUSE_API PostfuseError *postfuseExplain(const PostfuseModule *module,
+                                            const char **text);
 
 //===----------------------------------------------------------------------===//
 // Functions
@@ -127,7 +176,8 @@ typedef struct PostfuseOptions {
   void *pool;
 } PostfuseOptions;
 
-/// Copies or packs the constant arguments, which may be freed afterwards.
+/// Copies or packs the constant arguments, which lie in host memory and may be
+/// freed afterwards.
 /// `arguments` has an entry for each argument of the signature, and only those
 /// of the constants are read; it may be NULL, with a count of 0, if there are
 /// no constants. `options` may be NULL.
@@ -154,11 +204,43 @@ postfuseResultShape(const PostfuseFunction *function, const DLTensor *arguments,
 /// if the kernel that writes it reads just those elements in place, as a sum
 /// post-op does, and no later kernel reads them.
 ///
-/// The first run with new extents generates code. On the CPU, later runs
-/// allocate nothing.
+/// The first run with new extents generates code. Later runs allocate nothing.
 POSTFUSE_API PostfuseError *
 postfuseRun(const PostfuseFunction *function, const DLTensor *arguments,
             size_t argumentCount, const DLTensor *results, size_t resultCount);
+
+//===----------------------------------------------------------------------===//
+// Buffers
+//===----------------------------------------------------------------------===//
+
+/// Memory where a function runs: on its Vulkan device, or else on the host. A
+/// run uses tensors there in place, and takes them in any mix with host
+/// tensors.
+typedef struct PostfuseBuffer PostfuseBuffer;
+
+/// A tensor on a device starts at a multiple of this in its buffer.
+enum { PostfuseBufferAlignment = 128 };
+
+/// The buffer serves every function on the same device, and may outlive
+/// `function`. Its contents are unspecified.
+POSTFUSE_API PostfuseError *
+postfuseAllocateBuffer(const PostfuseFunction *function, size_t bytes,
+                       PostfuseBuffer **buffer);
+POSTFUSE_API void postfuseReleaseBuffer(PostfuseBuffer *buffer);
+
+/// Copies `size` bytes to `offset` in the buffer, and waits.
+POSTFUSE_API PostfuseError *postfuseWriteBuffer(PostfuseBuffer *buffer,
+                                                size_t offset,
+                                                const void *bytes, size_t size);
+/// Copies `size` bytes from `offset` in the buffer, and waits.
+POSTFUSE_API PostfuseError *postfuseReadBuffer(const PostfuseBuffer *buffer,
+                                               size_t offset, void *bytes,
+                                               size_t size);
+
+/// The `data` and the `device` of a DLTensor in the buffer. On kDLVulkan,
+/// `data` is a handle that the host cannot read through.
+POSTFUSE_API void *postfuseBufferData(const PostfuseBuffer *buffer);
+POSTFUSE_API DLDevice postfuseBufferDevice(const PostfuseBuffer *buffer);
 
 #ifdef __cplusplus
 } // extern "C"
