@@ -1,5 +1,14 @@
 # The functions that every directory declares its targets with.
 
+# postfuse_find(LIBRARY|PATH|PROGRAM variable name debian-package)
+function(postfuse_find kind variable name package)
+  cmake_language(CALL find_${kind} ${variable} ${name})
+  if(NOT ${variable})
+    message(FATAL_ERROR "postfuse needs ${name}. Install it (on Debian: "
+      "${package}) or set ${variable}.")
+  endif()
+endfunction()
+
 # Gives `target` the project's warnings, float rules and include roots.
 function(postfuse_configure target)
   target_compile_options(${target} PRIVATE

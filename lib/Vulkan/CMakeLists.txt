@@ -1,5 +1,5 @@
 # Only the headers: the loader is opened at run time, if it is ever needed.
-find_path(POSTFUSE_VULKAN_HEADERS vulkan/vulkan_core.h REQUIRED)
+postfuse_find(PATH POSTFUSE_VULKAN_HEADERS vulkan/vulkan_core.h libvulkan-dev)
 
 postfuse_library(PostfuseVulkan
   Backend.cpp

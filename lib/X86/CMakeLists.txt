@@ -1,7 +1,4 @@
-find_path(POSTFUSE_XBYAK_INCLUDE xbyak/xbyak.h)
-if(NOT POSTFUSE_XBYAK_INCLUDE)
-  message(FATAL_ERROR "postfuse needs Xbyak (on Debian: libxbyak-dev).")
-endif()
+postfuse_find(PATH POSTFUSE_XBYAK_INCLUDE xbyak/xbyak.h libxbyak-dev)
 
 postfuse_library(PostfuseX86
   Assembler.cpp
