@@ -21,6 +21,7 @@ Scalar scaledPower(Scalar x, float alpha, float beta);
 Scalar elu(Scalar x, float alpha);
 Scalar tanh(Scalar x);
 Scalar erf(Scalar x);
+Scalar erfc(Scalar x);
 Scalar logistic(Scalar x);
 Scalar swish(Scalar x, float alpha);
 Scalar softRelu(Scalar x, float alpha);

@@ -4,9 +4,12 @@ postfuse_library(PostfuseFormulas
   Bounds.cpp
   Conversions.cpp
   Exponential.cpp
+  Hyperbolic.cpp
   Integers.cpp
+  InverseTrigonometry.cpp
   Logarithm.cpp
   Quantization.cpp
+  Remainder.cpp
   Trigonometry.cpp
   LINK PostfuseCore)
 target_include_directories(PostfuseFormulas PUBLIC ${PROJECT_SOURCE_DIR}/passes)

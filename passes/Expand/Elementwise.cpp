@@ -7,9 +7,11 @@
 #include "Core/ScalarOps.h"
 #include "Expand/Activations.h"
 #include "Expand/Exponential.h"
+#include "Expand/Hyperbolic.h"
 #include "Expand/Integers.h"
 #include "Expand/Logarithm.h"
 #include "Expand/Quantization.h"
+#include "Expand/Remainder.h"
 #include "Expand/Trigonometry.h"
 #include "Graph/Ops.h"
 #include "Graph/Tensors.h"
@@ -100,6 +102,30 @@ Scalar onFloat(EltwiseOp op, Scalar x) {
     return log2(x);
   case Log1p:
     return log1p(x);
+  case Tan:
+    return tan(x);
+  case Asin:
+    return asin(x);
+  case Acos:
+    return acos(x);
+  case Atan:
+    return atan(x);
+  case Sinh:
+    return sinh(x);
+  case Cosh:
+    return cosh(x);
+  case Asinh:
+    return asinh(x);
+  case Acosh:
+    return acosh(x);
+  case Atanh:
+    return atanh(x);
+  case Log10:
+    return log10(x);
+  case Erfc:
+    return erfc(x);
+  case Cbrt:
+    return cbrt(x);
   case LeadingZeros:
     break;
   }
@@ -173,6 +199,9 @@ Scalar onFloats(BinaryKind kind, Scalar a, Scalar b) {
   case Ge:
     return a >= b;
   case Rem:
+    return fmod(a, b);
+  case Atan2:
+    return atan2(a, b);
   case And:
   case Or:
   case Xor:
@@ -220,6 +249,7 @@ Scalar onIntegers(BinaryKind kind, Scalar a, Scalar b, ElementType type) {
   case Ge:
     return !integer::less(a, b, type);
   case Pow:
+  case Atan2:
     break;
   }
   fail("expected floats for '", stringifyEnum(kind).str(), "', got ",

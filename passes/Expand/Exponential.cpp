@@ -34,16 +34,6 @@ Scalar exp2NearZero(Scalar r) {
                         0.0013390806F, 0.00015326463F});
 }
 
-/// The bias for `scaleInTwoSteps`.
-constexpr int doubleBias = 2 * floatExponentBias;
-
-/// x * 2^n. Each half of n makes a normal float even where 2^n is none, so the
-/// result overflows and underflows as it should.
-Scalar scaleInTwoSteps(Scalar x, Scalar doublyBiased) {
-  Scalar half = doublyBiased >> 1;
-  return x * fromExponentField(half) * fromExponentField(doublyBiased - half);
-}
-
 /// Beyond this, 2^x is 0 or infinite, with room to spare.
 constexpr float exp2Limit = 160;
 /// The same for e^x.
@@ -61,6 +51,14 @@ Scalar exp2(Scalar x) {
   x = clamp(x, -exp2Limit, exp2Limit);
   NearestInteger n = nearestInteger(x, 1, doubleBias);
   return scaleInTwoSteps(exp2NearZero(x + n.negated), n.biased);
+}
+
+Scalar expOfSum(Scalar high, Scalar low) {
+  NearestInteger n =
+      nearestInteger(high + low, std::numbers::log2e, doubleBias);
+  Scalar rest =
+      mulAdd(n.negated, ln2High, high) + mulAdd(n.negated, ln2Low, low);
+  return scaleInTwoSteps(expNearZero(rest), n.biased);
 }
 
 Scalar exp2OfSum(Scalar high, Scalar low) {

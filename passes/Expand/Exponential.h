@@ -11,7 +11,10 @@ Scalar exp(Scalar x);
 Scalar exp2(Scalar x);
 Scalar expm1(Scalar x);
 
-/// 2^(high + low), where `low` is a small correction.
+/// e^(high + low), where `low` is a small correction. The sum is within 110 of
+/// zero.
+Scalar expOfSum(Scalar high, Scalar low);
+/// 2^(high + low), for a sum of any size.
 Scalar exp2OfSum(Scalar high, Scalar low);
 
 /// e^x for x up to 60, in fewer steps. It is exactly 0 below -110.2.

@@ -30,6 +30,13 @@ inline Scalar polynomial(Scalar x, std::initializer_list<float> coefficients) {
   return sum;
 }
 
+/// x + c[0] x^3 + c[1] x^5 + ...
+inline Scalar oddPolynomial(Scalar x,
+                            std::initializer_list<float> coefficients) {
+  Scalar square = x * x;
+  return mulAdd(polynomial(square, coefficients), square * x, x);
+}
+
 /// -|x|, in one step.
 inline Scalar negativeAbsolute(Scalar x) {
   return asFloat(asBits(x) | std::numeric_limits<int32_t>::min());
@@ -45,6 +52,32 @@ inline Scalar withSignOf(Scalar x, Scalar magnitude) {
 inline Scalar fromExponentField(Scalar field) {
   return asFloat(field << floatFractionBits);
 }
+
+/// The bias for `scaleInTwoSteps`.
+inline constexpr int doubleBias = 2 * floatExponentBias;
+
+/// x * 2^n. Each half of n makes a normal float even where 2^n is none, so the
+/// result overflows and underflows as it should.
+inline Scalar scaleInTwoSteps(Scalar x, Scalar doublyBiased) {
+  Scalar half = doublyBiased >> 1;
+  return x * fromExponentField(half) * fromExponentField(doublyBiased - half);
+}
+
+/// The bits of a positive x. A subnormal gets all its digits, and an exponent
+/// field below 1.
+inline Scalar normalizedBits(Scalar x) {
+  Scalar normalized = asBits(x * 0x1p23F) - (23 << floatFractionBits);
+  return select(x < std::numeric_limits<float>::min(), normalized, asBits(x));
+}
+
+/// The 24 digits of the normal float with these `bits`, as an I32.
+inline Scalar significandOf(Scalar bits) {
+  return (bits & floatFractionMask) | (floatFractionMask + 1);
+}
+
+/// The first 12 of a float's 24 digits. Two such parts have an exact product,
+/// so a sum of two floats can be carried along without a fused multiply-add.
+inline Scalar highPart(Scalar x) { return asFloat(asBits(x) & -(1 << 12)); }
 
 /// The integer n that is nearest to a product, in the forms that an exponential
 /// needs.

@@ -23,12 +23,8 @@ Factored factorBits(Scalar bits) {
           exponentBits};
 }
 
-/// For a positive, finite x. A subnormal gets an exponent field below zero.
-Factored factor(Scalar x) {
-  Scalar normalized = asBits(x * 0x1p23F) - (23 << floatFractionBits);
-  return factorBits(
-      select(x < std::numeric_limits<float>::min(), normalized, asBits(x)));
-}
+/// For a positive, finite x.
+Factored factor(Scalar x) { return factorBits(normalizedBits(x)); }
 
 /// ln(1 + f) - f. Fitted on sqrt(1/2) <= 1 + f <= sqrt(2) to a relative error
 /// of 3.0e-8 in the logarithm.
@@ -49,10 +45,6 @@ Scalar withSpecialCases(Scalar x, Scalar logarithm) {
       select(equal(x, 0), constantLike(x, -floatInfinity), floatNaN);
   return select(x > 0, select(x < floatInfinity, logarithm, x), ofNonPositive);
 }
-
-/// The first 12 of a float's 24 digits. Two such parts have an exact product,
-/// so a sum of two floats can be carried along without a fused multiply-add.
-Scalar highPart(Scalar x) { return asFloat(asBits(x) & -(1 << 12)); }
 
 /// An unevaluated sum, whose `high` has 12 digits.
 struct TwoFloats {
@@ -138,6 +130,17 @@ Scalar log2(Scalar x) {
       x, mulAdd(logTail(f) + f, std::numbers::log2e, factored.exponent));
 }
 
+Scalar log10(Scalar x) {
+  // log10(2) in two parts, as for ln 2.
+  constexpr float stepHigh = 0x1.344p-2F;
+  constexpr double stepLow = std::numbers::ln2 * std::numbers::log10e - stepHigh;
+  Factored factored = factor(x);
+  Scalar f = factored.significand - 1;
+  Scalar small = mulAdd(logTail(f) + f, std::numbers::log10e,
+                        factored.exponent * stepLow);
+  return withSpecialCases(x, mulAdd(factored.exponent, stepHigh, small));
+}
+
 Scalar log1p(Scalar x) {
   Scalar sum = x + 1;
   Factored factored = factorBits(asBits(sum));
@@ -160,6 +163,18 @@ Scalar pow(Scalar x, Scalar y) {
   Scalar isComplex = (x < 0) & (x > -floatInfinity) & !isInteger(y);
   return select(equal(y, 0) | equal(x, 1), 1,
                 select(isComplex, floatNaN, power));
+}
+
+Scalar cbrt(Scalar x) {
+  // A float's bits are nearly its logarithm, so a third of them, with this to
+  // restore the bias, is within 3.2%. Each of Newton's steps squares that.
+  constexpr int32_t restoredBias = 0x2A5119F2;
+  Scalar a = absolute(x);
+  Scalar root = asFloat(floatToInt(intToFloat(normalizedBits(a)) * (1.0F / 3)) +
+                        restoredBias);
+  for (int step = 0; step < 3; ++step)
+    root = mulAdd(a / (root * root) - root, 1.0F / 3, root);
+  return select((a > 0) & (a < floatInfinity), withSignOf(x, root), x);
 }
 
 } // namespace postfuse

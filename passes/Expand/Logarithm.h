@@ -9,10 +9,12 @@ namespace postfuse {
 
 Scalar log(Scalar x);
 Scalar log2(Scalar x);
+Scalar log10(Scalar x);
 Scalar log1p(Scalar x);
 
 /// x^y, with the special cases of C's `powf`.
 Scalar pow(Scalar x, Scalar y);
+Scalar cbrt(Scalar x);
 
 } // namespace postfuse
 

@@ -48,7 +48,7 @@ struct Turn {
 /// For an angle of at least 1.
 Turn toFractionOfTurn(Scalar angle) {
   Scalar bits = asBits(angle);
-  Scalar significand = (bits & floatFractionMask) | (floatFractionMask + 1);
+  Scalar significand = significandOf(bits);
   auto [first, second, third] =
       digitsAfter((bits >> floatFractionBits) - floatExponentBias);
 
@@ -74,9 +74,18 @@ Scalar toRadians(Turn turn) {
   return mulAdd(high, unitHigh, mulAdd(high, unit - unitHigh, low * unitHigh));
 }
 
-/// sin(angle + quarterTurns * pi / 2), for an angle that is not negative.
-Scalar shiftedSine(Scalar angle, int quarterTurns) {
-  constexpr int32_t quarter = 1 << 30;
+/// A quarter of a turn, in `Turn::high`.
+constexpr int32_t quarter = 1 << 30;
+
+/// An angle as whole quarter turns, and the sine and cosine of what is left.
+struct ReducedAngle {
+  Scalar quadrant;
+  Scalar sine;
+  Scalar cosine;
+};
+
+/// For an angle that is not negative.
+ReducedAngle reduceAngle(Scalar angle) {
   Turn turn = toFractionOfTurn(angle);
   Scalar nearestQuarter = (turn.high + quarter / 2) & -quarter;
   // The product is 0, or NaN for an angle that is not finite.
@@ -85,15 +94,16 @@ Scalar shiftedSine(Scalar angle, int quarterTurns) {
 
   Scalar isSmall = angle < 1;
   Scalar r = select(isSmall, angle, reduced);
-  Scalar quadrant = select(isSmall, 0, nearestQuarter) + quarterTurns * quarter;
-
   // Fitted on |r| <= 1 to relative errors of 3.3e-10 and 1.1e-9.
-  Scalar square = r * r;
-  Scalar sine = mulAdd(polynomial(square, {-0.16666667F, 0.008333354F,
-                                           -0.00019842385F, 2.726271e-06F}),
-                       square * r, r);
-  Scalar cosine = polynomial(
-      square, {1, -0.49999997F, 0.041666415F, -0.0013882114F, 2.4072478e-05F});
+  return {select(isSmall, 0, nearestQuarter),
+          oddPolynomial(r, {-0.16666667F, 0.008333354F, -0.00019842385F, 2.726271e-06F}),
+          polynomial(r * r, {1, -0.49999997F, 0.041666415F, -0.0013882114F, 2.4072478e-05F})};
+}
+
+/// sin(angle + quarterTurns * pi / 2), for an angle that is not negative.
+Scalar shiftedSine(Scalar angle, int quarterTurns) {
+  auto [quadrant, sine, cosine] = reduceAngle(angle);
+  quadrant = quadrant + quarterTurns * quarter;
   return flipSign(select(equal(quadrant & quarter, 0), sine, cosine),
                   quadrant & std::numeric_limits<int32_t>::min());
 }
@@ -105,5 +115,12 @@ Scalar sin(Scalar x) {
 }
 
 Scalar cos(Scalar x) { return shiftedSine(absolute(x), 1); }
+
+Scalar tan(Scalar x) {
+  auto [quadrant, sine, cosine] = reduceAngle(absolute(x));
+  Scalar isEven = equal(quadrant & quarter, 0);
+  return flipSign(select(isEven, sine, cosine) / select(isEven, cosine, -sine),
+                  signBit(x));
+}
 
 } // namespace postfuse

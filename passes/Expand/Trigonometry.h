@@ -9,6 +9,14 @@ namespace postfuse {
 
 Scalar sin(Scalar x);
 Scalar cos(Scalar x);
+Scalar tan(Scalar x);
+
+// Their inverses, with the special cases of C.
+
+Scalar asin(Scalar x);
+Scalar acos(Scalar x);
+Scalar atan(Scalar x);
+Scalar atan2(Scalar y, Scalar x);
 
 } // namespace postfuse
 

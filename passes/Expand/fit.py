@@ -58,6 +58,10 @@ def normal(x: Values) -> Values:
     return erfc(-x / math.sqrt(2)) / 2
 
 
+def scaled_erfc(x: Values) -> Values:
+    return (1 + 2 * x) * np.exp(x * x) * erfc(x)
+
+
 def main() -> None:
     ln2, around_one = math.log(2), (math.sqrt(0.5) - 1, math.sqrt(2) - 1)
     fit(
@@ -139,6 +143,37 @@ def main() -> None:
         lambda x: (np.cos(x) - 1) / x**2,
         lambda x: x**2 / np.cos(x),
         squared=True,
+    )
+    fit(
+        "atan",
+        8,
+        (0.001, 1),
+        lambda x: (np.arctan(x) - x) / x**3,
+        lambda x: x**3 / np.arctan(x),
+        squared=True,
+    )
+    fit(
+        "asin",
+        5,
+        (0.001, 0.5),
+        lambda x: (np.arcsin(x) - x) / x**3,
+        lambda x: x**3 / np.arcsin(x),
+        squared=True,
+    )
+    fit(
+        "sinh",
+        4,
+        (0.001, 1.5),
+        lambda x: (np.sinh(x) - x) / x**3,
+        lambda x: x**3 / np.sinh(x),
+        squared=True,
+    )
+    fit(
+        "erfc",
+        10,
+        (0, 0.84),
+        lambda q: (scaled_erfc(2 * q / (1 - q)) - 1) / q,
+        lambda q: q / scaled_erfc(2 * q / (1 - q)),
     )
 
 

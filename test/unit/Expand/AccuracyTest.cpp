@@ -4,7 +4,9 @@
 #include "Core/ScalarOps.h"
 #include "Expand/Activations.h"
 #include "Expand/Exponential.h"
+#include "Expand/Hyperbolic.h"
 #include "Expand/Logarithm.h"
+#include "Expand/Remainder.h"
 #include "Expand/Trigonometry.h"
 #include "Formula.h"
 
@@ -58,6 +60,18 @@ const auto functions = std::to_array<Function>({
     {"cos", cos, std::cos, 2.5},
     {"tanh", tanh, std::tanh, 1.1},
     {"erf", erf, std::erf, 2.5},
+    {"tan", tan, std::tan, 9},
+    {"asin", asin, std::asin, 9},
+    {"acos", acos, std::acos, 9},
+    {"atan", atan, std::atan, 9},
+    {"sinh", sinh, std::sinh, 9},
+    {"cosh", cosh, std::cosh, 9},
+    {"asinh", asinh, std::asinh, 9},
+    {"acosh", acosh, std::acosh, 9},
+    {"atanh", atanh, std::atanh, 9},
+    {"log10", log10, std::log10, 9},
+    {"erfc", erfc, std::erfc, 9},
+    {"cbrt", cbrt, std::cbrt, 9},
     {"logistic", logistic, exactLogistic, 3},
     {"elu", [](Scalar x) { return elu(x, 1); },
      [](double x) { return x > 0 ? x : std::expm1(x); }, 1.2},
@@ -154,14 +168,14 @@ TEST(Accuracy, InfinitiesGiveExactlyTheLimit) {
     for (float x : {-INFINITY, INFINITY, NAN})
       for (MulAdd mulAdd : {MulAdd::Fused, MulAdd::Unfused})
         EXPECT_EQ(errorInUlp(at(formulaOf(function.formula), x, mulAdd),
-                             function.exact(x)),
+                             static_cast<float>(function.exact(x))),
                   0)
             << function.name << " of " << x;
 }
 
 TEST(Accuracy, TinyArgumentsComeThrough) {
   for (auto *function :
-       std::to_array<Scalar (*)(Scalar)>({sin, tanh, expm1, log1p}))
+       std::to_array<Scalar (*)(Scalar)>({sin, tan, asin, atan, sinh, tanh, asinh, atanh, expm1, log1p}))
     for (float x : {0.0F, -0.0F, 0x1p-149F, -0x3p-149F, 1e-30F})
       EXPECT_EQ(floatToBits(at(formulaOf(function), x)), floatToBits(x));
   EXPECT_FLOAT_EQ(at(formulaOf(geluErf), 0x1p-130F), 0x1p-131F);
@@ -175,6 +189,27 @@ TEST(Accuracy, PowersOfTwoAreExact) {
     EXPECT_EQ(at(power, n), std::ldexp(1.0F, n));
     EXPECT_EQ(at(logarithm, std::ldexp(1.0F, n)), n);
   }
+}
+
+TEST(Accuracy, PowersOfTenAndCubesAreExact) {
+  Formula logarithm = formulaOf(log10);
+  Formula root = formulaOf(cbrt);
+  for (MulAdd mulAdd : {MulAdd::Fused, MulAdd::Unfused}) {
+    for (int n = 0; n <= 10; ++n)
+      EXPECT_EQ(at(logarithm, std::pow(10.0F, n), mulAdd), n);
+    for (int n = -255; n <= 255; ++n)
+      EXPECT_EQ(at(root, n * n * n, mulAdd), n);
+  }
+}
+
+TEST(Accuracy, LandmarksAreExact) {
+  EXPECT_EQ(at(formulaOf(cosh), 0), 1);
+  EXPECT_EQ(at(formulaOf(erfc), 0), 1);
+  EXPECT_EQ(at(formulaOf(acosh), 1), 0);
+  EXPECT_EQ(at(formulaOf(acos), 1), 0);
+  EXPECT_EQ(at(formulaOf(acos), -1), std::numbers::pi_v<float>);
+  EXPECT_EQ(at(formulaOf(asin), 1), std::numbers::pi_v<float> / 2);
+  EXPECT_EQ(at(formulaOf(atanh), -1), -INFINITY);
 }
 
 TEST(Accuracy, SineAndCosineNearTheirZeros) {
@@ -233,6 +268,50 @@ TEST(Accuracy, PowHasTheSpecialCasesOfC) {
             << x << " ^ " << y;
       }
     }
+  }
+}
+
+/// Each pair of special values, and then random pairs, half of them of like
+/// size.
+std::vector<std::array<float, 2>> allKindsOfPairs(int count) {
+  std::vector<std::array<float, 2>> pairs;
+  std::vector<uint64_t> special = awkwardCarriers(F32, 10);
+  for (uint64_t a : special)
+    for (uint64_t b : special)
+      pairs.push_back({bitsToFloat(a), bitsToFloat(b)});
+  std::mt19937 random(1); // NOLINT(bugprone-random-generator-seed)
+  for (int i = 0; i < count; ++i) {
+    uint64_t a = random();
+    uint64_t b = i % 2 ? random() : a ^ (random() & 0x81FFFFFF);
+    pairs.push_back({bitsToFloat(a), bitsToFloat(b)});
+  }
+  return pairs;
+}
+
+TEST(Accuracy, Atan2InEveryQuadrant) {
+  Formula angle({F32, F32}, [](const auto &x) { return atan2(x[0], x[1]); });
+  double worst = 0;
+  for (auto [y, x] : allKindsOfPairs(sampleCount()))
+    for (MulAdd mulAdd : {MulAdd::Fused, MulAdd::Unfused}) {
+      float found =
+          bitsToFloat(angle({floatToBits(y), floatToBits(x)}, mulAdd));
+      worst = std::max(worst, errorInUlp(found, std::atan2(double{y}, x)));
+      ASSERT_TRUE(std::isnan(found) || std::signbit(found) == std::signbit(y))
+          << y << ", " << x;
+    }
+  std::printf("atan2: %d steps, %.2f ULP\n", angle.steps(), worst);
+  EXPECT_LE(worst, 2.5);
+}
+
+TEST(Accuracy, RemainderIsExact) {
+  Formula remainder({F32, F32}, [](const auto &x) { return fmod(x[0], x[1]); });
+  std::printf("rem: %d steps\n", remainder.steps());
+  for (auto [x, y] : allKindsOfPairs(sampleCount())) {
+    uint64_t found = remainder({floatToBits(x), floatToBits(y)});
+    float exact = std::fmod(x, y);
+    ASSERT_TRUE(found == floatToBits(exact) ||
+                (std::isnan(exact) && std::isnan(bitsToFloat(found))))
+        << x << " rem " << y << " gives " << bitsToFloat(found);
   }
 }
 

@@ -162,8 +162,9 @@ TEST_F(Elementwise, Binary) {
   for (unsigned i = 0; i <= getMaxEnumValForBinaryKind(); ++i)
     for (ElementType type : allTypes()) {
       auto kind = BinaryKind(i);
-      check({type, type}, kind >= BinaryKind::Eq ? Bool : type,
-            kind == BinaryKind::Pow ? Match::Close : Match::Exact,
+      bool compares = kind >= BinaryKind::Eq && kind <= BinaryKind::Ge;
+      check({type, type}, compares ? Bool : type,
+            kind == BinaryKind::Pow || kind == BinaryKind::Atan2 ? Match::Close : Match::Exact,
             [&](mlir::Type, ValueRange x) {
               return BinaryOp::create(builder, location, kind, x[0], x[1]);
             });
