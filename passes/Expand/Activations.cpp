@@ -113,14 +113,14 @@ Scalar erfc(Scalar x) {
   // to 0, to a relative error of 1.0e-8.
   constexpr float roundsToZero = 10.25F;
   Scalar a = minimum(absolute(x), roundsToZero);
-  Scalar p = polynomial(a / (a + 2), {1, 1.7432398F, -3.2836828F, 1.6690392F,
-                                      0.5559439F, -0.49612874F, 0.05077068F,
-                                      -0.6422215F, 0.83008087F, -0.327547F,
-                                      0.02881797F});
+  Scalar p = polynomial(a / (a + 2),
+                        {1, 1.7432398F, -3.2836828F, 1.6690392F, 0.5559439F,
+                         -0.49612874F, 0.05077068F, -0.6422215F, 0.83008087F,
+                         -0.327547F, 0.02881797F});
   // The exponential would magnify the rounding of a^2 a hundredfold.
   Scalar high = highPart(a);
-  Scalar tail = expOfSum(high * -high, (high - a) * (high + a)) *
-                (p / mulAdd(a, 2, 1));
+  Scalar tail =
+      expOfSum(high * -high, (high - a) * (high + a)) * (p / mulAdd(a, 2, 1));
   return select(x < 0, 2 - tail, tail);
 }
 

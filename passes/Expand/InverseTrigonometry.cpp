@@ -18,9 +18,9 @@ Scalar subtractFrom(double angle, Scalar x) {
 /// divided by the greater.
 Scalar angleInFirstQuadrant(Scalar y, ScalarOrNumber x, Scalar ratio) {
   // Fitted on 0 <= ratio <= 1 to a relative error of 1.7e-8.
-  Scalar angle = oddPolynomial(
-      ratio, {-0.33333153F, 0.19993769F, -0.14211024F, 0.10665893F,
-              -0.075519934F, 0.043209426F, -0.01636652F, 0.0029203598F});
+  Scalar angle = oddPolynomial(ratio, {-0.33333153F, 0.19993769F, -0.14211024F,
+                                       0.10665893F, -0.075519934F, 0.043209426F,
+                                       -0.01636652F, 0.0029203598F});
   return select(y > x, subtractFrom(pi / 2, angle), angle);
 }
 

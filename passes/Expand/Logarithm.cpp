@@ -133,11 +133,12 @@ Scalar log2(Scalar x) {
 Scalar log10(Scalar x) {
   // log10(2) in two parts, as for ln 2.
   constexpr float stepHigh = 0x1.344p-2F;
-  constexpr double stepLow = std::numbers::ln2 * std::numbers::log10e - stepHigh;
+  constexpr double stepLow =
+      std::numbers::ln2 * std::numbers::log10e - stepHigh;
   Factored factored = factor(x);
   Scalar f = factored.significand - 1;
-  Scalar small = mulAdd(logTail(f) + f, std::numbers::log10e,
-                        factored.exponent * stepLow);
+  Scalar small =
+      mulAdd(logTail(f) + f, std::numbers::log10e, factored.exponent * stepLow);
   return withSpecialCases(x, mulAdd(factored.exponent, stepHigh, small));
 }
 

@@ -96,8 +96,10 @@ ReducedAngle reduceAngle(Scalar angle) {
   Scalar r = select(isSmall, angle, reduced);
   // Fitted on |r| <= 1 to relative errors of 3.3e-10 and 1.1e-9.
   return {select(isSmall, 0, nearestQuarter),
-          oddPolynomial(r, {-0.16666667F, 0.008333354F, -0.00019842385F, 2.726271e-06F}),
-          polynomial(r * r, {1, -0.49999997F, 0.041666415F, -0.0013882114F, 2.4072478e-05F})};
+          oddPolynomial(
+              r, {-0.16666667F, 0.008333354F, -0.00019842385F, 2.726271e-06F}),
+          polynomial(r * r, {1, -0.49999997F, 0.041666415F, -0.0013882114F,
+                             2.4072478e-05F})};
 }
 
 /// sin(angle + quarterTurns * pi / 2), for an angle that is not negative.

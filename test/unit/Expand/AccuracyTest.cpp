@@ -60,18 +60,18 @@ const auto functions = std::to_array<Function>({
     {"cos", cos, std::cos, 2.5},
     {"tanh", tanh, std::tanh, 1.1},
     {"erf", erf, std::erf, 2.5},
-    {"tan", tan, std::tan, 9},
-    {"asin", asin, std::asin, 9},
-    {"acos", acos, std::acos, 9},
-    {"atan", atan, std::atan, 9},
-    {"sinh", sinh, std::sinh, 9},
-    {"cosh", cosh, std::cosh, 9},
-    {"asinh", asinh, std::asinh, 9},
-    {"acosh", acosh, std::acosh, 9},
-    {"atanh", atanh, std::atanh, 9},
-    {"log10", log10, std::log10, 9},
-    {"erfc", erfc, std::erfc, 9},
-    {"cbrt", cbrt, std::cbrt, 9},
+    {"tan", tan, std::tan, 4},
+    {"asin", asin, std::asin, 2.5},
+    {"acos", acos, std::acos, 1.3},
+    {"atan", atan, std::atan, 1.8},
+    {"sinh", sinh, std::sinh, 2},
+    {"cosh", cosh, std::cosh, 1.6},
+    {"asinh", asinh, std::asinh, 2.5},
+    {"acosh", acosh, std::acosh, 2.5},
+    {"atanh", atanh, std::atanh, 2.2},
+    {"log10", log10, std::log10, 2.5},
+    {"erfc", erfc, std::erfc, 5},
+    {"cbrt", cbrt, std::cbrt, 0.8},
     {"logistic", logistic, exactLogistic, 3},
     {"elu", [](Scalar x) { return elu(x, 1); },
      [](double x) { return x > 0 ? x : std::expm1(x); }, 1.2},
@@ -174,8 +174,8 @@ TEST(Accuracy, InfinitiesGiveExactlyTheLimit) {
 }
 
 TEST(Accuracy, TinyArgumentsComeThrough) {
-  for (auto *function :
-       std::to_array<Scalar (*)(Scalar)>({sin, tan, asin, atan, sinh, tanh, asinh, atanh, expm1, log1p}))
+  for (auto *function : std::to_array<Scalar (*)(Scalar)>(
+           {sin, tan, asin, atan, sinh, tanh, asinh, atanh, expm1, log1p}))
     for (float x : {0.0F, -0.0F, 0x1p-149F, -0x3p-149F, 1e-30F})
       EXPECT_EQ(floatToBits(at(formulaOf(function), x)), floatToBits(x));
   EXPECT_FLOAT_EQ(at(formulaOf(geluErf), 0x1p-130F), 0x1p-131F);

@@ -164,7 +164,8 @@ TEST_F(Elementwise, Binary) {
       auto kind = BinaryKind(i);
       bool compares = kind >= BinaryKind::Eq && kind <= BinaryKind::Ge;
       check({type, type}, compares ? Bool : type,
-            kind == BinaryKind::Pow || kind == BinaryKind::Atan2 ? Match::Close : Match::Exact,
+            kind == BinaryKind::Pow || kind == BinaryKind::Atan2 ? Match::Close
+                                                                 : Match::Exact,
             [&](mlir::Type, ValueRange x) {
               return BinaryOp::create(builder, location, kind, x[0], x[1]);
             });
