@@ -35,12 +35,8 @@ function(postfuse_configure_mlir target)
   # Without the timestamps, a header that ccache kept is as good as a new one.
   target_compile_options(${target} PRIVATE
     "$<$<CXX_COMPILER_ID:Clang>:SHELL:-Xclang -fno-pch-timestamp>")
-  if(TARGET MLIR AND TARGET LLVM)
-    target_link_libraries(${target} PUBLIC MLIR LLVM)
-  else()
-    get_property(components GLOBAL PROPERTY MLIR_ALL_LIBS)
-    target_link_libraries(${target} PUBLIC ${components})
-  endif()
+  target_compile_options(${target} PRIVATE ${POSTFUSE_MLIR_OPTIONS})
+  target_link_libraries(${target} PUBLIC ${POSTFUSE_MLIR_LIBRARIES})
   add_dependencies(${target} postfuse-generated)
   if(NOT target STREQUAL postfuse-precompiled)
     target_precompile_headers(${target} REUSE_FROM postfuse-precompiled)
@@ -74,37 +70,13 @@ function(postfuse_program name)
   endif()
 endfunction()
 
-add_custom_target(postfuse-generated)
-
-# postfuse_tablegen(file.td output generator-flags...)
-function(postfuse_tablegen definitions output)
-  set(LLVM_TARGET_DEFINITIONS ${definitions})
-  list(TRANSFORM MLIR_INCLUDE_DIRS PREPEND -I OUTPUT_VARIABLE includes)
-  mlir_tablegen(${output} ${ARGN} ${includes} -I${PROJECT_SOURCE_DIR}/dialects)
-  file(RELATIVE_PATH path ${PROJECT_BINARY_DIR}
-    ${CMAKE_CURRENT_BINARY_DIR}/${output})
-  string(MAKE_C_IDENTIFIER "generate_${path}" target)
-  add_custom_target(${target} DEPENDS ${TABLEGEN_OUTPUT})
-  add_dependencies(postfuse-generated ${target})
+# Gives `target` the name postfuse::`name`, which it also has once installed.
+function(postfuse_publish target name)
+  set_target_properties(${target} PROPERTIES EXPORT_NAME ${name})
+  get_target_property(type ${target} TYPE)
+  if(type STREQUAL EXECUTABLE)
+    add_executable(postfuse::${name} ALIAS ${target})
+  else()
+    add_library(postfuse::${name} ALIAS ${target})
+  endif()
 endfunction()
-
-# Generates the classes of the dialect `name` from Ops.td.
-function(postfuse_dialect name)
-  postfuse_tablegen(Ops.td Dialect.h.inc -gen-dialect-decls -dialect=${name})
-  postfuse_tablegen(Ops.td Dialect.cpp.inc -gen-dialect-defs -dialect=${name})
-  postfuse_tablegen(Ops.td Enums.h.inc -gen-enum-decls)
-  postfuse_tablegen(Ops.td Enums.cpp.inc -gen-enum-defs)
-  postfuse_tablegen(Ops.td Attributes.h.inc -gen-attrdef-decls
-    -attrdefs-dialect=${name})
-  postfuse_tablegen(Ops.td Attributes.cpp.inc -gen-attrdef-defs
-    -attrdefs-dialect=${name})
-  postfuse_tablegen(Ops.td Ops.h.inc -gen-op-decls)
-  postfuse_tablegen(Ops.td Ops.cpp.inc -gen-op-defs)
-endfunction()
-
-# Parsing MLIR's headers is most of the time that a file takes to compile.
-file(CONFIGURE OUTPUT ${PROJECT_BINARY_DIR}/Precompiled.cpp CONTENT "")
-add_library(postfuse-precompiled OBJECT ${PROJECT_BINARY_DIR}/Precompiled.cpp)
-postfuse_configure_mlir(postfuse-precompiled)
-target_precompile_headers(postfuse-precompiled PRIVATE
-  ${PROJECT_SOURCE_DIR}/cmake/Precompiled.h)

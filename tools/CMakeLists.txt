@@ -1,6 +1,15 @@
 add_subdirectory(Support)
-add_subdirectory(postfuse-compile)
 add_subdirectory(postfuse-exec)
+if(POSTFUSE_RUNTIME_ONLY)
+  return()
+endif()
+
+add_subdirectory(postfuse-compile)
+add_subdirectory(postfuse-lsp-server)
 add_subdirectory(postfuse-opt)
 add_subdirectory(postfuse-run)
 add_subdirectory(postfuse-translate)
+# A plugin with a static MLIR in it would not share mlir-opt's registries.
+if(TARGET MLIR)
+  add_subdirectory(PostfusePlugin)
+endif()

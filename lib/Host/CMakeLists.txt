@@ -3,6 +3,6 @@ postfuse_library(PostfuseHost USES_MLIR
   Entry.cpp
   Pipelines.cpp
   Prepare.cpp
-  LINK PostfuseCompiler PostfuseRuntime PostfuseToRuntimeCalls)
+  LINK PostfuseCompiler PostfuseModuleFile PostfuseToRuntimeCalls)
 set_source_files_properties(Engine.cpp PROPERTIES COMPILE_OPTIONS
-  -DPOSTFUSE_LLVM_LIBRARIES="${LLVM_LIBRARY_DIR}")
+  [[-DPOSTFUSE_C_RUNNER_UTILS="$<TARGET_FILE:mlir_c_runner_utils>";-DPOSTFUSE_RUNNER_UTILS="$<TARGET_FILE:mlir_runner_utils>"]])

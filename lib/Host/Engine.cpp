@@ -74,9 +74,8 @@ Engine::Engine(func::FuncOp entry, const llvm::StringMap<void *> &symbols) {
                   .createTargetMachine());
   auto optimize =
       makeOptimizingTransformer(/*optLevel=*/2, /*sizeLevel=*/0, machine.get());
-  std::array<StringRef, 2> libraries = {
-      POSTFUSE_LLVM_LIBRARIES "/libmlir_c_runner_utils.so",
-      POSTFUSE_LLVM_LIBRARIES "/libmlir_runner_utils.so"};
+  std::array<StringRef, 2> libraries = {POSTFUSE_C_RUNNER_UTILS,
+                                        POSTFUSE_RUNNER_UTILS};
 
   std::vector<Remark> remarks;
   runStage(context, remarks, [&] {

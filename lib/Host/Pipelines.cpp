@@ -5,7 +5,6 @@
 #include "Host/Prepare.h"
 #include "Import/Passes.h"
 #include "Runtime/ModuleFile.h"
-#include "ToRuntimeCalls/Passes.h"
 
 #include "mlir/Bytecode/BytecodeWriter.h"
 #include "mlir/Pass/PassRegistry.h"
@@ -37,8 +36,19 @@ constexpr llvm::StringLiteral toLlvm =
     "convert-vector-to-llvm,convert-math-to-llvm,convert-math-to-libm,"
     "convert-to-llvm,reconcile-unrealized-casts";
 
-/// The module file of a part. It is compiled in a context of its own, because a
-/// running pass may neither load dialects nor take over the remarks.
+LogicalResult
+buildWholePipeline(OpPassManager &modulePm, StringRef options,
+                   function_ref<LogicalResult(const Twine &)> report) {
+  std::unique_ptr<Pass> toCalls = createToRuntimeCallsPass(compilePart);
+  if (failed(toCalls->initializeOptions(options, report)))
+    return failure();
+  buildImportPipeline(modulePm);
+  modulePm.addPass(std::move(toCalls));
+  return buildUpstreamPipeline(modulePm);
+}
+
+} // namespace
+
 std::string compilePart(OwningOpRef<ModuleOp> part,
                         const ToRuntimeCallsPassOptions &options) {
   std::string bytecode;
@@ -54,19 +64,6 @@ std::string compilePart(OwningOpRef<ModuleOp> part,
       file);
   return std::move(file).str();
 }
-
-LogicalResult
-buildWholePipeline(OpPassManager &modulePm, StringRef options,
-                   function_ref<LogicalResult(const Twine &)> report) {
-  std::unique_ptr<Pass> toCalls = createToRuntimeCallsPass(compilePart);
-  if (failed(toCalls->initializeOptions(options, report)))
-    return failure();
-  buildImportPipeline(modulePm);
-  modulePm.addPass(std::move(toCalls));
-  return buildUpstreamPipeline(modulePm);
-}
-
-} // namespace
 
 void registerPasses() {
   registerPass([] { return createToRuntimeCallsPass(compilePart); });

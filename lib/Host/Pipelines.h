@@ -4,9 +4,16 @@
 #ifndef POSTFUSE_HOST_PIPELINES_H
 #define POSTFUSE_HOST_PIPELINES_H
 
+#include "ToRuntimeCalls/Passes.h"
+
 #include "mlir/Pass/PassManager.h"
 
 namespace postfuse::host {
+
+/// The module file of a part. It is compiled in a context of its own, because a
+/// running pass may neither load dialects nor take over the remarks.
+std::string compilePart(mlir::OwningOpRef<mlir::ModuleOp> part,
+                        const ToRuntimeCallsPassOptions &options);
 
 /// Registers `--postfuse-to-runtime-calls` and `--postfuse-to-llvm`.
 void registerPasses();

@@ -1,1 +1,1 @@
-postfuse_program(postfuse-opt USES_MLIR Main.cpp LINK PostfuseHost)
+postfuse_program(postfuse-opt USES_MLIR Main.cpp LINK PostfuseEmbedding)

@@ -1,7 +1,6 @@
 // mlir-opt with postfuse's dialects and passes.
 
-#include "Compiler/Pipelines.h"
-#include "Host/Pipelines.h"
+#include "postfuse/Registration.h"
 
 #include "mlir/InitAllPasses.h"
 #include "mlir/Tools/mlir-opt/MlirOptMain.h"
@@ -9,7 +8,6 @@
 int main(int argc, char **argv) {
   mlir::registerAllPasses();
   postfuse::registerPasses();
-  postfuse::host::registerPasses();
   mlir::DialectRegistry registry;
   postfuse::registerDialects(registry);
   return mlir::asMainReturnCode(

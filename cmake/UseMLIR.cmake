@@ -1,0 +1,59 @@
+# Finds MLIR, and declares what is generated from it. Each other library is found
+# by the directory that uses it.
+
+find_program(POSTFUSE_LLVM_CONFIG NAMES llvm-config-22 llvm-config)
+if(POSTFUSE_LLVM_CONFIG)
+  execute_process(COMMAND ${POSTFUSE_LLVM_CONFIG} --prefix
+    OUTPUT_VARIABLE llvm_prefix OUTPUT_STRIP_TRAILING_WHITESPACE)
+endif()
+find_package(MLIR 22.1 CONFIG HINTS ${llvm_prefix})
+if(NOT MLIR_FOUND)
+  message(FATAL_ERROR "postfuse needs MLIR 22.1. Install it (on Debian: "
+    "libmlir-22-dev) or set MLIR_DIR to the folder that holds MLIRConfig.cmake.")
+endif()
+
+list(APPEND CMAKE_MODULE_PATH ${MLIR_CMAKE_DIR} ${LLVM_CMAKE_DIR})
+include(TableGen)
+include(AddLLVM)
+include(AddMLIR)
+
+if(TARGET MLIR AND TARGET LLVM)
+  set(POSTFUSE_MLIR_LIBRARIES MLIR LLVM)
+else()
+  get_property(POSTFUSE_MLIR_LIBRARIES GLOBAL PROPERTY MLIR_ALL_LIBS)
+endif()
+
+add_custom_target(postfuse-generated)
+
+# postfuse_tablegen(file.td output generator-flags...)
+function(postfuse_tablegen definitions output)
+  set(LLVM_TARGET_DEFINITIONS ${definitions})
+  list(TRANSFORM MLIR_INCLUDE_DIRS PREPEND -I OUTPUT_VARIABLE includes)
+  mlir_tablegen(${output} ${ARGN} ${includes} -I${PROJECT_SOURCE_DIR}/dialects)
+  file(RELATIVE_PATH path ${PROJECT_BINARY_DIR}
+    ${CMAKE_CURRENT_BINARY_DIR}/${output})
+  string(MAKE_C_IDENTIFIER "postfuse_generate_${path}" target)
+  add_custom_target(${target} DEPENDS ${TABLEGEN_OUTPUT})
+  add_dependencies(postfuse-generated ${target})
+endfunction()
+
+# Generates the classes of the dialect `name` from Ops.td.
+function(postfuse_dialect name)
+  postfuse_tablegen(Ops.td Dialect.h.inc -gen-dialect-decls -dialect=${name})
+  postfuse_tablegen(Ops.td Dialect.cpp.inc -gen-dialect-defs -dialect=${name})
+  postfuse_tablegen(Ops.td Enums.h.inc -gen-enum-decls)
+  postfuse_tablegen(Ops.td Enums.cpp.inc -gen-enum-defs)
+  postfuse_tablegen(Ops.td Attributes.h.inc -gen-attrdef-decls
+    -attrdefs-dialect=${name})
+  postfuse_tablegen(Ops.td Attributes.cpp.inc -gen-attrdef-defs
+    -attrdefs-dialect=${name})
+  postfuse_tablegen(Ops.td Ops.h.inc -gen-op-decls)
+  postfuse_tablegen(Ops.td Ops.cpp.inc -gen-op-defs)
+endfunction()
+
+# Parsing MLIR's headers is most of the time that a file takes to compile.
+file(CONFIGURE OUTPUT ${PROJECT_BINARY_DIR}/Precompiled.cpp CONTENT "")
+add_library(postfuse-precompiled OBJECT ${PROJECT_BINARY_DIR}/Precompiled.cpp)
+postfuse_configure_mlir(postfuse-precompiled)
+target_precompile_headers(postfuse-precompiled PRIVATE
+  ${PROJECT_SOURCE_DIR}/cmake/Precompiled.h)

@@ -1,0 +1,33 @@
+#include "postfuse/Pipelines.h"
+
+#include "Compiler/Pipelines.h"
+#include "Host/Pipelines.h"
+#include "Import/Passes.h"
+
+using namespace mlir;
+
+namespace postfuse {
+
+void addImportPasses(OpPassManager &modulePm) { buildImportPipeline(modulePm); }
+
+void addFusionPasses(OpPassManager &modulePm, const FusionOptions &options) {
+  buildFusionPipeline(modulePm,
+                      {.fastMath = options.fastMath,
+                       .forceShiftToLinear = options.forceShiftToLinear,
+                       .foldConstants = options.foldConstants});
+}
+
+void addRuntimeCallPasses(OpPassManager &modulePm,
+                          const RuntimeCallOptions &options) {
+  modulePm.addPass(createToRuntimeCallsPass(
+      host::compilePart, {.target = options.onVulkan ? "vulkan" : "cpu",
+                          .threads = options.threads,
+                          .fastMath = options.fastMath,
+                          .foldConstants = options.foldConstants}));
+}
+
+LogicalResult addToLLVMPasses(OpPassManager &modulePm) {
+  return host::buildUpstreamPipeline(modulePm);
+}
+
+} // namespace postfuse

@@ -1,0 +1,1 @@
+postfuse_program(postfuse-lsp-server USES_MLIR Main.cpp LINK PostfuseCompiler)
