@@ -1,0 +1,231 @@
+// Calls. Row-major NumPy arrays go straight to the runtime. Python lays out any
+// other tensor first, and passes it as an Operand.
+
+#include "Bindings.h"
+#include "NumPy.h"
+#include "postfuse/postfuse.hpp"
+
+#include <nanobind/stl/optional.h>
+#include <nanobind/stl/pair.h>
+#include <nanobind/stl/string.h>
+#include <nanobind/stl/tuple.h>
+#include <nanobind/stl/vector.h>
+
+#include <algorithm>
+#include <climits>
+#include <memory_resource>
+
+namespace nb = nanobind;
+using namespace nb::literals;
+
+namespace postfuse::python {
+namespace {
+
+using Extents = std::vector<int64_t>;
+
+/// As in _tensors.py: an array that holds the memory, the shape, the strides.
+using Operand = std::tuple<nb::object, Extents, std::optional<Extents>>;
+
+/// An argument or a result in the signature.
+class Port {
+public:
+  Port(size_t index, const PostfuseTensorInfo &info, nb::object type = {})
+      : index(index), type(std::move(type)), dtype(info.dtype),
+        shape(info.shape, info.shape + info.rank),
+        isPlain(!*info.layout && info.dtype.bits >= CHAR_BIT),
+        isStatic(std::ranges::count(shape, dynamic) == 0) {}
+
+  /// Whether `object` is an array that can go here as it is, and has NumPy's
+  /// `flags`.
+  bool takes(nb::handle object, int flags) const {
+    if (!isPlain || !PyArray_Check(object.ptr()))
+      return false;
+    PyArrayObject *array = asArray(object);
+    auto fits = [](int64_t wanted, int64_t found) {
+      return wanted == found || wanted == dynamic;
+    };
+    return PyArray_CHKFLAGS(array, flags) &&
+           PyArray_EquivTypes(PyArray_DESCR(array), asDescriptor(type)) &&
+           std::ranges::equal(shape, shapeOf(array), fits);
+  }
+
+  DLTensor describe(PyArrayObject *array) const {
+    return api::tensor(PyArray_DATA(array), dtype, shapeOf(array));
+  }
+
+  DLTensor describe(const Operand &operand) const {
+    const auto &[memory, extents, strides] = operand;
+    if (!PyArray_Check(memory.ptr()))
+      throw nb::type_error("expected an operand's memory to be an array");
+    DLTensor tensor =
+        api::tensor(PyArray_DATA(asArray(memory)), dtype, extents);
+    if (strides)
+      tensor.strides = const_cast<int64_t *>(strides->data());
+    return tensor;
+  }
+
+  /// A new array for this result of a run on `arguments`.
+  nb::object allocate(const api::Function &function,
+                      std::span<const DLTensor> arguments) const {
+    if (isStatic)
+      return makeArray(type, shape);
+    std::array<int64_t, NPY_MAXDIMS> extents;
+    api::check(postfuseResultShape(function.get(), arguments.data(),
+                                   arguments.size(), index, extents.data(),
+                                   nullptr, nullptr));
+    return makeArray(type, std::span(extents).first(shape.size()));
+  }
+
+  /// Among all arguments, or among the results.
+  size_t index;
+  /// A numpy.dtype.
+  nb::object type;
+  DLDataType dtype;
+  Extents shape;
+  /// Row-major, with whole bytes for each element.
+  bool isPlain;
+  bool isStatic;
+
+private:
+  static constexpr int64_t dynamic = -1;
+
+  static std::span<const int64_t> shapeOf(PyArrayObject *array) {
+    return {PyArray_DIMS(array), static_cast<size_t>(PyArray_NDIM(array))};
+  }
+};
+
+/// Puts each of `arrays` in its place in `tensors`, if `ports` take them all.
+bool place(std::span<const Port> ports, const nb::tuple &arrays, int flags,
+           std::span<DLTensor> tensors) {
+  if (arrays.size() != ports.size())
+    return false;
+  const Port *port = ports.data();
+  for (nb::handle array : arrays) {
+    if (!port->takes(array, flags))
+      return false;
+    tensors[port->index] = port->describe(asArray(array));
+    ++port;
+  }
+  return true;
+}
+
+/// `count` tensors, with `operands` in the places of `ports`.
+std::vector<DLTensor> describe(std::span<const Port> ports,
+                               const std::vector<Operand> &operands,
+                               size_t count) {
+  std::vector<DLTensor> tensors(count);
+  for (size_t number = 0; number < ports.size(); ++number)
+    tensors[ports[number].index] = ports[number].describe(operands.at(number));
+  return tensors;
+}
+
+class Function {
+public:
+  Function(const api::Module &module, const std::vector<Operand> &constants,
+           const std::vector<nb::object> &inputTypes,
+           const std::vector<nb::object> &outputTypes,
+           const std::string &target, size_t threads, const std::string &isa,
+           const std::string &device) {
+    std::vector<Port> constantPorts;
+    for (const PostfuseTensorInfo &info : module.arguments()) {
+      if (info.isConstant)
+        constantPorts.emplace_back(argumentCount, info);
+      else
+        inputs.emplace_back(argumentCount, info, inputTypes.at(inputs.size()));
+      ++argumentCount;
+    }
+    for (const PostfuseTensorInfo &info : module.results())
+      outputs.emplace_back(outputs.size(), info,
+                           outputTypes.at(outputs.size()));
+
+    std::vector<DLTensor> arguments =
+        describe(constantPorts, constants, argumentCount);
+    nb::gil_scoped_release unlocked;
+    function = module.bind(arguments, {.target = target.c_str(),
+                                       .isa = isa.c_str(),
+                                       .device = device.c_str(),
+                                       .threads = threads});
+  }
+
+  nb::object runArrays(nb::handle givenInputs, nb::handle givenOutputs) const {
+    // Only a long signature takes memory from the heap.
+    constexpr size_t tensorsOnStack = 32;
+    std::array<DLTensor, tensorsOnStack> stack;
+    std::pmr::monotonic_buffer_resource memory(stack.data(), sizeof stack);
+    std::pmr::vector<DLTensor> tensors(argumentCount + outputs.size(), &memory);
+    std::span arguments = std::span(tensors).first(argumentCount);
+    std::span results = std::span(tensors).subspan(argumentCount);
+
+    // Unlike a list, a tuple holds on to the arrays while other threads run.
+    nb::tuple inputArrays(givenInputs);
+    if (!place(inputs, inputArrays, NPY_ARRAY_C_CONTIGUOUS, arguments))
+      return nb::none();
+    nb::list outputArrays;
+    if (givenOutputs.is_none()) {
+      if (!std::ranges::all_of(outputs, &Port::isPlain))
+        return nb::none();
+      for (const Port &port : outputs) {
+        nb::object array = port.allocate(*function, arguments);
+        results[port.index] = port.describe(asArray(array));
+        outputArrays.append(array);
+      }
+    } else {
+      nb::tuple given(givenOutputs);
+      if (!place(outputs, given, NPY_ARRAY_C_CONTIGUOUS | NPY_ARRAY_WRITEABLE,
+                 results))
+        return nb::none();
+      outputArrays.extend(given);
+    }
+    runUnlocked(arguments, results);
+    return outputArrays;
+  }
+
+  std::vector<std::pair<Extents, size_t>>
+  measure(const std::vector<Operand> &operands) const {
+    std::vector<DLTensor> arguments = describe(inputs, operands, argumentCount);
+    std::vector<std::pair<Extents, size_t>> forms;
+    for (const Port &port : outputs) {
+      api::ResultShape result = function->resultShape(arguments, port.index);
+      forms.emplace_back(std::move(result.shape), result.bytes);
+    }
+    return forms;
+  }
+
+  void run(const std::vector<Operand> &arguments,
+           const std::vector<Operand> &results) const {
+    runUnlocked(describe(inputs, arguments, argumentCount),
+                describe(outputs, results, outputs.size()));
+  }
+
+private:
+  void runUnlocked(std::span<const DLTensor> arguments,
+                   std::span<const DLTensor> results) const {
+    nb::gil_scoped_release unlocked;
+    function->run(arguments, results);
+  }
+
+  /// With the constants.
+  size_t argumentCount = 0;
+  std::vector<Port> inputs;
+  std::vector<Port> outputs;
+  /// Always set, once constructed.
+  std::optional<api::Function> function;
+};
+
+} // namespace
+
+void defineFunction(nb::module_ &scope) {
+  importNumPy();
+  using Types = const std::vector<nb::object> &;
+  using Text = const std::string &;
+  nb::class_<Function>(scope, "Function")
+      .def(nb::init<const api::Module &, const std::vector<Operand> &, Types,
+                    Types, Text, size_t, Text, Text>(),
+           "module"_a, nb::kw_only(), "constants"_a, "input_types"_a,
+           "output_types"_a, "target"_a, "threads"_a, "isa"_a, "device"_a)
+      .def("run_arrays", &Function::runArrays, nb::arg(), nb::arg().none())
+      .def("measure", &Function::measure)
+      .def("run", &Function::run);
+}
+
+} // namespace postfuse::python

@@ -1,0 +1,113 @@
+// The extension `postfuse._runtime`: errors and modules. It links no MLIR.
+
+#include "Bindings.h"
+#include "postfuse/postfuse.hpp"
+
+#include <nanobind/stl/filesystem.h>
+#include <nanobind/stl/vector.h>
+
+namespace nb = nanobind;
+
+namespace postfuse::python {
+namespace {
+
+using Unlocked = nb::call_guard<nb::gil_scoped_release>;
+
+/// Names and diagnostics quote the source, which need not be UTF-8.
+nb::str decode(std::string_view text) {
+  PyObject *decoded = PyUnicode_DecodeUTF8(text.data(), text.size(), "replace");
+  if (!decoded)
+    throw nb::python_error();
+  return nb::steal<nb::str>(decoded);
+}
+
+void translateError(const std::exception_ptr &thrown, void *) {
+  try {
+    std::rethrow_exception(thrown);
+  } catch (const api::Error &error) {
+    nb::object type = nb::module_::import_("postfuse._errors").attr("Error");
+    PyErr_SetObject(type.ptr(), decode(error.what()).ptr());
+  }
+}
+
+/// A PostfuseTensorInfo that does not point into its module.
+struct TensorInfo {
+  explicit TensorInfo(const PostfuseTensorInfo &info)
+      : name(decode(info.name)), code(info.dtype.code), bits(info.dtype.bits),
+        shape(info.shape, info.shape + info.rank), layout(info.layout),
+        isConstant(info.isConstant), isSignless(info.isSignless) {
+    if (std::string_view(info.layout) == "strided")
+      strides.assign(info.strides, info.strides + info.rank);
+  }
+
+  nb::str name;
+  int code;
+  int bits;
+  std::vector<int64_t> shape;
+  nb::str layout;
+  std::vector<int64_t> strides;
+  bool isConstant;
+  bool isSignless;
+};
+
+void defineTensorInfo(nb::module_ &scope) {
+  nb::class_<TensorInfo>(scope, "TensorInfo")
+      .def_ro("name", &TensorInfo::name)
+      .def_ro("code", &TensorInfo::code)
+      .def_ro("bits", &TensorInfo::bits)
+      .def_ro("shape", &TensorInfo::shape)
+      .def_ro("layout", &TensorInfo::layout)
+      .def_ro("strides", &TensorInfo::strides)
+      .def_ro("is_constant", &TensorInfo::isConstant)
+      .def_ro("is_signless", &TensorInfo::isSignless);
+}
+
+std::vector<TensorInfo> copy(const std::vector<PostfuseTensorInfo> &infos) {
+  return {infos.begin(), infos.end()};
+}
+
+nb::list remarksOf(const api::Module &module) {
+  nb::list remarks;
+  for (const PostfuseRemark &remark : module.remarks())
+    remarks.append(nb::make_tuple(decode(remark.name), remark.isMade != 0,
+                                  decode(remark.location),
+                                  decode(remark.reason)));
+  return remarks;
+}
+
+void defineModule(nb::module_ &scope) {
+  using api::Module;
+  using Path = const std::filesystem::path &;
+  nb::class_<Module>(scope, "Module")
+      .def_prop_ro("arguments",
+                   [](const Module &self) { return copy(self.arguments()); })
+      .def_prop_ro("results",
+                   [](const Module &self) { return copy(self.results()); })
+      .def_prop_ro("remarks", remarksOf)
+      .def("explain", [](const Module &self) { return decode(self.explain()); })
+      .def(
+          "save", [](const Module &self, Path path) { self.saveFile(path); },
+          Unlocked());
+
+  scope.def(
+      "load_file", [](Path path) { return Module::loadFile(path); },
+      Unlocked());
+  scope.def("load_memory", [](const nb::bytes &file) {
+    std::span bytes(static_cast<const std::byte *>(file.data()), file.size());
+    nb::gil_scoped_release unlocked;
+    return Module::loadMemory(bytes);
+  });
+}
+
+} // namespace
+} // namespace postfuse::python
+
+NB_MODULE(_runtime, scope) {
+  using namespace postfuse::python;
+  nb::register_exception_translator(translateError);
+  scope.attr("version") = postfuseVersion();
+  defineTensorInfo(scope);
+  defineModule(scope);
+  defineBorrowedTensor(scope);
+  defineFunction(scope);
+}

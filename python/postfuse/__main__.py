@@ -1,0 +1,7 @@
+"""`python -m postfuse`."""
+
+import sys
+
+from postfuse._cli import main
+
+sys.exit(main())

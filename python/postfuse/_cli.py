@@ -1,0 +1,285 @@
+"""The `postfuse` command."""
+
+import argparse
+import os
+import re
+import statistics
+import sys
+import time
+from collections.abc import Callable, Sequence
+from pathlib import Path
+from typing import Any, NoReturn, get_args
+
+import numpy as np
+
+import postfuse
+from postfuse import Error, Model, TensorInfo, _npy
+from postfuse._model import Array, arrange, format_shape
+from postfuse._options import Target
+from postfuse._sources import is_module_file
+from postfuse._tensors import fits
+
+_WARM_UP_SECONDS = 0.2
+_LEAST_TIMED_CALLS = 5
+_PRINTED_ELEMENTS = 8
+
+_EPILOG = """\
+examples:
+  postfuse run model.onnx --input input_ids=ids.npy --output hidden.npy
+  postfuse bench model.onnx --shape 1x128 --threads 2
+  postfuse convert model.onnx -o model.pfm
+"""
+
+
+def main(argv: Sequence[str] | None = None) -> int:
+    """Runs a command. Any failure prints a message and returns 1."""
+    try:
+        flags = _make_parser().parse_args(argv)
+        flags.command(flags)
+        sys.stdout.flush()
+        return 0
+    except BrokenPipeError:
+        # The reader has left, and Python would flush to it again at exit.
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+    except (Error, OSError) as error:
+        print(f"postfuse: error: {error}", file=sys.stderr)
+    except MemoryError:
+        print("postfuse: error: out of memory", file=sys.stderr)
+    except KeyboardInterrupt:
+        print("postfuse: interrupted", file=sys.stderr)
+    return 1
+
+
+def _run(flags: argparse.Namespace) -> None:
+    """Run a model once."""
+    model = _open(flags)
+    paths = _assign(flags.output, model.outputs, "output")
+    if len({os.path.realpath(path) for path in paths.values()}) < len(paths):
+        raise Error("two outputs go to the same file")
+    bound, inputs = _bind(model, flags)
+    names = [info.name for info in model.outputs]
+    results = dict(zip(names, bound.run(inputs), strict=True))
+    _npy.write({path: results[name] for name, path in paths.items()})
+    if not paths:
+        for name, array in results.items():
+            print(f"{name}: {_summarize(array)}")
+
+
+def _bench(flags: argparse.Namespace) -> None:
+    """Time a model's calls."""
+    start = time.perf_counter()
+    model, inputs = _bind(_open(flags), flags)
+    model.run(inputs)
+    ready = time.perf_counter() - start
+
+    _time_calls(model, inputs, min(_WARM_UP_SECONDS, flags.seconds))
+    times = _time_calls(model, inputs, flags.seconds)
+    for info, array in zip(model.inputs, inputs, strict=True):
+        print(f"input {info.name}: {array.dtype}{format_shape(array.shape)}")
+    print(f"ready: {ready:.2f} s, with the first call")
+    print(
+        f"time: {statistics.median(times) * 1e6:.1f} us median, "
+        f"{min(times) * 1e6:.1f} us least, of {len(times)} calls"
+    )
+
+
+def _convert(flags: argparse.Namespace) -> None:
+    """Write a module file, which runs without MLIR or onnx."""
+    _open_specialized(flags).save(flags.output)
+
+
+def _explain(flags: argparse.Namespace) -> None:
+    """Print a model's signature, its kernels and the compiler's remarks."""
+    model = _open_specialized(flags)
+    explanation = model.explain()
+    for noun in ("input", "constant", "output"):
+        for info in getattr(model, f"{noun}s"):
+            print(noun, info)
+    print(explanation.rstrip("\n"))
+
+
+def _open(flags: argparse.Namespace) -> Model:
+    where = {key: getattr(flags, key) for key in ("target", "threads", "isa", "device")}
+    if not is_module_file(flags.model):
+        return postfuse.compile(
+            flags.model, fast_math=flags.fast_math, entry=flags.entry, **where
+        )
+    if flags.fast_math or flags.entry:
+        raise Error(f"{flags.model} is compiled: --fast-math and --entry do not apply")
+    return postfuse.load(flags.model, **where)
+
+
+def _open_specialized(flags: argparse.Namespace) -> Model:
+    """An ONNX model with shapes among its inputs is compiled by its first call."""
+    model = _open(flags)
+    if flags.input or flags.shape:
+        bound, inputs = _bind(model, flags)
+        bound.run(inputs)
+    return model
+
+
+def _bind(model: Model, flags: argparse.Namespace) -> tuple[Model, list[Array]]:
+    """Binds the constants, and returns the inputs, from files or else at random."""
+    wanted = model.inputs + model.constants
+    paths = _assign(flags.input, wanted, "input")
+    if paths:
+        if flags.shape:
+            raise Error("--shape is for random inputs, and --input gives others")
+        arrange(wanted, (), paths)
+        arrays = [_npy.read(paths[info.name], info.dtype) for info in wanted]
+    else:
+        generator = np.random.default_rng(0)
+        shapes = zip(wanted, _choose_shapes(flags.shape, wanted), strict=True)
+        arrays = [_make_random(generator, info.dtype, shape) for info, shape in shapes]
+    count = len(model.inputs)
+    return model.bind(*arrays[count:]), arrays[:count]
+
+
+def _assign(
+    values: Sequence[str], infos: Sequence[TensorInfo], noun: str
+) -> dict[str, str]:
+    """Maps names to paths, given `NAME=PATH`s, and bare paths in order."""
+    names = [info.name for info in infos]
+    paths: dict[str, str] = {}
+    bare = []
+    for value in values:
+        name, equals, path = value.partition("=")
+        if name in paths:
+            raise Error(f"{noun} '{name}' is given twice")
+        if equals and name in names:
+            paths[name] = path
+        elif equals and "/" not in name and not os.path.exists(value):
+            raise Error(f"there is no {noun} '{name}': expected {', '.join(names)}")
+        else:
+            bare.append(value)
+    if len(values) > len(names):
+        raise Error(f"expected at most {len(names)} --{noun}, got {len(values)}")
+    unnamed = [name for name in names if name not in paths]
+    return paths | dict(zip(unnamed, bare, strict=False))
+
+
+def _choose_shapes(
+    values: Sequence[str], infos: Sequence[TensorInfo]
+) -> list[tuple[int, ...]]:
+    """A shape without a name is for each input that it fits."""
+    chosen: dict[str, tuple[int, ...]] = {}
+    # Those with names come last, and so prevail.
+    for value in sorted(values, key=lambda value: "=" in value):
+        name, _, text = value.rpartition("=")
+        if not re.fullmatch(r"\d+([x,]\d+)*", text, re.ASCII):
+            raise Error(f"expected a shape such as 1x128, got '{text}'")
+        shape = tuple(map(int, re.split("[x,]", text)))
+        matches = [
+            info.name
+            for info in infos
+            if (info.name == name if name else fits(shape, info))
+        ]
+        if not matches:
+            signature = ", ".join(map(str, infos))
+            raise Error(f"--shape {value} is for none of the inputs: {signature}")
+        chosen |= dict.fromkeys(matches, shape)
+    return [
+        chosen.get(info.name)
+        or tuple(n if isinstance(n, int) else 1 for n in info.shape or ())
+        for info in infos
+    ]
+
+
+def _make_random(
+    generator: "np.random.Generator", dtype: np.dtype[Any], shape: tuple[int, ...]
+) -> Array:
+    """Integers are 0 or 1, which suits masks and indices alike."""
+    try:
+        if "float" in dtype.name:
+            return generator.uniform(-1, 1, shape).astype(dtype)
+        return generator.integers(0, 2, shape, np.int8).astype(dtype)
+    except ValueError as error:
+        raise Error(f"the shape {format_shape(shape)} is too large") from error
+
+
+def _summarize(array: Array) -> str:
+    items = [str(item) for item in array.flat[:_PRINTED_ELEMENTS]]
+    if array.size > _PRINTED_ELEMENTS:
+        values = array.astype(np.float64)
+        with np.errstate(invalid="ignore"):
+            least, most, mean = values.min(), values.max(), values.mean()
+        items.append(f"... (least {least:.6g}, most {most:.6g}, mean {mean:.6g})")
+    return " ".join([f"{array.dtype}{format_shape(array.shape)}", *items])
+
+
+def _time_calls(model: Model, inputs: Sequence[Array], seconds: float) -> list[float]:
+    times: list[float] = []
+    end = time.perf_counter() + seconds
+    while (start := time.perf_counter()) < end or len(times) < _LEAST_TIMED_CALLS:
+        model.run(inputs)
+        times.append(time.perf_counter() - start)
+    return times
+
+
+class _Parser(argparse.ArgumentParser):
+    def error(self, message: str) -> NoReturn:
+        raise Error(f"{message} (see {self.prog} --help)")
+
+
+def _make_parser() -> argparse.ArgumentParser:
+    parser = _Parser(
+        prog="postfuse",
+        description="Run, time and convert ONNX models, MLIR and module files.",
+        epilog=_EPILOG,
+        formatter_class=argparse.RawDescriptionHelpFormatter,
+    )
+    version = f"postfuse {postfuse.__version__}"
+    parser.add_argument("--version", action="version", version=version)
+    commands = parser.add_subparsers(metavar="COMMAND", required=True)
+
+    def add_command(
+        name: str, command: Callable[[argparse.Namespace], None]
+    ) -> argparse.ArgumentParser:
+        about = command.__doc__
+        subparser = commands.add_parser(name, help=about, description=about)
+        subparser.set_defaults(command=command)
+        _add_common_flags(subparser)
+        return subparser
+
+    add_command("run", _run).add_argument(
+        "-o",
+        "--output",
+        action="append",
+        default=[],
+        metavar="[NAME=]R.npy",
+        help="where an output goes; without any, all are printed in short",
+    )
+    add_command("bench", _bench).add_argument(
+        "--seconds", type=float, default=1, help="how long to time (default: 1)"
+    )
+    add_command("convert", _convert).add_argument(
+        "-o", "--output", required=True, metavar="M.pfm", help="the file to write"
+    )
+    add_command("explain", _explain)
+    return parser
+
+
+def _add_common_flags(parser: argparse.ArgumentParser) -> None:
+    add = parser.add_argument
+    add("model", type=Path, help="an .onnx, .mlir or .pfm file")
+    add(
+        "-i",
+        "--input",
+        action="append",
+        default=[],
+        metavar="[NAME=]A.npy",
+        help="one for each input, or none for random data",
+    )
+    add(
+        "--shape",
+        action="append",
+        default=[],
+        metavar="[NAME=]1x128",
+        help="of a random input, or of all that it fits; other dynamic extents are 1",
+    )
+    add("--target", choices=get_args(Target), default="cpu", help="default: cpu")
+    add("--threads", type=int, help="CPU: the most threads (default: all cores)")
+    add("--isa", help="CPU: the highest instruction set, such as avx2")
+    add("--device", help="Vulkan: the number of a device, or a part of its name")
+    add("--fast-math", action="store_true", help="let rewrites change rounding")
+    add("--entry", help="MLIR: the function (default: main, or the only public one)")

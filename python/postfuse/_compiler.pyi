@@ -1,0 +1,19 @@
+"""The compiler half of the C API. Importing it loads MLIR."""
+
+from collections.abc import Sequence
+
+from postfuse._model import Array
+from postfuse._options import Progress
+from postfuse._runtime import Module
+
+def compile(
+    source: bytes,
+    *,
+    name: str,
+    entry: str,
+    device_code: bool,
+    fast_math: bool,
+    resources: Sequence[tuple[str, Array, bool]],
+    progress: Progress | None,
+) -> Module:
+    """A resource is a name, bytes, and whether they are a read-only file mapping."""

@@ -1,0 +1,60 @@
+"""Compiles MLIR. The compiler's library, and MLIR with it, load at the first call."""
+
+import mmap
+from collections.abc import Mapping
+
+import numpy as np
+
+from postfuse._compiled import CompiledModel
+from postfuse._errors import Error
+from postfuse._model import Array
+from postfuse._options import Options
+
+
+def compile_mlir(
+    source: str | bytes,
+    options: Options,
+    *,
+    name: str = "<source>",
+    entry: str | None = None,
+    resources: Mapping[str, Array] | None = None,
+) -> CompiledModel:
+    """Compiles text or bytecode, which locations call `name`.
+
+    A resource holds the physical bytes of a `dense_resource` constant. If it is
+    contiguous it is not copied, and is kept for as long as it is needed.
+    """
+    try:
+        from postfuse import _compiler
+    except ImportError as error:
+        raise Error(
+            "compiling needs the libraries of MLIR 22 (on Debian: libmlir-22), "
+            f"though loading a module does not: {error}"
+        ) from error
+
+    module = _compiler.compile(
+        source.encode() if isinstance(source, str) else source,
+        name=name.encode(errors="replace").decode(),
+        entry=entry or "",
+        device_code=options.target == "vulkan",
+        fast_math=options.fast_math,
+        resources=[
+            _describe_resource(key, array) for key, array in (resources or {}).items()
+        ],
+        progress=options.progress,
+    )
+    return CompiledModel(module, options)
+
+
+def _describe_resource(name: str, contents: Array) -> tuple[str, Array, bool]:
+    array = np.asarray(contents)
+    array = np.ascontiguousarray(array, array.dtype.newbyteorder("="))
+    return name, array.reshape(-1).view(np.uint8), _is_file_mapped(array)
+
+
+def _is_file_mapped(array: Array) -> bool:
+    """Whether the system could read the pages of `array` again if they were dropped."""
+    owner: object = array
+    while isinstance(owner, np.ndarray | memoryview):
+        owner = owner.base if isinstance(owner, np.ndarray) else owner.obj
+    return isinstance(owner, mmap.mmap) and memoryview(owner).readonly

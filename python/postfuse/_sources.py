@@ -1,0 +1,127 @@
+"""Tells MLIR from ONNX, and hands each to its compiler."""
+
+import os
+import re
+import sys
+from collections.abc import Mapping
+from pathlib import Path
+from typing import TYPE_CHECKING, NamedTuple
+
+from postfuse._errors import Error
+from postfuse._mlir import compile_mlir
+from postfuse._model import Array, Model, StrPath
+from postfuse._options import Options, Progress, Target
+from postfuse._progress import reporting
+
+if TYPE_CHECKING:
+    from onnx import ModelProto
+
+_MODULE_SIGNATURE = b"\x89PFM"
+# The tag of `ir_version`, a ModelProto's first field. No text starts with it.
+_ONNX_SIGNATURE = b"\x08"
+
+
+def compile(
+    source: "StrPath | bytes | ModelProto",
+    *,
+    target: Target = "cpu",
+    threads: int | None = None,
+    isa: str | None = None,
+    device: str | None = None,
+    fast_math: bool = False,
+    progress: Progress | bool = True,
+    entry: str | None = None,
+    resources: Mapping[str, Array] | None = None,
+) -> Model:
+    """Compiles MLIR or ONNX. Raises `Error` with every diagnostic.
+
+    Args:
+        source: The path or the bytes of an ONNX model, of MLIR text or of MLIR
+            bytecode; MLIR text in a string; or an `onnx.ModelProto`.
+        target: Where the model runs. What is compiled for `vulkan` needs no device
+            until it is called, and once saved it also runs on the CPU.
+        threads: CPU: the most threads for one call. The default is all cores.
+        isa: CPU: the highest instruction set to use, such as `avx2`.
+        device: Vulkan: the number of a device, or a part of its name.
+        fast_math: Lets rewrites change how floats are rounded.
+        progress: Whether a long compilation shows its progress, if the standard
+            error is a terminal; or a function to call with the name of each stage
+            and the part of the work that is done. What it raises ends the work.
+        entry: MLIR: the function. The default is `main`, or the only public one.
+        resources: MLIR: the contents of `dense_resource` constants, by name. They
+            are not copied, and must not change while the model lives.
+    """
+    contents = _identify(source)
+    if not isinstance(contents, _Mlir) and (entry or resources):
+        raise Error("`entry` and `resources` are for MLIR, and the source is ONNX")
+    with reporting(progress) as report:
+        options = Options(
+            target=target,
+            threads=threads,
+            isa=isa,
+            device=device,
+            fast_math=fast_math,
+            progress=report,
+        )
+        if isinstance(contents, _Mlir):
+            text, name = contents
+            return compile_mlir(
+                text, options, name=name, entry=entry, resources=resources
+            )
+        from postfuse.onnx import compile_onnx
+
+        return compile_onnx(contents, options)
+
+
+def is_module_file(path: Path) -> bool:
+    """Whether `path` is for `load`, by its name or else by how it starts."""
+    if path.suffix.lower() == ".pfm":
+        return True
+    if not (path.is_file() and os.access(path, os.R_OK)):
+        return False
+    with path.open("rb") as file:
+        return file.peek().startswith(_MODULE_SIGNATURE)
+
+
+class _Mlir(NamedTuple):
+    contents: str | bytes
+    name: str = "<source>"
+
+
+def _identify(source: object) -> "_Mlir | Path | bytes | ModelProto":
+    """Returns MLIR with its contents at hand, and ONNX as it was given."""
+    if isinstance(source, str) and _is_mlir_text(source):
+        return _Mlir(source)
+    if isinstance(source, str | os.PathLike):
+        return _identify_file(Path(os.fsdecode(source)))
+    if isinstance(source, bytes):
+        return source if _is_onnx(source) else _Mlir(source)
+    # Whoever has a ModelProto has imported the package.
+    if (onnx := sys.modules.get("onnx")) and isinstance(source, onnx.ModelProto):
+        return source
+    raise Error(
+        "expected a path, MLIR text, bytes or an onnx.ModelProto, "
+        f"got {type(source).__name__}"
+    )
+
+
+def _identify_file(path: Path) -> _Mlir | Path | bytes:
+    try:
+        with path.open("rb") as file:
+            if _is_onnx(file.peek()) or path.suffix.lower() == ".onnx":
+                # What has been read from a pipe cannot be read again.
+                return path if file.seekable() else file.read()
+            return _Mlir(file.read(), str(path))
+    except OSError as error:
+        raise Error(f"cannot read {path}: {error.strerror}") from error
+
+
+def _is_mlir_text(source: str) -> bool:
+    """No function can be written without a brace, and few paths have one."""
+    return re.search(r"[{\n]", source) is not None and not os.path.exists(source)
+
+
+def _is_onnx(start: bytes) -> bool:
+    if start.startswith(_MODULE_SIGNATURE):
+        raise Error("the source is a compiled module, which postfuse.load opens")
+    return start.startswith(_ONNX_SIGNATURE)

@@ -1,0 +1,186 @@
+"""Turns what a caller passes into NumPy arrays, and those into operands."""
+
+import functools
+import math
+from collections.abc import Sequence
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from postfuse import _runtime
+from postfuse._errors import Error
+from postfuse._layouts import Strided, Tagged, pack_nibbles, unpack_nibbles
+from postfuse._model import Array, Tensor, TensorInfo, format_shape
+
+# NumPy's name for each element type, by DLPack's code and bits.
+_TYPE_NAMES = {
+    **{(0, bits): f"int{bits}" for bits in (4, 8, 16, 32, 64)},
+    **{(1, bits): f"uint{bits}" for bits in (4, 8, 16, 32, 64)},
+    **{(2, bits): f"float{bits}" for bits in (16, 32, 64)},
+    (4, 16): "bfloat16",
+    (6, 8): "bool",
+    (10, 8): "float8_e4m3fn",
+    (12, 8): "float8_e5m2",
+}
+_DLPACK_VERSION = (1, 1)
+# kDLCPU, and the pinned memory of kDLCUDAHost and kDLROCMHost.
+_HOST_DEVICES = (1, 3, 11)
+
+
+@functools.cache
+def dtype_of(code: int, bits: int) -> np.dtype[Any]:
+    """Returns the NumPy type for one of DLPack's. Only some need `ml_dtypes`."""
+    name = _TYPE_NAMES[code, bits]
+    if hasattr(np, name):
+        return np.dtype(name)
+    import ml_dtypes
+
+    return np.dtype(getattr(ml_dtypes, name))
+
+
+def as_array(tensor: Tensor, info: TensorInfo, noun: str = "input") -> Array:
+    """Returns `tensor` as an array of the type and shape that `info` asks for.
+
+    An array or a DLPack tensor is viewed, and never cast. Python's numbers have no
+    type of their own, and take that of `info`.
+    """
+    return Port(info, noun).view(tensor)
+
+
+class Operand(NamedTuple):
+    """A DLTensor, whose type is that of its place in the signature."""
+
+    memory: Array
+    shape: Sequence[int]
+    strides: Sequence[int] | None
+
+
+class Port:
+    """A place in a model's signature, which checks and lays out what goes there."""
+
+    def __init__(
+        self, info: TensorInfo, noun: str, native: _runtime.TensorInfo | None = None
+    ) -> None:
+        self.info = info
+        self.label = f"{noun} '{info.name}'"
+        self._strides = native.strides if native else []
+        self._is_packed = info.dtype.name in ("int4", "uint4")
+        self._bits_type = np.dtype(f"u{info.dtype.itemsize}")
+        self._other_type = None
+        if native and native.is_signless:
+            self._other_type = dtype_of(1, native.bits)
+
+    def view(self, tensor: Tensor) -> Array:
+        """See `as_array`."""
+        if isinstance(tensor, np.ndarray):
+            array = np.asarray(tensor)
+        elif hasattr(tensor, "__dlpack__"):
+            array = self._view_dlpack(tensor)
+        elif isinstance(tensor, int | float | list | tuple):
+            array = self._from_numbers(tensor)
+        else:
+            array = np.asarray(tensor)
+            if array.dtype.kind in "OSU":
+                raise self._refuse("an array or a DLPack tensor", type(tensor).__name__)
+        array = self._with_type(array)
+        if not fits(array.shape, self.info):
+            expected = f"shape {format_shape(self.info.shape)}"
+            raise self._refuse(expected, format_shape(array.shape))
+        return array
+
+    def view_to_write(self, tensor: Tensor) -> Array:
+        """The same for an output, which has to be the caller's own memory."""
+        expected = "an array or a DLPack tensor to write to"
+        if not hasattr(tensor, "__dlpack__"):
+            raise self._refuse(expected, type(tensor).__name__)
+        array = self.view(tensor)
+        if not array.flags.writeable:
+            raise self._refuse(expected, "one that is read-only")
+        return array
+
+    def store(self, array: Array) -> Operand:
+        """Lays out `array`, which `view` returned. It is copied only if it must be."""
+        layout = self._layout(array.shape)
+        memory = layout.store(array.view(self._bits_type))
+        if self._is_packed:
+            memory = pack_nibbles(memory)
+        return Operand(memory, array.shape, layout.strides)
+
+    def allocate(self, shape: Sequence[int], size: int) -> Operand:
+        """Returns room for a result that takes `size` bytes."""
+        memory = np.empty(size, np.uint8).view(self._bits_type)
+        return Operand(memory, shape, self._layout(shape).strides)
+
+    def load(self, operand: Operand) -> Array:
+        """The inverse of `store`."""
+        memory = unpack_nibbles(operand.memory) if self._is_packed else operand.memory
+        return self._layout(operand.shape).load(memory).view(self.info.dtype)
+
+    def _layout(self, shape: Sequence[int]) -> Strided | Tagged:
+        if self._strides:
+            return Strided(self._strides, shape)
+        return Tagged(self.info.layout, shape)
+
+    def _refuse(self, expected: object, found: object) -> Error:
+        return Error(f"{self.label}: expected {expected}, got {found}")
+
+    def _with_type(self, array: Array) -> Array:
+        wanted = self.info.dtype
+        if not array.dtype.isnative:
+            array = array.astype(array.dtype.newbyteorder())
+            array.flags.writeable = False
+        if array.dtype == wanted:
+            return array
+        if self._other_type is not None and array.dtype == self._other_type:
+            return array.view(wanted)
+        raise self._refuse(f"type {wanted}", array.dtype)
+
+    def _from_numbers(self, numbers: Any) -> Array:
+        wanted = self.info.dtype
+        try:
+            found = np.asarray(numbers)
+        except ValueError as error:
+            raise self._refuse("an array", "rows of different lengths") from error
+        if found.dtype.kind not in "biuf":
+            raise self._refuse(f"numbers of type {wanted}", found.dtype)
+        with np.errstate(invalid="ignore"):
+            array = found.astype(wanted)
+        if "float" not in wanted.name:
+            changed = found[array != found]
+            if changed.size:
+                raise self._refuse(f"numbers of type {wanted}", changed[0])
+        return array
+
+    def _view_dlpack(self, tensor: Any) -> Array:
+        device = int(tensor.__dlpack_device__()[0])
+        if device not in _HOST_DEVICES:
+            raise self._refuse("host memory", f"DLPack device type {device}")
+        try:
+            try:
+                capsule = tensor.__dlpack__(max_version=_DLPACK_VERSION)
+            except TypeError:
+                capsule = tensor.__dlpack__()  # From before DLPack 1.0.
+            borrowed = _runtime.BorrowedTensor(capsule)
+        except (BufferError, Error, RuntimeError) as error:
+            raise Error(f"{self.label}: {error}") from error
+
+        code, bits, lanes = borrowed.dtype
+        if (code, bits) not in _TYPE_NAMES or lanes != 1:
+            found = f"DLPack's code {code} with {bits} bits and {lanes} lanes"
+            raise self._refuse(f"type {self.info.dtype}", found)
+        dtype = dtype_of(code, bits)
+        if bits == 8 * dtype.itemsize:
+            return borrowed.view(dtype)
+        items = unpack_nibbles(borrowed.view_packed())[: math.prod(borrowed.shape)]
+        items.flags.writeable = False
+        return items.reshape(borrowed.shape).view(dtype)
+
+
+def fits(shape: Sequence[int], info: TensorInfo) -> bool:
+    """Whether `shape` has the rank and the fixed extents of `info`."""
+    if info.shape is None:
+        return True
+    return len(shape) == len(info.shape) and all(
+        found == wanted or not isinstance(wanted, int)
+        for found, wanted in zip(shape, info.shape, strict=True)
+    )
