@@ -113,10 +113,16 @@ void Generator::multiply(const VectorRegister &sum,
     return as.vfmadd231ps(sum, source, weights);
   case Dot::BF16:
     return as.vdpbf16ps(sum, source, weights);
-  case Dot::Bytes:
-    return isSignedInteger(format.source)
-               ? as.vpdpbusd(sum, weights, source, encoding)
-               : as.vpdpbusd(sum, source, weights, encoding);
+  case Dot::Bytes: {
+    const bool isSigned = isSignedInteger(format.source);
+    const VectorRegister &unsignedSide = isSigned ? weights : source;
+    const VectorRegister &signedSide = isSigned ? source : weights;
+    if (as.target.vnni)
+      return as.vpdpbusd(sum, unsignedSide, signedSide, encoding);
+    as.vpmaddubsw(temporary, unsignedSide, signedSide);
+    as.vpmaddwd(temporary, temporary, as.splat<int16_t>(1));
+    return as.vpaddd(sum, sum, temporary);
+  }
   case Dot::Words:
     if (as.target.vnni)
       return as.vpdpwssd(sum, source, weights, encoding);

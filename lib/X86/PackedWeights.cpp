@@ -3,40 +3,63 @@
 #include "X86/PanelPacker.h"
 #include "X86/Parallel.h"
 
+#include <atomic>
+
 namespace postfuse::x86 {
 
 PackedWeights::PackedWeights(CodeCache &cache, const Kernel &kernel,
                              std::byte *const *buffers, Workers &workers) {
+  const Contraction &contraction = *kernel.contraction;
+  const PanelFormat general =
+      PanelFormat::choose(contraction, Product(kernel), cache.target());
+  const Frame frame{buffers, nullptr, &workers};
+  if (const auto narrow = general.narrowed(contraction, cache.target())) {
+    panelFormat = *narrow;
+    if (tryPack(cache, kernel, frame, true))
+      return;
+  }
+  panelFormat = general;
+  tryPack(cache, kernel, frame, false);
+}
+
+bool PackedWeights::tryPack(CodeCache &cache, const Kernel &kernel,
+                            const Frame &frame, bool onlyIfNarrow) {
   const Product product(kernel);
   const int64_t depth = product.depth.extent;
-  panelFormat =
-      PanelFormat::choose(*kernel.contraction, product, cache.target());
   panelCount = repeatsColumns(product)
                    ? 1
                    : ceilDiv(product.columns.extent, panelFormat.columns);
 
   ScratchLayout parts;
-  parts.reserve(panelFormat.unitBytes(depth));
+  const size_t unitBytes = panelFormat.unitBytes(depth);
+  parts.reserve(unitBytes);
   parametersOffset = parts.reserve(panelFormat.parameterBytes(depth)).offset;
   sumsOffset = parts.reserve<int32_t>(panelFormat.columns).offset;
   panelBytes = parts.bytes();
   const int64_t panels = product.batch.extent * panelCount;
+  storage = {};
   storage = AlignedMemory(panels * panelBytes);
 
   ScratchLayout layout;
   const PanelPacker packer(cache, layout, kernel, product, panelFormat);
-  const AlignedMemory scratch(layout.bytes() * workers.count());
-  runShares({buffers, scratch.data(), &workers},
-            workersFor(storage.size(), workers.count()), layout.bytes(), panels,
+  const int available = frame.workers->count();
+  const AlignedMemory scratch(layout.bytes() * available);
+  std::atomic<bool> holds = true;
+  runShares({frame.buffers, scratch.data(), frame.workers},
+            workersFor(storage.size(), available), layout.bytes(), panels,
             [&](int64_t begin, int64_t end, std::byte *own) {
-              for (int64_t number = begin; number < end; ++number) {
+              for (int64_t number = begin; number < end && holds; ++number) {
                 const int64_t batch = number / panelCount;
                 const int64_t index = number % panelCount;
-                packer.pack({buffers, nullptr, own}, batch,
-                            index * panelFormat.columns, 0, depth,
-                            panel(batch, index));
+                const Panel into = panel(batch, index);
+                packer.pack({frame.buffers, nullptr, own}, batch,
+                            index * panelFormat.columns, 0, depth, into);
+                if (onlyIfNarrow &&
+                    !panelFormat.isNarrow({into.units, unitBytes}))
+                  holds = false;
               }
             });
+  return holds;
 }
 
 } // namespace postfuse::x86

@@ -2,7 +2,7 @@
 #define POSTFUSE_X86_PACKEDWEIGHTS_H
 
 #include "Core/AlignedMemory.h"
-#include "Core/Workers.h"
+#include "X86/Jit.h"
 #include "X86/PanelFormat.h"
 
 namespace postfuse::x86 {
@@ -23,6 +23,9 @@ public:
   }
 
 private:
+  /// With `onlyIfNarrow`, it gives up at the first panel that is not narrow.
+  bool tryPack(CodeCache &cache, const Kernel &kernel, const Frame &frame,
+               bool onlyIfNarrow);
   PanelFormat panelFormat;
   int64_t panelCount, panelBytes, parametersOffset, sumsOffset;
   AlignedMemory storage;

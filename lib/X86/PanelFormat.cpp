@@ -10,6 +10,11 @@ using enum ElementType;
 /// A block of the depth holds whole groups, so groups are no deeper than this.
 constexpr int64_t maxGroupDepth = 256;
 
+/// Without VNNI, Dot::Bytes adds each two products in 16 bits and saturates.
+/// That is exact for weights of 7 bits: signed ones of up to this magnitude,
+/// and unsigned ones of up to twice that.
+constexpr int narrowRadius = 64;
+
 bool fitsInWord(ElementType type) { return bitWidth(type) <= 8 || type == S16; }
 
 PanelFormat chooseForIntegers(ElementType source, ElementType weights,
@@ -17,7 +22,7 @@ PanelFormat chooseForIntegers(ElementType source, ElementType weights,
   const ElementType stored = weights == Bool ? U8 : weights;
   if (!fitsInWord(source) || !fitsInWord(weights))
     return {Dot::Dwords, S32, stored};
-  if (!target.vnni || bitWidth(source) > 8 || bitWidth(weights) > 8)
+  if (bitWidth(source) > 8 || bitWidth(stored) > (target.vnni ? 8 : 4))
     return {Dot::Words, S16, stored};
 
   // The weights give way, since they are packed anyway. Unsigned 4-bit values
@@ -71,6 +76,24 @@ PanelFormat PanelFormat::choose(const Contraction &contraction,
       std::clamp<int64_t>(roundUp(product.columns.extent, target.lanes()),
                           target.lanes(), maxPanelColumns);
   return format;
+}
+
+std::optional<PanelFormat> PanelFormat::narrowed(const Contraction &contraction,
+                                                 const Target &target) const {
+  if (target.vnni || dot != Dot::Words || bitWidth(stored) != 8 ||
+      bitWidth(contraction.source.type) > 8)
+    return std::nullopt;
+  if (isSignedInteger(contraction.source.type))
+    return {{Dot::Bytes, S8, U8, stored == S8 ? narrowRadius : 0, columns}};
+  return {{Dot::Bytes, U8, S8, stored == U8 ? -narrowRadius : 0, columns}};
+}
+
+bool PanelFormat::isNarrow(std::span<const std::byte> units) const {
+  const uint8_t toUnsigned = stored == S8 ? narrowRadius : 0;
+  uint8_t greatest = 0;
+  for (const std::byte weight : units)
+    greatest = std::max<uint8_t>(greatest, uint8_t(weight) + toUnsigned);
+  return greatest <= 2 * narrowRadius;
 }
 
 PanelFormat PanelFormat::decoded(int64_t width) const {

@@ -14,7 +14,7 @@ enum class Dot : uint8_t {
   F32,    ///< One f32.
   BF16,   ///< Two bf16.
   Bytes,  ///< Four bytes, unsigned on one side and signed on the other.
-  Words,  ///< Two s16. `vpmaddubsw` would save the widening, but saturates.
+  Words,  ///< Two s16.
   Dwords, ///< One s32.
 };
 
@@ -41,6 +41,12 @@ struct PanelFormat {
 
   static PanelFormat choose(const Contraction &contraction,
                             const Product &product, const Target &target);
+
+  /// A faster format, if there is one, for 8-bit weights that turn out to need
+  /// only 7. It holds if isNarrow() does for all units.
+  std::optional<PanelFormat> narrowed(const Contraction &contraction,
+                                      const Target &target) const;
+  bool isNarrow(std::span<const std::byte> units) const;
 
   int stepDepth() const {
     if (dot == Dot::Bytes)

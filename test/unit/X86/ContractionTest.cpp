@@ -76,6 +76,17 @@ TEST(Contraction, Integers) {
   }
 }
 
+TEST(Contraction, WeightsOfSevenBits) {
+  for (const Contents contents : {Contents::Narrow, Contents::AlmostNarrow})
+    for (const ElementType source : {U8, S8})
+      for (const ElementType weights : {U8, S8}) {
+        ProductCase test({1, 40, 150, 70}, 0);
+        test.multiply(ScalarType::I32, source, weights).weights =
+            test.buffer(weights, test.dense({Depth, Columns}), contents);
+        test.finish();
+      }
+}
+
 TEST(Contraction, Floats) {
   for (uint64_t seed = 0; seed < 200; ++seed) {
     ProductCase test = ProductCase::withRandomExtents(seed);

@@ -137,10 +137,18 @@ Access KernelCase::buffer(ElementType type, const IndexMap &map,
   for (int i = 0; i < 7; ++i)
     small[i] = smallBits(i - 3, type);
   Bytes &bytes = buffers.emplace_back(byteSize(type, count));
+  const int64_t centre = isSignedInteger(type) ? 0 : 64;
+  const auto next = [&]() -> uint64_t {
+    if (contents == Contents::Wild)
+      return wildBits(random, type);
+    if (contents == Contents::Small)
+      return small[random() % small.size()];
+    return centre + std::clamp<int64_t>(draw(random, -200, 200), -64, 64);
+  };
   for (int64_t i = 0; i < count; ++i)
-    writeElement(bytes.data(), type, i,
-                 contents == Contents::Wild ? wildBits(random, type)
-                                            : small[random() % small.size()]);
+    writeElement(bytes.data(), type, i, next());
+  if (contents == Contents::AlmostNarrow)
+    writeElement(bytes.data(), type, count - 1, centre + 127);
   types.push_back(type);
   return {unsigned(buffers.size() - 1), type, map};
 }

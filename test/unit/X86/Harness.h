@@ -27,6 +27,10 @@ enum class Contents : uint8_t {
   Wild,
   /// Small whole numbers, whose sums are exact in any order.
   Small,
+  /// Integers of 7 bits, often the least or the greatest.
+  Narrow,
+  /// The same, but for one element that is too large.
+  AlmostNarrow,
 };
 
 /// A kernel with its buffers, which it runs both through the JIT and one index
