@@ -33,6 +33,7 @@ postfuse_library(PostfuseRuntime
   MlirCalls.cpp
   Specialization.cpp
   Targets.cpp
+  Team.cpp
   Tensors.cpp
   Threads.cpp
   LINK PostfuseModuleFile PostfuseVulkan PostfuseX86 Threads::Threads

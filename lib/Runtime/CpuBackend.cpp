@@ -5,6 +5,7 @@
 #include "Core/Validate.h"
 #include "Runtime/Constants.h"
 #include "Runtime/Memory.h"
+#include "Runtime/Team.h"
 #include "X86/Jit.h"
 #include "X86/Memory.h"
 
@@ -144,7 +145,8 @@ private:
   std::vector<bool> isReadInCalls;
 };
 
-/// The workspace is the arena, followed by the scratch memory of the workers.
+/// The workspace holds the arena, the scratch memory of each worker, and what
+/// their team needs.
 class CpuCall final : public PreparedCall {
 public:
   CpuCall(Machine &machine, const Plan &plan,
@@ -158,11 +160,12 @@ public:
       launches.push_back(machine.jit.compile(
           plan.steps[step].kernel.resolve(symbols), constants->packed[step]));
       scratchBytes = std::max(scratchBytes, launches.back()->scratchBytes());
+      members = std::max(members, launches.back()->workers());
     }
   }
 
   size_t workspaceBytes() const override {
-    return arena.bytes + scratchBytes * workers->count();
+    return teamOffset() + teamBytes(members);
   }
 
   void run(std::byte **buffers, std::byte *workspace) const override {
@@ -170,9 +173,13 @@ public:
       buffers[buffer] = const_cast<std::byte *>(contents.bytes.data());
     for (auto [buffer, offset] : arena.placements)
       buffers[buffer] = workspace + offset;
-    x86::Frame frame = {buffers, workspace + arena.bytes, workers.get()};
-    for (const auto &launch : launches)
-      launch->run(frame);
+    const auto runLaunches = [&](Workers &team) {
+      for (const auto &launch : launches)
+        launch->run({buffers, workspace + arena.bytes, &team});
+    };
+    if (members == 1)
+      return runLaunches(*workers);
+    runTeam(*workers, members, workspace + teamOffset(), std::ref(runLaunches));
   }
 
   double time(std::byte **buffers, std::byte *workspace,
@@ -185,11 +192,14 @@ public:
   }
 
 private:
+  size_t teamOffset() const { return arena.bytes + scratchBytes * members; }
+
   std::shared_ptr<Workers> workers;
   std::shared_ptr<const Constants> constants;
   Arena arena;
   std::vector<std::unique_ptr<x86::Launch>> launches;
   size_t scratchBytes = 0;
+  int members = 1;
 };
 
 class CpuPlan final : public BoundPlan {

@@ -18,6 +18,7 @@ postfuse_library(PostfuseX86
   Product.cpp
   ProductSchedule.cpp
   ReduceLaunch.cpp
+  ReducePasses.cpp
   RowGrouper.cpp
   ScalarLanes.cpp
   SourcePacker.cpp

@@ -47,6 +47,7 @@ public:
                     std::shared_ptr<const PackedWeights> weights);
 
   size_t scratchBytes() const override { return layout.bytes(); }
+  int workers() const override { return schedule.workers; }
 
   void run(const Frame &frame) const override {
     runShares(frame, schedule.workers, layout.bytes(), tasks,

@@ -20,6 +20,8 @@ public:
     return loops ? loops->scratchBytes() : 0;
   }
 
+  int workers() const override { return loops ? loops->workers() : 1; }
+
   void run(const Frame &frame) const override {
     for (const auto &[buffer, offset, count] : cleared)
       if (count.constant() > 0)

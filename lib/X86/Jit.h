@@ -32,6 +32,9 @@ public:
   /// not grow with the tensors.
   virtual size_t scratchBytes() const = 0;
 
+  /// The most workers that it keeps busy.
+  virtual int workers() const = 0;
+
   /// Allocates nothing and throws nothing. It sets the floating-point modes
   /// that it needs on each thread, and restores them.
   virtual void run(const Frame &frame) const = 0;

@@ -16,7 +16,7 @@ class MapLaunch final : public Launch {
 public:
   MapLaunch(CodeCache &cache, const Kernel &kernel,
             const TileSchedule &schedule)
-      : tiling(schedule.tiling), workers(schedule.workers),
+      : tiling(schedule.tiling), workerCount(schedule.workers),
         streaming(schedule.streaming),
         rowTiles(ceilDiv(tiling.rows, tiling.tileRows)),
         columnTiles(ceilDiv(tiling.columns, tiling.tileColumns)),
@@ -24,9 +24,10 @@ public:
         program(cache, layout, recipeOf(kernel, schedule), tiling) {}
 
   size_t scratchBytes() const override { return layout.bytes(); }
+  int workers() const override { return workerCount; }
 
   void run(const Frame &frame) const override {
-    runShares(frame, workers, layout.bytes(), tiles,
+    runShares(frame, workerCount, layout.bytes(), tiles,
               [&](int64_t begin, int64_t end, std::byte *scratch) {
                 for (int64_t index = begin; index < end; ++index)
                   program.run({frame.buffers, nullptr, scratch}, tileAt(index));
@@ -45,7 +46,7 @@ private:
   }
 
   Tiling tiling;
-  int workers;
+  int workerCount;
   bool streaming;
   int64_t rowTiles, columnTiles, tiles;
   ScratchLayout layout;

@@ -47,17 +47,11 @@ void runShares(const Frame &frame, int workers, int64_t scratchBytes,
     return share(0, tasks, frame.scratch);
   }
   const int count = std::min<int64_t>({workers, tasks, frame.workers->count()});
-  const auto job = [&](int worker) {
+  forEachWorker(*frame.workers, count, [&](int worker) {
     const DefaultFloatModes modes;
     share(tasks * worker / count, tasks * (worker + 1) / count,
           frame.scratch + worker * scratchBytes);
-  };
-  frame.workers->run(
-      count,
-      [](const void *context, int worker) {
-        (*static_cast<decltype(&job)>(context))(worker);
-      },
-      &job);
+  });
 }
 
 } // namespace postfuse::x86

@@ -72,5 +72,27 @@ TEST(Threads, TheHostMayBringItsOwn) {
   EXPECT_EQ(widest, 3);
 }
 
+TEST(Threads, TheKernelsOfACallShareOneParallelRegion) {
+  PostfuseModule module(compile(twoLayers));
+  tools::Call call = makeCall(module, 500);
+  std::vector<std::byte> expected =
+      Bound(module, call.arguments(), {.threads = 1}).compute(call);
+
+  int regions = 0;
+  auto spawn = [](void *pool, int32_t count, void (*task)(void *, int32_t),
+                  void *context) {
+    ++*static_cast<int *>(pool);
+    std::vector<std::jthread> threads(count);
+    while (count-- > 0)
+      threads[count] = std::jthread(task, context, count);
+  };
+  Bound function(module, call.arguments(),
+                 {.threads = 5, .parallelFor = spawn, .pool = &regions});
+  regions = 0;
+  for (int round = 0; round < 20; ++round)
+    EXPECT_EQ(function.compute(call), expected);
+  EXPECT_EQ(regions, 20);
+}
+
 } // namespace
 } // namespace postfuse::test

@@ -97,6 +97,32 @@ TEST(Reduce, PassesOverAnyAxes) {
   }
 }
 
+/// Few long rows are shared by the workers, and others carry the costly value.
+TEST(Reduce, CostlyValuesOverLongAndShortRows) {
+  for (const auto [rows, length] : {std::pair<int64_t, int64_t>{1, 300007},
+                                    {3, 9000},
+                                    {40, 1500},
+                                    {70, 13}})
+    for (const bool transposed : {false, true}) {
+      KernelCase test({rows, length}, length);
+      test.kernel.reducedAxes = 1;
+      const IndexMap map = transposed ? test.dense({1, 0}) : test.dense({0, 1});
+      const auto reduce = [&](Primitive primitive, Scalar value) {
+        return test.builder.apply(primitive, value.type(), {value});
+      };
+      Scalar x = test.load(transposed ? S64 : S32, map);
+      x = x - reduce(Primitive::ReduceMin, x);
+      for (int step = 0; step < 3; ++step)
+        x = (x * 3) ^ (x >> 7);
+      const Scalar sum = reduce(Primitive::ReduceAdd, x);
+      test.store(transposed ? S64 : S32, map, x + sum);
+      test.store(transposed ? S64 : S32, test.loop(0), sum);
+      for (const Target &target : availableTargets())
+        for (const int workers : {1, 3})
+          EXPECT_TRUE(test.agrees(withSmallCaches(target), workers)) << length;
+    }
+}
+
 TEST(Reduce, StoresInterleavedRows) {
   for (const int64_t depth : {3, 64, 150}) {
     KernelCase test({200, depth}, depth);

@@ -1,0 +1,65 @@
+#include "X86/ReducePasses.h"
+
+#include <algorithm>
+
+namespace postfuse::x86 {
+
+/// What a store and a load are worth, in instructions.
+constexpr int carryCost = 5;
+
+static std::span<const ValueId> inputsOf(const Instruction &instruction) {
+  return {instruction.operands.data(), operandCount(instruction.primitive)};
+}
+
+std::vector<int> findPasses(const Program &program) {
+  std::vector<int> passes;
+  for (const Instruction &instruction : program) {
+    int pass = 0;
+    for (const ValueId input : inputsOf(instruction))
+      pass = std::max(pass, passes[input]);
+    passes.push_back(pass + isReduction(instruction.primitive));
+  }
+  return passes;
+}
+
+bool usesReducedLoops(const Kernel &kernel, const Access &access) {
+  for (size_t axis = kernel.loops.size() - kernel.reducedAxes;
+       axis < kernel.loops.size(); ++axis)
+    if (access.map.uses(axis))
+      return true;
+  return false;
+}
+
+std::vector<ValueId> findCarriedValues(const Kernel &kernel) {
+  const Program &program = kernel.program;
+  const std::vector<int> passOf = findPasses(program);
+  std::vector<bool> isUsedLater(program.size());
+  for (ValueId id = 0; id < program.size(); ++id)
+    for (const ValueId input : inputsOf(program[id]))
+      if (!isReduction(program[id].primitive) && passOf[input] < passOf[id])
+        isUsedLater[input] = true;
+
+  // The instructions that it takes to get a value again, for each element.
+  std::vector<int> costs(program.size());
+  std::vector<ValueId> carried;
+  for (ValueId id = 0; id < program.size(); ++id) {
+    const auto [primitive, type, operands, immediate] = program[id];
+    int cost = 0;
+    for (const ValueId input : inputsOf(program[id]))
+      cost += costs[input];
+    if (primitive == Primitive::Load)
+      cost = usesReducedLoops(kernel, kernel.loads[immediate]);
+    else if (isReduction(primitive))
+      cost = 0;
+    else if (cost != 0)
+      cost = std::min(cost + 1, carryCost);
+    if (cost == carryCost && isUsedLater[id] && type != ScalarType::I1) {
+      carried.push_back(id);
+      cost = 1;
+    }
+    costs[id] = cost;
+  }
+  return carried;
+}
+
+} // namespace postfuse::x86
