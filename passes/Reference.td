@@ -2,6 +2,7 @@
 
 include "Import/Passes.td"
 include "Canonicalize/Passes.td"
+include "Merge/Passes.td"
 include "Fuse/Passes.td"
 include "Lower/Passes.td"
 include "ToSPIRV/Passes.td"

@@ -6,4 +6,4 @@ postfuse_library(PostfuseCompiler USES_MLIR
   Pipelines.cpp
   Read.cpp
   LINK PostfuseCanonicalize PostfuseFuse PostfuseGraph PostfuseImport
-       PostfuseKernel PostfuseLower PostfuseToSPIRV)
+       PostfuseKernel PostfuseLower PostfuseMerge PostfuseToSPIRV)

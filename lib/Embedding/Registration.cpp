@@ -5,6 +5,7 @@
 #include "Host/Pipelines.h"
 #include "Import/Passes.h"
 #include "Lower/Passes.h"
+#include "Merge/Passes.h"
 #include "ToSPIRV/Passes.h"
 #include "postfuse/Pipelines.h"
 
@@ -34,6 +35,7 @@ struct OptimizeOptions : PassPipelineOptions<OptimizeOptions> {
 void registerEachPass() {
   registerImportPasses();
   registerCanonicalizePasses();
+  registerMergePasses();
   registerFusePasses();
   registerLowerPasses();
   registerToSPIRVPasses();
