@@ -1,6 +1,7 @@
 // The dialect itself, and its layout attributes.
 
 #include "Graph/Constraints.h"
+#include "Graph/Names.h"
 #include "Graph/Ops.h"
 #include "Graph/Tensors.h"
 
@@ -53,10 +54,18 @@ Operation *GraphDialect::materializeConstant(OpBuilder &builder,
 LogicalResult GraphDialect::verifyRegionArgAttribute(Operation *op, unsigned,
                                                      unsigned argument,
                                                      NamedAttribute attribute) {
+  if (attribute.getName() == nameAttrName) {
+    if (isa<StringAttr>(attribute.getValue()))
+      return success();
+    return op->emitOpError()
+           << "expected " << nameAttrName << " on argument " << argument
+           << " to be a string, got " << attribute.getValue();
+  }
   if (attribute.getName() != constantAttrName)
     return op->emitOpError()
            << "expected the attribute of argument " << argument << " to be "
-           << constantAttrName << ", got " << attribute.getName().getValue();
+           << constantAttrName << " or " << nameAttrName << ", got "
+           << attribute.getName().getValue();
   if (!isa<UnitAttr>(attribute.getValue()))
     return op->emitOpError()
            << "expected " << constantAttrName << " on argument " << argument

@@ -105,6 +105,8 @@ typedef struct PostfuseTensorInfo {
   const int64_t *strides;
   /// The size of its memory, with any padding, or -1 if only known at the call.
   int64_t bytes;
+  /// Its attribute `postfuse.name`, or "".
+  const char *name;
 } PostfuseTensorInfo;
 
 /// The name of the function that was compiled. The module owns it.

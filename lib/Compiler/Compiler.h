@@ -2,11 +2,16 @@
 #define POSTFUSE_COMPILER_COMPILER_H
 
 #include "Compiler/Options.h"
+#include "Compiler/Resources.h"
 #include "Core/Module.h"
 
 #include "mlir/Dialect/Func/IR/FuncOps.h"
 #include "mlir/IR/BuiltinOps.h"
 #include "mlir/IR/OwningOpRef.h"
+
+namespace mlir {
+class DialectResourceBlobManager;
+} // namespace mlir
 
 namespace postfuse {
 
@@ -14,7 +19,16 @@ namespace postfuse {
 struct Source {
   std::string_view contents;
   std::string_view name = "<source>";
+  /// The data of the resources that `contents` names but does not hold.
+  Resources resources = {};
 };
+
+/// The parts of a compilation, in order.
+enum class Phase : uint8_t { Read, Import, Fuse, Lower, Export, Spirv };
+const char *nameOf(Phase phase);
+
+/// Is told when each phase starts, and may throw to stop the compilation.
+using Progress = std::function<void(Phase)>;
 
 /// An entry function in the graph dialect, before any rewrite or fusion. It
 /// needs neither its source nor its Compiler to stay alive.
@@ -23,6 +37,9 @@ struct ImportedFunction {
   mlir::OwningOpRef<mlir::ModuleOp> module;
   mlir::func::FuncOp function;
   std::vector<Remark> remarks;
+  Resources resources;
+  /// What the resource constants of `module` point into.
+  std::shared_ptr<mlir::DialectResourceBlobManager> blobs;
 };
 
 /// Turns MLIR into modules. Each call throws Error with all its diagnostics.
@@ -32,14 +49,17 @@ class Compiler {
 public:
   /// Reads `source` and imports one function, with what that calls. Without an
   /// `entry` it is `main`, or else the only public function.
-  ImportedFunction import(const Source &source, std::string_view entry = {});
+  ImportedFunction import(const Source &source, std::string_view entry = {},
+                          const Progress &progress = {});
 
   /// Optimizes, lowers and exports a copy of `imported`.
   static Module compile(const ImportedFunction &imported,
-                        const CompileOptions &options = {});
+                        const CompileOptions &options = {},
+                        const Progress &progress = {});
 
-  Module compile(const Source &source, const CompileOptions &options = {}) {
-    return compile(import(source, options.entry), options);
+  Module compile(const Source &source, const CompileOptions &options = {},
+                 const Progress &progress = {}) {
+    return compile(import(source, options.entry, progress), options, progress);
   }
 
 private:

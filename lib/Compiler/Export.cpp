@@ -31,6 +31,8 @@ void refuseOtherOps(func::FuncOp function) {
 
 class Exporter {
 public:
+  explicit Exporter(const Resources &resources) : resources(resources) {}
+
   Plan run(func::FuncOp function) && {
     plan.name = function.getName();
     plan.symbols = kernel::getSymbols(function);
@@ -63,7 +65,7 @@ private:
         buffer.layout = graph::layoutOf(type);
       if (Attribute contents;
           role == Role::Literal && matchPattern(value, m_Constant(&contents)))
-        buffer.literal = exportLiteral(contents, buffer);
+        buffer.literal = exportLiteral(contents, buffer, resources);
     } catch (const Error &error) {
       fail(prefixOf(value.getLoc()), error.what());
     }
@@ -106,17 +108,18 @@ private:
     }
   }
 
+  const Resources &resources;
   Plan plan;
   DenseMap<Value, unsigned> numbers;
 };
 
 } // namespace
 
-Plan exportPlan(func::FuncOp function) {
+Plan exportPlan(func::FuncOp function, const Resources &resources) {
   if (function.isDeclaration())
     fail("expected @", function.getName().str(), " to have a body, got none");
   refuseOtherOps(function);
-  Plan plan = Exporter().run(function);
+  Plan plan = Exporter(resources).run(function);
   validate(plan);
   return plan;
 }

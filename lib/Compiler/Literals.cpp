@@ -1,5 +1,6 @@
 #include "Compiler/Literals.h"
 
+#include "Core/Arithmetic.h"
 #include "Core/Error.h"
 #include "Core/Fields.h"
 #include "Core/Padding.h"
@@ -28,7 +29,7 @@ public:
       : width(byteSize(buffer.type, 1)) {
     auto dense = dyn_cast<DenseElementsAttr>(value);
     if (auto resource = dyn_cast<DenseResourceElementsAttr>(value))
-      readResource(resource);
+      readResource(resource, buffer.type);
     else if (dense && dense.isSplat())
       append(dense.getSplatValue<Attribute>());
     else if (dense && buffer.type != ElementType::Bool)
@@ -46,16 +47,26 @@ public:
   }
 
 private:
-  void readResource(DenseResourceElementsAttr resource) {
+  void readResource(DenseResourceElementsAttr resource, ElementType type) {
     std::string name = resource.getRawHandle().getKey().str();
     const AsmResourceBlob *blob = resource.getRawHandle().getBlob();
     if (!blob)
       fail("expected data for the resource '", name, "', got none");
     data = blob->getData();
-    Size expected = Size(resource.getNumElements()) * width;
+    int64_t count = resource.getNumElements();
+    if (bitWidth(type) == 4 && std::ssize(data) == ceilDiv(count, 2))
+      return unpackNibbles(count);
+    Size expected = Size(count) * width;
     if (expected != std::ssize(data))
       fail("expected ", expected.str(), " bytes in the resource '", name,
            "', got ", data.size());
+  }
+
+  void unpackNibbles(int64_t count) {
+    storage.resize(count);
+    for (int64_t index = 0; index < count; ++index)
+      storage[index] = static_cast<char>(data[index / 2] >> index % 2 * 4);
+    data = storage;
   }
 
   void readOneByOne(ElementsAttr elements) {
@@ -119,9 +130,27 @@ void storeElement(Bytes &bytes, ElementType type, int64_t offset,
                 element.size());
 }
 
+int64_t sizeOf(const Buffer &buffer) {
+  return (buffer.footprint * bitWidth(buffer.type) + 7).constant() / 8;
+}
+
+/// The one of `resources` that holds `value` just as it lies in `buffer`, or
+/// null. Booleans never do, as any byte but 0 and 1 has to be replaced.
+const SharedBytes *findReady(Attribute value, const Buffer &buffer,
+                             const Resources &resources) {
+  auto resource = dyn_cast<DenseResourceElementsAttr>(value);
+  if (!resource || !buffer.layout.isRowMajor() ||
+      buffer.type == ElementType::Bool)
+    return nullptr;
+  auto found =
+      resources.find(std::string_view(resource.getRawHandle().getKey()));
+  bool isReady = found != resources.end() &&
+                 std::ssize(found->second.bytes) == sizeOf(buffer);
+  return isReady ? &found->second : nullptr;
+}
+
 Bytes layOut(Attribute value, const Buffer &buffer) {
-  int64_t size =
-      ((buffer.footprint * bitWidth(buffer.type) + 7).constant()) / 8;
+  int64_t size = sizeOf(buffer);
   if (size == 0)
     return {};
   auto dense = dyn_cast<DenseElementsAttr>(value);
@@ -149,7 +178,10 @@ Bytes layOut(Attribute value, const Buffer &buffer) {
 
 } // namespace
 
-SharedBytes exportLiteral(Attribute value, const Buffer &buffer) {
+SharedBytes exportLiteral(Attribute value, const Buffer &buffer,
+                          const Resources &resources) {
+  if (const SharedBytes *ready = findReady(value, buffer, resources))
+    return *ready;
   auto bytes = std::make_shared<const Bytes>(layOut(value, buffer));
   return {*bytes, bytes};
 }

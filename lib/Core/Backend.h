@@ -8,12 +8,14 @@
 // may be called from many threads at once, and reports failure by throwing
 // Error. An object keeps alive whatever it needs of the one that made it.
 //
-// Host memory is passed as a table with an address for each buffer of the plan,
-// by number. Memory holds physical bytes, with no particular alignment.
+// Memory is passed as a table with an address for each buffer of the plan, by
+// number. It holds physical bytes, with no particular alignment. The tensors of
+// a call may also lie in the target's DeviceMemory.
 
 #ifndef POSTFUSE_CORE_BACKEND_H
 #define POSTFUSE_CORE_BACKEND_H
 
+#include "Core/DeviceMemory.h"
 #include "Core/Module.h"
 #include "Core/Symbols.h"
 
@@ -59,6 +61,9 @@ public:
 
   /// What it runs on, for a report: an instruction set or a device's name.
   virtual std::string describe() const = 0;
+
+  /// Null if its memory is the host's.
+  virtual std::shared_ptr<DeviceMemory> deviceMemory() const { return nullptr; }
 
   /// Takes the constants and runs the steps that run once. `buffers` holds the
   /// literals and the constant arguments, and is null elsewhere; the caller may

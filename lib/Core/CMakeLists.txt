@@ -4,6 +4,7 @@ postfuse_library(PostfuseCore
   Describe.cpp
   Divide.cpp
   Fields.cpp
+  FileMapping.cpp
   IndexMap.cpp
   Kernel.cpp
   Layout.cpp

@@ -22,6 +22,9 @@ struct Module {
   std::vector<Remark> remarks;
   /// The variants of each step, or nothing if it was compiled for the CPU only.
   std::vector<std::vector<DeviceVariant>> deviceCode;
+  /// What the source calls them. One that is empty or missing has no name.
+  std::vector<std::string> argumentNames;
+  std::vector<std::string> resultNames;
 };
 
 } // namespace postfuse

@@ -23,23 +23,35 @@ target_include_directories(PostfuseModuleFile SYSTEM PRIVATE
   ${POSTFUSE_FLATBUFFERS_INCLUDE} ${POSTFUSE_XXHASH_INCLUDE}
   ${CMAKE_CURRENT_BINARY_DIR})
 
+# What the compiler's C API needs in order to hand a module over.
+postfuse_library(PostfuseHandles
+  Explanation.cpp
+  Handles.cpp
+  Tensors.cpp
+  LINK PostfuseCore)
+target_include_directories(PostfuseHandles SYSTEM PUBLIC
+  ${POSTFUSE_DLPACK_INCLUDE})
+target_compile_definitions(PostfuseHandles INTERFACE
+  POSTFUSE_VERSION="${PROJECT_VERSION}")
+
 postfuse_library(PostfuseRuntime
   Api.cpp
+  BufferApi.cpp
   Constants.cpp
   CpuBackend.cpp
   Frame.cpp
   Function.cpp
   InPlace.cpp
   MlirCalls.cpp
+  ModuleApi.cpp
   Specialization.cpp
+  StagedFiles.cpp
   Targets.cpp
   Team.cpp
-  Tensors.cpp
   Threads.cpp
-  LINK PostfuseModuleFile PostfuseVulkan PostfuseX86 Threads::Threads
-       ${POSTFUSE_PTHREADPOOL})
+  LINK PostfuseHandles PostfuseModuleFile PostfuseVulkan PostfuseX86
+       Threads::Threads ${POSTFUSE_PTHREADPOOL})
 target_include_directories(PostfuseRuntime SYSTEM
-  PUBLIC ${POSTFUSE_DLPACK_INCLUDE}
   PRIVATE ${POSTFUSE_PTHREADPOOL_INCLUDE} ${CMAKE_CURRENT_BINARY_DIR})
 
 # The C API as a shared library, which exports nothing else.

@@ -2,6 +2,7 @@
 
 #include "Core/AlignedMemory.h"
 #include "Core/Arena.h"
+#include "Core/FileMapping.h"
 #include "Core/Validate.h"
 #include "Runtime/Constants.h"
 #include "Runtime/Memory.h"
@@ -74,8 +75,10 @@ public:
         run(step.kernel);
       constants.packed.push_back(packs(step) ? pack(step.kernel) : nullptr);
       for (const Access *read : readsOf(step.kernel))
-        if (lastReader[read->buffer] == &step && !isReadInCalls[read->buffer])
+        if (lastReader[read->buffer] == &step && !isReadInCalls[read->buffer]) {
           storage[read->buffer] = {};
+          dropPages(plan.buffers[read->buffer].literal);
+        }
     }
     for (unsigned buffer = 0; buffer < plan.buffers.size(); ++buffer)
       if (plan.buffers[buffer].constant && isReadInCalls[buffer])

@@ -214,8 +214,13 @@ private:
 };
 
 Module Decoder::decodeModule(const schema::Module *module) const {
+  // Older files have none.
+  auto names = [&](const auto *strings) {
+    return strings ? list(strings) : std::vector<std::string>();
+  };
   return {decode(module->plan()), list(module->remarks()),
-          list(module->device_code())};
+          list(module->device_code()), names(module->argument_names()),
+          names(module->result_names())};
 }
 
 } // namespace

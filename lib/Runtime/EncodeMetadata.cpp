@@ -221,9 +221,10 @@ private:
 };
 
 std::vector<std::byte> Encoder::encodeModule() {
-  builder.Finish(table(schema::CreateModule,
-                       tuple{encode(module.plan), list(module.remarks),
-                             list(module.deviceCode)}));
+  builder.Finish(table(
+      schema::CreateModule,
+      tuple{encode(module.plan), list(module.remarks), list(module.deviceCode),
+            list(module.argumentNames), list(module.resultNames)}));
   auto *bytes = reinterpret_cast<std::byte *>(builder.GetBufferPointer());
   return {bytes, bytes + builder.GetSize()};
 }

@@ -2,6 +2,7 @@
 
 #include "Core/AlignedMemory.h"
 #include "Core/Error.h"
+#include "Core/FileMapping.h"
 #include "Runtime/Constants.h"
 #include "Runtime/Specialization.h"
 #include "X86/Memory.h"
@@ -26,9 +27,10 @@ static void requireCount(size_t found, size_t expected, const char *what) {
          found);
 }
 
-Function::Function(std::shared_ptr<const Module> module, Backend &backend,
-                   std::span<const DLTensor> arguments)
-    : plan(module->plan), constantExtents(plan.arguments.size()) {
+Function::Function(const std::shared_ptr<const Module> &module,
+                   Backend &backend, std::span<const DLTensor> arguments)
+    : plan(module->plan), constantExtents(plan.arguments.size()),
+      device(backend.deviceMemory()) {
   std::vector<Port> constants = argumentPorts(plan, /*constant=*/true);
   if (!constants.empty() || !arguments.empty())
     requireCount(arguments.size(), plan.arguments.size(), " argument");
@@ -44,12 +46,13 @@ Function::Function(std::shared_ptr<const Module> module, Backend &backend,
   for (Port port : constants) {
     const DLTensor &tensor = arguments[port.index];
     TensorForm form(plan, port, symbols.values);
-    if (!form.fits(tensor) || !form.hasData(tensor))
+    if (!form.fits(tensor))
       form.refuse(tensor);
-    buffers[form.buffer] = addressOf(tensor);
+    buffers[form.buffer] = form.locate(tensor, /*device=*/nullptr);
   }
   validateBinding(plan, symbols);
-  bound = backend.bind(std::move(module), buffers, symbols);
+  bound = backend.bind(module, buffers, symbols);
+  dropPages(module->plan);
 }
 
 Function::~Function() {
@@ -142,8 +145,8 @@ Function::borrow(std::span<const DLTensor> arguments,
                  std::span<const DLTensor> results) const {
   requireCount(results.size(), plan.results.size(), " result");
   Borrowed context = borrow(arguments);
-  context->specialization->enterAddresses(arguments.data(), results.data(),
-                                          context->buffers.data());
+  context->specialization->enterAddresses(
+      arguments.data(), results.data(), device.get(), context->buffers.data());
   return context;
 }
 

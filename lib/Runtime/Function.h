@@ -28,7 +28,7 @@ public:
 
   /// The plan of `module` is valid. The function keeps only those of its
   /// literals that calls read, and no pointer to the arguments.
-  Function(std::shared_ptr<const Module> module, Backend &backend,
+  Function(const std::shared_ptr<const Module> &module, Backend &backend,
            std::span<const DLTensor> arguments);
   Function(const Function &) = delete;
   Function &operator=(const Function &) = delete;
@@ -36,6 +36,9 @@ public:
 
   /// The plan, without the contents of its literals.
   const Plan &signature() const { return plan; }
+
+  /// Where its tensors may lie besides the host; null on the CPU.
+  const std::shared_ptr<DeviceMemory> &deviceMemory() const { return device; }
 
   /// Generates the code for a run on `arguments`, whose data is not read.
   void prepare(std::span<const DLTensor> arguments) const;
@@ -74,6 +77,7 @@ private:
   Plan plan;
   /// By argument; empty for those that vary.
   std::vector<Extents> constantExtents;
+  std::shared_ptr<DeviceMemory> device;
   std::unique_ptr<BoundPlan> bound;
 
   /// A list that only grows, to the most calls that ever ran at once.

@@ -11,6 +11,8 @@
 
 struct PostfuseError {
   std::string message;
+  /// Whether it is never deleted.
+  bool isStatic = false;
 };
 
 struct PostfuseModule {
@@ -19,16 +21,24 @@ struct PostfuseModule {
   PostfuseModule(const PostfuseModule &) = delete;
   PostfuseModule &operator=(const PostfuseModule &) = delete;
 
+  /// Is written when it is first asked for.
+  const std::string &explanation() const;
+
   std::shared_ptr<const postfuse::Module> module;
   std::vector<PostfuseTensorInfo> arguments;
   std::vector<PostfuseTensorInfo> results;
+  std::vector<PostfuseRemark> remarks;
 
 private:
-  PostfuseTensorInfo describe(unsigned buffer);
+  std::vector<PostfuseTensorInfo> describe(std::span<const unsigned> buffers,
+                                           std::span<const std::string> names);
 
   // What the descriptions point to.
-  std::deque<postfuse::Extents> shapes;
+  std::deque<postfuse::Extents> axes;
   std::deque<std::string> layouts;
+
+  mutable std::mutex explanationMutex;
+  mutable std::string explained;
 };
 
 struct PostfuseFunction : postfuse::runtime::Function {

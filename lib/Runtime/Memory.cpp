@@ -2,6 +2,7 @@
 
 #include "Core/AlignedMemory.h"
 #include "Core/Error.h"
+#include "Core/FileMapping.h"
 
 #include <algorithm>
 #include <cerrno>
@@ -32,7 +33,8 @@ SharedBytes mapStream(std::FILE *stream, size_t size, std::string_view name) {
     failToRead(name);
   std::shared_ptr<void> mapping(address,
                                 [size](void *start) { munmap(start, size); });
-  return {{static_cast<const std::byte *>(address), size}, mapping};
+  return markFileMapped(
+      {{static_cast<const std::byte *>(address), size}, mapping});
 }
 
 SharedBytes readStream(std::FILE *stream, std::string_view name) {

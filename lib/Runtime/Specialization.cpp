@@ -35,18 +35,16 @@ static bool overlap(const TensorForm &first, const TensorForm &second,
 
 void Specialization::enterAddresses(const DLTensor *argumentTensors,
                                     const DLTensor *resultTensors,
+                                    const DeviceMemory *device,
                                     std::byte **buffers) const {
-  for (const TensorForm &argument : arguments) {
-    const DLTensor &tensor = argumentTensors[argument.port.index];
-    if (!argument.hasData(tensor))
-      argument.refuse(tensor);
-    buffers[argument.buffer] = addressOf(tensor);
-  }
+  for (const TensorForm &argument : arguments)
+    buffers[argument.buffer] =
+        argument.locate(argumentTensors[argument.port.index], device);
   for (const TensorForm &result : results) {
     const DLTensor &tensor = resultTensors[result.port.index];
-    if (!result.fits(tensor) || !result.hasData(tensor))
+    if (!result.fits(tensor))
       result.refuse(tensor);
-    buffers[result.buffer] = addressOf(tensor);
+    buffers[result.buffer] = result.locate(tensor, device);
     for (const TensorForm &argument : arguments)
       if (overlap(result, argument, buffers)) [[unlikely]]
         requireInPlace(result, argument, buffers);

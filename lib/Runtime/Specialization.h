@@ -24,9 +24,11 @@ public:
   }
 
   /// Enters the addresses of the tensors in `buffers`. Throws Error if one
-  /// lacks data, or if a result has the wrong form or overlaps what it may not.
+  /// has no data on the host or on `device`, or if a result has the wrong form
+  /// or overlaps what it may not.
   void enterAddresses(const DLTensor *argumentTensors,
-                      const DLTensor *resultTensors, std::byte **buffers) const;
+                      const DLTensor *resultTensors, const DeviceMemory *device,
+                      std::byte **buffers) const;
 
   const TensorForm &result(size_t index) const { return results[index]; }
   const PreparedCall &call() const { return *prepared; }

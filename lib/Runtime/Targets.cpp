@@ -2,6 +2,7 @@
 
 #include "Core/Error.h"
 #include "Runtime/CpuBackend.h"
+#include "Runtime/Guard.h"
 #include "Runtime/Threads.h"
 #include "Vulkan/Backend.h"
 
@@ -17,15 +18,12 @@ static std::shared_ptr<Workers> createWorkers(const PostfuseOptions &options) {
 }
 
 std::unique_ptr<Backend> createBackend(const PostfuseOptions &options) {
-  auto text = [](const char *option) -> std::string_view {
-    return option ? option : "";
-  };
-  std::string_view target = text(options.target);
+  std::string_view target = textOf(options.target);
   if (target.empty() || target == "cpu")
-    return createCpuBackend(x86::Target::host(text(options.isa)),
+    return createCpuBackend(x86::Target::host(textOf(options.isa)),
                             createWorkers(options));
   if (target == "vulkan")
-    return vulkan::createBackend(text(options.device));
+    return vulkan::createBackend(textOf(options.device));
   fail("expected the target cpu or vulkan, got '", target, "'");
 }
 

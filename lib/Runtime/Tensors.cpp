@@ -45,9 +45,16 @@ std::string formatStrides(const int64_t *strides, size_t rank) {
   return text + "]";
 }
 
-/// The strides of a tensor with no gaps, whose axes lie in `order`; row-major
-/// if that is empty.
-Extents compactStrides(const Extents &extents, std::vector<unsigned> order) {
+} // namespace
+
+DLDataType dataTypeOf(ElementType type) {
+  return {typeCodeOf(type), static_cast<uint8_t>(bitWidth(type)), 1};
+}
+
+Extents stridesOf(const Layout &layout, const Extents &extents) {
+  if (!layout.blocks.empty() || !layout.strides.empty())
+    return layout.strides;
+  std::vector<unsigned> order = layout.order;
   if (order.empty()) {
     order.resize(extents.size());
     std::iota(order.begin(), order.end(), 0);
@@ -55,17 +62,13 @@ Extents compactStrides(const Extents &extents, std::vector<unsigned> order) {
   Extents strides(extents.size());
   // Only an empty tensor can wrap, and then its strides mean nothing.
   uint64_t stride = 1;
+  bool isKnown = true;
   for (auto axis = order.rbegin(); axis != order.rend(); ++axis) {
-    strides[*axis] = stride;
+    strides[*axis] = isKnown ? static_cast<int64_t>(stride) : -1;
     stride *= extents[*axis];
+    isKnown &= extents[*axis] >= 0;
   }
   return strides;
-}
-
-} // namespace
-
-DLDataType dataTypeOf(ElementType type) {
-  return {typeCodeOf(type), static_cast<uint8_t>(bitWidth(type)), 1};
 }
 
 std::string nameOf(const Layout &layout) {
@@ -114,12 +117,9 @@ TensorForm::TensorForm(const Plan &plan, Port port,
   type = dataTypeOf(declared.type);
   otherCode =
       declared.signless && type.code == kDLInt ? uint8_t{kDLUInt} : type.code;
-  if (!declared.layout.blocks.empty())
-    return;
-  strides = declared.layout.strides.empty()
-                ? compactStrides(extents, declared.layout.order)
-                : declared.layout.strides;
-  needsStrides = !fitsStrides(compactStrides(extents, {}).data());
+  strides = stridesOf(declared.layout, extents);
+  needsStrides =
+      !strides.empty() && !fitsStrides(stridesOf({}, extents).data());
 }
 
 bool TensorForm::fitsStrides(const int64_t *found) const {
@@ -133,10 +133,21 @@ bool TensorForm::fitsStrides(const int64_t *found) const {
   return true;
 }
 
-void TensorForm::refuse(const DLTensor &tensor) const {
-  if (tensor.device.device_type != kDLCPU)
-    fail(port, ": expected host memory (kDLCPU), got device type ",
+void TensorForm::requireOnDevice(const DLTensor &tensor,
+                                 const DeviceMemory *device) const {
+  if (!device || tensor.device.device_type != kDLVulkan)
+    fail(port, ": expected host memory (kDLCPU)",
+         device ? " or a buffer (kDLVulkan)" : "", ", got device type ",
          static_cast<int>(tensor.device.device_type));
+  try {
+    if (bytes > 0)
+      device->requireTensor(addressOf(tensor), bytes);
+  } catch (const Error &error) {
+    fail(port, ": ", error.what());
+  }
+}
+
+void TensorForm::refuse(const DLTensor &tensor) const {
   if (!fitsType(tensor.dtype))
     fail(port, ": expected type ", formatType(type), ", got ",
          formatType(tensor.dtype));

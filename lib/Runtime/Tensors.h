@@ -1,6 +1,7 @@
 #ifndef POSTFUSE_RUNTIME_TENSORS_H
 #define POSTFUSE_RUNTIME_TENSORS_H
 
+#include "Core/DeviceMemory.h"
 #include "Core/Symbols.h"
 
 #include <dlpack/dlpack.h>
@@ -8,6 +9,10 @@
 namespace postfuse::runtime {
 
 DLDataType dataTypeOf(ElementType type);
+
+/// The strides of a tensor, in elements; none if `layout` is blocked. An extent
+/// may be -1 for one that is unknown, and so are the strides that depend on it.
+Extents stridesOf(const Layout &layout, const Extents &extents);
 
 /// Nothing for row-major, a tag such as `aBcd16b`, or `strided`.
 std::string nameOf(const Layout &layout);
@@ -39,14 +44,18 @@ public:
 
   /// Whether `tensor` has this form. Its data is not looked at.
   bool fits(const DLTensor &tensor) const {
-    return tensor.device.device_type == kDLCPU && fitsType(tensor.dtype) &&
-           fitsShape(tensor) &&
+    return fitsType(tensor.dtype) && fitsShape(tensor) &&
            (tensor.strides ? fitsStrides(tensor.strides) : !needsStrides);
   }
 
-  /// Whether `tensor` has the memory that this form needs.
-  bool hasData(const DLTensor &tensor) const {
-    return tensor.data || bytes == 0;
+  /// The address of `tensor`. Throws Error unless it has its data, on the host
+  /// or on `device`, which may be null.
+  std::byte *locate(const DLTensor &tensor, const DeviceMemory *device) const {
+    if (!hasData(tensor)) [[unlikely]]
+      refuse(tensor);
+    if (tensor.device.device_type != kDLCPU) [[unlikely]]
+      requireOnDevice(tensor, device);
+    return addressOf(tensor);
   }
 
   /// Throws Error with the reason why `tensor` does not fit or has no data.
@@ -63,6 +72,13 @@ public:
   Extents strides;
 
 private:
+  bool hasData(const DLTensor &tensor) const {
+    return tensor.data || bytes == 0;
+  }
+
+  void requireOnDevice(const DLTensor &tensor,
+                       const DeviceMemory *device) const;
+
   bool fitsType(DLDataType found) const {
     return (found.code == type.code || found.code == otherCode) &&
            found.bits == type.bits && found.lanes == 1;

@@ -1,6 +1,7 @@
 #include "Runtime/Threads.h"
 
 #include "Core/Arithmetic.h"
+#include "Runtime/FloatEnvironment.h"
 
 #include <algorithm>
 #include <atomic>
@@ -35,6 +36,7 @@ struct Task {
 
   template <typename Index> static void call(void *self, Index worker) {
     const auto *task = static_cast<const Task *>(self);
+    DefaultFloatEnvironment environment;
     task->job(task->context, worker);
   }
 };

@@ -40,7 +40,7 @@ func.func private @constant_value(tensor<2xf32> {postfuse.constant = false})
 
 // -----
 
-// expected-error @+1 {{expected the attribute of argument 0 to be postfuse.constant, got postfuse.const}}
+// expected-error @+1 {{expected the attribute of argument 0 to be postfuse.constant or postfuse.name, got postfuse.const}}
 func.func private @constant_name(tensor<2xf32> {postfuse.const})
 
 // -----

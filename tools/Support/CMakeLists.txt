@@ -20,8 +20,6 @@ postfuse_library(PostfuseSupport
   LINK PostfuseRuntime)
 target_link_libraries(PostfuseSupport PRIVATE nlohmann_json::nlohmann_json)
 target_include_directories(PostfuseSupport PUBLIC ${PROJECT_SOURCE_DIR}/tools)
-target_compile_definitions(PostfuseSupport PRIVATE
-  POSTFUSE_VERSION="${PROJECT_VERSION}")
 
 if(POSTFUSE_RUNTIME_ONLY)
   return()

@@ -1,9 +1,6 @@
 #include "Support/Printing.h"
 
-#include "Core/Arena.h"
-#include "Core/Describe.h"
-#include "Core/Symbols.h"
-#include "Runtime/Tensors.h"
+#include "Runtime/Explanation.h"
 #include "Support/Elements.h"
 
 #include <algorithm>
@@ -12,30 +9,6 @@
 
 namespace postfuse::tools {
 namespace {
-
-/// As MLIR spells it.
-std::string elementTypeName(ElementType type, bool signless) {
-  switch (type) {
-  case ElementType::E4M3:
-    return "f8E4M3FN";
-  case ElementType::E5M2:
-    return "f8E5M2";
-  case ElementType::Bool:
-    return "i1";
-  default:
-    if (isFloat(type))
-      return std::string(nameOf(type));
-    std::string_view sign = signless ? "" : isSignedInteger(type) ? "s" : "u";
-    return std::string(sign) + "i" + std::to_string(bitWidth(type));
-  }
-}
-
-/// Such as `4x?xf32`.
-template <typename Shape>
-std::string typeName(const Shape &shape, ElementType type, bool signless) {
-  return (shape.empty() ? "" : formatShape(shape) + "x") +
-         elementTypeName(type, signless);
-}
 
 void printStatistics(std::ostream &stream, const Array &array) {
   std::optional<size_t> least;
@@ -64,107 +37,11 @@ void printStatistics(std::ostream &stream, const Array &array) {
     stream << ' ' << nans << " nan";
 }
 
-/// Prints `items` after `lead`, and breaks lines between them under the first.
-void printWrapped(std::ostream &stream, std::string_view lead,
-                  std::span<const std::string> items,
-                  std::string_view separator) {
-  constexpr size_t lineColumns = 80;
-  if (items.empty())
-    return;
-  stream << lead << items.front();
-  size_t column = lead.size() + items.front().size();
-  for (const std::string &item : items.subspan(1)) {
-    stream << separator;
-    column += separator.size() + 1 + item.size();
-    if (column + separator.size() > lineColumns) {
-      stream << '\n' << std::string(lead.size() - 1, ' ');
-      column = lead.size() + item.size();
-    }
-    stream << ' ' << item;
-  }
-  stream << '\n';
-}
-
-void printRemark(std::ostream &stream, const Remark &remark) {
-  stream << "  " << remark.name << (remark.made ? "" : " declined") << " at "
-         << remark.location << '\n';
-  std::vector<std::string> words;
-  std::istringstream reason(remark.reason);
-  for (std::string word; reason >> word;)
-    words.push_back(word);
-  printWrapped(stream, "    ", words, "");
-}
-
-class KernelPrinter {
-public:
-  KernelPrinter(std::ostream &stream, const Plan &plan)
-      : stream(stream), plan(plan), names(plan.buffers.size()) {
-    for (size_t buffer = 0; buffer < names.size(); ++buffer)
-      names[buffer] = plan.buffers[buffer].role == Buffer::Role::Literal
-                          ? "literal"
-                          : "temporary " + std::to_string(buffer);
-    for (size_t index = 0; index < plan.arguments.size(); ++index)
-      names[plan.arguments[index]] = "argument " + std::to_string(index);
-    for (size_t index = 0; index < plan.results.size(); ++index)
-      names[plan.results[index]] = "result " + std::to_string(index);
-  }
-
-  /// The steps that run once, or those that do not.
-  void printSteps(std::string_view title, bool once) const {
-    size_t count = std::ranges::count(plan.steps, once, &Step::once);
-    if (count == 0 && once)
-      return;
-    stream << title << ": " << count << '\n';
-    size_t number = 0;
-    for (const Step &step : plan.steps)
-      if (step.once == once)
-        printStep(number++, step);
-    stream << '\n';
-  }
-
-private:
-  void printStep(size_t number, const Step &step) const {
-    const Kernel &kernel = step.kernel;
-    std::span<const Size> loops = kernel.loops;
-    stream << "  kernel " << number << ": " << nameOf(kernel.kind()) << ' '
-           << formatShape(loops.first(loops.size() - kernel.reducedAxes));
-    if (kernel.reducedAxes)
-      stream << " over " << formatShape(loops.last(kernel.reducedAxes));
-    stream << (step.location.empty() ? "" : " at ") << step.location << '\n';
-
-    std::vector<unsigned> read;
-    for (const Access *access : readsOf(kernel))
-      read.push_back(access->buffer);
-    printWrapped(stream, "    absorbed  ", step.absorbed, ",");
-    printWrapped(stream, "    reads     ", describe(read), ",");
-    printWrapped(stream, "    writes    ", describe(buffersWrittenBy(kernel)),
-                 ",");
-  }
-
-  std::vector<std::string> describe(std::vector<unsigned> buffers) const {
-    std::ranges::sort(buffers);
-    buffers.erase(std::unique(buffers.begin(), buffers.end()), buffers.end());
-    std::vector<std::string> descriptions;
-    for (unsigned number : buffers) {
-      const Buffer &buffer = plan.buffers[number];
-      std::string layout = runtime::nameOf(buffer.layout);
-      descriptions.push_back(
-          names[number] + " (" +
-          typeName(buffer.shape, buffer.type, buffer.signless) +
-          (layout.empty() ? "" : " ") + layout + ")");
-    }
-    return descriptions;
-  }
-
-  std::ostream &stream;
-  const Plan &plan;
-  std::vector<std::string> names;
-};
-
 } // namespace
 
 void printArray(std::ostream &stream, const Array &array, bool signless) {
-  stream << "tensor<" << typeName(array.shape, array.type, signless) << "> = ";
+  stream << "tensor<" << runtime::typeName(array.shape, array.type, signless)
+         << "> = ";
   printElements(stream, array);
 }
 
@@ -190,18 +67,7 @@ void printExplanation(std::ostream &stream, std::string_view ops,
       stream << "  " << line << '\n';
     stream << '\n';
   }
-  if (!module.remarks.empty()) {
-    stream << "Remarks\n";
-    for (const Remark &remark : module.remarks)
-      printRemark(stream, remark);
-    stream << '\n';
-  }
-  // The reference target has only a signature.
-  if (module.plan.steps.empty())
-    return;
-  KernelPrinter kernels(stream, module.plan);
-  kernels.printSteps("Kernels that run once, on constants", /*once=*/true);
-  kernels.printSteps("Kernels in each call", /*once=*/false);
+  runtime::explain(stream, module);
 }
 
 } // namespace postfuse::tools
