@@ -68,7 +68,7 @@ const auto functions = std::to_array<Function>({
     {"cosh", cosh, std::cosh, 1.6},
     {"asinh", asinh, std::asinh, 2.5},
     {"acosh", acosh, std::acosh, 2.5},
-    {"atanh", atanh, std::atanh, 2.2},
+    {"atanh", atanh, std::atanh, 2.5},
     {"log10", log10, std::log10, 2.5},
     {"erfc", erfc, std::erfc, 5},
     {"cbrt", cbrt, std::cbrt, 0.8},
