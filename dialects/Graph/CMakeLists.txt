@@ -1,6 +1,7 @@
 postfuse_dialect(postfuse)
 
 postfuse_library(PostfuseGraph USES_MLIR
+  Appended.cpp
   Constraints.cpp
   Dialect.cpp
   ElementwiseOps.cpp

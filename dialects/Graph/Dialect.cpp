@@ -5,6 +5,7 @@
 #include "Graph/Ops.h"
 #include "Graph/Tensors.h"
 
+#include "mlir/Bytecode/BytecodeImplementation.h"
 #include "mlir/Dialect/Arith/IR/Arith.h"
 #include "mlir/Dialect/Tensor/IR/Tensor.h"
 #include "mlir/IR/DialectImplementation.h"
@@ -34,6 +35,36 @@ struct GraphInliner : DialectInlinerInterface {
   }
 };
 
+/// Puts the dialect's version into bytecode, and refuses a newer one. A file
+/// that names no version is of version 1.
+struct GraphBytecode : BytecodeDialectInterface {
+  /// Goes up when an op changes its encoding or its meaning; older files then
+  /// need an `upgradeFromVersion`. A new op, or a new last case of an enum,
+  /// needs neither.
+  static constexpr uint64_t currentVersion = 1;
+
+  explicit GraphBytecode(Dialect *dialect)
+      : BytecodeDialectInterface(dialect) {}
+
+  void writeVersion(DialectBytecodeWriter &writer) const final {
+    writer.writeVarInt(currentVersion);
+  }
+
+  std::unique_ptr<DialectVersion>
+  readVersion(DialectBytecodeReader &reader) const final {
+    uint64_t version = 0;
+    if (failed(reader.readVarInt(version)))
+      return nullptr;
+    if (version <= currentVersion)
+      return std::make_unique<DialectVersion>();
+    reader.emitError() << "expected bytecode of the postfuse dialect up to "
+                          "version "
+                       << currentVersion << ", got version " << version
+                       << "; it needs a newer postfuse";
+    return nullptr;
+  }
+};
+
 } // namespace
 
 void GraphDialect::initialize() {
@@ -42,7 +73,7 @@ void GraphDialect::initialize() {
 #include "Graph/Attributes.cpp.inc"
       >();
   registerOperations();
-  addInterfaces<GraphInliner>();
+  addInterfaces<GraphBytecode, GraphInliner>();
 }
 
 Operation *GraphDialect::materializeConstant(OpBuilder &builder,

@@ -1,7 +1,7 @@
 // Builders and verifiers of the ops in ElementwiseOps.td.
 
 #include "Graph/Constraints.h"
-#include "Graph/Ops.h"
+#include "Graph/Functions.h"
 #include "Graph/Tensors.h"
 
 #include "mlir/IR/TypeUtilities.h"
@@ -25,26 +25,6 @@ static RankedTensorType broadcastType(ValueRange operands, Type element) {
 static LogicalResult verifyKeepsShape(Operation *op) {
   return verifyShape(op, "the result", op->getResult(0),
                      tensorTypeOf(op->getOperand(0)).getShape());
-}
-
-/// How many of `alpha` and `beta`, in that order, `algorithm` reads.
-static int coefficientCount(Algorithm algorithm) {
-  switch (algorithm) {
-  case Algorithm::Relu:
-  case Algorithm::Elu:
-  case Algorithm::Swish:
-  case Algorithm::SoftRelu:
-    return 1;
-  case Algorithm::Linear:
-  case Algorithm::Clip:
-  case Algorithm::ClipV2:
-  case Algorithm::HardSigmoid:
-  case Algorithm::HardSwish:
-  case Algorithm::Pow:
-    return 2;
-  default:
-    return 0;
-  }
 }
 
 void EltwiseOp::build(OpBuilder &builder, OperationState &state,
@@ -79,9 +59,8 @@ LogicalResult EltwiseOp::verify() {
 }
 
 static Type resultElement(BinaryKind kind, Value lhs) {
-  bool isComparison = kind >= BinaryKind::Eq && kind <= BinaryKind::Ge;
-  return isComparison ? IntegerType::get(lhs.getContext(), 1)
-                      : getElementTypeOrSelf(lhs);
+  return isComparison(kind) ? IntegerType::get(lhs.getContext(), 1)
+                            : getElementTypeOrSelf(lhs);
 }
 
 void BinaryOp::build(OpBuilder &builder, OperationState &state, BinaryKind kind,

@@ -72,7 +72,14 @@ void GraphDialect::registerOperations() {
       >();
 }
 
-LogicalResult ChainOp::verifyRegions() {
+/// Control enters the body once, and what that yields is the results.
+void ChainOp::getSuccessorRegions(
+    RegionBranchPoint point, SmallVectorImpl<RegionSuccessor> &successors) {
+  successors.push_back(point.isParent() ? RegionSuccessor(&getRegion())
+                                        : RegionSuccessor(*this, getResults()));
+}
+
+LogicalResult ChainOp::verify() {
   Block &body = getRegion().front();
   auto yield = dyn_cast<YieldOp>(body.back());
   if (!yield)

@@ -21,7 +21,8 @@ include "Graph/MovementOps.td"
 
 def Graph_ChainOp : Op<Graph_Dialect, "chain",
     [RecursiveMemoryEffects, RecursivelySpeculatable, SingleBlock,
-     NoRegionArguments, Graph_AddressableTensors]> {
+     NoRegionArguments, Graph_AddressableTensors,
+     DeclareOpInterfaceMethods<RegionBranchOpInterface>]> {
   let summary = "Ops that run as one kernel";
   let description = [{
     The body holds graph ops, at most one of them an inner product, and uses
@@ -40,7 +41,7 @@ def Graph_ChainOp : Op<Graph_Dialect, "chain",
   let results = (outs Variadic<Graph_Tensor>:$results);
   let regions = (region SizedRegion<1>:$region);
   let assemblyFormat = "attr-dict-with-keyword `->` type($results) $region";
-  let hasRegionVerifier = 1;
+  let hasVerifier = 1;
 }
 
 def Graph_YieldOp : Op<Graph_Dialect, "yield",

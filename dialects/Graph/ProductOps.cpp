@@ -1,5 +1,6 @@
 // Builders and verifiers of the ops in ProductOps.td.
 
+#include "Graph/Appended.h"
 #include "Graph/Constraints.h"
 #include "Graph/Ops.h"
 #include "Graph/Tensors.h"
@@ -179,25 +180,6 @@ static SmallVector<RankedTensorType> separateTypes(QuantizeWeightsOp op) {
   return types;
 }
 
-/// The type of the bytes that hold the weights, in `tag`, and what follows.
-static RankedTensorType appendedType(QuantizeWeightsOp op, TagAttr tag) {
-  constexpr int64_t compensationBytes = 4;
-  RankedTensorType input = op.getInput().getType();
-  Type byte = IntegerType::get(op.getContext(), 8);
-  if (!input.hasStaticShape())
-    return RankedTensorType::get({ShapedType::kDynamic}, byte);
-
-  Layout layout = layoutOf(input.cloneWithEncoding(tag));
-  SmallVector<int64_t> padded(input.getShape());
-  for (auto [axis, extent] : llvm::enumerate(padded))
-    extent = llvm::alignTo(extent, layout.blockExtent(axis));
-  int64_t compensations = op.getRnn() + op.getS8s8() + op.getZeroPoint();
-  int64_t bytes = llvm::alignTo(llvm::product_of(padded), compensationBytes);
-  bytes += compensations * compensationBytes *
-           llvm::product_of(dropAxes(padded, op.getAxes()));
-  return RankedTensorType::get({bytes}, byte);
-}
-
 LogicalResult QuantizeWeightsOp::verify() {
   if (failed(verifyReducedAxes(*this, getAxes())) ||
       failed(verifyScale(*this, "the scale", getScale(), getInput())))
@@ -209,7 +191,7 @@ LogicalResult QuantizeWeightsOp::verify() {
     if (failed(verifyLayout([this] { return emitOpError(); },
                             getInput().getType().getShape(), tag)))
       return failure();
-    types = {appendedType(*this, tag)};
+    types = {Appended::of(*this).typeFor(getInput().getType())};
   }
 
   if (getNumResults() != types.size())

@@ -1,6 +1,7 @@
 #include "Compiler/Pipelines.h"
 
 #include "Canonicalize/Passes.h"
+#include "Canonicalize/RangeInterface.h"
 #include "Fuse/Passes.h"
 #include "Graph/Ops.h"
 #include "Kernel/Build.h"
@@ -16,6 +17,7 @@ void registerDialects(DialectRegistry &registry) {
   registerAllDialects(registry);
   registerAllExtensions(registry);
   registry.insert<graph::GraphDialect>();
+  registerRangeInterface(registry);
   kernel::insertDependentDialects(registry);
 }
 

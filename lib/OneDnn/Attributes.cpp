@@ -186,11 +186,9 @@ PostOp parseOperation(std::string_view name, float alpha, float beta) {
   if (name == "hardswish" && alpha == 0 && beta == 0)
     return eltwise(name, 1.0F / 6, 0.5F);
 
-  // oneDNN ignores the coefficients that an algorithm does not take.
-  std::optional<int> count = findCoefficientCount(name);
-  if (!count)
+  if (!isEltwiseAlgorithm(name))
     fail("postfuse has no algorithm ", quote(name));
-  return eltwise(name, count > 0 ? alpha : 0, count > 1 ? beta : 0);
+  return eltwise(name, alpha, beta);
 }
 
 void readAttribute(Problem &problem, std::string_view name,

@@ -7,6 +7,7 @@
 #include "Canonicalize/Matchers.h"
 #include "Core/Error.h"
 #include "Graph/Constraints.h"
+#include "Graph/Functions.h"
 #include "OneDnn/Problem.h"
 #include "OneDnn/Text.h"
 
@@ -176,7 +177,7 @@ private:
   }
 
   static std::string spell(StringRef algorithm, float alpha, float beta = 0) {
-    int count = *findCoefficientCount(algorithm);
+    int count = coefficientCount(*symbolizeAlgorithm(algorithm));
     std::string text = algorithm.str();
     if (count > 1 || alpha != 0)
       text += ':' + formatFloat(alpha);
@@ -283,7 +284,7 @@ private:
       append(spell("linear", -1, -0.0F));
     else if (algorithm == Reciprocal || algorithm == Rsqrt)
       append(spell("pow", 1, algorithm == Rsqrt ? -0.5F : -1));
-    else if (findCoefficientCount(stringifyEnum(algorithm)))
+    else if (isEltwiseAlgorithm(stringifyEnum(algorithm)))
       append(spell(stringifyEnum(algorithm), alpha, beta));
     else
       refuse(op, "it has no such algorithm");

@@ -4,7 +4,8 @@
 #include "OneDnn/ImportProblem.h"
 
 #include "Core/Error.h"
-#include "Graph/Ops.h"
+#include "Graph/Appended.h"
+#include "Graph/Functions.h"
 #include "Graph/Tensors.h"
 #include "OneDnn/Text.h"
 
@@ -81,28 +82,6 @@ std::optional<Mask> findKeptAxes(const Compensation &compensation) {
       kept = mask;
   }
   return kept;
-}
-
-/// The size of a buffer that holds `weights` and then their compensations.
-int64_t countBytes(RankedTensorType weights, const Compensation &compensation,
-                   Mask kept) {
-  if (!weights.hasStaticShape())
-    return ShapedType::kDynamic;
-  constexpr int64_t sumBytes = 4;
-  Layout layout = layoutOf(weights);
-  // A Size throws where an integer would overflow.
-  Size elements = 1;
-  Size sums = compensation.rnn.has_value() + compensation.s8s8.has_value() +
-              compensation.zeroPoint.has_value();
-  for (auto [axis, extent] : llvm::enumerate(weights.getShape())) {
-    int64_t block = layout.blockExtent(axis);
-    Size padded = Size(llvm::divideCeil(extent, block)) * block;
-    elements = elements * padded;
-    if (hasAxis(kept, axis))
-      sums = sums * padded;
-  }
-  return ((sums + llvm::divideCeil(elements.constant(), sumBytes)) * sumBytes)
-      .constant();
 }
 
 /// Adds each argument to `function` as it is first needed.
@@ -234,8 +213,12 @@ private:
   // Post-ops.
 
   Value applyEltwise(const PostOp &postOp, Value value) {
-    return EltwiseOp::create(builder, *symbolizeAlgorithm(postOp.algorithm),
-                             value, postOp.alpha, postOp.beta);
+    Algorithm algorithm = *symbolizeAlgorithm(postOp.algorithm);
+    // oneDNN ignores the coefficients that an algorithm does not take.
+    int count = coefficientCount(algorithm);
+    return EltwiseOp::create(builder, algorithm, value,
+                             count > 0 ? postOp.alpha : 0,
+                             count > 1 ? postOp.beta : 0);
   }
 
   Value applyBinary(const PostOp &postOp, Value value, Value operand,
@@ -248,9 +231,8 @@ private:
       return SelectOp::create(builder, floatType(), condition, value, operand);
     }
     BinaryKind kind = *symbolizeBinaryKind(postOp.algorithm);
-    Type element = kind >= BinaryKind::Eq && kind <= BinaryKind::Ge
-                       ? Type(builder.getI1Type())
-                       : builder.getF32Type();
+    Type element =
+        isComparison(kind) ? Type(builder.getI1Type()) : builder.getF32Type();
     // A comparison gives 1.0 or 0.0.
     return toFloat(BinaryOp::create(builder, floatType().clone(element), kind,
                                     value, operand, /*fast=*/false));
@@ -373,8 +355,11 @@ private:
     if (compensation.rnn)
       scale = addParameter("rnn_scale", Parameter{.mask = gatesAndOutputs},
                            resultExtents);
-    Type bytes =
-        typeOf({countBytes(resultType(), compensation, kept)}, ElementType::S8);
+    Appended appended = {layoutOf(resultType()), summed,
+                         compensation.rnn.has_value() +
+                             compensation.s8s8.has_value() +
+                             compensation.zeroPoint.has_value()};
+    Type bytes = appended.typeFor(resultType());
     StringRef tag =
         destination.tag.empty() ? StringRef("abx") : destination.tag;
     return QuantizeWeightsOp::create(

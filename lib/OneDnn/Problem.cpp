@@ -27,15 +27,11 @@ constexpr auto typeNames =
         {ElementType::U4, "u4"},
     });
 
-constexpr auto coefficientCounts =
-    std::to_array<std::pair<std::string_view, int>>({
-        {"abs", 0},       {"clip", 2},     {"clip_v2", 2},   {"elu", 1},
-        {"exp", 0},       {"gelu_erf", 0}, {"gelu_tanh", 0}, {"hardsigmoid", 2},
-        {"hardswish", 2}, {"linear", 2},   {"log", 0},       {"logistic", 0},
-        {"mish", 0},      {"pow", 2},      {"relu", 1},      {"round", 0},
-        {"soft_relu", 1}, {"sqrt", 0},     {"square", 0},    {"swish", 1},
-        {"tanh", 0},
-    });
+constexpr auto eltwiseAlgorithms = std::to_array<std::string_view>(
+    {"abs",       "clip",        "clip_v2",   "elu",    "exp",       "gelu_erf",
+     "gelu_tanh", "hardsigmoid", "hardswish", "linear", "log",       "logistic",
+     "mish",      "pow",         "relu",      "round",  "soft_relu", "sqrt",
+     "square",    "swish",       "tanh"});
 
 std::string spellTag(const Layout &layout) {
   std::string tag;
@@ -191,11 +187,8 @@ ElementType parseType(std::string_view name) {
   fail("postfuse has no type ", quote(name));
 }
 
-std::optional<int> findCoefficientCount(std::string_view algorithm) {
-  for (auto [name, count] : coefficientCounts)
-    if (name == algorithm)
-      return count;
-  return std::nullopt;
+bool isEltwiseAlgorithm(std::string_view name) {
+  return std::ranges::count(eltwiseAlgorithms, name) > 0;
 }
 
 std::string summarize(const Problem &problem) {

@@ -143,8 +143,8 @@ Primitive parsePrimitive(std::string_view name);
 std::optional<std::string_view> findTypeName(ElementType type);
 ElementType parseType(std::string_view name);
 
-/// How many of alpha and beta an eltwise algorithm reads, if oneDNN has it.
-std::optional<int> findCoefficientCount(std::string_view algorithm);
+/// Whether oneDNN has this eltwise algorithm. The graph dialect has them all.
+bool isEltwiseAlgorithm(std::string_view name);
 
 /// One line for people, such as `matmul u8:s8:f32 2x3:3x4 bias+relu`.
 std::string summarize(const Problem &problem);

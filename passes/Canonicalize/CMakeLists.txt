@@ -14,6 +14,7 @@ postfuse_library(PostfuseCanonicalize USES_MLIR
   Product.cpp
   ProductOperands.cpp
   RangeAnalysis.cpp
+  RangeInterface.cpp
   Requantization.cpp
   Rewriter.cpp
   Saturation.cpp

@@ -1,6 +1,7 @@
 #include "Canonicalize/RangeAnalysis.h"
 
 #include "Canonicalize/Matchers.h"
+#include "Graph/Functions.h"
 
 #include "llvm/ADT/TypeSwitch.h"
 
@@ -135,6 +136,9 @@ Interval RangeAnalysis::infer(Value tensor) {
     return of(viewed);
   Interval whole = wholeRange(tensor);
   Operation *producer = tensor.getDefiningOp();
+  if (auto binary = dyn_cast_if_present<BinaryOp>(producer);
+      binary && isComparison(binary.getKind()) && !holdsFloats(binary.getLhs()))
+    return inferComparison(binary);
   if (!producer || scalarTypeOf(tensor).isInteger(1))
     return whole;
   return TypeSwitch<Operation *, Interval>(producer)
@@ -143,10 +147,23 @@ Interval RangeAnalysis::infer(Value tensor) {
       .Case([&](ShiftOp op) { return inferShift(op); })
       .Case([&](FixedPointMultiplyOp op) { return inferFixedPoint(op); })
       .Case([&](InnerProductOp op) { return inferProduct(op); })
-      .Case([&](SelectOp op) {
-        return of(op.getOnTrue()).join(of(op.getOnFalse()));
+      .Case([&](ReduceOp op) { return inferReduce(op); })
+      .Case(
+          [&](SelectOp op) { return ofAny({op.getOnTrue(), op.getOnFalse()}); })
+      .Case([&](PadOp op) { return ofAny({op.getInput(), op.getValue()}); })
+      .Case([&](ConcatOp op) { return ofAny(op.getInputs()); })
+      .Case([&](GatherOp op) {
+        // An axis that may be empty gives zeros.
+        Interval data = of(op.getData());
+        return shapeOf(op.getData())[op.getAxis()] > 0
+                   ? data
+                   : data.join(Interval::exactly(Integer(0)));
       })
-      .Case([&](PadOp op) { return of(op.getInput()).join(of(op.getValue())); })
+      .Case([&](IotaOp op) {
+        int64_t extent = shapeOf(op)[op.getAxis()];
+        int64_t count = extent > 0 ? extent : maxTensorElements;
+        return wrapped({Integer(0), Integer(count - 1)}, op);
+      })
       .Case<CastOp, BitcastOp>([&](auto op) {
         return holdsFloats(op.getInput()) ? whole
                                           : wrapped(of(op.getInput()), op);
@@ -157,6 +174,13 @@ Interval RangeAnalysis::infer(Value tensor) {
                    : of(op.getInput()).clampedTo(whole);
       })
       .Default(whole);
+}
+
+Interval RangeAnalysis::ofAny(ValueRange tensors) {
+  Interval range = of(tensors.front());
+  for (Value tensor : tensors.drop_front())
+    range = range.join(of(tensor));
+  return range;
 }
 
 Interval RangeAnalysis::inferBinary(BinaryOp op) {
@@ -173,6 +197,17 @@ Interval RangeAnalysis::inferBinary(BinaryOp op) {
     return {std::min(x.low, y.low), std::min(x.high, y.high)};
   case BinaryKind::Max:
     return {std::max(x.low, y.low), std::max(x.high, y.high)};
+  case BinaryKind::Rem: {
+    // It lies between zero and x, and below a divisor that cannot be zero.
+    Interval towardZero = x.join(Interval::exactly(Integer(0)));
+    return y.low > 0 ? towardZero.clampedTo(Interval::within(y.high - 1))
+                     : towardZero;
+  }
+  case BinaryKind::Div:
+    if (y.low <= 0)
+      return wholeRange(op);
+    return {std::min(x.low / y.low, x.low / y.high),
+            std::max(x.high / y.low, x.high / y.high)};
   case BinaryKind::And:
     // The result's bits are among those of an operand that is not negative.
     if (y.low >= 0)
@@ -181,6 +216,21 @@ Interval RangeAnalysis::inferBinary(BinaryOp op) {
   default:
     return wholeRange(op);
   }
+}
+
+Interval RangeAnalysis::inferComparison(BinaryOp op) {
+  Interval difference = of(op.getLhs()) - of(op.getRhs());
+  bool mayHold = false;
+  bool mayFail = false;
+  auto consider = [&](bool isPossible, ArrayRef<BinaryKind> thenHolding) {
+    bool holds = llvm::is_contained(thenHolding, op.getKind());
+    (holds ? mayHold : mayFail) |= isPossible;
+  };
+  using enum BinaryKind;
+  consider(difference.low < 0, {Lt, Le, Ne});
+  consider(difference.low <= 0 && difference.high >= 0, {Le, Eq, Ge});
+  consider(difference.high > 0, {Gt, Ge, Ne});
+  return {Integer(mayFail ? 0 : 1), Integer(mayHold ? 1 : 0)};
 }
 
 Interval RangeAnalysis::inferEltwise(EltwiseOp op) {
@@ -202,6 +252,8 @@ Interval RangeAnalysis::inferEltwise(EltwiseOp op) {
     return wrapped(-x, op);
   case Algorithm::Square:
     return wrapped(x * x, op);
+  case Algorithm::LeadingZeros:
+    return {Integer(0), Integer(scalarTypeOf(op).getIntOrFloatBitWidth())};
   case Algorithm::Linear:
     return throughFloats([&](float value) { return value * alpha + beta; });
   case Algorithm::Clip:
@@ -256,6 +308,21 @@ Interval RangeAnalysis::inferProduct(InnerProductOp op) {
     return whole;
   Interval total = product.bias ? *sum + of(product.bias) : *sum;
   return accumulator.contains(total) ? total.clampedTo(whole) : whole;
+}
+
+Interval RangeAnalysis::inferReduce(ReduceOp op) {
+  Integer terms(1);
+  for (int64_t axis : op.getAxes()) {
+    int64_t extent = shapeOf(op.getInput())[axis];
+    // No elements give the identity, which is not in the input's range.
+    if (extent <= 0 || op.getKind() == ReduceKind::Product)
+      return wholeRange(op);
+    terms *= extent;
+  }
+  Interval x = of(op.getInput());
+  return op.getKind() == ReduceKind::Sum
+             ? wrapped(x * Interval::exactly(terms), op)
+             : x;
 }
 
 Interval RangeAnalysis::ofZeroPoint(const ProductOperand &operand) {
