@@ -1,0 +1,21 @@
+"""The ONNX importer, which `postfuse.compile` calls.
+
+storage     maps the file, and parses all of it but the weights
+importer    walks the nodes; `operators` translates each into
+graph       Python values for the graph dialect's ops, whose `extents` are
+            formulas in those of the inputs
+printer     writes them as MLIR
+model       compiles that, and again for a call that breaks an assumption
+"""
+
+from .errors import ModelError, UnsupportedError
+from .model import compile_onnx
+from .storage import Source
+from .translation import Translation, Translator
+
+__all__ = ["ModelError", "Translation", "UnsupportedError", "compile_onnx", "translate"]
+
+
+def translate(source: Source) -> Translation:
+    """The model in the graph dialect, if that takes no sample inputs."""
+    return Translator(source).translate()

@@ -1,0 +1,94 @@
+"""Element types, as ONNX, MLIR and NumPy name them."""
+
+from dataclasses import dataclass
+from typing import Any, Literal, TypeAlias
+
+import ml_dtypes
+import numpy as np
+from numpy.typing import DTypeLike, NDArray
+from onnx import TensorProto
+
+from .errors import ModelError, UnsupportedError
+
+Array: TypeAlias = NDArray[Any]
+Kind: TypeAlias = Literal["float", "signed", "unsigned", "bool"]
+
+
+@dataclass(frozen=True, eq=False)
+class Element:
+    code: int
+    mlir: str
+    dtype: np.dtype[Any]
+    kind: Kind
+    #: In memory, where a bool takes a byte and 4-bit integers go two to a byte.
+    bits: int
+
+    def __str__(self) -> str:
+        return self.dtype.name
+
+    @property
+    def is_float(self) -> bool:
+        return self.kind == "float"
+
+    @property
+    def is_integer(self) -> bool:
+        return self.kind in ("signed", "unsigned")
+
+    def byte_count(self, elements: int) -> int:
+        return -(-elements * self.bits // 8)
+
+    def decode(self, data: Array, count: int) -> Array:
+        """The first `count` elements in the bytes `data`, as a flat array."""
+        if self.kind == "bool":
+            return np.not_equal(data, 0)
+        if self.bits == 4:
+            data = np.stack([data & 0xF, data >> 4], axis=-1).reshape(-1)[:count]
+        return data.view(self.dtype)
+
+    def encode(self, values: Array) -> Array:
+        """The bytes that `decode` turns into `values`."""
+        data = np.ascontiguousarray(values).reshape(-1).view(np.uint8)
+        if self.bits == 4:
+            data = np.pad(data & 0xF, (0, data.size % 2))
+            data = data[0::2] | data[1::2] << 4
+        return data
+
+
+_BY_CODE: dict[int, Element] = {}
+
+
+def _define(code: int, mlir: str, dtype: DTypeLike, kind: Kind, bits: int) -> Element:
+    _BY_CODE[code] = Element(code, mlir, np.dtype(dtype), kind, bits)
+    return _BY_CODE[code]
+
+
+#: Only for constants that are folded away: the graph dialect has no f64.
+F64 = _define(TensorProto.DOUBLE, "f64", np.float64, "float", 64)
+F32 = _define(TensorProto.FLOAT, "f32", np.float32, "float", 32)
+F16 = _define(TensorProto.FLOAT16, "f16", np.float16, "float", 16)
+BF16 = _define(TensorProto.BFLOAT16, "bf16", ml_dtypes.bfloat16, "float", 16)
+E4M3 = _define(
+    TensorProto.FLOAT8E4M3FN, "f8E4M3FN", ml_dtypes.float8_e4m3fn, "float", 8
+)
+E5M2 = _define(TensorProto.FLOAT8E5M2, "f8E5M2", ml_dtypes.float8_e5m2, "float", 8)
+I64 = _define(TensorProto.INT64, "i64", np.int64, "signed", 64)
+I32 = _define(TensorProto.INT32, "i32", np.int32, "signed", 32)
+I16 = _define(TensorProto.INT16, "i16", np.int16, "signed", 16)
+I8 = _define(TensorProto.INT8, "i8", np.int8, "signed", 8)
+I4 = _define(TensorProto.INT4, "i4", ml_dtypes.int4, "signed", 4)
+U64 = _define(TensorProto.UINT64, "ui64", np.uint64, "unsigned", 64)
+U32 = _define(TensorProto.UINT32, "ui32", np.uint32, "unsigned", 32)
+U16 = _define(TensorProto.UINT16, "ui16", np.uint16, "unsigned", 16)
+U8 = _define(TensorProto.UINT8, "ui8", np.uint8, "unsigned", 8)
+U4 = _define(TensorProto.UINT4, "ui4", ml_dtypes.uint4, "unsigned", 4)
+BOOL = _define(TensorProto.BOOL, "i1", np.bool_, "bool", 8)
+
+
+def element_of(code: int) -> Element:
+    """The element type that a `TensorProto.DataType` stands for."""
+    if code in _BY_CODE:
+        return _BY_CODE[code]
+    if code == TensorProto.UNDEFINED or code not in TensorProto.DataType.values():
+        raise ModelError(f"expected an element type, got the code {code}")
+    name = TensorProto.DataType.Name(code).lower()
+    raise UnsupportedError(f"elements of type {name}")

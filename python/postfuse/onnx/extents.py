@@ -1,0 +1,300 @@
+"""Extents as polynomials in those of the inputs, and what is assumed of them."""
+
+from __future__ import annotations
+
+import math
+from collections import Counter
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass, field
+from typing import Literal, TypeAlias
+
+from .errors import ModelError, NeedsCallError
+
+#: The graph dialect's limit on the elements of a tensor.
+MAX_ELEMENTS = 1 << 56
+#: A formula longer than this is not followed: its symbols are fixed instead.
+#: That bounds the work for each op, however long the chain.
+_MAX_FORMULA_LENGTH = 1000
+#: Stands in for each symbol before there is a call: neither 0 nor 1, which
+#: models treat specially, and shorter than their tables of positions.
+_TYPICAL_EXTENT = 8
+
+
+@dataclass(frozen=True)
+class Symbol:
+    """An extent of an input. Those of one name are equal."""
+
+    name: str
+    input: str = field(compare=False)
+    axis: int = field(compare=False)
+
+    def __str__(self) -> str:
+        return self.name if self.name.isidentifier() else repr(self.name)
+
+
+@dataclass(frozen=True)
+class Quotient:
+    """Rounded down. The dividend is not negative and the divisor is positive."""
+
+    dividend: Extent
+    divisor: Extent
+
+    def __str__(self) -> str:
+        return f"(({self.dividend}) // ({self.divisor}))"
+
+
+Factor: TypeAlias = Symbol | Quotient
+Term: TypeAlias = tuple[tuple[Factor, ...], int]
+
+
+@dataclass(frozen=True)
+class Formula:
+    """A sum of products in normal form, never a constant."""
+
+    terms: tuple[Term, ...]
+
+    @staticmethod
+    def of(factor: Factor) -> Extent:
+        return _sum([((factor,), 1)])
+
+    def __add__(self, other: Extent) -> Extent:
+        return _sum(self.terms + terms_of(other))
+
+    def __mul__(self, other: Extent) -> Extent:
+        return _sum(
+            (factors + others, coefficient * by)
+            for factors, coefficient in self.terms
+            for others, by in terms_of(other)
+        )
+
+    def __radd__(self, other: int) -> Extent:
+        return self + other
+
+    def __rmul__(self, other: int) -> Extent:
+        return self * other
+
+    def __neg__(self) -> Extent:
+        return self * -1
+
+    def __sub__(self, other: Extent) -> Extent:
+        return self + -other
+
+    def __rsub__(self, other: int) -> Extent:
+        return -self + other
+
+    def __str__(self) -> str:
+        text = " + ".join(
+            " * ".join(map(str, factors if factors and by == 1 else (by, *factors)))
+            for factors, by in self.terms
+        )
+        return text.replace("+ -1 * ", "- ").replace("+ -", "- ")
+
+
+Extent: TypeAlias = int | Formula
+Shape: TypeAlias = tuple[Extent, ...]
+
+
+def terms_of(extent: Extent) -> tuple[Term, ...]:
+    return extent.terms if isinstance(extent, Formula) else (((), extent),)
+
+
+def _sum(terms: Iterable[Term]) -> Extent:
+    merged: Counter[tuple[Factor, ...]] = Counter()
+    for factors, coefficient in terms:
+        merged[tuple(sorted(factors, key=str))] += coefficient
+    kept = [term for term in merged.items() if term[1] != 0]
+    if not any(factors for factors, _ in kept):
+        return merged[()]
+    kept.sort(key=lambda term: (term[1] < 0, not term[0], list(map(str, term[0]))))
+    formula = Formula(tuple(kept))
+    if len(str(formula)) > _MAX_FORMULA_LENGTH:
+        raise NeedsCallError(symbols_of(formula))
+    return formula
+
+
+def product(extents: Iterable[Extent]) -> Extent:
+    result: Extent = 1
+    for extent in extents:
+        result = result * extent
+    return result
+
+
+def symbols_of(*extents: Extent) -> set[str]:
+    names = set()
+    for extent in extents:
+        for factor in {factor for term, _ in terms_of(extent) for factor in term}:
+            if isinstance(factor, Symbol):
+                names.add(factor.name)
+            else:
+                names |= symbols_of(factor.dividend, factor.divisor)
+    return names
+
+
+def evaluate(extent: Extent, sizes: Mapping[str, int]) -> int:
+    """The value of `extent`, with a typical size for a symbol that has none."""
+
+    def value(factor: Factor) -> int:
+        if isinstance(factor, Symbol):
+            return sizes.get(factor.name, _TYPICAL_EXTENT)
+        # An earlier condition fails wherever the divisor is not positive.
+        divisor = max(evaluate(factor.divisor, sizes), 1)
+        return evaluate(factor.dividend, sizes) // divisor
+
+    return sum(by * math.prod(map(value, term)) for term, by in terms_of(extent))
+
+
+def describe(shape: Iterable[object]) -> str:
+    return f"[{', '.join(map(str, shape))}]"
+
+
+def _is_never_negative(extent: Extent) -> bool:
+    least = sum(
+        coefficient * MAX_ELEMENTS ** len(factors)
+        for factors, coefficient in terms_of(extent)
+        if coefficient < 0 or not factors
+    )
+    return bool(least >= 0)
+
+
+def _divide_exactly(dividend: Extent, divisor: Extent) -> Extent | None:
+    """The quotient, if long division of the polynomials leaves nothing."""
+
+    def leading(extent: Extent) -> Term:
+        return max(terms_of(extent), key=lambda t: (len(t[0]), list(map(str, t[0]))))
+
+    removed, by = leading(divisor)
+    quotient: Extent = 0
+    while dividend != 0:
+        factors, coefficient = leading(dividend)
+        if coefficient % by or Counter(removed) - Counter(factors):
+            return None
+        kept = (Counter(factors) - Counter(removed)).elements()
+        term = _sum([(tuple(kept), coefficient // by)])
+        quotient, dividend = quotient + term, dividend - term * divisor
+    return quotient
+
+
+@dataclass(frozen=True)
+class Condition:
+    """`left relation right`, which a call must meet to use a translation."""
+
+    left: Extent
+    relation: Literal["==", "!=", "<="]
+    right: Extent
+
+    def holds(self, sizes: Mapping[str, int]) -> bool:
+        left, right = evaluate(self.left, sizes), evaluate(self.right, sizes)
+        if self.relation == "<=":
+            return left <= right
+        return (left == right) == (self.relation == "==")
+
+    def __str__(self) -> str:
+        return f"{self.left} {self.relation} {self.right}"
+
+
+class Assumptions:
+    """Answers questions about extents, and records what each answer rests on.
+
+    What cannot be proved is answered for the `sizes` of the call at hand, or
+    for typical sizes if there is no call yet.
+    """
+
+    def __init__(self, sizes: Mapping[str, int] | None):
+        self._sizes = sizes
+        self.conditions: dict[Condition, None] = {}
+        #: Whether an answer could have been another for other sizes.
+        self.has_guessed = False
+
+    def _choose(self, condition: Condition, opposite: Condition) -> bool:
+        self.has_guessed = True
+        if opposite in self.conditions:
+            return False
+        holds = condition in self.conditions or condition.holds(self._sizes or {})
+        self.conditions[condition if holds else opposite] = None
+        return holds
+
+    def at_most(self, left: Extent, right: Extent) -> bool:
+        if _is_never_negative(right - left):
+            return True
+        if _is_never_negative(left - right - 1):
+            return False
+        opposite = Condition(right + 1, "<=", left)
+        return self._choose(Condition(left, "<=", right), opposite)
+
+    def equal(self, left: Extent, right: Extent) -> bool:
+        if left == right:
+            return True
+        if _is_never_negative(left - right - 1) or _is_never_negative(right - left - 1):
+            return False
+        return self._choose(Condition(left, "==", right), Condition(left, "!=", right))
+
+    def minimum(self, left: Extent, right: Extent) -> Extent:
+        return left if self.at_most(left, right) else right
+
+    def maximum(self, left: Extent, right: Extent) -> Extent:
+        return left if self.at_most(right, left) else right
+
+    def unify(self, left: Extent, right: Extent, what: str) -> Extent:
+        """The simpler of two extents that the model needs to be equal."""
+        if left == right:
+            return left
+        if isinstance(left - right, int):
+            raise ModelError(f"expected {what} to agree, got {left} and {right}")
+        condition = Condition(left, "==", right)
+        if self._sizes is not None and not condition.holds(self._sizes):
+            # With these fixed, the error has the numbers.
+            raise NeedsCallError(symbols_of(left, right))
+        self.conditions[condition] = None
+        return right if isinstance(right, int) else left
+
+    def broadcast(self, *shapes: Shape) -> Shape:
+        """The shape that `shapes` broadcast to, in which only a static 1 repeats."""
+        rank = max(map(len, shapes))
+        what = "the shapes " + " and ".join(map(describe, shapes))
+        result: list[Extent] = [1] * rank
+        for shape in shapes:
+            for axis, extent in enumerate(shape, rank - len(shape)):
+                if result[axis] == 1:
+                    result[axis] = extent
+                elif extent not in (1, result[axis]):
+                    self._fix_repeated(result[axis], extent)
+                    result[axis] = self.unify(result[axis], extent, what)
+        return tuple(result)
+
+    def _fix_repeated(self, left: Extent, right: Extent) -> None:
+        if self._sizes is None:
+            return
+        ones = [side for side in (left, right) if evaluate(side, self._sizes) == 1]
+        if len(ones) == 1:
+            raise NeedsCallError(symbols_of(*ones))
+
+    def divide(self, dividend: Extent, divisor: Extent) -> Extent:
+        """The quotient, rounded down."""
+        if divisor == 0:
+            raise ModelError(f"expected a divisor for the extent {dividend}, got 0")
+        if isinstance(dividend, int) and isinstance(divisor, int):
+            return dividend // divisor
+        if self.at_most(1, divisor):
+            if (exact := _divide_exactly(dividend, divisor)) is not None:
+                return exact
+            if self.at_most(0, dividend):
+                return Formula.of(Quotient(dividend, divisor))
+        raise NeedsCallError(symbols_of(dividend, divisor))
+
+    def divide_up(self, dividend: Extent, divisor: Extent) -> Extent:
+        return self.divide(dividend + divisor - 1, divisor)
+
+    def split(self, whole: Extent, parts: Extent, what: str) -> Extent:
+        """The size of each part, where the model needs them to be equal."""
+        part = self.divide(whole, parts)
+        if part * parts != whole and not symbols_of(whole, parts):
+            raise ModelError(f"expected {what} ({parts}) to divide {whole}")
+        self.unify(part * parts, whole, what)
+        return part
+
+
+def fixed(extent: Extent) -> int:
+    """`extent` as a number, which may take specialising at the call."""
+    if isinstance(extent, Formula):
+        raise NeedsCallError(symbols_of(extent))
+    return extent

@@ -1,0 +1,145 @@
+"""Graph ops on the small arrays that shape arithmetic is made of.
+
+An array of objects holds extents, of which at least one is a formula. A fold
+gives None to leave the op in the graph.
+"""
+
+from collections.abc import Callable
+from typing import Any
+
+import numpy as np
+
+from .elements import BOOL, I32, I64, Array, Element
+from .extents import Assumptions, Extent
+
+#: More than any list of axes, pads or split sizes, and less than any weights.
+MAX_FOLDED_ELEMENTS = 1024
+#: Two pads for each axis. Each comparison of a formula costs a condition.
+_MAX_FOLDED_FORMULAS = 24
+
+_Function = Callable[..., Any]
+
+_ELTWISE: dict[str, _Function] = {
+    "abs": np.abs,
+    "ceil": np.ceil,
+    "floor": np.floor,
+    "negate": np.negative,
+    "reciprocal": np.reciprocal,
+    "round": np.rint,
+    "sqrt": np.sqrt,
+    "square": np.square,
+}
+
+REDUCTIONS: dict[str, np.ufunc] = {
+    "sum": np.add,
+    "product": np.multiply,
+    "min": np.minimum,
+    "max": np.maximum,
+}
+
+
+def _divide(left: Array, right: Array) -> Any:
+    if left.dtype.kind in "iu":
+        return (left - np.fmod(left, right)) // right
+    return left / right
+
+
+_BINARY: dict[str, _Function] = {
+    "add": np.add,
+    "sub": np.subtract,
+    "mul": np.multiply,
+    "div": _divide,
+    "rem": np.fmod,
+    "min": np.minimum,
+    "max": np.maximum,
+    "pow": np.power,
+    "and": np.bitwise_and,
+    "or": np.bitwise_or,
+    "xor": np.bitwise_xor,
+    "eq": np.equal,
+    "ne": np.not_equal,
+    "lt": np.less,
+    "le": np.less_equal,
+    "gt": np.greater,
+    "ge": np.greater_equal,
+}
+
+
+def is_symbolic(*arrays: Array) -> bool:
+    return any(array.dtype == object for array in arrays)
+
+
+def _combine(assume: Assumptions, kind: str, left: Extent, right: Extent) -> Any:
+    match kind:
+        case "add":
+            return left + right
+        case "sub":
+            return left - right
+        case "mul":
+            return left * right
+        case "min":
+            return assume.minimum(left, right)
+        case "max":
+            return assume.maximum(left, right)
+        case "eq" | "ne":
+            return assume.equal(left, right) == (kind == "eq")
+        case "le" | "gt":
+            return assume.at_most(left, right) == (kind == "le")
+        case "ge" | "lt":
+            return assume.at_most(right, left) == (kind == "ge")
+        case "div" | "rem" if assume.at_most(0, left) and assume.at_most(1, right):
+            quotient = assume.divide(left, right)
+            return quotient if kind == "div" else left - quotient * right
+    return None
+
+
+def binary(assume: Assumptions, kind: str, left: Array, right: Array) -> Any:
+    if not is_symbolic(left, right):
+        return _BINARY[kind](left, right) if kind in _BINARY else None
+    pairs = np.broadcast(left.astype(object), right.astype(object))
+    if pairs.size > _MAX_FOLDED_FORMULAS:
+        return None
+    results = [_combine(assume, kind, *pair) for pair in pairs]
+    return None if None in results else np.array(results, object)
+
+
+def eltwise(assume: Assumptions, algorithm: str, values: Array) -> Any:
+    if algorithm == "abs" and is_symbolic(values):
+        return binary(assume, "max", values, np.asarray(-values))
+    if algorithm in ("abs", "negate", "square") or values.dtype.kind == "f":
+        return _ELTWISE[algorithm](values) if algorithm in _ELTWISE else None
+    return None
+
+
+def cast(assume: Assumptions, element: Element, values: Array) -> Any:
+    if is_symbolic(values):
+        if element not in (I32, I64):
+            return None
+        limits = np.iinfo(element.dtype)
+        fits = all(
+            assume.at_most(limits.min, extent) and assume.at_most(extent, limits.max)
+            for extent in values.flat
+        )
+        return values if fits else None
+    if element is BOOL or element.dtype.kind == "V" or values.dtype.kind == "V":
+        return values.astype(element.dtype) if element.bits == 16 else None
+    converted = values.astype(element.dtype)
+    # NumPy does not saturate.
+    if values.dtype.kind == "f" and element.is_integer:
+        return converted if np.array_equal(converted, np.trunc(values)) else None
+    return converted
+
+
+def reduce(kind: str, axes: tuple[int, ...], values: Array) -> Any:
+    if kind in ("min", "max") and (is_symbolic(values) or values.size == 0):
+        return None
+    if values.dtype.kind not in "iubO":
+        return None
+    return REDUCTIONS[kind].reduce(values, axes, values.dtype)
+
+
+def gather(axis: int, data: Array, indices: Array) -> Any:
+    if is_symbolic(indices) or data.size == 0:
+        return None
+    clamped = np.clip(indices.astype(np.int64), 0, data.shape[axis] - 1)
+    return np.take_along_axis(data, clamped, axis)

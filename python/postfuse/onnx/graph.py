@@ -1,0 +1,446 @@
+"""The graph dialect as Python values, with a method for each op.
+
+An op whose operands are small and known is folded as it is made. That is how
+shape arithmetic turns into extents.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from dataclasses import dataclass, field
+from functools import partial
+from typing import Any, TypeAlias
+
+import numpy as np
+
+from . import folding
+from .elements import BOOL, F64, I64, Array, Element
+from .errors import ModelError, NeedsCallError, UnsupportedError
+from .extents import (
+    MAX_ELEMENTS,
+    Assumptions,
+    Extent,
+    Formula,
+    Shape,
+    Symbol,
+    describe,
+    product,
+    symbols_of,
+)
+from .folding import MAX_FOLDED_ELEMENTS
+
+MAX_RANK = 12
+_COMPARISONS = ("eq", "ne", "lt", "le", "gt", "ge")
+
+Operand: TypeAlias = "Tensor | float | Formula"
+
+
+@dataclass(eq=False)
+class Op:
+    name: str
+    #: What follows the name, with `{0}` for the first operand and so on.
+    syntax: str
+    operands: Sequence[Tensor]
+    #: Optional operands, by their keywords.
+    parameters: Mapping[str, Tensor] = field(default_factory=dict)
+    #: Computes the result from the operands' arrays.
+    fold: Callable[..., Any] | None = None
+
+    def uses(self) -> list[Tensor]:
+        return [*self.operands, *self.parameters.values()]
+
+
+@dataclass(eq=False)
+class Argument:
+    name: str
+
+
+@dataclass(eq=False)
+class Stored:
+    """The bytes of a constant, where the model's file has them."""
+
+    data: Array
+
+
+#: What defines a tensor; an array holds its elements.
+Definition: TypeAlias = Op | Argument | Stored | Array
+
+
+class Graph:
+    """Tensors, in an order in which each follows its operands."""
+
+    def __init__(self, assume: Assumptions):
+        self.assume = assume
+        self.tensors: list[Tensor] = []
+        #: Given to each new tensor.
+        self.location = ""
+        #: Arguments that index an axis, each with the extent of that axis.
+        self.index_ranges: dict[tuple[str, Extent], None] = {}
+
+    def define(self, definition: Definition, element: Element, shape: Shape) -> Tensor:
+        if len(shape) > MAX_RANK:
+            raise UnsupportedError(f"{len(shape)} axes, where the limit is {MAX_RANK}")
+        static = [extent for extent in shape if isinstance(extent, int)]
+        if any(extent < 0 for extent in static):
+            raise ModelError(f"expected no negative extent, got {describe(shape)}")
+        if not self.assume.at_most(product(filter(None, static)), MAX_ELEMENTS):
+            raise ModelError(f"expected at most 2^56 elements, got {describe(shape)}")
+        self.tensors.append(Tensor(self, definition, element, shape, self.location))
+        return self.tensors[-1]
+
+    def constant(self, values: Any, element: Element) -> Tensor:
+        """A tensor of numbers, or of extents."""
+        array = np.asarray(values)
+        if folding.is_symbolic(array) and symbols_of(*array.flat):
+            array = array.astype(object)
+        else:
+            with np.errstate(all="ignore"):
+                array = array.astype(element.dtype)
+        return self.define(array, element, array.shape)
+
+    def add(self, op: Op, element: Element, shape: Iterable[Extent]) -> Tensor:
+        shape = tuple(shape)
+        if op.fold and _is_small(shape) and all(x.is_known for x in op.uses()):
+            with np.errstate(all="ignore"):
+                folded = op.fold(*(x.values() for x in op.operands))
+            if folded is not None:
+                return self.constant(np.reshape(folded, shape), element)  # type: ignore[arg-type]
+        if F64 in (element, *(x.element for x in op.uses())):
+            raise UnsupportedError("elements of type double")
+        op.operands = [self.materialise(x) for x in op.operands]
+        op.parameters = {key: self.materialise(x) for key, x in op.parameters.items()}
+        return self.define(op, element, shape)
+
+    def materialise(self, tensor: Tensor) -> Tensor:
+        """`tensor`, or ops that compute it at run time if it holds formulas."""
+        known = tensor.definition
+        if not isinstance(known, np.ndarray) or not folding.is_symbolic(known):
+            return tensor
+        parts = [self._count(extent) for extent in known.flat]
+        return self.concat(parts, 0).reshape(tensor.shape).cast(tensor.element)
+
+    def _count(self, extent: Extent) -> Tensor:
+        """A tensor of one element. No op reads an extent, but one can sum ones."""
+        if isinstance(extent, int):
+            return self.constant([extent], I64)
+        terms = []
+        for factors, coefficient in extent.terms:
+            term = self._count(coefficient)
+            for factor in factors:
+                if isinstance(factor, Symbol):
+                    term = term.broadcast([Formula.of(factor)]).reduce("sum", [0])
+                else:
+                    term *= self._count(factor.dividend) / self._count(factor.divisor)
+            terms.append(term)
+        return sum(terms[1:], terms[0])
+
+    def iota(self, extent: Extent, axis: int = 0, rank: int = 1) -> Tensor:
+        """0, 1, 2 and so on along `axis`, which is the only one longer than 1."""
+        shape = [extent if index == axis else 1 for index in range(rank)]
+        op = Op("iota", f"axis {axis}", [], fold=partial(np.arange, extent))
+        return self.add(op, I64, shape)
+
+    def concat(self, parts: Sequence[Tensor], axis: int) -> Tensor:
+        if len(parts) == 1:
+            return parts[0]
+        shape = list(parts[0].shape)
+        for part in parts[1:]:
+            _check_alike(parts[0], part)
+            part.expect_rank(len(shape))
+            for index, extent in enumerate(part.shape):
+                shape[index] = (
+                    shape[index] + extent
+                    if index == axis
+                    else self.assume.unify(shape[index], extent, f"axis {index}")
+                )
+        names = ", ".join(f"{{{index}}}" for index in range(len(parts)))
+        op = Op("concat", f"{names} axis {axis}", parts)
+        op.fold = lambda *arrays: np.concatenate(arrays, axis)
+        return self.add(op, parts[0].element, shape)
+
+
+def _is_small(shape: Shape) -> bool:
+    if any(isinstance(extent, Formula) for extent in shape):
+        return False
+    count = product(filter(None, shape))
+    return isinstance(count, int) and count <= MAX_FOLDED_ELEMENTS
+
+
+def _check_alike(left: Tensor, right: Tensor) -> None:
+    if left.element is not right.element:
+        raise ModelError(
+            f"expected one element type, got {left.element} and {right.element}"
+        )
+
+
+def _given(parameters: Mapping[str, Tensor | None]) -> dict[str, Tensor]:
+    return {key: tensor for key, tensor in parameters.items() if tensor is not None}
+
+
+def format_float(value: float) -> str:
+    """An f32 attribute in MLIR's syntax."""
+    number = np.float32(value)
+    if np.isfinite(number):
+        shortest = np.format_float_scientific(number, trim="0")
+        # MLIR reads it as an f64 and rounds that again.
+        is_kept = np.float32(float(shortest)) == number
+        return shortest if is_kept else f"{float(number):.16e}"
+    return f"0x{int(number.view(np.uint32)):08X}"
+
+
+def _operator(kind: str) -> Callable[[Tensor, Operand], Tensor]:
+    return lambda left, right: left.binary(kind, right)
+
+
+@dataclass(eq=False, repr=False)
+class Tensor:
+    """A value of the graph. A number beside it takes its element type."""
+
+    graph: Graph
+    definition: Definition
+    element: Element
+    shape: Shape
+    location: str
+
+    @property
+    def rank(self) -> int:
+        return len(self.shape)
+
+    @property
+    def size(self) -> Extent:
+        return product(self.shape)
+
+    def expect_rank(self, *ranks: int) -> Tensor:
+        if self.rank not in ranks:
+            expected = " or ".join(map(str, ranks))
+            raise ModelError(f"expected rank {expected}, got {describe(self.shape)}")
+        return self
+
+    # Values at compile time
+
+    @property
+    def is_known(self) -> bool:
+        """Whether this is a constant that is small enough to look at."""
+        return not isinstance(self.definition, Op | Argument) and _is_small(self.shape)
+
+    def values(self) -> Array:
+        """The elements, which may take specialising at the call."""
+        if isinstance(self.definition, np.ndarray):
+            return self.definition
+        if isinstance(self.definition, Stored):
+            shape = [extent for extent in self.shape if isinstance(extent, int)]
+            count = int(np.prod(shape))
+            return self.element.decode(self.definition.data, count).reshape(shape)
+        raise self._find_obstacle()
+
+    def numbers(self) -> Array:
+        """As `values`, with no formulas."""
+        values = self.values()
+        if folding.is_symbolic(values):
+            raise NeedsCallError(symbols_of(*values.flat))
+        return values
+
+    def is_all(self, number: float) -> bool:
+        return self.is_known and bool(np.all(self.values() == number))
+
+    def _find_obstacle(self) -> NeedsCallError | UnsupportedError:
+        """What a call must fix for this tensor to be known, if anything helps."""
+        hopeless = UnsupportedError("a shape or a choice that depends on the data")
+        symbols: set[str] = set()
+        inputs = set()
+        seen, pending = {self}, [self]
+        while pending:
+            tensor = pending.pop()
+            symbols |= symbols_of(*tensor.shape)
+            if not _is_small(tuple(x for x in tensor.shape if isinstance(x, int))):
+                return hopeless
+            if isinstance(tensor.definition, Argument):
+                inputs.add(tensor.definition.name)
+            elif isinstance(tensor.definition, Op):
+                if tensor.definition.fold is None:
+                    return hopeless
+                unseen = set(tensor.definition.uses()) - seen
+                seen |= unseen
+                pending += unseen
+        return NeedsCallError(symbols, inputs) if symbols or inputs else hopeless
+
+    # Elementwise ops
+
+    def like(self, operand: Operand) -> Tensor:
+        """`operand` as a tensor, which has this one's element type."""
+        if not isinstance(operand, Tensor):
+            return self.graph.constant(operand, self.element)
+        _check_alike(self, operand)
+        return operand
+
+    def binary(self, kind: str, other: Operand) -> Tensor:
+        right = self.like(other)
+        assume = self.graph.assume
+        op = Op("binary", kind + " {0}, {1}", [self, right])
+        op.fold = partial(folding.binary, assume, kind)
+        element = BOOL if kind in _COMPARISONS else self.element
+        return self.graph.add(op, element, assume.broadcast(self.shape, right.shape))
+
+    __add__ = _operator("add")
+    __sub__ = _operator("sub")
+    __mul__ = _operator("mul")
+    __truediv__ = _operator("div")
+    __and__ = _operator("and")
+    __or__ = _operator("or")
+    __xor__ = _operator("xor")
+    __lt__ = _operator("lt")
+    __le__ = _operator("le")
+    __gt__ = _operator("gt")
+    __ge__ = _operator("ge")
+    equals = _operator("eq")
+    differs = _operator("ne")
+    minimum = _operator("min")
+    maximum = _operator("max")
+
+    def __neg__(self) -> Tensor:
+        return self.eltwise("negate")
+
+    def __bool__(self) -> bool:
+        raise TypeError("a tensor has no truth value; use select")
+
+    def eltwise(self, algorithm: str, **coefficients: float) -> Tensor:
+        syntax = algorithm + " {0}"
+        for name, value in coefficients.items():
+            syntax += f" {name} {format_float(value)}"
+        op = Op("eltwise", syntax, [self])
+        op.fold = partial(folding.eltwise, self.graph.assume, algorithm)
+        return self.graph.add(op, self.element, self.shape)
+
+    def select(self, on_true: Tensor, on_false: Operand) -> Tensor:
+        if self.element is not BOOL:
+            raise ModelError(f"expected a condition of bool, got {self.element}")
+        operands = [self, on_true, on_true.like(on_false)]
+        shape = self.graph.assume.broadcast(*(x.shape for x in operands))
+        op = Op("select", "{0}, {1}, {2}", operands, fold=np.where)
+        return self.graph.add(op, on_true.element, shape)
+
+    def shift(self, kind: str, amounts: Operand) -> Tensor:
+        by = self.like(amounts)
+        shape = self.graph.assume.broadcast(self.shape, by.shape)
+        op = Op("shift", kind + " {0} by {1}", [self, by])
+        return self.graph.add(op, self.element, shape)
+
+    def cast(self, element: Element) -> Tensor:
+        """Converts as C does."""
+        if element is self.element:
+            return self
+        op = Op("cast", "{0}", [self])
+        op.fold = partial(folding.cast, self.graph.assume, element)
+        return self.graph.add(op, element, self.shape)
+
+    def bitcast(self, element: Element) -> Tensor:
+        if element is self.element:
+            return self
+        return self.graph.add(Op("bitcast", "{0}", [self]), element, self.shape)
+
+    def reorder(
+        self, element: Element, saturate: bool = False, **parameters: Tensor | None
+    ) -> Tensor:
+        """Converts with rounding to even; an integer result saturates."""
+        syntax = "{0} saturate" if saturate else "{0}"
+        op = Op("reorder", syntax, [self], _given(parameters))
+        return self.graph.add(op, element, self.shape)
+
+    # Movement
+
+    def _move(self, op: Op, shape: Iterable[Extent]) -> Tensor:
+        return self.graph.add(op, self.element, shape)
+
+    def reshape(self, extents: Iterable[Extent]) -> Tensor:
+        shape = tuple(extents)
+        if shape == self.shape:
+            return self
+        what = f"the sizes of {describe(self.shape)} and {describe(shape)}"
+        self.graph.assume.unify(self.size, product(shape), what)
+        return self._move(Op("reshape", "{0}", [self], fold=np.asarray), shape)
+
+    def transpose(self, axes: Iterable[int]) -> Tensor:
+        order = list(axes)
+        if sorted(order) != list(range(self.rank)):
+            raise ModelError(f"expected a permutation of {self.rank} axes, got {order}")
+        if order == sorted(order):
+            return self
+        op = Op("transpose", f"{{0}} {order}", [self])
+        op.fold = lambda values: values.transpose(order)
+        return self._move(op, (self.shape[axis] for axis in order))
+
+    def broadcast(self, extents: Iterable[Extent]) -> Tensor:
+        """Repeats to the shape that this one and `extents` broadcast to."""
+        shape = self.graph.assume.broadcast(self.shape, tuple(extents))
+        if shape == self.shape:
+            return self
+        op = Op("broadcast", "{0}", [self], fold=partial(np.broadcast_to, shape=shape))
+        return self._move(op, shape)
+
+    def slice(self, axis: int, offset: int, count: Extent, step: int = 1) -> Tensor:
+        if (offset, count, step) == (0, self.shape[axis], 1):
+            return self
+        offsets, steps, shape = [0] * self.rank, [1] * self.rank, list(self.shape)
+        offsets[axis], steps[axis], shape[axis] = offset, step, count
+        op = Op("slice", f"{{0}} offsets {offsets} steps {steps}", [self])
+        op.fold = lambda values: values.take(offset + step * np.arange(count), axis)  # type: ignore[arg-type]
+        return self._move(op, shape)
+
+    def pad(self, axis: int, low: int, high: Extent, value: Operand = 0) -> Tensor:
+        if low == high == 0:
+            return self
+        lows, shape = [0] * self.rank, list(self.shape)
+        lows[axis] = low
+        shape[axis] += low + high
+
+        def fold(values: Array, filler: Array) -> Any:
+            def border(extent: Any) -> Array:
+                return np.broadcast_to(
+                    filler, [*shape[:axis], extent, *shape[axis + 1 :]]
+                )  # type: ignore[list-item]
+
+            return np.concatenate([border(low), values, border(high)], axis)
+
+        operands = [self, self.like(value).reshape([])]
+        op = Op("pad", f"{{0}} with {{1}} low {lows}", operands, fold=fold)
+        return self._move(op, shape)
+
+    def gather(self, indices: Tensor, axis: int) -> Tensor:
+        """NumPy's `take_along_axis`, with clamped indices."""
+        indices.expect_rank(self.rank)
+        others = (*self.shape[:axis], 1, *self.shape[axis + 1 :])
+        op = Op("gather", f"{{0}}, {{1}} axis {axis}", [self, indices])
+        op.fold = partial(folding.gather, axis)
+        return self._move(op, self.graph.assume.broadcast(others, indices.shape))
+
+    # Sums
+
+    def reduce(self, kind: str, axes: Iterable[int]) -> Tensor:
+        """Keeps each of `axes`, with the extent 1."""
+        ordered = sorted(axes)
+        if not ordered:
+            return self
+        op = Op("reduce", f"{kind} {{0}} axes {ordered}", [self])
+        op.fold = partial(folding.reduce, kind, tuple(ordered))
+        shape = (1 if axis in ordered else x for axis, x in enumerate(self.shape))
+        return self.graph.add(op, self.element, shape)
+
+    def inner_product(
+        self, weights: Tensor, axes: str, element: Element, **parameters: Tensor | None
+    ) -> Tensor:
+        """`axes` names the axes with letters, as in `mk,kn->mn`."""
+        assume = self.graph.assume
+        source_letters, weights_letters, result = axes.replace("->", ",").split(",")
+        self.expect_rank(len(source_letters))
+        weights.expect_rank(len(weights_letters))
+        extents = dict(zip(source_letters, self.shape, strict=True))
+        for letter, extent in zip(weights_letters, weights.shape, strict=True):
+            other = extents.get(letter, extent)
+            if letter in result:
+                (extents[letter],) = assume.broadcast((other,), (extent,))
+            else:
+                shapes = f"{describe(self.shape)} and {describe(weights.shape)}"
+                assume.unify(other, extent, f"the summed axes of {shapes}")
+        syntax = f'{{0}}, {{1}} axes "{axes}"'
+        op = Op("inner_product", syntax, [self, weights], _given(parameters))
+        return self.graph.add(op, element, (extents[letter] for letter in result))

@@ -1,0 +1,387 @@
+"""Walks a model's nodes, and inlines its functions and subgraphs."""
+
+from __future__ import annotations
+
+from collections import ChainMap, defaultdict
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass, field, replace
+from functools import cache
+
+from onnx import (
+    AttributeProto,
+    FunctionProto,
+    GraphProto,
+    NodeProto,
+    OperatorSetIdProto,
+    TensorProto,
+    TypeProto,
+    defs,
+    helper,
+)
+
+from . import operators  # noqa: F401 (fills the table of translators)
+from .elements import element_of
+from .errors import ModelError, NeedsCallError, UnsupportedError
+from .graph import Graph, Stored, Tensor
+from .node import TRANSLATORS, Node
+from .operators.products import is_sliding_convolution
+from .storage import ModelFile
+
+#: Of functions and subgraphs. Only recursion, which ONNX forbids, comes near it.
+_MAX_NESTING = 64
+#: Nodes that inlining and unrolling may add, which could otherwise be any number.
+_MAX_INLINED_NODES = 200_000
+
+
+class _ReportedError(Exception):
+    """A node depends on one that could not be translated, as is already noted."""
+
+
+def _domain_of(entry: NodeProto | FunctionProto | OperatorSetIdProto) -> str:
+    return "" if entry.domain == "ai.onnx" else entry.domain
+
+
+def _versions(imports: Iterable[OperatorSetIdProto]) -> dict[str, int]:
+    return {_domain_of(entry): entry.version for entry in imports}
+
+
+@cache
+def _find_schema(op_type: str, opset: int, domain: str) -> defs.OpSchema | None:
+    try:
+        return defs.get_schema(op_type, opset, domain)
+    except (defs.SchemaError, TypeError):
+        return None
+
+
+def _subgraphs(node: NodeProto) -> list[GraphProto]:
+    return [entry.g for entry in node.attribute if entry.type == AttributeProto.GRAPH]
+
+
+def _names_used(node: NodeProto) -> Iterator[str]:
+    yield from node.input
+    for body in _subgraphs(node):
+        yield from (output.name for output in body.output)
+        for inner in body.node:
+            yield from _names_used(inner)
+
+
+def _schedule(nodes: Sequence[NodeProto], outputs: Sequence[str]) -> list[NodeProto]:
+    """The nodes that `outputs` need, each after those that it needs."""
+    producers: dict[str, int] = {}
+    for index, node in enumerate(nodes):
+        for name in filter(None, node.output):
+            if producers.setdefault(name, index) != index:
+                raise ModelError(f"expected one node to define {name!r}, got two")
+
+    def needs(names: Iterable[str]) -> Iterator[int]:
+        return iter(sorted({producers[name] for name in names if name in producers}))
+
+    order: list[int] = []
+    is_done: dict[int, bool] = {}
+    in_file_order = True
+    stack = [(len(nodes), needs(outputs))]
+    while stack:
+        user, pending = stack[-1]
+        if (needed := next(pending, None)) is None:
+            is_done[user] = True
+            order.append(stack.pop()[0])
+            continue
+        in_file_order &= needed < user
+        if needed not in is_done:
+            is_done[needed] = False
+            stack.append((needed, needs(_names_used(nodes[needed]))))
+        elif not is_done[needed]:
+            name = _name_of(nodes[needed])
+            raise ModelError(f"expected no cycle, got one through the node {name!r}")
+    order.pop()
+    return [nodes[index] for index in (sorted(order) if in_file_order else order)]
+
+
+def _name_of(node: NodeProto) -> str:
+    return str(node.name or next(filter(None, node.output), node.op_type))
+
+
+def _type_of(tensor: Tensor | None) -> TypeProto:
+    if tensor is None:
+        return TypeProto()
+    shape = [extent if isinstance(extent, int) else None for extent in tensor.shape]
+    return helper.make_tensor_type_proto(tensor.element.code, shape)
+
+
+def _expand(
+    schema: defs.OpSchema, opset: int, node: NodeProto, inputs: Sequence[Tensor | None]
+) -> FunctionProto:
+    """The body that ONNX defines for `node`."""
+
+    def newest(versions: Sequence[int]) -> int:
+        return max((x for x in versions if x <= opset), default=min(versions))
+
+    if schema.has_context_dependent_function:  # type: ignore[attr-defined]
+        body = schema.get_context_dependent_function_with_opset_version(  # type: ignore[attr-defined]
+            newest(schema.context_dependent_function_opset_versions),  # type: ignore[attr-defined]
+            node.SerializeToString(),
+            [_type_of(tensor).SerializeToString() for tensor in inputs],
+        )
+    else:
+        version = newest(schema.function_opset_versions)  # type: ignore[attr-defined]
+        body = schema.get_function_with_opset_version(version)  # type: ignore[attr-defined]
+    function = FunctionProto.FromString(body)
+    if not function.node:
+        raise UnsupportedError("inputs and attributes for which ONNX gives no body")
+    return function
+
+
+@dataclass
+class Import:
+    """What all the scopes of one translation share."""
+
+    file: ModelFile
+    graph: Graph
+    #: The names of nodes, by what is unsupported about them.
+    unsupported: dict[str, dict[str, None]] = field(
+        default_factory=lambda: defaultdict(dict)
+    )
+    #: Why some values are missing although nothing is unsupported.
+    need: NeedsCallError | None = None
+    inlined_nodes: int = 0
+
+    def __post_init__(self) -> None:
+        self.functions = {
+            (_domain_of(function), function.name, function.overload): function
+            for function in self.file.model.functions
+        }
+
+    def run(self, inputs: Mapping[str, Tensor | None]) -> list[Tensor]:
+        """The model's outputs. An input is None if it is listed as unsupported."""
+        model = self.file.model
+        opsets = _versions(model.opset_import)
+        if opsets.get("", 0) > defs.onnx_opset_version():
+            raise UnsupportedError(
+                f"expected an opset up to {defs.onnx_opset_version()}, which the "
+                f"installed onnx package knows, got {opsets['']}"
+            )
+        scope = Scope(self, self.graph, opsets, ChainMap(dict(inputs)))
+        try:
+            outputs = scope.run_graph(model.graph)
+        except _ReportedError:
+            pass
+        except ModelError:
+            if not self.unsupported:
+                raise
+        if self.unsupported:
+            lines = [
+                f"\n  {what}: {', '.join(map(repr, names))}"
+                for what, names in self.unsupported.items()
+            ]
+            raise UnsupportedError("the model has unsupported parts:" + "".join(lines))
+        if self.need:
+            raise self.need
+        return outputs
+
+
+@dataclass
+class Scope:
+    """The names of one graph or function body."""
+
+    shared: Import
+    graph: Graph
+    opsets: Mapping[str, int]
+    #: An initializer is read at its first use. None stands for a value that is
+    #: missing because its node could not be translated.
+    values: ChainMap[str, Tensor | TensorProto | None]
+    #: Of the function that this is in.
+    attributes: Mapping[str, AttributeProto] = field(default_factory=dict)
+    absent: frozenset[str] = frozenset()
+    #: The node that errors and locations name instead of those in its body.
+    caller: str | None = None
+    depth: int = 0
+
+    def read(self, tensor: TensorProto) -> Tensor:
+        element = element_of(tensor.data_type)
+        try:
+            data = self.shared.file.read(tensor, element)
+        except ModelError as error:
+            raise ModelError(f"tensor {tensor.name!r}: {error}") from None
+        return self.graph.define(Stored(data), element, tuple(tensor.dims))
+
+    def inline(self, body: GraphProto, inputs: Sequence[Tensor]) -> list[Tensor]:
+        names = [entry.name for entry in body.input]
+        if len(names) != len(inputs):
+            raise ModelError(
+                f"expected a body with {len(inputs)} inputs, got {len(names)}"
+            )
+        values = self.values.new_child(dict(zip(names, inputs, strict=True)))
+        with self._nested(len(body.node)):
+            return replace(self, values=values, depth=self.depth + 1).run_graph(body)
+
+    def run_graph(self, graph: GraphProto) -> list[Tensor]:
+        self.values.update({tensor.name: tensor for tensor in graph.initializer})
+        for sparse in graph.sparse_initializer:
+            self.shared.unsupported["sparse initializers"][sparse.values.name] = None
+            self.values[sparse.values.name] = None
+        return self._run(graph.node, [output.name for output in graph.output])
+
+    @contextmanager
+    def _nested(self, nodes: int) -> Iterator[None]:
+        self.shared.inlined_nodes += nodes + 1
+        if self.depth >= _MAX_NESTING:
+            raise ModelError(f"expected bodies to nest at most {_MAX_NESTING} deep")
+        if self.shared.inlined_nodes > _MAX_INLINED_NODES:
+            raise ModelError(f"expected at most {_MAX_INLINED_NODES} inlined nodes")
+        location = self.graph.location
+        yield
+        self.graph.location = location
+
+    def _look_up(self, name: str) -> Tensor:
+        for names in self.values.maps:
+            if name in names:
+                value = names[name]
+                if isinstance(value, TensorProto):
+                    value = names[name] = self.read(value)
+                if value is None:
+                    raise _ReportedError
+                return value
+        raise ModelError(f"expected an input, initializer or node to define {name!r}")
+
+    def _run(self, nodes: Sequence[NodeProto], outputs: Sequence[str]) -> list[Tensor]:
+        scheduled = _schedule(nodes, outputs)
+        # All of these are listed even if translation cannot get as far.
+        refused = [not self._admit(node) for node in scheduled]
+        for node, is_refused in zip(scheduled, refused, strict=True):
+            self.values.update(dict.fromkeys(node.output))
+            if not is_refused:
+                self._run_node(node)
+        return [self._look_up(name) for name in outputs]
+
+    def _refuse(self, node: NodeProto, reason: str = "") -> None:
+        what = ".".join(filter(None, map(str, [_domain_of(node), node.op_type])))
+        what += f" with {reason}" if reason else ""
+        self.shared.unsupported[what][self.caller or _name_of(node)] = None
+
+    def _find_function(self, node: NodeProto) -> FunctionProto | None:
+        return self.shared.functions.get(
+            (_domain_of(node), node.op_type, node.overload)
+        )
+
+    def _schema_of(self, node: NodeProto) -> defs.OpSchema | None:
+        domain = _domain_of(node)
+        return _find_schema(node.op_type, self.opsets.get(domain, 0), domain)
+
+    def _admit(self, node: NodeProto) -> bool:
+        """Whether there is a translation for `node`, going by itself alone."""
+        if is_sliding_convolution(node):
+            self._refuse(node, "a window larger than 1x1")
+            return False
+        if (_domain_of(node), node.op_type) in TRANSLATORS or self._find_function(node):
+            return True
+        schema = self._schema_of(node)
+        if schema and (schema.has_function or schema.has_context_dependent_function):  # type: ignore[attr-defined]
+            return True
+        self._refuse(node)
+        return False
+
+    def _run_node(self, node: NodeProto) -> None:
+        self.graph.location = self.caller or _name_of(node)
+        try:
+            results = self._translate(node)
+            for index, name in enumerate(node.output):
+                if name and (index >= len(results) or results[index] is None):
+                    raise UnsupportedError(f"output {index}")
+            self.values.update(zip(node.output, results, strict=False))
+        except _ReportedError:
+            pass
+        except NeedsCallError as need:
+            self.shared.need = self.shared.need or need
+        except UnsupportedError as error:
+            self._refuse(node, str(error))
+        except (ModelError, ValueError, IndexError, ArithmeticError) as error:
+            # The last three are how Python and NumPy report operands of the
+            # wrong rank or size.
+            if self.caller:
+                raise
+            raise ModelError(f"{node.op_type} {_name_of(node)!r}: {error}") from None
+
+    def _attributes_of(self, node: NodeProto) -> dict[str, AttributeProto]:
+        attributes = {}
+        for attribute in node.attribute:
+            if not attribute.ref_attr_name:
+                attributes[attribute.name] = attribute
+            elif attribute.ref_attr_name in self.attributes:
+                attributes[attribute.name] = copy = AttributeProto()
+                copy.CopyFrom(self.attributes[attribute.ref_attr_name])
+                copy.name = attribute.name
+        return attributes
+
+    def _translate(self, proto: NodeProto) -> Sequence[Tensor | None]:
+        inputs = [
+            self._look_up(name) if name and name not in self.absent else None
+            for name in proto.input
+        ]
+        attributes = self._attributes_of(proto)
+        if function := self._find_function(proto):
+            return self._call(function, proto, inputs, attributes, self.caller)
+
+        domain = _domain_of(proto)
+        if domain not in self.opsets:
+            raise ModelError(f"expected the model to import the domain {domain!r}")
+        opset, schema = self.opsets[domain], self._schema_of(proto)
+        defaults = {
+            name: attribute.default_value
+            for name, attribute in (schema.attributes if schema else {}).items()
+            if attribute.default_value.type != AttributeProto.UNDEFINED
+        }
+        if translator := TRANSLATORS.get((domain, proto.op_type)):
+            node = Node(proto, opset, inputs, attributes, self)
+            results = translator(node)
+            _check_all_read(node, defaults)
+            return [results] if isinstance(results, Tensor) else results
+
+        assert schema is not None
+        resolved = NodeProto(op_type=proto.op_type, attribute=attributes.values())
+        resolved.input.extend("" if x is None else "given" for x in inputs)
+        resolved.output.extend(proto.output)
+        body = _expand(schema, opset, resolved, inputs)
+        return self._call(
+            body, proto, inputs, defaults | attributes, self.graph.location
+        )
+
+    def _call(
+        self,
+        function: FunctionProto,
+        node: NodeProto,
+        inputs: Sequence[Tensor | None],
+        attributes: Mapping[str, AttributeProto],
+        caller: str | None,
+    ) -> list[Tensor | None]:
+        if len(inputs) > len(function.input):
+            raise ModelError(
+                f"expected at most {len(function.input)} inputs, got {len(inputs)}"
+            )
+        pairs = zip(function.input, inputs, strict=False)
+        given = {name: tensor for name, tensor in pairs if tensor is not None}
+        scope = Scope(
+            self.shared,
+            self.graph,
+            {**self.opsets, **_versions(function.opset_import)},
+            ChainMap(dict(given)),
+            {**{entry.name: entry for entry in function.attribute_proto}, **attributes},
+            frozenset(function.input) - given.keys(),
+            caller,
+            self.depth + 1,
+        )
+        outputs = list(zip(function.output, node.output, strict=False))
+        wanted = [name for name, outer in outputs if outer]
+        with self._nested(len(function.node)):
+            results = iter(scope._run(function.node, wanted))
+        return [next(results) if outer else None for _, outer in outputs]
+
+
+def _check_all_read(node: Node, defaults: Mapping[str, AttributeProto]) -> None:
+    """Refuses what the translator did not look at, as it might change the result."""
+    value_of = helper.get_attribute_value
+    for name, attribute in node.unread_attributes.items():
+        if name not in defaults or value_of(attribute) != value_of(defaults[name]):
+            raise UnsupportedError(f"the attribute {name!r}")
+    if node.unread_inputs:
+        raise UnsupportedError(f"input {min(node.unread_inputs)}")

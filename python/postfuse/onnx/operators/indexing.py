@@ -1,0 +1,277 @@
+"""Ops that choose elements by their indices."""
+
+import math
+
+from ..elements import I64
+from ..errors import ModelError
+from ..extents import Extent, describe, fixed, product
+from ..graph import Operand, Tensor
+from ..idioms import (
+    along,
+    look_up,
+    merge_axes,
+    pick,
+    positions,
+    resolve_indices,
+    squeeze,
+    take,
+    unsqueeze,
+)
+from ..node import Node, Results, normalise_axes, normalise_axis, translates
+from .elementwise import floored_remainder
+
+
+def _slice_axis(x: Tensor, axis: int, start: Extent, end: Extent, step: int) -> Tensor:
+    if step == 0:
+        raise ModelError("expected a step that is not 0")
+    assume, extent = x.graph.assume, x.shape[axis]
+
+    def resolve(index: Extent, low: int, high: Extent) -> Extent:
+        if not assume.at_most(0, index):
+            index += extent
+        if not assume.at_most(low, index):
+            index = low
+        return high if assume.at_most(high + 1, index) else index
+
+    if step > 0:
+        start = resolve(start, 0, extent)
+        distance = resolve(end, 0, extent) - start
+    else:
+        start = resolve(start, 0, extent - 1)
+        distance = start - resolve(end, -1, extent - 1)
+    count = assume.divide_up(assume.maximum(distance, 0), abs(step))
+    return take(x, axis, start, count, step)
+
+
+@translates("Slice")
+def _slice(node: Node) -> Tensor:
+    x = node.input()
+    starts, ends = node.extents_from(1, "starts"), node.extents_from(2, "ends")
+    if starts is None or ends is None:
+        raise ModelError("expected starts and ends")
+    axes = node.axes_from(3, x.rank) or normalise_axes(range(len(starts)), x.rank)
+    steps = node.extents(4) if node.has_input(4) else [1] * len(starts)
+    if not len(starts) == len(ends) == len(axes) == len(steps):
+        raise ModelError(f"expected {len(starts)} each of ends, axes and steps")
+    for axis, start, end, step in zip(axes, starts, ends, steps, strict=True):
+        x = _slice_axis(x, axis, start, end, fixed(step))
+    return x
+
+
+@translates("Split")
+def _split(node: Node) -> Results:
+    x, assume = node.input(), node.assume
+    axis = node.axis(x.rank, 0)
+    extent, count = x.shape[axis], node.positive("num_outputs", node.output_count)
+    sizes = node.extents_from(1, "split")
+    if sizes is None:
+        size = assume.divide_up(extent, count)
+        ends = [assume.minimum(size * (part + 1), extent) for part in range(count)]
+        sizes = [end - start for start, end in zip([0, *ends], ends, strict=False)]
+    if len(sizes) != node.output_count or not all(assume.at_most(0, n) for n in sizes):
+        raise ModelError(f"expected {node.output_count} sizes, got {describe(sizes)}")
+    assume.unify(sum(sizes), extent, f"the sum of the sizes and axis {axis}")
+    parts = []
+    start: Extent = 0
+    for size in sizes:
+        parts.append(take(x, axis, start, size))
+        start += size
+    return parts
+
+
+def _pad_axis(x: Tensor, axis: int, low: int, high: Extent, mode: str) -> Tensor:
+    """Pads with elements of `x`."""
+    extent = x.shape[axis]
+    if not x.graph.assume.at_most(1, extent):
+        raise ModelError(f"expected elements on axis {axis} to pad with, got none")
+    index = x.graph.iota(extent + low + high, axis, x.rank) - low
+    if mode == "wrap":
+        index = floored_remainder(index, index.like(extent))
+    elif mode == "reflect":
+        period = index.like(2 * (extent - 1))
+        index = floored_remainder(index, period)
+        index = index.minimum(period - index)
+    # For `edge`, the clamping of the indices is all that it takes.
+    return x.gather(index, axis)
+
+
+@translates("Pad")
+def _pad(node: Node) -> Tensor:
+    x, assume, pads = node.input(), node.assume, node.extents_from(1, "pads") or []
+    axes = node.axes_from(3, x.rank) or range(x.rank)
+    if len(pads) != 2 * len(axes):
+        raise ModelError(f"expected {2 * len(axes)} pads, got {describe(pads)}")
+    mode = node.choice("mode", "constant", "edge", "reflect", "wrap")
+    value: Operand = node.input(2) if node.has_input(2) else node.number("value", 0)
+    for axis, before, after in zip(axes, pads, pads[len(axes) :], strict=False):
+        low, high = max(fixed(before), 0), assume.maximum(after, 0)
+        kept = x.shape[axis] + (before - low) + (after - high)
+        if not assume.at_most(0, kept):
+            raise ModelError(f"expected pads within axis {axis}, got {describe(pads)}")
+        x = take(x, axis, low - before, kept)
+        if mode == "constant":
+            x = x.pad(axis, low, high, value)
+        elif low + high != 0:
+            x = _pad_axis(x, axis, low, high, mode)
+    return x
+
+
+@translates("Gather")
+def _gather(node: Node) -> Tensor:
+    data = node.input()
+    axis = node.axis(data.rank, 0)
+    indices = resolve_indices(node.indices(1), data.shape[axis])
+    if indices.rank == 0 and indices.is_known:
+        index = indices.values().item()
+        if node.assume.at_most(0, index) and node.assume.at_most(
+            index + 1, data.shape[axis]
+        ):
+            return pick(data, axis, index)
+        raise ModelError(
+            f"expected an index within {describe(data.shape)}, got {index}"
+        )
+    return look_up(data, indices, axis)
+
+
+def _crop_to(data: Tensor, indices: Tensor, axis: int) -> Tensor:
+    """The part of `data` that `indices` spans on all axes but `axis`."""
+    for other, extent in enumerate(indices.expect_rank(data.rank).shape):
+        if other == axis:
+            continue
+        if not data.graph.assume.at_most(extent, data.shape[other]):
+            shapes = f"{describe(data.shape)}, got {describe(indices.shape)}"
+            raise ModelError(f"expected indices no larger than {shapes}")
+        data = take(data, other, 0, extent)
+    return data
+
+
+@translates("GatherElements")
+def _gather_elements(node: Node) -> Tensor:
+    data = node.input()
+    axis = node.axis(data.rank, 0)
+    indices = resolve_indices(node.indices(1), data.shape[axis])
+    return _crop_to(data, indices, axis).gather(indices, axis)
+
+
+def _linearise(data: Tensor, tuples: Tensor, first: int) -> tuple[Tensor, Tensor]:
+    """Merges the axes of `data` that `tuples` index, from `first` on.
+
+    Also gives the index of each tuple in the merged axis.
+    """
+    if tuples.rank <= first or first + fixed(tuples.shape[-1]) > data.rank:
+        shapes = f"{describe(data.shape)}, got {describe(tuples.shape)}"
+        raise ModelError(f"expected tuples of indices into {shapes}")
+    depth = fixed(tuples.shape[-1])
+    linear = data.graph.constant(0, I64).broadcast(tuples.shape[:-1])
+    for axis, extent in enumerate(data.shape[first : first + depth]):
+        index = resolve_indices(pick(tuples, tuples.rank - 1, axis), extent)
+        linear = linear * extent + index if axis else index
+    return merge_axes(data, first, depth), linear
+
+
+@translates("GatherND")
+def _gather_nd(node: Node) -> Tensor:
+    batch = normalise_axis(node.integer("batch_dims", 0), node.input().rank)
+    data, linear = _linearise(node.input(), node.indices(1), batch)
+    rest = data.shape[batch + 1 :]
+    flat = [*linear.shape[:batch], product(linear.shape[batch:]), *[1] * len(rest)]
+    return data.gather(linear.reshape(flat), batch).reshape([*linear.shape, *rest])
+
+
+#: For each reduction of a scatter: the dialect's names for it, and its identity.
+_SCATTER_REDUCTIONS = {
+    "add": ("sum", 0),
+    "mul": ("product", 1),
+    "max": ("max", -math.inf),
+    "min": ("min", math.inf),
+}
+
+
+def _scatter(
+    node: Node, data: Tensor, indices: Tensor, updates: Tensor, axis: int
+) -> Tensor:
+    """The dialect only reads, so each element looks for the updates aimed at it."""
+    aimed = unsqueeze(indices, [axis]).equals(
+        unsqueeze(positions(data, axis), [axis + 1])
+    )
+    reduction = node.choice("reduction", "none", *_SCATTER_REDUCTIONS)
+    if reduction == "none":
+        last = aimed.select(positions(aimed, axis + 1), -1).reduce("max", [axis + 1])
+        last = squeeze(last, [axis + 1])
+        return (last >= 0).select(updates.gather(last, axis), data)
+    kind, identity = _SCATTER_REDUCTIONS[reduction]
+    # An element does not change its own minimum or maximum, whatever its type.
+    neutral = identity if math.isfinite(identity) else unsqueeze(data, [axis + 1])
+    terms = aimed.select(unsqueeze(updates, [axis]), neutral)
+    return data.binary(reduction, squeeze(terms.reduce(kind, [axis + 1]), [axis + 1]))
+
+
+@translates("Scatter", "ScatterElements")
+def _scatter_elements(node: Node) -> Tensor:
+    data, updates = node.input(), node.input(2)
+    axis = node.axis(data.rank, 0)
+    indices = resolve_indices(node.indices(1), data.shape[axis])
+    _crop_to(data, indices, axis)
+    for other in set(range(data.rank)) - {axis}:
+        missing = data.shape[other] - indices.shape[other]
+        indices, updates = (
+            indices.pad(other, 0, missing, -1),
+            updates.pad(other, 0, missing),
+        )
+    return _scatter(node, data, indices, updates, axis)
+
+
+@translates("ScatterND")
+def _scatter_nd(node: Node) -> Tensor:
+    data, linear = _linearise(node.input(), node.indices(1), 0)
+    indices = linear.reshape([linear.size, *[1] * (data.rank - 1)])
+    updates = node.input(2).reshape([linear.size, *data.shape[1:]])
+    return _scatter(node, data, indices, updates, 0).reshape(node.input().shape)
+
+
+@translates("TensorScatter")
+def _tensor_scatter(node: Node) -> Tensor:
+    cache, update = node.input(), node.input(1)
+    axis = node.axis(cache.rank, -2)
+    index = positions(cache, axis)
+    if node.has_input(2):
+        index -= along(node.indices(2).cast(I64), 0, cache)
+    if node.choice("mode", "linear", "circular") == "circular":
+        index = floored_remainder(index, index.like(cache.shape[axis]))
+    is_written = (index >= 0) & (index < update.shape[axis])
+    return is_written.select(update.gather(index, axis), cache)
+
+
+def reverse_sequences(x: Tensor, lengths: Tensor, time: int, batch: int) -> Tensor:
+    """Reverses the first `lengths` steps of each sequence."""
+    step, length = positions(x, time), along(lengths.cast(I64), batch, x)
+    return x.gather((step < length).select(length - step - 1, step), time)
+
+
+@translates("ReverseSequence")
+def _reverse_sequence(node: Node) -> Tensor:
+    x = node.input()
+    axes = [node.integer("time_axis", 0), node.integer("batch_axis", 1)]
+    return reverse_sequences(x, node.indices(1), *normalise_axes(axes, x.rank))
+
+
+@translates("OneHot")
+def _one_hot(node: Node) -> Tensor:
+    indices, values = node.input().cast(I64), node.input(2).reshape([2])
+    depth = node.input(1).cast(I64).reshape([]).values().item()
+    axis = node.axis(indices.rank + 1, -1)
+    if node.opset >= 11:
+        indices = (indices < 0).select(indices + depth, indices)
+    classes = node.graph.iota(depth, axis, indices.rank + 1)
+    is_hot = unsqueeze(indices, [axis]).equals(classes)
+    return is_hot.select(pick(values, 0, 1), pick(values, 0, 0))
+
+
+@translates("Trilu")
+def _trilu(node: Node) -> Tensor:
+    x = node.input()
+    rows, columns = normalise_axes([-2, -1], x.rank)
+    diagonal = positions(x, columns) - positions(x, rows)
+    first: Operand = node.indices(1).reshape([]) if node.has_input(1) else 0
+    is_kept = diagonal >= first if node.flag("upper", True) else diagonal <= first
+    return is_kept.select(x, 0)

@@ -1,0 +1,185 @@
+"""Matrix products, Einsum and pointwise convolutions."""
+
+from collections import Counter
+from string import ascii_letters
+
+from onnx import NodeProto
+
+from ..elements import F32, Element
+from ..errors import ModelError, UnsupportedError
+from ..extents import describe, fixed
+from ..graph import Tensor
+from ..idioms import (
+    along,
+    matmul,
+    merge_axes,
+    move_axis,
+    replace_axis,
+    squeeze,
+    take,
+    widen,
+)
+from ..node import Node, translates
+
+
+@translates("MatMul")
+def _matmul(node: Node) -> Tensor:
+    left = node.input(0, "float", "signed", "unsigned")
+    return matmul(left, left.like(node.input(1)), left.element)
+
+
+@translates("Gemm")
+def _gemm(node: Node) -> Tensor:
+    left = node.input(0, "float", "signed", "unsigned")
+    source = "km" if node.flag("transA") else "mk"
+    weights = "nk" if node.flag("transB") else "kn"
+    alpha, beta = node.number("alpha", 1), node.number("beta", 1)
+    if left.element.is_integer and not (alpha.is_integer() and beta.is_integer()):
+        raise UnsupportedError("integers and a fractional alpha or beta")
+    element = F32 if left.element.is_float else left.element
+    y = left.inner_product(left.like(node.input(1)), f"{source},{weights}->mn", element)
+    if alpha != 1:
+        y *= alpha
+    if node.has_input(2) and beta != 0:
+        addend = widen(node.input(2))
+        y += addend if beta == 1 else addend * beta
+    return y.cast(left.element)
+
+
+def _parse_equation(equation: str, ranks: list[int]) -> tuple[list[str], str]:
+    """The letters of each operand and of the result, with `...` spelled out."""
+    operands, arrow, result = equation.replace(" ", "").partition("->")
+    terms = operands.split(",")
+    malformed = ModelError(
+        f"expected an equation for operands of ranks {ranks}, got {equation!r}"
+    )
+    if len(terms) != len(ranks):
+        raise malformed
+    spare = "".join(letter for letter in ascii_letters if letter not in equation)
+    hidden = [
+        rank - len(x.replace("...", "")) for x, rank in zip(terms, ranks, strict=True)
+    ]
+    batch = spare[: max(*hidden, 0)]
+    if not arrow:
+        counts = Counter(operands)
+        result = "..." + "".join(sorted(x for x in ascii_letters if counts[x] == 1))
+    terms = [
+        term.replace("...", batch[len(batch) - count :], 1)
+        for term, count in zip(terms, hidden, strict=True)
+    ]
+    result = result.replace("...", batch, 1)
+    letters = set("".join(terms))
+    if (
+        list(map(len, terms)) != ranks
+        or not set(result) <= letters <= set(ascii_letters)
+        or len(set(result)) != len(result)
+    ):
+        raise malformed
+    return terms, result
+
+
+def _take_diagonals(x: Tensor, letters: str) -> tuple[Tensor, str]:
+    """Leaves one axis for each letter."""
+    while repeated := [letter for letter in letters if letters.count(letter) > 1]:
+        first = letters.index(repeated[0])
+        second = letters.index(repeated[0], first + 1)
+        what = f"the axes named {repeated[0]!r}"
+        extent = fixed(x.graph.assume.unify(x.shape[first], x.shape[second], what))
+        square = merge_axes(move_axis(x, second, first), first)
+        x = take(square, first, 0, extent, extent + 1)
+        letters = letters[:second] + letters[second + 1 :]
+    return x, letters
+
+
+def _sum_out(x: Tensor, letters: str, kept: str) -> tuple[Tensor, str]:
+    axes = [axis for axis, letter in enumerate(letters) if letter not in kept]
+    left = "".join(letter for letter in letters if letter in kept)
+    return squeeze(x.reduce("sum", axes), axes), left
+
+
+@translates("Einsum")
+def _einsum(node: Node) -> Tensor:
+    operands = [node.input(), *node.inputs(1)]
+    terms, result = _parse_equation(node.text("equation"), [x.rank for x in operands])
+    x, letters = _take_diagonals(operands[0], terms[0])
+    for index in range(1, len(operands)):
+        later = result + "".join(terms[index + 1 :])
+        y, others = _take_diagonals(x.like(operands[index]), terms[index])
+        # An axis of extent 1 broadcasts, so it is as if it were not there.
+        shared = "".join(
+            letter
+            for letter, extent in zip(letters, x.shape, strict=True)
+            if letter in others
+            and (extent == 1) == (y.shape[others.index(letter)] == 1)
+        )
+        x, letters = _sum_out(x, letters, shared + later)
+        y, others = _sum_out(y, others, shared + later)
+        present = dict.fromkeys(letters + others)
+        kept = "".join(letter for letter in dict.fromkeys(later) if letter in present)
+        x, letters = x.inner_product(y, f"{letters},{others}->{kept}", x.element), kept
+    x, letters = _sum_out(x, letters, result)
+    return x.transpose(map(letters.index, result))
+
+
+def is_sliding_convolution(node: NodeProto) -> bool:
+    """Whether the attributes alone show a window that is not a point."""
+    return node.op_type in ("Conv", "ConvInteger", "QLinearConv") and any(
+        attribute.name == "kernel_shape" and set(attribute.ints) != {1}
+        for attribute in node.attribute
+    )
+
+
+def convolve(
+    node: Node,
+    x: Tensor,
+    weights: Tensor,
+    element: Element,
+    source_zero_point: Tensor | None = None,
+    weights_zero_point: Tensor | None = None,
+) -> Tensor:
+    """A convolution whose window is one point, which is an inner product."""
+    spatial = weights.expect_rank(x.rank).rank - 2
+    if any(fixed(extent) != 1 for extent in weights.shape[2:]):
+        raise UnsupportedError("a window larger than 1x1")
+    # A point has no dilation, and needs no padding to keep the size.
+    node.ignore("kernel_shape", "dilations", "auto_pad")
+    pads = node.integers("pads", [0] * 2 * spatial)
+    strides = node.integers("strides", [1] * spatial)
+    if len(pads) != 2 * spatial or len(strides) != spatial or min(strides) < 1:
+        raise ModelError(f"expected pads and strides for {describe(x.shape)}")
+    padding = 0 if source_zero_point is None else source_zero_point
+    for axis, (low, high, stride) in enumerate(
+        zip(pads, pads[spatial:], strides, strict=False), 2
+    ):
+        x = x.pad(axis, low, high, padding)
+        x = take(x, axis, 0, node.assume.divide_up(x.shape[axis], stride), stride)
+
+    groups, place = node.positive("group", 1), ascii_letters[-spatial:]
+    group = "g" * (groups > 1)
+
+    def split_groups(tensor: Tensor, axis: int) -> Tensor:
+        size = node.assume.split(tensor.shape[axis], groups, "the number of groups")
+        return replace_axis(tensor, axis, groups, size) if group else tensor
+
+    weights = weights.reshape(weights.shape[:2])
+    if weights_zero_point is not None:
+        weights_zero_point = along(weights_zero_point, 0, weights)
+        if weights_zero_point.rank:
+            weights_zero_point = split_groups(weights_zero_point, 0)
+    y = split_groups(x, 1).inner_product(
+        split_groups(weights, 0),
+        f"b{group}k{place},{group}nk->b{group}n{place}",
+        element,
+        source_zero_point=source_zero_point,
+        weights_zero_point=weights_zero_point,
+    )
+    return merge_axes(y, 1) if group else y
+
+
+@translates("Conv")
+def _conv(node: Node) -> Tensor:
+    x = node.input(0, "float")
+    y = convolve(node, x, x.like(node.input(1)), F32)
+    if node.has_input(2):
+        y += along(widen(node.input(2)), 1, y)
+    return y.cast(x.element)

@@ -1,0 +1,236 @@
+"""Quantization, and products of quantized operands."""
+
+from string import ascii_lowercase
+
+from ..elements import F32, I32, U4, U8, Element
+from ..errors import ModelError, UnsupportedError
+from ..extents import describe, fixed
+from ..graph import Stored, Tensor
+from ..idioms import along, matmul, merge_axes, repeat_each, stack, take
+from ..node import MICROSOFT, Node, Results, translates
+from .products import convolve
+
+
+def _quantize(
+    scaled: Tensor, zero_point: Tensor | None, element: Element, saturate: bool = True
+) -> Tensor:
+    """ONNX adds the zero point after rounding, and `reorder` would add it before."""
+    scaled = scaled.cast(F32)
+    if zero_point is not None:
+        if element.is_integer:
+            scaled = scaled.eltwise("round")
+        scaled += zero_point.cast(F32)
+    return scaled.reorder(element, saturate=saturate and element.is_float)
+
+
+def _zero_point(node: Node, index: int) -> Tensor | None:
+    """None if it is absent or zero."""
+    zero_point = node.optional(index)
+    return None if zero_point is None or zero_point.is_all(0) else zero_point
+
+
+def _align(node: Node, parameter: Tensor, x: Tensor, keeps_groups: bool) -> Tensor:
+    """A scale or a zero point in a shape that broadcasts to `x`.
+
+    With `keeps_groups`, one value may still stand for each block.
+    """
+    block = node.integer("block_size", 0)
+    if parameter.size == 1:
+        node.ignore("axis")
+        return parameter.reshape([])
+    axis = node.axis(x.rank, 1)
+    if block <= 0:
+        return along(parameter, axis, x)
+    extent = x.shape[axis]
+    expected = list(x.shape)
+    expected[axis] = node.assume.divide_up(extent, block)
+    what = f"the blocks of {describe(x.shape)} and {describe(parameter.shape)}"
+    for found, wanted in zip(
+        parameter.expect_rank(x.rank).shape, expected, strict=True
+    ):
+        node.assume.unify(found, wanted, what)
+    if keeps_groups and parameter.shape[axis] * block == extent:
+        return parameter
+    return take(repeat_each(parameter, axis, block), axis, 0, extent)
+
+
+@translates("QuantizeLinear")
+@translates("QuantizeLinear", domain=MICROSOFT)
+def _quantize_linear(node: Node) -> Tensor:
+    x, scale, zero_point = node.input(), node.input(1), _zero_point(node, 2)
+    default = node.input(2).element if node.has_input(2) else U8
+    element = node.element("output_dtype", default)
+    precision = node.element(
+        "precision", scale.element if scale.element.is_float else F32
+    )
+    scaled = x.cast(precision) / _align(node, scale, x, False).cast(precision)
+    if zero_point is not None:
+        zero_point = _align(node, zero_point, x, False)
+    return _quantize(scaled, zero_point, element, node.flag("saturate", True))
+
+
+@translates("DequantizeLinear")
+@translates("DequantizeLinear", domain=MICROSOFT)
+def _dequantize_linear(node: Node) -> Tensor:
+    x, scale, zero_point = node.input(), node.input(1, "float"), _zero_point(node, 2)
+    element = node.element("output_dtype", scale.element)
+    scale = _align(node, scale, x, True)
+    if zero_point is not None:
+        zero_point = _align(node, x.like(zero_point), x, x.element.is_integer)
+        if x.element.is_float:
+            x, zero_point = x.cast(F32) - zero_point.cast(F32), None
+    return x.reorder(element, input_scale=scale, input_zero_point=zero_point)
+
+
+def quantize_dynamically(x: Tensor) -> tuple[Tensor, Tensor, Tensor]:
+    """`x` as `ui8`, with the scale and zero point that cover it and 0."""
+    low = x.reduce("min", range(x.rank)).reshape([]).minimum(0)
+    high = x.reduce("max", range(x.rank)).reshape([]).maximum(0)
+    scale = high.equals(low).select(x.like(1), high - low) / 255
+    zero_point = (x.like(0) - low / scale).reorder(U8)
+    return _quantize(x / scale, zero_point, U8), scale, zero_point
+
+
+@translates("DynamicQuantizeLinear")
+def _dynamic_quantize_linear(node: Node) -> Results:
+    return quantize_dynamically(node.input(0, "float"))
+
+
+def _per_row(parameter: Tensor, left: Tensor) -> Tensor:
+    """A parameter of a left operand, which is a scalar or one value per row."""
+    if parameter.rank == 1 or parameter.size == 1:
+        return along(parameter, max(left.rank - 2, 0), left)
+    return parameter
+
+
+def _per_column(parameter: Tensor) -> Tensor:
+    return parameter.reshape([]) if parameter.size == 1 else parameter
+
+
+def multiply_quantized(
+    left: Tensor, right: Tensor, left_zero: Tensor | None, right_zero: Tensor | None
+) -> Tensor:
+    """The product of the operands less their zero points, in `i32` if it can be."""
+    return matmul(
+        left,
+        right,
+        I32 if left.element.is_integer and right.element.is_integer else F32,
+        source_zero_point=None if left_zero is None else _per_row(left_zero, left),
+        weights_zero_point=None if right_zero is None else _per_column(right_zero),
+    )
+
+
+@translates("MatMulInteger")
+def _matmul_integer(node: Node) -> Tensor:
+    zero_points = _zero_point(node, 2), _zero_point(node, 3)
+    return multiply_quantized(node.indices(0), node.indices(1), *zero_points)
+
+
+def _requantize(node: Node, sums: Tensor, operand_scales: Tensor) -> Tensor:
+    """The end of a QLinear op, whose inputs 6 and 7 describe its result."""
+    factor = operand_scales / _per_row(node.input(6).cast(F32), sums)
+    zero_point = _zero_point(node, 7)
+    if zero_point is not None:
+        zero_point = _per_row(zero_point, sums)
+    return _quantize(sums.cast(F32) * factor, zero_point, node.input(7).element)
+
+
+@translates("QLinearMatMul")
+def _qlinear_matmul(node: Node) -> Tensor:
+    left, right = node.input(0), node.input(3)
+    sums = multiply_quantized(left, right, _zero_point(node, 2), _zero_point(node, 5))
+    left_scale = _per_row(node.input(1).cast(F32), left)
+    return _requantize(node, sums, left_scale * _per_column(node.input(4).cast(F32)))
+
+
+def _convolve_quantized(node: Node, weights: int, weights_zero_point: int) -> Tensor:
+    zero_point = _zero_point(node, 2)
+    return convolve(
+        node,
+        node.indices(0),
+        node.indices(weights),
+        I32,
+        None if zero_point is None else zero_point.reshape([]),
+        _zero_point(node, weights_zero_point),
+    )
+
+
+@translates("ConvInteger")
+def _conv_integer(node: Node) -> Tensor:
+    return _convolve_quantized(node, 1, 3)
+
+
+@translates("QLinearConv")
+def _qlinear_conv(node: Node) -> Tensor:
+    sums = _convolve_quantized(node, 3, 5)
+    if node.has_input(8):
+        sums += along(node.input(8), 1, sums)
+    scales = node.input(1).reshape([]) * along(node.input(4), 1, sums)
+    return _requantize(node, sums, scales)
+
+
+@translates("MatMulIntegerToFloat", domain=MICROSOFT)
+def _matmul_integer_to_float(node: Node) -> Tensor:
+    left, right, scale = node.indices(0), node.indices(1), node.input(2, "float")
+    sums = multiply_quantized(left, right, _zero_point(node, 4), _zero_point(node, 5))
+    scales = _per_row(scale.cast(F32), left) * _per_column(node.input(3).cast(F32))
+    y = (sums.cast(F32) * scales).cast(scale.element)
+    return y + node.input(6) if node.has_input(6) else y
+
+
+@translates("DynamicQuantizeMatMul", domain=MICROSOFT)
+def _dynamic_quantize_matmul(node: Node) -> Tensor:
+    left, scale, zero_point = quantize_dynamically(node.input(0, "float"))
+    sums = multiply_quantized(left, node.indices(1), zero_point, _zero_point(node, 3))
+    y = sums.cast(F32) * (scale * _per_column(node.input(2)))
+    return y + node.input(4) if node.has_input(4) else y
+
+
+def _unpack(packed: Tensor, rows: int, bits: int) -> Tensor:
+    """The integers of `bits` bits in `packed`, low bits first, in `rows` rows."""
+    if packed.element is not U8:
+        raise ModelError(f"expected packed integers in uint8, got {packed.element}")
+    row_bytes = packed.graph.assume.split(packed.size, rows, "the number of rows")
+    if bits == 4 and isinstance(packed.definition, Stored):
+        # These are already the bytes of a tensor of `ui4`.
+        return packed.graph.define(packed.definition, U4, (rows, 2 * row_bytes))
+    packed = packed.reshape([rows, row_bytes])
+    if bits == 8:
+        return packed
+    fields = [packed.shift("right", at) & (1 << bits) - 1 for at in range(0, 8, bits)]
+    return merge_axes(stack(fields, 2), 1).cast(U4)
+
+
+@translates("MatMulNBits", domain=MICROSOFT)
+def _matmul_n_bits(node: Node) -> Tensor:
+    x = node.input(0, "float")
+    depth, columns = node.positive("K"), node.positive("N")
+    bits, block = node.integer("bits", 4), node.positive("block_size")
+    if bits not in (2, 4, 8):
+        raise UnsupportedError(f"weights of {bits} bits")
+    # This only allows less precision.
+    node.ignore("accuracy_level")
+    blocks = -(-depth // block)
+    weights = _unpack(node.input(1), columns, bits)
+    node.assume.unify(x.shape[-1], depth, "K and the input's last axis")
+
+    zero_point = node.optional(3)
+    if zero_point is None:
+        zero_point = weights.like(1 << bits - 1)
+    elif zero_point.element.is_float:
+        zero_point = zero_point.reshape([columns, blocks])
+    else:
+        zero_point = _unpack(zero_point, columns, bits)
+        if fixed(zero_point.shape[1]) < blocks:
+            raise ModelError(f"expected zero points for {blocks} blocks of each column")
+        zero_point = take(zero_point, 1, 0, blocks)
+    rows = ascii_lowercase[-x.rank :][1:]
+    # The last block is stored whole, so the input is padded to match.
+    return x.pad(x.rank - 1, 0, blocks * block - depth).inner_product(
+        weights,
+        f"{rows}k,nk->{rows}n",
+        x.element,
+        bias=node.optional(5),
+        weights_scale=node.input(2, "float").reshape([columns, blocks]),
+        weights_zero_point=zero_point,
+    )

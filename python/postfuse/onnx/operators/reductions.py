@@ -1,0 +1,261 @@
+"""Reductions, running sums, softmax and norms."""
+
+import math
+from collections.abc import Collection
+
+from ..elements import F32
+from ..errors import ModelError, UnsupportedError
+from ..extents import Formula, fixed
+from ..graph import Tensor
+from ..idioms import (
+    along,
+    mean,
+    merge_axes,
+    normalise,
+    positions,
+    replace_axis,
+    scale_and_shift,
+    softmax,
+    squeeze,
+    unsqueeze,
+    widen,
+)
+from ..node import Node, Results, normalise_axes, normalise_axis, translates
+
+_PLAIN = {"Max": "max", "Min": "min", "Prod": "product", "Sum": "sum"}
+_COMPOSITE = ("L1", "L2", "LogSum", "LogSumExp", "Mean", "SumSquare")
+#: Up to this dynamic extent, a running sum is one masked sum per element, whose
+#: cost is quadratic. Past it, the extent is fixed at the call.
+_MAX_MASKED_SCAN = 4096
+
+
+def _log_sum_exp(x: Tensor, axes: Collection[int]) -> Tensor:
+    top = x.reduce("max", axes)
+    top = (top.eltwise("abs") < math.inf).select(top, 0)
+    return (x - top).eltwise("exp").reduce("sum", axes).eltwise("log") + top
+
+
+def _reduce(name: str, x: Tensor, axes: Collection[int]) -> Tensor:
+    if name in _PLAIN:
+        return x.reduce(_PLAIN[name], axes)
+    if x.element.is_integer and name in ("L2", "LogSum", "LogSumExp"):
+        return _reduce(name, x.cast(F32), axes).cast(x.element)
+    wide = widen(x)
+    match name:
+        case "L1":
+            result = wide.eltwise("abs").reduce("sum", axes)
+        case "L2":
+            result = _reduce("SumSquare", wide, axes).eltwise("sqrt")
+        case "LogSum":
+            result = wide.reduce("sum", axes).eltwise("log")
+        case "LogSumExp":
+            result = _log_sum_exp(wide, axes)
+        case "Mean":
+            result = mean(wide, axes)
+        case _:
+            result = wide.eltwise("square").reduce("sum", axes)
+    return result.cast(x.element)
+
+
+def _finish(node: Node, reduced: Tensor, axes: Collection[int]) -> Tensor:
+    return reduced if node.flag("keepdims", True) else squeeze(reduced, axes)
+
+
+@translates(*(f"Reduce{name}" for name in (*_PLAIN, *_COMPOSITE)))
+def _reduction(node: Node) -> Tensor:
+    x = node.input()
+    default = range(0 if node.flag("noop_with_empty_axes") else x.rank)
+    axes = node.axes_from(1, x.rank) or default
+    return _finish(node, _reduce(node.op_type.removeprefix("Reduce"), x, axes), axes)
+
+
+@translates("GlobalAveragePool", "GlobalMaxPool")
+def _global_pool(node: Node) -> Tensor:
+    x = node.input(0, "float")
+    name = "Max" if node.op_type == "GlobalMaxPool" else "Mean"
+    return _reduce(name, x, range(2, x.rank))
+
+
+def _norm(x: Tensor, order: float, axes: Collection[int]) -> Tensor:
+    if order in (1, 2):
+        return _reduce(f"L{order:.0f}", x, axes)
+    powers = x.eltwise("abs").binary("pow", order)
+    return powers.reduce("sum", axes).binary("pow", 1 / order)
+
+
+@translates("GlobalLpPool")
+def _global_lp_pool(node: Node) -> Tensor:
+    x = node.input(0, "float")
+    return _norm(widen(x), node.positive("p", 2), range(2, x.rank)).cast(x.element)
+
+
+def _find_extreme(x: Tensor, kind: str, axis: int, last: bool = False) -> Tensor:
+    """The index of the first or last `kind` ("min" or "max"). A NaN wins."""
+    is_extreme = x.equals(x.reduce(kind, [axis]))
+    if x.element.is_float:
+        is_extreme |= x.differs(x)
+    index = is_extreme.select(positions(x, axis), 0 if last else (1 << 63) - 1)
+    return index.reduce("max" if last else "min", [axis])
+
+
+@translates("ArgMax", "ArgMin")
+def _arg_extreme(node: Node) -> Tensor:
+    x, kind = node.input(), node.op_type.removeprefix("Arg").lower()
+    axis = node.axis(x.rank, 0)
+    if not node.assume.at_most(1, x.shape[axis]):
+        raise ModelError(f"expected elements on axis {axis}, got none")
+    index = _find_extreme(x, kind, axis, node.flag("select_last_index"))
+    return _finish(node, index, [axis])
+
+
+@translates("CumSum", "CumProd")
+def _accumulate(node: Node) -> Tensor:
+    x = widen(node.input())
+    axis = normalise_axis(int(node.indices(1).numbers().item()), x.rank)
+    is_sum = node.op_type == "CumSum"
+    exclusive, reverse = node.flag("exclusive"), node.flag("reverse")
+    extent, identity = x.shape[axis], 0 if is_sum else 1
+
+    if isinstance(extent, Formula) and node.assume.at_most(extent, _MAX_MASKED_SCAN):
+        terms = unsqueeze(x, [axis])
+        own, other = (
+            node.graph.iota(extent, axis, terms.rank),
+            positions(terms, axis + 1),
+        )
+        distance = other - own if reverse else own - other
+        masked = (distance >= int(exclusive)).select(terms, identity)
+        total = masked.reduce("sum" if is_sum else "product", [axis + 1])
+        return squeeze(total, [axis + 1]).cast(node.input().element)
+
+    length = fixed(extent)
+
+    def delay(values: Tensor, by: int) -> Tensor:
+        if reverse:
+            return values.pad(axis, 0, by, identity).slice(axis, by, length)
+        return values.pad(axis, by, 0, identity).slice(axis, 0, length)
+
+    if exclusive:
+        x = delay(x, 1)
+    # Each round doubles the number of elements that a result covers.
+    for step in range(max(length - 1, 0).bit_length()):
+        x = x.binary("add" if is_sum else "mul", delay(x, 1 << step))
+    return x.cast(node.input().element)
+
+
+def _softmax_axes(node: Node, x: Tensor) -> range:
+    if node.opset < 13:
+        return range(node.axis(x.rank, 1), x.rank)
+    axis = node.axis(x.rank, -1)
+    return range(axis, axis + 1)
+
+
+@translates("Softmax")
+def _softmax(node: Node) -> Tensor:
+    x = node.input(0, "float")
+    return softmax(x, _softmax_axes(node, x))
+
+
+@translates("LogSoftmax")
+def _log_softmax(node: Node) -> Tensor:
+    x = node.input(0, "float")
+    axes, wide = _softmax_axes(node, x), widen(x)
+    wide -= wide.reduce("max", axes)
+    total = wide.eltwise("exp").reduce("sum", axes)
+    return (wide - total.eltwise("log")).cast(x.element)
+
+
+@translates("Hardmax")
+def _hardmax(node: Node) -> Tensor:
+    x = node.input(0, "float")
+    axes = _softmax_axes(node, x)
+    rows = merge_axes(x, axes[0], len(axes))
+    is_first = positions(rows, axes[0]).equals(_find_extreme(rows, "max", axes[0]))
+    return is_first.cast(x.element).reshape(x.shape)
+
+
+def _normalise(
+    node: Node, x: Tensor, axes: Collection[int], centred: bool = True
+) -> tuple[Tensor, Tensor, Tensor]:
+    # Whatever precision the model asks for, this is in f32.
+    node.ignore("stash_type")
+    return normalise(x, axes, node.number("epsilon", 1e-5), centred)
+
+
+@translates("LayerNormalization")
+def _layer_normalization(node: Node) -> Results:
+    x = node.input(0, "float")
+    unit, *statistics = _normalise(node, x, range(node.axis(x.rank, -1), x.rank))
+    stash = node.element("stash_type", F32) if node.output_count > 1 else F32
+    y = scale_and_shift(unit, node.input(1), node.optional(2))
+    return y, *(statistic.cast(stash) for statistic in statistics)
+
+
+@translates("RMSNormalization", "SimplifiedLayerNormalization")
+def _rms_normalization(node: Node) -> Results:
+    x, scale = node.input(0, "float"), node.input(1)
+    axes = range(node.axis(x.rank, -1), x.rank)
+    unit, _, inverse = _normalise(node, x, axes, centred=False)
+    return unit.cast(scale.element) * scale, inverse
+
+
+def _per_channel(node: Node, index: int, x: Tensor) -> Tensor:
+    return along(node.input(index), normalise_axis(1, x.rank), x).cast(x.element)
+
+
+@translates("InstanceNormalization")
+def _instance_normalization(node: Node) -> Tensor:
+    x = node.input(0, "float")
+    unit = _normalise(node, x, range(2, x.rank))[0]
+    return unit * _per_channel(node, 1, x) + _per_channel(node, 2, x)
+
+
+@translates("GroupNormalization")
+def _group_normalization(node: Node) -> Tensor:
+    x, groups = node.input(0, "float"), node.positive("num_groups")
+    size = node.assume.split(x.shape[1], groups, "the number of groups")
+    grouped = replace_axis(x, 1, groups, size)
+    unit = _normalise(node, grouped, range(2, grouped.rank))[0]
+    # Before opset 21 there is a scale for each group, not for each channel.
+    if node.opset >= 21:
+        unit = unit.reshape(x.shape)
+    y = unit * _per_channel(node, 1, unit) + _per_channel(node, 2, unit)
+    return y.reshape(x.shape)
+
+
+@translates("BatchNormalization")
+def _batch_normalization(node: Node) -> Results:
+    element = node.input(0, "float").element
+    x = widen(node.input())
+    if x.rank == 1:
+        x = unsqueeze(x, [1])
+    scale, shift, average, variance = (_per_channel(node, at, x) for at in range(1, 5))
+    momentum = node.number("momentum", 0.9)
+    running = []
+    if node.flag("training_mode"):
+        axes = [0, *range(2, x.rank)]
+        average = mean(x, axes)
+        variance = mean((x - average).eltwise("square"), axes)
+        for old, new in (node.input(3), average), (node.input(4), variance):
+            blend = widen(old) * momentum + squeeze(new, axes) * (1 - momentum)
+            running.append(blend.cast(old.element))
+    elif node.output_count > 1:
+        raise UnsupportedError("the training mode of opsets before 14")
+    factor = scale / (variance + node.number("epsilon", 1e-5)).eltwise("sqrt")
+    y = ((x - average) * factor + shift).cast(element)
+    return y.reshape(node.input().shape), *running
+
+
+@translates("LpNormalization")
+def _lp_normalization(node: Node) -> Tensor:
+    x = node.input(0, "float")
+    norm = _norm(widen(x), node.positive("p", 2), [node.axis(x.rank, -1)])
+    return norm.equals(0).select(norm, widen(x) / norm).cast(x.element)
+
+
+@translates("MeanVarianceNormalization")
+def _mean_variance_normalization(node: Node) -> Tensor:
+    x = node.input(0, "float")
+    axes = normalise_axes(node.integers("axes", [0, 2, 3]), x.rank) or range(x.rank)
+    centred = widen(x) - mean(widen(x), axes)
+    deviation = mean(centred.eltwise("square"), axes).eltwise("sqrt")
+    return (centred / (deviation + node.number("epsilon", 1e-9))).cast(x.element)

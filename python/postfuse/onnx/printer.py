@@ -1,0 +1,161 @@
+"""Writes a graph as an MLIR function."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from .elements import BOOL, F64, Array
+from .errors import UnsupportedError
+from .extents import Extent, Factor, Formula, Symbol
+from .graph import Argument, Graph, Op, Stored, Tensor, format_float
+
+#: A stored constant up to this size is written in the text, where passes see
+#: whether it is a splat. That covers scales, zero points and biases.
+MAX_INLINE_BYTES = 1 << 14
+#: Up to this many elements are written as numbers and not as hexadecimal bytes.
+_MAX_LISTED_ELEMENTS = 16
+_OPS_WITH_EXTENTS = ("broadcast", "iota", "pad", "reshape", "slice")
+
+
+def quote(text: str) -> str:
+    """An MLIR string literal."""
+    escaped = (
+        chr(byte) if 0x20 <= byte < 0x7F and byte not in b'"\\' else f"\\{byte:02X}"
+        for byte in text.encode(errors="replace")
+    )
+    return f'"{"".join(escaped)}"'
+
+
+def _type_of(tensor: Tensor) -> str:
+    if tensor.element is F64:
+        raise UnsupportedError(f"elements of type double in {tensor.location!r}")
+    extents = ("?x" if isinstance(x, Formula) else f"{x}x" for x in tensor.shape)
+    return f"tensor<{''.join(extents)}{tensor.element.mlir}>"
+
+
+def _describe_port(name: str, tensor: Tensor) -> str:
+    return f"{_type_of(tensor)} {{postfuse.name = {quote(name)}}}"
+
+
+def _format_elements(tensor: Tensor) -> str:
+    values, element = tensor.values(), tensor.element
+    if values.size == 0:
+        return ""
+    bits = np.ascontiguousarray(values).view(f"u{values.itemsize}").reshape(-1)
+    is_splat = bool(np.all(bits == bits[0]))
+    has_whole_bytes = element is not BOOL and element.bits >= 8
+    if not is_splat and values.size > _MAX_LISTED_ELEMENTS and has_whole_bytes:
+        return f'"0x{bits.tobytes().hex()}"'
+
+    def format_element(index: int) -> str:
+        value = values.flat[index]
+        if element is BOOL:
+            return "true" if value else "false"
+        if element.is_integer:
+            return str(int(value))
+        return format_float(value) if np.isfinite(value) else f"0x{bits[index]:X}"
+
+    if is_splat:
+        return format_element(0)
+    texts = [format_element(index) for index in range(values.size)]
+    return str(np.reshape(texts, values.shape).tolist()).replace("'", "")
+
+
+class Printer:
+    """Writes the tensors that the results need, and collects the weights."""
+
+    def __init__(self) -> None:
+        self.resources: dict[str, Array] = {}
+        self._lines: list[str] = []
+        self._names: dict[Tensor, str] = {}
+        self._arguments: dict[str, Tensor] = {}
+        self._indices: dict[str, str] = {}
+
+    def print_function(
+        self, graph: Graph, results: Sequence[tuple[str, Tensor]]
+    ) -> str:
+        returned = [graph.materialise(tensor) for _, tensor in results]
+        needed = set(returned)
+        for tensor in reversed(graph.tensors):
+            if tensor in needed and isinstance(tensor.definition, Op):
+                needed.update(tensor.definition.uses())
+
+        for tensor in graph.tensors:
+            if isinstance(tensor.definition, Argument):
+                self._names[tensor] = f"%arg{len(self._arguments)}"
+                self._arguments[tensor.definition.name] = tensor
+            elif tensor in needed:
+                text = f"{self._format(tensor)} loc({quote(tensor.location)})"
+                self._names[tensor] = self._emit(text)
+
+        arguments = ", ".join(
+            f"{self._names[tensor]}: {_describe_port(name, tensor)} loc({quote(name)})"
+            for name, tensor in self._arguments.items()
+        )
+        names = ", ".join(self._names[tensor] for tensor in returned)
+        types = ", ".join(map(_type_of, returned))
+        ports = ", ".join(_describe_port(*result) for result in results)
+        head = f"func.func @main({arguments}) -> ({ports}) {{"
+        return "\n".join([head, *self._lines, f"  return {names} : {types}", "}", ""])
+
+    def _emit(self, text: str) -> str:
+        name = f"%{len(self._lines)}"
+        self._lines.append(f"  {name} = {text}")
+        return name
+
+    def _format(self, tensor: Tensor) -> str:
+        definition = tensor.definition
+        if isinstance(definition, Op):
+            return self._format_op(definition, tensor)
+        if isinstance(definition, Stored) and definition.data.size > MAX_INLINE_BYTES:
+            name = f"weights{len(self.resources)}"
+            self.resources[name] = definition.data
+            return f"arith.constant dense_resource<{name}> : {_type_of(tensor)}"
+        return f"arith.constant dense<{_format_elements(tensor)}> : {_type_of(tensor)}"
+
+    def _format_op(self, op: Op, result: Tensor) -> str:
+        words = [
+            f"postfuse.{op.name}",
+            op.syntax.format(*(self._names[operand] for operand in op.operands)),
+        ]
+        for keyword, tensor in op.parameters.items():
+            words.append(f"{keyword}({self._names[tensor]} : {_type_of(tensor)})")
+        dynamic = [extent for extent in result.shape if isinstance(extent, Formula)]
+        if dynamic and op.name in _OPS_WITH_EXTENTS:
+            words.append(f"extents({', '.join(map(self._index, dynamic))})")
+        words.append(":")
+        if op.operands:
+            words += [", ".join(map(_type_of, op.operands)), "->"]
+        return " ".join([*words, _type_of(result)])
+
+    def _index_op(self, text: str) -> str:
+        if text not in self._indices:
+            self._indices[text] = self._emit(text)
+        return self._indices[text]
+
+    def _arithmetic(self, name: str, left: str | None, right: str) -> str:
+        if left is None:
+            return right
+        return self._index_op(f"arith.{name} {left}, {right} : index")
+
+    def _index(self, extent: Extent) -> str:
+        """The name of an `index` value that holds `extent`."""
+        if isinstance(extent, int):
+            return self._index_op(f"arith.constant {extent} : index")
+        total = None
+        for factors, coefficient in extent.terms:
+            term = None if factors and coefficient == 1 else self._index(coefficient)
+            for factor in factors:
+                term = self._arithmetic("muli", term, self._factor(factor))
+            assert term is not None
+            total = self._arithmetic("addi", total, term)
+        assert total is not None
+        return total
+
+    def _factor(self, factor: Factor) -> str:
+        if isinstance(factor, Symbol):
+            argument = self._arguments[factor.input]
+            operands = f"{self._names[argument]}, {self._index(factor.axis)}"
+            return self._index_op(f"tensor.dim {operands} : {_type_of(argument)}")
+        dividend = self._index(factor.dividend)
+        return self._arithmetic("divui", dividend, self._index(factor.divisor))

@@ -1,0 +1,229 @@
+"""A model's signature, and its translation for all calls that are like one."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+
+from onnx import ValueInfoProto
+
+from postfuse import Error, TensorInfo
+
+from .elements import F64, Array, Element, element_of
+from .errors import ModelError, NeedsCallError, UnsupportedError
+from .extents import Assumptions, Condition, Extent, Formula, Symbol, evaluate
+from .folding import MAX_FOLDED_ELEMENTS
+from .graph import Argument, Graph, Tensor
+from .importer import Import
+from .printer import Printer
+from .storage import ModelFile, Source
+
+#: What exporters write for an extent that has no name.
+_ANONYMOUS = ("", "?", "*", "None")
+
+
+@dataclass(frozen=True)
+class Call:
+    """The inputs of one call, and the size that they give each symbol."""
+
+    arrays: Mapping[str, Array]
+    sizes: Mapping[str, int]
+
+
+@dataclass(frozen=True)
+class Coverage:
+    """The calls that a translation is right for."""
+
+    conditions: tuple[Condition, ...]
+    #: Of the inputs whose rank the model does not give.
+    shapes: Mapping[str, tuple[int, ...]]
+    #: The bytes of the inputs that became constants.
+    values: Mapping[str, bytes]
+    #: Inputs that index an axis, each with that axis's extent.
+    index_ranges: tuple[tuple[str, Extent], ...]
+
+    def covers(self, call: Call) -> bool:
+        arrays = call.arrays
+        return (
+            all(condition.holds(call.sizes) for condition in self.conditions)
+            and all(arrays[name].shape == shape for name, shape in self.shapes.items())
+            and all(
+                arrays[name].tobytes() == data for name, data in self.values.items()
+            )
+        )
+
+    def check_indices(self, call: Call) -> None:
+        """The dialect would clamp an index that ONNX calls an error."""
+        for name, formula in self.index_ranges:
+            array, extent = call.arrays[name], evaluate(formula, call.sizes)
+            for index in (array.min(), array.max()) if array.size else ():
+                if not -extent <= index < extent:
+                    raise Error(
+                        f"input {name!r}: expected indices from {-extent} to "
+                        f"{extent - 1}, got {index}"
+                    )
+
+
+@dataclass(frozen=True)
+class Translation:
+    """MLIR text with the function `main`, and its `dense_resource` constants."""
+
+    text: str
+    resources: Mapping[str, Array]
+    coverage: Coverage
+
+
+def _element_of(port: ValueInfoProto) -> Element:
+    kind = port.type.WhichOneof("value")
+    if kind is None:
+        raise ModelError(f"expected a type for {port.name!r}, got none")
+    if kind != "tensor_type":
+        raise UnsupportedError(f"values of {kind.removesuffix('_type')} type")
+    if (element := element_of(port.type.tensor_type.elem_type)) is F64:
+        raise UnsupportedError("elements of type double")
+    return element
+
+
+def _shape_of(port: ValueInfoProto) -> tuple[int | str | None, ...] | None:
+    if not port.type.tensor_type.HasField("shape"):
+        return None
+    return tuple(
+        extent.dim_value
+        if extent.HasField("dim_value") and extent.dim_value >= 0
+        else None
+        if extent.dim_param in _ANONYMOUS
+        else str(extent.dim_param)
+        for extent in port.type.tensor_type.shape.dim
+    )
+
+
+class Translator:
+    """Translates one model, as often as its calls need."""
+
+    def __init__(self, source: Source):
+        self._file = ModelFile(source)
+        graph = self._file.model.graph
+        constants = {tensor.name for tensor in graph.initializer}
+        self._ports = [port for port in graph.input if port.name not in constants]
+        self._shapes = {port.name: _shape_of(port) for port in self._ports}
+        if len(self._shapes) != len(self._ports):
+            raise ModelError("expected a different name for each input")
+        self._symbols = {
+            (name, axis): Symbol(extent or f"{name}.shape[{axis}]", name, axis)
+            for name, shape in self._shapes.items()
+            for axis, extent in enumerate(shape or ())
+            if not isinstance(extent, int)
+        }
+
+    @property
+    def has_symbols(self) -> bool:
+        return bool(self._symbols)
+
+    def signature(self) -> tuple[tuple[TensorInfo, ...], tuple[TensorInfo, ...]]:
+        """The inputs and the outputs. Translate first, for the better error."""
+
+        def describe(ports: Sequence[ValueInfoProto]) -> tuple[TensorInfo, ...]:
+            return tuple(
+                TensorInfo(port.name, _element_of(port).dtype, _shape_of(port))
+                for port in ports
+            )
+
+        return describe(self._ports), describe(self._file.model.graph.output)
+
+    def measure(self, arrays: Mapping[str, Array]) -> Call:
+        """`arrays` have the ranks and the static extents of the signature."""
+        sizes: dict[str, int] = {}
+        for symbol in self._symbols.values():
+            size = arrays[symbol.input].shape[symbol.axis]
+            if sizes.setdefault(symbol.name, size) != size:
+                first = next(x for x in self._symbols.values() if x == symbol)
+                raise Error(
+                    f"input {symbol.input!r}: expected axis {symbol.axis} ({symbol}) to "
+                    f"be {sizes[symbol.name]} as in {first.input!r}, got {size}"
+                )
+        return Call(arrays, sizes)
+
+    def translate(self, call: Call | None = None) -> Translation:
+        """Fixes as few of the extents and inputs of `call` as it can."""
+        symbols: set[str] = set()
+        inputs: set[str] = set()
+        while True:
+            try:
+                return self._attempt(call, symbols, inputs)
+            except NeedsCallError as need:
+                if call is None:
+                    raise
+                assert not (need.symbols <= symbols and need.inputs <= inputs)
+                symbols |= need.symbols
+                inputs |= need.inputs
+                for name in need.inputs:
+                    if call.arrays[name].size > MAX_FOLDED_ELEMENTS:
+                        raise UnsupportedError(
+                            f"the shapes depend on the data in {name!r}"
+                        ) from None
+                symbols |= {x.name for x in self._symbols.values() if x.input in inputs}
+
+    def _attempt(
+        self, call: Call | None, symbols: set[str], inputs: set[str]
+    ) -> Translation:
+        graph = Graph(Assumptions(call and call.sizes))
+        arrays, sizes = (call.arrays, call.sizes) if call else ({}, {})
+        fixed = {name: sizes[name] for name in sorted(symbols)}
+        job = Import(self._file, graph)
+        tensors: dict[str, Tensor | None] = {}
+        unranked = [name for name, shape in self._shapes.items() if shape is None]
+        for port in self._ports:
+            graph.location = name = port.name
+            try:
+                element = _element_of(port)
+            except UnsupportedError as error:
+                job.unsupported[f"inputs with {error}"][name] = tensors[name] = None
+                continue
+            if name in inputs:
+                tensors[name] = graph.constant(arrays[name], element)
+            elif call is None and name in unranked:
+                job.need, tensors[name] = NeedsCallError(inputs=unranked), None
+            else:
+                shape = (
+                    self._shape(name, fixed)
+                    if name not in unranked
+                    else arrays[name].shape
+                )
+                tensors[name] = graph.define(Argument(name), element, shape)
+
+        try:
+            outputs = job.run(tensors)
+        except ModelError as error:
+            if call is not None or not graph.assume.has_guessed:
+                raise
+            # Other sizes than the typical ones may suit the model.
+            need = NeedsCallError(symbol.name for symbol in self._symbols.values())
+            raise need from error
+        results = list(zip(self._file.model.graph.output, outputs, strict=True))
+        for port, tensor in results:
+            if tensor.element is not _element_of(port):
+                raise ModelError(
+                    f"expected the output {port.name!r} to be of {_element_of(port)} "
+                    f"as declared, got {tensor.element}"
+                )
+        printer = Printer()
+        text = printer.print_function(graph, [(port.name, x) for port, x in results])
+        by_name = {symbol.name: symbol for symbol in self._symbols.values()}
+        coverage = Coverage(
+            conditions=(
+                *(Condition(Formula.of(by_name[x]), "==", n) for x, n in fixed.items()),
+                *graph.assume.conditions,
+            ),
+            shapes={name: arrays[name].shape for name in unranked},
+            values={name: arrays[name].tobytes() for name in inputs},
+            index_ranges=tuple(graph.index_ranges),
+        )
+        return Translation(text, printer.resources, coverage)
+
+    def _shape(self, name: str, fixed: Mapping[str, int]) -> tuple[Extent, ...]:
+        shape: list[Extent] = []
+        for axis, extent in enumerate(self._shapes[name] or ()):
+            if isinstance(extent, int):
+                shape.append(extent)
+            else:
+                symbol = self._symbols[name, axis]
+                shape.append(fixed.get(symbol.name, Formula.of(symbol)))
+        return tuple(shape)
