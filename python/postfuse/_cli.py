@@ -85,6 +85,8 @@ def _bench(flags: argparse.Namespace) -> None:
 
 def _convert(flags: argparse.Namespace) -> None:
     """Write a module file, which runs without MLIR or onnx."""
+    if os.path.realpath(flags.output) == os.path.realpath(flags.model):
+        raise Error(f"{flags.output} is the model itself")
     _open_specialized(flags).save(flags.output)
 
 

@@ -1,0 +1,58 @@
+"""The two engines, each at its best settings. Neither is imported until used."""
+
+from collections.abc import Callable, Mapping
+from typing import Any, NamedTuple
+
+import numpy as np
+
+Array = np.ndarray[Any, Any]
+Inputs = Mapping[str, Array]
+Encoder = Callable[[Inputs], Array]
+
+
+class Engine(NamedTuple):
+    name: str
+    open: Callable[[str, int], Encoder]
+    """Takes an .onnx file or what `save` wrote, and the number of threads."""
+    save: Callable[[str, str], None]
+    """Does ahead of time what can be done to an .onnx file, and writes the result."""
+    suffix: str
+    """Of what `save` writes."""
+
+
+def open_postfuse(path: str, threads: int) -> Encoder:
+    import postfuse
+
+    if path.endswith(".pfm"):
+        model = postfuse.load(path, threads=threads)
+    else:
+        model = postfuse.compile(path, threads=threads, progress=False)
+    return lambda inputs: model(**inputs)
+
+
+def save_postfuse(source: str, destination: str) -> None:
+    import postfuse
+
+    postfuse.compile(source).save(destination)
+
+
+def open_onnxruntime(path: str, threads: int) -> Encoder:
+    import onnxruntime
+
+    options = onnxruntime.SessionOptions()
+    options.graph_optimization_level = onnxruntime.GraphOptimizationLevel.ORT_ENABLE_ALL
+    options.intra_op_num_threads = threads
+    options.add_session_config_entry("session.intra_op.allow_spinning", "1")
+    session = onnxruntime.InferenceSession(path, options, ["CPUExecutionProvider"])
+    return lambda inputs: np.asarray(session.run(None, inputs)[0])
+
+
+def save_onnxruntime(source: str, destination: str) -> None:
+    """Its optimizer for transformers fuses more than a session does by itself."""
+    from onnxruntime.transformers.optimizer import optimize_model
+
+    optimize_model(source, "bert").save_model_to_file(destination)
+
+
+POSTFUSE = Engine("postfuse", open_postfuse, save_postfuse, ".pfm")
+ONNXRUNTIME = Engine("ONNX Runtime", open_onnxruntime, save_onnxruntime, ".onnx")

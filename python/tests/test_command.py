@@ -1,0 +1,123 @@
+"""The `postfuse` command."""
+
+import re
+import shlex
+import subprocess
+import sys
+from pathlib import Path
+
+import numpy as np
+import onnx
+import pytest
+from numpy.testing import assert_array_equal
+from samples import LAYER, WEIGHTS, dense_model, reorder
+
+from postfuse._cli import main
+
+X = np.arange(8, dtype=np.float32).reshape(2, 4)
+
+
+@pytest.fixture(autouse=True)
+def files(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    onnx.save(dense_model(), "dense.onnx")
+    np.save("x.npy", X)
+
+
+def succeeds(line):
+    assert main(shlex.split(line)) == 0
+
+
+def test_run_writes_outputs_by_name_or_in_order():
+    succeeds("run dense.onnx -i x=x.npy -o active=second.npy -o first.npy")
+    assert_array_equal(np.load("first.npy"), X @ WEIGHTS, strict=True)
+    assert_array_equal(np.load("second.npy"), np.maximum(X @ WEIGHTS, 0))
+
+
+def test_run_prints_outputs(capsys):
+    succeeds("run dense.onnx -i x.npy")
+    assert "raw: float32[2, 3] 12.0 18.0 24.0 10.0 " in capsys.readouterr().out
+    succeeds("run dense.onnx --shape 7x4")
+    assert re.search(r"active: float32\[7, 3\] .* mean ", capsys.readouterr().out)
+
+
+def test_bench(capsys):
+    succeeds("bench dense.onnx --shape x=5x4 --seconds 0 --threads 1")
+    pattern = r"input x: float32\[5, 4\]\nready: [\d.]+ s.*\ntime: [\d.]+ us median"
+    assert re.match(pattern, capsys.readouterr().out)
+
+
+def test_a_converted_model_keeps_its_names(capsys):
+    succeeds("convert dense.onnx -o dense.pfm")
+    succeeds("run dense.pfm -i x=x.npy -o raw=y.npy")
+    assert_array_equal(np.load("y.npy"), X @ WEIGHTS)
+    succeeds("explain dense.pfm")
+    printed = capsys.readouterr().out
+    assert "output active: float32[?, 3]" in printed
+    assert "contraction" in printed
+
+
+def test_constants_are_inputs():
+    Path("layer.mlir").write_text(LAYER)
+    np.save("x.npy", np.full((1, 4), 3, np.uint8))
+    np.save("w.npy", np.full((5, 4), 2, np.int8))
+    succeeds("run layer.mlir -i arg0=w.npy -i x.npy -o y.npy")
+    assert_array_equal(np.load("y.npy"), [[6] * 5])
+
+
+def test_types_that_npy_lacks(capsys):
+    Path("narrow.mlir").write_text(reorder("2xbf16", "2xi4"))
+    Path("widen.mlir").write_text(reorder("2xi4", "2xbf16"))
+    bits = np.array([0x3F80, 0xC040], ">u2")
+    np.save("x.npy", bits)
+    succeeds("run narrow.mlir -i x.npy -o y.npy")
+    assert_array_equal(np.load("y.npy"), np.array([1, -3], np.int8), strict=True)
+    succeeds("run widen.mlir -i y.npy -o z.npy")
+    assert_array_equal(np.load("z.npy"), bits)
+
+    np.save("y.npy", np.array([1, 9], np.int8))
+    assert main(["run", "widen.mlir", "-i", "y.npy"]) == 1
+    assert "expected numbers of type int4, got 9" in capsys.readouterr().err
+
+
+@pytest.mark.parametrize(
+    ("line", "message"),
+    [
+        ("", "required: COMMAND"),
+        ("run dense.onnx --target cuda", "invalid choice: 'cuda'"),
+        ("run absent.onnx", "cannot read absent.onnx: No such file"),
+        ("run .", "cannot read .: Is a directory"),
+        ("run x.npy", "x.npy:1:1"),
+        ("run dense.onnx -i absent.npy", "cannot read absent.npy"),
+        ("run dense.onnx -i dense.onnx", "dense.onnx is not a valid .npy file"),
+        ("run dense.onnx -i y=x.npy", "there is no input 'y': expected x"),
+        ("run dense.onnx -i x.npy -i x.npy", "expected at most 1 --input, got 2"),
+        ("run dense.onnx -i x.npy --shape 2x4", "--shape is for random inputs"),
+        ("run dense.onnx --shape 2x5", "is for none of the inputs: x: float32["),
+        ("run dense.onnx --shape x=2x5", "input 'x': expected shape"),
+        ("run dense.onnx --shape big", "expected a shape such as 1x128, got 'big'"),
+        (f"run dense.onnx --shape {2**62}x4", "is too large"),
+        ("run dense.onnx -o x.npy -o ./x.npy", "two outputs go to the same file"),
+        ("run dense.onnx -o x.npy -o absent/y.npy", "cannot write absent/y.npy"),
+        ("run dense.onnx -o x.npy -o .", "cannot write .: Is a directory"),
+        ("convert dense.onnx -o absent/dense.pfm", "absent/dense.pfm"),
+        ("convert dense.onnx -o dense.onnx", "dense.onnx is the model itself"),
+    ],
+)
+def test_a_failure_is_told_and_changes_no_file(capsys, line, message):
+    before = {path: path.read_bytes() for path in Path().iterdir()}
+    assert main(shlex.split(line)) == 1
+    error = capsys.readouterr().err
+    assert error.startswith("postfuse: error: ")
+    assert message in error
+    assert {path: path.read_bytes() for path in Path().iterdir()} == before
+
+
+def test_as_a_module_between_pipes():
+    Path("round.mlir").write_text(reorder("2x4xf32", "2x4xi8"))
+    line = "-m postfuse run round.mlir -i /dev/stdin -o /dev/stdout"
+    command = [sys.executable, *line.split()]
+    run = subprocess.run(command, input=Path("x.npy").read_bytes(), capture_output=True)
+    assert (run.returncode, run.stderr) == (0, b"")
+    assert run.stdout.endswith(bytes(range(8)))
+    assert subprocess.run(command, input=b"", capture_output=True).returncode == 1
