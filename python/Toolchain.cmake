@@ -13,11 +13,10 @@ if(POSTFUSE_CLANG AND POSTFUSE_CLANGXX AND NOT DEFINED ENV{CXX}
   endif()
 endif()
 
-# pip builds in a new folder each time, and ccache has to look past its name.
+# ccache needs these settings for files that use a precompiled header.
 find_program(POSTFUSE_CCACHE ccache)
 if(POSTFUSE_CCACHE AND NOT DEFINED ENV{CMAKE_CXX_COMPILER_LAUNCHER})
-  set(CMAKE_CXX_COMPILER_LAUNCHER ${CMAKE_COMMAND} -E env
-    CCACHE_BASEDIR=${CMAKE_BINARY_DIR} CCACHE_DEPEND=1
+  set(CMAKE_CXX_COMPILER_LAUNCHER ${CMAKE_COMMAND} -E env CCACHE_DEPEND=1
     CCACHE_SLOPPINESS=pch_defines,time_macros,include_file_mtime,include_file_ctime
     ${POSTFUSE_CCACHE} CACHE STRING "What runs the compiler")
 endif()

@@ -3,6 +3,7 @@
 import gc
 import io
 import mmap
+import shutil
 import subprocess
 import sys
 import time
@@ -36,6 +37,7 @@ def test_mlir_sources(tmp_path):
         assert_array_equal(postfuse.compile(source)(A, A), 2 * A)
 
 
+@pytest.mark.skipif(not shutil.which("postfuse-opt"), reason="a wheel has no tools")
 def test_bytecode(tmp_path):
     path = tmp_path / "add.mlirbc"
     command = ["postfuse-opt", "--emit-bytecode", "-o", path]
