@@ -67,7 +67,7 @@ def test_entry():
     [
         ("absent.onnx", {}, "cannot read absent.onnx: No such file"),
         ("func.func @main() {\n  nonsense\n}", {}, "<source>:2:3"),
-        (b"\xff\xfe{", {}, "<source>:1:1"),
+        (b"\xff\xfe{", {}, "got UTF-16"),
         (b"\x89PFM", {}, "postfuse.load"),
         (3, {}, "expected a path, .* got int"),
         (ADD, {"target": "cuda"}, "expected the target cpu or vulkan, got 'cuda'"),
