@@ -104,6 +104,8 @@ void defineModule(nb::module_ &scope) {
 
 NB_MODULE(_runtime, scope) {
   using namespace postfuse::python;
+  // A traceback or a daemon thread may well hold a model when Python exits.
+  nb::set_leak_warnings(false);
   nb::register_exception_translator(translateError);
   scope.attr("version") = postfuseVersion();
   defineTensorInfo(scope);

@@ -128,7 +128,7 @@ class CompiledModel(Model):
     ) -> list[Any]:
         """Takes all that `run_arrays` does not, and says what is wrong."""
         given = zip(self._inputs, arrange(self.inputs, inputs, {}), strict=True)
-        arrays = [port.view(tensor) for port, tensor in given]
+        arrays = [port.view_to_read(tensor) for port, tensor in given]
         targets = None
         if outputs is not None:
             outputs = arrange(self.outputs, outputs, {}, "output")

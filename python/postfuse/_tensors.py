@@ -88,8 +88,12 @@ class Port:
             raise self._refuse(expected, format_shape(array.shape))
         return array
 
+    def view_to_read(self, tensor: Tensor) -> Array:
+        """The same, but a copy if that makes it row-major where the model's is."""
+        return np.asarray(self.view(tensor), order="K" if self.info.layout else "C")
+
     def view_to_write(self, tensor: Tensor) -> Array:
-        """The same for an output, which has to be the caller's own memory."""
+        """`view` for an output, which has to be the caller's own memory."""
         expected = "an array or a DLPack tensor to write to"
         if not hasattr(tensor, "__dlpack__"):
             raise self._refuse(expected, type(tensor).__name__)

@@ -14,7 +14,7 @@ from samples import LAYER, WEIGHTS, dense_model, reorder
 
 from postfuse._cli import main
 
-X = np.arange(8, dtype=np.float32).reshape(2, 4)
+X = np.arange(8, dtype=np.float32).reshape(2, 4) - 5
 
 
 @pytest.fixture(autouse=True)
@@ -36,7 +36,7 @@ def test_run_writes_outputs_by_name_or_in_order():
 
 def test_run_prints_outputs(capsys):
     succeeds("run dense.onnx -i x.npy")
-    assert "raw: float32[2, 3] 12.0 18.0 24.0 10.0 " in capsys.readouterr().out
+    assert "raw: float32[2, 3] 22.0 8.0 -6.0 14.0 16.0 18.0\n" in capsys.readouterr().out
     succeeds("run dense.onnx --shape 7x4")
     assert re.search(r"active: float32\[7, 3\] .* mean ", capsys.readouterr().out)
 
@@ -119,5 +119,5 @@ def test_as_a_module_between_pipes():
     command = [sys.executable, *line.split()]
     run = subprocess.run(command, input=Path("x.npy").read_bytes(), capture_output=True)
     assert (run.returncode, run.stderr) == (0, b"")
-    assert run.stdout.endswith(bytes(range(8)))
+    assert run.stdout.endswith(X.astype(np.int8).tobytes())
     assert subprocess.run(command, input=b"", capture_output=True).returncode == 1

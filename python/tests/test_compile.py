@@ -18,7 +18,7 @@ import postfuse
 from postfuse import _progress
 
 A = np.arange(6, dtype=np.float32).reshape(2, 3)
-X = np.arange(8, dtype=np.float32).reshape(2, 4)
+X = np.arange(8, dtype=np.float32).reshape(2, 4) - 5
 
 PRODUCT = """
 func.func @main(%x: tensor<?x3xf32>) -> tensor<?x4xf32> {
