@@ -38,15 +38,6 @@ def dtype_of(code: int, bits: int) -> np.dtype[Any]:
     return np.dtype(getattr(ml_dtypes, name))
 
 
-def as_array(tensor: Tensor, info: TensorInfo, noun: str = "input") -> Array:
-    """Returns `tensor` as an array of the type and shape that `info` asks for.
-
-    An array or a DLPack tensor is viewed, and never cast. Python's numbers have no
-    type of their own, and take that of `info`.
-    """
-    return Port(info, noun).view(tensor)
-
-
 class Operand(NamedTuple):
     """A DLTensor, whose type is that of its place in the signature."""
 
@@ -71,7 +62,11 @@ class Port:
             self._other_type = dtype_of(1, native.bits)
 
     def view(self, tensor: Tensor) -> Array:
-        """See `as_array`."""
+        """Returns `tensor` as an array of the type and shape that `info` asks for.
+
+        An array or a DLPack tensor is viewed, and never cast. Python's numbers have
+        no type of their own, and take that of `info`.
+        """
         if isinstance(tensor, np.ndarray):
             array = np.asarray(tensor)
         elif hasattr(tensor, "__dlpack__"):
