@@ -1,12 +1,12 @@
 """Writes a graph as an MLIR function."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 
 import numpy as np
 
 from .elements import BOOL, F64, Array
 from .errors import UnsupportedError
-from .extents import Extent, Factor, Formula, Symbol
+from .extents import Condition, Extent, Factor, Formula, Symbol, terms_of
 from .graph import Argument, Graph, Op, Stored, Tensor, format_float
 
 #: A stored constant up to this size is written in the text, where passes see
@@ -35,6 +35,50 @@ def _type_of(tensor: Tensor) -> str:
 
 def _describe_port(name: str, tensor: Tensor) -> str:
     return f"{_type_of(tensor)} {{postfuse.name = {quote(name)}}}"
+
+
+def _format_requirements(
+    arguments: Iterable[Tensor], conditions: Iterable[Condition]
+) -> str:
+    """Has the module itself check what the translation assumed."""
+    symbols = [
+        factor
+        for argument in arguments
+        for extent in argument.shape
+        for factors, _ in terms_of(extent)
+        for factor in factors
+    ]
+
+    def affine(extent: Extent) -> str:
+        terms = (
+            " * ".join([*map(affine_factor, factors), f"({coefficient})"])
+            for factors, coefficient in terms_of(extent)
+        )
+        return f"({' + '.join(terms)})"
+
+    def affine_factor(factor: Factor) -> str:
+        if isinstance(factor, Symbol):
+            return f"s{symbols.index(factor)}"
+        return f"({affine(factor.dividend)} floordiv {affine(factor.divisor)})"
+
+    constraints = {
+        f"{symbol} is also axis {symbol.axis} of {symbol.input}": f"s{at} - s{first} == 0"
+        for at, symbol in enumerate(symbols)
+        if (first := symbols.index(symbol)) != at and isinstance(symbol, Symbol)
+    }
+    for condition in conditions:
+        slack = affine(condition.right - condition.left)
+        constraints[str(condition)] = {
+            "==": f"{slack} == 0",
+            "!=": f"{slack} * {slack} - 1 >= 0",
+            "<=": f"{slack} >= 0",
+        }[condition.relation]
+    names = ", ".join(f"s{at}" for at in range(len(symbols)))
+    entries = ",".join(
+        f"\n    {quote(reason)} = affine_set<()[{names}] : ({constraint})>"
+        for reason, constraint in constraints.items()
+    )
+    return f" attributes {{postfuse.requires = {{{entries}}}}}" if entries else ""
 
 
 def _format_elements(tensor: Tensor) -> str:
@@ -95,7 +139,8 @@ class Printer:
         names = ", ".join(self._names[tensor] for tensor in returned)
         types = ", ".join(map(_type_of, returned))
         ports = ", ".join(_describe_port(*result) for result in results)
-        head = f"func.func @main({arguments}) -> ({ports}) {{"
+        checks = _format_requirements(self._arguments.values(), graph.assume.conditions)
+        head = f"func.func @main({arguments}) -> ({ports}){checks} {{"
         return "\n".join([head, *self._lines, f"  return {names} : {types}", "}", ""])
 
     def _emit(self, text: str) -> str:

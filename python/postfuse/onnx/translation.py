@@ -136,8 +136,8 @@ class Translator:
             if sizes.setdefault(symbol.name, size) != size:
                 first = next(x for x in self._symbols.values() if x == symbol)
                 raise Error(
-                    f"input {symbol.input!r}: expected axis {symbol.axis} ({symbol}) to "
-                    f"be {sizes[symbol.name]} as in {first.input!r}, got {size}"
+                    f"input {symbol.input!r}: expected axis {symbol.axis} ({symbol}) "
+                    f"to be {sizes[symbol.name]} as in {first.input!r}, got {size}"
                 )
         return Call(arrays, sizes)
 

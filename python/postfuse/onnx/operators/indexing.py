@@ -31,7 +31,7 @@ def _slice_axis(x: Tensor, axis: int, start: Extent, end: Extent, step: int) -> 
             index += extent
         if not assume.at_most(low, index):
             index = low
-        return high if assume.at_most(high + 1, index) else index
+        return assume.minimum(index, high)
 
     if step > 0:
         start = resolve(start, 0, extent)

@@ -1,0 +1,76 @@
+"""ONNX's own node tests: each one passes, or is refused with a reason."""
+
+import warnings
+from pathlib import Path
+
+import numpy as np
+import onnx
+import pytest
+from onnx import numpy_helper
+from onnx.backend.test.loader import load_model_tests
+
+from postfuse.onnx import UnsupportedError, backend
+
+LEAST_PASSING = 1000
+
+with warnings.catch_warnings():
+    # The cases compute their expected values, overflows and all, as they load.
+    warnings.simplefilter("ignore")
+    CASES = {case.name: case for case in load_model_tests(kind="node")}
+
+outcomes = {}
+
+
+def model_of(case):
+    return case.model or onnx.load(Path(case.model_dir, "model.onnx"))
+
+
+def data_sets_of(case):
+    def arrays(values):
+        return [
+            numpy_helper.to_array(x) if isinstance(x, onnx.TensorProto) else np.asarray(x)
+            for x in values
+        ]
+
+    def read(folder, stem):
+        count = len(list(folder.glob(f"{stem}_*.pb")))
+        return [onnx.load_tensor(folder / f"{stem}_{at}.pb") for at in range(count)]
+
+    data_sets = case.data_sets or [
+        (read(folder, "input"), read(folder, "output"))
+        for folder in Path(case.model_dir).glob("test_data_set_*")
+    ]
+    return [(arrays(inputs), arrays(outputs)) for inputs, outputs in data_sets]
+
+
+def check(case, found, expected):
+    assert (found.dtype, found.shape) == (expected.dtype, expected.shape)
+    if "float" not in expected.dtype.name:
+        np.testing.assert_array_equal(found, expected)
+        return
+    # As in ONNX's own runner.
+    rtol = max(case.rtol, 2**-6) if expected.dtype.name == "bfloat16" else case.rtol
+    np.testing.assert_allclose(
+        found.astype(np.float32), expected.astype(np.float32), rtol, case.atol
+    )
+
+
+@pytest.mark.parametrize("name", sorted(CASES))
+def test_node(name):
+    case = CASES[name]
+    outcomes[name] = "failed"
+    try:
+        prepared = backend.prepare(model_of(case), threads=1)
+        for inputs, outputs in data_sets_of(case):
+            for found, expected in zip(prepared.run(inputs), outputs, strict=True):
+                check(case, found, expected)
+    except UnsupportedError as error:
+        outcomes[name] = "refused"
+        pytest.skip(" ".join(str(error).split()))
+    outcomes[name] = "passed"
+
+
+def test_enough_pass():
+    if len(outcomes) < len(CASES):
+        pytest.skip("only some of the node tests were run")
+    assert list(outcomes.values()).count("passed") >= LEAST_PASSING
