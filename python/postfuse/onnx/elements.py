@@ -47,7 +47,7 @@ class Element:
 
     def encode(self, values: Array) -> Array:
         """The bytes that `decode` turns into `values`."""
-        data = np.ascontiguousarray(values).reshape(-1).view(np.uint8)
+        data: Array = np.ascontiguousarray(values).reshape(-1).view(np.uint8)
         if self.bits == 4:
             data = np.pad(data & 0xF, (0, data.size % 2))
             data = data[0::2] | data[1::2] << 4

@@ -298,3 +298,7 @@ def fixed(extent: Extent) -> int:
     if isinstance(extent, Formula):
         raise NeedsCallError(symbols_of(extent))
     return extent
+
+
+def fixed_shape(shape: Iterable[Extent]) -> tuple[int, ...]:
+    return tuple(map(fixed, shape))

@@ -24,6 +24,8 @@ from .extents import (
     Shape,
     Symbol,
     describe,
+    fixed,
+    fixed_shape,
     product,
     symbols_of,
 )
@@ -104,7 +106,7 @@ class Graph:
             with np.errstate(all="ignore"):
                 folded = op.fold(*(x.values() for x in op.operands))
             if folded is not None:
-                return self.constant(np.reshape(folded, shape), element)  # type: ignore[arg-type]
+                return self.constant(np.reshape(folded, fixed_shape(shape)), element)
         if F64 in (element, *(x.element for x in op.uses())):
             raise UnsupportedError("elements of type double")
         op.operands = [self.materialise(x) for x in op.operands]
@@ -228,9 +230,8 @@ class Tensor:
         if isinstance(self.definition, np.ndarray):
             return self.definition
         if isinstance(self.definition, Stored):
-            shape = [extent for extent in self.shape if isinstance(extent, int)]
-            count = int(np.prod(shape))
-            return self.element.decode(self.definition.data, count).reshape(shape)
+            flat = self.element.decode(self.definition.data, fixed(self.size))
+            return flat.reshape(fixed_shape(self.shape))
         raise self._find_obstacle()
 
     def numbers(self) -> Array:
@@ -383,7 +384,7 @@ class Tensor:
         offsets, steps, shape = [0] * self.rank, [1] * self.rank, list(self.shape)
         offsets[axis], steps[axis], shape[axis] = offset, step, count
         op = Op("slice", f"{{0}} offsets {offsets} steps {steps}", [self])
-        op.fold = lambda values: values.take(offset + step * np.arange(count), axis)  # type: ignore[arg-type]
+        op.fold = lambda values: values.take(offset + step * np.arange(fixed(count)), axis)
         return self._move(op, shape)
 
     def pad(self, axis: int, low: int, high: Extent, value: Operand = 0) -> Tensor:
@@ -393,13 +394,12 @@ class Tensor:
         lows[axis] = low
         shape[axis] += low + high
 
-        def fold(values: Array, filler: Array) -> Any:
-            def border(extent: Any) -> Array:
-                return np.broadcast_to(
-                    filler, [*shape[:axis], extent, *shape[axis + 1 :]]
-                )  # type: ignore[list-item]
-
-            return np.concatenate([border(low), values, border(high)], axis)
+        def fold(values: Array, filler: Array) -> Array:
+            padded = np.full(fixed_shape(shape), filler, np.result_type(values, filler))
+            np.moveaxis(padded, axis, 0)[low : low + values.shape[axis]] = np.moveaxis(
+                values, axis, 0
+            )
+            return padded
 
         operands = [self, self.like(value).reshape([])]
         op = Op("pad", f"{{0}} with {{1}} low {lows}", operands, fold=fold)

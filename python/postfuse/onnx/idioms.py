@@ -173,6 +173,11 @@ def scale_and_shift(x: Tensor, scale: Tensor, shift: Tensor | None) -> Tensor:
     return x * scale if shift is None else x * scale + shift
 
 
+def row_letters(x: Tensor) -> str:
+    """A letter for each axis of `x` but the last, none of them k or n."""
+    return (ascii_lowercase[: max(x.rank - 2, 0)] + "m")[: max(x.rank - 1, 0)]
+
+
 def matmul(
     left: Tensor, right: Tensor, element: Element, **parameters: Tensor | None
 ) -> Tensor:

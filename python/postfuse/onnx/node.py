@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Mapping, Sequence
-from typing import Any, Protocol, TypeAlias
+from typing import Any, Protocol, TypeAlias, TypeVar
 
 from onnx import AttributeProto, GraphProto, NodeProto, TensorProto, helper
 
@@ -15,14 +15,14 @@ from .graph import Graph, Tensor
 MICROSOFT = "com.microsoft"
 
 Results: TypeAlias = "Tensor | Sequence[Tensor | None]"
-Translator: TypeAlias = Callable[["Node"], Results]
+_Handler = TypeVar("_Handler", bound=Callable[["Node"], Results])
 
 #: By domain and op type.
-TRANSLATORS: dict[tuple[str, str], Translator] = {}
+TRANSLATORS: dict[tuple[str, str], Callable[[Node], Results]] = {}
 
 
-def translates(*op_types: str, domain: str = "") -> Callable[[Translator], Translator]:
-    def register(translator: Translator) -> Translator:
+def translates(*op_types: str, domain: str = "") -> Callable[[_Handler], _Handler]:
+    def register(translator: _Handler) -> _Handler:
         TRANSLATORS.update({(domain, name): translator for name in op_types})
         return translator
 

@@ -164,7 +164,7 @@ class Translator:
     def _attempt(
         self, call: Call | None, symbols: set[str], inputs: set[str]
     ) -> Translation:
-        graph = Graph(Assumptions(call and call.sizes))
+        graph = Graph(Assumptions(call.sizes if call else None))
         arrays, sizes = (call.arrays, call.sizes) if call else ({}, {})
         fixed = {name: sizes[name] for name in sorted(symbols)}
         job = Import(self._file, graph)

@@ -28,7 +28,9 @@ def model_of(case):
 def data_sets_of(case):
     def arrays(values):
         return [
-            numpy_helper.to_array(x) if isinstance(x, onnx.TensorProto) else np.asarray(x)
+            numpy_helper.to_array(x)
+            if isinstance(x, onnx.TensorProto)
+            else np.asarray(x)
             for x in values
         ]
 

@@ -3,7 +3,7 @@
 import math
 
 from ..elements import I64
-from ..errors import ModelError
+from ..errors import ModelError, UnsupportedError
 from ..extents import Extent, describe, fixed, product
 from ..graph import Operand, Tensor
 from ..idioms import (
@@ -107,7 +107,12 @@ def _pad(node: Node) -> Tensor:
         low, high = max(fixed(before), 0), assume.maximum(after, 0)
         kept = x.shape[axis] + (before - low) + (after - high)
         if not assume.at_most(0, kept):
-            raise ModelError(f"expected pads within axis {axis}, got {describe(pads)}")
+            # What is cut off reaches into the other side's padding.
+            kept, low, high = 0, 0, kept + low + high
+            if not assume.at_most(0, high):
+                raise ModelError(
+                    f"expected pads within axis {axis}, got {describe(pads)}"
+                )
         x = take(x, axis, low - before, kept)
         if mode == "constant":
             x = x.pad(axis, low, high, value)
@@ -194,7 +199,9 @@ def _scatter(
     aimed = unsqueeze(indices, [axis]).equals(
         unsqueeze(positions(data, axis), [axis + 1])
     )
-    reduction = node.choice("reduction", "none", *_SCATTER_REDUCTIONS)
+    reduction = node.choice("reduction", "none", "mean", *_SCATTER_REDUCTIONS)
+    if reduction == "mean":
+        raise UnsupportedError("the reduction 'mean'")
     if reduction == "none":
         last = aimed.select(positions(aimed, axis + 1), -1).reduce("max", [axis + 1])
         last = squeeze(last, [axis + 1])

@@ -15,6 +15,7 @@ from ..idioms import (
     merge_axes,
     move_axis,
     replace_axis,
+    row_letters,
     squeeze,
     take,
     widen,
@@ -31,13 +32,16 @@ def _matmul(node: Node) -> Tensor:
 @translates("Gemm")
 def _gemm(node: Node) -> Tensor:
     left = node.input(0, "float", "signed", "unsigned")
-    source = "km" if node.flag("transA") else "mk"
+    rows = row_letters(left)
+    source = f"{rows[:-1]}k{rows[-1:]}" if node.flag("transA") else f"{rows}k"
     weights = "nk" if node.flag("transB") else "kn"
     alpha, beta = node.number("alpha", 1), node.number("beta", 1)
     if left.element.is_integer and not (alpha.is_integer() and beta.is_integer()):
         raise UnsupportedError("integers and a fractional alpha or beta")
     element = F32 if left.element.is_float else left.element
-    y = left.inner_product(left.like(node.input(1)), f"{source},{weights}->mn", element)
+    y = left.inner_product(
+        left.like(node.input(1)), f"{source},{weights}->{rows}n", element
+    )
     if alpha != 1:
         y *= alpha
     if node.has_input(2) and beta != 0:

@@ -1,12 +1,10 @@
 """Quantization, and products of quantized operands."""
 
-from string import ascii_lowercase
-
 from ..elements import F32, I32, U4, U8, Element
 from ..errors import ModelError, UnsupportedError
 from ..extents import describe, fixed
 from ..graph import Stored, Tensor
-from ..idioms import along, matmul, merge_axes, repeat_each, stack, take
+from ..idioms import along, matmul, merge_axes, repeat_each, row_letters, stack, take
 from ..node import MICROSOFT, Node, Results, translates
 from .products import convolve
 
@@ -224,7 +222,7 @@ def _matmul_n_bits(node: Node) -> Tensor:
         if fixed(zero_point.shape[1]) < blocks:
             raise ModelError(f"expected zero points for {blocks} blocks of each column")
         zero_point = take(zero_point, 1, 0, blocks)
-    rows = ascii_lowercase[-x.rank :][1:]
+    rows = row_letters(x)
     # The last block is stored whole, so the input is padded to match.
     return x.pad(x.rank - 1, 0, blocks * block - depth).inner_product(
         weights,

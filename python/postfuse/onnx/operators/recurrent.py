@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from functools import partial
+from operator import methodcaller
 
 from onnx import AttributeProto
 
@@ -115,7 +115,7 @@ def _functions(node: Node, defaults: Sequence[bytes]) -> list[_Activation]:
             raise UnsupportedError(f"the activation {name!r}")
         algorithm, fallback = _GATE_FUNCTIONS[name.lower()]
         coefficients = {key: next(given[key], x) for key, x in fallback.items()}
-        functions.append(partial(Tensor.eltwise, algorithm=algorithm, **coefficients))
+        functions.append(methodcaller("eltwise", algorithm, **coefficients))
     if len(functions) < len(defaults):
         raise ModelError(f"expected {len(defaults)} activations, got {len(functions)}")
     return functions

@@ -1,0 +1,171 @@
+"""Quantized models, and the fused ops of ONNX Runtime."""
+
+import ml_dtypes
+import numpy as np
+import pytest
+from onnx_models import check, integers, make, normal, runtime
+
+from postfuse.onnx import translate
+
+
+def test_the_zero_point_is_added_after_rounding():
+    model = make(
+        "(float[n] x) => (uint8[n] y)",
+        "y = QuantizeLinear(x, scale, zero)",
+        scale=2.0,
+        zero=np.uint8(3),
+    )
+    x = np.float32([-1, 1, 3, 5, -1e6, 1e6])
+    assert check(model, {"x": x})(x).tolist() == [3, 3, 5, 5, 0, 255]
+
+
+def test_dequantize_matmul_quantize():
+    # Scales that are powers of two keep every step exact.
+    model = make(
+        "(uint8[n, 48] x) => (int8[n, 20] y)",
+        """
+        a = DequantizeLinear(x, x_scale, x_zero)
+        b = DequantizeLinear<axis = 1>(w, w_scale)
+        c = MatMul(a, b)
+        y = QuantizeLinear(c, y_scale, y_zero)
+        """,
+        x_scale=0.125,
+        x_zero=np.uint8(120),
+        w=integers(-128, 128, 48, 20, dtype=np.int8),
+        w_scale=2.0 ** integers(-8, -5, 20),
+        y_scale=1.0,
+        y_zero=np.int8(-5),
+    )
+    check(model, *({"x": integers(0, 256, n, 48, dtype=np.uint8)} for n in (1, 37)))
+
+
+def test_dynamically_quantized_layer():
+    model = make(
+        "(float[b, n, 40] x) => (int32[b, n, 24] sums, float[b, n, 24] y)",
+        """
+        q, scale, zero = DynamicQuantizeLinear(x)
+        sums = MatMulInteger(q, w, zero, w_zero)
+        wide = Cast<to = 1>(sums)
+        scales = Mul(scale, w_scale)
+        y = Mul(wide, scales)
+        """,
+        w=integers(-128, 128, 40, 24, dtype=np.int8),
+        w_zero=integers(-3, 3, 24, dtype=np.int8),
+        w_scale=normal(24, scale=0.01),
+    )
+    inputs = normal(2, 5, 40), abs(normal(1, 1, 40)), 0 * normal(1, 2, 40)
+    assert check(model, *({"x": x} for x in inputs)).compilations == 1
+
+
+@pytest.mark.parametrize("depth", [256, 250])
+def test_blocked_4_bit_weights_stay_4_bit(depth):
+    model = make(
+        f"(float[n, {depth}] x) => (float[n, 160] y)",
+        """
+        b = DequantizeLinear<axis = 0, block_size = 32>(w, scale, zero)
+        y = MatMul(x, b)
+        """,
+        w=integers(-8, 8, depth, 160, dtype=ml_dtypes.int4),
+        scale=normal(8, 160, scale=0.02),
+        zero=integers(-2, 2, 8, 160, dtype=ml_dtypes.int4),
+    )
+    assert [x.nbytes for x in translate(model).resources.values()] == [depth * 80]
+    check(model, {"x": normal(1, depth)}, {"x": normal(19, depth)}, tolerance=1e-4)
+
+
+@pytest.mark.parametrize(
+    ("bits", "depth", "zero_points"),
+    [
+        (4, 512, None),
+        (4, 96, "packed"),
+        (4, 70, "packed"),
+        (4, 64, "float"),
+        (8, 64, "packed"),
+        (2, 96, None),
+    ],
+)
+def test_matmul_n_bits(bits, depth, zero_points):
+    blocks, columns = -(-depth // 32), 72
+    zeros = {
+        None: {},
+        "packed": {"z": integers(0, 256, columns, -(-blocks * bits // 8), dtype="u1")},
+        "float": {"z": normal(columns, blocks) + 8},
+    }[zero_points]
+    model = make(
+        f"(float[b, n, {depth}] x) => (float[b, n, {columns}] y)",
+        f"""y = com.microsoft.MatMulNBits<K = {depth}, N = {columns}, bits = {bits},
+            block_size = 32>(x, w, scales, "{"".join(zeros)}", "", bias)""",
+        w=integers(0, 256, columns, blocks, 4 * bits, dtype=np.uint8),
+        scales=normal(columns, blocks, scale=0.5**bits),
+        bias=normal(columns),
+        **zeros,
+    )
+    assert ("ui4>" in translate(model).text) == (bits < 8)
+    calls = {"x": normal(1, 1, depth)}, {"x": normal(2, 9, depth)}
+    check(model, *calls, oracle=runtime, tolerance=1e-4)
+
+
+def test_quantized_pointwise_convolution():
+    model = make(
+        "(uint8[n, 6, 3, 4] x) => (uint8[n, 4, 4, 4] y)",
+        """y = QLinearConv<group = 2, pads = [1, 0, 0, 0]>(
+            x, x_scale, x_zero, w, w_scale, w_zero, y_scale, y_zero, bias)""",
+        x_scale=0.125,
+        x_zero=np.uint8(100),
+        w=integers(0, 256, 4, 3, 1, 1, dtype=np.uint8),
+        w_scale=2.0 ** integers(-6, -3, 4),
+        w_zero=np.full(4, 131, np.uint8),
+        y_scale=1.0,
+        y_zero=np.uint8(127),
+        bias=integers(-999, 999, 4, dtype=np.int32),
+    )
+    check(model, {"x": integers(0, 256, 2, 6, 3, 4, dtype=np.uint8)}, oracle=runtime)
+
+
+FUSED = {
+    "bias-gelu": "y = com.microsoft.BiasGelu(x, v)",
+    "fast-gelu": "y = com.microsoft.FastGelu(x, v)",
+    "quick-gelu": "y = com.microsoft.QuickGelu(x)",
+    "matmul": "y = com.microsoft.FusedMatMul<transB = 1, alpha = 0.5>(x, square)",
+    "dynamic": "y = com.microsoft.DynamicQuantizeMatMul(x, bytes, small, zero, v)",
+    "to-float": """q, s, z = DynamicQuantizeLinear(x)
+        y = com.microsoft.MatMulIntegerToFloat(q, bytes, s, small, z, zero, v)""",
+    "rms": "y = SimplifiedLayerNormalization(x, v)",
+    "skip": "y = com.microsoft.SkipLayerNormalization(x, x, v, v, v)",
+    "skip-rms": """a, "", "", b = com.microsoft.SkipSimplifiedLayerNormalization(x, x, v)
+        y = Add(a, b)""",
+    "embed": """e, lengths = com.microsoft.EmbedLayerNormalization(
+            mask, mask, square, square, square, v, v, mask)
+        y = com.microsoft.Attention<num_heads = 2>(e, qkv, qkv_bias, lengths)""",
+    "attention": """y = com.microsoft.Attention<num_heads = 2, unidirectional = 1>(
+        x, qkv, qkv_bias, mask)""",
+    "heads": """y = com.microsoft.MultiHeadAttention<num_heads = 2>(
+        x, x, x, qkv_bias, mask)""",
+    "rotary": """at = Cast<to = 7>(mask)
+        y = com.microsoft.RotaryEmbedding(x, at, cos, sin)""",
+    "interleaved": """y = com.microsoft.RotaryEmbedding<interleaved = 1, num_heads = 1,
+        rotary_embedding_dim = 8>(x, start, cos, sin)""",
+}
+
+
+@pytest.mark.parametrize("name", FUSED)
+def test_fused_op(name):
+    model = make(
+        "(float[b, n, 16] x, int32[b, n] mask) => (float[b, n, 16] y)",
+        FUSED[name],
+        v=normal(16),
+        square=normal(16, 16),
+        bytes=integers(0, 256, 16, 16, dtype=np.uint8),
+        zero=np.uint8(120),
+        small=0.01,
+        qkv=normal(16, 48, scale=0.2),
+        qkv_bias=normal(48),
+        start=[2],
+        cos=normal(12, 4),
+        sin=normal(12, 4),
+    )
+    calls = [
+        {"x": normal(2, n, 16), "mask": np.int32(np.arange(n) <= [[n], [n // 2]])}
+        for n in (3, 7)
+    ]
+    assert check(model, *calls, oracle=runtime, tolerance=1e-4).compilations == 1
