@@ -12,6 +12,7 @@ foreach(library Canonicalize Core Compiler Expand X86 Vulkan Runtime OneDnn)
   add_subdirectory(unit/${library})
 endforeach()
 add_subdirectory(emulate)
+add_subdirectory(ToLinalg/Runner)
 
 find_program(POSTFUSE_LIT NAMES lit llvm-lit HINTS ${LLVM_TOOLS_BINARY_DIR}
   REQUIRED)

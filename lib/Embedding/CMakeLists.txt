@@ -1,7 +1,7 @@
 postfuse_library(PostfuseEmbedding USES_MLIR
   Pipelines.cpp
   Registration.cpp
-  LINK PostfuseCompiler PostfuseHost)
+  LINK PostfuseCompiler PostfuseHost PostfuseToLinalg)
 
 # Appends to the list `variable` `library` and those of ours that it links.
 function(postfuse_collect_libraries variable library)

@@ -6,6 +6,7 @@
 #include "Import/Passes.h"
 #include "Lower/Passes.h"
 #include "Merge/Passes.h"
+#include "ToLinalg/Passes.h"
 #include "ToSPIRV/Passes.h"
 #include "postfuse/Pipelines.h"
 
@@ -38,6 +39,7 @@ void registerEachPass() {
   registerMergePasses();
   registerFusePasses();
   registerLowerPasses();
+  registerToLinalgPasses();
   registerToSPIRVPasses();
   host::registerPasses();
   PassPipelineRegistration<OptimizeOptions>(

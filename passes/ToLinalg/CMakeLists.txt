@@ -1,0 +1,19 @@
+postfuse_tablegen(Passes.td Passes.h.inc -gen-pass-decls -name ToLinalg)
+
+postfuse_library(PostfuseToLinalg USES_MLIR
+  Appended.cpp
+  Body.cpp
+  Elements.cpp
+  Layouts.cpp
+  Loops.cpp
+  Nest.cpp
+  Schedule.cpp
+  Signatures.cpp
+  Storage.cpp
+  Sums.cpp
+  Tensors.cpp
+  ToLinalgPass.cpp
+  Types.cpp
+  Unit.cpp
+  Views.cpp
+  LINK PostfuseExpand PostfuseGraph PostfuseKernel PostfuseLower)

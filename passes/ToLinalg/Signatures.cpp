@@ -1,0 +1,181 @@
+#include "ToLinalg/Signatures.h"
+
+#include "Graph/Tensors.h"
+#include "Lower/GraphOps.h"
+#include "ToLinalg/Layouts.h"
+
+#include "mlir/Dialect/Func/IR/FuncOps.h"
+
+using namespace mlir;
+
+namespace postfuse::structured {
+
+bool isGraphUse(OpOperand &use) {
+  return isa_and_present<graph::GraphDialect>(use.getOwner()->getDialect());
+}
+
+static bool isLaidOut(Type type) {
+  auto tensor = dyn_cast<RankedTensorType>(type);
+  return tensor && tensor.getEncoding() &&
+         !graph::layoutOf(tensor).isRowMajor();
+}
+
+/// The types that stand for `type` in a signature.
+static SmallVector<Type> partsOf(Type type) {
+  if (!isLaidOut(type))
+    return {type};
+  auto tensor = cast<RankedTensorType>(type);
+  Layout layout = graph::layoutOf(tensor);
+  SmallVector<Type> parts = {physicalType(tensor)};
+  for (unsigned axis = 0; axis < tensor.getRank(); ++axis)
+    if (tensor.isDynamicDim(axis) && hidesExtent(layout, axis))
+      parts.push_back(IndexType::get(type.getContext()));
+  return parts;
+}
+
+static SmallVector<Type> partsOf(TypeRange types) {
+  SmallVector<Type> parts;
+  for (Type type : types)
+    parts.append(partsOf(type));
+  return parts;
+}
+
+/// The attributes of the parts of `types`, from those of `types` themselves.
+static ArrayAttr spreadAttributes(ArrayAttr attributes, TypeRange types) {
+  if (!attributes)
+    return {};
+  MLIRContext *context = attributes.getContext();
+  SmallVector<Attribute> spread;
+  for (auto [dictionary, type] :
+       llvm::zip(attributes.getAsRange<DictionaryAttr>(), types)) {
+    NamedAttrList kept(dictionary);
+    kept.erase(graph::constantAttrName);
+    spread.push_back(kept.getDictionary(context));
+    spread.append(partsOf(type).size() - 1, DictionaryAttr::get(context));
+  }
+  return ArrayAttr::get(context, spread);
+}
+
+static Value createCopy(Builder &builder, Value tensor) {
+  return graph::ReorderOp::create(builder, tensor.getType(), tensor);
+}
+
+namespace {
+
+struct Converter {
+  Boundaries boundaries;
+
+  /// Replaces `value` with the first of `parts`, which loses them.
+  void enter(Builder &builder, Value value, ValueRange &parts) {
+    ValueRange own = parts.take_front(partsOf(value.getType()).size());
+    parts = parts.drop_front(own.size());
+    if (!isLaidOut(value.getType()))
+      return value.replaceAllUsesWith(own.front());
+    Value tensor = boundaries.entries
+                       .emplace_back(UnrealizedConversionCastOp::create(
+                           builder, value.getType(), own))
+                       .getResult(0);
+    value.replaceUsesWithIf(tensor, isGraphUse);
+    if (!value.use_empty())
+      value.replaceAllUsesWith(createCopy(builder, tensor));
+  }
+
+  /// Makes `op` take the parts of its operands.
+  void exit(Operation *op) {
+    Builder builder(op->getLoc(), op);
+    SmallVector<Value> parts;
+    for (Value value : op->getOperands()) {
+      if (!isLaidOut(value.getType())) {
+        parts.push_back(value);
+        continue;
+      }
+      if (!lower::becomesKernel(value.getDefiningOp()))
+        value = createCopy(builder, value);
+      auto cast = UnrealizedConversionCastOp::create(
+          builder, partsOf(value.getType()), value);
+      boundaries.exits.insert(cast);
+      llvm::append_range(parts, cast.getResults());
+    }
+    op->setOperands(parts);
+  }
+
+  void convert(func::FuncOp op) {
+    FunctionType type = op.getFunctionType();
+    op.setArgAttrsAttr(
+        spreadAttributes(op.getArgAttrsAttr(), type.getInputs()));
+    op.setResAttrsAttr(
+        spreadAttributes(op.getResAttrsAttr(), type.getResults()));
+    SmallVector<Type> inputs = partsOf(type.getInputs());
+    op.setFunctionType(type.clone(inputs, partsOf(type.getResults())));
+    if (op.isExternal() || llvm::none_of(type.getInputs(), isLaidOut))
+      return;
+
+    Block &entry = op.front();
+    SmallVector<Value> arguments(entry.getArguments());
+    for (Value argument : arguments)
+      for (Type part : partsOf(argument.getType()))
+        entry.addArgument(part, argument.getLoc());
+    ValueRange parts = entry.getArguments().take_back(inputs.size());
+    auto builder = Builder::atBlockBegin(op.getLoc(), &entry);
+    for (Value argument : arguments)
+      enter(builder, argument, parts);
+    entry.eraseArguments(0, arguments.size());
+  }
+
+  void convert(func::CallOp op) {
+    op.setArgAttrsAttr(
+        spreadAttributes(op.getArgAttrsAttr(), op.getOperandTypes()));
+    op.setResAttrsAttr(
+        spreadAttributes(op.getResAttrsAttr(), op.getResultTypes()));
+    exit(op);
+    if (llvm::none_of(op.getResultTypes(), isLaidOut))
+      return;
+    Builder builder(op.getLoc(), op);
+    auto call = func::CallOp::create(builder, partsOf(op.getResultTypes()),
+                                     op.getOperands(), op->getAttrs());
+    ValueRange parts = call.getResults();
+    for (Value result : op.getResults())
+      enter(builder, result, parts);
+    op.erase();
+  }
+};
+
+} // namespace
+
+/// Checks the layouts in the signature of a function, or of a reference to one.
+static LogicalResult checkSignature(Operation *op, FunctionType signature) {
+  for (Type type : llvm::concat<const Type>(signature.getInputs(),
+                                            signature.getResults())) {
+    if (!isLaidOut(type))
+      continue;
+    if (isa<func::ConstantOp>(op))
+      return op->emitError("expected only direct calls of a function with "
+                           "layouts, got a reference to one that has ")
+             << type;
+    if (!lower::isGraphTensor(type))
+      return op->emitError("expected a supported element type in a tensor "
+                           "with a layout, got ")
+             << type;
+  }
+  return success();
+}
+
+FailureOr<Boundaries> convertSignatures(ModuleOp module) {
+  WalkResult checked = module.walk([](Operation *op) -> WalkResult {
+    if (auto function = dyn_cast<func::FuncOp>(op))
+      return checkSignature(op, function.getFunctionType());
+    if (auto reference = dyn_cast<func::ConstantOp>(op))
+      return checkSignature(op, cast<FunctionType>(reference.getType()));
+    return success();
+  });
+  if (checked.wasInterrupted())
+    return failure();
+
+  Converter converter;
+  module.walk([&](func::FuncOp op) { converter.convert(op); });
+  module.walk([&](func::CallOp op) { converter.convert(op); });
+  module.walk([&](func::ReturnOp op) { converter.exit(op); });
+  return std::move(converter.boundaries);
+}
+
+} // namespace postfuse::structured

@@ -1,0 +1,35 @@
+// postfuse-run with two more targets, `linalg` and `linalg-unfused`. With them,
+// `--check` compares the JIT with that route.
+
+#include "Support/Frontend.h"
+#include "ToLinalg/Runner/Route.h"
+
+using namespace postfuse;
+using namespace postfuse::tools;
+
+static void run(const CommandLine &given) {
+  requireTarget(given, {"cpu", "reference", "linalg", "linalg-unfused"});
+  CommandLine line = given;
+  bool takesRoute = given.target.starts_with("linalg");
+  if (takesRoute)
+    line.target = line.check ? "cpu" : "reference";
+  ImportedFile file = importFile(line);
+  Subject subject = compile(file, line);
+  if (takesRoute)
+    subject.reference = [&](std::span<const Array> arguments) {
+      return testing::runThroughLinalg(
+          *file.entry,
+          given.target == "linalg" ? std::optional(line.compile) : std::nullopt,
+          arguments);
+    };
+  drive(subject, line);
+}
+
+int main(int argc, char **argv) {
+  using enum FlagGroup;
+  return runTool({"linalg-run",
+                  "Runs an MLIR file through the lowering to linalg.",
+                  {Entry, Target, Compiling, Trying, Running, Checking},
+                  run},
+                 argc, argv);
+}
