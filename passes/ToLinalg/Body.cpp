@@ -81,6 +81,8 @@ static Program extractGuarded(const ProgramBuilder &source,
 }
 
 static Value createBitcast(Builder &builder, Value value, Type type) {
+  if (auto earlier = value.getDefiningOp<arith::BitcastOp>())
+    value = earlier.getIn();
   return value.getType() == type
              ? value
              : builder.createOrFold<arith::BitcastOp>(type, value);

@@ -64,6 +64,7 @@ static LogicalResult lowerModule(ModuleOp module) {
     remarkOnUnit(unit, previous);
   }
 
+  llvm::append_range(units, boundaries->entries);
   llvm::append_range(units, boundaries->exits);
   for (Operation *op : units)
     op->dropAllReferences();

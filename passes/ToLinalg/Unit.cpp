@@ -191,6 +191,7 @@ void UnitLowering::replaceResult(Value result, Value output) {
     } else if (std::optional<int64_t> axis = findMeasuredAxis(user)) {
       user->getResult(0).replaceAllUsesWith(getValueOrCreateConstantIndexOp(
           builder, user->getLoc(), shape[*axis]));
+      use.set(tensor::EmptyOp::create(builder, shape, builder.getI1Type()));
     } else if (!isGraphUse(use)) {
       if (!replacement)
         replacement = createReplacement(result, output);
