@@ -7,17 +7,13 @@ set(runtime_targets postfuse postfuse-exec)
 postfuse_publish(postfuse runtime)
 postfuse_publish(postfuse-exec exec)
 if(NOT POSTFUSE_RUNTIME_ONLY)
-  foreach(name compile lsp-server opt run translate)
+  foreach(name compile compiler lsp-server opt run translate)
     list(APPEND compiler_targets postfuse-${name})
     postfuse_publish(postfuse-${name} ${name})
   endforeach()
   if(TARGET PostfusePlugin)
     list(APPEND compiler_targets PostfusePlugin)
     postfuse_publish(PostfusePlugin plugin)
-  endif()
-  if(TARGET postfuse-compiler)
-    list(APPEND compiler_targets postfuse-compiler)
-    postfuse_publish(postfuse-compiler compiler)
   endif()
   postfuse_publish(postfuse-mlir mlir)
 endif()
@@ -64,12 +60,12 @@ function(postfuse_install_pkgconfig component name description requires)
     DESTINATION ${CMAKE_INSTALL_LIBDIR}/pkgconfig COMPONENT ${component})
 endfunction()
 
-set(compiler_headers "/(Pipelines|Registration|[a-z_]*compil[a-z_]*)\\.h(pp)?$")
+set(mlir_headers "/(Pipelines|Registration)\\.h$")
 
 postfuse_install_targets(runtime postfuse-runtime-targets ${runtime_targets})
 postfuse_install_pkgconfig(runtime postfuse "Runs postfuse's modules" "")
 install(DIRECTORY include/postfuse TYPE INCLUDE COMPONENT runtime
-  REGEX ${compiler_headers} EXCLUDE)
+  REGEX ${mlir_headers} EXCLUDE)
 configure_package_config_file(cmake/postfuse-config.cmake.in
   ${staging}/postfuse-config.cmake INSTALL_DESTINATION ${package_directory}
   NO_SET_AND_CHECK_MACRO NO_CHECK_REQUIRED_COMPONENTS_MACRO)
@@ -89,7 +85,7 @@ if(NOT POSTFUSE_RUNTIME_ONLY)
   postfuse_install_pkgconfig(compiler postfuse-compiler
     "Compiles MLIR into postfuse's modules" postfuse)
   install(DIRECTORY include/postfuse TYPE INCLUDE COMPONENT compiler
-    FILES_MATCHING REGEX ${compiler_headers})
+    FILES_MATCHING REGEX ${mlir_headers})
   install(DIRECTORY ${PROJECT_BINARY_DIR}/include/postfuse TYPE INCLUDE
     COMPONENT compiler)
 endif()

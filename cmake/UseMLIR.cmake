@@ -12,11 +12,6 @@ if(NOT MLIR_FOUND)
     "libmlir-22-dev) or set MLIR_DIR to the folder that holds MLIRConfig.cmake.")
 endif()
 
-list(APPEND CMAKE_MODULE_PATH ${MLIR_CMAKE_DIR} ${LLVM_CMAKE_DIR})
-include(TableGen)
-include(AddLLVM)
-include(AddMLIR)
-
 if(TARGET MLIR AND TARGET LLVM)
   set(POSTFUSE_MLIR_LIBRARIES MLIR LLVM)
 else()
@@ -26,14 +21,20 @@ endif()
 add_custom_target(postfuse-generated)
 
 # postfuse_tablegen(file.td output generator-flags...)
+# MLIR's own function would bring LLVM's modules, and with them cache entries and
+# files, into a project that includes this one.
 function(postfuse_tablegen definitions output)
-  set(LLVM_TARGET_DEFINITIONS ${definitions})
-  list(TRANSFORM MLIR_INCLUDE_DIRS PREPEND -I OUTPUT_VARIABLE includes)
-  mlir_tablegen(${output} ${ARGN} ${includes} -I${PROJECT_SOURCE_DIR}/dialects)
+  set(includes ${CMAKE_CURRENT_SOURCE_DIR} ${PROJECT_SOURCE_DIR}/dialects
+    ${MLIR_INCLUDE_DIRS})
+  list(TRANSFORM includes PREPEND -I)
+  add_custom_command(OUTPUT ${output}
+    COMMAND ${MLIR_TABLEGEN_EXE} ${ARGN} ${includes} --write-if-changed
+      ${CMAKE_CURRENT_SOURCE_DIR}/${definitions} -o ${output} -d ${output}.d
+    DEPENDS ${definitions} ${MLIR_TABLEGEN_EXE} DEPFILE ${output}.d VERBATIM)
   file(RELATIVE_PATH path ${PROJECT_BINARY_DIR}
     ${CMAKE_CURRENT_BINARY_DIR}/${output})
   string(MAKE_C_IDENTIFIER "postfuse_generate_${path}" target)
-  add_custom_target(${target} DEPENDS ${TABLEGEN_OUTPUT})
+  add_custom_target(${target} DEPENDS ${output})
   add_dependencies(postfuse-generated ${target})
 endfunction()
 

@@ -31,6 +31,7 @@ static cl::opt<Output> output(
 
 static llvm::LogicalResult addPasses(mlir::PassManager &passes) {
   postfuse::addImportPasses(passes);
+  postfuse::addCanonicalizePasses(passes);
   passes.addPass(createCapActivationsPass(cap));
   switch (output) {
   case Output::Chains:

@@ -1,6 +1,7 @@
 // The stages of postfuse, for a host compiler's pass manager:
 //
 //   addImportPasses            linalg, TOSA, tensor, arith -> graph dialect
+//   addCanonicalizePasses      -> named activations and folded scales; optional
 //     (the host's passes on the graph dialect go here)
 //   addRuntimeCallPasses       -> calls into libpostfuse, which runs the
 //   kernels
@@ -44,6 +45,11 @@ struct RuntimeCallOptions {
 
 /// `--postfuse-import`.
 void addImportPasses(mlir::OpPassManager &modulePm);
+
+/// `--postfuse-canonicalize`, for a pass that would rather match one canonical
+/// form. The stages that fuse run it themselves.
+void addCanonicalizePasses(mlir::OpPassManager &modulePm,
+                           const FusionOptions &options = {});
 
 /// `--postfuse-canonicalize` and `--postfuse-fuse`.
 void addFusionPasses(mlir::OpPassManager &modulePm,

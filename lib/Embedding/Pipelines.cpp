@@ -1,8 +1,10 @@
 #include "postfuse/Pipelines.h"
 
+#include "Canonicalize/Passes.h"
 #include "Compiler/Pipelines.h"
 #include "Host/Pipelines.h"
 #include "Import/Passes.h"
+#include "ToLinalg/Passes.h"
 
 using namespace mlir;
 
@@ -10,11 +12,22 @@ namespace postfuse {
 
 void addImportPasses(OpPassManager &modulePm) { buildImportPipeline(modulePm); }
 
+void addCanonicalizePasses(OpPassManager &modulePm,
+                           const FusionOptions &options) {
+  buildCanonicalizePipeline(modulePm,
+                            {.fastMath = options.fastMath,
+                             .forceShiftToLinear = options.forceShiftToLinear});
+}
+
 void addFusionPasses(OpPassManager &modulePm, const FusionOptions &options) {
   buildFusionPipeline(modulePm,
                       {.fastMath = options.fastMath,
                        .forceShiftToLinear = options.forceShiftToLinear,
                        .foldConstants = options.foldConstants});
+}
+
+void addToLinalgPasses(OpPassManager &modulePm) {
+  modulePm.addPass(createToLinalgPass());
 }
 
 void addRuntimeCallPasses(OpPassManager &modulePm,
