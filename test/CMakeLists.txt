@@ -13,6 +13,13 @@ foreach(library Canonicalize Core Compiler Expand X86 Vulkan Runtime OneDnn)
 endforeach()
 add_subdirectory(emulate)
 add_subdirectory(ToLinalg/Runner)
+add_subdirectory(Install)
+add_subdirectory(sanitize)
+
+# Optimizing these tests' own code would take far longer than running them.
+foreach(test core onednn-readers runtime vulkan)
+  target_compile_options(postfuse-${test}-test PRIVATE $<$<CONFIG:Release>:-O0>)
+endforeach()
 
 find_program(POSTFUSE_LIT NAMES lit llvm-lit HINTS ${LLVM_TOOLS_BINARY_DIR}
   REQUIRED)
