@@ -8,7 +8,7 @@ function(postfuse_unit_test name)
   add_test(NAME ${name} COMMAND ${name} --gtest_brief=1)
 endfunction()
 
-foreach(library Canonicalize Core Compiler Expand X86 Vulkan Runtime OneDnn)
+foreach(library Api Canonicalize Core Compiler Expand X86 Vulkan Runtime OneDnn)
   add_subdirectory(unit/${library})
 endforeach()
 add_subdirectory(emulate)

@@ -1,5 +1,5 @@
-// Compiles a quantized layer, says what became of it, and runs it. Given a path,
-// it also saves the module there and runs what it loads back.
+// Compiles a quantized layer, says what became of it, and runs it. Given a
+// path, it also saves the module there and runs what it loads back.
 //
 //   cc layer.c $(pkg-config --cflags --libs postfuse-compiler) -o layer
 

@@ -1,5 +1,6 @@
 // Applies a layer to its own result again and again, with the state in buffers
-// where the layer runs. The argument is the target: cpu (the default) or vulkan.
+// where the layer runs. The argument is the target: cpu (the default) or
+// vulkan.
 
 #include <postfuse/postfuse.hpp>
 
@@ -24,8 +25,7 @@ int main(int argc, char **argv) try {
   pf::CompileOptions options = {
       .deviceCode = target == "vulkan",
       .resources = {{"weights", std::as_bytes(std::span(weights))}}};
-  pf::Function step =
-      pf::compile(source, options).bind({}, {.target = target.c_str()});
+  pf::Function step = pf::compile(source, options).bind({}, {.target = target});
 
   std::array<float, 2> state = {0, 1};
   std::array<int64_t, 2> shape = {1, 2};

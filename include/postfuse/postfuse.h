@@ -152,8 +152,9 @@ POSTFUSE_API PostfuseError *postfuseExplain(const PostfuseModule *module,
 typedef struct PostfuseFunction PostfuseFunction;
 
 /// Calls `task(context, i)` once for each `i` below `count`, on any threads and
-/// in any order, and returns when all have. Tasks never wait for each other.
-/// Concurrent runs call it concurrently.
+/// in any order, and returns when all have. A task waits only for others
+/// that have started, so they may also run one after another. Concurrent runs
+/// call it concurrently.
 typedef void (*PostfuseParallelFor)(void *pool, int32_t count,
                                     void (*task)(void *context, int32_t index),
                                     void *context);

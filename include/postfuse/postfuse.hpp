@@ -164,6 +164,16 @@ private:
   std::vector<int32_t> ranks;
 };
 
+/// As in PostfuseOptions.
+struct BindOptions {
+  std::string target = "cpu";
+  std::string isa = {};
+  std::string device = {};
+  size_t threads = 0;
+  PostfuseParallelFor parallelFor = nullptr;
+  void *pool = nullptr;
+};
+
 /// A compiled function. Its descriptions point into it.
 class Module {
 public:
@@ -218,12 +228,17 @@ public:
     return text;
   }
 
-  /// The `size` of `options` need not be set.
   Function bind(std::span<const DLTensor> arguments = {},
-                PostfuseOptions options = {}) const {
-    options.size = sizeof options;
+                const BindOptions &options = {}) const {
+    PostfuseOptions plain = {.size = sizeof plain,
+                             .target = options.target.c_str(),
+                             .isa = options.isa.c_str(),
+                             .device = options.device.c_str(),
+                             .threads = options.threads,
+                             .parallelFor = options.parallelFor,
+                             .pool = options.pool};
     PostfuseFunction *bound = nullptr;
-    check(postfuseBind(get(), &options, arguments.data(), arguments.size(),
+    check(postfuseBind(get(), &plain, arguments.data(), arguments.size(),
                        &bound));
     Function function(bound);
     for (const PostfuseTensorInfo &result : results())

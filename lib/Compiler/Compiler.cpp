@@ -70,8 +70,10 @@ const char *nameOf(Phase phase) {
 }
 
 /// A context never frees an attribute, so it is replaced once it has read this
-/// much. That is thousands of layers, which share the cost of a new one.
+/// much. Even a short source leaves some behind, so each counts for a part, and
+/// the cost of a new context is still shared among hundreds.
 static constexpr size_t bytesPerContext = size_t{4} << 20;
+static constexpr size_t sourcesPerContext = 256;
 
 std::shared_ptr<MLIRContext> Compiler::contextFor(const Source &source) {
   if (!context) {
@@ -84,7 +86,8 @@ std::shared_ptr<MLIRContext> Compiler::contextFor(const Source &source) {
     context->printOpOnDiagnostic(false);
     bytesRead = 0;
   }
-  bytesRead += source.contents.size();
+  bytesRead +=
+      std::max(source.contents.size(), bytesPerContext / sourcesPerContext);
   return bytesRead < bytesPerContext ? context : std::exchange(context, {});
 }
 

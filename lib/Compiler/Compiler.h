@@ -66,7 +66,7 @@ private:
   std::shared_ptr<mlir::MLIRContext> contextFor(const Source &source);
 
   std::shared_ptr<mlir::MLIRContext> context;
-  /// The bytes of source that `context` has seen.
+  /// The bytes of source that count against `context`.
   size_t bytesRead = 0;
 };
 

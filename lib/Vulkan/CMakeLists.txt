@@ -3,6 +3,9 @@ postfuse_find(PATH POSTFUSE_VULKAN_HEADERS vulkan/vulkan_core.h libvulkan-dev)
 
 postfuse_library(PostfuseVulkan
   Backend.cpp
+  Blocks.cpp
+  Bound.cpp
+  Call.cpp
   Capabilities.cpp
   Commands.cpp
   Device.cpp

@@ -66,6 +66,16 @@ void Commands::copy(const Region &from, const Region &to, int64_t bytes) {
     device.vk.vkCmdCopyBuffer(buffer, from.buffer(), to.buffer(), 1, &span);
 }
 
+void Commands::update(const Region &region, std::span<const uint64_t> words) {
+  // The most that one command may carry.
+  constexpr size_t largestUpdate = 65536;
+  std::span bytes = std::as_bytes(words);
+  for (size_t done = 0; done < bytes.size(); done += largestUpdate)
+    device.vk.vkCmdUpdateBuffer(buffer, region.buffer(), region.offset + done,
+                                std::min(largestUpdate, bytes.size() - done),
+                                &bytes[done]);
+}
+
 void Commands::clear(const Region &region, int64_t bytes) {
   if (bytes > 0)
     device.vk.vkCmdFillBuffer(buffer, region.buffer(), region.offset, bytes, 0);
@@ -118,7 +128,7 @@ void Courier::trip(const std::vector<Parcel<Byte>> &parcels) {
   auto forEachParcel = [&](auto action) {
     Region staged{staging};
     for (const Parcel<Byte> &parcel : parcels) {
-      action(parcel, staged, staging->mapped.data() + staged.offset);
+      action(parcel, staged, staged.mapped());
       staged.offset += parcel.host.size();
     }
   };

@@ -23,6 +23,8 @@ public:
   /// The same for copies and for the host too, which may cost more.
   void fullBarrier();
   void copy(const Region &from, const Region &to, int64_t bytes);
+  /// Copies `words`, as they are now, to `region`.
+  void update(const Region &region, std::span<const uint64_t> words);
   /// Sets whole words to zero.
   void clear(const Region &region, int64_t bytes);
   void dispatch(VkPipeline pipeline, const PushConstants &parameters,

@@ -11,7 +11,8 @@
   X(vkAllocateCommandBuffers) X(vkAllocateMemory) X(vkBeginCommandBuffer)      \
   X(vkBindBufferMemory) X(vkCmdBindPipeline) X(vkCmdCopyBuffer)                \
   X(vkCmdDispatch) X(vkCmdFillBuffer) X(vkCmdPipelineBarrier)                  \
-  X(vkCmdPushConstants) X(vkCmdResetQueryPool) X(vkCmdWriteTimestamp)          \
+  X(vkCmdPushConstants) X(vkCmdResetQueryPool) X(vkCmdUpdateBuffer)            \
+  X(vkCmdWriteTimestamp)                                                       \
   X(vkCreateBuffer) X(vkCreateCommandPool) X(vkCreateComputePipelines)         \
   X(vkCreateDevice) X(vkCreateFence) X(vkCreatePipelineLayout)                 \
   X(vkCreateQueryPool) X(vkCreateShaderModule) X(vkDestroyBuffer)              \

@@ -59,27 +59,32 @@ Allocation::Allocation(const Device &device, int64_t bytes, Place place) {
   mapped = {static_cast<std::byte *>(start), size_t(bytes)};
 }
 
-std::vector<Region> allocateRegions(const Device &device,
-                                    std::span<const int64_t> sizes) {
+void allocateRegions(const Device &device, std::span<const Request> requests,
+                     Allocation::Place place) {
   // A quarter of the largest allocation that every device allows.
   constexpr int64_t sharedLimit = 256 << 20;
-  std::vector<Region> regions;
-  while (regions.size() < sizes.size()) {
-    size_t first = regions.size();
+  while (!requests.empty()) {
+    size_t count = 0;
     int64_t total = 0;
     do {
-      int64_t size = std::max<int64_t>(sizes[regions.size()], 1);
-      regions.push_back({nullptr, total});
-      total += roundUp(size, regionAlignment);
-    } while (regions.size() < sizes.size() &&
-             sizes[regions.size()] <= sharedLimit - total);
+      const Request &request = requests[count++];
+      request.region->offset = total;
+      total += roundUp(std::max<int64_t>(request.bytes, 1), regionAlignment);
+    } while (count < requests.size() &&
+             requests[count].bytes <= sharedLimit - total);
 
-    auto allocation =
-        std::make_shared<Allocation>(device, total, Allocation::Place::Device);
-    for (size_t number = first; number < regions.size(); ++number)
-      regions[number].allocation = allocation;
+    auto allocation = std::make_shared<Allocation>(device, total, place);
+    for (const Request &request : requests.first(count))
+      request.region->allocation = allocation;
+    requests = requests.subspan(count);
   }
-  return regions;
+}
+
+Region allocateRegion(const Device &device, int64_t bytes) {
+  Region region;
+  Request request = {&region, bytes};
+  allocateRegions(device, {&request, 1});
+  return region;
 }
 
 } // namespace postfuse::vulkan

@@ -24,6 +24,7 @@ struct Region {
   Region operator+(int64_t bytes) const { return {allocation, offset + bytes}; }
   VkBuffer buffer() const { return allocation->buffer.get(); }
   VkDeviceAddress address() const { return allocation->address + offset; }
+  std::byte *mapped() const { return allocation->mapped.data() + offset; }
 
   std::shared_ptr<const Allocation> allocation;
   int64_t offset = 0;
@@ -33,10 +34,19 @@ struct Region {
 /// followed by enough memory for a load to round up to 16 bytes, even if empty.
 inline constexpr int64_t regionAlignment = 128;
 
-/// Device memory for each of `sizes`. Small regions share an allocation, since
-/// a device may allow only 4,096 of those.
-std::vector<Region> allocateRegions(const Device &device,
-                                    std::span<const int64_t> sizes);
+/// A region that is to get memory.
+struct Request {
+  Region *region = nullptr;
+  int64_t bytes = 0;
+};
+
+/// Small regions share an allocation, since a device may allow only 4,096 of
+/// those.
+void allocateRegions(const Device &device, std::span<const Request> requests,
+                     Allocation::Place place = Allocation::Place::Device);
+
+/// Device memory with an allocation of its own.
+Region allocateRegion(const Device &device, int64_t bytes);
 
 } // namespace postfuse::vulkan
 

@@ -12,10 +12,35 @@ VkPipeline Pipelines::of(const DeviceVariant &variant) {
   return pipeline.get();
 }
 
-static uint64_t valueOf(const ShaderParameter &parameter,
-                        std::span<const Region> regions,
-                        std::span<const int64_t> symbols,
-                        const Region &tables) {
+Steps::Steps(Device &device, Pipelines &pipelines, const Module &module,
+             bool once, std::span<const int64_t> symbols)
+    : symbols(symbols.begin(), symbols.end()) {
+  std::vector<int64_t> entries = {0};
+  size_t parameterCount = 0;
+  for (size_t number = 0; number < module.plan.steps.size(); ++number) {
+    const Step &step = module.plan.steps[number];
+    if (step.once != once)
+      continue;
+    const DeviceVariant &variant =
+        selectVariant(module.deviceCode[number], device.capabilities, symbols);
+    std::array groups = foldGrid(variant, device.capabilities, symbols);
+    launches.push_back({&step.kernel, &variant,
+                        groups[0] ? pipelines.of(variant) : VK_NULL_HANDLE,
+                        groups, int64_t(std::span(entries).size_bytes())});
+    entries.insert(entries.end(), variant.tables.begin(), variant.tables.end());
+    parameterCount += variant.parameters.size();
+  }
+
+  std::span bytes = std::as_bytes(std::span(entries));
+  data =
+      allocateRegion(device, bytes.size() + parameterCount * sizeof(uint64_t));
+  overflow = data + bytes.size();
+  Courier::Upload upload{bytes, data};
+  Courier(device).upload({&upload, 1});
+}
+
+uint64_t Steps::valueOf(const ShaderParameter &parameter, const Launch &launch,
+                        std::span<const Region> regions) const {
   unsigned index = parameter.index;
   switch (parameter.kind) {
   case ShaderParameter::Kind::Buffer:
@@ -27,76 +52,63 @@ static uint64_t valueOf(const ShaderParameter &parameter,
       fail("a shader uses symbol ", index, ", but there are ", symbols.size());
     return symbols[index];
   case ShaderParameter::Kind::Tables:
-    return tables.address();
+    return data.address() + launch.tables;
   }
   fail("a shader has a parameter of unknown kind ", int(parameter.kind));
 }
 
-Steps::Steps(Device &device, Pipelines &pipelines, const Module &module,
-             bool once, std::span<const Region> regions,
-             std::span<const int64_t> symbols) {
-  std::vector<const DeviceVariant *> variants;
-  size_t mostEntries = 1;
-  for (size_t number = 0; number < module.plan.steps.size(); ++number) {
-    const Step &step = module.plan.steps[number];
-    if (step.once != once)
-      continue;
-    const DeviceVariant &variant =
-        selectVariant(module.deviceCode[number], device.capabilities, symbols);
-    variants.push_back(&variant);
-    mostEntries += variant.tables.size() + variant.parameters.size();
-
-    Launch &launch = launches.emplace_back();
-    for (const ClearedBytes &cleared : step.kernel.cleared)
-      launch.clearings.push_back(
-          {regions[cleared.buffer] + cleared.offset.evaluate(symbols),
-           cleared.count.evaluate(symbols)});
-    launch.groups = foldGrid(variant, device.capabilities, symbols);
-    if (launch.groups[0] != 0)
-      launch.pipeline = pipelines.of(variant);
-  }
-
-  int64_t bytes = mostEntries * sizeof(uint64_t);
-  data = allocateRegions(device, {&bytes, 1}).front();
-  std::vector<uint64_t> entries = {0};
-  auto end = [&] { return data + entries.size() * sizeof(uint64_t); };
-  for (size_t number = 0; number < launches.size(); ++number) {
-    const DeviceVariant &variant = *variants[number];
-    PushConstants &pushed = launches[number].parameters;
-    Region tables = end();
-    entries.insert(entries.end(), variant.tables.begin(), variant.tables.end());
-    pushed.back() = end().address();
-    for (size_t index = 0; index < variant.parameters.size(); ++index)
-      (index < ShaderParameter::pushed ? pushed[index]
-                                       : entries.emplace_back()) =
-          valueOf(variant.parameters[index], regions, symbols, tables);
-  }
-  Courier::Upload upload{std::as_bytes(std::span(entries)), data};
-  Courier(device).upload({&upload, 1});
-}
-
-/// Vulkan fills only whole words, so the bytes at either end are copied.
-void Steps::clear(Commands &commands, const Clearing &clearing) const {
-  constexpr int64_t word = sizeof(uint32_t);
-  const auto &[region, bytes] = clearing;
-  int64_t head = std::min(bytes, roundUp(region.offset, word) - region.offset);
-  int64_t middle = roundDown(bytes - head, word);
-  commands.copy(data, region, head);
-  commands.clear(region + head, middle);
-  commands.copy(data, region + head + middle, bytes - head - middle);
-}
-
-void Steps::record(Commands &commands) const {
+std::vector<PushConstants>
+Steps::passParameters(Commands &commands,
+                      std::span<const Region> regions) const {
+  std::vector<PushConstants> all;
+  std::vector<uint64_t> others;
   for (const Launch &launch : launches) {
-    if (!launch.clearings.empty()) {
-      commands.fullBarrier();
-      for (const Clearing &clearing : launch.clearings)
-        clear(commands, clearing);
-      commands.fullBarrier();
-    }
-    if (launch.pipeline) {
-      commands.dispatch(launch.pipeline, launch.parameters, launch.groups);
-      commands.barrier();
+    PushConstants &pushed = all.emplace_back();
+    pushed.back() = overflow.address() + std::span(others).size_bytes();
+    const std::vector<ShaderParameter> &parameters = launch.variant->parameters;
+    for (size_t index = 0; index < parameters.size(); ++index)
+      (index < ShaderParameter::pushed ? pushed[index]
+                                       : others.emplace_back()) =
+          valueOf(parameters[index], launch, regions);
+  }
+  if (!others.empty()) {
+    commands.update(overflow, others);
+    commands.fullBarrier();
+  }
+  return all;
+}
+
+void Steps::clear(Commands &commands, const Kernel &kernel,
+                  std::span<const Region> regions) const {
+  if (kernel.cleared.empty())
+    return;
+  commands.fullBarrier();
+  for (const ClearedBytes &cleared : kernel.cleared) {
+    Region region = regions[cleared.buffer] + cleared.offset.evaluate(symbols);
+    int64_t bytes = cleared.count.evaluate(symbols);
+    // Vulkan fills only whole words, so the bytes at either end are copied.
+    constexpr int64_t word = sizeof(uint32_t);
+    int64_t head =
+        std::min(bytes, roundUp(region.offset, word) - region.offset);
+    int64_t middle = roundDown(bytes - head, word);
+    commands.copy(data, region, head);
+    commands.clear(region + head, middle);
+    commands.copy(data, region + head + middle, bytes - head - middle);
+  }
+  commands.fullBarrier();
+}
+
+void Steps::record(Commands &commands, std::span<const Region> regions,
+                   int repeats) const {
+  std::vector<PushConstants> parameters = passParameters(commands, regions);
+  for (int repeat = 0; repeat < repeats; ++repeat) {
+    for (size_t number = 0; number < launches.size(); ++number) {
+      const Launch &launch = launches[number];
+      clear(commands, *launch.kernel, regions);
+      if (launch.pipeline) {
+        commands.dispatch(launch.pipeline, parameters[number], launch.groups);
+        commands.barrier();
+      }
     }
   }
 }

@@ -21,37 +21,46 @@ private:
 };
 
 /// The steps of a module that run once, or else those of each call, with their
-/// shaders chosen and their parameters filled in.
+/// shaders chosen for one set of extents.
 class Steps {
 public:
-  /// `regions` has the memory of each buffer that these steps use, by number.
-  /// That and `pipelines` have to outlive this.
+  /// `pipelines` and `module` have to outlive this.
   Steps(Device &device, Pipelines &pipelines, const Module &module, bool once,
-        std::span<const Region> regions, std::span<const int64_t> symbols);
+        std::span<const int64_t> symbols);
 
-  void record(Commands &commands) const;
+  /// Records them, `repeats` times over. `regions` has the memory of each
+  /// buffer that they use, by number. Only one recording may run at a time.
+  void record(Commands &commands, std::span<const Region> regions,
+              int repeats = 1) const;
   size_t count() const { return launches.size(); }
 
 private:
-  struct Clearing {
-    Region region;
-    int64_t bytes = 0;
-  };
-
   struct Launch {
-    std::vector<Clearing> clearings;
+    const Kernel *kernel = nullptr;
+    const DeviceVariant *variant = nullptr;
     /// Null if the grid is empty.
     VkPipeline pipeline = VK_NULL_HANDLE;
     std::array<uint32_t, 2> groups = {};
-    PushConstants parameters = {};
+    /// The offset of its tables in `data`.
+    int64_t tables = 0;
   };
 
-  void clear(Commands &commands, const Clearing &clearing) const;
+  uint64_t valueOf(const ShaderParameter &parameter, const Launch &launch,
+                   std::span<const Region> regions) const;
+  /// The push constants of each launch. Records that the other parameters are
+  /// written to `overflow`.
+  std::vector<PushConstants>
+  passParameters(Commands &commands, std::span<const Region> regions) const;
+  /// Records what `kernel` sets to zero before it runs.
+  void clear(Commands &commands, const Kernel &kernel,
+             std::span<const Region> regions) const;
 
+  std::vector<int64_t> symbols;
   std::vector<Launch> launches;
-  /// A word of zeros, then each launch's tables and the parameters that it has
-  /// no push constants for.
+  /// A word of zeros, and then the tables of each launch.
   Region data;
+  /// The parameters that launches have no push constants for.
+  Region overflow;
 };
 
 } // namespace postfuse::vulkan

@@ -61,6 +61,24 @@ TEST_F(CompilerTest, ReadsWindowsTextAndBytecode) {
   EXPECT_TRUE(refuses("\xFF\xFEm", "got UTF-16"));
 }
 
+TEST_F(CompilerTest, SharesTheResourcesThatBytecodeNames) {
+  ImportedFunction imported = compiler.import({R"(
+    func.func @main(%x: tensor<4xi8>) -> tensor<4xi8> {
+      %c = arith.constant dense_resource<c> : tensor<4xi8>
+      %0 = postfuse.binary add %x, %c
+          : tensor<4xi8>, tensor<4xi8> -> tensor<4xi8>
+      return %0 : tensor<4xi8>
+    })"});
+  std::string bytecode;
+  llvm::raw_string_ostream stream(bytecode);
+  ASSERT_TRUE(succeeded(mlir::writeBytecodeToFile(*imported.module, stream)));
+  std::array<std::byte, 4> data = {};
+  Plan plan =
+      compiler.compile({.contents = bytecode, .resources = {{"c", {data}}}})
+          .plan;
+  EXPECT_EQ(plan.buffers.at(1).literal.bytes.data(), data.data());
+}
+
 TEST_F(CompilerTest, ChoosesTheEntry) {
   std::string two = "func.func @a() { return } func.func @b() { return }";
   EXPECT_EQ(entryOf(two, "b"), "b");

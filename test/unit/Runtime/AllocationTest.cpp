@@ -1,4 +1,5 @@
 #include "Fixture.h"
+#include "Vulkan/Backend.h"
 
 #include <malloc.h>
 
@@ -42,6 +43,31 @@ TEST(Allocation, NoneAfterWarmUpEvenIfShapesAlternate) {
   runEach();
   EXPECT_EQ(allocations, countBefore);
   EXPECT_EQ(heapBytes(), bytesBefore);
+}
+
+TEST(Allocation, NoneInAWarmCallOnVulkan) {
+  if (std::string absent = failureOf([] { vulkan::createBackend(""); });
+      !absent.empty())
+    GTEST_SKIP() << absent;
+  PostfuseModule module(compile(twoLayers, /*deviceCode=*/true));
+  tools::Call call = makeCall(module, 3);
+  Bound function(module, call.arguments(), {.target = "vulkan"});
+  PostfuseBuffer *buffer;
+  ASSERT_EQ(take(postfuseAllocateBuffer(function.get(), 3 * 40 * sizeof(float),
+                                        &buffer)),
+            "");
+  DLTensor onDevice = call.results()[0];
+  onDevice.data = postfuseBufferData(buffer);
+  onDevice.device = postfuseBufferDevice(buffer);
+  auto runBoth = [&] {
+    EXPECT_TRUE(function.run(call.arguments(), call.results()).empty());
+    EXPECT_TRUE(function.run(call.arguments(), {&onDevice, 1}).empty());
+  };
+  runBoth();
+  size_t countBefore = allocations;
+  runBoth();
+  EXPECT_EQ(allocations, countBefore);
+  postfuseReleaseBuffer(buffer);
 }
 
 TEST(Allocation, PackedLiteralsAreFreedWithTheirModule) {

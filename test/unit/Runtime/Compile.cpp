@@ -4,9 +4,9 @@
 
 namespace postfuse::test {
 
-Module compile(std::string_view text) {
+Module compile(std::string_view text, bool deviceCode) {
   static Compiler compiler;
-  return compiler.compile(Source{text});
+  return compiler.compile(Source{text}, {.deviceCode = deviceCode});
 }
 
 } // namespace postfuse::test

@@ -6,7 +6,7 @@
 namespace postfuse::test {
 
 /// Compiles MLIR text, so that no other test file has to include MLIR.
-Module compile(std::string_view text);
+Module compile(std::string_view text, bool deviceCode = false);
 
 } // namespace postfuse::test
 
