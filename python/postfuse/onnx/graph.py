@@ -108,6 +108,9 @@ class Graph:
             if folded is not None:
                 return self.constant(np.reshape(folded, fixed_shape(shape)), element)
         if F64 in (element, *(x.element for x in op.uses())):
+            for known in (x for x in op.operands if x.is_known):
+                # Once the extents in it are numbers, this may fold.
+                known.numbers()
             raise UnsupportedError("elements of type double")
         op.operands = [self.materialise(x) for x in op.operands]
         op.parameters = {key: self.materialise(x) for key, x in op.parameters.items()}
@@ -384,7 +387,9 @@ class Tensor:
         offsets, steps, shape = [0] * self.rank, [1] * self.rank, list(self.shape)
         offsets[axis], steps[axis], shape[axis] = offset, step, count
         op = Op("slice", f"{{0}} offsets {offsets} steps {steps}", [self])
-        op.fold = lambda values: values.take(offset + step * np.arange(fixed(count)), axis)
+        op.fold = lambda values: values.take(
+            offset + step * np.arange(fixed(count)), axis
+        )
         return self._move(op, shape)
 
     def pad(self, axis: int, low: int, high: Extent, value: Operand = 0) -> Tensor:

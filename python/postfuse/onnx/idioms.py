@@ -152,9 +152,9 @@ def mean(x: Tensor, axes: Collection[int]) -> Tensor:
 
 
 def softmax(x: Tensor, axes: Collection[int]) -> Tensor:
-    wide = widen(x)
-    powers = (wide - wide.reduce("max", axes)).eltwise("exp")
-    return (powers / powers.reduce("sum", axes)).cast(x.element)
+    """With each step rounded to the type of `x`, as ONNX defines it."""
+    powers = (x - x.reduce("max", axes)).eltwise("exp")
+    return powers / powers.reduce("sum", axes)
 
 
 def normalise(

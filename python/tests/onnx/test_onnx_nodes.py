@@ -1,13 +1,16 @@
 """ONNX's own node tests: each one passes, or is refused with a reason."""
 
+import re
 import warnings
 from pathlib import Path
 
+import ml_dtypes
 import numpy as np
 import onnx
 import pytest
 from onnx import numpy_helper
 from onnx.backend.test.loader import load_model_tests
+from onnx.reference import ReferenceEvaluator
 
 from postfuse.onnx import UnsupportedError, backend
 
@@ -45,8 +48,17 @@ def data_sets_of(case):
     return [(arrays(inputs), arrays(outputs)) for inputs, outputs in data_sets]
 
 
-def check(case, found, expected):
+def check(case, inputs, found, expected):
     assert (found.dtype, found.shape) == (expected.dtype, expected.shape)
+    if re.search(r"_FLOAT(16)?_to_U?INT4", case.name):
+        # ONNX leaves a float that is out of range undefined, and what these cases
+        # expect of one depends on the version of ml_dtypes.
+        limits = ml_dtypes.iinfo(found.dtype)
+        is_defined = (limits.min <= inputs[0]) & (inputs[0] <= limits.max)
+        found, expected = found[is_defined], expected[is_defined]
+    if re.fullmatch(r"test_logsoftmax_small_log_\S+_expanded(_ver18)?", case.name):
+        # These graphs spell out log(1 + tiny), which rounds to 0 in their type.
+        (expected,) = ReferenceEvaluator(model_of(case)).run(None, {"x": inputs[0]})
     if "float" not in expected.dtype.name:
         np.testing.assert_array_equal(found, expected)
         return
@@ -65,7 +77,7 @@ def test_node(name):
         prepared = backend.prepare(model_of(case), threads=1)
         for inputs, outputs in data_sets_of(case):
             for found, expected in zip(prepared.run(inputs), outputs, strict=True):
-                check(case, found, expected)
+                check(case, inputs, found, expected)
     except UnsupportedError as error:
         outcomes[name] = "refused"
         pytest.skip(" ".join(str(error).split()))

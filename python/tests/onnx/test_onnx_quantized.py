@@ -54,7 +54,8 @@ def test_dynamically_quantized_layer():
         w_scale=normal(24, scale=0.01),
     )
     inputs = normal(2, 5, 40), abs(normal(1, 1, 40)), 0 * normal(1, 2, 40)
-    assert check(model, *({"x": x} for x in inputs)).compilations == 1
+    compiled = check(model, *({"x": x} for x in inputs))
+    assert compiled.compilations == 1
 
 
 @pytest.mark.parametrize("depth", [256, 250])

@@ -84,7 +84,7 @@ def quantize_dynamically(x: Tensor) -> tuple[Tensor, Tensor, Tensor]:
     """`x` as `ui8`, with the scale and zero point that cover it and 0."""
     low = x.reduce("min", range(x.rank)).reshape([]).minimum(0)
     high = x.reduce("max", range(x.rank)).reshape([]).maximum(0)
-    scale = high.equals(low).select(x.like(1), high - low) / 255
+    scale = high.equals(low).select(x.like(1), (high - low) / 255)
     zero_point = (x.like(0) - low / scale).reorder(U8)
     return _quantize(x / scale, zero_point, U8), scale, zero_point
 

@@ -160,8 +160,11 @@ def _log_softmax(node: Node) -> Tensor:
     x = node.input(0, "float")
     axes, wide = _softmax_axes(node, x), widen(x)
     wide -= wide.reduce("max", axes)
-    total = wide.eltwise("exp").reduce("sum", axes)
-    return (wide - total.eltwise("log")).cast(x.element)
+    # The maximum's own 1 stays out of the sum, which it would round away.
+    is_top = wide.equals(0)
+    others = is_top.select(wide, wide.eltwise("exp")).reduce("sum", axes)
+    ties = is_top.cast(wide.element).reduce("sum", axes) - 1
+    return (wide - (others + ties).eltwise("log1p")).cast(x.element)
 
 
 @translates("Hardmax")
