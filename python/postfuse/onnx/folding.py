@@ -133,7 +133,7 @@ def cast(assume: Assumptions, element: Element, values: Array) -> Any:
 def reduce(kind: str, axes: tuple[int, ...], values: Array) -> Any:
     if kind in ("min", "max") and (is_symbolic(values) or values.size == 0):
         return None
-    if values.dtype.kind not in "iubO":
+    if values.dtype.kind not in "iubfO":
         return None
     return REDUCTIONS[kind].reduce(values, axes, values.dtype)
 

@@ -31,7 +31,7 @@ from .storage import ModelFile
 #: Of functions and subgraphs. Only recursion, which ONNX forbids, comes near it.
 _MAX_NESTING = 64
 #: Nodes that inlining and unrolling may add, which could otherwise be any number.
-_MAX_INLINED_NODES = 200_000
+_MAX_INLINED_NODES = 100_000
 
 
 class _ReportedError(Exception):
@@ -59,11 +59,15 @@ def _subgraphs(node: NodeProto) -> list[GraphProto]:
 
 
 def _names_used(node: NodeProto) -> Iterator[str]:
+    """Its inputs, and what its subgraphs take from outside."""
     yield from node.input
     for body in _subgraphs(node):
-        yield from (output.name for output in body.output)
+        used = {output.name for output in body.output}
+        own = {entry.name for entry in (*body.input, *body.initializer)}
         for inner in body.node:
-            yield from _names_used(inner)
+            used.update(_names_used(inner))
+            own.update(inner.output)
+        yield from used - own
 
 
 def _schedule(nodes: Sequence[NodeProto], outputs: Sequence[str]) -> list[NodeProto]:
@@ -249,7 +253,7 @@ class Scope:
         # All of these are listed even if translation cannot get as far.
         refused = [not self._admit(node) for node in scheduled]
         for node, is_refused in zip(scheduled, refused, strict=True):
-            self.values.update(dict.fromkeys(node.output))
+            self.values.update(dict.fromkeys(filter(None, node.output)))
             if not is_refused:
                 self._run_node(node)
         return [self._look_up(name) for name in outputs]
@@ -288,7 +292,8 @@ class Scope:
             for index, name in enumerate(node.output):
                 if name and (index >= len(results) or results[index] is None):
                     raise UnsupportedError(f"output {index}")
-            self.values.update(zip(node.output, results, strict=False))
+                if name:
+                    self.values[name] = results[index]
         except _ReportedError:
             pass
         except NeedsCallError as need:

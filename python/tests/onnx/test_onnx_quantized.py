@@ -170,3 +170,52 @@ def test_fused_op(name):
         for n in (3, 7)
     ]
     assert check(model, *calls, oracle=runtime, tolerance=1e-4).compilations == 1
+
+
+@pytest.mark.parametrize("attributes", ["softcap = 2.0", "local_window_size = 3"])
+def test_group_query_attention_with_a_cache(attributes):
+    model = make(
+        """(float[b, n, 128] x, int32[b, total] mask, float[b, 2, past, 16] old_keys,
+        float[b, 2, past, 16] old_values) => (float[b, n, 64] y,
+        float[b, 2, total, 16] keys, float[b, 2, total, 16] values)""",
+        f"""
+        lengths = ReduceSum<keepdims = 0>(mask, second)
+        last = Sub(lengths, one)
+        wide = Shape<start = 1>(mask)
+        total = Cast<to = 6>(wide)
+        y, keys, values = com.microsoft.GroupQueryAttention<num_heads = 4,
+            kv_num_heads = 2, do_rotary = 1, {attributes}>(
+            x, "", "", old_keys, old_values, last, total, cos, sin)
+        """,
+        second=[1],
+        one=np.int32(1),
+        cos=normal(12, 8),
+        sin=normal(12, 8),
+    )
+    calls = [
+        {
+            "x": normal(len(lengths), n, 128),
+            "mask": np.int32(np.arange(past + n) < np.c_[lengths]),
+            "old_keys": normal(len(lengths), 2, past, 16),
+            "old_values": normal(len(lengths), 2, past, 16),
+        }
+        for n, past, lengths in [(5, 0, [5, 5]), (1, 5, [6, 3]), (3, 6, [9])]
+    ]
+    assert check(model, *calls, oracle=runtime, tolerance=1e-4).compilations == 1
+
+
+@pytest.mark.parametrize(
+    ("dtype", "zeros"),
+    [(ml_dtypes.int4, 0), (ml_dtypes.uint4, 3), ("u1", 0), ("u1", 2)],
+)
+def test_quantized_embedding(dtype, zeros):
+    high = 256 if dtype == "u1" else 8
+    model = make(
+        "(int64[b, n] ids) => (float[b, n, 96] y)",
+        f"""y = com.microsoft.GatherBlockQuantized<block_size = 32>(
+            table, ids, scales, "{"zeros" * bool(zeros)}")""",
+        table=integers(0, high, 500, 48 if dtype == "u1" else 96, dtype=dtype),
+        scales=normal(500, 3),
+        zeros=integers(0, high, 500, zeros, dtype=dtype),
+    )
+    check(model, {"ids": integers(0, 500, 2, 7)}, oracle=runtime)

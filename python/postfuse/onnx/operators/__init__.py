@@ -1,6 +1,7 @@
 """The translation of each op. Importing a module registers those in it."""
 
 from . import (
+    attention,
     control,
     elementwise,
     indexing,
@@ -13,6 +14,7 @@ from . import (
 )
 
 __all__ = [
+    "attention",
     "control",
     "elementwise",
     "indexing",

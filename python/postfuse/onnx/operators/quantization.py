@@ -2,10 +2,20 @@
 
 from ..elements import F32, I32, U4, U8, Element
 from ..errors import ModelError, UnsupportedError
-from ..extents import describe, fixed
+from ..extents import describe, fixed, product
 from ..graph import Stored, Tensor
-from ..idioms import along, matmul, merge_axes, repeat_each, row_letters, stack, take
-from ..node import MICROSOFT, Node, Results, translates
+from ..idioms import (
+    along,
+    look_up,
+    matmul,
+    merge_axes,
+    repeat_each,
+    resolve_indices,
+    row_letters,
+    stack,
+    take,
+)
+from ..node import MICROSOFT, Node, Results, normalise_axis, translates
 from .products import convolve
 
 
@@ -231,4 +241,37 @@ def _matmul_n_bits(node: Node) -> Tensor:
         bias=node.optional(5),
         weights_scale=node.input(2, "float").reshape([columns, blocks]),
         weights_zero_point=zero_point,
+    )
+
+
+@translates("GatherBlockQuantized", domain=MICROSOFT)
+def _gather_block_quantized(node: Node) -> Tensor:
+    data, scales, zero_points = node.input(0), node.input(2, "float"), node.optional(3)
+    axis = normalise_axis(node.integer("gather_axis", 0), data.rank)
+    blocked = normalise_axis(node.integer("quantize_axis", 1), data.rank)
+    block, bits = node.positive("block_size", 128), node.integer("bits", 4)
+    if axis == blocked or bits not in (2, 4, 8):
+        raise UnsupportedError("blocks along the gathered axis, or odd bits")
+    if data.element is U8:
+
+        def unpack(packed: Tensor) -> Tensor:
+            rows = _unpack(packed, fixed(product(packed.shape[:-1])), bits)
+            return rows.reshape([*packed.shape[:-1], rows.shape[1]])
+
+        data = unpack(data)
+        if zero_points is None:
+            zero_points = data.like(1 << bits - 1).broadcast(scales.shape)
+        else:
+            zero_points = take(unpack(zero_points), blocked, 0, scales.shape[blocked])
+    indices = resolve_indices(node.indices(1), data.shape[axis])
+
+    def spread(parameter: Tensor) -> Tensor:
+        at = blocked if blocked < axis else blocked + indices.rank - 1
+        each = repeat_each(look_up(parameter, indices, axis), at, block)
+        return take(each, at, 0, data.shape[blocked])
+
+    return look_up(data, indices, axis).reorder(
+        scales.element,
+        input_scale=spread(scales),
+        input_zero_point=None if zero_points is None else spread(zero_points),
     )
