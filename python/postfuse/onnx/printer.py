@@ -47,6 +47,7 @@ def _format_requirements(
         for extent in argument.shape
         for factors, _ in terms_of(extent)
         for factor in factors
+        if isinstance(factor, Symbol)
     ]
 
     def affine(extent: Extent) -> str:
@@ -61,11 +62,11 @@ def _format_requirements(
             return f"s{symbols.index(factor)}"
         return f"({affine(factor.dividend)} floordiv {affine(factor.divisor)})"
 
-    constraints = {
-        f"{symbol} is also axis {symbol.axis} of {symbol.input}": f"s{at} - s{first} == 0"
-        for at, symbol in enumerate(symbols)
-        if (first := symbols.index(symbol)) != at and isinstance(symbol, Symbol)
-    }
+    constraints = {}
+    for at, symbol in enumerate(symbols):
+        if (first := symbols.index(symbol)) != at:
+            reason = f"axis {symbol.axis} of {symbol.input} to be {symbol}"
+            constraints[reason] = f"s{at} - s{first} == 0"
     for condition in conditions:
         slack = affine(condition.right - condition.left)
         constraints[str(condition)] = {

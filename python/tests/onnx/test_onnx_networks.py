@@ -293,8 +293,8 @@ def test_bidirectional_layer_with_ragged_sequences(op, gates, attributes):
 def test_pointwise_convolution(group, stride, pad):
     model = make(
         "(float[n, 6, h, w] x) => (float[n, 4, p, q] y)",
-        f"y = Conv<group = {group}, strides = [{stride}, 1], pads = [{pad}, 0, 0, {pad}]>"
-        "(x, weights, bias)",
+        f"""y = Conv<group = {group}, strides = [{stride}, 1],
+            pads = [{pad}, 0, 0, {pad}]>(x, weights, bias)""",
         weights=normal(4, 6 // group, 1, 1),
         bias=normal(4),
     )

@@ -1,5 +1,6 @@
 """ONNX's own node tests: each one passes, or is refused with a reason."""
 
+import os
 import re
 import warnings
 from pathlib import Path
@@ -15,6 +16,8 @@ from onnx.reference import ReferenceEvaluator
 from postfuse.onnx import UnsupportedError, backend
 
 LEAST_PASSING = 1000
+#: One case in this many is also run in other forms.
+SAMPLING_STEP = int(os.environ.get("POSTFUSE_ONNX_SAMPLING_STEP", 16))
 
 with warnings.catch_warnings():
     # The cases compute their expected values, overflows and all, as they load.
@@ -82,6 +85,37 @@ def test_node(name):
         outcomes[name] = "refused"
         pytest.skip(" ".join(str(error).split()))
     outcomes[name] = "passed"
+
+
+def with_dynamic_extents(model, inputs):
+    for port in model.graph.input:
+        for extent in port.type.tensor_type.shape.dim:
+            extent.Clear()
+    return inputs
+
+
+def with_constant_inputs(model, inputs):
+    for port, array in zip(model.graph.input, inputs, strict=True):
+        model.graph.initializer.append(numpy_helper.from_array(array, port.name))
+    return []
+
+
+@pytest.mark.parametrize("change", [with_dynamic_extents, with_constant_inputs])
+@pytest.mark.parametrize("name", sorted(CASES)[::SAMPLING_STEP])
+def test_changed_node(name, change):
+    """The same results come by way of formulas, and of folding."""
+    case, model = CASES[name], onnx.ModelProto()
+    model.CopyFrom(model_of(case))
+    if not backend.is_compatible(model):
+        pytest.skip("refused as it is")
+    inputs, outputs = data_sets_of(case)[0]
+    given = change(model, inputs)
+    try:
+        results = backend.run_model(model, given, threads=1)
+    except UnsupportedError as error:
+        pytest.skip(" ".join(str(error).split()))
+    for found, expected in zip(results, outputs, strict=True):
+        check(case, inputs, found, expected)
 
 
 def test_enough_pass():

@@ -133,7 +133,8 @@ FUSED = {
         y = com.microsoft.MatMulIntegerToFloat(q, bytes, s, small, z, zero, v)""",
     "rms": "y = SimplifiedLayerNormalization(x, v)",
     "skip": "y = com.microsoft.SkipLayerNormalization(x, x, v, v, v)",
-    "skip-rms": """a, "", "", b = com.microsoft.SkipSimplifiedLayerNormalization(x, x, v)
+    "skip-rms": """a, "", "", b = com.microsoft.SkipSimplifiedLayerNormalization(
+            x, x, v)
         y = Add(a, b)""",
     "embed": """e, lengths = com.microsoft.EmbedLayerNormalization(
             mask, mask, square, square, square, v, v, mask)
