@@ -66,6 +66,13 @@ std::optional<Linear> Loops::findLinear(Scalar coordinate) const {
   return found == forms.end() ? std::nullopt : std::optional(found->second);
 }
 
+bool Loops::isUnitLoop(Scalar coordinate) const {
+  return llvm::any_of(llvm::zip_equal(indices, loops), [&](auto pair) {
+    auto [index, loop] = pair;
+    return index.id == coordinate.id && isOneInteger(loop.extent);
+  });
+}
+
 Scalar Loops::scale(Scalar coordinate, Scalar stride, Scalar offset) {
   std::optional<Linear> scaled = findLinear(coordinate);
   std::optional<int64_t> factor = findNumber(stride);

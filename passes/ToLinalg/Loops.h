@@ -69,6 +69,9 @@ public:
                                       llvm::ArrayRef<mlir::OpFoldResult> shape);
 
   std::optional<Linear> findLinear(Scalar coordinate) const;
+  /// Whether `coordinate` is the index of a loop of extent 1. That is 0, but
+  /// upstream's patterns expect to find the loop in an indexing map.
+  bool isUnitLoop(Scalar coordinate) const;
   /// The same loops with one split in two, if a division has asked for that.
   const std::optional<llvm::SmallVector<Loop>> &findFinerLoops() const {
     return finer;

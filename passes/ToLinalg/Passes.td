@@ -14,7 +14,7 @@ def ToLinalgPass : Pass<"postfuse-to-linalg", "::mlir::ModuleOp"> {
     | Elementwise ops | One `linalg.generic` for the results of each shape |
     | An inner product | A contraction into `f32`, `i32` or `i64`, which also dequantizes. Its bias and scales join the post-ops |
     | Reductions | One generic for those that are over the same axes and do not depend on each other, with their producers inside |
-    | Broadcasts, transpositions | Indexing maps, which are always projected permutations |
+    | Broadcasts, transpositions | Indexing maps, whose results are only loops and zeros |
     | Reshapes, shuffles, slices, grouped scales, blocks | The same, on `tensor.expand_shape` and `tensor.extract_slice`, with loops split where static extents divide; otherwise `tensor.extract` |
     | Pads, gathers | `tensor.extract`; in an `scf.if` where the tensor may be empty |
     | A concatenation | `tensor.concat` if it is a result; otherwise a choice between its operands |
@@ -22,7 +22,8 @@ def ToLinalgPass : Pass<"postfuse-to-linalg", "::mlir::ModuleOp"> {
     A body is the scalar program that the JIT runs, in `arith` and `math`, with
     guards against poison and division by zero. So results have the JIT's bits,
     apart from NaN payloads and the order of float sums. As in linalg, dynamic
-    extents that have to agree are not compared.
+    extents that have to agree are not compared. Upstream's `--arith-expand`
+    makes `arith.minimumf` and `arith.maximumf` ignore the sign of a zero.
 
     Unsigned integers become signless, and `i1`, `i4` and `fp8` stay. An op that
     may tell signs apart, such as `tosa.cast`, keeps its types between casts.

@@ -138,14 +138,39 @@ Value createCollapse(Builder &builder, Value tensor, ArrayRef<size_t> counts) {
                                                        reassociate(counts));
 }
 
-/// The reshape that takes its shape as data, and so can do anything.
-static Value createGeneralReshape(Builder &builder, Value tensor,
-                                  ArrayRef<OpFoldResult> shape) {
-  Value extents = tensor::FromElementsOp::create(
-      builder,
-      getValueOrCreateConstantIndexOp(builder, builder.getLoc(), shape));
-  return tensor::ReshapeOp::create(
-      builder, typeOf(shape, getElementTypeOrSelf(tensor)), tensor, extents);
+namespace {
+
+/// A reshape as a collapse and then an expansion, by their counts of axes.
+struct Regrouping {
+  SmallVector<size_t> joined = {0};
+  SmallVector<size_t> split = {0};
+};
+
+} // namespace
+
+static Regrouping regroup(ArrayRef<OpFoldResult> from,
+                          ArrayRef<OpFoldResult> to) {
+  Regrouping regrouping;
+  auto &[joined, split] = regrouping;
+  // Axes of extent 1 that one side lacks go with a neighbour.
+  for (AxisGroup group : matchAxes(from, to)) {
+    if (group.from && group.to && joined.back() && split.back()) {
+      joined.push_back(0);
+      split.push_back(0);
+    }
+    joined.back() += group.from;
+    split.back() += group.to;
+  }
+  return regrouping;
+}
+
+bool canReshape(ArrayRef<OpFoldResult> from, ArrayRef<OpFoldResult> to) {
+  for (size_t count : regroup(from, to).split) {
+    if (llvm::count_if(to.take_front(count), llvm::IsaPred<Value>) > 1)
+      return false;
+    to = to.drop_front(count);
+  }
+  return true;
 }
 
 Value createReshape(Builder &builder, Value tensor, ArrayRef<OpFoldResult> from,
@@ -160,24 +185,7 @@ Value createReshape(Builder &builder, Value tensor, ArrayRef<OpFoldResult> from,
     return createExpansion(builder, createCollapse(builder, tensor, {}), {},
                            ones);
   }
-
-  // Axes of extent 1 that one side lacks go with a neighbour.
-  SmallVector<size_t> joined = {0};
-  SmallVector<size_t> split = {0};
-  for (AxisGroup group : matchAxes(from, to)) {
-    if (group.from && group.to && joined.back() && split.back()) {
-      joined.push_back(0);
-      split.push_back(0);
-    }
-    joined.back() += group.from;
-    split.back() += group.to;
-  }
-  ArrayRef<OpFoldResult> rest = to;
-  for (size_t count : split) {
-    if (llvm::count_if(rest.take_front(count), llvm::IsaPred<Value>) > 1)
-      return createGeneralReshape(builder, tensor, to);
-    rest = rest.drop_front(count);
-  }
+  auto [joined, split] = regroup(from, to);
   return createExpansion(builder, createCollapse(builder, tensor, joined),
                          split, to);
 }

@@ -35,6 +35,11 @@ struct AxisGroup {
 llvm::SmallVector<AxisGroup> matchAxes(llvm::ArrayRef<mlir::OpFoldResult> from,
                                        llvm::ArrayRef<mlir::OpFoldResult> to);
 
+/// Whether createReshape() can. Upstream's lowerings do not split one axis into
+/// several dynamic ones.
+bool canReshape(llvm::ArrayRef<mlir::OpFoldResult> from,
+                llvm::ArrayRef<mlir::OpFoldResult> to);
+
 // Each of these creates no op if `tensor` is already what is asked for.
 
 mlir::Value createCast(Builder &builder, mlir::Value tensor, mlir::Type type);

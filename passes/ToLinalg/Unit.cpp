@@ -107,8 +107,12 @@ bool UnitLowering::isRowMajorInMemory(Value tensor) {
 
 /// Whether the tensor dialect makes `tensor` from whole tensors, with no loops.
 bool UnitLowering::isAssembled(Value tensor) const {
-  return storage.isComputed(tensor) &&
-         isa<ConcatOp, ReshapeOp>(tensor.getDefiningOp());
+  if (!storage.isComputed(tensor))
+    return false;
+  if (auto reshape = tensor.getDefiningOp<ReshapeOp>())
+    return canReshape(storage.shapeOf(reshape.getInput()),
+                      storage.shapeOf(tensor));
+  return isa<ConcatOp>(tensor.getDefiningOp());
 }
 
 void UnitLowering::assemble(Value tensor) {
@@ -216,7 +220,8 @@ void UnitLowering::run(ArrayRef<Operation *> ops, ValueRange outputs) {
   // These cost nothing, and leave fewer divisions to the nests.
   for (Operation *op : ops)
     if (auto reshape = dyn_cast<ReshapeOp>(op);
-        reshape && isRowMajorInMemory(reshape.getInput()))
+        reshape && isAssembled(reshape) &&
+        isRowMajorInMemory(reshape.getInput()))
       assemble(reshape);
 
   auto shareLoops = [&](Operation *left, Operation *right) {

@@ -18,7 +18,7 @@ Element Views::broadcast(Value part, const Position &position) const {
   Position aligned =
       position.at(ArrayRef(position.coordinates).take_back(shape.size()));
   for (auto [coordinate, extent] : llvm::zip_equal(aligned.coordinates, shape))
-    if (extent == 1)
+    if (extent == 1 && !loops.isUnitLoop(coordinate))
       coordinate = loops.number(0);
   return {part, aligned};
 }
