@@ -6,7 +6,6 @@ four sides take turns. The exit status is 1 if the embeddings do not agree.
 
 import argparse
 import contextlib
-import itertools
 import re
 import statistics
 import sys
@@ -156,7 +155,8 @@ def run_trials(flags: argparse.Namespace) -> Iterable[Trial]:
 def print_table(title: str, columns: list[str], rows: Iterable[list[object]]) -> None:
     print(f"\n### {title}\n")
     rule = ["---"] + ["--:"] * (len(columns) - 1)
-    for row in itertools.chain([columns, rule], rows):
+    lines: list[Sequence[object]] = [columns, rule, *rows]
+    for row in lines:
         print("|", " | ".join(map(str, row)), "|")
 
 

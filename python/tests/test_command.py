@@ -36,7 +36,9 @@ def test_run_writes_outputs_by_name_or_in_order():
 
 def test_run_prints_outputs(capsys):
     succeeds("run dense.onnx -i x.npy")
-    assert "raw: float32[2, 3] 22.0 8.0 -6.0 14.0 16.0 18.0\n" in capsys.readouterr().out
+    assert (
+        "raw: float32[2, 3] 22.0 8.0 -6.0 14.0 16.0 18.0\n" in capsys.readouterr().out
+    )
     succeeds("run dense.onnx --shape 7x4")
     assert re.search(r"active: float32\[7, 3\] .* mean ", capsys.readouterr().out)
 
