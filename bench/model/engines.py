@@ -49,9 +49,16 @@ def open_onnxruntime(path: str, threads: int) -> Encoder:
 
 def save_onnxruntime(source: str, destination: str) -> None:
     """Its optimizer for transformers fuses more than a session does by itself."""
+    import onnxruntime
     from onnxruntime.transformers.optimizer import optimize_model
 
-    optimize_model(source, "bert").save_model_to_file(destination)
+    # The optimizer would take this first step itself, but imports PyTorch for it.
+    levels = onnxruntime.GraphOptimizationLevel
+    options = onnxruntime.SessionOptions()
+    options.graph_optimization_level = levels.ORT_ENABLE_BASIC
+    options.optimized_model_filepath = destination
+    onnxruntime.InferenceSession(source, options, ["CPUExecutionProvider"])
+    optimize_model(destination, "bert", opt_level=0).save_model_to_file(destination)
 
 
 POSTFUSE = Engine("postfuse", open_postfuse, save_postfuse, ".pfm")
