@@ -17,7 +17,7 @@ add_subdirectory(Install)
 add_subdirectory(sanitize)
 
 # Optimizing these tests' own code would take far longer than running them.
-foreach(test core onednn-readers runtime vulkan)
+foreach(test api core onednn-readers runtime vulkan)
   target_compile_options(postfuse-${test}-test PRIVATE $<$<CONFIG:Release>:-O0>)
 endforeach()
 

@@ -48,4 +48,6 @@ config.substitutions.append(("%host_libraries", ",".join(host_libraries)))
 if config.sanitizer_runtime:
     preload = f"env LD_PRELOAD={config.sanitizer_runtime} LSAN_OPTIONS=detect_leaks=0"
     for program in ["mlir-opt", "mlir-runner"]:
-        config.substitutions.append((rf"(?<![\w/-]){program} ", f"{preload} {program} "))
+        config.substitutions.append(
+            (rf"(?<![\w/-]){program} ", f"{preload} {program} ")
+        )

@@ -33,7 +33,7 @@ static llvm::LogicalResult addPasses(mlir::PassManager &passes) {
   postfuse::addImportPasses(passes);
   postfuse::addCanonicalizePasses(passes);
   passes.addPass(createCapActivationsPass(cap));
-  switch (output) {
+  switch (output.getValue()) {
   case Output::Chains:
     postfuse::addFusionPasses(passes);
     return llvm::success();
