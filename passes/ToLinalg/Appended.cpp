@@ -5,8 +5,6 @@
 #include "ToLinalg/Layouts.h"
 #include "ToLinalg/Sums.h"
 
-#include "mlir/Dialect/Tensor/IR/Tensor.h"
-
 using namespace mlir;
 
 namespace postfuse::structured {
@@ -101,7 +99,7 @@ Value createAppended(Builder &builder, Storage &storage, QuantizeWeightsOp op) {
     append(parts.compensation, [&](Nest &nest) {
       return splitCompensations(nest, op, storage.sums.at(op));
     });
-  return tensor::ConcatOp::create(builder, /*dim=*/0, pieces);
+  return createConcat(builder, pieces, /*axis=*/0);
 }
 
 } // namespace postfuse::structured

@@ -11,7 +11,7 @@ def ToLinalgPass : Pass<"postfuse-to-linalg", "::mlir::ModuleOp"> {
 
     | In a chain | Becomes |
     | --- | --- |
-    | Elementwise ops | One `linalg.generic` for the results of each shape |
+    | Elementwise ops | One `linalg.generic` for the results of each shape, and one for each laid-out result of the function |
     | An inner product | A contraction into `f32`, `i32` or `i64`, which also dequantizes. Its bias and scales join the post-ops |
     | Reductions | One generic for those that are over the same axes and do not depend on each other, with their producers inside |
     | Broadcasts, transpositions | Indexing maps, whose results are only loops and zeros |

@@ -190,4 +190,14 @@ Value createReshape(Builder &builder, Value tensor, ArrayRef<OpFoldResult> from,
                          split, to);
 }
 
+Value createConcat(Builder &builder, ArrayRef<Value> pieces, unsigned axis) {
+  // Bufferization takes the offset of an empty last piece to be out of bounds.
+  auto filled = llvm::filter_to_vector(pieces, [&](Value piece) {
+    return cast<ShapedType>(piece.getType()).getDimSize(axis) != 0;
+  });
+  if (filled.empty())
+    return pieces.front();
+  return builder.createOrFold<tensor::ConcatOp>(axis, filled);
+}
+
 } // namespace postfuse::structured

@@ -40,7 +40,7 @@ llvm::SmallVector<AxisGroup> matchAxes(llvm::ArrayRef<mlir::OpFoldResult> from,
 bool canReshape(llvm::ArrayRef<mlir::OpFoldResult> from,
                 llvm::ArrayRef<mlir::OpFoldResult> to);
 
-// Each of these creates no op if `tensor` is already what is asked for.
+// Each of these creates no op if it is given what is asked for.
 
 mlir::Value createCast(Builder &builder, mlir::Value tensor, mlir::Type type);
 /// Splits axis `i` into `counts[i]` axes of `shape`, at most one dynamic.
@@ -53,6 +53,8 @@ mlir::Value createCollapse(Builder &builder, mlir::Value tensor,
 mlir::Value createReshape(Builder &builder, mlir::Value tensor,
                           llvm::ArrayRef<mlir::OpFoldResult> from,
                           llvm::ArrayRef<mlir::OpFoldResult> to);
+mlir::Value createConcat(Builder &builder, llvm::ArrayRef<mlir::Value> pieces,
+                         unsigned axis);
 
 } // namespace postfuse::structured
 

@@ -112,7 +112,8 @@ bool UnitLowering::isAssembled(Value tensor) const {
   if (auto reshape = tensor.getDefiningOp<ReshapeOp>())
     return canReshape(storage.shapeOf(reshape.getInput()),
                       storage.shapeOf(tensor));
-  return isa<ConcatOp>(tensor.getDefiningOp());
+  return isa<ConcatOp>(tensor.getDefiningOp()) &&
+         !isEmpty(storage.shapeOf(tensor));
 }
 
 void UnitLowering::assemble(Value tensor) {
@@ -127,8 +128,7 @@ void UnitLowering::assemble(Value tensor) {
     auto pieces = llvm::map_to_vector(concat.getInputs(), [&](Value input) {
       return storage.find(input).memory.tensor;
     });
-    memory.tensor = tensor::ConcatOp::create(
-        builder, static_cast<int64_t>(concat.getAxis()), pieces);
+    memory.tensor = createConcat(builder, pieces, concat.getAxis());
   } else {
     memory.tensor =
         createAppended(builder, storage, cast<QuantizeWeightsOp>(op));

@@ -2,7 +2,7 @@
 // RUN: linalg-run %s --target=reference | FileCheck %s
 // RUN: linalg-run %s --target=linalg-unfused | FileCheck %s
 
-func.func @main() -> (tensor<4x2xi32>, tensor<?x2xi32>, tensor<4x2xi32>, tensor<1x1xi4>) {
+func.func @main() -> (tensor<4x2xi32>, tensor<?x2xi32>, tensor<4x2xi32>, tensor<1x1xi4>, tensor<2x2xi32>) {
   %c0 = arith.constant 0 : index
   %c3 = arith.constant 3 : index
   %c19 = arith.constant 19 : index
@@ -30,5 +30,10 @@ func.func @main() -> (tensor<4x2xi32>, tensor<?x2xi32>, tensor<4x2xi32>, tensor<
     %1 = postfuse.reduce sum %0 axes [0, 1] : tensor<2x?xi4> -> tensor<1x1xi4>
     postfuse.yield %1 : tensor<1x1xi4>
   }
-  return %y#0, %y#1, %zeros, %sum : tensor<4x2xi32>, tensor<?x2xi32>, tensor<4x2xi32>, tensor<1x1xi4>
+
+  // CHECK: result 4: tensor<2x2xi32> = [10, 20, 30, 40]
+  %empty = postfuse.iota axis 0 : tensor<0x2xi32>
+  %same = postfuse.concat %table, %empty axis 0 : tensor<2x2xi32>, tensor<0x2xi32> -> tensor<2x2xi32>
+  return %y#0, %y#1, %zeros, %sum, %same
+      : tensor<4x2xi32>, tensor<?x2xi32>, tensor<4x2xi32>, tensor<1x1xi4>, tensor<2x2xi32>
 }
