@@ -8,9 +8,12 @@
 #include <fstream>
 #include <map>
 #include <mutex>
+#include <pthread.h>
 #include <pthreadpool.h>
 #include <sched.h>
 #include <thread>
+#include <tuple>
+#include <utility>
 
 namespace postfuse::runtime {
 
@@ -41,9 +44,20 @@ struct Task {
   }
 };
 
+/// How many forks lie between the process that first asked and this one. Unlike
+/// getpid, it takes no system call.
+unsigned forkDepth() {
+  static unsigned depth = [] {
+    pthread_atfork(nullptr, nullptr, [] { ++depth; });
+    return 0;
+  }();
+  return depth;
+}
+
 class OwnPool final : public Workers {
 public:
   explicit OwnPool(int threads) : threads(threads) {}
+  ~OwnPool() override { abandonInheritedPool(); }
 
   int count() const override { return threads; }
 
@@ -53,6 +67,7 @@ public:
         job(context, worker);
       return;
     }
+    abandonInheritedPool();
     // If that fails, the null pool runs the job on this thread.
     if (!pool)
       pool.reset(pthreadpool_create(threads));
@@ -63,9 +78,17 @@ public:
   }
 
 private:
+  /// A forked child has none of its parent's threads. To use their pool, or to
+  /// destroy it, would be to wait for ever.
+  void abandonInheritedPool() {
+    if (std::exchange(poolDepth, forkDepth()) != forkDepth())
+      std::ignore = pool.release();
+  }
+
   int threads;
-  /// Guards `pool`.
+  /// Guards `pool` and `poolDepth`.
   std::atomic_flag busy;
+  unsigned poolDepth = forkDepth();
   std::unique_ptr<pthreadpool, void (*)(pthreadpool_t)> pool{
       nullptr, pthreadpool_destroy};
 };

@@ -1,5 +1,6 @@
 """What a call takes, what it returns, and what it refuses."""
 
+import multiprocessing
 import re
 import sys
 import threading
@@ -262,6 +263,25 @@ def test_threads_share_a_model():
     with ThreadPoolExecutor(4) as pool:
         for x, y in zip(inputs, pool.map(model, inputs, inputs), strict=True):
             assert_array_equal(y, 2 * x)
+
+
+@pytest.mark.filterwarnings("ignore:.*multi-threaded:DeprecationWarning")
+@pytest.mark.parametrize("calls", [0, 1])
+def test_a_forked_child_does_not_wait_for_its_parents_threads(calls):
+    models = [postfuse.compile(ADD, threads=3)]
+    x = np.ones((1_000_000, 3), np.float32)
+    models[0](x, x)
+
+    def call_and_release():
+        for _ in range(calls):
+            assert_array_equal(models[0](x, x), 2)
+        models.clear()
+
+    child = multiprocessing.get_context("fork").Process(target=call_and_release)
+    child.start()
+    child.join(timeout=30)
+    child.kill()
+    assert child.exitcode == 0
 
 
 def test_a_call_releases_the_gil():
