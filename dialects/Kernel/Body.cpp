@@ -1,6 +1,7 @@
 #include "Kernel/Body.h"
 
 #include "Core/Error.h"
+#include "Core/Syntax.h"
 #include "Kernel/Encode.h"
 
 #include "mlir/Dialect/Arith/IR/Arith.h"
@@ -82,14 +83,17 @@ constexpr auto twins = [] {
       twin<ReduceMulOp>(ReduceMul),
       twin<ReduceMinOp>(ReduceMin),
       twin<ReduceMaxOp>(ReduceMax),
+      twin<GatherOp>(Gather),
   };
 }();
-static_assert(twins.size() == static_cast<size_t>(Primitive::ReduceMax) + 1);
+static_assert(twins.size() == static_cast<size_t>(lastPrimitive) + 1);
 static_assert(std::ranges::is_sorted(twins, {}, &Twin::primitive));
 
 constexpr llvm::StringLiteral predicateAttrName = "predicate";
 
 Primitive readPrimitive(Operation &op) {
+  if (isa<OffsetOp>(op))
+    return Primitive::Load;
   StringRef name = op.getName().getStringRef();
   for (const Twin &twin : twins)
     if (twin.name == name &&
@@ -115,6 +119,35 @@ uint64_t readConstant(Attribute value) {
   return cast<IntegerAttr>(value).getValue().getZExtValue();
 }
 
+Value createLoad(OpBuilder &builder, Location location, const Kernel &kernel,
+                 const Instruction &instruction, ArrayRef<Value> earlier) {
+  MLIRContext *context = builder.getContext();
+  Type type = encode(context, instruction.type);
+  const Access &load = kernel.loads[instruction.immediate];
+  if (load.buffer == Access::noBuffer)
+    return OffsetOp::create(builder, location, type,
+                            toString(load.map, kernel.loops));
+  AccessAttr access = encode(context, load, kernel.loops);
+  if (!load.indirection)
+    return LoadOp::create(builder, location, type, access);
+  return GatherOp::create(
+      builder, location, type, earlier[instruction.operands[0]], access,
+      load.indirection->stride.str(), load.indirection->extent.str());
+}
+
+Access readLoad(Operation &op, std::span<const Size> loops) {
+  if (auto load = dyn_cast<LoadOp>(op))
+    return readAccess(load.getAccess(), loops);
+  if (auto offset = dyn_cast<OffsetOp>(op))
+    return {Access::noBuffer, readElementType(offset.getType()),
+            parseIndexMap(offset.getMap(), loops)};
+  auto gather = cast<GatherOp>(op);
+  Access access = readAccess(gather.getAccess(), loops);
+  access.indirection = {parseSize(gather.getStride()),
+                        parseSize(gather.getExtent())};
+  return access;
+}
+
 Value createInstruction(OpBuilder &builder, Location location,
                         const Kernel &kernel, const Instruction &instruction,
                         ArrayRef<Value> earlier) {
@@ -123,10 +156,8 @@ Value createInstruction(OpBuilder &builder, Location location,
   if (instruction.primitive == Primitive::Constant)
     return arith::ConstantOp::create(
         builder, location, encodeConstant(type, instruction.immediate));
-  if (instruction.primitive == Primitive::Load)
-    return LoadOp::create(
-        builder, location, type,
-        encode(context, kernel.loads[instruction.immediate], kernel.loops));
+  if (isLoad(instruction.primitive))
+    return createLoad(builder, location, kernel, instruction, earlier);
 
   const Twin &twin = twins[static_cast<size_t>(instruction.primitive)];
   OperationState state(location, twin.name);
@@ -171,9 +202,9 @@ void readBody(Block &body, Kernel &kernel) {
       id = idOf(operand);
     if (auto constant = dyn_cast<arith::ConstantOp>(op)) {
       instruction.immediate = readConstant(constant.getValue());
-    } else if (auto load = dyn_cast<LoadOp>(op)) {
+    } else if (isLoad(instruction.primitive)) {
       instruction.immediate = kernel.loads.size();
-      kernel.loads.push_back(readAccess(load.getAccess(), kernel.loops));
+      kernel.loads.push_back(readLoad(op, kernel.loops));
     }
     ids[op.getResult(0)] = kernel.program.size();
     kernel.program.push_back(instruction);

@@ -90,6 +90,11 @@ Operation *createOp(OpBuilder &builder, Location location, const Step &step,
         encodeList(context, results, [&](const ResultTensor &result) {
           return encode(context, result.geometry);
         });
+  auto continued = llvm::map_to_vector(results, [](const ResultTensor &result) {
+    return result.continued ? int64_t{*result.continued} : -1;
+  });
+  if (llvm::any_of(continued, [](int64_t operand) { return operand >= 0; }))
+    properties.continues = builder.getDenseI64ArrayAttr(continued);
   return builder.create(state);
 }
 
@@ -140,6 +145,24 @@ Step toStep(Operation *op) {
       .Default([](Operation *other) -> Step {
         fail("expected a kernel, got '", print(other->getName()), "'");
       });
+}
+
+Value findContinued(OpResult result) {
+  Operation *op = result.getOwner();
+  auto list = TypeSwitch<Operation *, DenseI64ArrayAttr>(op)
+                  .Case<MapOp, ContractionOp, ReduceOp>(
+                      [](auto kernel) { return kernel.getContinuesAttr(); })
+                  .Default(DenseI64ArrayAttr());
+  if (!list)
+    return {};
+  if (list.size() != op->getNumResults())
+    fail("expected 'continues' to have an entry for each of ",
+         op->getNumResults(), " results, got ", list.size());
+  int64_t number = list[result.getResultNumber()];
+  if (number < -1 || number >= op->getNumOperands())
+    fail("expected to continue one of ", op->getNumOperands(),
+         " operands, got number ", number);
+  return number < 0 ? Value() : op->getOperand(number);
 }
 
 std::string formatLocation(Location location) {

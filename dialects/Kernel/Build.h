@@ -21,6 +21,8 @@ struct Geometry {
 struct ResultTensor {
   mlir::RankedTensorType type;
   Geometry geometry;
+  /// The number of the input whose buffer it takes over, if any.
+  std::optional<unsigned> continued;
 };
 
 /// Adds the dialects that createKernel() uses, for a pass that calls it.
@@ -39,6 +41,9 @@ bool isKernel(mlir::Operation *op);
 /// The step of a kernel op, with buffer numbers that count first its operands
 /// and then its results. Loads are numbered in the order of the program.
 Step toStep(mlir::Operation *op);
+
+/// The operand whose buffer a kernel's `result` takes over, or null.
+mlir::Value findContinued(mlir::OpResult result);
 
 void setSymbols(mlir::func::FuncOp function, llvm::ArrayRef<Symbol> symbols,
                 llvm::ArrayRef<Requirement> requirements);

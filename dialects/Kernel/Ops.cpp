@@ -48,6 +48,26 @@ void checkDirections(const Kernel &kernel, unsigned inputCount) {
   });
 }
 
+/// Checks that nothing else needs the buffer that `result` takes over.
+void checkContinued(OpResult result, const Kernel &kernel) {
+  Value earlier = findContinued(result);
+  if (!earlier)
+    return;
+  Operation *op = result.getOwner();
+  bool isRead = false;
+  forEachRead(kernel, [&](const Access &access) {
+    isRead |= op->getOperand(access.buffer) == earlier;
+  });
+  if (isRead || !earlier.hasOneUse() || !earlier.getDefiningOp() ||
+      !isKernel(earlier.getDefiningOp()))
+    fail("expected to continue a kernel's result that has no other use");
+  if (earlier.getType() != result.getType() ||
+      geometryOf(earlier).shape != geometryOf(result).shape)
+    fail("expected to continue a tensor with the type and the geometry of "
+         "result ",
+         result.getResultNumber(), ", got ", print(earlier.getType()));
+}
+
 /// Checks the offsets, if they are known before a call.
 void checkBounds(const Kernel &kernel, Operation *op, size_t symbolCount) {
   if (symbolCount != 0)
@@ -73,8 +93,10 @@ LogicalResult verifyKernel(Operation *op) {
     validateStructure(kernel, op->getNumOperands() + op->getNumResults(),
                       symbolCount);
     checkDirections(kernel, op->getNumOperands());
-    for (Value result : op->getResults())
+    for (OpResult result : op->getResults()) {
       geometryOf(result);
+      checkContinued(result, kernel);
+    }
     checkBounds(kernel, op, symbolCount);
   });
 }

@@ -66,7 +66,8 @@ class Kernel_LaunchOp<string mnemonic, dag extras = (ins), string syntax = "">
     extras,
     (ins UnitAttr:$once, OptionalAttr<StrArrayAttr>:$absorbed,
          OptionalAttr<Kernel_ClearedArray>:$cleared,
-         OptionalAttr<Kernel_GeometryArray>:$geometries));
+         OptionalAttr<Kernel_GeometryArray>:$geometries,
+           OptionalAttr<DenseI64ArrayAttr>:$continues));
   let results = (outs Variadic<AnyRankedTensor>:$results);
   let regions = (region SizedRegion<1>:$region);
   let assemblyFormat =
@@ -74,6 +75,7 @@ class Kernel_LaunchOp<string mnemonic, dag extras = (ins), string syntax = "">
     (`\n` ` ` ` ` `absorbed` $absorbed^)?
     (`\n` ` ` ` ` `cleared` $cleared^)?
     (`\n` ` ` ` ` `geometries` $geometries^)?
+    (`\n` ` ` ` ` `continues` $continues^)?
     attr-dict `\n` ` ` ` ` `:` functional-type($inputs, $results) $region
   }];
   let hasRegionVerifier = 1;
@@ -85,7 +87,10 @@ def Kernel_MapOp : Kernel_LaunchOp<"map"> {
     No two indices store to one element. A kernel marked `once` runs when the
     constants are bound. `absorbed` names the graph ops that it was made from,
     `cleared` lists padding that no store reaches, and `geometries` describes
-    the results if any is dynamic. The other kernels have these too.
+    the results if any is dynamic. `continues` has, for each result, -1 or the
+    number of an operand whose buffer it takes over, with the elements that this
+    kernel does not store: so several kernels fill one concatenation. The other
+    kernels have these too.
 
     ```mlir
     %transposed = kernel.map (%x) loops [5, 3]
@@ -159,6 +164,40 @@ def Kernel_LoadOp : Op<Kernel_Dialect, "load", [Pure, Kernel_InKernel]> {
   let arguments = (ins Kernel_AccessAttr:$access);
   let results = (outs Kernel_Carrier:$result);
   let assemblyFormat = "$access attr-dict `:` type($result)";
+}
+
+def Kernel_GatherOp : Op<Kernel_Dialect, "gather", [Pure, Kernel_InKernel]> {
+  let summary = "Reads an element that an index picks";
+  let description = [{
+    A load at the access's offset plus `stride` times the index, which is first
+    clamped to `0..extent-1`. An extent of 0 gives zero bits.
+
+    ```mlir
+    // Column i1 of row %id in a table of 100 rows.
+    %0 = kernel.gather %id in <0 as f32 at "i1"> stride "64" extent "100"
+        : i64 -> f32
+    ```
+  }];
+  let arguments = (ins AnyTypeOf<[I32, I64]>:$index, Kernel_AccessAttr:$access,
+                       StrAttr:$stride, StrAttr:$extent);
+  let results = (outs Kernel_Carrier:$result);
+  let assemblyFormat = [{
+    $index `in` $access `stride` $stride `extent` $extent attr-dict
+    `:` type($index) `->` type($result)
+  }];
+}
+
+def Kernel_OffsetOp : Op<Kernel_Dialect, "offset", [Pure, Kernel_InKernel]> {
+  let summary = "The value of an index map, or 0 where it has none";
+  let description = [{
+    ```mlir
+    %column = kernel.offset "i1" : i32
+    %extent = kernel.offset "s0" : i64
+    ```
+  }];
+  let arguments = (ins StrAttr:$map);
+  let results = (outs AnyTypeOf<[I32, I64]>:$result);
+  let assemblyFormat = "$map attr-dict `:` type($result)";
 }
 
 def Kernel_StoreOp

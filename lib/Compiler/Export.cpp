@@ -86,10 +86,18 @@ private:
     SmallVector<unsigned> buffers;
     for (Value operand : op->getOperands())
       buffers.push_back(bufferOf(operand));
-    for (Value result : op->getResults())
-      buffers.push_back(addBuffer(result, Role::Temporary, step.once));
+    for (OpResult result : op->getResults()) {
+      Value continued = kernel::findContinued(result);
+      buffers.push_back(continued
+                            ? bufferOf(continued)
+                            : addBuffer(result, Role::Temporary, step.once));
+      numbers[result] = buffers.back();
+    }
     validateStructure(step.kernel, buffers.size(), plan.symbols.size());
-    auto renumber = [&](auto &use) { use.buffer = buffers[use.buffer]; };
+    auto renumber = [&](auto &use) {
+      if (use.buffer != Access::noBuffer)
+        use.buffer = buffers[use.buffer];
+    };
     forEachAccess(step.kernel, renumber);
     llvm::for_each(step.kernel.cleared, renumber);
     plan.steps.push_back(std::move(step));

@@ -5,7 +5,8 @@
 
 namespace postfuse {
 
-/// Calls `visit` with each access that a kernel, const or not, reads through.
+/// Calls `visit` with each access through which a kernel, const or not, reads a
+/// buffer.
 void forEachRead(auto &kernel, auto visit) {
   if (auto &contraction = kernel.contraction) {
     visit(contraction->source);
@@ -16,12 +17,16 @@ void forEachRead(auto &kernel, auto visit) {
       visit(*contraction->weightsScale);
   }
   for (auto &load : kernel.loads)
-    visit(load);
+    if (load.buffer != Access::noBuffer)
+      visit(load);
 }
 
-/// The same for all of its accesses, reads first.
+/// The same for all of its accesses, with a buffer or not, reads first.
 void forEachAccess(auto &kernel, auto visit) {
   forEachRead(kernel, visit);
+  for (auto &load : kernel.loads)
+    if (load.buffer == Access::noBuffer)
+      visit(load);
   for (auto &store : kernel.stores)
     visit(store.access);
 }

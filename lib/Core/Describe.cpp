@@ -46,8 +46,16 @@ private:
   }
 
   void printAccess(const Access &access) {
-    out << "buffer " << access.buffer << " as " << nameOf(access.type) << " at "
-        << toString(access.map, kernel.loops) << '\n';
+    if (access.buffer == Access::noBuffer)
+      out << "the offset";
+    else
+      out << "buffer " << access.buffer;
+    out << " as " << nameOf(access.type) << " at "
+        << toString(access.map, kernel.loops);
+    if (const auto &indirection = access.indirection)
+      out << ", stride " << indirection->stride.str() << ", extent "
+          << indirection->extent.str();
+    out << '\n';
   }
 
   void printContraction(const Contraction &contraction) {
@@ -86,14 +94,14 @@ private:
       return;
     out << "  %" << id << ": " << nameOf(instruction.type) << " = "
         << nameOf(instruction.primitive);
-    if (instruction.primitive == Primitive::Load) {
-      out << ' ';
-      printAccess(kernel.loads[instruction.immediate]);
-      return;
-    }
+
     for (unsigned i = 0; i < operandCount(instruction.primitive); ++i) {
       out << (i == 0 ? " " : ", ");
       printValue(instruction.operands[i]);
+    }
+    if (isLoad(instruction.primitive)) {
+      out << (instruction.primitive == Primitive::Gather ? " in " : " ");
+      return printAccess(kernel.loads[instruction.immediate]);
     }
     out << '\n';
   }

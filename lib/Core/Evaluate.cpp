@@ -158,6 +158,7 @@ uint64_t compute(const Instruction &instruction, ScalarType operandType,
   case FloatToHalf:
     return floatToHalf(x);
   case Load:
+  case Gather:
   case Accumulator:
   case SourceSum:
   case WeightsSum:

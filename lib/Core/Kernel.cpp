@@ -17,6 +17,9 @@ Kernel Kernel::resolve(std::span<const int64_t> symbols) const {
   }
   forEachAccess(kernel, [&](Access &access) {
     access.map = canonical(access.map.resolve(symbols), kernel.loops);
+    if (auto &indirection = access.indirection)
+      indirection = {indirection->stride.evaluate(symbols),
+                     indirection->extent.evaluate(symbols)};
   });
   for (ClearedBytes &bytes : kernel.cleared) {
     bytes.offset = bytes.offset.evaluate(symbols);

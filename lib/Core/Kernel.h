@@ -6,12 +6,29 @@
 
 namespace postfuse {
 
+/// What an index that the program computes adds to an offset: it is clamped to
+/// `0..extent-1`, and multiplied by `stride`. With an extent of 0 there is no
+/// element, as if a guard had failed.
+struct Indirection {
+  Size stride;
+  Size extent;
+
+  bool operator==(const Indirection &) const = default;
+};
+
 /// The elements of one buffer that a kernel reads or writes. Offsets count
 /// elements of `type`, which need not be the buffer's own.
 struct Access {
+  /// In the place of a buffer, this makes a load of S32 or S64 give the low
+  /// bits of the offset itself. That is how a program knows indices and
+  /// extents.
+  static constexpr unsigned noBuffer = ~0U;
+
   unsigned buffer = 0;
   ElementType type = ElementType::F32;
   IndexMap map;
+  /// Present in just those loads that a Gather reads.
+  std::optional<Indirection> indirection;
   bool operator==(const Access &) const = default;
 };
 

@@ -57,9 +57,9 @@ constexpr auto primitiveTraits = std::to_array<PrimitiveTraits>({
     {"reduce_mul", 1},
     {"reduce_min", 1},
     {"reduce_max", 1},
+    {"gather", 1},
 });
-static_assert(primitiveTraits.size() ==
-              static_cast<size_t>(Primitive::ReduceMax) + 1);
+static_assert(primitiveTraits.size() == static_cast<size_t>(lastPrimitive) + 1);
 
 } // namespace
 

@@ -79,7 +79,17 @@ enum class Primitive : uint8_t {
   ReduceMul,
   ReduceMin, ///< As FMin or MinSigned.
   ReduceMax,
+
+  /// As Load, with an operand: the I32 or I64 index of the load's indirection.
+  Gather,
 };
+
+inline constexpr Primitive lastPrimitive = Primitive::Gather;
+
+/// Whether `immediate` is the number of one of the kernel's loads.
+constexpr bool isLoad(Primitive primitive) {
+  return primitive == Primitive::Load || primitive == Primitive::Gather;
+}
 
 constexpr bool isReduction(Primitive primitive) {
   return primitive >= Primitive::ReduceAdd && primitive <= Primitive::ReduceMax;

@@ -85,7 +85,8 @@ Scalar ProgramBuilder::append(const Instruction &instruction) {
   Instruction canonical = instruction;
   std::span<ValueId> operands = operandsOf(canonical);
 
-  if (!operands.empty() && !isReduction(canonical.primitive)) {
+  if (!operands.empty() && !isReduction(canonical.primitive) &&
+      !isLoad(canonical.primitive)) {
     if (std::ranges::all_of(operands, isConstant)) {
       std::array<uint64_t, 3> bits = {};
       std::ranges::transform(operands, bits.begin(),

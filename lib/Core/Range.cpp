@@ -140,4 +140,16 @@ std::optional<Range> rangeOf(const IndexMap &map, std::span<const Size> loops) {
   return sum;
 }
 
+Range reachOf(const Access &access, std::span<const Size> loops) {
+  Range range = *rangeOf(access.map, loops);
+  if (!access.indirection || range.isEmpty())
+    return range;
+  const auto &[stride, extent] = *access.indirection;
+  if (extent.isAtMost(0))
+    return Range::empty();
+  Size &end = stride.isAtMost(0) ? range.least : range.greatest;
+  end = end + stride * (extent - 1);
+  return range;
+}
+
 } // namespace postfuse

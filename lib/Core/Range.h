@@ -1,7 +1,7 @@
 #ifndef POSTFUSE_CORE_RANGE_H
 #define POSTFUSE_CORE_RANGE_H
 
-#include "Core/IndexMap.h"
+#include "Core/Kernel.h"
 
 namespace postfuse {
 
@@ -19,6 +19,9 @@ struct Range {
 /// are reached, unless the map is so irregular that the search is cut short.
 /// Fails if the sign of a symbolic stride is unknown.
 std::optional<Range> rangeOf(const IndexMap &map, std::span<const Size> loops);
+
+/// The offsets that a resolved `access` can reach, with any index.
+Range reachOf(const Access &access, std::span<const Size> loops);
 
 } // namespace postfuse
 

@@ -48,8 +48,11 @@ bool BoundSymbols::settles(const Kernel &kernel) const {
   bool all = true;
   for (const Size &extent : kernel.loops)
     all &= settles(extent);
-  forEachAccess(kernel,
-                [&](const Access &access) { all &= settles(access.map); });
+  forEachAccess(kernel, [&](const Access &access) {
+    all &= settles(access.map);
+    if (const auto &indirection = access.indirection)
+      all &= settles(indirection->stride) && settles(indirection->extent);
+  });
   for (const ClearedBytes &cleared : kernel.cleared)
     all &= settles(cleared.offset) && settles(cleared.count);
   return all;

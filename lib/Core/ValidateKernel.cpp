@@ -19,6 +19,8 @@ bool hasValidTypes(Primitive primitive, ScalarType result,
   using enum ScalarType;
   ScalarType input = operands.back();
   auto isInteger = [](ScalarType type) { return type == I32 || type == I64; };
+  if (primitive == Gather)
+    return isInteger(input);
   if (primitive == Select)
     return operands[0] == I1 && operands[1] == result && input == result;
   if (std::ranges::count(operands, input) != std::ssize(operands))
@@ -72,6 +74,15 @@ public:
     for (const Size &loop : kernel.loops)
       checkCount(loop, symbolCount, "an extent");
     forEachAccess(kernel, [&](const Access &access) { checkAccess(access); });
+    auto isSpecial = [](const Access &access) {
+      return access.indirection || access.buffer == Access::noBuffer;
+    };
+    ptrdiff_t special = 0;
+    forEachAccess(kernel,
+                  [&](const Access &access) { special += isSpecial(access); });
+    if (special != std::ranges::count_if(kernel.loads, isSpecial))
+      fail("expected a buffer and no indirection in each store and each "
+           "operand of a contraction");
     if (kernel.contraction)
       checkContraction(*kernel.contraction);
     for (ValueId id = 0; id < kernel.program.size(); ++id)
@@ -97,8 +108,18 @@ private:
   }
 
   void checkAccess(const Access &access) const {
-    checkIndex(access.buffer, bufferCount, "buffers");
     checkElementType(access.type);
+    if (access.buffer != Access::noBuffer)
+      checkIndex(access.buffer, bufferCount, "buffers");
+    else if (access.indirection || (access.type != ElementType::S32 &&
+                                    access.type != ElementType::S64))
+      fail("expected offsets to be loaded as s32 or s64 with no indirection, "
+           "got ",
+           nameOf(access.type));
+    if (const auto &indirection = access.indirection) {
+      checkSymbols(indirection->stride, symbolCount);
+      checkCount(indirection->extent, symbolCount, "an extent");
+    }
     checkSymbols(access.map.base, symbolCount);
     for (const Digit &digit : access.map.digits) {
       checkField(digit.field);
@@ -158,16 +179,22 @@ private:
            nameOf(weights), " summed in ", nameOf(contraction.accumulator));
   }
 
+  void checkLoad(const Instruction &instruction) const {
+    checkIndex(instruction.immediate, kernel.loads.size(), "loads");
+    const Access &load = kernel.loads[instruction.immediate];
+    checkCarrier(instruction.type, load.type);
+    if (load.indirection.has_value() !=
+        (instruction.primitive == Primitive::Gather))
+      fail("expected just the gathers to have an indirection, got a ",
+           nameOf(instruction.primitive),
+           load.indirection ? " with" : " without", " one");
+  }
+
   /// Checks an instruction that has no operands.
   void checkInput(const Instruction &instruction) const {
     Primitive primitive = instruction.primitive;
-    if (primitive == Primitive::Constant)
+    if (primitive == Primitive::Constant || primitive == Primitive::Load)
       return;
-    if (primitive == Primitive::Load) {
-      checkIndex(instruction.immediate, kernel.loads.size(), "loads");
-      checkCarrier(instruction.type, kernel.loads[instruction.immediate].type);
-      return;
-    }
     if (!kernel.contraction)
       fail("expected ", nameOf(primitive), " only in a contraction");
     ScalarType accumulator = kernel.contraction->accumulator;
@@ -181,7 +208,7 @@ private:
   void checkInstruction(ValueId id) const {
     const Instruction &instruction = kernel.program[id];
     Primitive primitive = instruction.primitive;
-    checkEnum(primitive, Primitive::ReduceMax, "primitives");
+    checkEnum(primitive, lastPrimitive, "primitives");
     checkEnum(instruction.type, ScalarType::F32, "scalar types");
     if (isReduction(primitive) && kernel.kind() != Kernel::Kind::Reduce)
       fail("expected ", nameOf(primitive), " only in a reduce kernel");
@@ -198,6 +225,8 @@ private:
              " operands, got more");
       }
     }
+    if (isLoad(primitive))
+      checkLoad(instruction);
     if (count == 0)
       checkInput(instruction);
     else if (!hasValidTypes(primitive, instruction.type, {types.data(), count}))
@@ -211,8 +240,11 @@ private:
 };
 
 void checkInside(const Access &access, std::span<const Size> loops,
-                 int64_t bytes) {
-  Range range = *rangeOf(access.map, loops);
+                 std::span<const int64_t> bufferBytes) {
+  Range range = reachOf(access, loops); // Throws if an offset overflows.
+  if (access.buffer == Access::noBuffer)
+    return;
+  int64_t bytes = bufferBytes[access.buffer];
   int64_t count = (Size(bytes) * 8).constant() / bitWidth(access.type);
   if (!range.isEmpty() &&
       (range.least.constant() < 0 || range.greatest.constant() >= count))
@@ -242,7 +274,7 @@ void validate(const Kernel &resolved, std::span<const int64_t> bufferBytes) {
   if (product(loops.first(loops.size() - resolved.reducedAxes)) == 0)
     return;
   auto check = [&](const Access &access) {
-    checkInside(access, loops, bufferBytes[access.buffer]);
+    checkInside(access, loops, bufferBytes);
   };
   if (product(loops) != 0) {
     forEachAccess(resolved, check);

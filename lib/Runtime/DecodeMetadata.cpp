@@ -73,19 +73,23 @@ private:
             decode(guard->end())};
   }
 
+  Indirection decode(const schema::Indirection *indirection) const {
+    return {decode(indirection->stride()), decode(indirection->extent())};
+  }
+
   Access decode(const schema::Access *access) const {
     return {access->buffer(),
             decodeElementType(access->type()),
             {decode(access->base()), list(access->digits()),
-             list(access->guards())}};
+             list(access->guards())},
+            optional(access->indirection())};
   }
 
   Instruction decode(const schema::Instruction *instruction) const {
-    return {
-        decodeEnum(instruction->primitive(), Primitive::ReduceMax, "primitive"),
-        decodeScalarType(instruction->type()),
-        {instruction->first(), instruction->second(), instruction->third()},
-        instruction->immediate()};
+    return {decodeEnum(instruction->primitive(), lastPrimitive, "primitive"),
+            decodeScalarType(instruction->type()),
+            {instruction->first(), instruction->second(), instruction->third()},
+            instruction->immediate()};
   }
 
   Store decode(const schema::Store *store) const {

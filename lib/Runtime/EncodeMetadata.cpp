@@ -76,10 +76,16 @@ private:
         tuple{encode(guard.field), encode(guard.begin), encode(guard.end)});
   }
 
+  Offset<schema::Indirection> encode(const Indirection &indirection) {
+    return table(schema::CreateIndirection,
+                 tuple{encode(indirection.stride), encode(indirection.extent)});
+  }
+
   Offset<schema::Access> encode(const Access &access) {
     return table(schema::CreateAccess,
                  tuple{access.buffer, access.type, encode(access.map.base),
-                       list(access.map.digits), list(access.map.guards)});
+                       list(access.map.digits), list(access.map.guards),
+                       optional(access.indirection)});
   }
 
   Offset<schema::Instruction> encode(const Instruction &instruction) {

@@ -13,7 +13,7 @@ bool readsInPlace(const Access &load, const Access &store) {
   auto guardsLoad = [&](const Guard &guard) {
     return std::ranges::count(load.map.guards, guard) > 0;
   };
-  return bitWidth(load.type) == bitWidth(store.type) &&
+  return !load.indirection && bitWidth(load.type) == bitWidth(store.type) &&
          load.map.base == store.map.base &&
          load.map.digits == store.map.digits &&
          std::ranges::all_of(store.map.guards, guardsLoad);
@@ -24,7 +24,8 @@ std::set<unsigned> buffersReadInPlace(const Kernel &kernel,
                                       const Access &store) {
   std::set<unsigned> buffers;
   for (const Access &load : kernel.loads)
-    buffers.insert(load.buffer);
+    if (load.buffer != Access::noBuffer)
+      buffers.insert(load.buffer);
   for (const Access &load : kernel.loads)
     if (!readsInPlace(load, store))
       buffers.erase(load.buffer);

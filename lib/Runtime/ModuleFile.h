@@ -10,10 +10,11 @@
 
 namespace postfuse::runtime {
 
-/// The format that this release writes, and the newest that it reads.
-inline constexpr uint32_t moduleFormatVersion = 1;
+/// The newest format that this release reads and writes.
+inline constexpr uint32_t moduleFormatVersion = 2;
 
-/// Equal modules give equal bytes.
+/// Writes the oldest format that holds `module`. Equal modules give equal
+/// bytes.
 void writeModule(const Module &module, std::ostream &stream);
 
 /// The literals of the result point into `file` and share its owner. Throws

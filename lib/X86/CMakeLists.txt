@@ -6,10 +6,12 @@ postfuse_library(PostfuseX86
   ContractionLaunch.cpp
   Copier.cpp
   Elements.cpp
+  Gathers.cpp
   Jit.cpp
   Loop.cpp
   MapLaunch.cpp
   Microkernel.cpp
+  OffsetWriter.cpp
   PackedWeights.cpp
   PanelFormat.cpp
   PanelPacker.cpp

@@ -1,5 +1,7 @@
 #include "X86/Elements.h"
 
+#include "X86/ScalarLanes.h"
+
 #include <algorithm>
 #include <bit>
 
@@ -209,6 +211,28 @@ Lanes emitBroadcast(VectorBlock &block, ElementType type,
     extend(as, type, r.result, narrow);
   });
   return {carrierOf(type), all, all};
+}
+
+Lanes emitGather(VectorBlock &block, ElementType type, const Locate &locate,
+                 const Lanes &bytes) {
+  if (bitWidth(type) != 32 || bytes.type != ScalarType::I32)
+    return emitScalarGather(block, type, locate, bytes);
+  const Vector zero =
+      block.compute({}, X86_STEP(vxorps(r.result, r.result, r.result)));
+  if (block.target().avx512)
+    return {
+        carrierOf(type),
+        block.update({zero, bytes.low}, [=](Assembler &as, const Registers &r) {
+          as.kxnorw(as.k1, as.k0, as.k0);
+          as.vpgatherdd(r.result | as.k1, as.ptr[locate(as) + r.b]);
+        })};
+  // The instruction clears its mask, so each has one of its own.
+  const Vector mask =
+      block.compute({}, X86_STEP(vpcmpeqd(r.result, r.result, r.result)));
+  return {carrierOf(type),
+          block.update(
+              {zero, bytes.low, mask},
+              X86_STEP(vpgatherdd(r.result, as.ptr[locate(as) + r.b], r.c)))};
 }
 
 void emitStore(VectorBlock &block, ElementType type, const Locate &locate,

@@ -19,6 +19,12 @@ Lanes emitLoad(VectorBlock &block, ElementType type, const Locate &locate,
 /// Loads one element into every lane.
 Lanes emitBroadcast(VectorBlock &block, ElementType type, const Locate &locate);
 
+/// Loads into each lane the element that lies its number of `bytes` from the
+/// address, which is one register. The type is at most 32 bits wide, and is not
+/// signed if it is narrower.
+Lanes emitGather(VectorBlock &block, ElementType type, const Locate &locate,
+                 const Lanes &bytes);
+
 /// Stores the first `count` elements of `values`, which are either all full or
 /// just one.
 void emitStore(VectorBlock &block, ElementType type, const Locate &locate,

@@ -62,6 +62,10 @@ std::unique_ptr<Mover> makePermuter(CodeCache &cache, const Route &route);
 /// Copies run by run. Always applies.
 std::unique_ptr<Mover> makeCopier(const Route &route);
 
+/// Writes the offsets of `from`, and not the elements there, to consecutive
+/// columns of S32 or S64.
+std::unique_ptr<Mover> makeOffsetWriter(const Route &route);
+
 /// Whether makeTransposer() would take runs of these lengths.
 bool isWorthTransposing(ElementType type, int64_t rowRun, int64_t columnRun);
 

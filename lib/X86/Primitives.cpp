@@ -369,6 +369,7 @@ Lanes Selector::select(Primitive primitive, ScalarType type, const Lanes &a,
 
   case Constant:
   case Load:
+  case Gather:
   case Accumulator:
   case SourceSum:
   case WeightsSum:

@@ -89,4 +89,19 @@ Lanes emitFloatToInt64(VectorBlock &block, const Lanes &value) {
   return integers.reload();
 }
 
+Lanes emitScalarGather(VectorBlock &block, ElementType type,
+                       const Locate &locate, const Lanes &bytes) {
+  const Parked offsets(block, bytes), elements(block, carrierOf(type));
+  const bool isWide = bytes.type == ScalarType::I64;
+  forEachLane(block, [=](Assembler &as, const Xbyak::Xmm &, int lane) {
+    isWide ? as.mov(as.rdx, as.qword[offsets[lane]])
+           : as.movsxd(as.rdx, as.dword[offsets[lane]]);
+    const Xbyak::Address element =
+        Xbyak::AddressFrame(bitWidth(type))[locate(as) + as.rdx];
+    bitWidth(type) == 32 ? as.mov(as.edx, element) : as.movzx(as.edx, element);
+    as.mov(as.dword[elements[lane]], as.edx);
+  });
+  return elements.reload();
+}
+
 } // namespace postfuse::x86

@@ -1,10 +1,10 @@
-// The I64 primitives that AVX2 has no instruction for. They go through memory,
-// one lane at a time, and change rax and rdx.
+// What AVX2 has no instruction for, mostly on I64. It goes through memory, one
+// lane at a time, and changes rax and rdx.
 
 #ifndef POSTFUSE_X86_SCALARLANES_H
 #define POSTFUSE_X86_SCALARLANES_H
 
-#include "X86/Lanes.h"
+#include "X86/Elements.h"
 
 namespace postfuse::x86 {
 
@@ -12,6 +12,9 @@ Lanes emitDivide64(VectorBlock &block, const Lanes &dividend,
                    const Lanes &divisor, bool isSigned);
 Lanes emitInt64ToFloat(VectorBlock &block, const Lanes &value);
 Lanes emitFloatToInt64(VectorBlock &block, const Lanes &value);
+/// As emitGather().
+Lanes emitScalarGather(VectorBlock &block, ElementType type,
+                       const Locate &locate, const Lanes &bytes);
 
 } // namespace postfuse::x86
 

@@ -63,13 +63,19 @@ private:
 
   int chooseInterleave() const;
   Locate locate(size_t operand) const;
+  Locate locateLoad(ValueId id) const;
   size_t storeOperand(size_t store) const {
     return code.operands.size() - code.stored.size() + store;
+  }
+  /// Whether a value is a gather that moves a whole row.
+  bool gathersRow(ValueId id) const {
+    return program[id].primitive == Primitive::Gather &&
+           !varies[program[id].operands[0]];
   }
   bool isComputedPerColumn(ValueId id) const {
     const Primitive primitive = program[id].primitive;
     return varies[id] && primitive != Primitive::Load &&
-           !isReduction(primitive);
+           !isReduction(primitive) && !gathersRow(id);
   }
 
   void emitRowStart();
@@ -88,6 +94,8 @@ private:
   std::vector<size_t> inRegisters;
   /// Uniform values, and the partial results of reductions.
   std::unordered_map<ValueId, Saved> saved;
+  /// The I64 that each gather of a row adds to its address.
+  std::unordered_map<ValueId, Saved> displacements;
 };
 
 /// Loads, constants and saved values are fetched when they are first used, so
@@ -113,8 +121,12 @@ public:
     std::ranges::transform(operandsOf(instruction), operands.begin(),
                            [&](ValueId input) { return get(input, vector); });
     known[id * vectors + vector] =
-        emitPrimitive(block, instruction.primitive, instruction.type,
-                      operands[0], operands[1], operands[2]);
+        instruction.primitive == Primitive::Gather
+            ? emitGather(block,
+                         generator.code.operands[instruction.immediate].type,
+                         generator.locateLoad(id), operands[0])
+            : emitPrimitive(block, instruction.primitive, instruction.type,
+                            operands[0], operands[1], operands[2]);
   }
 
   VectorBlock block;
@@ -129,7 +141,7 @@ private:
       return found->second.read(block);
     const TileCode::Operand &operand =
         generator.code.operands[instruction.immediate];
-    const Locate locate = generator.locate(instruction.immediate);
+    const Locate locate = generator.locateLoad(id);
     if (operand.uniform)
       return emitBroadcast(block, operand.type, locate);
     return emitLoad(block, operand.type, locate,
@@ -145,7 +157,7 @@ Generator::Generator(Assembler &as, const TileCode &code)
     : as(as), code(code), program(code.program) {
   for (const Instruction &instruction : program) {
     bool varying = isReduction(instruction.primitive) ||
-                   (instruction.primitive == Primitive::Load &&
+                   (isLoad(instruction.primitive) &&
                     !code.operands[instruction.immediate].uniform);
     for (const ValueId input : operandsOf(instruction))
       varying = varying || varies[input];
@@ -193,6 +205,17 @@ Locate Generator::locate(size_t operand) const {
   };
 }
 
+Locate Generator::locateLoad(ValueId id) const {
+  Locate start = locate(program[id].immediate);
+  if (!gathersRow(id))
+    return start;
+  return [start, displacement = displacements.at(id).low](Assembler &as) {
+    as.lea(rax, as.ptr[start(as)]);
+    as.add(rax, as.ptr[displacement]);
+    return Xbyak::RegExp(rax);
+  };
+}
+
 /// Computes what is the same for all columns, and starts the reductions.
 void Generator::emitRowStart() {
   Values values(*this, 1, as.target.lanes());
@@ -203,10 +226,17 @@ void Generator::emitRowStart() {
   };
   for (ValueId id = 0; id < program.size(); ++id) {
     const auto [primitive, type, operands, immediate] = program[id];
-    if (varies[id])
+    if (gathersRow(id)) {
+      Lanes bytes = values.get(operands[0], 0);
+      if (bytes.type == ScalarType::I32)
+        bytes = emitPrimitive(values.block, Primitive::Extend, ScalarType::I64,
+                              bytes);
+      displacements.try_emplace(id, values.block, bytes);
+    } else if (varies[id]) {
       std::ranges::for_each(operandsOf(program[id]), keep);
-    else if (operandCount(primitive) != 0)
+    } else if (operandCount(primitive) != 0) {
       values.compute(id, 0);
+    }
     if (isReduction(primitive)) {
       Lanes start =
           emitConstant(values.block, type, identityOf(primitive, type));

@@ -27,6 +27,8 @@ struct TileCode {
 
   /// The loads, and then the stores.
   std::vector<Operand> operands;
+  /// The operand of a Gather is in bytes, and is added to the address as it is.
+  /// If it varies along a row, the load is uniform and at most 32 bits wide.
   Program program;
   /// The value of each store. A uniform store takes a reduction along the row,
   /// which nothing else uses, and combines it with the element that is there.

@@ -1,5 +1,7 @@
 #include "X86/TileProgram.h"
 
+#include "X86/Gathers.h"
+
 #include <algorithm>
 #include <cstring>
 
@@ -54,25 +56,55 @@ Scalar TileRecipe::load(TileOperand operand) {
                        loads.size() - 1);
 }
 
+Scalar TileRecipe::gather(TileOperand operand, Scalar bytes) {
+  loads.push_back(std::move(operand));
+  return builder.append({Primitive::Gather,
+                         carrierOf(loads.back().type),
+                         {bytes.id},
+                         loads.size() - 1});
+}
+
+bool TileRecipe::isUniform(Scalar value) const {
+  while (uniform.size() <= value.id) {
+    const auto [primitive, type, operands, number] = builder[uniform.size()];
+    bool same = !isLoad(primitive) || loads[number].columns.isConstant();
+    for (unsigned i = 0; i < operandCount(primitive); ++i)
+      same = same && uniform[operands[i]];
+    uniform.push_back(same);
+  }
+  return uniform[value.id];
+}
+
 void TileRecipe::store(TileOperand operand, Scalar value) {
   stores.push_back(std::move(operand));
   stored.push_back(value.id);
 }
 
-std::vector<Scalar> TileRecipe::include(
-    const Program &program, std::span<const ValueId> results,
-    const std::function<std::optional<Scalar>(ValueId)> &replace) {
+std::vector<Scalar>
+TileRecipe::include(const Kernel &kernel, const Grid &grid, size_t first,
+                    std::span<const ValueId> results,
+                    const std::function<Scalar(ValueId)> &supply) {
+  const Program &program = kernel.program;
+  const auto operandOf = [&](uint64_t number) {
+    return TileOperand::of(kernel.loads[number], grid, first + number);
+  };
   std::vector<bool> needed(program.size());
   std::vector<std::optional<Scalar>> copies(program.size());
   for (const ValueId id : results)
     needed[id] = true;
   for (ValueId id = program.size(); id-- > 0;) {
-    if (needed[id])
-      copies[id] = replace(id);
-    if (!needed[id] || copies[id])
+    if (!needed[id])
       continue;
-    for (unsigned i = 0; i < operandCount(program[id].primitive); ++i)
-      needed[program[id].operands[i]] = true;
+    const auto [primitive, type, operands, immediate] = program[id];
+    const unsigned count = operandCount(primitive);
+    if (primitive == Primitive::Load)
+      copies[id] = load(operandOf(immediate));
+    else if (isReduction(primitive) ||
+             (count == 0 && primitive != Primitive::Constant))
+      copies[id] = supply(id);
+    else
+      for (unsigned i = 0; i < count; ++i)
+        needed[operands[i]] = true;
   }
   for (ValueId id = 0; id < program.size(); ++id) {
     if (!needed[id] || copies[id])
@@ -80,7 +112,14 @@ std::vector<Scalar> TileRecipe::include(
     Instruction copy = program[id];
     for (unsigned i = 0; i < operandCount(copy.primitive); ++i)
       copy.operands[i] = copies[copy.operands[i]]->id;
-    copies[id] = builder.append(copy);
+    if (copy.primitive != Primitive::Gather) {
+      copies[id] = builder.append(copy);
+      continue;
+    }
+    const Access &access = kernel.loads[copy.immediate];
+    copies[id] = includeGather(
+        *this, operandOf(copy.immediate), *access.indirection,
+        reachOf(access, kernel.loops), {&builder, copy.operands[0]});
   }
   std::vector<Scalar> values;
   for (const ValueId id : results)
@@ -95,16 +134,9 @@ void TileRecipe::includeKernel(const Kernel &kernel, const Grid &grid,
   results.reserve(kernel.stores.size());
   for (const Store &output : kernel.stores)
     results.push_back(output.value);
-  const std::vector<Scalar> values = include(
-      kernel.program, results, [&](ValueId id) -> std::optional<Scalar> {
-        const auto [primitive, type, operands, index] = kernel.program[id];
-        if (primitive == Primitive::Load)
-          return load(
-              TileOperand::of(kernel.loads[index], grid, first + index));
-        if (primitive == Primitive::Constant || operandCount(primitive) != 0)
-          return std::nullopt;
-        return sum(primitive);
-      });
+  const std::vector<Scalar> values =
+      include(kernel, grid, first, results,
+              [&](ValueId id) { return sum(kernel.program[id].primitive); });
   first += kernel.loads.size();
   for (size_t i = 0; i < values.size(); ++i)
     store(TileOperand::of(kernel.stores[i].access, grid, first + i), values[i]);
@@ -121,7 +153,7 @@ TileProgram::TileProgram(CodeCache &cache, ScratchLayout &scratch,
     return;
 
   for (Instruction &instruction : code.program) {
-    if (instruction.primitive != Primitive::Load)
+    if (!isLoad(instruction.primitive))
       continue;
     ports.push_back(makePort(cache, scratch,
                              std::move(recipe.loads[instruction.immediate]),
@@ -156,7 +188,7 @@ bool TileProgram::tryMoveOnly(CodeCache &cache, const TileRecipe &recipe,
   const TileOperand &to = recipe.stores[0];
   if (bitWidth(from.type) != bitWidth(to.type) || bitWidth(to.type) == 4 ||
       from.outer.isGuarded() || to.outer.isGuarded() ||
-      from.columns.isConstant())
+      from.columns.isConstant() || from.buffer == Access::noBuffer)
     return false;
   onlyMover =
       makeMover(cache, {sideOf(from), sideOf(to), tiling.rows, tiling.columns,
@@ -175,7 +207,8 @@ TileProgram::Port TileProgram::makePort(CodeCache &cache,
   const bool uniform = columns.isConstant();
   port.code = {unpacked(type), uniform};
   port.width = bitWidth(port.code.type) / 8;
-  port.alwaysStaged = bitWidth(type) == 4 || (streaming && !local);
+  const bool isOffsets = buffer == Access::noBuffer;
+  port.alwaysStaged = bitWidth(type) == 4 || isOffsets || (streaming && !local);
 
   const bool consecutive =
       columns.isLinear() && (uniform || columns.at(1) == 1);
@@ -204,7 +237,7 @@ TileProgram::Port TileProgram::makePort(CodeCache &cache,
               stageColumns,         streaming};
   if (isStore)
     std::swap(route.from, route.to);
-  port.mover = makeMover(cache, route);
+  port.mover = isOffsets ? makeOffsetWriter(route) : makeMover(cache, route);
   return port;
 }
 
@@ -212,7 +245,8 @@ Corner TileProgram::cornerOf(const TileOperand &operand, const Memory &memory,
                              const Tile &tile) {
   if (operand.local)
     return {memory.locals[operand.buffer], operand.base, 0, 0};
-  return {memory.buffers[operand.buffer],
+  return {operand.buffer == Access::noBuffer ? nullptr
+                                             : memory.buffers[operand.buffer],
           addOffsets(operand.base, operand.outer.at(tile.outer)), tile.row,
           tile.column};
 }

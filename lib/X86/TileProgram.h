@@ -35,14 +35,19 @@ ElementType elementHolding(ScalarType type);
 class TileRecipe {
 public:
   Scalar load(TileOperand operand);
+  /// A Gather as TileCode has it, of an operand that is always in place.
+  Scalar gather(TileOperand operand, Scalar bytes);
   void store(TileOperand operand, Scalar value);
-  /// Copies what `results` need of `program`, and gives their new values.
-  /// `replace` is asked first for each instruction, and must answer for inputs.
-  std::vector<Scalar>
-  include(const Program &program, std::span<const ValueId> results,
-          const std::function<std::optional<Scalar>(ValueId)> &replace);
-  /// Adds the program, loads and stores of `kernel`, whose accesses are in
-  /// `grid` from number `first` on. `sum` gives the sums of a contraction.
+
+  /// Whether `value` is the same all along a row.
+  bool isUniform(Scalar value) const;
+  /// Copies what `results` need of the program of `kernel`, whose accesses are
+  /// in `grid` from number `first` on, and gives their new values. `supply`
+  /// gives the reductions and the sums of a contraction.
+  std::vector<Scalar> include(const Kernel &kernel, const Grid &grid,
+                              size_t first, std::span<const ValueId> results,
+                              const std::function<Scalar(ValueId)> &supply);
+  /// The same for all stores of `kernel`, which it adds too.
   void includeKernel(const Kernel &kernel, const Grid &grid, size_t first,
                      const std::function<Scalar(Primitive)> &sum = nullptr);
 
@@ -54,6 +59,8 @@ private:
   friend class TileProgram;
   std::vector<TileOperand> loads, stores;
   std::vector<ValueId> stored;
+  /// What isUniform() has found so far, by value.
+  mutable std::vector<bool> uniform;
 };
 
 /// The extents of the rows and columns, and those of the largest tile. A tile

@@ -38,6 +38,7 @@ private:
   Loop takeColumns(Loops &loops, size_t lead) const;
   Loop takeRows(Loops &loops, const Loop &columns) const;
   Loop takeAll(Loops &loops) const;
+  bool gathersRows(const Loop &columns) const;
   std::optional<size_t> findCrossing(const Loops &loops,
                                      const Loop &columns) const;
   int64_t stagedBytesPerElement(const Grid &grid) const;
@@ -84,7 +85,7 @@ size_t Scheduler::chooseLead(const Loops &loops, size_t candidates) const {
   std::vector<double> shares(accesses.size(), 1);
   for (const Loop &loop : loops)
     for (size_t i = 0; i < accesses.size(); ++i)
-      if (loop.terms[i].step() == 0)
+      if (loop.terms[i].step() == 0 && !accesses[i].indirection)
         shares[i] /= std::max<int64_t>(loop.extent, 1);
 
   std::vector<double> costs;
@@ -123,6 +124,16 @@ std::optional<size_t> Scheduler::findCrossing(const Loops &loops,
   return std::nullopt;
 }
 
+/// Whether a gather reads at least half a vector of consecutive elements along
+/// `columns`. Longer columns would make it fetch each lane by itself.
+bool Scheduler::gathersRows(const Loop &columns) const {
+  for (size_t i = 0; i < accesses.size(); ++i)
+    if (const Term &term = columns.terms[i];
+        accesses[i].indirection && term.isLinear() && term.at(1) == 1)
+      return columns.extent >= target.lanes() / 2;
+  return false;
+}
+
 /// The innermost loops of `lead`, as many as it takes to fill some vectors.
 Loop Scheduler::takeColumns(Loops &loops, size_t lead) const {
   if (loops.empty())
@@ -130,7 +141,7 @@ Loop Scheduler::takeColumns(Loops &loops, size_t lead) const {
   Loop columns = takeLast(loops);
   while (!loops.empty()) {
     const Loop &next = loops.back();
-    bool join = columns.extent < target.lanes() * 2;
+    bool join = columns.extent < target.lanes() * 2 && !gathersRows(columns);
     if (const std::optional<size_t> crossing = findCrossing(loops, columns)) {
       const ElementType type = accesses[*crossing].type;
       const bool crossesNext = next.terms[*crossing].step() == 1;
@@ -195,7 +206,8 @@ int64_t Scheduler::stagedBytesPerElement(const Grid &grid) const {
     const bool inPlace = columns.isLinear() && columns.at(1) == 1 &&
                          isReachable(grid.rows.terms[i], grid.rows.extent) &&
                          !grid.outer.terms[i].isGuarded() &&
-                         bitWidth(accesses[i].type) != 4;
+                         bitWidth(accesses[i].type) != 4 &&
+                         accesses[i].buffer != Access::noBuffer;
     if (!inPlace && !columns.isConstant())
       bytes += byteSize(accesses[i].type, 1);
   }

@@ -58,9 +58,14 @@ unsigned Emitter::chooseBatch(Run run, unsigned elements) const {
   return std::max(1U, std::min(elements, indexBudget()) / run.count);
 }
 
-Values Emitter::compute(ValueId id, size_t runNumber, Run run,
-                        const Results &results) const {
+Values Emitter::compute(ValueId id, const Point &point, size_t runNumber,
+                        Run run, const Results &results) const {
   const Instruction &instruction = program[id];
+  if (instruction.primitive == Primitive::Load)
+    return loads[instruction.immediate].load(point, run);
+  if (instruction.primitive == Primitive::Gather)
+    return loads[instruction.immediate].load(
+        point, run, results.at(instruction.operands[0])[runNumber]);
   Kind kind = kindOf(instruction.type);
   if (instruction.primitive == Primitive::Constant)
     return Values(run.count,
@@ -92,12 +97,8 @@ void Emitter::evaluate(std::span<const Point> points, Run run,
   for (ValueId id = 0; id < program.size(); ++id) {
     if (!needed[id])
       continue;
-    const Instruction &instruction = program[id];
     for (size_t number = 0; number < points.size(); ++number)
-      results[id].push_back(
-          instruction.primitive == Primitive::Load
-              ? loads[instruction.immediate].load(points[number], run)
-              : compute(id, number, run, results));
+      results[id].push_back(compute(id, points[number], number, run, results));
   }
 }
 

@@ -39,7 +39,7 @@ public:
 private:
   /// The most indices that one piece of straight code should handle.
   unsigned indexBudget() const;
-  Values compute(ValueId id, size_t runNumber, Run run,
+  Values compute(ValueId id, const Point &point, size_t runNumber, Run run,
                  const Results &results) const;
 
   const Space &space;

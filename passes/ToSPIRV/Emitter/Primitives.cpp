@@ -200,6 +200,7 @@ Value emitPrimitive(Primitive primitive, Kind result, const Values &operands,
         bitcast(call("FConvert", Kind::F16, operands), Kind::I16), result);
   case Primitive::Constant:
   case Primitive::Load:
+  case Primitive::Gather:
   case Primitive::Accumulator:
   case Primitive::SourceSum:
   case Primitive::WeightsSum:

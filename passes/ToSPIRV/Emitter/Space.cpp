@@ -72,7 +72,9 @@ std::optional<unsigned> innermostLoop(const Kernel &kernel,
 
 int64_t trafficOf(const Kernel &kernel, const Access &access) {
   Loops used = loopsBetween(0, kernel.loops.size());
-  std::erase_if(used, [&](unsigned loop) { return !access.map.uses(loop); });
+  std::erase_if(used, [&](unsigned loop) {
+    return !access.indirection && !access.map.uses(loop);
+  });
   return typical(extentOf(kernel, used)) * bitWidth(access.type);
 }
 

@@ -4,6 +4,8 @@
 
 #include <algorithm>
 
+#include <numeric>
+
 namespace postfuse::shader {
 
 /// The type in which `bits` are moved.
@@ -17,6 +19,8 @@ unsigned View::pieceOf(Run run) const {
   std::vector<Size> sizes = map.boundaries(run.dimension);
   const Dimension &dimension = space->dimensions[run.dimension];
   unsigned limit = run.count;
+  if (isContiguous(run) && indirection)
+    sizes.push_back(indirection->stride);
   if (isContiguous(run))
     limit = std::min<unsigned>(limit, accessBits / bitWidth(type));
   else if (dimension.padded)
@@ -40,9 +44,25 @@ Value View::addressOf(const Value &offset) const {
   return base + resizeUnsigned(offset, Kind::I64) * (bitWidth(type) / 8);
 }
 
-Values View::loadPiece(const Point &point, Run piece) const {
+FlatMap::Place View::placeOf(const Point &point,
+                             const std::optional<Value> &index) const {
+  FlatMap::Place place = map.at(point);
+  if (!index)
+    return place;
   Shader &shader = space->shader;
-  auto [offset, wanted] = map.at(point);
+  Value extent = shader.index(indirection->extent);
+  Value inside = resizeSigned(
+      select(*index < 0, shader.constant(index->kind(), 0), *index),
+      extent.kind());
+  Value clamped = select(*index < extent, inside, extent - 1);
+  return {place.offset + clamped * shader.index(indirection->stride),
+          place.guarded & (shader.index(0) < extent)};
+}
+
+Values View::loadPiece(const Point &point, Run piece,
+                       const std::optional<Value> &index) const {
+  Shader &shader = space->shader;
+  auto [offset, wanted] = placeOf(point, index);
   Value safe = shader.boolean(true);
   for (unsigned dimension = 0; dimension < point.size(); ++dimension) {
     if (space->dimensions[dimension].padded)
@@ -69,18 +89,41 @@ Values View::loadPiece(const Point &point, Run piece) const {
     return words;
   Value left = shader.index(along.extent) - point[piece.dimension].index;
   Values elements = unpack(words, type, piece.count);
-  for (unsigned index = 1; index < piece.count; ++index)
-    elements[index] = select(shader.i32(index) < left, elements[index], 0);
+  for (unsigned lane = 1; lane < piece.count; ++lane)
+    elements[lane] = select(shader.i32(lane) < left, elements[lane], 0);
   return pack(elements, bitWidth(type));
 }
 
-Values View::load(const Point &point, Run run) const {
-  unsigned served = pieceOf(run);
+Values View::loadOffsets(const Point &point, Run run) const {
+  Values offsets;
+  for (unsigned lane = 0; lane < run.count; ++lane) {
+    auto [offset, guarded] = map.at(point.moved(run.dimension, lane));
+    offsets.push_back(
+        resizeSigned(select(guarded, offset, 0), kindOf(carrierOf(type))));
+  }
+  return offsets;
+}
+
+/// The largest count that divides `limit`, and for which each piece of that
+/// many `indices` is one value. The builder gives equal values one handle.
+static unsigned countShared(const Values &indices, unsigned limit) {
+  for (unsigned lane = 1; lane < indices.size(); ++lane)
+    if (indices[lane].handle != indices[lane - 1].handle ||
+        indices[lane].known != indices[lane - 1].known)
+      limit = std::gcd(limit, lane);
+  return limit;
+}
+
+Values View::load(const Point &point, Run run, const Values &indices) const {
+  if (buffer == Access::noBuffer)
+    return loadOffsets(point, run);
+  unsigned served = countShared(indices, pieceOf(run));
   Run piece{run.dimension, isContiguous(run) ? served : 1};
   Values elements;
   while (elements.size() < run.count) {
-    Values words =
-        loadPiece(point.moved(run.dimension, elements.size()), piece);
+    Values words = loadPiece(
+        point.moved(run.dimension, elements.size()), piece,
+        indirection ? std::optional(indices[elements.size()]) : std::nullopt);
     for (const Value &element : unpack(words, type, piece.count))
       elements.insert(elements.end(), served / piece.count, element);
   }

@@ -14,15 +14,15 @@ class View {
 public:
   View(const Space &space, const Access &access)
       : map(space, access.map), type(access.type), space(&space),
-        buffer(access.buffer) {}
+        buffer(access.buffer), indirection(access.indirection) {}
 
   /// How many consecutive indices one instruction can move, at most 16 bytes.
   unsigned contiguousCount(unsigned dimension) const;
   /// Whether all indices of `run` read one element.
   bool isUniform(Run run) const;
 
-  /// The elements of a run, as carriers.
-  Values load(const Point &point, Run run) const;
+  /// The elements of a run, as carriers. A gather has an index for each.
+  Values load(const Point &point, Run run, const Values &indices = {}) const;
   /// The same, packed in words.
   Values loadWords(const Point &point, Run run) const;
   void store(const Point &point, Run run, const Values &carriers) const;
@@ -37,13 +37,18 @@ private:
     return map.strideAlong(run.dimension) == 1;
   }
   Value addressOf(const Value &offset) const;
-  Values loadPiece(const Point &point, Run piece) const;
+  Values loadOffsets(const Point &point, Run run) const;
+  FlatMap::Place placeOf(const Point &point,
+                         const std::optional<Value> &index) const;
+  Values loadPiece(const Point &point, Run piece,
+                   const std::optional<Value> &index = {}) const;
   void storePiece(const Point &point, unsigned dimension,
                   const Values &carriers) const;
   void write(const Value &offset, const Values &carriers) const;
 
   const Space *space;
   unsigned buffer;
+  std::optional<Indirection> indirection;
 };
 
 } // namespace postfuse::shader

@@ -1,6 +1,6 @@
 #include "ToSPIRV/Generators/Generators.h"
 
-#include "Core/Arena.h"
+#include "Core/Accesses.h"
 #include "ToSPIRV/Generators/Product.h"
 
 #include <algorithm>
@@ -23,8 +23,12 @@ static Size magnitudeOf(const Size &size) {
   return sum;
 }
 
-static Size offsetBound(const IndexMap &map) {
-  Size bound = map.base;
+static Size offsetBound(const Access &access) {
+  const IndexMap &map = access.map;
+  Size bound =
+      access.buffer == Access::noBuffer ? magnitudeOf(map.base) : map.base;
+  if (const auto &indirection = access.indirection)
+    bound = bound + magnitudeOf(indirection->stride) * indirection->extent;
   for (const Digit &digit : map.digits) {
     int64_t largestEntry = 0;
     for (int64_t entry : digit.table)
@@ -40,10 +44,11 @@ static Size offsetBound(const IndexMap &map) {
 static std::vector<Size> boundsOf(const Kernel &kernel) {
   std::vector<Size> bounds = {extentOf(kernel, keptLoops(kernel)),
                               extentOf(kernel, reducedLoops(kernel))};
-  for (const Access *access : readsOf(kernel))
-    bounds.push_back(offsetBound(access->map));
-  for (const Store &store : kernel.stores)
-    bounds.push_back(offsetBound(store.access.map));
+  forEachAccess(kernel, [&](const Access &access) {
+    bounds.push_back(offsetBound(access));
+    if (access.indirection)
+      bounds.push_back(access.indirection->extent);
+  });
   return bounds;
 }
 

@@ -47,7 +47,8 @@ std::optional<Turn> findTurn(const Kernel &kernel) {
 
   Turn turn;
   for (ValueId id = 0; id < kernel.program.size(); ++id)
-    if (kernel.program[id].primitive == Primitive::Load && innermost(id) &&
+    if (kernel.program[id].primitive == Primitive::Load &&
+        accessOf(id).buffer != Access::noBuffer && innermost(id) &&
         innermost(id) != order.front() && accessOf(id).map.uses(order.front()))
       turn.loads.push_back(id);
   if (turn.loads.empty())
