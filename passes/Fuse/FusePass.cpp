@@ -18,13 +18,13 @@ namespace postfuse {
 
 using namespace graph;
 
-/// A copy of the ops of `unit`, in a chain unless there is just one. Returns
-/// the copies of its outputs.
+/// A copy of the ops of `unit`, in a chain unless there is just one. A concat
+/// needs a chain to be a kernel. Returns the copies of its outputs.
 static SmallVector<Value> copyUnit(OpBuilder &builder, const fuse::Unit &unit) {
   OpBuilder::InsertionGuard guard(builder);
   Location location = unit.ops.back()->getLoc();
   ChainOp chain;
-  if (unit.ops.size() > 1) {
+  if (unit.ops.size() > 1 || unit.isFusedConcat) {
     chain =
         ChainOp::create(builder, location, ValueRange(unit.outputs).getTypes());
     builder.createBlock(&chain.getRegion());

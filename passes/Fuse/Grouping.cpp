@@ -56,6 +56,7 @@ public:
 private:
   void visitForeign(Operation *op);
   void visitCheap(Operation *op);
+  void visitConcat(ConcatOp op);
   void storeThroughViews(Value factor);
 
   void place(Operation *op);
@@ -357,7 +358,8 @@ void Grouper::place(Operation *op) {
 void Grouper::storeThroughViews(Value factor) {
   Operation *last = nullptr;
   Operation *op = factor.getDefiningOp();
-  for (; floating.contains(op); op = op->getOperand(0).getDefiningOp()) {
+  for (; floating.contains(op) && !isa<IotaOp>(op);
+       op = op->getOperand(0).getDefiningOp()) {
     if (!isa<ReshapeOp>(op) && !scatters(op))
       last = nullptr;
     else if (!last)
@@ -373,7 +375,8 @@ void Grouper::storeThroughViews(Value factor) {
 }
 
 void Grouper::visitCheap(Operation *op) {
-  if (scatters(op) || scattered.contains(op->getOperand(0).getDefiningOp()))
+  if (scatters(op) || (!isa<IotaOp>(op) &&
+                       scattered.contains(op->getOperand(0).getDefiningOp())))
     scattered.insert(op);
   // A contraction packs constants by itself, but others would gather them in
   // each call.
@@ -392,6 +395,32 @@ void Grouper::visitCheap(Operation *op) {
   }
   scattered.erase(op);
   settle(op);
+}
+
+/// A concat either is computed like any other op, or stands alone. Lowering
+/// then has the kernels of its parts store into its result.
+void Grouper::visitConcat(ConcatOp op) {
+  auto isCostly = [&](Value part) {
+    // A slice is read in place, from a tensor that is stored anyway.
+    Operation *source = part.getDefiningOp();
+    while (floating.contains(source) && !isa<IotaOp, SliceOp>(source))
+      source = source->getOperand(0).getDefiningOp();
+    Group *group = owners.lookup(source);
+    return group && source->hasOneUse() &&
+           (group->core() || isa<GatherOp>(source));
+  };
+  std::optional<StringRef> reason = findReasonToStoreParts(op, isCostly);
+  if (constantWork.contains(op))
+    reason = "it is done once, and each part is moved fastest by itself";
+  if (!reason && tryPlace(op))
+    return;
+  remarkDeclined(op, "fuse",
+                 "the parts of concat keep their own kernels: " +
+                     reason.value_or("no nest of loops indexes them all"));
+  for (Value part : op.getInputs())
+    if (floating.contains(part.getDefiningOp()))
+      settle(part.getDefiningOp());
+  own(groups.emplace_back(Group{op}), op, sourcesOf(op.getOperation()));
 }
 
 void Grouper::visitForeign(Operation *op) {
@@ -418,6 +447,7 @@ SmallVector<Unit, 0> Grouper::collectUnits() {
         if (!members.contains(input.getDefiningOp()))
           stored.insert(input);
     units.push_back({std::move(ops)});
+    units.back().isFusedConcat = isa<ConcatOp>(op) && group->placement;
     for (Operation *member : units.back().ops)
       if (owners.lookup(member) == group)
         llvm::append_range(units.back().outputs, member->getResults());
@@ -438,6 +468,8 @@ SmallVector<Unit, 0> Grouper::run() {
       visitForeign(&op);
     } else if (isCheapToRedo(&op)) {
       visitCheap(&op);
+    } else if (auto concat = dyn_cast<ConcatOp>(op)) {
+      visitConcat(concat);
     } else {
       if (auto product = dyn_cast<InnerProductOp>(op)) {
         storeThroughViews(product.getSource());

@@ -20,6 +20,8 @@ struct Unit {
   llvm::SmallVector<mlir::Operation *> ops;
   /// The values that others take from this unit.
   llvm::SmallVector<mlir::Value> outputs;
+  /// Whether it is a concat that is a kernel by itself.
+  bool isFusedConcat = false;
 };
 
 /// The units that do the work of `block`, in an order in which they can run.

@@ -1,6 +1,7 @@
 #include "Fuse/Policy.h"
 
 #include "Core/Error.h"
+#include "Expand/Elementwise.h"
 #include "Graph/Tensors.h"
 #include "Lower/GraphOps.h"
 
@@ -37,6 +38,27 @@ static bool isSimple(Operation *op) {
                             eltwise.getAlgorithm());
 }
 
+std::optional<StringRef>
+findReasonToStoreParts(ConcatOp op, function_ref<bool(Value)> isCostly) {
+  // A shared kernel computes every part for every element.
+  constexpr size_t mostParts = 4;
+  // Up to here that costs less than launching a kernel for each.
+  constexpr int64_t fewElements = 4096;
+  if (op.getInputs().size() > mostParts)
+    return "it has too many parts to compute each for every element";
+  if (llvm::any_of(op.getInputs(), isCostly))
+    return "a part comes from a product, a reduction or a gather";
+  RankedTensorType type = tensorTypeOf(op);
+  if (type.hasStaticShape() && type.getNumElements() <= fewElements)
+    return std::nullopt;
+  auto canFuse = [](Operation *user) {
+    return isElementwise(user) || isa<ReduceOp>(user);
+  };
+  if (!op->hasOneUse() || !canFuse(*op->user_begin()))
+    return "its result is large, and has to be in memory anyway";
+  return std::nullopt;
+}
+
 void checkRepeatedWork(const Placement &placement, ArrayRef<Operation *> ops) {
   Size iterations = product(placement.anchorPosition().shape);
   int repeated = 0;
@@ -48,6 +70,9 @@ void checkRepeatedWork(const Placement &placement, ArrayRef<Operation *> ops) {
     if (!isSimple(op))
       fail("it would repeat ", describe(op),
            " for each element that it is broadcast to");
+    // An index is computed once for a row that it picks.
+    if (llvm::all_of(placement.nodesOf(result), std::mem_fn(&Node::isIndex)))
+      continue;
     if (++repeated > mostRepeatedOps)
       fail("it would repeat more than ", mostRepeatedOps,
            " ops for each element that they are broadcast to");

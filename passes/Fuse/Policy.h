@@ -11,6 +11,13 @@ namespace postfuse::fuse {
 /// neighbours, so that reading through it is slower than reading its result.
 bool scatters(mlir::Operation *op);
 
+/// Why the parts of `op` are better stored straight into its result than
+/// computed side by side in one kernel, if they are. `isCostly` tells whether a
+/// part comes from a kernel that no concat can join.
+std::optional<llvm::StringRef>
+findReasonToStoreParts(graph::ConcatOp op,
+                       llvm::function_ref<bool(mlir::Value)> isCostly);
+
 /// Throws Error if `placement` broadcasts the results of `ops`, and so repeats
 /// them, at more cost than a kernel of their own would have.
 void checkRepeatedWork(const lower::Placement &placement,

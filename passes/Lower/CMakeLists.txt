@@ -1,13 +1,16 @@
 postfuse_tablegen(Passes.td Passes.h.inc -gen-pass-decls -name Lower)
 
 postfuse_library(PostfuseLower USES_MLIR
+  Concatenation.cpp
   Constants.cpp
   Decompose.cpp
   Emit.cpp
   Extents.cpp
   GraphOps.cpp
   Indexing.cpp
+  Indirection.cpp
   LowerPass.cpp
+  Nests.cpp
   Placement.cpp
   Position.cpp
   Prepare.cpp

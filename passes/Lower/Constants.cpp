@@ -31,6 +31,12 @@ static std::optional<double> findBits(Value value) {
          bitWidth(elementTypeOf(value));
 }
 
+/// Whether `op` is an `OpType`, or a chain that has one.
+template <typename OpType> static bool contains(Operation *op) {
+  return op->walk([](OpType) { return WalkResult::interrupt(); })
+      .wasInterrupted();
+}
+
 namespace {
 
 struct ConstantValues {
@@ -47,17 +53,21 @@ struct ConstantValues {
   /// Records the results of `op` if they are constants, and tells whether they
   /// are worth keeping.
   bool addComputed(Operation *op) {
+    bool joins = contains<ConcatOp>(op);
     double footprint = 0;
     for (Value input : inputsOf(op)) {
       if (!footprints.contains(input))
         return false;
-      footprint = std::max(footprint, footprints[input]);
+      footprint = joins ? footprint + footprints[input]
+                        : std::max(footprint, footprints[input]);
     }
     if (!llvm::all_of(op->getResults(), findBits))
       return false;
-    bool isSmall = llvm::all_of(op->getResults(), [&](Value result) {
-      return *findBits(result) < enlargement * footprint;
-    });
+    // Gathering anew would be slower than reading even a large result.
+    bool isSmall = contains<GatherOp>(op) ||
+                   llvm::all_of(op->getResults(), [&](Value result) {
+                     return *findBits(result) < enlargement * footprint;
+                   });
     for (Value result : op->getResults())
       footprints[result] = isSmall ? *findBits(result) : footprint;
     return isSmall;

@@ -13,6 +13,7 @@ bool isGivenConstant(mlir::Value value);
 /// Those read only given constants of static shape, and each other.
 /// Work that enlarges a constant is left out, unless it only leads to a
 /// small one: reading the larger tensor would cost more than redoing the work.
+/// A gather is always done once.
 llvm::DenseSet<mlir::Operation *> findConstantWork(mlir::func::FuncOp function);
 
 } // namespace postfuse::lower

@@ -294,7 +294,7 @@ static bool isQuantizedConstant(Factor factor) {
   bool isDequantized = factor.zeroPoint() || factor.varies(factor.scale());
   Value tensor = factor.tensor();
   while (Operation *op = tensor.getDefiningOp()) {
-    if (!isCheapToRedo(op))
+    if (!isCheapToRedo(op) || isa<IotaOp>(op))
       break;
     isDequantized |= isDequantization(op);
     tensor = op->getOperand(0);

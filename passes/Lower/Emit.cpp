@@ -9,8 +9,11 @@
 #include "Expand/Elementwise.h"
 #include "Graph/Tensors.h"
 #include "Lower/GraphOps.h"
+#include "Lower/Indirection.h"
 #include "Lower/Products.h"
 #include "Lower/Sums.h"
+
+#include <map>
 
 using namespace mlir;
 
@@ -38,22 +41,31 @@ public:
       : shapes(shapes), placement(placement),
         nest(placement.indexing().loops()) {}
 
-  EmittedKernel run(ValueRange outputs) &&;
+  EmittedKernel run(ValueRange outputs, ArrayRef<SharedOutput> shared) &&;
 
 private:
   Access makeAccess(KernelInput input, ElementType type, const IndexMap &map);
   Access makeAccess(Read read);
+  unsigned numberOf(const Access &access);
   Scalar load(const Access &access);
+  Scalar loadOffset(const IndexMap &map, ElementType type);
+  Scalar gather(const Node &node);
   Scalar fillOutside(Scalar value, const IndexMap &bounds, Scalar padding);
 
   Scalar valueOf(const Node &node);
   Scalar compute(const Node &node);
   Scalar contract(const Node &node);
+  Scalar pick(const Node &node);
+  Scalar count(const Node &node);
+  Scalar join(const Node &node, ArrayRef<Scalar> parts);
+  void computeUnder(std::optional<unsigned> indirectLoop);
   void computeAll(ArrayRef<const Node *> stored);
 
   Destination destinationOf(unsigned output, Value tensor) const;
   void store(const Destination &destination, const Position &position,
              Scalar value, const Position &loopPosition);
+  void clearPadding(const Destination &destination, bool isWhole);
+  void storeParts(unsigned output, const SharedOutput &shared);
   void storeQuantized(unsigned output, OpResult result);
   void storeAppended(unsigned output, QuantizeWeightsOp op, Scalar weight,
                      ArrayRef<Scalar> compensations);
@@ -65,8 +77,13 @@ private:
 
   ProgramBuilder builder;
   DenseMap<const Node *, Scalar> scalars;
+  /// The nodes to compute, in order, by the last indirect loop that they use.
+  std::map<std::optional<unsigned>, SmallVector<const Node *>> due;
+  /// The index that each indirect loop stands for.
+  DenseMap<unsigned, Scalar> indices;
   Kernel kernel;
   llvm::MapVector<KernelInput, SmallVector<unsigned, 1>> loadsByInput;
+  SmallVector<unsigned, 1> offsetLoads;
 };
 
 } // namespace
@@ -89,15 +106,39 @@ Access Emitter::makeAccess(Read read) {
   return makeAccess(node.value, read.type, *node.offset);
 }
 
-Scalar Emitter::load(const Access &access) {
-  SmallVector<unsigned, 1> &known = loadsByInput.begin()[access.buffer].second;
+unsigned Emitter::numberOf(const Access &access) {
+  SmallVector<unsigned, 1> &known =
+      access.buffer == Access::noBuffer
+          ? offsetLoads
+          : loadsByInput.begin()[access.buffer].second;
   auto *same = llvm::find_if(
       known, [&](unsigned index) { return kernel.loads[index] == access; });
   if (same == known.end()) {
     same = &known.emplace_back(kernel.loads.size());
     kernel.loads.push_back(access);
   }
-  return builder.input(Primitive::Load, carrierOf(access.type), *same);
+  return *same;
+}
+
+Scalar Emitter::load(const Access &access) {
+  return builder.input(Primitive::Load, carrierOf(access.type),
+                       numberOf(access));
+}
+
+Scalar Emitter::loadOffset(const IndexMap &map, ElementType type) {
+  return load({Access::noBuffer, type, canonical(map, nest.extents())});
+}
+
+/// Loads `node`, whose offset uses an indirect loop.
+Scalar Emitter::gather(const Node &node) {
+  auto [map, indirection, index] = separateIndices(
+      *node.offset, nest, [&](unsigned loop) { return indices.at(loop); });
+  Access access = makeAccess(node.value, elementTypeOf(node.value), map);
+  access.indirection = indirection;
+  return builder.append({Primitive::Gather,
+                         carrierOf(access.type),
+                         {index.id},
+                         numberOf(access)});
 }
 
 /// `value` where `bounds` holds, and `padding` elsewhere. Each load behind
@@ -128,6 +169,8 @@ Scalar Emitter::valueOf(const Node &node) {
     return carrierConstant(builder, type, *bits);
   if (product(shapes.shapeOf(node.value)) == 0)
     return carrierConstant(builder, type, 0);
+  if (nest.findIndirectLoop(canonical(*node.offset, nest.extents())))
+    return gather(node);
   return load(makeAccess({&node, type}));
 }
 
@@ -145,21 +188,69 @@ Scalar Emitter::contract(const Node &node) {
     contraction.weightsScale = makeAccess(*reads.weightsScale);
   contraction.dequantizedType = reads.dequantizedType;
 
-  Size terms = product(std::span(nest.extents()).last(placement.reducedAxes()));
+  Size terms = product(nest.ownExtents().last(placement.reducedAxes()));
   return expandProduct(
       op, reads.afterSum, terms, builder,
       [&](const Node &parameter) { return valueOf(parameter); });
+}
+
+Scalar Emitter::pick(const Node &node) {
+  auto op = node.value.getDefiningOp<GatherOp>();
+  Scalar zero = carrierConstant(builder, elementTypeOf(op), 0);
+  if (!node.operands[0])
+    return zero;
+  if (node.indirectLoop) {
+    indices.insert(
+        {*node.indirectLoop,
+         toIndex(valueOf(*node.operands[1]), elementTypeOf(op.getIndices()))});
+    computeUnder(node.indirectLoop);
+  }
+  Scalar element = valueOf(*node.operands[0]);
+  const Size &extent = shapes.shapeOf(op.getData())[op.getAxis()];
+  if (extent.isConstant() ||
+      (node.operands[0]->offset &&
+       builder[element.id].primitive == Primitive::Gather))
+    return element;
+  // What is computed from no element need not be zero.
+  return select(equal(loadOffset({extent}, ElementType::S64), 0), zero,
+                element);
+}
+
+Scalar Emitter::count(const Node &node) {
+  auto op = node.value.getDefiningOp<IotaOp>();
+  Position position =
+      placement.indexing().isolate(op, op.getAxis(), node.position);
+  ElementType type = elementTypeOf(op);
+  return wrap(
+      loadOffset(position.coordinates[op.getAxis()] + position.bounds,
+                 bitWidth(type) == 64 ? ElementType::S64 : ElementType::S32),
+      type);
+}
+
+/// The element of a concat, given that of each of its parts.
+Scalar Emitter::join(const Node &node, ArrayRef<Scalar> parts) {
+  Scalar element = parts.back();
+  for (auto [part, value] : llvm::zip(node.operands, parts.drop_back()))
+    if (product(shapes.shapeOf(part->value)) != 0)
+      element = fillOutside(value, part->position.bounds, element);
+  return element;
 }
 
 Scalar Emitter::compute(const Node &node) {
   Operation *op = node.value.getDefiningOp();
   if (isa<InnerProductOp>(op))
     return contract(node);
+  if (isa<GatherOp>(op))
+    return pick(node);
+  if (isa<IotaOp>(op))
+    return count(node);
 
   SmallVector<Scalar> operands;
   for (const Node *operand : node.operands)
     if (operand)
       operands.push_back(valueOf(*operand));
+  if (isa<ConcatOp>(op))
+    return join(node, operands);
   if (isa<PadOp>(op))
     return fillOutside(operands[0], node.operands[0]->position.bounds,
                        operands[1]);
@@ -195,7 +286,14 @@ void Emitter::computeAll(ArrayRef<const Node *> stored) {
   for (Operation *op : placement.ops())
     for (const Node *node : placement.nodesOf(op->getResult(0)))
       if (needed.contains(node))
-        scalars.insert({node, compute(*node)});
+        due[nest.findIndirectLoop(node->flat)].push_back(node);
+  computeUnder(std::nullopt);
+}
+
+/// What leads to a gather's data waits for its index.
+void Emitter::computeUnder(std::optional<unsigned> indirectLoop) {
+  for (const Node *node : due[indirectLoop])
+    scalars.insert({node, compute(*node)});
 }
 
 //===----------------------------------------------------------------------===//
@@ -219,31 +317,58 @@ static bool isPartOf(const Position &position, const Position &loopPosition,
   return true;
 }
 
+/// Clears the half of a byte that may follow the last element and, if
+/// `isWhole`, all before it too.
+void Emitter::clearPadding(const Destination &destination, bool isWhole) {
+  const auto &[output, type, shape, layout, begin, skipsZeros] = destination;
+  Size footprint = layout.footprint(shapes.padded(shape, layout));
+  auto bytesOf = [&, bits = bitWidth(type)](const Size &elements) {
+    return bits < 8 ? shapes.quotient(elements + 1, 2) : elements * (bits / 8);
+  };
+  if (isWhole)
+    kernel.cleared.push_back({output, bytesOf(begin), bytesOf(footprint)});
+  if (bitWidth(type) < 8 && layout.strides.empty()) {
+    Size wholeBytes = shapes.quotient(footprint, 2);
+    if (Size rest = bytesOf(footprint) - wholeBytes; rest != 0)
+      kernel.cleared.push_back({output, wholeBytes, rest});
+  }
+}
+
+void Emitter::storeParts(unsigned output, const SharedOutput &shared) {
+  Destination whole = destinationOf(output, shared.op);
+  if (shared.isFirst)
+    clearPadding(whole,
+                 shapes.padded(whole.shape, whole.layout) != whole.shape);
+  size_t storeCount = kernel.stores.size();
+  const Indexing &indexing = placement.indexing();
+  for (const auto &[part, value] : shared.parts) {
+    if (product(shapes.shapeOf(value)) == 0)
+      continue;
+    const Node &home = *placement.homeOf(value);
+    IndexMap offset = indexing.offset(
+        shared.op,
+        indexing.pushPart(shared.op, part.number, part.begin, home.position));
+    kernel.stores.push_back(
+        {{output, whole.type, canonical(offset, nest.extents())},
+         valueOf(home).id});
+  }
+  if (kernel.stores.size() == storeCount)
+    kernel.cleared.push_back({output, 0, 0});
+}
+
 /// Stores `value` at `position`, and zeros in the padding: by the same store if
 /// the loops reach it as `loopPosition`, and else by clearing the tensor first.
 void Emitter::store(const Destination &destination, const Position &position,
                     Scalar value, const Position &loopPosition) {
   const auto &[output, type, shape, layout, begin, skipsZeros] = destination;
   Shape padded = shapes.padded(shape, layout);
-  Size footprint = layout.footprint(padded);
-  auto bytesOf = [&, bits = bitWidth(type)](const Size &elements) {
-    return bits < 8 ? shapes.quotient(elements + 1, 2) : elements * (bits / 8);
-  };
-
   bool reachesPadding =
       !skipsZeros && padded != shape && loopPosition.shape == padded &&
       position.shape == shape && isPartOf(position, loopPosition, nest);
-  if (reachesPadding) {
+  if (reachesPadding)
     value =
         fillOutside(value, position.bounds, builder.constant(value.type(), 0));
-  } else if (skipsZeros || padded != shape) {
-    kernel.cleared.push_back({output, bytesOf(begin), bytesOf(footprint)});
-  }
-  if (bitWidth(type) < 8 && layout.strides.empty()) {
-    Size wholeBytes = shapes.quotient(footprint, 2);
-    if (Size rest = bytesOf(footprint) - wholeBytes; rest != 0)
-      kernel.cleared.push_back({output, wholeBytes, rest});
-  }
+  clearPadding(destination, !reachesPadding && (skipsZeros || padded != shape));
 
   // With no elements, a map may have lost the loop that keeps it from storing.
   // Clearing no bytes still marks the buffer as this kernel's.
@@ -319,15 +444,20 @@ void Emitter::storeQuantized(unsigned output, OpResult result) {
           keptAxesOf(placement.loopPosition()));
 }
 
-EmittedKernel Emitter::run(ValueRange outputs) && {
-  kernel.loops = nest.extents();
+EmittedKernel Emitter::run(ValueRange outputs,
+                           ArrayRef<SharedOutput> shared) && {
+  llvm::append_range(kernel.loops, nest.ownExtents());
   kernel.reducedAxes = placement.reducedAxes();
   auto elements = llvm::map_to_vector<1>(outputs, [&](Value output) {
     return placement.findStore(output.getDefiningOp()->getResult(0))
         .value_or(StoredElement());
   });
-  computeAll(llvm::map_to_vector(
-      elements, [](const StoredElement &element) { return element.node; }));
+  auto nodes = llvm::map_to_vector(
+      elements, [](const StoredElement &element) { return element.node; });
+  for (const SharedOutput &output : shared)
+    for (Value value : llvm::make_second_range(output.parts))
+      nodes.push_back(placement.homeOf(value));
+  computeAll(nodes);
   for (auto [index, output, element] : llvm::enumerate(outputs, elements)) {
     if (output.getDefiningOp<QuantizeWeightsOp>()) {
       storeQuantized(index, cast<OpResult>(output));
@@ -339,15 +469,14 @@ EmittedKernel Emitter::run(ValueRange outputs) && {
           placement.loopPosition());
   }
 
+  for (auto [index, output] : llvm::enumerate(shared))
+    storeParts(outputs.size() + index, output);
+
   auto stored = llvm::map_to_vector(
       kernel.stores, [](const Store &store) { return store.value; });
   kernel.program = builder.extract(stored);
-  for (auto [store, value] : llvm::zip(kernel.stores, stored)) {
+  for (auto [store, value] : llvm::zip(kernel.stores, stored))
     store.value = value;
-    store.access.buffer += loadsByInput.size();
-  }
-  for (ClearedBytes &bytes : kernel.cleared)
-    bytes.buffer += loadsByInput.size();
   return {std::move(kernel), llvm::to_vector(loadsByInput.keys())};
 }
 
@@ -378,19 +507,24 @@ static std::optional<Shape> findPaddedLoops(ShapeAnalysis &shapes,
 }
 
 EmittedKernel emitKernel(ShapeAnalysis &shapes, ArrayRef<Operation *> ops,
-                         ValueRange outputs) {
+                         ValueRange outputs, ArrayRef<SharedOutput> shared) {
   if (ops.empty())
     fail("the chain is empty");
   auto checkOutputs = [&](const Placement &placement) {
     for (Value output : outputs)
       placement.checkStorable(output);
+    for (const SharedOutput &output : shared)
+      for (Value value : llvm::make_second_range(output.parts))
+        if (!placement.homeOf(value) ||
+            value.getDefiningOp<QuantizeWeightsOp>())
+          fail("the loops do not visit each element of the part");
   };
   Placement placement = Placement::find(shapes, ops, checkOutputs);
   if (std::optional<Shape> padded =
           findPaddedLoops(shapes, placement, outputs)) {
     try {
       return Emitter(shapes, placement.extendTo(*padded, checkOutputs))
-          .run(outputs);
+          .run(outputs, shared);
     } catch (const Error &error) {
       remarkDeclined(ops.back(), "store-padding",
                      Twine("the result is cleared first, as the loops cannot "
@@ -398,7 +532,7 @@ EmittedKernel emitKernel(ShapeAnalysis &shapes, ArrayRef<Operation *> ops,
                          error.what());
     }
   }
-  return Emitter(shapes, placement).run(outputs);
+  return Emitter(shapes, placement).run(outputs, shared);
 }
 
 } // namespace postfuse::lower

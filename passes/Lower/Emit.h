@@ -8,17 +8,33 @@ namespace postfuse::lower {
 /// A tensor, or a number for which a constant of rank 0 has to be made.
 using KernelInput = llvm::PointerUnion<mlir::Attribute, mlir::Value>;
 
-/// A kernel whose buffers are first `inputs`, and then its outputs.
+/// A kernel whose reads number `inputs`, and whose writes number its outputs.
 struct EmittedKernel {
   Kernel kernel;
   llvm::SmallVector<KernelInput> inputs;
 };
 
-/// The one kernel that computes `ops` and stores `outputs`. Throws Error with
-/// the reason if there is none.
+/// One operand of a concat, and where it begins on the axis.
+struct Part {
+  unsigned number = 0;
+  Size begin;
+};
+
+/// A concat's result, of which a kernel computes and stores some `parts`.
+struct SharedOutput {
+  mutable graph::ConcatOp op;
+  /// Each with the value of the kernel that it is.
+  llvm::SmallVector<std::pair<Part, mlir::Value>, 1> parts;
+  /// Whether no earlier kernel stores a part, so this one clears any padding.
+  bool isFirst = false;
+};
+
+/// The one kernel that computes `ops` and stores `outputs` and then `shared`.
+/// Throws Error with the reason if there is none.
 EmittedKernel emitKernel(ShapeAnalysis &shapes,
                          llvm::ArrayRef<mlir::Operation *> ops,
-                         mlir::ValueRange outputs);
+                         mlir::ValueRange outputs,
+                         llvm::ArrayRef<SharedOutput> shared = {});
 
 } // namespace postfuse::lower
 

@@ -100,6 +100,24 @@ struct AgreementCollector {
            {op, axis}});
   }
 
+  void collect(GatherOp op) {
+    for (unsigned index = 0; index < rankOf(op); ++index)
+      for (Axis axis :
+           {Axis{op.getIndices(), index}, Axis{op.getData(), index}}) {
+        if (axis.staticExtent() != 1)
+          agreements.push_back({axis, {op, index}});
+        if (index == op.getAxis())
+          break;
+      }
+  }
+
+  void collect(ConcatOp op) {
+    for (Value part : op.getInputs())
+      for (unsigned axis = 0; axis < rankOf(op); ++axis)
+        if (axis != op.getAxis())
+          agreements.push_back({{part, axis}, {op, axis}});
+  }
+
   void collect(ShuffleOp op) { same(op.getInput(), op); }
   void collect(BroadcastOp op) { broadcasts(op.getInput(), op); }
 };
@@ -109,10 +127,10 @@ struct AgreementCollector {
 SmallVector<Agreement> agreementsOf(Operation *op) {
   AgreementCollector collector;
   TypeSwitch<Operation *>(op)
-      .Case<BroadcastOp, InnerProductOp, QuantizeWeightsOp, ReduceOp, ReorderOp,
-            ShuffleOp, TransposeOp>(
+      .Case<BroadcastOp, ConcatOp, GatherOp, InnerProductOp, QuantizeWeightsOp,
+            ReduceOp, ReorderOp, ShuffleOp, TransposeOp>(
           [&](auto known) { collector.collect(known); })
-      .Case<PadOp, ReshapeOp, SliceOp>([](auto) {})
+      .Case<IotaOp, PadOp, ReshapeOp, SliceOp>([](auto) {})
       .Default([&](Operation *) {
         for (Value operand : op->getOperands())
           collector.broadcasts(operand, op->getResult(0));
@@ -122,7 +140,7 @@ SmallVector<Agreement> agreementsOf(Operation *op) {
 
 ExtentSource findExtentSource(Axis axis) {
   Operation *op = axis.tensor.getDefiningOp();
-  if (isa<BroadcastOp, PadOp, ReshapeOp, SliceOp>(op)) {
+  if (isa<BroadcastOp, IotaOp, PadOp, ReshapeOp, SliceOp>(op)) {
     RankedTensorType type = tensorTypeOf(axis.tensor);
     ValueRange extents = op->getOperands().take_back(type.getNumDynamicDims());
     return extents[type.getDynamicDimIndex(axis.index)];
@@ -130,6 +148,9 @@ ExtentSource findExtentSource(Axis axis) {
   if (auto quantize = dyn_cast<QuantizeWeightsOp>(op))
     if (quantize.getAppended())
       return {};
+  if (auto concat = dyn_cast<ConcatOp>(op);
+      concat && axis.index == concat.getAxis())
+    return {};
   for (const Agreement &agreement : agreementsOf(op))
     if (agreement.whole == axis)
       return agreement.operand;

@@ -74,7 +74,7 @@ bool isDequantization(Operation *op) {
 }
 
 bool isCheapToRedo(Operation *op) {
-  return isView(op) || isa<BitcastOp>(op) || isWidening(op) ||
+  return isView(op) || isa<BitcastOp, IotaOp>(op) || isWidening(op) ||
          isDequantization(op);
 }
 

@@ -28,7 +28,8 @@ bool isWidening(mlir::Operation *op);
 bool isDequantization(mlir::Operation *op);
 
 /// Whether `op` is better redone by each kernel that reads its result than
-/// stored: it only moves elements, or makes them wider at next to no cost.
+/// stored: it only counts, moves elements, or makes them wider at next to no
+/// cost.
 bool isCheapToRedo(mlir::Operation *op);
 
 /// The bits that each element of `tensor` has, if they are known and the same.

@@ -64,12 +64,17 @@ Position Indexing::permute(Value from, ArrayRef<int64_t> destinations,
   return result;
 }
 
+Position Indexing::isolate(Value tensor, size_t axis,
+                           const Position &position) const {
+  return nest.regroup(position, shapeOf(tensor), [&](size_t other) {
+    return other != axis && other + 1 != axis;
+  });
+}
+
 Position Indexing::shuffle(ShuffleOp op, bool inverse,
                            const Position &position) const {
   size_t axis = op.getAxis();
-  Position result = nest.regroup(position, shapeOf(op), [&](size_t other) {
-    return other != axis && other + 1 != axis;
-  });
+  Position result = isolate(op, axis, position);
   Size rows = op.getGroups();
   Size columns = shapes->quotient(result.shape[axis], rows);
   if (inverse)
@@ -79,7 +84,7 @@ Position Indexing::shuffle(ShuffleOp op, bool inverse,
   return result;
 }
 
-Position Indexing::translate(Value from, Value to, ArrayRef<int64_t> offsets,
+Position Indexing::translate(Value from, Value to, const Shape &offsets,
                              ArrayRef<int64_t> steps, bool mayLeave,
                              const Position &position) const {
   const Shape &shape = shapeOf(to);
@@ -104,6 +109,24 @@ Position Indexing::translate(Value from, Value to, ArrayRef<int64_t> offsets,
   return result;
 }
 
+static Shape toSizes(ArrayRef<int64_t> numbers, int64_t factor = 1) {
+  Shape sizes;
+  for (int64_t number : numbers)
+    sizes.push_back(Size(number) * factor);
+  return sizes;
+}
+
+/// A move by `distance` along the axis of `op`.
+static Shape along(ConcatOp op, const Size &distance) {
+  Shape offsets(tensorTypeOf(op).getRank());
+  offsets[op.getAxis()] = distance;
+  return offsets;
+}
+
+static SmallVector<int64_t> unitSteps(Value tensor) {
+  return SmallVector<int64_t>(tensorTypeOf(tensor).getRank(), 1);
+}
+
 /// The tensor to which the operands of the elementwise `op` broadcast.
 static Value wholeOf(Operation *op) {
   return isa<QuantizeWeightsOp>(op) ? op->getOperand(0) : op->getResult(0);
@@ -119,22 +142,54 @@ Position Indexing::pull(OpOperand &operand, const Position &position) const {
   if (auto shuffleOp = dyn_cast<ShuffleOp>(op))
     return shuffle(shuffleOp, shuffleOp.getInverse(), position);
   if (auto slice = dyn_cast<SliceOp>(op))
-    return translate(slice, input, slice.getOffsets(), slice.getSteps(),
+    return translate(slice, input, toSizes(slice.getOffsets()),
+                     slice.getSteps(),
                      /*mayLeave=*/false, position);
   if (auto pad = dyn_cast<PadOp>(op); pad && &operand == &pad.getInputMutable())
-    return translate(pad, input,
-                     llvm::map_to_vector(pad.getLow(), std::negate<>()),
-                     SmallVector<int64_t>(pad.getLow().size(), 1),
+    return translate(pad, input, toSizes(pad.getLow(), -1), unitSteps(pad),
                      /*mayLeave=*/true, position);
+  if (auto concat = dyn_cast<ConcatOp>(op)) {
+    Size begin = shapes->boundariesOf(concat)[operand.getOperandNumber()];
+    return translate(concat, input, along(concat, 0 - begin), unitSteps(concat),
+                     /*mayLeave=*/true, position);
+  }
   return align(input, wholeOf(op), position);
+}
+
+Position Indexing::pullData(GatherOp op, const Position &position,
+                            const IndexMap &index) const {
+  const Shape &data = shapeOf(op.getData());
+  const Shape &shape = shapeOf(op);
+  size_t picked = op.getAxis();
+  auto isKept = [&](size_t axis) {
+    return axis != picked && data[axis] == shape[axis];
+  };
+  Position result = nest.regroup(position, shape, [&](size_t axis) {
+    return isKept(axis) == isKept(axis + 1);
+  });
+  for (size_t axis = 0; axis < shape.size(); ++axis) {
+    if (isKept(axis))
+      continue;
+    result.shape[axis] = data[axis];
+    result.coordinates[axis] = axis == picked ? index : IndexMap();
+  }
+  return result;
+}
+
+Position Indexing::pushPart(ConcatOp op, unsigned number, const Size &begin,
+                            const Position &position) const {
+  return translate(op.getInputs()[number], op, along(op, begin), unitSteps(op),
+                   /*mayLeave=*/false, position);
 }
 
 bool Indexing::pullsEachOnce(OpOperand &operand) const {
   Operation *op = operand.getOwner();
   if (isa<PadOp, ReshapeOp>(op))
     return operand.getOperandNumber() == 0;
+  if (isa<GatherOp>(op) && operand.getOperandNumber() == 0)
+    return false;
   auto isLong = [](const Size &extent) { return extent != 1; };
-  return isa<TransposeOp>(op) ||
+  return isa<ConcatOp, TransposeOp>(op) ||
          llvm::equal(llvm::make_filter_range(shapeOf(operand.get()), isLong),
                      llvm::make_filter_range(shapeOf(wholeOf(op)), isLong));
 }
@@ -144,7 +199,7 @@ bool Indexing::canPush(OpOperand &operand) const {
   if (auto slice = dyn_cast<SliceOp>(op))
     return llvm::all_of(slice.getSteps(),
                         [](int64_t step) { return std::abs(step) == 1; });
-  return !isa<PadOp>(op) && pullsEachOnce(operand);
+  return !isa<ConcatOp, PadOp>(op) && pullsEachOnce(operand);
 }
 
 Position Indexing::push(OpOperand &operand, const Position &position) const {
@@ -156,15 +211,14 @@ Position Indexing::push(OpOperand &operand, const Position &position) const {
   if (auto shuffleOp = dyn_cast<ShuffleOp>(op))
     return shuffle(shuffleOp, !shuffleOp.getInverse(), position);
   if (auto slice = dyn_cast<SliceOp>(op)) {
-    SmallVector<int64_t> offsets;
+    Shape offsets;
     for (auto [offset, step] : llvm::zip(slice.getOffsets(), slice.getSteps()))
-      offsets.push_back(-offset * step);
+      offsets.emplace_back(-offset * step);
     return translate(input, slice, offsets, slice.getSteps(), /*mayLeave=*/true,
                      position);
   }
   if (auto pad = dyn_cast<PadOp>(op))
-    return translate(input, pad, pad.getLow(),
-                     SmallVector<int64_t>(pad.getLow().size(), 1),
+    return translate(input, pad, toSizes(pad.getLow()), unitSteps(pad),
                      /*mayLeave=*/false, position);
   return position;
 }

@@ -14,12 +14,27 @@ public:
       : shapes(&shapes), nest(std::move(loops)) {}
 
   const LoopNest &loops() const { return nest; }
+  LoopNest &loops() { return nest; }
   const Shape &shapeOf(mlir::Value tensor) const {
     return shapes->shapeOf(tensor);
   }
 
   /// The element of `operand` that its op needs for the result at `position`.
   Position pull(mlir::OpOperand &operand, const Position &position) const;
+  /// The element of the data that `op` needs there, if it picks `index`.
+  Position pullData(graph::GatherOp op, const Position &position,
+                    const IndexMap &index) const;
+
+  /// Where part `number` of `op`, at `position`, lies in the result, given the
+  /// coordinate at which it begins.
+  Position pushPart(graph::ConcatOp op, unsigned number, const Size &begin,
+                    const Position &position) const;
+
+  /// `position` in `tensor`, on axes of which `axis` is its own and any others
+  /// may be merged.
+  Position isolate(mlir::Value tensor, size_t axis,
+                   const Position &position) const;
+
   /// Whether pull() reaches each element of `operand` exactly once.
   bool pullsEachOnce(mlir::OpOperand &operand) const;
 
@@ -46,8 +61,7 @@ private:
   Position shuffle(graph::ShuffleOp op, bool inverse,
                    const Position &position) const;
   /// Moves each coordinate `c` to `c * steps + offsets`, in `to`.
-  Position translate(mlir::Value from, mlir::Value to,
-                     llvm::ArrayRef<int64_t> offsets,
+  Position translate(mlir::Value from, mlir::Value to, const Shape &offsets,
                      llvm::ArrayRef<int64_t> steps, bool mayLeave,
                      const Position &position) const;
 

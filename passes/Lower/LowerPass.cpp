@@ -3,8 +3,9 @@
 #include "Core/Error.h"
 #include "Graph/Tensors.h"
 #include "Kernel/Build.h"
+#include "Lower/Concatenation.h"
 #include "Lower/Constants.h"
-#include "Lower/Emit.h"
+
 #include "Lower/GraphOps.h"
 #include "Lower/Prepare.h"
 
@@ -23,16 +24,6 @@ using namespace graph;
 using namespace lower;
 
 namespace {
-
-/// A chain, or a graph op outside one, and what it becomes.
-struct Unit {
-  Operation *op = nullptr;
-  SmallVector<Operation *> body;
-  SmallVector<Value> outputs;
-  std::optional<EmittedKernel> emitted;
-  /// Why it is not one kernel, if it is not.
-  std::string obstacle;
-};
 
 struct LowerPass : impl::LowerPassBase<LowerPass> {
   using Base::Base;
@@ -61,8 +52,9 @@ struct LowerPass : impl::LowerPassBase<LowerPass> {
 static SmallVector<Unit, 0> collectUnits(func::FuncOp function) {
   SmallVector<Unit, 0> units;
   function.walk<WalkOrder::PreOrder>([&](Operation *op) {
-    if (isGraphOp(op))
-      units.push_back({op, {op}, SmallVector<Value>(op->getResults())});
+    SmallVector<Value> results(op->getResults());
+    if (isGraphOp(op) && !isa<ConcatOp>(op))
+      units.push_back({op, {op}, results, results});
     auto chain = dyn_cast<ChainOp>(op);
     if (!chain)
       return WalkResult::advance();
@@ -70,7 +62,7 @@ static SmallVector<Unit, 0> collectUnits(func::FuncOp function) {
     units.push_back(
         {op,
          llvm::to_vector(llvm::make_pointer_range(body->without_terminator())),
-         SmallVector<Value>(body->back().getOperands())});
+         results, SmallVector<Value>(body->back().getOperands())});
     return WalkResult::skip();
   });
   return units;
@@ -122,8 +114,7 @@ static void dissolve(const Unit &chain) {
 
 /// op(x : layout) : layout -> reorder(op(reorder(x))), with `op` on row-major
 /// tensors. Fails if it has no layouts that could be the obstacle.
-static LogicalResult separateLayouts(const Unit &unit) {
-  Operation *op = unit.op;
+static LogicalResult separateLayouts(Operation *op, StringRef obstacle) {
   auto hasLayout = [](Value value) {
     auto type = dyn_cast<RankedTensorType>(value.getType());
     return type && type.getEncoding();
@@ -131,11 +122,10 @@ static LogicalResult separateLayouts(const Unit &unit) {
   bool isBareReorder = isa<ReorderOp>(op) && op->getNumOperands() == 1;
   if (isBareReorder || (llvm::none_of(op->getOperands(), hasLayout) &&
                         llvm::none_of(op->getResults(), hasLayout)))
-    return op->emitOpError("cannot be lowered: ") << unit.obstacle;
+    return op->emitOpError("cannot be lowered: ") << obstacle;
 
   remarkDeclined(op, "lower-layout",
-                 describe(op) +
-                     " goes through row-major copies: " + unit.obstacle);
+                 describe(op) + " goes through row-major copies: " + obstacle);
   ImplicitLocOpBuilder builder(op->getLoc(), op);
   for (OpOperand &operand : op->getOpOperands())
     if (Value value = operand.get(); hasLayout(value))
@@ -172,28 +162,53 @@ static Value createOperand(OpBuilder &builder, Location location,
   return scalar ? scalar : tensor;
 }
 
-static Operation *createKernelOp(Unit &unit, ShapeAnalysis &shapes, bool once) {
+/// `filled` has the latest kernel's result for each concat, and is updated.
+static Operation *createKernelOp(Unit &unit, ShapeAnalysis &shapes, bool once,
+                                 llvm::MapVector<Operation *, Value> &filled) {
   OpBuilder builder(unit.op);
   Location location = locationOf(unit);
   SmallVector<Value> inputs;
   for (KernelInput input : unit.emitted->inputs)
     inputs.push_back(createOperand(builder, location, input));
   SmallVector<kernel::ResultTensor, 1> results;
-  for (Value result : unit.op->getResults())
+  for (Value result : unit.results)
     results.push_back({tensorTypeOf(result), geometryOf(shapes, result)});
 
+  for (const SharedOutput &shared : unit.shared) {
+    results.push_back({tensorTypeOf(shared.op), geometryOf(shapes, shared.op)});
+    if (shared.isFirst)
+      continue;
+    results.back().continued = inputs.size();
+    inputs.push_back(filled[shared.op]);
+  }
+
   Step step{std::move(unit.emitted->kernel), once};
+  for (Store &store : step.kernel.stores)
+    store.access.buffer += inputs.size();
+  for (ClearedBytes &bytes : step.kernel.cleared)
+    bytes.buffer += inputs.size();
   for (Operation *op : unit.body)
     step.absorbed.push_back(describe(op));
-  return kernel::createKernel(builder, location, step, inputs, results);
+  step.absorbed.insert(step.absorbed.end(), unit.shared.size(), "concat");
+  Operation *kernelOp =
+      kernel::createKernel(builder, location, step, inputs, results);
+  for (auto [shared, result] : llvm::zip(
+           unit.shared, kernelOp->getResults().take_back(unit.shared.size()))) {
+    filled[shared.op] = result;
+    remarkMade(shared.op, "concat-in-place",
+               "the kernel of " + describe(unit.body.back()) +
+                   " stores its part straight into the result of concat");
+  }
+  return kernelOp;
 }
 
 static void replaceUnits(func::FuncOp function, MutableArrayRef<Unit> units,
                          ShapeAnalysis &shapes,
                          const DenseSet<Operation *> &once) {
   // A kernel's inputs are results of the old ops, so those go only at the end.
+  llvm::MapVector<Operation *, Value> filled;
   auto kernels = llvm::map_to_vector(units, [&](Unit &unit) {
-    return createKernelOp(unit, shapes, once.contains(unit.op));
+    return createKernelOp(unit, shapes, once.contains(unit.op), filled);
   });
   for (BlockArgument argument : function.getArguments())
     if (isGraphTensor(argument.getType()))
@@ -202,7 +217,13 @@ static void replaceUnits(func::FuncOp function, MutableArrayRef<Unit> units,
   kernel::setSymbols(function, shapes.symbols(), shapes.requirements());
 
   for (auto [unit, kernelOp] : llvm::zip(units, kernels))
-    unit.op->replaceAllUsesWith(kernelOp);
+    for (auto [result, stored] :
+         llvm::zip(unit.results, kernelOp->getResults()))
+      result.replaceAllUsesWith(stored);
+  for (auto [concat, result] : filled)
+    concat->getResult(0).replaceAllUsesWith(result);
+  for (Operation *concat : filled.keys())
+    concat->erase();
   for (Unit &unit : units)
     unit.op->erase();
   eraseDeadOps(function);
@@ -213,7 +234,7 @@ static bool emitKernels(MutableArrayRef<Unit> units, ShapeAnalysis &shapes) {
   bool isComplete = true;
   for (Unit &unit : units) {
     try {
-      unit.emitted = emitKernel(shapes, unit.body, unit.outputs);
+      unit.emitted = emitKernel(shapes, unit.body, unit.outputs, unit.shared);
     } catch (const Error &error) {
       unit.obstacle = error.what();
       isComplete = false;
@@ -224,15 +245,26 @@ static bool emitKernels(MutableArrayRef<Unit> units, ShapeAnalysis &shapes) {
 
 /// Replaces each of `units` that has no kernel by simpler ones.
 static LogicalResult takeApart(ArrayRef<Unit> units) {
+  SetVector<Operation *> unreachable;
+  StringRef obstacle;
   for (const Unit &unit : units) {
     if (unit.emitted)
       continue;
-    if (isa<ChainOp>(unit.op))
+    if (!unit.shared.empty()) {
+      // Where even a copy cannot store a part, the layouts are in the way.
+      if (failed(copySharedParts(unit))) {
+        unreachable.insert(unit.shared.front().op);
+        obstacle = unit.obstacle;
+      }
+    } else if (isa<ChainOp>(unit.op)) {
       dissolve(unit);
-    else if (failed(separateLayouts(unit)))
+    } else if (failed(separateLayouts(unit.op, unit.obstacle))) {
       return failure();
+    }
   }
-  return success();
+  return success(llvm::all_of(unreachable, [&](Operation *concat) {
+    return succeeded(separateLayouts(concat, obstacle));
+  }));
 }
 
 LogicalResult LowerPass::lowerFunction(func::FuncOp function) const {
@@ -242,6 +274,9 @@ LogicalResult LowerPass::lowerFunction(func::FuncOp function) const {
     if (foldConstants)
       once = findConstantWork(function);
     SmallVector<ReorderOp> copies = copyResults(function, once);
+    SmallVector<ConcatOp> concats = findJoinedInPlace(function);
+    for (ConcatOp concat : concats)
+      copyStoredParts(concat, once);
 
     std::optional<ShapeAnalysis> shapes = ShapeAnalysis::run(function);
     if (!shapes)
@@ -252,6 +287,7 @@ LogicalResult LowerPass::lowerFunction(func::FuncOp function) const {
                        "function's arguments, got one that is computed here");
 
     SmallVector<Unit, 0> units = collectUnits(function);
+    shareOutputs(concats, units, *shapes);
     if (emitKernels(units, *shapes)) {
       replaceUnits(function, units, *shapes, once);
       return success();

@@ -4,6 +4,8 @@
 #include "Core/Error.h"
 #include "Graph/Tensors.h"
 #include "Lower/GraphOps.h"
+#include "Lower/Indirection.h"
+#include "Lower/Nests.h"
 #include "Lower/ProductReads.h"
 #include "Lower/Products.h"
 
@@ -36,6 +38,9 @@ struct BlockOrder {
 struct Placement::Progress {
   size_t memberCount = 0;
   size_t nodeCount = 0;
+  size_t loopCount = 0;
+  /// Whether the node being expanded is part of an index.
+  bool isInIndex = false;
   /// Loads whose op was added, as they were before.
   std::vector<std::pair<Node *, Node>> reopened;
   SmallVector<Value> homed;
@@ -49,52 +54,6 @@ struct Placement::Progress {
 //===----------------------------------------------------------------------===//
 // Loops
 //===----------------------------------------------------------------------===//
-
-static bool isCore(Operation *op) {
-  return isa<InnerProductOp, QuantizeWeightsOp, ReduceOp>(op);
-}
-
-/// The axes of the anchor that `core`, which may be null, reduces.
-static ArrayRef<int64_t> reducedAxesOf(Operation *core) {
-  if (auto reduce = dyn_cast_if_present<ReduceOp>(core))
-    return reduce.getAxes();
-  if (auto quantize = dyn_cast_if_present<QuantizeWeightsOp>(core))
-    return quantize.getAxes();
-  return {};
-}
-
-/// The axis of the anchor that each of the first loops runs over.
-static SmallVector<int64_t> orderAxes(Operation *core, int64_t rank) {
-  ArrayRef<int64_t> reduced = reducedAxesOf(core);
-  SmallVector<int64_t> order;
-  for (int64_t axis = 0; axis < rank; ++axis)
-    if (!llvm::is_contained(reduced, axis))
-      order.push_back(axis);
-  llvm::append_range(order, reduced);
-  return order;
-}
-
-/// The letter of each loop of a contraction.
-static std::string loopLetters(const ProductAxes &axes) {
-  std::string letters = axes.result;
-  llvm::copy_if(axes.source, std::back_inserter(letters),
-                [&](char letter) { return axes.isSummed(letter); });
-  return letters;
-}
-
-static Shape makeLoops(const ShapeAnalysis &shapes, Operation *core,
-                       const Shape &extents) {
-  Shape loops;
-  for (int64_t axis : orderAxes(core, std::ssize(extents)))
-    loops.push_back(extents[axis]);
-  if (auto product = dyn_cast_if_present<InnerProductOp>(core)) {
-    ProductAxes axes = product.getProductAxes();
-    for (char letter : loopLetters(axes).substr(loops.size()))
-      loops.push_back(
-          shapes.shapeOf(product.getSource())[axes.source.find(letter)]);
-  }
-  return loops;
-}
 
 Placement::Placement(ShapeAnalysis &shapes, Operation *core, Value anchor,
                      const Shape &extents, bool maySkipZeros)
@@ -112,65 +71,6 @@ Placement::Placement(ShapeAnalysis &shapes, Operation *core, Value anchor,
                                ? loop
                                : indices.loops().confine(loop, extent));
   }
-}
-
-/// The tensors that are worth trying as the anchor of a map: those whose axes
-/// may differ from the ones before. An edge is easiest to guard on its own
-/// axis, so those that have one come early.
-static SetVector<Value> findAnchors(ArrayRef<Operation *> ops) {
-  SetVector<Value> anchors;
-  anchors.insert(ops.back()->getResult(0));
-  for (Operation *op : llvm::reverse(ops))
-    if (isa<PadOp, SliceOp>(op))
-      anchors.insert(op->getResult(0));
-  DenseSet<Value> computed;
-  for (Operation *op : ops) {
-    Value result = op->getResult(0);
-    auto hasSameAxes = [&](Value operand) {
-      return computed.contains(operand) && tensorTypeOf(operand).getShape() ==
-                                               tensorTypeOf(result).getShape();
-    };
-    if (isView(op) || llvm::none_of(op->getOperands(), hasSameAxes))
-      anchors.insert(result);
-    if (isView(op) && !computed.contains(op->getOperand(0)))
-      anchors.insert(op->getOperand(0));
-    computed.insert(result);
-  }
-  return anchors;
-}
-
-namespace {
-
-/// An anchor, and the extents of the loops over it.
-struct Candidate {
-  Value anchor;
-  const Shape *extents;
-  bool maySkipZeros = false;
-};
-
-} // namespace
-
-static SmallVector<Candidate> findCandidates(const ShapeAnalysis &shapes,
-                                             Operation *core,
-                                             ArrayRef<Operation *> ops) {
-  auto over = [&](Value anchor) {
-    return Candidate{anchor, &shapes.shapeOf(anchor)};
-  };
-  if (!core)
-    return llvm::map_to_vector(findAnchors(ops), over);
-  bool isProduct = isa<InnerProductOp>(core);
-  Candidate exact = over(isProduct ? core->getResult(0) : core->getOperand(0));
-
-  // Loops that run past a product's result can store the padding after it.
-  SmallVector<Candidate> candidates = {exact};
-  for (Operation *op : ops)
-    if (auto pad = dyn_cast<PadOp>(op); pad && isProduct)
-      if (shapes.shapeOf(pad.getInput()) == *exact.extents)
-        candidates.push_back({exact.anchor, &shapes.shapeOf(pad)});
-  // Clearing comes last, as it writes the other elements twice.
-  if (llvm::any_of(ops, llvm::IsaPred<PadOp>))
-    candidates.push_back({exact.anchor, exact.extents, /*maySkipZeros=*/true});
-  return candidates;
 }
 
 Placement Placement::find(ShapeAnalysis &shapes, ArrayRef<Operation *> ops,
@@ -212,6 +112,11 @@ void Placement::admit(Operation *op) const {
   if (auto product = dyn_cast<InnerProductOp>(op))
     if (!fitsOneKernel(product))
       fail("the inner product needs more than one kernel");
+  // Index maps take a symbol to be positive, and a part may be empty.
+  if (auto concat = dyn_cast<ConcatOp>(op))
+    if (!llvm::all_of(shapes->boundariesOf(concat),
+                      std::mem_fn(&Size::isConstant)))
+      fail("the parts of concat have dynamic extents on its axis");
   if (!isCore(op) || op == coreOp)
     return;
   if (!coreOp)
@@ -225,6 +130,7 @@ void Placement::add(ArrayRef<Operation *> added, Check check) {
   Progress progress;
   progress.memberCount = members.size();
   progress.nodeCount = nodes.size();
+  progress.loopCount = indices.loops().extents().size();
   try {
     spread(added, progress);
     if (isa_and_present<InnerProductOp>(coreOp))
@@ -273,6 +179,8 @@ void Placement::undo(Progress &progress) {
     nodesByValue[nodes.back().value].pop_back();
   while (members.size() > progress.memberCount)
     members.pop_back();
+  while (indices.loops().extents().size() > progress.loopCount)
+    indices.loops().removeIndirectLoop();
 }
 
 IndexMap Placement::flatten(const Position &position) const {
@@ -295,8 +203,11 @@ Node *Placement::findOrCreate(Value value, Position position, bool covers,
     if (known.size() >= mostPositions && contains(value.getDefiningOp()))
       fail("it would compute each element of ", describe(value.getDefiningOp()),
            " more than ", mostPositions, " times");
+    if (indices.loops().findIndirectLoop(position.bounds))
+      fail("a gather does not read across padding or the parts of a concat");
     node = &nodes.emplace_back(
         Node{value, std::move(position), std::move(flat), covers});
+    node->isIndex = progress.isInIndex;
     known.push_back(node);
     progress.unexpanded.push_back(node);
   }
@@ -362,8 +273,8 @@ void Placement::checkStorable(Value value) const {
     return;
 
   // Say why, if a push was tried and failed.
-  if (Node *input = homeOf(op->getOperand(0)))
-    if (isView(op) && indices.canPush(op->getOpOperand(0)))
+  if (Node *input = isView(op) ? homeOf(op->getOperand(0)) : nullptr)
+    if (indices.canPush(op->getOpOperand(0)))
       indices.push(op->getOpOperand(0), input->position);
   Size count = product(indices.shapeOf(value));
   if (coreOp && !count.isAtMost(product(guarded.shape)))
@@ -379,6 +290,7 @@ void Placement::checkStorable(Value value) const {
 
 /// Gives the result of `op` a home, if one of its operands leads to one.
 void Placement::push(Operation *op, Progress &progress) {
+  progress.isInIndex = false;
   Value result = op->getResult(0);
   if (homeOf(result))
     return;
@@ -435,24 +347,51 @@ void Placement::expand(Node &node, Progress &progress) {
     node.offset = tensorTypeOf(node.value).getEncoding()
                       ? indices.offset(node.value, node.position)
                       : node.flat;
+    checkGatherable(*node.offset, indices.loops());
     return;
   }
+  progress.isInIndex = node.isIndex;
+  if (isa<IotaOp>(op) && indices.loops().findIndirectLoop(node.flat))
+    fail("a gather does not count with iota");
+  if (auto iota = dyn_cast<IotaOp>(op))
+    indices.isolate(iota, iota.getAxis(), node.position); // May throw.
+  if (isa<GatherOp>(op))
+    return expandGather(node, progress);
   if (isa<InnerProductOp>(op))
     return expandProduct(node, progress);
   if (isa<ReduceOp>(op))
     return expandReduction(node, progress);
 
-  for (OpOperand &operand : op->getOpOperands()) {
-    Value value = operand.get();
-    if (value.getType().isIndex())
-      node.operands.push_back(nullptr);
-    else if (node.pushedFrom == operand.getOperandNumber())
-      node.operands.push_back(homeOf(value));
-    else
-      node.operands.push_back(findOrCreate(
-          value, indices.pull(operand, node.position),
-          node.covers && indices.pullsEachOnce(operand), progress));
+  for (OpOperand &operand : op->getOpOperands())
+    node.operands.push_back(operandOf(node, operand, progress));
+}
+
+Node *Placement::operandOf(const Node &node, OpOperand &operand,
+                           Progress &progress) {
+  Value value = operand.get();
+  if (value.getType().isIndex())
+    return nullptr;
+  if (node.pushedFrom == operand.getOperandNumber())
+    return homeOf(value);
+  return findOrCreate(value, indices.pull(operand, node.position),
+                      node.covers && indices.pullsEachOnce(operand), progress);
+}
+
+void Placement::expandGather(Node &node, Progress &progress) {
+  auto op = node.value.getDefiningOp<GatherOp>();
+  const Size &extent = indices.shapeOf(op.getData())[op.getAxis()];
+  IndexMap index;
+  if (extent != 0 && extent != 1) {
+    node.indirectLoop = indices.loops().addIndirectLoop(extent);
+    index = indices.loops().loop(*node.indirectLoop);
   }
+  node.operands.push_back(
+      extent == 0 ? nullptr
+                  : findOrCreate(op.getData(),
+                                 indices.pullData(op, node.position, index),
+                                 /*covers=*/false, progress));
+  progress.isInIndex = true;
+  node.operands.push_back(operandOf(node, op.getIndicesMutable(), progress));
 }
 
 void Placement::expandProduct(Node &node, Progress &progress) {

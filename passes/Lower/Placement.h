@@ -32,9 +32,14 @@ struct Node {
   bool covers = false;
   /// The number of the operand that the position was pushed from, if it was.
   std::optional<unsigned> pushedFrom;
+  /// Whether it was first needed for the index of a gather.
+  bool isIndex = false;
+  /// The indirect loop of a gather, unless its data has no choice to offer.
+  std::optional<unsigned> indirectLoop;
   /// Where it lies in memory, if it is loaded.
   std::optional<IndexMap> offset;
-  /// Otherwise, a node for each operand of its op; null for an index.
+  /// Otherwise, a node for each operand of its op; null for an extent,
+  /// and for the data of a gather if its axis is empty.
   llvm::SmallVector<Node *, 2> operands;
 };
 
@@ -108,6 +113,9 @@ private:
                      Progress &progress);
   void push(mlir::Operation *op, Progress &progress);
   void expand(Node &node, Progress &progress);
+  Node *operandOf(const Node &node, mlir::OpOperand &operand,
+                  Progress &progress);
+  void expandGather(Node &node, Progress &progress);
   void expandProduct(Node &node, Progress &progress);
   void expandReduction(Node &node, Progress &progress);
   Position reducedInputPosition(graph::ReduceOp op) const;

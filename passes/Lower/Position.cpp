@@ -30,6 +30,22 @@ IndexMap Position::flat() const {
   return number;
 }
 
+unsigned LoopNest::addIndirectLoop(const Size &extent) {
+  // Each operation on a map takes time for each loop.
+  constexpr size_t mostGathers = 64;
+  if (loopExtents.size() - ownCount == mostGathers)
+    fail("one kernel holds at most ", mostGathers, " gathers");
+  loopExtents.push_back(extent);
+  return loopExtents.size() - 1;
+}
+
+std::optional<unsigned> LoopNest::findIndirectLoop(const IndexMap &map) const {
+  for (unsigned loop : llvm::reverse(indirectLoops()))
+    if (map.uses(loop))
+      return loop;
+  return std::nullopt;
+}
+
 Division LoopNest::divide(const IndexMap &map, const Size &divisor) const {
   if (divisor == 0)
     return {map * 0, map * 0};

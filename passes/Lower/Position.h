@@ -13,6 +13,7 @@
 #include "Core/Layout.h"
 
 #include "llvm/ADT/STLFunctionalExtras.h"
+#include "llvm/ADT/Sequence.h"
 
 namespace postfuse::lower {
 
@@ -34,11 +35,29 @@ struct Position {
 };
 
 /// The operations on index maps that depend on the extents of the loops.
+///
+/// The kernel's own loops come first. After them, each gather has an *indirect*
+/// loop that stands for the index that it computes. So a position in its data
+/// goes through views and layouts like any other.
 class LoopNest {
 public:
-  explicit LoopNest(Shape extents) : loopExtents(std::move(extents)) {}
+  explicit LoopNest(Shape extents)
+      : loopExtents(std::move(extents)), ownCount(loopExtents.size()) {}
 
   const Shape &extents() const { return loopExtents; }
+  std::span<const Size> ownExtents() const {
+    return std::span(loopExtents).first(ownCount);
+  }
+  auto indirectLoops() const {
+    return llvm::seq<unsigned>(ownCount, loopExtents.size());
+  }
+
+  /// Gives the number of the new loop.
+  unsigned addIndirectLoop(const Size &extent);
+  void removeIndirectLoop() { loopExtents.pop_back(); }
+  /// The last indirect loop that `map` uses, if any.
+  std::optional<unsigned> findIndirectLoop(const IndexMap &map) const;
+
   IndexMap loop(unsigned axis) const {
     return IndexMap::loop(axis, loopExtents[axis]);
   }
@@ -61,6 +80,7 @@ public:
 
 private:
   Shape loopExtents;
+  unsigned ownCount;
 };
 
 } // namespace postfuse::lower

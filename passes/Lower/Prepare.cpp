@@ -61,11 +61,19 @@ namespace {
 /// Traces extents back through graph ops, visiting each axis once.
 class ExtentTracer {
 public:
+  explicit ExtentTracer(ArrayRef<tensor::DimOp> ops)
+      : pending(llvm::reverse(ops)) {}
+
   /// tensor.dim(op(x)) -> tensor.dim(x), or the index that sized `op`
-  void forward(tensor::DimOp op);
+  void run();
 
 private:
+  void forward(tensor::DimOp op);
   ExtentSource trace(Axis axis);
+  Value addExtents(ConcatOp op);
+
+  SmallVector<tensor::DimOp> pending;
+  DenseMap<Operation *, Value> sums;
 
   DenseMap<std::pair<Value, unsigned>, ExtentSource> origins;
 };
@@ -104,6 +112,27 @@ ExtentSource ExtentTracer::trace(Axis axis) {
   return origin;
 }
 
+/// The extent of `op` on its axis, from those of its parts.
+Value ExtentTracer::addExtents(ConcatOp op) {
+  Value &sum = sums[op];
+  if (sum)
+    return sum;
+  ImplicitLocOpBuilder builder(op.getLoc(), op);
+  for (Value part : op.getInputs()) {
+    auto extent = tensor::DimOp::create(builder, part, op.getAxis());
+    pending.push_back(extent);
+    sum = sum ? Value(arith::AddIOp::create(builder, sum, extent)) : extent;
+  }
+  return sum;
+}
+
+void ExtentTracer::run() {
+  while (!pending.empty())
+    if (tensor::DimOp op = pending.pop_back_val();
+        becomesKernel(op.getSource().getDefiningOp()))
+      forward(op);
+}
+
 void ExtentTracer::forward(tensor::DimOp op) {
   auto type = dyn_cast<RankedTensorType>(op.getSource().getType());
   std::optional<int64_t> index = op.getConstantIndex();
@@ -117,6 +146,9 @@ void ExtentTracer::forward(tensor::DimOp op) {
     return op.replaceAllUsesWith(
         arith::ConstantIndexOp::create(builder, *number).getResult());
   auto [tensor, axis] = std::get<Axis>(origin);
+  if (auto concat = tensor.getDefiningOp<ConcatOp>();
+      concat && concat->getParentRegion()->isAncestor(op->getParentRegion()))
+    return op.replaceAllUsesWith(addExtents(concat));
   bool isVisible = tensor.getParentRegion()->isAncestor(op->getParentRegion());
   if (tensor != op.getSource() && isVisible)
     op.replaceAllUsesWith(
@@ -149,10 +181,7 @@ void prepare(func::FuncOp function) {
   llvm::for_each(collect<tensor::CastOp>(function), replaceCast);
   llvm::for_each(collect<tensor::FromElementsOp>(function),
                  replaceExtentAsData);
-  ExtentTracer tracer;
-  for (tensor::DimOp op : collect<tensor::DimOp>(function))
-    if (becomesKernel(op.getSource().getDefiningOp()))
-      tracer.forward(op);
+  ExtentTracer(collect<tensor::DimOp>(function)).run();
   eraseDeadOps(function);
 }
 

@@ -67,6 +67,13 @@ AppendedWeights ShapeAnalysis::describeAppended(QuantizeWeightsOp op) {
   return parts;
 }
 
+Shape ShapeAnalysis::boundariesOf(ConcatOp op) {
+  Shape boundaries = {0};
+  for (Value part : op.getInputs())
+    boundaries.push_back(boundaries.back() + currentShape(part)[op.getAxis()]);
+  return boundaries;
+}
+
 //===----------------------------------------------------------------------===//
 // Symbols
 //===----------------------------------------------------------------------===//
@@ -238,7 +245,9 @@ void ShapeAnalysis::inferResults(Operation *op) {
       if (auto *number = std::get_if<int64_t>(&source))
         return *number;
       if (std::holds_alternative<std::monostate>(source))
-        return describeAppended(cast<QuantizeWeightsOp>(op)).end;
+        return isa<ConcatOp>(op)
+                   ? boundariesOf(cast<ConcatOp>(op)).back()
+                   : describeAppended(cast<QuantizeWeightsOp>(op)).end;
       Size extent = sizeOf(std::get<Value>(source));
       requireAtMost(0, extent,
                     "the result of " + describe(op) +
@@ -393,6 +402,8 @@ void ShapeAnalysis::constrain(Operation *op) {
   for (Value result : op->getResults())
     requireNoOverlap(result);
 
+  if (isa<IotaOp>(op))
+    return;
   Shape input = currentShape(op->getOperand(0));
   Shape result = currentShape(op->getResult(0));
   if (isa<ReshapeOp>(op))
@@ -401,6 +412,9 @@ void ShapeAnalysis::constrain(Operation *op) {
   if (auto shuffle = dyn_cast<ShuffleOp>(op))
     requireMultiple(input[shuffle.getAxis()], shuffle.getGroups(),
                     "shuffle needs its groups to divide the axis");
+  if (auto concat = dyn_cast<ConcatOp>(op))
+    requireEqual(boundariesOf(concat).back(), result[concat.getAxis()],
+                 "concat needs its parts to fill the result");
   if (auto pad = dyn_cast<PadOp>(op))
     for (auto [low, inner, outer] : llvm::zip(pad.getLow(), input, result))
       requireAtMost(inner + low, outer, "pad needs its input to fit");

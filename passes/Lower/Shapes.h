@@ -38,6 +38,9 @@ public:
   /// `shape` with each extent rounded up to the blocks of `layout`.
   Shape padded(const Shape &shape, const Layout &layout);
   AppendedWeights describeAppended(graph::QuantizeWeightsOp op);
+
+  /// Where each part of `op` begins on its axis, and then where the last ends.
+  Shape boundariesOf(graph::ConcatOp op);
   /// The quotient, rounded down; a new symbol if need be.
   Size quotient(const Size &dividend, const Size &divisor);
 
