@@ -3,6 +3,7 @@
 
 #include "Core/ElementType.h"
 
+#include <span>
 #include <vector>
 
 namespace postfuse {
@@ -108,6 +109,14 @@ struct Instruction {
   /// Earlier instructions; entries past operandCount() are 0.
   std::array<ValueId, 3> operands = {};
   uint64_t immediate = 0;
+
+  /// The operands that it really has.
+  std::span<const ValueId> inputs() const {
+    return {operands.data(), operandCount(primitive)};
+  }
+  std::span<ValueId> inputs() {
+    return {operands.data(), operandCount(primitive)};
+  }
   bool operator==(const Instruction &) const = default;
 };
 

@@ -31,12 +31,6 @@ bool isCommutative(Primitive primitive) {
   }
 }
 
-/// The operands that `instruction` really has.
-auto operandsOf(auto &instruction) {
-  return std::span(instruction.operands.data(),
-                   operandCount(instruction.primitive));
-}
-
 } // namespace
 
 size_t ProgramBuilder::Hash::operator()(const Instruction &instruction) const {
@@ -83,7 +77,7 @@ Scalar ProgramBuilder::append(const Instruction &instruction) {
     return program[id].primitive == Primitive::Constant;
   };
   Instruction canonical = instruction;
-  std::span<ValueId> operands = operandsOf(canonical);
+  std::span<ValueId> operands = canonical.inputs();
 
   if (!operands.empty() && !isReduction(canonical.primitive) &&
       !isLoad(canonical.primitive)) {
@@ -119,7 +113,7 @@ Program ProgramBuilder::extract(std::span<ValueId> results) const {
     isNeeded[result] = true;
   for (size_t id = program.size(); id-- > 0;)
     if (isNeeded[id])
-      for (ValueId operand : operandsOf(program[id]))
+      for (ValueId operand : program[id].inputs())
         isNeeded[operand] = true;
 
   Program extracted;
@@ -128,7 +122,7 @@ Program ProgramBuilder::extract(std::span<ValueId> results) const {
     if (!isNeeded[id])
       continue;
     renumbered[id] = extracted.size();
-    for (ValueId &operand : operandsOf(extracted.emplace_back(program[id])))
+    for (ValueId &operand : extracted.emplace_back(program[id]).inputs())
       operand = renumbered[operand];
   }
   for (ValueId &result : results)

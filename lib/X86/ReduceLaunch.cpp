@@ -164,10 +164,7 @@ std::vector<Scalar> ReduceLaunch::include(TileRecipe &recipe,
   }
 
   const auto replace = [&](ValueId id) -> std::optional<Scalar> {
-    const auto [primitive, type, operands, index] = kernel.program[id];
-    if (primitive == Primitive::Load)
-      return recipe.load(TileOperand::of(kernel.loads[index], grid, index));
-    if (isReduction(primitive))
+    if (isReduction(kernel.program[id].primitive))
       return recipe.load(
           resultsOf(std::ranges::lower_bound(reductions, id, {}, &Local::id) -
                         reductions.begin(),
@@ -177,7 +174,8 @@ std::vector<Scalar> ReduceLaunch::include(TileRecipe &recipe,
       return recipe.load(carrierOf(found - carried.begin()));
     return std::nullopt;
   };
-  std::vector<Scalar> scalars = recipe.include(kernel.program, values, replace);
+  std::vector<Scalar> scalars =
+      recipe.include(kernel, grid, 0, values, replace);
   for (size_t i = 0; i < outputs.size(); ++i)
     recipe.store(outputs[i], scalars[firstStored + i]);
   return scalars;

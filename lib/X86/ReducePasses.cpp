@@ -7,15 +7,11 @@ namespace postfuse::x86 {
 /// What a store and a load are worth, in instructions.
 constexpr int carryCost = 5;
 
-static std::span<const ValueId> inputsOf(const Instruction &instruction) {
-  return {instruction.operands.data(), operandCount(instruction.primitive)};
-}
-
 std::vector<int> findPasses(const Program &program) {
   std::vector<int> passes;
   for (const Instruction &instruction : program) {
     int pass = 0;
-    for (const ValueId input : inputsOf(instruction))
+    for (const ValueId input : instruction.inputs())
       pass = std::max(pass, passes[input]);
     passes.push_back(pass + isReduction(instruction.primitive));
   }
@@ -35,7 +31,7 @@ std::vector<ValueId> findCarriedValues(const Kernel &kernel) {
   const std::vector<int> passOf = findPasses(program);
   std::vector<bool> isUsedLater(program.size());
   for (ValueId id = 0; id < program.size(); ++id)
-    for (const ValueId input : inputsOf(program[id]))
+    for (const ValueId input : program[id].inputs())
       if (!isReduction(program[id].primitive) && passOf[input] < passOf[id])
         isUsedLater[input] = true;
 
@@ -45,10 +41,14 @@ std::vector<ValueId> findCarriedValues(const Kernel &kernel) {
   for (ValueId id = 0; id < program.size(); ++id) {
     const auto [primitive, type, operands, immediate] = program[id];
     int cost = 0;
-    for (const ValueId input : inputsOf(program[id]))
+    for (const ValueId input : program[id].inputs())
       cost += costs[input];
     if (primitive == Primitive::Load)
       cost = usesReducedLoops(kernel, kernel.loads[immediate]);
+    else if (primitive == Primitive::Gather)
+      cost = cost != 0 || usesReducedLoops(kernel, kernel.loads[immediate])
+                 ? carryCost
+                 : 0;
     else if (isReduction(primitive))
       cost = 0;
     else if (cost != 0)

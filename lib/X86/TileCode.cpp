@@ -21,11 +21,6 @@ constexpr std::array addressRegisters = {r10, r11, rbx, rbp,
                                          r12, r13, r14, r15};
 constexpr size_t callerSavedAddresses = 2;
 
-std::span<const ValueId> operandsOf(const Instruction &instruction) {
-  return std::span(instruction.operands)
-      .first(operandCount(instruction.primitive));
-}
-
 /// Lanes that one block leaves in the spill area for another.
 struct Saved {
   Xbyak::RegExp low, high;
@@ -118,7 +113,7 @@ public:
   void compute(ValueId id, int vector) {
     const Instruction &instruction = generator.program[id];
     std::array<Lanes, 3> operands;
-    std::ranges::transform(operandsOf(instruction), operands.begin(),
+    std::ranges::transform(instruction.inputs(), operands.begin(),
                            [&](ValueId input) { return get(input, vector); });
     known[id * vectors + vector] =
         instruction.primitive == Primitive::Gather
@@ -159,7 +154,7 @@ Generator::Generator(Assembler &as, const TileCode &code)
     bool varying = isReduction(instruction.primitive) ||
                    (isLoad(instruction.primitive) &&
                     !code.operands[instruction.immediate].uniform);
-    for (const ValueId input : operandsOf(instruction))
+    for (const ValueId input : instruction.inputs())
       varying = varying || varies[input];
     varies.push_back(varying);
   }
@@ -173,7 +168,7 @@ Generator::Generator(Assembler &as, const TileCode &code)
 int Generator::chooseInterleave() const {
   std::vector<ValueId> lastUse(program.size());
   for (ValueId id = 0; id < program.size(); ++id)
-    for (const ValueId input : operandsOf(program[id]))
+    for (const ValueId input : program[id].inputs())
       lastUse[input] = id;
   for (const ValueId id : code.stored)
     lastUse[id] = program.size();
@@ -233,7 +228,7 @@ void Generator::emitRowStart() {
                               bytes);
       displacements.try_emplace(id, values.block, bytes);
     } else if (varies[id]) {
-      std::ranges::for_each(operandsOf(program[id]), keep);
+      std::ranges::for_each(program[id].inputs(), keep);
     } else if (operandCount(primitive) != 0) {
       values.compute(id, 0);
     }

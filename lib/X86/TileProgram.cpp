@@ -66,10 +66,11 @@ Scalar TileRecipe::gather(TileOperand operand, Scalar bytes) {
 
 bool TileRecipe::isUniform(Scalar value) const {
   while (uniform.size() <= value.id) {
-    const auto [primitive, type, operands, number] = builder[uniform.size()];
-    bool same = !isLoad(primitive) || loads[number].columns.isConstant();
-    for (unsigned i = 0; i < operandCount(primitive); ++i)
-      same = same && uniform[operands[i]];
+    const Instruction &next = builder[uniform.size()];
+    bool same =
+        !isLoad(next.primitive) || loads[next.immediate].columns.isConstant();
+    for (const ValueId input : next.inputs())
+      same = same && uniform[input];
     uniform.push_back(same);
   }
   return uniform[value.id];
@@ -80,10 +81,10 @@ void TileRecipe::store(TileOperand operand, Scalar value) {
   stored.push_back(value.id);
 }
 
-std::vector<Scalar>
-TileRecipe::include(const Kernel &kernel, const Grid &grid, size_t first,
-                    std::span<const ValueId> results,
-                    const std::function<Scalar(ValueId)> &supply) {
+std::vector<Scalar> TileRecipe::include(const Kernel &kernel, const Grid &grid,
+                                        size_t first,
+                                        std::span<const ValueId> results,
+                                        const Replace &replace) {
   const Program &program = kernel.program;
   const auto operandOf = [&](uint64_t number) {
     return TileOperand::of(kernel.loads[number], grid, first + number);
@@ -95,23 +96,20 @@ TileRecipe::include(const Kernel &kernel, const Grid &grid, size_t first,
   for (ValueId id = program.size(); id-- > 0;) {
     if (!needed[id])
       continue;
-    const auto [primitive, type, operands, immediate] = program[id];
-    const unsigned count = operandCount(primitive);
-    if (primitive == Primitive::Load)
-      copies[id] = load(operandOf(immediate));
-    else if (isReduction(primitive) ||
-             (count == 0 && primitive != Primitive::Constant))
-      copies[id] = supply(id);
-    else
-      for (unsigned i = 0; i < count; ++i)
-        needed[operands[i]] = true;
+    copies[id] = replace(id);
+    if (copies[id])
+      continue;
+    if (program[id].primitive == Primitive::Load)
+      copies[id] = load(operandOf(program[id].immediate));
+    for (const ValueId input : program[id].inputs())
+      needed[input] = true;
   }
   for (ValueId id = 0; id < program.size(); ++id) {
     if (!needed[id] || copies[id])
       continue;
     Instruction copy = program[id];
-    for (unsigned i = 0; i < operandCount(copy.primitive); ++i)
-      copy.operands[i] = copies[copy.operands[i]]->id;
+    for (ValueId &input : copy.inputs())
+      input = copies[input]->id;
     if (copy.primitive != Primitive::Gather) {
       copies[id] = builder.append(copy);
       continue;
@@ -134,9 +132,14 @@ void TileRecipe::includeKernel(const Kernel &kernel, const Grid &grid,
   results.reserve(kernel.stores.size());
   for (const Store &output : kernel.stores)
     results.push_back(output.value);
-  const std::vector<Scalar> values =
-      include(kernel, grid, first, results,
-              [&](ValueId id) { return sum(kernel.program[id].primitive); });
+  const std::vector<Scalar> values = include(
+      kernel, grid, first, results, [&](ValueId id) -> std::optional<Scalar> {
+        const Primitive primitive = kernel.program[id].primitive;
+        if (primitive == Primitive::Constant || primitive == Primitive::Load ||
+            operandCount(primitive) != 0)
+          return std::nullopt;
+        return sum(primitive);
+      });
   first += kernel.loads.size();
   for (size_t i = 0; i < values.size(); ++i)
     store(TileOperand::of(kernel.stores[i].access, grid, first + i), values[i]);

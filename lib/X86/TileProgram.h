@@ -34,6 +34,8 @@ ElementType elementHolding(ScalarType type);
 /// A scalar program and its operands, as they are put together.
 class TileRecipe {
 public:
+  using Replace = std::function<std::optional<Scalar>(ValueId)>;
+
   Scalar load(TileOperand operand);
   /// A Gather as TileCode has it, of an operand that is always in place.
   Scalar gather(TileOperand operand, Scalar bytes);
@@ -42,11 +44,12 @@ public:
   /// Whether `value` is the same all along a row.
   bool isUniform(Scalar value) const;
   /// Copies what `results` need of the program of `kernel`, whose accesses are
-  /// in `grid` from number `first` on, and gives their new values. `supply`
-  /// gives the reductions and the sums of a contraction.
+  /// in `grid` from number `first` on, and gives their new values. `replace` is
+  /// asked first for each instruction, and must answer for reductions and the
+  /// sums of a contraction.
   std::vector<Scalar> include(const Kernel &kernel, const Grid &grid,
                               size_t first, std::span<const ValueId> results,
-                              const std::function<Scalar(ValueId)> &supply);
+                              const Replace &replace);
   /// The same for all stores of `kernel`, which it adds too.
   void includeKernel(const Kernel &kernel, const Grid &grid, size_t first,
                      const std::function<Scalar(Primitive)> &sum = nullptr);

@@ -13,6 +13,10 @@ using namespace graph;
 /// and broadcasting grow it by at least as much.
 constexpr double enlargement = 2;
 
+/// A concat may repeat scalars to make a vector of scales or biases. Up to this
+/// size that is worth keeping, as it saves a kernel for each part.
+constexpr double smallConcatBits = 8 << 20;
+
 bool isGivenConstant(Value value) {
   auto argument = dyn_cast<BlockArgument>(value);
   if (!argument)
@@ -66,7 +70,9 @@ struct ConstantValues {
     // Gathering anew would be slower than reading even a large result.
     bool isSmall = contains<GatherOp>(op) ||
                    llvm::all_of(op->getResults(), [&](Value result) {
-                     return *findBits(result) < enlargement * footprint;
+                     double bits = *findBits(result);
+                     return bits < enlargement * footprint ||
+                            (joins && bits <= smallConcatBits);
                    });
     for (Value result : op->getResults())
       footprints[result] = isSmall ? *findBits(result) : footprint;

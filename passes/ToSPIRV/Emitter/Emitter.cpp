@@ -8,10 +8,6 @@
 
 namespace postfuse::shader {
 
-static std::span<const ValueId> operandsOf(const Instruction &instruction) {
-  return {instruction.operands.data(), operandCount(instruction.primitive)};
-}
-
 Emitter::Emitter(const Space &space, const std::vector<Access> &accesses,
                  const Program &program)
     : space(space), program(program) {
@@ -20,7 +16,7 @@ Emitter::Emitter(const Space &space, const std::vector<Access> &accesses,
   for (const Instruction &instruction : program)
     approximate.push_back(
         instruction.primitive == Primitive::FMulAdd ||
-        std::ranges::any_of(operandsOf(instruction),
+        std::ranges::any_of(instruction.inputs(),
                             [&](ValueId id) { return approximate[id]; }));
 }
 
@@ -73,7 +69,7 @@ Values Emitter::compute(ValueId id, const Point &point, size_t runNumber,
   Values lanes;
   for (unsigned lane = 0; lane < run.count; ++lane) {
     Values operands;
-    for (ValueId operand : operandsOf(instruction))
+    for (ValueId operand : instruction.inputs())
       operands.push_back(results.at(operand)[runNumber][lane]);
     lanes.push_back(
         emitPrimitive(instruction.primitive, kind, operands, !approximate[id]));
@@ -90,7 +86,7 @@ void Emitter::evaluate(std::span<const Point> points, Run run,
   for (ValueId id = program.size(); id-- > 0;) {
     needed[id] = needed[id] && !results.contains(id);
     if (needed[id])
-      for (ValueId operand : operandsOf(program[id]))
+      for (ValueId operand : program[id].inputs())
         needed[operand] = true;
   }
 

@@ -127,6 +127,37 @@ TEST(Validate, RefusesAccessesOutsideABuffer) {
   EXPECT_TRUE(refuses("36 bytes of buffer 1, got 30 to 37", {28, 36}));
 }
 
+TEST(Validate, BoundsAGatherByItsExtent) {
+  Kernel kernel{.loops = {4}};
+  kernel.loads = {{0, ElementType::U8, IndexMap::loop(0, 4), {{4, 3}}}};
+  EXPECT_NO_THROW(validate(kernel, Numbers{12}));
+  auto refuses = [&](std::string_view reason, const Indirection &indirection) {
+    kernel.loads[0].indirection = indirection;
+    return failsWith(reason, [&] { validate(kernel, Numbers{12}); });
+  };
+  EXPECT_TRUE(refuses("got 0 to 15", {4, 4}));
+  EXPECT_TRUE(refuses("got -8 to 3", {-4, 3}));
+  EXPECT_TRUE(refuses("fits in 64 bits", {int64_t{1} << 62, 5}));
+}
+
+TEST(Validate, KeepsIndirectionsAndOffsetsToTheirLoads) {
+  EXPECT_TRUE(refusesKernel("got a load with one", [](Kernel &kernel) {
+    kernel.loads[0].indirection = {1, 1};
+  }));
+  EXPECT_TRUE(refusesKernel("got a gather without one", [](Kernel &kernel) {
+    kernel.program[1] = {Primitive::Gather, ScalarType::F32};
+  }));
+  EXPECT_TRUE(refusesKernel("no indirection in each store", [](Kernel &kernel) {
+    kernel.stores[0].access.indirection = {1, 1};
+  }));
+  EXPECT_TRUE(refusesKernel("as s32 or s64", [](Kernel &kernel) {
+    kernel.loads[0].buffer = Access::noBuffer;
+  }));
+  EXPECT_TRUE(refusesKernel("a buffer and no indirection", [](Kernel &kernel) {
+    kernel.stores[0].access = {Access::noBuffer, ElementType::S32};
+  }));
+}
+
 TEST(Validate, ChecksTheStoresOfAnEmptyReduction) {
   Kernel kernel{.loops = {3, 0}, .reducedAxes = 1};
   kernel.stores = {{{0, ElementType::S4, IndexMap::loop(0, 3)}}};

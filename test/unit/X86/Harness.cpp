@@ -160,6 +160,23 @@ Scalar KernelCase::load(ElementType type, const IndexMap &map,
                        kernel.loads.size() - 1);
 }
 
+Scalar KernelCase::gather(ElementType type, const IndexMap &map, int64_t stride,
+                          int64_t extent, Scalar index) {
+  const Access last = buffer(
+      type, map + stride * std::max<int64_t>(extent - 1, 0), Contents::Wild);
+  kernel.loads.push_back({last.buffer, type, map, {{stride, extent}}});
+  return builder.append({Primitive::Gather,
+                         carrierOf(type),
+                         {index.id},
+                         kernel.loads.size() - 1});
+}
+
+Scalar KernelCase::offset(ElementType type, const IndexMap &map) {
+  kernel.loads.push_back({Access::noBuffer, type, map});
+  return builder.input(Primitive::Load, carrierOf(type),
+                       kernel.loads.size() - 1);
+}
+
 void KernelCase::store(ElementType type, const IndexMap &map, Scalar value) {
   kernel.stores.push_back({buffer(type, map, Contents::Wild), value.id});
 }

@@ -47,6 +47,11 @@ public:
   Access buffer(ElementType type, const IndexMap &map, Contents contents);
   Scalar load(ElementType type, const IndexMap &map,
               Contents contents = Contents::Wild);
+  /// The same, at `stride` times an `index` that is clamped to `extent`. The
+  /// stride is positive.
+  Scalar gather(ElementType type, const IndexMap &map, int64_t stride,
+                int64_t extent, Scalar index);
+  Scalar offset(ElementType type, const IndexMap &map);
   void store(ElementType type, const IndexMap &map, Scalar value);
 
   /// Whether the two ways leave the same bytes, NaN payloads aside, with the

@@ -75,10 +75,16 @@ private:
     return false;
   }
 
-  uint64_t read(const Access &access) const {
-    const std::optional<int64_t> offset = access.map.at(index);
-    if (!offset || buffers[access.buffer].empty())
+  uint64_t read(const Access &access, int64_t picked = 0) const {
+    std::optional<int64_t> offset = access.map.at(index);
+    if (access.buffer == Access::noBuffer)
+      return offset.value_or(0) & allOnes(carrierOf(access.type));
+    const auto [stride, extent] =
+        access.indirection.value_or(Indirection{0, 1});
+    if (!offset || extent == 0 || buffers[access.buffer].empty())
       return 0;
+    *offset += stride.constant() *
+               std::clamp<int64_t>(picked, 0, extent.constant() - 1);
     return readElement(buffers[access.buffer].data(), access.type, *offset);
   }
 
@@ -125,6 +131,9 @@ private:
       const auto [a, b, c] = step.operands;
       if (step.primitive == Primitive::Load)
         values[id] = read(kernel.loads[step.immediate]);
+      else if (step.primitive == Primitive::Gather)
+        values[id] = read(kernel.loads[step.immediate],
+                          bitsToSigned(values[a], kernel.program[a].type));
       else if (step.primitive == Primitive::Accumulator)
         values[id] = accumulator;
       else if (step.primitive == Primitive::SourceSum)

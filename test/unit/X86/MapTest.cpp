@@ -52,6 +52,40 @@ TEST(Map, ComputesOnAnyLayoutsAndBroadcasts) {
   }
 }
 
+TEST(Map, GathersInsideTheBufferAtAnyIndex) {
+  for (uint64_t seed = 0; seed < 500; ++seed) {
+    KernelCase test = randomLoops(seed);
+    const unsigned rank = test.kernel.loops.size();
+    const auto mapOver = [&](bool broadcast) {
+      return randomMap(test, someAxes(test.random, rank, broadcast));
+    };
+    const ElementType type =
+        pick(test.random, {S4, U4, S8, U8, S16, U16, S32, S64});
+    const Scalar index =
+        test.load(pick(test.random, {S4, S32, S64}), mapOver(true),
+                  seed % 3 ? Contents::Wild : Contents::Small);
+    const IndexMap map = seed % 4 ? mapOver(true) : IndexMap();
+    const int64_t stride = pick(test.random, {1, 3, 64});
+    const int64_t extent = pick(test.random, {0, 1, 2, 5, 40});
+    test.store(type, mapOver(false),
+               test.gather(type, map, stride, extent, index));
+    expectAgreement(test, seed);
+  }
+}
+
+TEST(Map, LoadsOffsets) {
+  for (uint64_t seed = 0; seed < 100; ++seed) {
+    KernelCase test = randomLoops(seed);
+    const unsigned rank = test.kernel.loops.size();
+    const ElementType type = pick(test.random, {S32, S64});
+    const Scalar offset = test.offset(
+        type, randomMap(test, someAxes(test.random, rank, true)) + -7);
+    test.store(type, randomMap(test, someAxes(test.random, rank, false)),
+               offset);
+    expectAgreement(test, seed);
+  }
+}
+
 TEST(Map, IgnoresAndKeepsTheHostsFloatModes) {
   KernelCase test({100000}, 0);
   test.store(F32, test.loop(0),
