@@ -5,6 +5,7 @@
 #include "Fuse/Passes.h"
 #include "Graph/Ops.h"
 #include "Kernel/Build.h"
+#include "Merge/Passes.h"
 
 #include "mlir/InitAllDialects.h"
 #include "mlir/InitAllExtensions.h"
@@ -26,6 +27,8 @@ void buildFusionPipeline(OpPassManager &modulePm,
   buildCanonicalizePipeline(modulePm,
                             {.fastMath = options.fastMath,
                              .forceShiftToLinear = options.forceShiftToLinear});
+  if (options.foldConstants)
+    modulePm.addNestedPass<func::FuncOp>(createMergeProductsPass());
   modulePm.addNestedPass<func::FuncOp>(
       createFusePass({.foldConstants = options.foldConstants}));
 }

@@ -50,6 +50,7 @@ private:
   Value reshape(Value input, ArrayRef<int64_t> shape);
   Value sum(Value input, ArrayRef<int64_t> summed);
   Value arrange(Value input, StringRef from, StringRef to);
+  Value fill(Value like, TypedAttr number);
   Value expandFloats(Value parameter, Value described);
   Value centre(Factor factor);
   Value sumGroups(Factor factor, Value groups, StringRef groupLetters);
@@ -115,24 +116,33 @@ Value Decomposer::arrange(Value input, StringRef from, StringRef to) {
   return reshape(input, shape);
 }
 
+/// A tensor with the shape of `like` that is full of `number`.
+Value Decomposer::fill(Value like, TypedAttr number) {
+  Value scalar = createScalar(builder, op.getLoc(), number);
+  return BroadcastOp::create(builder, withElementType(like, number.getType()),
+                             scalar, createDynamicExtents(builder, like));
+}
+
 /// The `parameter` of each element of `described`, as f32: ones, scaled by it.
 Value Decomposer::expandFloats(Value parameter, Value described) {
-  Type f32 = builder.getF32Type();
-  Value one = createScalar(builder, op.getLoc(), builder.getF32FloatAttr(1));
-  return reorder(BroadcastOp::create(builder, withElementType(described, f32),
-                                     one,
-                                     createDynamicExtents(builder, described)),
-                 f32, parameter);
+  return reorder(fill(described, builder.getF32FloatAttr(1)),
+                 builder.getF32Type(), parameter);
 }
 
 /// The integers of `factor` less their zero point, in a type that a contraction
 /// reads, or in i64 if the sum needs that.
 Value Decomposer::centre(Factor factor) {
   Value tensor = factor.tensor();
-  if (Value zeroPoint = factor.zeroPoint()) {
+  if (Value zeroPoint = factor.zeroPoint();
+      zeroPoint && widthOf(tensor) == 64) {
+    // The sum wraps, where a reorder would saturate.
+    Type i64 = builder.getI64Type();
+    Value zeros = fill(tensor, builder.getI64IntegerAttr(0));
+    tensor = BinaryOp::create(builder, BinaryKind::Add, wrapTo(tensor, i64),
+                              reorder(zeros, i64, {}, zeroPoint));
+  } else if (zeroPoint) {
     bool isNarrow = widthOf(tensor) <= 8 && widthOf(zeroPoint) <= 8;
-    if (widthOf(tensor) == 64)
-      tensor = wrapTo(tensor, builder.getI64Type());
+
     tensor = reorder(tensor, builder.getIntegerType(isNarrow ? 16 : 64), {},
                      zeroPoint);
   }

@@ -8,6 +8,7 @@
 #include "mlir/Dialect/Arith/IR/Arith.h"
 #include "mlir/Dialect/Tensor/IR/Tensor.h"
 #include "mlir/Dialect/Utils/StaticValueUtils.h"
+#include "mlir/IR/IntegerSet.h"
 #include "llvm/Support/FormatVariadic.h"
 
 using namespace mlir;
@@ -24,6 +25,7 @@ std::optional<ShapeAnalysis> ShapeAnalysis::run(func::FuncOp function) {
   Operation *current = function;
   try {
     analysis.defineArguments(function);
+    analysis.requireStated(function);
     for (Operation *op : ops)
       analysis.visit(current = op);
     for (auto &[tensor, shape] : analysis.shapes)
@@ -168,13 +170,13 @@ Size ShapeAnalysis::sizeOf(Value index) {
 }
 
 Size ShapeAnalysis::evaluate(AffineExpr expression, unsigned dimensions,
-                             ValueRange operands) {
+                             const Shape &operands) {
   if (auto number = dyn_cast<AffineConstantExpr>(expression))
     return number.getValue();
   if (auto dimension = dyn_cast<AffineDimExpr>(expression))
-    return sizeOf(operands[dimension.getPosition()]);
+    return operands[dimension.getPosition()];
   if (auto symbol = dyn_cast<AffineSymbolExpr>(expression))
-    return sizeOf(operands[dimensions + symbol.getPosition()]);
+    return operands[dimensions + symbol.getPosition()];
 
   auto binary = cast<AffineBinaryOpExpr>(expression);
   Size left = evaluate(binary.getLHS(), dimensions, operands);
@@ -228,11 +230,14 @@ std::optional<Size> ShapeAnalysis::evaluateIndex(Operation *op) {
   };
   if (!llvm::all_of(op->getOperands(), isKnown))
     return std::nullopt;
+  Shape operands;
+  for (Value index : op->getOperands())
+    operands.push_back(sizeOf(index));
   if (auto apply = dyn_cast<affine::AffineApplyOp>(op))
     return evaluate(apply.getMap().getResult(0), apply.getMap().getNumDims(),
-                    op->getOperands());
+                    operands);
   if (AffineExpr arithmetic = findArithmetic(op))
-    return evaluate(arithmetic, 0, op->getOperands());
+    return evaluate(arithmetic, 0, operands);
   return std::nullopt;
 }
 
@@ -340,6 +345,34 @@ void ShapeAnalysis::requireAtMost(const Size &left, const Size &right,
 void ShapeAnalysis::requireMultiple(const Size &size, const Size &step,
                                     std::string reason) {
   requireEqual(size, quotient(size, step) * step, std::move(reason));
+}
+
+/// Takes on what `function` says of the dynamic extents of its arguments.
+void ShapeAnalysis::requireStated(func::FuncOp function) {
+  Attribute stated = function->getDiscardableAttr("postfuse.requires");
+  if (!stated)
+    return;
+  if (!isa<DictionaryAttr>(stated))
+    fail("expected 'postfuse.requires' to be a dictionary of affine sets");
+  Shape extents;
+  while (extents.size() < definitions.size())
+    extents.push_back(Size::symbol(extents.size()));
+  for (NamedAttribute entry : cast<DictionaryAttr>(stated)) {
+    std::string name = entry.getName().str();
+    auto attribute = dyn_cast<IntegerSetAttr>(entry.getValue());
+    IntegerSet set = attribute ? attribute.getValue() : IntegerSet();
+    if (!set || set.getNumDims() != 0 || set.getNumSymbols() != extents.size())
+      fail("expected requirement '", name,
+           "' to be an affine set with no dimensions and a symbol for each of ",
+           extents.size(), " dynamic extents");
+    for (auto [constraint, isEquality] :
+         llvm::zip(set.getConstraints(), set.getEqFlags())) {
+      Size size = evaluate(constraint, 0, extents);
+      std::string reason = "the function requires " + name;
+      isEquality ? requireEqual(size, 0, reason)
+                 : requireAtMost(0, size, reason);
+    }
+  }
 }
 
 /// Each stride of `result` steps over all the axes with smaller strides.

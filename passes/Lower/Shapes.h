@@ -58,11 +58,12 @@ private:
   Size ceilQuotient(const Size &dividend, const Size &divisor);
 
   void defineArguments(mlir::func::FuncOp function);
+  void requireStated(mlir::func::FuncOp function);
   void visit(mlir::Operation *op);
   void inferResults(mlir::Operation *op);
   std::optional<Size> evaluateIndex(mlir::Operation *op);
   Size evaluate(mlir::AffineExpr expression, unsigned dimensions,
-                mlir::ValueRange operands);
+                const Shape &operands);
   Size sizeOf(mlir::Value index);
   Shape currentShape(mlir::Value tensor);
 
