@@ -11,7 +11,7 @@
 !angles = tensor<40x64xf32>
 
 // CHECK-LABEL: @rotate(
-// CHECK: kernel.map
+// CHECK: kernel.map {{.*}} loops
 // CHECK-NOT: loops
 // CHECK: return
 func.func @rotate(%x: !t, %cos: !angles, %sin: !angles) -> !t {
@@ -30,7 +30,7 @@ func.func @rotate(%x: !t, %cos: !angles, %sin: !angles) -> !t {
 // CHECK: %[[FIRST:.*]]:2 = kernel.contraction
 // CHECK: kernel.store {{.*}} at "40*i0 + i1">
 // CHECK: %[[SECOND:.*]] = kernel.reduce ({{.*}}, %[[FIRST]]#1)
-// CHECK: continues array<i64: 1>
+// CHECK: continues [1]
 // CHECK: kernel.store {{.*}} at "39 + 40*i0">
 // CHECK: %[[THIRD:.*]] = kernel.map ({{.*}}, %[[SECOND]])
 // CHECK: kernel.store {{.*}} at "23 + 40*i0 + i1">
@@ -56,7 +56,7 @@ func.func @products(%x: tensor<5x16xi32>, %w: tensor<23x16xi32>)
 // CHECK-NOT: kernel.map
 // CHECK: %[[BOTH:.*]] = kernel.contraction
 // CHECK-NOT: kernel.map
-// CHECK: kernel.contraction (%[[BOTH]])
+// CHECK: kernel.contraction (%[[BOTH]]) loops
 // CHECK-NOT: loops
 // CHECK: return
 func.func @weights(%x: !part, %q: !w {postfuse.constant}, %k: !w {postfuse.constant})
@@ -78,7 +78,7 @@ func.func @weights(%x: !part, %q: !w {postfuse.constant}, %k: !w {postfuse.const
 
 // The first kernel clears the padding. Parts may end within a byte.
 // CHECK-LABEL: @layouts(
-// CHECK: cleared
+// CHECK: cleared [#kernel.cleared<1 from "0" count "72">]
 // CHECK-NOT: cleared
 // CHECK: return
 func.func @layouts(%a: !n, %b: !n) -> !blocked {

@@ -59,7 +59,7 @@ func.func @quantized(%bytes: tensor<96x40xui8> {postfuse.constant},
 
 // An index for each element; a look-up table joins the product before it.
 // CHECK-LABEL: @lanes(
-// CHECK: kernel.contraction
+// CHECK: kernel.contraction {{.*}} loops
 // CHECK-NOT: loops
 // CHECK: kernel.gather {{.*}} stride "1" extent "256"
 func.func @lanes(%x: tensor<7x16xi8>, %w: tensor<37x16xi8>, %table: tensor<1x256xi16>,
