@@ -27,6 +27,7 @@ def ToLinalgPass : Pass<"postfuse-to-linalg", "::mlir::ModuleOp"> {
 
     Unsigned integers become signless, and `i1`, `i4` and `fp8` stay. An op that
     may tell signs apart, such as `tosa.cast`, keeps its types between casts.
+    Attributes such as `postfuse.constant` are dropped.
 
     Inside a function, layouts are dropped. An argument or a result of a
     `func.func` becomes the row-major tensor that has its elements in the same

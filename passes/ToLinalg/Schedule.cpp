@@ -61,7 +61,7 @@ private:
 static std::optional<StringRef> findReasonToStore(Operation *op,
                                                   const Readers &readers) {
   if (readers.contains(contraction) && !lower::isCheapToRedo(op) &&
-      !isa<ConcatOp, GatherOp, IotaOp>(op))
+      !isa<ConcatOp, GatherOp>(op))
     return "a contraction would compute each element many times";
   if (readers.size() > mostCopies)
     return "it would be computed again in too many places";

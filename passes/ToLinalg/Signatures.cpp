@@ -40,6 +40,14 @@ static SmallVector<Type> partsOf(TypeRange types) {
   return parts;
 }
 
+static DictionaryAttr withoutOurs(DictionaryAttr attributes) {
+  return DictionaryAttr::get(
+      attributes.getContext(),
+      llvm::filter_to_vector(attributes, [](NamedAttribute named) {
+        return !isa_and_present<graph::GraphDialect>(named.getNameDialect());
+      }));
+}
+
 /// The attributes of the parts of `types`, from those of `types` themselves.
 static ArrayAttr spreadAttributes(ArrayAttr attributes, TypeRange types) {
   if (!attributes)
@@ -48,9 +56,7 @@ static ArrayAttr spreadAttributes(ArrayAttr attributes, TypeRange types) {
   SmallVector<Attribute> spread;
   for (auto [dictionary, type] :
        llvm::zip(attributes.getAsRange<DictionaryAttr>(), types)) {
-    NamedAttrList kept(dictionary);
-    kept.erase(graph::constantAttrName);
-    spread.push_back(kept.getDictionary(context));
+    spread.push_back(withoutOurs(dictionary));
     spread.append(partsOf(type).size() - 1, DictionaryAttr::get(context));
   }
   return ArrayAttr::get(context, spread);
@@ -100,6 +106,7 @@ struct Converter {
   }
 
   void convert(func::FuncOp op) {
+    op->setDiscardableAttrs(withoutOurs(op->getDiscardableAttrDictionary()));
     FunctionType type = op.getFunctionType();
     op.setArgAttrsAttr(
         spreadAttributes(op.getArgAttrsAttr(), type.getInputs()));

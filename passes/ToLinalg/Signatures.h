@@ -18,7 +18,7 @@ struct Boundaries {
 bool isGraphUse(mlir::OpOperand &use);
 
 /// Makes functions and calls pass each laid-out tensor as its parts, and drops
-/// our attributes of arguments. Fails after a diagnostic.
+/// our attributes from them. Fails after a diagnostic.
 mlir::FailureOr<Boundaries> convertSignatures(mlir::ModuleOp module);
 
 } // namespace postfuse::structured

@@ -59,21 +59,13 @@ OpFoldResult Storage::resolve(Value index) {
 OpFoldResult Storage::inferExtent(Builder &builder, Value result,
                                   unsigned axis) {
   Operation *op = result.getDefiningOp();
-  if (auto concat = dyn_cast<ConcatOp>(op)) {
-    OpFoldResult extent = shapeOf(concat.getInputs().front())[axis];
-    if (axis == concat.getAxis())
-      for (Value input : concat.getInputs().drop_front())
-        extent = add(builder, extent, shapeOf(input)[axis]);
+  if (auto concat = dyn_cast<ConcatOp>(op);
+      concat && axis == concat.getAxis()) {
+    OpFoldResult extent = builder.getIndexAttr(0);
+    for (Value input : concat.getInputs())
+      extent = add(builder, extent, shapeOf(input)[axis]);
     return extent;
   }
-  if (auto gather = dyn_cast<GatherOp>(op)) {
-    bool followsData = axis != gather.getAxis() &&
-                       tensorTypeOf(gather.getIndices()).getDimSize(axis) == 1;
-    return shapeOf(followsData ? gather.getData() : gather.getIndices())[axis];
-  }
-  if (auto iota = dyn_cast<IotaOp>(op))
-    return resolve(
-        iota.getExtents()[tensorTypeOf(iota).getDynamicDimIndex(axis)]);
   if (auto quantize = dyn_cast<QuantizeWeightsOp>(op))
     if (quantize.getAppended())
       return countAppendedBytes(builder, quantize,

@@ -8,7 +8,8 @@ func.func private @declared(tensor<2x3x5xf32, #postfuse.tag<"acb">> {host.kept, 
                             tensor<2x19xui8, #postfuse.tag<"aB16b">>,
                             tensor<2x?xf32, #postfuse.tag<"aB16b">>,
                             tensor<4xui4, #postfuse.tag<"a">> {host.last})
-    -> (tensor<3x5xf32, #postfuse.strides<8, 1>>, tensor<?x5xf32, #postfuse.strides<8, 1>>)
+    -> (tensor<3x5xf32, #postfuse.strides<8, 1>>, tensor<?x5xf32, #postfuse.strides<8, 1>> {postfuse.name = "y"})
+    attributes {postfuse.requires = {}}
 
 // -----
 
