@@ -19,22 +19,34 @@ static std::optional<Algorithm> findAlgorithm(Operation *op) {
       .Case("arith.negf", Negate)
       .Case("math.absf", Abs)
       .Case("math.absi", Abs)
+      .Case("math.acos", Acos)
+      .Case("math.acosh", Acosh)
+      .Case("math.asin", Asin)
+      .Case("math.asinh", Asinh)
+      .Case("math.atan", Atan)
+      .Case("math.atanh", Atanh)
+      .Case("math.cbrt", Cbrt)
       .Case("math.ceil", Ceil)
       .Case("math.cos", Cos)
+      .Case("math.cosh", Cosh)
       .Case("math.ctlz", LeadingZeros)
       .Case("math.erf", Erf)
+      .Case("math.erfc", Erfc)
       .Case("math.exp", Exp)
       .Case("math.exp2", Exp2)
       .Case("math.expm1", Expm1)
       .Case("math.floor", Floor)
       .Case("math.log", Log)
+      .Case("math.log10", Log10)
       .Case("math.log1p", Log1p)
       .Case("math.log2", Log2)
       .Case("math.round", RoundAway)
       .Case("math.roundeven", Round)
       .Case("math.rsqrt", Rsqrt)
       .Case("math.sin", Sin)
+      .Case("math.sinh", Sinh)
       .Case("math.sqrt", Sqrt)
+      .Case("math.tan", Tan)
       .Case("math.tanh", Tanh)
       .Case("math.trunc", Trunc)
       .Default(std::nullopt);
@@ -46,12 +58,13 @@ static std::optional<BinaryKind> findBinaryKind(Operation *op) {
       .Cases({"arith.subf", "arith.subi"}, Sub)
       .Cases({"arith.mulf", "arith.muli"}, Mul)
       .Cases({"arith.divf", "arith.divsi", "arith.divui"}, Div)
-      .Cases({"arith.remsi", "arith.remui"}, Rem)
+      .Cases({"arith.remf", "arith.remsi", "arith.remui"}, Rem)
       .Cases({"arith.minimumf", "arith.minsi", "arith.minui"}, Min)
       .Cases({"arith.maximumf", "arith.maxsi", "arith.maxui"}, Max)
       .Case("arith.andi", And)
       .Case("arith.ori", Or)
       .Case("arith.xori", Xor)
+      .Case("math.atan2", Atan2)
       .Case("math.powf", Pow)
       .Default(std::nullopt);
 }
@@ -222,17 +235,6 @@ static Value copySign(GraphBuilder &builder, Value magnitude, Value sign) {
                          getElementTypeOrSelf(magnitude));
 }
 
-/// Compares the magnitude of `input` with the number that `limit` makes.
-static Value
-compareMagnitude(GraphBuilder &builder, BinaryKind kind, Value input,
-                 APFloat (*limit)(const llvm::fltSemantics &, bool)) {
-  auto type = cast<FloatType>(getElementTypeOrSelf(input));
-  Value magnitude = builder.eltwise(Algorithm::Abs, input);
-  return builder.binary(kind, magnitude,
-                        builder.scalar(FloatAttr::get(
-                            type, limit(type.getFloatSemantics(), false))));
-}
-
 /// Adds neighbouring fields of bits, doubling their width each time.
 static Value countOnes(GraphBuilder &builder, Value bits) {
   for (unsigned field = 1; field < widthOf(bits); field *= 2) {
@@ -279,6 +281,13 @@ static Value convert(GraphBuilder &builder, Operation *op, Value input,
   return builder.cast(input, element);
 }
 
+/// A flag that lets a multiply and an add merge is taken to let them part too.
+static Value multiplyAdd(GraphBuilder &builder, Operation *op, ValueRange in) {
+  if (!hasFlags(op, arith::FastMathFlags::contract))
+    return fusedMultiplyAdd(builder, in[0], in[1], in[2]);
+  return builder.binary(Add, builder.binary(Mul, in[0], in[1]), in[2]);
+}
+
 /// An op that is a single graph op, or null.
 static Value translateDirectly(GraphBuilder &builder, Operation *op,
                                ValueRange operands) {
@@ -308,9 +317,6 @@ static Value translateComposite(GraphBuilder &builder, Operation *op,
   auto shift = [&](ShiftKind kind) {
     return builder.shift(kind, in[0], in[1]);
   };
-  auto isFinite = [&] {
-    return compareMagnitude(builder, Le, in[0], APFloat::getLargest);
-  };
   return TypeSwitch<Operation *, Value>(op)
       .Case<arith::ExtSIOp, arith::ExtUIOp, arith::ExtFOp, arith::TruncIOp,
             arith::TruncFOp, arith::SIToFPOp, arith::UIToFPOp, arith::FPToSIOp,
@@ -337,19 +343,20 @@ static Value translateComposite(GraphBuilder &builder, Operation *op,
           })
       .Case<math::FPowIOp, math::IPowIOp>(
           [&](auto) { return raise(builder, in[0], in[1]); })
+      .Case([&](math::FmaOp) { return multiplyAdd(builder, op, in); })
       .Case([&](math::CopySignOp) { return copySign(builder, in[0], in[1]); })
       .Case([&](math::ClampFOp) {
         return builder.binary(Max, builder.binary(Min, in[0], in[2]), in[1]);
       })
       .Case([&](math::IsNaNOp) { return builder.isNaN(in[0]); })
-      .Case([&](math::IsFiniteOp) { return isFinite(); })
+      .Case([&](math::IsFiniteOp) { return builder.isFinite(in[0]); })
       .Case([&](math::IsInfOp) {
-        return compareMagnitude(builder, Gt, in[0], APFloat::getLargest);
+        return builder.compareMagnitude(Gt, in[0], APFloat::getLargest);
       })
       .Case([&](math::IsNormalOp) {
-        Value large = compareMagnitude(builder, Ge, in[0],
-                                       APFloat::getSmallestNormalized);
-        return builder.binary(And, large, isFinite());
+        Value large =
+            builder.compareMagnitude(Ge, in[0], APFloat::getSmallestNormalized);
+        return builder.binary(And, large, builder.isFinite(in[0]));
       })
       .Case([&](math::CtPopOp) { return countOnes(builder, in[0]); })
       .Case([&](math::CountTrailingZerosOp) {
@@ -379,6 +386,28 @@ static Values translateInterpreted(GraphBuilder &builder, Operation *op,
     return {result};
   return {
       translateComposite(builder, op, in, resultElementOf(op->getResult(0)))};
+}
+
+Value translateAffine(GraphBuilder &builder, AffineExpr expression,
+                      ValueRange dimensions, ValueRange symbols) {
+  if (auto number = dyn_cast<AffineConstantExpr>(expression))
+    return builder.scalar(builder.getI64IntegerAttr(number.getValue()));
+  if (auto dimension = dyn_cast<AffineDimExpr>(expression))
+    return dimensions[dimension.getPosition()];
+  if (auto symbol = dyn_cast<AffineSymbolExpr>(expression))
+    return symbols[symbol.getPosition()];
+
+  auto binary = cast<AffineBinaryOpExpr>(expression);
+  Value lhs = translateAffine(builder, binary.getLHS(), dimensions, symbols);
+  Value rhs = translateAffine(builder, binary.getRHS(), dimensions, symbols);
+  AffineExprKind kind = binary.getKind();
+  if (kind == AffineExprKind::Add || kind == AffineExprKind::Mul)
+    return builder.binary(kind == AffineExprKind::Add ? Add : Mul, lhs, rhs);
+  Value quotient =
+      divideRounding(builder, lhs, rhs, kind == AffineExprKind::CeilDiv);
+  return kind == AffineExprKind::Mod
+             ? builder.binary(Sub, lhs, builder.binary(Mul, quotient, rhs))
+             : quotient;
 }
 
 Values translateArithmetic(GraphBuilder &builder, Operation *op,

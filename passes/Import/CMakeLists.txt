@@ -2,14 +2,20 @@ postfuse_tablegen(Passes.td Passes.h.inc -gen-pass-decls -name Import)
 
 postfuse_library(PostfuseImport USES_MLIR
   Arithmetic.cpp
+  BodyEvaluator.cpp
   Combiner.cpp
   Extents.cpp
+  FusedMultiplyAdd.cpp
   GraphBuilder.cpp
   ImportPass.cpp
+  Indexing.cpp
   Inline.cpp
+  Insertion.cpp
   Linalg.cpp
   LoopNest.cpp
   Operands.cpp
+  Search.cpp
+  SearchMatch.cpp
   Structured.cpp
   Tensor.cpp
   Tosa.cpp

@@ -77,6 +77,10 @@ std::optional<Combiner> Combiner::match(Operation *op, Value accumulator,
                                         Value start) {
   if (auto select = dyn_cast<arith::SelectOp>(op))
     return matchSelection(select, accumulator, start);
+  if (op->getName().getStringRef() == "math.fma" &&
+      op->getOperand(2) == accumulator)
+    return Combiner{ReduceKind::Sum, Plain, op->getOperand(0),
+                    op->getOperand(1)};
   std::optional<ReduceKind> kind = findReduceKind(op);
   if (!kind)
     return std::nullopt;

@@ -15,6 +15,8 @@ struct Combiner {
   Reading reading;
   /// The scalar that is folded in.
   mlir::Value term;
+  /// What `term` is multiplied by first, in a `math.fma`; otherwise null.
+  mlir::Value factor = {};
 
   /// Recognises `op` as the next value of `accumulator`, which begins as the
   /// tensor `start`.

@@ -24,7 +24,8 @@ static Value findStatedExtent(Value tensor, int64_t axis) {
     return {};
   unsigned position = tensorTypeOf(tensor).getDynamicDimIndex(axis);
   return TypeSwitch<Operation *, Value>(op)
-      .Case<graph::ReshapeOp, graph::BroadcastOp, graph::PadOp, graph::SliceOp>(
+      .Case<graph::ReshapeOp, graph::BroadcastOp, graph::PadOp, graph::SliceOp,
+            graph::IotaOp>(
           [&](auto resize) { return resize.getExtents()[position]; })
       .Case([&](tensor::EmptyOp empty) { return empty->getOperand(position); })
       .Default(Value());
@@ -33,6 +34,11 @@ static Value findStatedExtent(Value tensor, int64_t axis) {
 /// The axis of an operand from which `tensor` has a dynamic extent.
 static std::optional<Axis> findInheritedAxis(Value tensor, int64_t axis) {
   Operation *op = tensor.getDefiningOp();
+  if (auto insert = dyn_cast_if_present<tensor::InsertSliceOp>(op))
+    return Axis(insert.getDest(), axis);
+  if (auto concat = dyn_cast_if_present<graph::ConcatOp>(op);
+      concat && std::cmp_equal(concat.getAxis(), axis))
+    return std::nullopt;
   if (!op || !isa_and_present<graph::GraphDialect>(op->getDialect()) ||
       isa<graph::ChainOp, graph::QuantizeWeightsOp>(op))
     return std::nullopt;
@@ -45,6 +51,9 @@ static std::optional<Axis> findInheritedAxis(Value tensor, int64_t axis) {
     char letter = axes.result[axis];
     candidates = {{product.getSource(), axes.source.find(letter)},
                   {product.getWeights(), axes.weights.find(letter)}};
+  } else if (auto gather = dyn_cast<graph::GatherOp>(op)) {
+    // On its own axis only the indices count, and they come first.
+    candidates = {{gather.getIndices(), axis}, {gather.getData(), axis}};
   } else {
     int64_t fromEnd = tensorTypeOf(tensor).getRank() - axis;
     for (Value operand : op->getOperands())
@@ -92,6 +101,17 @@ Shape Extents::of(Value tensor) {
   for (int64_t axis : llvm::seq(tensorTypeOf(tensor).getRank()))
     shape.push_back(of(tensor, axis));
   return shape;
+}
+
+std::optional<Extent> Extents::ofDim(Operation *op) {
+  auto dim = dyn_cast_if_present<tensor::DimOp>(op);
+  if (!dim)
+    return std::nullopt;
+  auto type = dyn_cast<RankedTensorType>(dim.getSource().getType());
+  std::optional<int64_t> axis = dim.getConstantIndex();
+  if (!type || !axis || *axis < 0 || *axis >= type.getRank())
+    return std::nullopt;
+  return of(dim.getSource(), *axis);
 }
 
 Value Extents::materialize(Extent extent) {

@@ -23,6 +23,12 @@ public:
   /// would force it into memory.
   Extent of(mlir::Value tensor, int64_t axis);
   Shape of(mlir::Value tensor);
+  /// The value of `op`, if it is a `tensor.dim` of a constant, valid axis.
+  std::optional<Extent> ofDim(mlir::Operation *op);
+  /// States an extent that is no operand's, for a tensor that was just made.
+  void record(mlir::Value tensor, int64_t axis, Extent extent) {
+    known[{tensor, axis}] = extent;
+  }
 
   Extent constant(int64_t number) { return builder.getIndexAttr(number); }
   Extent add(Extent lhs, Extent rhs);

@@ -88,6 +88,10 @@ Value GraphBuilder::real(Value like, double number) {
   return scalar(getFloatAttr(getElementTypeOrSelf(like), number));
 }
 
+Value GraphBuilder::zero(Value like) {
+  return scalar(getZeroAttr(getElementTypeOrSelf(like)));
+}
+
 Value GraphBuilder::eltwise(Algorithm algorithm, Value input) {
   return make<graph::EltwiseOp>(algorithm, input);
 }
@@ -127,6 +131,20 @@ Value GraphBuilder::isNaN(Value input) {
   return binary(BinaryKind::Ne, input, input);
 }
 
+Value GraphBuilder::isFinite(Value input) {
+  return compareMagnitude(BinaryKind::Le, input, APFloat::getLargest);
+}
+
+Value GraphBuilder::compareMagnitude(
+    BinaryKind kind, Value input,
+    APFloat (*limit)(const llvm::fltSemantics &, bool)) {
+  auto type = mlir::cast<FloatType>(getElementTypeOrSelf(input));
+  Value magnitude = eltwise(Algorithm::Abs, input);
+  return binary(
+      kind, magnitude,
+      scalar(FloatAttr::get(type, limit(type.getFloatSemantics(), false))));
+}
+
 Value GraphBuilder::binaryIgnoringNaN(BinaryKind kind, Value lhs, Value rhs) {
   Value result = binary(kind, lhs, rhs);
   if (mayBeNaN(lhs))
@@ -143,7 +161,13 @@ template <typename Op> Value GraphBuilder::retype(Value input, Type element) {
   return make<Op>(type, input);
 }
 
+// cast(iota) -> iota, to narrower integers, since both wrap
 Value GraphBuilder::cast(Value input, Type element) {
+  auto iota = input.getDefiningOp<graph::IotaOp>();
+  if (iota && element.isInteger() && !element.isInteger(1) &&
+      element.getIntOrFloatBitWidth() < widthOf(input))
+    return make<graph::IotaOp>(graph::withElementType(input, element),
+                               iota.getAxis(), iota.getExtents());
   return retype<graph::CastOp>(input, element);
 }
 
@@ -184,6 +208,21 @@ static Integers splitShape(ArrayRef<Extent> shape, Values &dynamic) {
       dynamic.push_back(mlir::cast<Value>(extent));
   }
   return result;
+}
+
+Value GraphBuilder::counter(ArrayRef<Extent> shape, int64_t axis) {
+  Shape own(shape.size(), extents.constant(1));
+  own[axis] = shape[axis];
+  Values dynamic;
+  Type type = RankedTensorType::get(splitShape(own, dynamic), getI64Type());
+  return make<graph::IotaOp>(type, axis, dynamic);
+}
+
+Values GraphBuilder::counters(ArrayRef<Extent> shape) {
+  Values all;
+  for (int64_t axis : llvm::seq(std::ssize(shape)))
+    all.push_back(counter(shape, axis));
+  return all;
 }
 
 bool GraphBuilder::hasShape(Value tensor, ArrayRef<Extent> shape) {
@@ -248,6 +287,19 @@ Value GraphBuilder::pad(Value input, Value value, ArrayRef<int64_t> low,
   if (allEqual(low, 0) && hasShape(input, shape))
     return input;
   return resize<graph::PadOp>(shape, input, value, low);
+}
+
+Value GraphBuilder::concat(ValueRange parts, int64_t axis) {
+  if (parts.size() == 1)
+    return parts.front();
+  Value joined = make<graph::ConcatOp>(parts, axis);
+  if (tensorTypeOf(joined).isDynamicDim(axis)) {
+    Extent total = extents.constant(0);
+    for (Value part : parts)
+      total = extents.add(total, extents.of(part, axis));
+    extents.record(joined, axis, total);
+  }
+  return joined;
 }
 
 Value GraphBuilder::conform(Value input, Type type) {

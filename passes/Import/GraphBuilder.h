@@ -74,7 +74,14 @@ public:
   Value integer(Value like, int64_t number);
   Value integer(Value like, const llvm::APInt &bits);
   Value real(Value like, double number);
+  Value zero(Value like);
   Value scalar(mlir::TypedAttr value);
+
+  /// The `i64` index along `axis` of a tensor of `shape`. On the other axes it
+  /// has the extent 1.
+  Value counter(llvm::ArrayRef<Extent> shape, int64_t axis);
+  /// One for each axis.
+  Values counters(llvm::ArrayRef<Extent> shape);
 
   // Elementwise ops.
   Value eltwise(Algorithm algorithm, Value input);
@@ -84,6 +91,11 @@ public:
               graph::Rounding rounding = graph::Rounding::Floor);
   Value complement(Value bits);
   Value isNaN(Value input);
+  Value isFinite(Value input);
+  /// Compares the magnitude of `input` with the number that `limit` makes.
+  Value compareMagnitude(BinaryKind kind, Value input,
+                         llvm::APFloat (*limit)(const llvm::fltSemantics &,
+                                                bool));
   /// `min` or `max` that gives the other operand when one is NaN.
   Value binaryIgnoringNaN(BinaryKind kind, Value lhs, Value rhs);
 
@@ -102,6 +114,7 @@ public:
               llvm::ArrayRef<int64_t> steps, llvm::ArrayRef<Extent> shape);
   Value pad(Value input, Value value, llvm::ArrayRef<int64_t> low,
             llvm::ArrayRef<Extent> shape);
+  Value concat(mlir::ValueRange parts, int64_t axis);
   /// Gives `input` the static extents and the layout that `type` declares.
   Value conform(Value input, Type type);
 

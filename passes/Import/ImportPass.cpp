@@ -37,7 +37,7 @@ static bool isCandidate(Operation *op) {
   return llvm::is_contained({"tensor", "tosa", "arith", "math"},
                             dialectOf(op)) &&
          llvm::any_of(op->getResultTypes(), llvm::IsaPred<TensorType>) &&
-         !isa<arith::ConstantOp, tensor::EmptyOp>(op);
+         !isa<arith::ConstantOp, tensor::EmptyOp>(op) && !continuesRun(op);
 }
 
 /// The tensors that replace the results of a candidate.
@@ -76,13 +76,8 @@ static Value simplifyIndex(GraphBuilder &builder, Operation *op) {
       !llvm::all_of(op->getOperands(), isConstant))
     return {};
   Extents &extents = builder.extents;
-  if (auto dim = dyn_cast<tensor::DimOp>(op)) {
-    auto type = dyn_cast<RankedTensorType>(dim.getSource().getType());
-    std::optional<int64_t> axis = dim.getConstantIndex();
-    if (!type || !axis || *axis < 0 || *axis >= type.getRank())
-      return {};
-    return extents.materialize(extents.of(dim.getSource(), *axis));
-  }
+  if (std::optional<Extent> extent = extents.ofDim(op))
+    return extents.materialize(*extent);
   // Inside a loop, other affine ops may need this one as their operand.
   if (op->getName().getStringRef() == "affine.apply" &&
       op->getParentOp()->hasTrait<OpTrait::AffineScope>()) {
@@ -98,10 +93,25 @@ static Value simplifyIndex(GraphBuilder &builder, Operation *op) {
   return {};
 }
 
-/// Replaces the uses of each op that has a translation, and returns the reason
-/// for each that has none. Erases nothing that was there before.
-static DenseMap<Operation *, std::string> translateAll(ModuleOp module) {
+namespace {
+
+/// What became of the candidates.
+struct Outcome {
+  DenseSet<Operation *> replaced;
+  /// Why each of the others stays.
   DenseMap<Operation *, std::string> reasons;
+};
+
+} // namespace
+
+static remark::RemarkOpts importRemark() {
+  return remark::RemarkOpts::name("import").category("postfuse");
+}
+
+/// Replaces the uses of each op that has a translation. Erases nothing that was
+/// there before.
+static Outcome translateAll(ModuleOp module) {
+  Outcome outcome;
   GraphBuilder builder(module.getLoc());
   for (Operation *op : collectOps(module)) {
     builder.setInsertionPoint(op);
@@ -111,19 +121,25 @@ static DenseMap<Operation *, std::string> translateAll(ModuleOp module) {
     } else if (isCandidate(op)) {
       try {
         op->replaceAllUsesWith(translate(builder, op));
+        outcome.replaced.insert(op);
+        if (!isMemoryEffectFree(op))
+          remark::passed(op->getLoc(), importRemark())
+              << remark::reason("a gather clamps its indices, so the "
+                                "assertions on their bounds are dropped");
       } catch (const Error &error) {
-        reasons[op] = error.what();
+        outcome.reasons[op] = error.what();
       }
     }
   }
-  return reasons;
+  return outcome;
 }
 
 /// Removes the ops that were replaced, and what declined translations built.
-static void removeDeadOps(ModuleOp module) {
+static void removeDeadOps(ModuleOp module,
+                          const DenseSet<Operation *> &replaced) {
   SmallVector<Operation *> ops = collectOps(module);
   for (Operation *op : llvm::reverse(ops))
-    if (isOpTriviallyDead(op))
+    if (replaced.contains(op) || isOpTriviallyDead(op))
       op->erase();
 }
 
@@ -141,14 +157,12 @@ struct ImportPass : impl::ImportPassBase<ImportPass> {
     using namespace importer;
     ModuleOp module = getOperation();
     inlineCalls(module);
-    DenseMap<Operation *, std::string> reasons = translateAll(module);
-    removeDeadOps(module);
+    auto [replaced, reasons] = translateAll(module);
+    removeDeadOps(module, replaced);
     for (Operation *op : collectOps(module))
       if (auto found = reasons.find(op); found != reasons.end())
-        remark::missed(op->getLoc(),
-                       remark::RemarkOpts::name("import").category("postfuse"))
-            << remark::reason("{0} stays: {1}", op->getName().getStringRef(),
-                              found->second);
+        remark::missed(op->getLoc(), importRemark()) << remark::reason(
+            "{0} stays: {1}", op->getName().getStringRef(), found->second);
   }
 };
 

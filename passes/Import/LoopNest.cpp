@@ -1,5 +1,6 @@
 #include "Import/LoopNest.h"
 
+#include "Import/Indexing.h"
 #include "Import/Translations.h"
 
 #include "mlir/Dialect/Arith/IR/Arith.h"
@@ -12,13 +13,47 @@ using namespace mlir;
 
 namespace postfuse::importer {
 
-/// The longest loop whose counter is worth a constant: 128 MiB of `i64`.
-static constexpr int64_t longestCountedLoop = int64_t{1} << 24;
+/// The integer that `index` was cast from, or else itself.
+static Value stripIndexCast(Value index) {
+  auto cast = index.getDefiningOp<arith::IndexCastOp>();
+  return cast ? cast.getIn() : index;
+}
+
+/// Whether `op` asserts a bound on an index of a `tensor.extract` beside it.
+/// Exporters guard each gather so, and ours needs no guard.
+static bool isBoundsCheck(Extents &extents, Operation &op) {
+  if (op.getName().getStringRef() != "cf.assert")
+    return false;
+  auto compare = op.getOperand(0).getDefiningOp<arith::CmpIOp>();
+  if (!compare)
+    return false;
+  using enum arith::CmpIPredicate;
+  Value checked = stripIndexCast(compare.getLhs());
+  Value limit = stripIndexCast(compare.getRhs());
+  Extent bound =
+      extents.ofDim(limit.getDefiningOp()).value_or(getAsOpFoldResult(limit));
+  bool isBelow = llvm::is_contained({slt, ult}, compare.getPredicate());
+  if (!isBelow && (compare.getPredicate() != sge || !isZeroInteger(bound)))
+    return false;
+  for (auto extract : op.getBlock()->getOps<tensor::ExtractOp>())
+    for (auto [axis, index] : llvm::enumerate(extract.getIndices())) {
+      bool isExtent =
+          !isBelow || isEqualConstantIntOrValue(
+                          bound, extents.of(extract.getTensor(), axis));
+      if (stripIndexCast(index) == checked && isExtent)
+        return true;
+    }
+  return false;
+}
 
 LoopNest::LoopNest(GraphBuilder &builder, StructuredOp structured)
     : builder(builder), op(std::move(structured)) {
   for (Operation &inner : op.body->without_terminator())
-    if (!isMemoryEffectFree(&inner) || inner.getNumRegions() > 0)
+    if (inner.getNumRegions() > 0 ||
+        llvm::any_of(inner.getResultTypes(), llvm::IsaPred<ShapedType>))
+      failUnknown(&inner);
+  for (Operation &inner : op.body->without_terminator())
+    if (!isMemoryEffectFree(&inner) && !isBoundsCheck(builder.extents, inner))
       failUnknown(&inner);
   op.operands = readOperands(builder, op.operands);
   measureLoops();
@@ -67,14 +102,16 @@ static bool addTerms(AffineExpr expression, int64_t factor,
                   offset);
 }
 
-LoopNest::Subscript LoopNest::parseSubscript(AffineExpr expression) const {
+/// Nothing, if `expression` is not linear.
+std::optional<LoopNest::Subscript>
+LoopNest::parseSubscript(AffineExpr expression) const {
   if (auto loop = dyn_cast<AffineDimExpr>(expression))
-    return {.loops = {loop.getPosition()}};
+    return Subscript{.loops = {loop.getPosition()}};
 
   Subscript subscript;
   Integers coefficients(loopCount());
   if (!addTerms(expression, 1, coefficients, subscript.offset))
-    fail("expected a linear index, got ", debugString(expression));
+    return std::nullopt;
   for (int64_t loop : llvm::seq(loopCount()))
     if (coefficients[loop] != 0 && !isUnit(loop))
       subscript.loops.push_back(loop);
@@ -97,15 +134,25 @@ LoopNest::Subscript LoopNest::parseSubscript(AffineExpr expression) const {
 LoopNest::Access LoopNest::parseAccess(AffineMap map) const {
   Access access;
   for (AffineExpr expression : map.getResults()) {
-    access.subscripts.push_back(parseSubscript(expression));
-    for (int64_t loop : access.subscripts.back().loops)
-      if (!access.loops.insert(loop))
-        fail("the map ", debugString(map), " takes a diagonal");
+    std::optional<Subscript> subscript = parseSubscript(expression);
+    if (!subscript) {
+      access.isGather = true;
+      for (int64_t loop : llvm::seq(loopCount()))
+        if (expression.isFunctionOfDim(loop))
+          access.loops.insert(loop);
+      continue;
+    }
+    access.subscripts.push_back(*subscript);
+    // A loop that comes again takes a diagonal.
+    for (int64_t loop : subscript->loops)
+      access.isGather |= !access.loops.insert(loop);
   }
   return access;
 }
 
 void LoopNest::requireWholeWrite(int64_t operand) const {
+  if (accesses[operand].isGather)
+    fail("the map ", debugString(op.maps[operand]), " scatters its output");
   for (auto [axis, subscript] : llvm::enumerate(accesses[operand].subscripts)) {
     if (isa<AffineDimExpr>(op.maps[operand].getResult(axis)))
       continue;
@@ -136,8 +183,10 @@ int64_t LoopNest::outputOf(int64_t result) const {
 }
 
 Value LoopNest::argumentOf(int64_t operand) const {
-  return operand < op.body->getNumArguments() ? op.body->getArgument(operand)
-                                              : Value();
+  if (operand >= op.body->getNumArguments())
+    return {};
+  Value argument = op.body->getArgument(operand);
+  return op.counters.contains(argument) ? Value() : argument;
 }
 
 Operation *LoopNest::findDefinition(Value scalar) const {
@@ -162,9 +211,9 @@ DenseSet<Value> LoopNest::sourcesOf(Value scalar) const {
 Loops LoopNest::loopsOf(Value scalar) const {
   DenseSet<Value> sources = sourcesOf(scalar);
   Integers operands;
-  for (BlockArgument argument : op.body->getArguments())
-    if (sources.contains(argument))
-      operands.push_back(argument.getArgNumber());
+  for (int64_t operand : llvm::seq(std::ssize(op.operands)))
+    if (sources.contains(argumentOf(operand)))
+      operands.push_back(operand);
   llvm::sort(operands, [&](int64_t lhs, int64_t rhs) {
     return std::pair(loopsOfOperand(rhs).size(), lhs) <
            std::pair(loopsOfOperand(lhs).size(), rhs);
@@ -230,7 +279,26 @@ Value LoopNest::align(Value tensor, const Loops &from, const Loops &to,
   return builder.reshape(tensor, shape);
 }
 
+Value LoopNest::count(int64_t loop, const Loops &order) const {
+  if (!order.contains(loop))
+    return builder.scalar(builder.getI64IntegerAttr(0));
+  return builder.counter(shapeOf(order.getArrayRef()),
+                         llvm::find(order, loop) - order.begin());
+}
+
+/// The view of an operand whose map is no slice.
+Value LoopNest::gather(int64_t operand, const Loops &order) const {
+  Values counters, indices;
+  for (int64_t loop : llvm::seq(loopCount()))
+    counters.push_back(count(loop, order));
+  for (AffineExpr expression : op.maps[operand].getResults())
+    indices.push_back(translateAffine(builder, expression, counters, {}));
+  return readAt(builder, op.operands[operand], indices);
+}
+
 Value LoopNest::view(int64_t operand, const Loops &order) const {
+  if (accesses[operand].isGather)
+    return gather(operand, order);
   return align(select(operand), loopsOfOperand(operand), order,
                rankOf(op.operands[operand]));
 }
@@ -242,72 +310,6 @@ Value LoopNest::store(Value tensor, const Loops &order, int64_t operand) const {
              ? tensor
              : builder.reshape(tensor,
                                builder.extents.of(op.operands[operand]));
-}
-
-Value BodyEvaluator::count(int64_t loop) {
-  GraphBuilder &builder = nest.builder;
-  int64_t extent = requireConstants(
-      nest.shapeOf(loop), "the extent of a loop with linalg.index")[0];
-  if (extent > longestCountedLoop)
-    fail("expected a loop with linalg.index to have at most ",
-         longestCountedLoop, " iterations, got ", extent);
-  Value counter = arith::ConstantOp::create(
-      builder, cast<TypedAttr>(builder.getI64TensorAttr(
-                   llvm::to_vector(llvm::seq(extent)))));
-  Loops own;
-  own.insert(loop);
-  return nest.align(counter, own, order, 0);
-}
-
-/// The tensor for a scalar that is not computed in the body, or already was.
-Value BodyEvaluator::lookup(Value scalar) {
-  Value &tensor = tensors[scalar];
-  if (tensor)
-    return tensor;
-  auto argument = dyn_cast<BlockArgument>(scalar);
-  tensor = argument && argument.getOwner() == nest.op.body
-               ? nest.view(argument.getArgNumber(), order)
-               : readOperand(nest.builder, scalar);
-  return tensor;
-}
-
-Values BodyEvaluator::translate(Operation &op) {
-  GraphBuilder &builder = nest.builder;
-  Value first = op.getResult(0);
-  if (auto counter = nest.op.counters.find(first);
-      counter != nest.op.counters.end())
-    return {count(counter->second)};
-  if (Value constant = readConstant(builder, first))
-    return {constant};
-  if (isa<tensor::ExtractOp>(op))
-    return {translateTensor(builder, &op)};
-  Values operands = llvm::map_to_vector(
-      op.getOperands(), [&](Value operand) { return lookup(operand); });
-  return translateArithmetic(builder, &op, operands);
-}
-
-Value BodyEvaluator::evaluate(Value scalar) {
-  DenseSet<Value> sources = nest.sourcesOf(scalar);
-  Location outer = nest.builder.getLoc();
-  for (Operation &op : nest.op.body->without_terminator()) {
-    bool isNeeded = llvm::any_of(op.getResults(), [&](Value result) {
-      return sources.contains(result) && !tensors.contains(result);
-    });
-    // Constants are read where they are used: a wide one may only be narrowed.
-    if (!isNeeded || op.hasTrait<OpTrait::ConstantLike>())
-      continue;
-    // The body of a named op has no locations.
-    nest.builder.setLoc(isa<UnknownLoc>(op.getLoc()) ? outer : op.getLoc());
-    for (auto [result, tensor] : llvm::zip(op.getResults(), translate(op)))
-      tensors[result] = tensor;
-  }
-  nest.builder.setLoc(outer);
-  return lookup(scalar);
-}
-
-Value BodyEvaluator::evaluateFully(Value scalar) {
-  return nest.builder.broadcast(evaluate(scalar),
-                                nest.shapeOf(order.getArrayRef()));
 }
 
 } // namespace postfuse::importer

@@ -23,14 +23,14 @@ struct StructuredOp {
   /// The inputs and then the outputs, each with its indexing map.
   Values operands;
   llvm::SmallVector<mlir::AffineMap> maps;
-  /// The loop that each `linalg.index` in the body reads.
+  /// The scalars of the body that count a loop, such as `linalg.index`.
   llvm::DenseMap<mlir::Value, int64_t> counters;
 };
 
 /// The loops of a linalg op and how each operand depends on them.
 class LoopNest {
 public:
-  /// Fails if an indexing map is not a view, or the body has side effects.
+  /// Fails if an indexing map slides a window, or the body has side effects.
   LoopNest(GraphBuilder &builder, StructuredOp op);
 
   GraphBuilder &builder;
@@ -39,6 +39,7 @@ public:
   bool isUnit(int64_t loop) const;
   Shape shapeOf(llvm::ArrayRef<int64_t> loops) const;
 
+  mlir::Block &getBody() const { return *op.body; }
   int64_t resultCount() const { return std::ssize(yielded()); }
   mlir::ValueRange yielded() const;
   /// The position among the operands of the output for `result`.
@@ -58,6 +59,8 @@ public:
   /// `scalar` and all that the body computes it from.
   llvm::DenseSet<mlir::Value> sourcesOf(mlir::Value scalar) const;
 
+  /// The counter of `loop`, as a tensor that broadcasts to the axes of `order`.
+  mlir::Value count(int64_t loop, const Loops &order) const;
   /// An operand, as a tensor that broadcasts to the axes of `order`.
   mlir::Value view(int64_t operand, const Loops &order) const;
   /// The reverse: `tensor`, with an axis per loop of `order`, as an output.
@@ -77,13 +80,16 @@ private:
   struct Access {
     llvm::SmallVector<Subscript> subscripts;
     Loops loops;
+    /// Whether the map is no view. The subscripts then mean nothing.
+    bool isGather = false;
   };
 
   void measureLoops();
-  Subscript parseSubscript(mlir::AffineExpr expression) const;
+  std::optional<Subscript> parseSubscript(mlir::AffineExpr expression) const;
   Access parseAccess(mlir::AffineMap map) const;
   void requireWholeWrite(int64_t operand) const;
   mlir::Value select(int64_t operand) const;
+  mlir::Value gather(int64_t operand, const Loops &order) const;
   mlir::Value align(mlir::Value tensor, const Loops &from, const Loops &to,
                     int64_t leastRank) const;
 
@@ -105,7 +111,6 @@ public:
 
 private:
   mlir::Value lookup(mlir::Value scalar);
-  mlir::Value count(int64_t loop);
   Values translate(mlir::Operation &op);
 
   const LoopNest &nest;

@@ -36,16 +36,18 @@ Value readConstant(GraphBuilder &builder, Value value) {
   return builder.scalar(cast<TypedAttr>(constant));
 }
 
-/// Whether `op` computes a scalar that graph ops could compute instead. Index
-/// arithmetic is cheaper where it is, outside any kernel.
+/// Whether `op` computes a scalar that graph ops could compute instead.
 static bool isLiftable(Operation *op) {
-  return op &&
-         isa_and_present<arith::ArithDialect, math::MathDialect>(
-             op->getDialect()) &&
-         op->getNumOperands() > 0 &&
-         llvm::all_of(op->getOperandTypes(), [](Type type) {
-           return type.isSignlessIntOrFloat() && graph::findElementType(type);
-         });
+  auto isSupported = [](Type type) {
+    return type.isIndex() ||
+           (type.isSignlessIntOrFloat() && graph::findElementType(type));
+  };
+  return isa_and_present<tensor::ExtractOp>(op) ||
+         (op &&
+          isa_and_present<arith::ArithDialect, math::MathDialect>(
+              op->getDialect()) &&
+          op->getNumOperands() > 0 &&
+          llvm::all_of(op->getOperandTypes(), isSupported));
 }
 
 /// Computes `scalar`, whose own operands have been lifted, with graph ops.
@@ -85,7 +87,8 @@ static Value liftScalar(GraphBuilder &builder, Value root) {
     size_t depth = pending.size();
     if (isLiftable(scalar.getDefiningOp()))
       for (Value operand : scalar.getDefiningOp()->getOperands())
-        if (!builder.liftedScalars.contains(operand))
+        if (!isa<TensorType>(operand.getType()) &&
+            !builder.liftedScalars.contains(operand))
           pending.push_back(operand);
     if (pending.size() > depth)
       continue;
@@ -102,7 +105,26 @@ static Value liftScalar(GraphBuilder &builder, Value root) {
   return builder.liftedScalars.lookup(root);
 }
 
+/// A tensor of `index` as one of `i64`.
+static Value readIndices(GraphBuilder &builder, Value indices) {
+  Type i64 = builder.getI64Type();
+  if (DenseIntElementsAttr numbers; matchPattern(indices, m_Constant(&numbers)))
+    return builder.make<arith::ConstantOp>(numbers.bitcast(i64));
+  Operation *op = indices.getDefiningOp();
+  if (isa_and_present<arith::IndexCastOp, arith::IndexCastUIOp>(op)) {
+    Value integers = readOperand(builder, op->getOperand(0));
+    return builder.cast(
+        isa<arith::IndexCastUIOp>(op) ? builder.asUnsigned(integers) : integers,
+        i64);
+  }
+  return builder.make<arith::IndexCastOp>(graph::withElementType(indices, i64),
+                                          indices);
+}
+
 Value readOperand(GraphBuilder &builder, Value operand) {
+  if (auto type = dyn_cast<RankedTensorType>(operand.getType());
+      type && type.getElementType().isIndex() && !type.getEncoding())
+    return readIndices(builder, operand);
   requireSupported(operand.getType());
   if (Value constant = readConstant(builder, operand))
     return constant;
@@ -113,14 +135,17 @@ Value readOperand(GraphBuilder &builder, Value operand) {
     return liftScalar(builder, operand);
   // Its contents are unspecified, and zeros take no memory.
   if (operand.getDefiningOp<tensor::EmptyOp>()) {
-    Value zero =
-        builder.scalar(builder.getZeroAttr(getElementTypeOrSelf(operand)));
+    Value zero = builder.zero(operand);
     return builder.broadcast(zero, builder.extents.of(operand));
   }
   // Recovers the static extents that the type of an earlier result forgot.
   if (operand.getDefiningOp<graph::ReshapeOp>())
     return builder.reshape(operand, builder.extents.of(operand));
   return operand;
+}
+
+Value readExtent(GraphBuilder &builder, Extent extent) {
+  return readOperand(builder, builder.extents.materialize(extent));
 }
 
 Values readOperands(GraphBuilder &builder, ValueRange operands) {

@@ -12,17 +12,25 @@ def ImportPass : Pass<"postfuse-import", "::mlir::ModuleOp"> {
 
     | From | To |
     | --- | --- |
-    | An indexing map | `slice`, `transpose` and `reshape` |
+    | An indexing map | `slice`, `transpose` and `reshape`; `gather` if it divides or takes a diagonal |
     | A scalar op in a linalg body | The same op on tensors, which broadcast; a scalar has rank 0 |
-    | A sum of products | `inner_product` on the narrow operands, with `outs` as its bias |
+    | `linalg.index`, `tensor.generate` | `iota` |
+    | A sum of products, a 1x1 convolution | `inner_product` on the narrow operands, with `outs` as its bias |
+    | argmax, argmin | `reduce`, `iota` and `select`, with the same ties and the same NaN |
     | Another reduction | `reduce`, combined with `outs` |
     | `linalg.pack`, `linalg.unpack` | `pad` or `slice`, `reshape` and `transpose` |
-    | `tensor.concat`, `tensor.insert_slice` | `pad` and `select` |
+    | `tensor.extract`, `tensor.extract_slice`, `tensor.gather`, `tosa.gather`, `tosa.table` | `slice` for constant indices, and `gather` for the rest |
+    | `tensor.concat`, `tosa.concat` | `concat` |
+    | `tensor.insert_slice` | `concat` or `pad` where it spells one; otherwise `select` |
     | `tosa.rescale`, `tosa.apply_scale` | `fixed_point_multiply` |
+    | `math.fma` | Integer ops that round once; with `contract` or in a sum, a multiply and an add |
+
+    A gather never reads out of bounds, so a `cf.assert` that only checks the
+    bounds of its index is dropped, with a remark.
 
     An op is translated whole or not at all. One that has no exact translation,
-    such as a convolution, a gather, or anything on `f64` or on buffers, stays
-    as it is, and a missed remark gives the reason.
+    such as a convolution that slides a window, or anything on `f64` or on
+    buffers, stays as it is, and a missed remark gives the reason.
   }];
   let dependentDialects = ["::postfuse::graph::GraphDialect",
                            "::mlir::arith::ArithDialect",

@@ -1,7 +1,9 @@
-// Each result of a linalg op is elementwise, an inner product or a reduction.
+// Each result of a linalg op is elementwise, an inner product, a reduction or
+// a search.
 
 #include "Import/Combiner.h"
 #include "Import/LoopNest.h"
+#include "Import/Search.h"
 
 #include "mlir/Dialect/Arith/IR/Arith.h"
 
@@ -37,17 +39,22 @@ public:
 private:
   BodyEvaluator &evaluatorFor(const Loops &order);
   Loops reducedLoopsOf(int64_t output) const;
+  std::pair<Loops, Integers> layOut(Value term, const Loops &reduced) const;
   bool iterates(const Loops &loops) const;
   bool readsAccumulator(Value scalar) const;
 
   std::optional<Reduction> matchReduction(int64_t result) const;
-  Operation *matchProduct(const Reduction &reduction) const;
+  Values matchProduct(const Reduction &reduction) const;
+  std::optional<Search::Choice> matchChoice(int64_t result) const;
   Operation *matchZeroPoint(Value factor, const Loops &summed) const;
 
   Value evaluateNarrow(Value scalar, const Loops &order);
   Factor translateFactor(Value scalar, const Loops &order, const Loops &summed);
-  Value translateProduct(const Reduction &reduction, Operation *multiply);
+  Value translateProduct(const Reduction &reduction, ValueRange factors);
   Value translateReduction(const Reduction &reduction);
+  std::optional<Search::Candidates>
+  translateSearch(int64_t best, std::optional<int64_t> position);
+  Value translateSearched(int64_t result);
 
   const LoopNest &nest;
   GraphBuilder &builder;
@@ -100,6 +107,18 @@ Loops StructuredTranslator::reducedLoopsOf(int64_t output) const {
   return reduced;
 }
 
+/// An order of all loops that suits `term`, and the axes of `reduced` in it.
+std::pair<Loops, Integers>
+StructuredTranslator::layOut(Value term, const Loops &reduced) const {
+  Loops order = nest.loopsOf(term);
+  order.insert_range(llvm::seq(nest.loopCount()));
+  Integers axes;
+  for (auto [axis, loop] : llvm::enumerate(order))
+    if (reduced.contains(loop))
+      axes.push_back(axis);
+  return {order, axes};
+}
+
 /// Whether `loops` may run other than exactly once.
 bool StructuredTranslator::iterates(const Loops &loops) const {
   return llvm::any_of(loops, [&](int64_t loop) { return !nest.isUnit(loop); });
@@ -124,20 +143,25 @@ StructuredTranslator::matchReduction(int64_t result) const {
     return std::nullopt;
   std::optional<Combiner> combiner =
       Combiner::match(last, nest.argumentOf(output), nest.getOperand(output));
-  if (!combiner || readsAccumulator(combiner->term))
+  if (!combiner || readsAccumulator(combiner->term) ||
+      (combiner->factor && readsAccumulator(combiner->factor)))
     return std::nullopt;
   return Reduction{*combiner, output, reduced};
 }
 
-/// The multiplication that makes `reduction` an inner product, or null.
-Operation *
-StructuredTranslator::matchProduct(const Reduction &reduction) const {
-  Operation *multiply = nest.findDefinition(reduction.combiner.term);
-  if (reduction.combiner.kind != ReduceKind::Sum ||
-      !isa_and_present<arith::MulFOp, arith::MulIOp>(multiply))
-    return nullptr;
-  Loops source = nest.loopsOf(multiply->getOperand(0));
-  Loops weights = nest.loopsOf(multiply->getOperand(1));
+/// The two factors that make `reduction` an inner product, or none.
+Values StructuredTranslator::matchProduct(const Reduction &reduction) const {
+  const Combiner &combiner = reduction.combiner;
+  Values factors = {combiner.term, combiner.factor};
+  if (!combiner.factor) {
+    Operation *multiply = nest.findDefinition(combiner.term);
+    if (combiner.kind != ReduceKind::Sum ||
+        !isa_and_present<arith::MulFOp, arith::MulIOp>(multiply))
+      return {};
+    factors = multiply->getOperands();
+  }
+  Loops source = nest.loopsOf(factors[0]);
+  Loops weights = nest.loopsOf(factors[1]);
   bool sumsBoth = llvm::any_of(reduction.reduced, [&](int64_t loop) {
     return source.contains(loop) && weights.contains(loop);
   });
@@ -147,7 +171,27 @@ StructuredTranslator::matchProduct(const Reduction &reduction) const {
   bool isRowWise = !kept.empty() && llvm::all_of(kept, [&](int64_t loop) {
     return source.contains(loop) == weights.contains(loop);
   });
-  return sumsBoth && !isRowWise ? multiply : nullptr;
+  return sumsBoth && !isRowWise ? factors : Values();
+}
+
+/// How `result` chooses between its accumulator and one term, if it may.
+std::optional<Search::Choice>
+StructuredTranslator::matchChoice(int64_t result) const {
+  Search::Choice choice{
+      {}, nest.argumentOf(nest.outputOf(result)), nest.yielded()[result]};
+  llvm::SmallSetVector<Value, 8> options;
+  options.insert(choice.next);
+  for (size_t next = 0; next < options.size(); ++next) {
+    Value option = options[next];
+    Operation *op = nest.findDefinition(option);
+    if (!readsAccumulator(option) && !choice.term)
+      choice.term = option;
+    else if (op && readsAccumulator(option))
+      options.insert_range(
+          op->getOperands().drop_front(isa<arith::SelectOp>(op)));
+  }
+  return choice.term && choice.accumulator ? std::optional(choice)
+                                           : std::nullopt;
 }
 
 /// The subtraction of a zero point that computes `factor`, or null.
@@ -186,20 +230,24 @@ Factor StructuredTranslator::translateFactor(Value scalar, const Loops &order,
 }
 
 Value StructuredTranslator::translateProduct(const Reduction &reduction,
-                                             Operation *multiply) {
+                                             ValueRange factors) {
   const Loops &kept = nest.loopsOfOperand(reduction.output);
-  Loops sourceLoops = nest.loopsOf(multiply->getOperand(0));
-  Loops weightsLoops = nest.loopsOf(multiply->getOperand(1));
+  Loops sourceLoops = nest.loopsOf(factors[0]);
+  Loops weightsLoops = nest.loopsOf(factors[1]);
   // Both sides need each summed loop, and one of them each kept loop.
   sourceLoops.insert_range(reduction.reduced);
   weightsLoops.insert_range(reduction.reduced);
   for (int64_t loop : kept)
     if (!weightsLoops.contains(loop))
       sourceLoops.insert(loop);
-  Factor source =
-      translateFactor(multiply->getOperand(0), sourceLoops, reduction.reduced);
-  Factor weights =
-      translateFactor(multiply->getOperand(1), weightsLoops, reduction.reduced);
+  // A summed loop of extent 1, as in a 1x1 convolution, needs no axis.
+  if (iterates(reduction.reduced))
+    for (Loops *loops : {&sourceLoops, &weightsLoops})
+      loops->remove_if([&](int64_t loop) {
+        return nest.isUnit(loop) && !kept.contains(loop);
+      });
+  Factor source = translateFactor(factors[0], sourceLoops, reduction.reduced);
+  Factor weights = translateFactor(factors[1], weightsLoops, reduction.reduced);
   Value start = nest.view(reduction.output, kept);
 
   // A narrow integer sum wraps, where the inner product would saturate.
@@ -218,29 +266,76 @@ Value StructuredTranslator::translateProduct(const Reduction &reduction,
 }
 
 Value StructuredTranslator::translateReduction(const Reduction &reduction) {
-  Loops order = nest.loopsOf(reduction.combiner.term);
-  order.insert_range(llvm::seq(nest.loopCount()));
-  Integers axes;
-  for (auto [axis, loop] : llvm::enumerate(order))
-    if (reduction.reduced.contains(loop))
-      axes.push_back(axis);
+  auto [order, axes] = layOut(reduction.combiner.term, reduction.reduced);
   Value terms = evaluatorFor(order).evaluateFully(reduction.combiner.term);
+  if (Value factor = reduction.combiner.factor)
+    terms = builder.binary(BinaryKind::Mul, terms,
+                           evaluatorFor(order).evaluate(factor));
   Value start = stripBroadcast(nest.view(reduction.output, order));
   return nest.store(reduction.combiner.reduce(builder, terms, axes, start),
                     order, reduction.output);
 }
 
+/// The results `best` and `position`, if together they are a search.
+std::optional<Search::Candidates>
+StructuredTranslator::translateSearch(int64_t best,
+                                      std::optional<int64_t> position) {
+  int64_t output = nest.outputOf(best);
+  Loops reduced = reducedLoopsOf(output);
+  std::optional<Search::Choice> value = matchChoice(best);
+  std::optional<Search::Choice> where =
+      position ? matchChoice(*position) : Search::Choice();
+  if (!value || !where || reduced.empty() ||
+      (position && reducedLoopsOf(nest.outputOf(*position)) != reduced))
+    return std::nullopt;
+  std::optional<Search> search =
+      Search::match(nest.getBody(), *value, *where, nest.getOperand(output));
+  if (!search)
+    return std::nullopt;
+
+  auto [order, axes] = layOut(value->term, reduced);
+  Search::Candidates terms, start;
+  terms.values = evaluatorFor(order).evaluateFully(value->term);
+  start.values = stripBroadcast(nest.view(output, order));
+  if (position) {
+    terms.positions = evaluatorFor(order).evaluate(where->term);
+    start.positions =
+        stripBroadcast(nest.view(nest.outputOf(*position), order));
+  }
+  Search::Candidates found = search->run(builder, terms, axes, start);
+  found.values = nest.store(found.values, order, output);
+  if (position)
+    found.positions =
+        nest.store(found.positions, order, nest.outputOf(*position));
+  return found;
+}
+
+/// Fails unless `result` is the value or the position that a search finds.
+Value StructuredTranslator::translateSearched(int64_t result) {
+  if (auto found = translateSearch(result, std::nullopt))
+    return found->values;
+  for (int64_t other : llvm::seq(nest.resultCount())) {
+    if (other == result)
+      continue;
+    if (auto found = translateSearch(result, other))
+      return found->values;
+    if (auto found = translateSearch(other, result))
+      return found->positions;
+  }
+  fail("expected a reduction to be a sum, a product, a minimum, a maximum or "
+       "the position of one, of terms that do not read it");
+}
+
 Value StructuredTranslator::translate(int64_t result) {
   if (std::optional<Reduction> reduction = matchReduction(result)) {
-    Operation *multiply = matchProduct(*reduction);
-    return multiply ? translateProduct(*reduction, multiply)
-                    : translateReduction(*reduction);
+    Values factors = matchProduct(*reduction);
+    return factors.empty() ? translateReduction(*reduction)
+                           : translateProduct(*reduction, factors);
   }
   int64_t output = nest.outputOf(result);
   Value scalar = nest.yielded()[result];
   if (iterates(reducedLoopsOf(output)) || readsAccumulator(scalar))
-    fail("expected a reduction to be a sum, a product, a minimum or a maximum "
-         "of terms that do not read it");
+    return translateSearched(result);
   const Loops &order = nest.loopsOfOperand(output);
   return nest.store(evaluatorFor(order).evaluateFully(scalar), order, output);
 }

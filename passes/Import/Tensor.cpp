@@ -1,5 +1,7 @@
 // The tensor dialect.
 
+#include "Import/Indexing.h"
+#include "Import/LoopNest.h"
 #include "Import/Translations.h"
 
 #include "mlir/Dialect/Arith/IR/Arith.h"
@@ -11,89 +13,16 @@ using namespace mlir;
 
 namespace postfuse::importer {
 
-static Value zeroLike(GraphBuilder &builder, Value tensor) {
-  return builder.scalar(builder.getZeroAttr(getElementTypeOrSelf(tensor)));
-}
-
-/// Puts `step - 1` zeros between the elements along `axis`.
-static Value dilate(GraphBuilder &builder, Value input, int64_t axis,
-                    int64_t step) {
-  if (step == 1)
-    return input;
-  if (step < 1)
-    fail("expected the strides of an insertion to be positive, got ", step);
-  Extents &extents = builder.extents;
-  Shape shape = extents.of(input);
-  Shape split = shape;
-  Extent *gap = split.insert(split.begin() + axis + 1, extents.constant(1));
-  Value column = builder.reshape(input, split);
-  *gap = extents.constant(step);
-  Value rows = builder.pad(column, zeroLike(builder, input),
-                           Integers(split.size(), 0), split);
-  shape[axis] = extents.multiply(shape[axis], *gap);
-  Value flat = builder.reshape(rows, shape);
-  shape[axis] = extents.subtract(shape[axis], extents.constant(step - 1));
-  return builder.slice(flat, Integers(shape.size(), 0),
-                       Integers(shape.size(), 1), shape);
-}
-
-/// Zeros of `shape`, with `part` at `offsets` and `steps` apart.
-static Value spread(GraphBuilder &builder, Value part,
-                    ArrayRef<int64_t> offsets, ArrayRef<int64_t> steps,
-                    ArrayRef<Extent> shape) {
-  for (auto [axis, step] : llvm::enumerate(steps))
-    part = dilate(builder, part, axis, step);
-  return builder.pad(part, zeroLike(builder, part), offsets, shape);
-}
-
-/// `whole`, with `part` in place of the elements at `offsets`, `steps` apart.
-static Value insert(GraphBuilder &builder, Value part, Value whole,
-                    ArrayRef<int64_t> offsets, ArrayRef<int64_t> steps) {
-  if (llvm::is_contained(tensorTypeOf(part).getShape(), 0))
-    return whole;
-  Shape inner = builder.extents.of(part);
-  Shape outer = builder.extents.of(whole);
-  Value placed = spread(builder, part, offsets, steps, outer);
-  if (placed == part)
-    return part;
-  // The mask need not vary along an axis that the part fills.
-  for (auto [partExtent, wholeExtent] : llvm::zip_equal(inner, outer))
-    if (isEqualConstantIntOrValue(partExtent, wholeExtent))
-      partExtent = wholeExtent = builder.extents.constant(1);
-  Value ones =
-      builder.broadcast(builder.scalar(builder.getBoolAttr(true)), inner);
-  return builder.select(spread(builder, ones, offsets, steps, outer), placed,
-                        whole);
-}
-
-Value concatenate(GraphBuilder &builder, ValueRange parts, int64_t axis) {
-  Extents &extents = builder.extents;
-  Shape shape = extents.of(parts.front());
-  Shape starts;
-  for (Value part : parts.drop_front()) {
-    starts.push_back(shape[axis]);
-    shape[axis] = extents.add(shape[axis], extents.of(part, axis));
-  }
-  Integers offsets(shape.size(), 0);
-  Integers steps(shape.size(), 1);
-  Value result = spread(builder, parts.front(), offsets, steps, shape);
-  for (auto [part, start] : llvm::zip_equal(
-           parts.drop_front(),
-           requireConstants(starts, "where each joined tensor starts"))) {
-    offsets[axis] = start;
-    result = insert(builder, part, result, offsets, steps);
-  }
-  return result;
-}
-
 Value surround(GraphBuilder &builder, Value input, Value value,
                ArrayRef<Extent> low, ArrayRef<Extent> high) {
   Shape shape = builder.extents.of(input);
   for (auto [extent, before, after] : llvm::zip_equal(shape, low, high))
     extent = builder.extents.add(extent, builder.extents.add(before, after));
-  return builder.pad(input, value,
-                     requireConstants(low, "the padding before each axis"),
-                     shape);
+  if (std::optional<Integers> numbers = getConstantIntValues(low))
+    return builder.pad(input, value, *numbers, shape);
+  Window window = Window::covering(builder, builder.extents.of(input));
+  window.offsets = Shape(low);
+  return writeWindow(builder, input, builder.broadcast(value, shape), window);
 }
 
 static Value translatePad(GraphBuilder &builder, tensor::PadOp op) {
@@ -107,11 +36,9 @@ static Value translatePad(GraphBuilder &builder, tensor::PadOp op) {
 
 static Value translateExtractSlice(GraphBuilder &builder,
                                    tensor::ExtractSliceOp op) {
-  Integers offsets = requireConstants(op.getMixedOffsets(), "the offsets");
-  Integers steps = requireConstants(op.getMixedStrides(), "the strides");
   Shape sizes = op.getMixedSizes();
-  Value part = builder.slice(readOperand(builder, op.getSource()), offsets,
-                             steps, sizes);
+  Value part = readWindow(builder, readOperand(builder, op.getSource()),
+                          {op.getMixedOffsets(), op.getMixedStrides(), sizes});
   llvm::SmallBitVector dropped = op.getDroppedDims();
   Shape shape;
   for (auto [axis, size] : llvm::enumerate(sizes))
@@ -120,36 +47,56 @@ static Value translateExtractSlice(GraphBuilder &builder,
   return builder.reshape(part, shape);
 }
 
-static Value translateInsertSlice(GraphBuilder &builder,
-                                  tensor::InsertSliceOp op) {
-  Integers offsets = requireConstants(op.getMixedOffsets(), "the offsets");
-  Integers steps = requireConstants(op.getMixedStrides(), "the strides");
-  Value part =
-      builder.reshape(readOperand(builder, op.getSource()), op.getMixedSizes());
-  return insert(builder, part, readOperand(builder, op.getDest()), offsets,
-                steps);
+static Value translateGather(GraphBuilder &builder, tensor::GatherOp op) {
+  Extents &extents = builder.extents;
+  Value data = readOperand(builder, op.getSource());
+  Value coordinates = readOperand(builder, op.getIndices());
+  ArrayRef<int64_t> gathered = op.getGatherDims();
+
+  // The result has the axes of the list of coordinates, and then those of the
+  // data that are not gathered.
+  Window column = Window::covering(builder, extents.of(coordinates));
+  column.sizes.back() = extents.constant(1);
+  Shape shape(ArrayRef(column.sizes).drop_back());
+  Shape listShape = shape;
+  Shape withUnits = shape;
+  for (auto [axis, extent] : llvm::enumerate(extents.of(data))) {
+    bool isGathered = llvm::is_contained(gathered, axis);
+    withUnits.push_back(isGathered ? extents.constant(1) : extent);
+    if (!isGathered) {
+      shape.push_back(extent);
+      listShape.push_back(extents.constant(1));
+    }
+  }
+
+  Values indices;
+  int64_t nextAxis = rankOf(coordinates) - 1;
+  for (int64_t axis : llvm::seq(rankOf(data))) {
+    const int64_t *found = llvm::find(gathered, axis);
+    column.offsets.back() = extents.constant(found - gathered.begin());
+    indices.push_back(
+        found == gathered.end()
+            ? builder.counter(shape, nextAxis++)
+            : builder.reshape(readWindow(builder, coordinates, column),
+                              listShape));
+  }
+  Value result = builder.broadcast(readAt(builder, data, indices), shape);
+  return rankOf(op) == rankOf(result) ? result
+                                      : builder.reshape(result, withUnits);
 }
 
-static Value translateExtract(GraphBuilder &builder, tensor::ExtractOp op) {
-  std::optional<Integers> position =
-      getConstantIntValues(getAsOpFoldResult(op.getIndices()));
-  if (!position)
-    fail("tensor.extract at an index that varies is a gather");
-  Value element =
-      builder.slice(readOperand(builder, op.getTensor()), *position,
-                    Integers(position->size(), 1),
-                    Shape(position->size(), builder.extents.constant(1)));
-  return builder.reshape(element, {});
-}
-
-static Value translateInsert(GraphBuilder &builder, tensor::InsertOp op) {
-  Integers position =
-      requireConstants(getAsOpFoldResult(op.getIndices()), "the indices");
-  Value element =
-      builder.reshape(readOperand(builder, op.getScalar()),
-                      Shape(position.size(), builder.extents.constant(1)));
-  return insert(builder, element, readOperand(builder, op.getDest()), position,
-                Integers(position.size(), 1));
+static Value translateGenerate(GraphBuilder &builder, tensor::GenerateOp op) {
+  RankedTensorType type = tensorTypeOf(op);
+  Value output = builder.broadcast(
+      builder.zero(op),
+      getMixedValues(type.getShape(), op.getDynamicExtents(), builder));
+  StructuredOp loops;
+  loops.body = &op.getBody().front();
+  loops.operands = {output};
+  loops.maps = {builder.getMultiDimIdentityMap(type.getRank())};
+  for (BlockArgument counter : loops.body->getArguments())
+    loops.counters[counter] = counter.getArgNumber();
+  return translateStructured(builder, std::move(loops)).front();
 }
 
 static Value translateCollapse(GraphBuilder &builder,
@@ -188,10 +135,18 @@ static Shape shapeOf(GraphBuilder &builder, tensor::ReshapeOp op) {
 
 static Value translateFromElements(GraphBuilder &builder,
                                    tensor::FromElementsOp op) {
-  if (op.getElements().empty() || !llvm::all_equal(op.getElements()))
-    fail("expected tensor.from_elements to repeat one scalar");
-  return builder.broadcast(readOperand(builder, op.getElements().front()),
-                           builder.extents.of(op));
+  // `shapeOf` needs the list as it is.
+  if (llvm::any_of(op->getUsers(), llvm::IsaPred<tensor::ReshapeOp>) &&
+      !holdsFloats(op))
+    fail("its elements may be the extents of a tensor.reshape");
+  Values elements = readOperands(builder, op.getElements());
+  Shape shape = builder.extents.of(op);
+  if (llvm::all_equal(op.getElements()))
+    return builder.broadcast(elements.empty() ? builder.zero(op) : elements[0],
+                             shape);
+  for (Value &element : elements)
+    element = builder.reshape(element, builder.extents.constant(1));
+  return builder.reshape(builder.concat(elements, 0), shape);
 }
 
 Value translateTensor(GraphBuilder &builder, Operation *op) {
@@ -224,18 +179,24 @@ Value translateTensor(GraphBuilder &builder, Operation *op) {
       .Case([&](tensor::ExtractSliceOp slice) {
         return translateExtractSlice(builder, slice);
       })
-      .Case([&](tensor::InsertSliceOp slice) {
-        return translateInsertSlice(builder, slice);
+      .Case([&](tensor::InsertSliceOp) {
+        return translateInsertSlice(builder, op);
       })
+      .Case([&](tensor::InsertOp) { return translateInsert(builder, op); })
       .Case([&](tensor::ExtractOp element) {
-        return translateExtract(builder, element);
+        Value data = input();
+        return readAt(builder, data,
+                      readOperands(builder, element.getIndices()));
       })
-      .Case([&](tensor::InsertOp element) {
-        return translateInsert(builder, element);
+      .Case([&](tensor::GatherOp gather) {
+        return translateGather(builder, gather);
+      })
+      .Case([&](tensor::GenerateOp generate) {
+        return translateGenerate(builder, generate);
       })
       .Case([&](tensor::ConcatOp concat) {
-        return concatenate(builder, readOperands(builder, concat.getInputs()),
-                           concat.getDim());
+        return builder.concat(readOperands(builder, concat.getInputs()),
+                              concat.getDim());
       })
       .Default([&](Operation *) -> Value { failUnknown(op); });
 }

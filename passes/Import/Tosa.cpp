@@ -1,6 +1,8 @@
 // The TOSA dialect, with the results of its lowering to linalg. No other file
 // needs its headers.
 
+#include "Import/Indexing.h"
+#include "Import/Search.h"
 #include "Import/Translations.h"
 
 #include "mlir/Dialect/Arith/IR/Arith.h"
@@ -88,6 +90,12 @@ static Value readParameter(GraphBuilder &builder, Value operand) {
     return builder.scalar(splat);
   bool isSingle = tensorTypeOf(tensor).getShape() == ArrayRef<int64_t>{1};
   return isSingle ? builder.reshape(tensor, {}) : tensor;
+}
+
+/// The zero point of an operand of a product, or null if it has none.
+static Value readZeroPoint(GraphBuilder &builder, Value operand) {
+  Value parameter = readParameter(builder, operand);
+  return holdsFloats(parameter) || isZero(parameter) ? Value() : parameter;
 }
 
 /// Extends a parameter to `element`. A constant stays a constant.
@@ -208,12 +216,8 @@ static Value translateCast(GraphBuilder &builder, tosa::CastOp op) {
 static Value translateMatMul(GraphBuilder &builder, tosa::MatMulOp op) {
   Value source = readOperand(builder, op.getA());
   Value weights = readOperand(builder, op.getB());
-  auto zeroPoint = [&](Value operand) {
-    Value parameter = readParameter(builder, operand);
-    return holdsFloats(parameter) || isZero(parameter) ? Value() : parameter;
-  };
-  Value sourceZeroPoint = zeroPoint(op.getAZp());
-  Value weightsZeroPoint = zeroPoint(op.getBZp());
+  Value sourceZeroPoint = readZeroPoint(builder, op.getAZp());
+  Value weightsZeroPoint = readZeroPoint(builder, op.getBZp());
   ArrayRef<int64_t> left = tensorTypeOf(source).getShape();
   ArrayRef<int64_t> right = tensorTypeOf(weights).getShape();
   int64_t batch =
@@ -229,6 +233,115 @@ static Value translateMatMul(GraphBuilder &builder, tosa::MatMulOp op) {
   return builder.cast(product, element);
 }
 
+/// Pads the axes from `first` on, by `amounts` before and after each.
+static Value padInPairs(GraphBuilder &builder, Value input, Value value,
+                        ArrayRef<int64_t> amounts, size_t first) {
+  Shape low(rankOf(input), builder.extents.constant(0));
+  Shape high = low;
+  for (auto [position, amount] : llvm::enumerate(amounts))
+    (position % 2 == 0 ? low : high)[first + position / 2] =
+        builder.extents.constant(amount);
+  return surround(builder, input, value, low, high);
+}
+
+/// The pixels of its input that a convolution reads. Fails unless its `kernel`
+/// covers one at a time.
+template <typename Op>
+static Value readPixels(GraphBuilder &builder, Op op,
+                        ArrayRef<int64_t> kernel) {
+  if (!llvm::all_of(kernel, [](int64_t extent) { return extent == 1; }))
+    fail("its kernel is not 1x1, so it slides a window");
+  Extents &extents = builder.extents;
+  Value input = readOperand(builder, op.getInput());
+  Value zeroPoint = readZeroPoint(builder, op.getInputZp());
+  if (!llvm::all_of(op.getPad(), [](int64_t amount) { return amount == 0; }))
+    input =
+        padInPairs(builder, input, zeroPoint ? zeroPoint : builder.zero(input),
+                   op.getPad(), 1);
+  Window window = Window::covering(builder, extents.of(input));
+  for (auto [axis, stride] : llvm::enumerate(op.getStride())) {
+    Extent &size = window.sizes[axis + 1];
+    window.steps[axis + 1] = extents.constant(stride);
+    size = extents.floorDivide(extents.add(size, extents.constant(stride - 1)),
+                               extents.constant(stride));
+  }
+  return readWindow(builder, input, window);
+}
+
+template <typename Op>
+static Value translateConvolution(GraphBuilder &builder, Op op) {
+  Value weights = readOperand(builder, op.getWeight());
+  ArrayRef<int64_t> kernel =
+      tensorTypeOf(weights).getShape().drop_front().drop_back();
+  Value source = readPixels(builder, op, kernel);
+  Shape extents = builder.extents.of(weights);
+  weights = builder.reshape(weights, {extents.front(), extents.back()});
+  Integers shape(tensorTypeOf(source).getShape());
+  shape.back() = tensorTypeOf(weights).getDimSize(0);
+  Value bias = readOperand(builder, op.getBias());
+  Value sourceZeroPoint = readZeroPoint(builder, op.getInputZp());
+  Value weightsZeroPoint = readZeroPoint(builder, op.getWeightZp());
+  return builder.make<graph::InnerProductOp>(
+      RankedTensorType::get(shape, resultElementOf(op)), source, weights, bias,
+      /*source_scale=*/Value(), sourceZeroPoint, /*weights_scale=*/Value(),
+      weightsZeroPoint,
+      builder.getStringAttr(kernel.size() == 2 ? "bhwk,nk->bhwn"
+                                               : "bdhwk,nk->bdhwn"));
+}
+
+/// With a 1x1 kernel there is nothing to sum.
+static Value translateDepthwise(GraphBuilder &builder,
+                                tosa::DepthwiseConv2DOp op) {
+  Extents &extents = builder.extents;
+  Type element = resultElementOf(op);
+  auto center = [&](Value tensor, Value operand) {
+    tensor = builder.cast(tensor, element);
+    Value zeroPoint = readZeroPoint(builder, operand);
+    return zeroPoint
+               ? builder.binary(Sub, tensor, widen(builder, zeroPoint, element))
+               : tensor;
+  };
+  Value weights = readOperand(builder, op.getWeight());
+  Value source =
+      readPixels(builder, op, tensorTypeOf(weights).getShape().take_front(2));
+  Shape shape = extents.of(source);
+  shape.push_back(extents.constant(1));
+  source = center(builder.reshape(source, shape), op.getInputZp());
+  Value product =
+      builder.binary(Mul, source, center(weights, op.getWeightZp()));
+  shape.pop_back();
+  shape.back() = extents.multiply(shape.back(), extents.of(weights, 3));
+  product = builder.reshape(product, shape);
+  return builder.binary(
+      Add, product, builder.cast(readOperand(builder, op.getBias()), element));
+}
+
+/// Where the lowering starts a maximum or a minimum: at the last finite number,
+/// not at infinity.
+static Value startOfFloats(GraphBuilder &builder, Value input, bool isMax) {
+  auto type = cast<FloatType>(getElementTypeOrSelf(input));
+  return builder.scalar(FloatAttr::get(
+      type, APFloat::getLargest(type.getFloatSemantics(), /*Negative=*/isMax)));
+}
+
+static Value translateArgMax(GraphBuilder &builder, tosa::ArgMaxOp op) {
+  Value input = readOperand(builder, op.getInput());
+  int64_t axis = op.getAxis();
+  Shape shape = builder.extents.of(input);
+  Value positions =
+      builder.cast(builder.counter(shape, axis), resultElementOf(op));
+  Value least = builder.zero(input);
+  if (holdsFloats(input))
+    least = startOfFloats(builder, input, /*isMax=*/true);
+  else if (isSignedInteger(graph::elementTypeOf(input)))
+    least = builder.integer(input, APInt::getSignedMinValue(widthOf(input)));
+  Search search{.nan = ignoresNaN(op) ? Search::NaN::Loses : Search::NaN::Wins};
+  Search::Candidates found = search.run(builder, {input, positions}, axis,
+                                        {least, builder.zero(positions)});
+  shape.erase(shape.begin() + axis);
+  return builder.reshape(found.positions, shape);
+}
+
 static Value translateReduce(GraphBuilder &builder, Operation *op,
                              ReduceKind kind) {
   Value input = readOperand(builder, op->getOperand(0));
@@ -241,11 +354,8 @@ static Value translateReduce(GraphBuilder &builder, Operation *op,
                      ? builder.reduceIgnoringNaN(kind, input, axis,
                                                  builder.real(input, NAN))
                      : builder.reduce(kind, input, axis);
-  // The lowering starts from the last finite number, not from infinity.
-  auto type = cast<FloatType>(resultElementOf(op));
-  Value start = builder.scalar(FloatAttr::get(
-      type, APFloat::getLargest(type.getFloatSemantics(), /*Negative=*/isMax)));
-  return builder.binary(isMax ? Max : Min, result, start);
+  return builder.binary(isMax ? Max : Min, result,
+                        startOfFloats(builder, input, isMax));
 }
 
 static Value translateReshape(GraphBuilder &builder, tosa::ReshapeOp op) {
@@ -278,12 +388,8 @@ static Value translateSlice(GraphBuilder &builder, tosa::SliceOp op) {
 
 static Value translatePad(GraphBuilder &builder, tosa::PadOp op) {
   Value input = readOperand(builder, op.getInput1());
-  Shape low, high;
-  for (auto [position, amount] : llvm::enumerate(readShape(op.getPadding())))
-    (position % 2 == 0 ? low : high)
-        .push_back(builder.extents.constant(amount));
-  return surround(builder, input, readParameter(builder, op.getPadConst()), low,
-                  high);
+  return padInPairs(builder, input, readParameter(builder, op.getPadConst()),
+                    readShape(op.getPadding()), 0);
 }
 
 /// Gives each axis a neighbour of extent 1 to broadcast along.
@@ -304,13 +410,51 @@ static Value translateTile(GraphBuilder &builder, tosa::TileOp op) {
 
 static Value translateReverse(GraphBuilder &builder, tosa::ReverseOp op) {
   Value input = readOperand(builder, op.getInput1());
-  Shape shape = builder.extents.of(input);
-  Integers offsets(shape.size(), 0);
-  Integers steps(shape.size(), 1);
+  Extents &extents = builder.extents;
+  Window window = Window::covering(builder, extents.of(input));
   int64_t axis = op.getAxis();
-  offsets[axis] = requireConstants(shape[axis], "a reversed extent")[0] - 1;
-  steps[axis] = -1;
-  return builder.slice(input, offsets, steps, shape);
+  window.offsets[axis] =
+      extents.subtract(window.sizes[axis], extents.constant(1));
+  window.steps[axis] = extents.constant(-1);
+  return readWindow(builder, input, window);
+}
+
+static Value translateGather(GraphBuilder &builder, tosa::GatherOp op) {
+  Value data = readOperand(builder, op.getValues());
+  Value indices = readOperand(builder, op.getIndices());
+  Shape shape = builder.extents.of(indices);
+  shape.push_back(builder.extents.constant(1));
+  return builder.make<graph::GatherOp>(data, builder.reshape(indices, shape),
+                                       1);
+}
+
+static Value translateTable(GraphBuilder &builder, tosa::TableOp op) {
+  Type i32 = builder.getI32Type();
+  Value input = readOperand(builder, op.getInput1());
+  Value table = readOperand(builder, op.getTable());
+  unsigned width = widthOf(input);
+  if (width != 8 && width != 16)
+    fail("expected a table's input to have 8 or 16 bits, got ", width);
+  Value wide = builder.cast(input, i32);
+  auto number = [&](int64_t value) { return builder.integer(wide, value); };
+  auto lookUp = [&](Value index) {
+    return builder.broadcast(readAt(builder, table, index),
+                             builder.extents.of(input));
+  };
+  Value position = builder.binary(Add, wide, number(1 << (width - 1)));
+  if (width == 8)
+    return lookUp(position);
+
+  // The low bits interpolate between two entries.
+  constexpr int64_t fractionBits = 7;
+  Value index = builder.shift(ShiftKind::Right, position, number(fractionBits));
+  Value fraction =
+      builder.binary(And, position, number((1 << fractionBits) - 1));
+  Value base = builder.cast(lookUp(index), i32);
+  Value next = builder.cast(lookUp(builder.binary(Add, index, number(1))), i32);
+  Value rise = builder.binary(Mul, builder.binary(Sub, next, base), fraction);
+  return builder.binary(
+      Add, builder.shift(ShiftKind::Left, base, number(fractionBits)), rise);
 }
 
 Value translateTosa(GraphBuilder &builder, Operation *op) {
@@ -361,6 +505,14 @@ Value translateTosa(GraphBuilder &builder, Operation *op) {
       .Case([&](tosa::ClampOp op) { return translateClamp(builder, op); })
       .Case([&](tosa::CastOp op) { return translateCast(builder, op); })
       .Case([&](tosa::MatMulOp op) { return translateMatMul(builder, op); })
+      .Case<tosa::Conv2DOp, tosa::Conv3DOp>(
+          [&](auto op) { return translateConvolution(builder, op); })
+      .Case([&](tosa::DepthwiseConv2DOp op) {
+        return translateDepthwise(builder, op);
+      })
+      .Case([&](tosa::ArgMaxOp op) { return translateArgMax(builder, op); })
+      .Case([&](tosa::GatherOp op) { return translateGather(builder, op); })
+      .Case([&](tosa::TableOp op) { return translateTable(builder, op); })
       .Case([&](tosa::ReshapeOp op) { return translateReshape(builder, op); })
       .Case([&](tosa::SliceOp op) { return translateSlice(builder, op); })
       .Case([&](tosa::PadOp op) { return translatePad(builder, op); })
@@ -370,7 +522,7 @@ Value translateTosa(GraphBuilder &builder, Operation *op) {
         return builder.transpose(all()[0], Integers(transpose.getPerms()));
       })
       .Case([&](tosa::ConcatOp concat) {
-        return concatenate(builder, all(), concat.getAxis());
+        return builder.concat(all(), concat.getAxis());
       })
       .Default([&](Operation *) -> Value { failUnknown(op); });
 }

@@ -16,6 +16,8 @@ namespace postfuse::importer {
 /// becomes a tensor of rank 0, and an index holds `i64`.
 mlir::Value readOperand(GraphBuilder &builder, mlir::Value operand);
 Values readOperands(GraphBuilder &builder, mlir::ValueRange operands);
+/// `extent` as an `i64` tensor of rank 0.
+mlir::Value readExtent(GraphBuilder &builder, Extent extent);
 
 /// The constant that the scalar `value` is, as a tensor of rank 0, or null.
 mlir::Value readConstant(GraphBuilder &builder, mlir::Value value);
@@ -32,9 +34,19 @@ mlir::Value translateTosa(GraphBuilder &builder, mlir::Operation *op);
 mlir::Value translateApplyScale(GraphBuilder &builder, mlir::Operation *op,
                                 mlir::ValueRange operands);
 
-/// Joins `parts` along `axis`.
-mlir::Value concatenate(GraphBuilder &builder, mlir::ValueRange parts,
-                        int64_t axis);
+/// The value of `expression`, whose dimensions and symbols are `i64` tensors.
+mlir::Value translateAffine(GraphBuilder &builder, mlir::AffineExpr expression,
+                            mlir::ValueRange dimensions,
+                            mlir::ValueRange symbols);
+
+/// a * b + c, rounded once.
+mlir::Value fusedMultiplyAdd(GraphBuilder &builder, mlir::Value a,
+                             mlir::Value b, mlir::Value c);
+
+/// Whether `op` is a `tensor.insert_slice` that is translated with its user.
+bool continuesRun(mlir::Operation *op);
+mlir::Value translateInsertSlice(GraphBuilder &builder, mlir::Operation *last);
+mlir::Value translateInsert(GraphBuilder &builder, mlir::Operation *op);
 
 /// Pads `input` with `value`, given the amount before and after on each axis.
 mlir::Value surround(GraphBuilder &builder, mlir::Value input,

@@ -97,6 +97,16 @@ static bool wrapsArgument(Operation *op) {
   return argument && isa<func::FuncOp>(argument.getOwner()->getParentOp());
 }
 
+/// Whether `op` only hands a scalar of the host, such as an offset, to our ops.
+static bool handsOverScalar(Operation *op) {
+  if (isa<arith::IndexCastOp>(op))
+    return op->getOperand(0).getType().isIndex() && op->hasOneUse() &&
+           handsOverScalar(*op->user_begin());
+  auto tensor = dyn_cast<tensor::FromElementsOp>(op);
+  return tensor && tensor.getType().getRank() == 0 &&
+         llvm::all_of(op->getUsers(), isOurs);
+}
+
 bool needsHost(func::FuncOp function) {
   OpSet repeatable = findRepeatableOps(function);
   auto fitsModule = [&](Operation &op) {
@@ -114,7 +124,7 @@ SmallVector<Operation *> findHostOps(Operation *root) {
   forEachOp(root, [&](Operation *op) {
     if (op->getParentOfType<func::FuncOp>() && !isOurs(op) &&
         !repeatable.contains(op) && !op->hasTrait<OpTrait::IsTerminator>() &&
-        !isa<tensor::EmptyOp>(op) && !wrapsArgument(op))
+        !isa<tensor::EmptyOp>(op) && !wrapsArgument(op) && !handsOverScalar(op))
       ops.push_back(op);
   });
   return ops;

@@ -8,7 +8,7 @@
 // RUN: postfuse-run %s --entry=mixed --explain --check \
 // RUN:   | FileCheck %s --check-prefixes=MIXED,CHECK --implicit-check-not="host op"
 
-// MIXED: host op: math.atan
+// MIXED: host op: math.fpowi
 // CHECK: check: passed
 
 func.func @zero_points(%a: tensor<5x9xi8>, %b: tensor<9x7xi8>,
@@ -30,6 +30,7 @@ func.func @padding(%x: tensor<19xf32>, %value: f32, %unused: i8)
 func.func @mixed(%x: tensor<4xf32>, %factor: f32) -> tensor<4xf32> {
   %0 = tensor.splat %factor : tensor<4xf32>
   %1 = arith.mulf %x, %0 : tensor<4xf32>
-  %2 = math.atan %1 : tensor<4xf32>
+  %powers = arith.constant dense<[0, 1, 2, 3]> : tensor<4xi32>
+  %2 = math.fpowi %1, %powers : tensor<4xf32>, tensor<4xi32>
   return %2 : tensor<4xf32>
 }

@@ -75,10 +75,8 @@ func.func @captured_scalars(%x: tensor<4xf32>, %s: f32) -> tensor<4xf32> {
 }
 
 // CHECK-LABEL: @index
-// CHECK: %[[IOTA:.*]] = arith.constant dense<[0, 1, 2]> : tensor<3xi64>
-// CHECK: %[[ROWS:.*]] = postfuse.reshape %[[IOTA]] : tensor<3xi64> -> tensor<3x1xi64>
-// CHECK: %[[NARROW:.*]] = postfuse.cast %[[ROWS]]
-// CHECK: postfuse.broadcast %[[NARROW]] : tensor<3x1xi32> -> tensor<3x5xi32>
+// CHECK: %[[ROWS:.*]] = postfuse.iota axis 0 : tensor<3x1xi32>
+// CHECK: postfuse.broadcast %[[ROWS]] : tensor<3x1xi32> -> tensor<3x5xi32>
 func.func @index() -> tensor<3x5xi32> {
   %e = tensor.empty() : tensor<3x5xi32>
   %0 = linalg.generic {indexing_maps = [#id], iterator_types = ["parallel", "parallel"]} outs(%e : tensor<3x5xi32>) {

@@ -48,10 +48,8 @@ func.func @rank_reducing_slice(%x: tensor<4x8xf32>) -> tensor<3xf32> {
 }
 
 // CHECK-LABEL: @concat(
-// CHECK: %[[A:.*]] = postfuse.pad %arg0 with %{{.*}} low [0, 0]
-// CHECK: %[[B:.*]] = postfuse.pad %arg1 with %{{.*}} low [0, 3]
-// CHECK: %[[MASK:.*]] = postfuse.pad {{.*}} low [0, 3] : tensor<1x5xi1>, tensor<i1> -> tensor<1x8xi1>
-// CHECK: postfuse.select %[[MASK]], %[[B]], %[[A]]
+// CHECK-NEXT: postfuse.concat %arg0, %arg1 axis 1
+// CHECK-NEXT: return
 func.func @concat(%a: tensor<4x3xf32>, %b: tensor<4x5xf32>) -> tensor<4x8xf32> {
   %0 = tensor.concat dim(1) %a, %b : (tensor<4x3xf32>, tensor<4x5xf32>) -> tensor<4x8xf32>
   return %0 : tensor<4x8xf32>

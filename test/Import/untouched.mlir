@@ -28,14 +28,41 @@ func.func @double_on_the_way(%x: !t, %s: f32) -> !t {
   return %0 : !t
 }
 
-func.func @gather(%positions: tensor<4xi32>, %table: !t) -> !t {
-  // expected-remark @below {{is a gather}}
+func.func @window(%x: tensor<1x4x4x1xf32>, %w: tensor<1x2x1x1xf32>, %zero: tensor<1xf32>) -> tensor<1x4x3x1xf32> {
+  // expected-remark @below {{its kernel is not 1x1}}
+  %0 = tosa.conv2d %x, %w, %zero, %zero, %zero {acc_type = f32, dilation = array<i64: 1, 1>, pad = array<i64: 0, 0, 0, 0>, stride = array<i64: 1, 1>}
+      : (tensor<1x4x4x1xf32>, tensor<1x2x1x1xf32>, tensor<1xf32>, tensor<1xf32>, tensor<1xf32>) -> tensor<1x4x3x1xf32>
+  return %0 : tensor<1x4x3x1xf32>
+}
+
+// This bound is tighter than the table's, so the assertion says more.
+func.func @assertion(%positions: tensor<4xi32>, %table: !t) -> !t {
+  %limit = arith.constant 2 : index
+  // expected-remark @below {{cf.assert has no exact equivalent}}
   %0 = linalg.map ins(%positions : tensor<4xi32>) outs(%table : !t) (%a: i32, %out: f32) {
     %i = arith.index_cast %a : i32 to index
+    %fine = arith.cmpi slt, %i, %limit : index
+    cf.assert %fine, "too far"
     %r = tensor.extract %table[%i] : !t
     linalg.yield %r : f32
   }
   return %0 : !t
+}
+
+// The position follows the least value while the value follows the greatest.
+func.func @no_search(%x: !t, %v: tensor<f32>, %p: tensor<i32>) -> tensor<i32> {
+  // expected-remark @below {{or the position of one}}
+  %0:2 = linalg.generic {indexing_maps = [affine_map<(i) -> (i)>, affine_map<(i) -> ()>, affine_map<(i) -> ()>], iterator_types = ["reduction"]}
+      ins(%x : !t) outs(%v, %p : tensor<f32>, tensor<i32>) {
+  ^bb0(%a: f32, %best: f32, %where: i32):
+    %i = linalg.index 0 : index
+    %here = arith.index_cast %i : index to i32
+    %greater = arith.maximumf %a, %best : f32
+    %less = arith.cmpf olt, %a, %best : f32
+    %next = arith.select %less, %here, %where : i32
+    linalg.yield %greater, %next : f32, i32
+  } -> (tensor<f32>, tensor<i32>)
+  return %0#1 : tensor<i32>
 }
 
 func.func @side_effect(%x: !t, %fine: i1) -> !t {
@@ -57,14 +84,14 @@ func.func @recurrence(%x: !t, %start: tensor<f32>) -> tensor<f32> {
   return %0 : tensor<f32>
 }
 
-func.func @diagonal(%x: tensor<4x4xf32>, %y: !t) -> !t {
-  // expected-remark @below {{takes a diagonal}}
-  %0 = linalg.generic {indexing_maps = [affine_map<(i) -> (i, i)>, affine_map<(i) -> (i)>], iterator_types = ["parallel"]}
-      ins(%x : tensor<4x4xf32>) outs(%y : !t) {
+func.func @diagonal(%x: !t, %y: tensor<4x4xf32>) -> tensor<4x4xf32> {
+  // expected-remark @below {{scatters its output}}
+  %0 = linalg.generic {indexing_maps = [affine_map<(i) -> (i)>, affine_map<(i) -> (i, i)>], iterator_types = ["parallel"]}
+      ins(%x : !t) outs(%y : tensor<4x4xf32>) {
   ^bb0(%a: f32, %out: f32):
     linalg.yield %a : f32
-  } -> !t
-  return %0 : !t
+  } -> tensor<4x4xf32>
+  return %0 : tensor<4x4xf32>
 }
 
 func.func @partial_write(%x: !t, %y: tensor<8xf32>) -> tensor<8xf32> {
@@ -77,17 +104,18 @@ func.func @partial_write(%x: !t, %y: tensor<8xf32>) -> tensor<8xf32> {
   return %0 : tensor<8xf32>
 }
 
-func.func @moving_slice(%x: tensor<8xf32>, %offset: index) -> !t {
-  // expected-remark @below {{expected the offsets to be constant}}
-  %0 = tensor.extract_slice %x[%offset] [4] [1] : tensor<8xf32> to !t
-  return %0 : !t
+func.func @update_in_loop(%x: !t, %y: tensor<8xf32>, %from: index, %to: index, %step: index) -> tensor<8xf32> {
+  %0 = scf.for %offset = %from to %to step %step iter_args(%whole = %y) -> tensor<8xf32> {
+    // expected-remark @below {{a loop updates its tensor in place}}
+    %1 = tensor.insert_slice %x into %whole[%offset] [4] [1] : !t into tensor<8xf32>
+    scf.yield %1 : tensor<8xf32>
+  }
+  return %0 : tensor<8xf32>
 }
 
 func.func @other_rounding(%x: !t) -> tensor<4xf16> {
-  // expected-remark @below {{math.fma has no exact equivalent}}
-  %0 = math.fma %x, %x, %x : !t
   // expected-remark @below {{round to nearest even}}
-  %1 = arith.truncf %0 toward_zero : !t to tensor<4xf16>
+  %1 = arith.truncf %x toward_zero : !t to tensor<4xf16>
   return %1 : tensor<4xf16>
 }
 

@@ -1,0 +1,75 @@
+#include "Import/Indexing.h"
+#include "Import/LoopNest.h"
+#include "Import/Translations.h"
+
+#include "mlir/Dialect/Tensor/IR/Tensor.h"
+#include "llvm/ADT/SmallVectorExtras.h"
+
+using namespace mlir;
+
+namespace postfuse::importer {
+
+/// The tensor for a scalar that is not computed in the body, or already was.
+Value BodyEvaluator::lookup(Value scalar) {
+  Value &tensor = tensors[scalar];
+  if (tensor)
+    return tensor;
+  auto argument = dyn_cast<BlockArgument>(scalar);
+  if (auto counter = nest.op.counters.find(scalar);
+      counter != nest.op.counters.end())
+    tensor = nest.count(counter->second, order);
+  else if (argument && argument.getOwner() == nest.op.body)
+    tensor = nest.view(argument.getArgNumber(), order);
+  else
+    tensor = readOperand(nest.builder, scalar);
+  return tensor;
+}
+
+Values BodyEvaluator::translate(Operation &op) {
+  GraphBuilder &builder = nest.builder;
+  Value first = op.getResult(0);
+  if (nest.op.counters.contains(first))
+    return {lookup(first)};
+  if (Value constant = readConstant(builder, first))
+    return {constant};
+  if (std::optional<Extent> extent = builder.extents.ofDim(&op))
+    return {readExtent(builder, *extent)};
+  Values operands = llvm::map_to_vector(
+      op.getOperands(), [&](Value operand) { return lookup(operand); });
+  ValueRange in = operands;
+  if (isa<tensor::ExtractOp>(op))
+    return {readAt(builder, in.front(), in.drop_front())};
+  if (op.getName().getStringRef() == "affine.apply") {
+    AffineMap map = op.getAttrOfType<AffineMapAttr>("map").getValue();
+    return {translateAffine(builder, map.getResult(0),
+                            in.take_front(map.getNumDims()),
+                            in.drop_front(map.getNumDims()))};
+  }
+  return translateArithmetic(builder, &op, operands);
+}
+
+Value BodyEvaluator::evaluate(Value scalar) {
+  DenseSet<Value> sources = nest.sourcesOf(scalar);
+  Location outer = nest.builder.getLoc();
+  for (Operation &op : nest.op.body->without_terminator()) {
+    bool isNeeded = llvm::any_of(op.getResults(), [&](Value result) {
+      return sources.contains(result) && !tensors.contains(result);
+    });
+    // Constants are read where they are used: a wide one may only be narrowed.
+    if (!isNeeded || op.hasTrait<OpTrait::ConstantLike>())
+      continue;
+    // The body of a named op has no locations.
+    nest.builder.setLoc(isa<UnknownLoc>(op.getLoc()) ? outer : op.getLoc());
+    for (auto [result, tensor] : llvm::zip(op.getResults(), translate(op)))
+      tensors[result] = tensor;
+  }
+  nest.builder.setLoc(outer);
+  return lookup(scalar);
+}
+
+Value BodyEvaluator::evaluateFully(Value scalar) {
+  return nest.builder.broadcast(evaluate(scalar),
+                                nest.shapeOf(order.getArrayRef()));
+}
+
+} // namespace postfuse::importer

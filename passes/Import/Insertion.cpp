@@ -1,0 +1,136 @@
+// tensor.insert_slice and tensor.insert. Exporters spell a concatenation as a
+// run of insertions, so a run is translated as a whole, at its last op.
+
+#include "Import/Indexing.h"
+#include "Import/Translations.h"
+
+#include "mlir/Dialect/Tensor/IR/Tensor.h"
+#include "mlir/Interfaces/LoopLikeInterface.h"
+
+using namespace mlir;
+
+namespace postfuse::importer {
+namespace {
+
+struct Insertion {
+  Value part;
+  Window window;
+};
+
+/// A part that fills all axes but one, and where it begins and ends on that.
+struct Layer {
+  Value part;
+  int64_t begin;
+  int64_t end;
+};
+
+} // namespace
+
+static bool hasConstantPlace(tensor::InsertSliceOp op) {
+  return op && getConstantIntValues(op.getMixedOffsets()) &&
+         llvm::all_of(op.getMixedStrides(), isOneInteger);
+}
+
+bool continuesRun(Operation *op) {
+  if (!hasConstantPlace(dyn_cast_if_present<tensor::InsertSliceOp>(op)) ||
+      !op->hasOneUse())
+    return false;
+  auto next = dyn_cast<tensor::InsertSliceOp>(*op->user_begin());
+  return hasConstantPlace(next) && next.getDest() == op->getResult(0) &&
+         next->getBlock() == op->getBlock();
+}
+
+/// `run` in the order of `axis`, if its parts are layers along it that do not
+/// overlap.
+static std::optional<SmallVector<Layer>>
+matchLayers(ArrayRef<Insertion> run, ArrayRef<Extent> shape, size_t axis) {
+  SmallVector<Layer> layers;
+  for (const auto &[part, window] : run) {
+    std::optional<int64_t> begin = getConstantIntValue(window.offsets[axis]);
+    std::optional<int64_t> size = getConstantIntValue(window.sizes[axis]);
+    if (!begin || !size || !llvm::all_of(window.steps, isOneInteger))
+      return std::nullopt;
+    for (size_t other : llvm::seq(shape.size()))
+      if (other != axis &&
+          !isEqualConstantIntOrValue(window.sizes[other], shape[other]))
+        return std::nullopt;
+    layers.push_back({part, *begin, *begin + *size});
+  }
+  llvm::sort(layers, [](const Layer &lhs, const Layer &rhs) {
+    return std::pair(lhs.begin, lhs.end) < std::pair(rhs.begin, rhs.end);
+  });
+  for (auto [layer, next] : llvm::zip(layers, llvm::drop_begin(layers)))
+    if (layer.end > next.begin)
+      return std::nullopt;
+  return layers;
+}
+
+// insert(b, insert(a, whole)) -> concat(a, slice(whole), b, slice(whole))
+static Value joinLayers(GraphBuilder &builder, ArrayRef<Layer> layers,
+                        Value whole, int64_t axis) {
+  Extents &extents = builder.extents;
+  Window gap = Window::covering(builder, extents.of(whole));
+  Values parts;
+  auto fillUpTo = [&](Extent end) {
+    gap.sizes[axis] = extents.subtract(end, gap.offsets[axis]);
+    if (!isZeroInteger(gap.sizes[axis]))
+      parts.push_back(readWindow(builder, whole, gap));
+  };
+  for (const Layer &layer : layers) {
+    fillUpTo(extents.constant(layer.begin));
+    parts.push_back(layer.part);
+    gap.offsets[axis] = extents.constant(layer.end);
+  }
+  fillUpTo(extents.of(whole, axis));
+  return builder.concat(parts, axis);
+}
+
+static Value insertAll(GraphBuilder &builder, ArrayRef<Insertion> run,
+                       Value whole) {
+  bool isPadding = run.size() == 1 && graph::findSplat(whole);
+  Shape shape = builder.extents.of(whole);
+  for (int64_t axis = 0; axis < rankOf(whole) && !isPadding; ++axis)
+    if (auto layers = matchLayers(run, shape, axis))
+      return joinLayers(builder, *layers, whole, axis);
+  for (const auto &[part, window] : run)
+    whole = writeWindow(builder, part, whole, window);
+  return whole;
+}
+
+/// A kernel would write the whole tensor in each iteration, where the host
+/// writes only the part.
+static void requireNoMovementInLoop(Operation *op, ArrayRef<Extent> offsets) {
+  if (!getConstantIntValues(offsets) &&
+      op->getParentOfType<LoopLikeOpInterface>())
+    fail("a loop updates its tensor in place, at offsets that vary");
+}
+
+Value translateInsertSlice(GraphBuilder &builder, Operation *last) {
+  SmallVector<Insertion, 1> run;
+  Value whole = last->getResult(0);
+  do {
+    auto op = whole.getDefiningOp<tensor::InsertSliceOp>();
+    Window window{op.getMixedOffsets(), op.getMixedStrides(),
+                  op.getMixedSizes()};
+    requireNoMovementInLoop(op, window.offsets);
+    Value part = readOperand(builder, op.getSource());
+    run.push_back({builder.reshape(part, window.sizes), window});
+    whole = op.getDest();
+  } while (continuesRun(whole.getDefiningOp()));
+  std::ranges::reverse(run);
+  return insertAll(builder, run, readOperand(builder, whole));
+}
+
+Value translateInsert(GraphBuilder &builder, Operation *op) {
+  auto insert = cast<tensor::InsertOp>(op);
+  Window window = Window::covering(
+      builder, Shape(insert.getIndices().size(), builder.extents.constant(1)));
+  window.offsets = getAsOpFoldResult(insert.getIndices());
+  requireNoMovementInLoop(op, window.offsets);
+  Value element =
+      builder.reshape(readOperand(builder, insert.getScalar()), window.sizes);
+  return writeWindow(builder, element, readOperand(builder, insert.getDest()),
+                     window);
+}
+
+} // namespace postfuse::importer
