@@ -1,6 +1,7 @@
 #include "Host/Prepare.h"
 
 #include "mlir/Dialect/Affine/IR/AffineOps.h"
+#include "mlir/Dialect/LLVMIR/LLVMDialect.h"
 #include "mlir/Dialect/Linalg/Transforms/Transforms.h"
 
 using namespace mlir;
@@ -20,6 +21,20 @@ void spellOut(Operation *op) {
     if (auto results = softmax.decomposeOperation(rewriter); succeeded(results))
       rewriter.replaceOp(op, *results);
   }
+}
+
+/// Upstream's expansion of these two forgets that -0 is less than +0.
+void keepSignsOfZeros(Operation *op) {
+  if (!isa<arith::MinimumFOp, arith::MaximumFOp>(op) ||
+      !isa<Float32Type, Float64Type>(op->getResult(0).getType()))
+    return;
+  IRRewriter rewriter(op);
+  Value lhs = op->getOperand(0);
+  Value rhs = op->getOperand(1);
+  if (isa<arith::MinimumFOp>(op))
+    rewriter.replaceOpWithNewOp<LLVM::MinimumOp>(op, lhs, rhs);
+  else
+    rewriter.replaceOpWithNewOp<LLVM::MaximumOp>(op, lhs, rhs);
 }
 
 /// Keeps automatic deallocation away from the program's own buffers, if it
@@ -45,11 +60,12 @@ struct PreparePass : PassWrapper<PreparePass, OperationPass<>> {
 
   void getDependentDialects(DialectRegistry &registry) const override {
     registry.insert<affine::AffineDialect, bufferization::BufferizationDialect,
-                    linalg::LinalgDialect>();
+                    linalg::LinalgDialect, LLVM::LLVMDialect>();
   }
 
   void runOnOperation() override {
     getOperation()->walk(spellOut);
+    getOperation()->walk(keepSignsOfZeros);
     markManualBuffers(getOperation());
   }
 };
