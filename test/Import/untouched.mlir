@@ -28,11 +28,11 @@ func.func @double_on_the_way(%x: !t, %s: f32) -> !t {
   return %0 : !t
 }
 
-func.func @window(%x: tensor<1x4x4x1xf32>, %w: tensor<1x2x1x1xf32>, %zero: tensor<1xf32>) -> tensor<1x4x3x1xf32> {
+func.func @window(%x: tensor<1x4x4x1xf32>, %w: tensor<1x2x1x1xf32>, %zero: tensor<1xf32>) -> tensor<1x3x4x1xf32> {
   // expected-remark @below {{its kernel is not 1x1}}
   %0 = tosa.conv2d %x, %w, %zero, %zero, %zero {acc_type = f32, dilation = array<i64: 1, 1>, pad = array<i64: 0, 0, 0, 0>, stride = array<i64: 1, 1>}
-      : (tensor<1x4x4x1xf32>, tensor<1x2x1x1xf32>, tensor<1xf32>, tensor<1xf32>, tensor<1xf32>) -> tensor<1x4x3x1xf32>
-  return %0 : tensor<1x4x3x1xf32>
+      : (tensor<1x4x4x1xf32>, tensor<1x2x1x1xf32>, tensor<1xf32>, tensor<1xf32>, tensor<1xf32>) -> tensor<1x3x4x1xf32>
+  return %0 : tensor<1x3x4x1xf32>
 }
 
 // This bound is tighter than the table's, so the assertion says more.
