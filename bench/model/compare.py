@@ -26,15 +26,24 @@ REPOSITORY = "Xenova/all-MiniLM-L6-v2"
 MEBIBYTE = 2**20
 
 
+class Cosines(NamedTuple):
+    """The least over the sentences: each run alone, and all in one batch."""
+
+    alone: float
+    batched: float
+
+
 class Variant(NamedTuple):
     name: str
     file: str
-    least_cosine: float
+    least_cosines: Cosines
 
 
 VARIANTS = [
-    Variant("f32", "onnx/model.onnx", 0.9999),
-    Variant("int8", "onnx/model_quantized.onnx", 0.99),
+    Variant("f32", "onnx/model.onnx", Cosines(0.9999, 0.9999)),
+    # A batch shares its scales, so one rounding that falls the other way moves all
+    # its sentences. ONNX Runtime's own two forms agree to only 0.97 there.
+    Variant("int8", "onnx/model_quantized.onnx", Cosines(0.99, 0.95)),
 ]
 
 
@@ -93,11 +102,16 @@ class Trial(NamedTuple):
     def sides(self) -> list[Figures]:
         return [self.ours, self.ours_saved, self.theirs, self.theirs_saved]
 
-    def least_cosine(self) -> float:
-        """Over the sentences and both of our sides. A NaN prevails."""
-        expected = np.concatenate(self.theirs.embeddings)
-        found = np.stack([np.concatenate(side.embeddings) for side in self.sides[:2]])
-        return float((found * expected).sum(axis=-1).min())
+    def least_cosines(self, *sides: Figures) -> Cosines:
+        """Between `sides` and ONNX Runtime on the .onnx file. A NaN prevails."""
+        found = np.stack([np.concatenate(side.embeddings) for side in sides])
+        cosines = (found * np.concatenate(self.theirs.embeddings)).sum(axis=-1)
+        alone, batched = np.split(cosines, 2, axis=1)
+        return Cosines(float(alone.min()), float(batched.min()))
+
+    def agrees(self) -> bool:
+        found = self.least_cosines(self.ours, self.ours_saved)
+        return all(np.greater_equal(found, self.variant.least_cosines))
 
 
 def embed(side: Side, inputs: Inputs) -> Array:
@@ -175,9 +189,16 @@ def print_report(trials: Sequence[Trial], lengths: Sequence[int]) -> None:
         cells = [f"{median * 1e3:.2f}" for median in medians]
         return [trial.variant.name, trial.threads, tokens, *cells, f"**{ratio:.2f}**"]
 
+    def cosine_row(trial: Trial) -> list[object]:
+        ours = trial.least_cosines(trial.ours, trial.ours_saved)
+        theirs = trial.least_cosines(trial.theirs_saved)
+        cells = [f"{cosine:.6f}" for cosine in (*ours, *theirs)]
+        return [trial.variant.name, trial.threads, *cells]
+
     def rows(cell: Callable[[Figures], str]) -> list[list[object]]:
         return [[t.variant.name, t.threads, *map(cell, t.sides)] for t in trials]
 
+    compared = [sides[0], sides[-1]]
     keys = ["Model", "Threads"]
     print_table(
         "Median time of a call, in ms",
@@ -195,9 +216,9 @@ def print_report(trials: Sequence[Trial], lengths: Sequence[int]) -> None:
         rows(lambda side: f"{side.ready:.2f}"),
     )
     print_table(
-        "Agreement with ONNX Runtime's sentence embeddings",
-        [*keys, "Least cosine"],
-        [[t.variant.name, t.threads, f"{t.least_cosine():.7f}"] for t in trials],
+        "Least cosine with ONNX Runtime's sentence embeddings",
+        keys + [f"{side}: {way}" for side in compared for way in Cosines._fields],
+        map(cosine_row, trials),
     )
 
 
@@ -217,7 +238,7 @@ def main() -> None:
 
     trials = list(run_trials(flags))
     print_report(trials, flags.tokens)
-    if not all(t.least_cosine() >= t.variant.least_cosine for t in trials):
+    if not all(trial.agrees() for trial in trials):
         sys.exit("the embeddings do not agree with ONNX Runtime's")
 
 

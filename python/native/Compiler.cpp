@@ -10,6 +10,11 @@
 #include <nanobind/stl/tuple.h>
 #include <nanobind/stl/vector.h>
 
+#include <link.h>
+#include <malloc.h>
+#include <sys/mman.h>
+#include <unistd.h>
+
 namespace nb = nanobind;
 using namespace nb::literals;
 
@@ -49,6 +54,30 @@ api::Module compile(const nb::bytes &source, const std::string &name,
   return api::compile(contents, options);
 }
 
+/// Gives the system the pages of `library` that it can read again, if that is
+/// one of the compiler's.
+int dropCleanPages(dl_phdr_info *library, size_t, void *) {
+  std::string_view name = basename(library->dlpi_name);
+  if (!name.starts_with("libLLVM") && !name.starts_with("libMLIR") &&
+      !name.starts_with("libpostfuse-compiler"))
+    return 0;
+  for (const auto &segment :
+       std::span(library->dlpi_phdr, library->dlpi_phnum)) {
+    if (segment.p_type != PT_LOAD || segment.p_flags & PF_W)
+      continue;
+    uintptr_t start = library->dlpi_addr + segment.p_vaddr;
+    uintptr_t lead = start % getpagesize();
+    madvise(reinterpret_cast<void *>(start - lead), lead + segment.p_filesz,
+            MADV_DONTNEED);
+  }
+  return 0;
+}
+
+void trim() {
+  dl_iterate_phdr(dropCleanPages, nullptr);
+  malloc_trim(0);
+}
+
 } // namespace
 } // namespace postfuse::python
 
@@ -58,4 +87,5 @@ NB_MODULE(_compiler, scope) {
   scope.def("compile", postfuse::python::compile, "source"_a, nb::kw_only(),
             "name"_a, "entry"_a, "device_code"_a, "fast_math"_a, "resources"_a,
             "progress"_a.none());
+  scope.def("trim", postfuse::python::trim);
 }

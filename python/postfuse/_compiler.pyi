@@ -17,3 +17,6 @@ def compile(
     progress: Progress | None,
 ) -> Module:
     """A resource is a name, bytes, and whether they are a read-only file mapping."""
+
+def trim() -> None:
+    """Gives back the compiler's idle memory. Its code is paged in again on use."""

@@ -10,6 +10,10 @@ from postfuse._errors import Error
 from postfuse._model import Array
 from postfuse._options import Options
 
+# MLIR's code keeps some 90 MiB resident, which packed weights would come on top of.
+# Below this many bytes of them, a quick next compilation is worth more.
+_TRIM_ABOVE_BYTES = 8 * 2**20
+
 
 def compile_mlir(
     source: str | bytes,
@@ -32,17 +36,18 @@ def compile_mlir(
             f"though loading a module does not: {error}"
         ) from error
 
+    described = [_describe_resource(*item) for item in (resources or {}).items()]
     module = _compiler.compile(
         source.encode() if isinstance(source, str) else source,
         name=name.encode(errors="replace").decode(),
         entry=entry or "",
         device_code=options.target == "vulkan",
         fast_math=options.fast_math,
-        resources=[
-            _describe_resource(key, array) for key, array in (resources or {}).items()
-        ],
+        resources=described,
         progress=options.progress,
     )
+    if len(source) + sum(array.size for _, array, _ in described) > _TRIM_ABOVE_BYTES:
+        _compiler.trim()
     return CompiledModel(module, options)
 
 

@@ -3,11 +3,13 @@
 import gc
 import io
 import mmap
+import re
 import shutil
 import subprocess
 import sys
 import time
 import weakref
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -110,6 +112,19 @@ def test_a_mapped_resource_keeps_its_contents(tmp_path, access):
     )
     assert_array_equal(model(A), A @ expected.reshape(rows, 3).T)
     assert_array_equal(weights, expected)
+
+
+def test_the_compiler_makes_room_for_large_weights():
+    def resident_file_kibibytes():
+        status = Path("/proc/self/status").read_text()
+        return int(re.search(r"RssFile:\s*(\d+)", status)[1])
+
+    postfuse.compile(ADD)
+    before = resident_file_kibibytes()
+    weights = np.zeros((10**6, 3), np.float32)
+    postfuse.compile(PRODUCT.replace("4x", "1000000x"), resources={"w": weights})
+    assert resident_file_kibibytes() < before - 10_000
+    assert_array_equal(postfuse.compile(ADD)(A, A), 2 * A)
 
 
 def test_explanation():
