@@ -54,11 +54,8 @@ void appendError(std::string &text, Diagnostic &diagnostic) {
       (text.empty() ? "" : "\n") + prefixOf(diagnostic.getLocation()) + message;
   for (Diagnostic &note : diagnostic.getNotes())
     text += '\n' + prefixOf(note.getLocation()) + "note: " + note.str();
-  for (const RetiredOp &op : retiredOps)
-    if (StringRef(message).contains(("'" + op.name + "'").str()))
-      text += ("\nnote: in MLIR 22, '" + op.name + "' is replaced by " +
-               op.replacement)
-                  .str();
+  if (std::optional<std::string> note = explainRetiredOp(message))
+    text += "\nnote: " + *note;
 }
 
 class RemarkCollector : public remark::detail::MLIRRemarkStreamerBase {
@@ -85,6 +82,14 @@ private:
 std::string prefixOf(Location location) {
   std::string text = kernel::formatLocation(location);
   return text.empty() ? text : text + ": ";
+}
+
+std::optional<std::string> explainRetiredOp(StringRef message) {
+  for (const RetiredOp &op : retiredOps)
+    if (message.contains(("'" + op.name + "'").str()))
+      return ("in MLIR 22, '" + op.name + "' is replaced by " + op.replacement)
+          .str();
+  return std::nullopt;
 }
 
 void runStage(MLIRContext &context, std::vector<Remark> &remarks,

@@ -10,6 +10,9 @@ namespace postfuse {
 /// Such as `model.mlir:3:8: `; empty if `location` names no file.
 std::string prefixOf(mlir::Location location);
 
+/// What took the place of an op that `message` names and MLIR no longer has.
+std::optional<std::string> explainRetiredOp(llvm::StringRef message);
+
 /// Runs `stage`, and adds the remarks that it makes to `remarks`. If it fails,
 /// throws Error with its diagnostics.
 void runStage(mlir::MLIRContext &context, std::vector<Remark> &remarks,

@@ -1,1 +1,2 @@
-postfuse_program(postfuse-opt USES_MLIR Main.cpp LINK PostfuseEmbedding)
+postfuse_program(postfuse-opt USES_MLIR Main.cpp
+  LINK PostfuseCompiler PostfuseEmbedding)
