@@ -5,9 +5,11 @@ postfuse_library(PostfuseGraph USES_MLIR
   Constraints.cpp
   Dialect.cpp
   ElementwiseOps.cpp
+  Extents.cpp
   Folders.cpp
   MovementOps.cpp
   Ops.cpp
   ProductOps.cpp
+  Reification.cpp
   Tensors.cpp
   LINK PostfuseCore)

@@ -3,6 +3,7 @@
 #include "Graph/Constraints.h"
 #include "Graph/Names.h"
 #include "Graph/Ops.h"
+#include "Graph/Reification.h"
 #include "Graph/Tensors.h"
 
 #include "mlir/Bytecode/BytecodeImplementation.h"
@@ -74,6 +75,7 @@ void GraphDialect::initialize() {
       >();
   registerOperations();
   addInterfaces<GraphBytecode, GraphInliner>();
+  attachShapeReification(*getContext());
 }
 
 Operation *GraphDialect::materializeConstant(OpBuilder &builder,

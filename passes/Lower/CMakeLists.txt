@@ -5,7 +5,6 @@ postfuse_library(PostfuseLower USES_MLIR
   Constants.cpp
   Decompose.cpp
   Emit.cpp
-  Extents.cpp
   GraphOps.cpp
   Indexing.cpp
   Indirection.cpp

@@ -1,9 +1,9 @@
 #include "Lower/Prepare.h"
 
+#include "Graph/Extents.h"
 #include "Graph/Tensors.h"
 #include "Kernel/Build.h"
 #include "Lower/Decompose.h"
-#include "Lower/Extents.h"
 #include "Lower/GraphOps.h"
 
 #include "mlir/Dialect/Arith/IR/Arith.h"

@@ -2,8 +2,8 @@
 #define POSTFUSE_LOWER_SHAPES_H
 
 #include "Core/Plan.h"
+#include "Graph/Extents.h"
 #include "Graph/Ops.h"
-#include "Lower/Extents.h"
 
 #include "mlir/Dialect/Func/IR/FuncOps.h"
 

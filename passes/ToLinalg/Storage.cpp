@@ -1,8 +1,8 @@
 #include "ToLinalg/Storage.h"
 
+#include "Graph/Extents.h"
 #include "Graph/Ops.h"
 #include "Graph/Tensors.h"
-#include "Lower/Extents.h"
 #include "ToLinalg/Appended.h"
 #include "ToLinalg/Types.h"
 
@@ -71,8 +71,8 @@ OpFoldResult Storage::inferExtent(Builder &builder, Value result,
       return countAppendedBytes(builder, quantize,
                                 shapeOf(quantize.getInput()));
 
-  lower::ExtentSource source = lower::findExtentSource({result, axis});
-  if (auto *other = std::get_if<lower::Axis>(&source))
+  graph::ExtentSource source = graph::findExtentSource({result, axis});
+  if (auto *other = std::get_if<graph::Axis>(&source))
     return shapeOf(other->tensor)[other->index];
   if (auto *index = std::get_if<Value>(&source))
     return resolve(*index);

@@ -883,3 +883,12 @@ func.func @chain_terminator(%x: tensor<2x2xf32>) {
   }
   return
 }
+
+// -----
+
+func.func @atan2_of_integers(%x: tensor<3xi32>) {
+  // expected-error @+1 {{expected the operands of atan2 to hold floats, got 'i32'}}
+  %0 = postfuse.binary atan2 %x, %x
+      : tensor<3xi32>, tensor<3xi32> -> tensor<3xi32>
+  return
+}

@@ -1,4 +1,4 @@
-#include "Lower/Extents.h"
+#include "Graph/Extents.h"
 
 #include "Graph/Ops.h"
 #include "Graph/Tensors.h"
@@ -7,9 +7,7 @@
 
 using namespace mlir;
 
-namespace postfuse::lower {
-
-using namespace graph;
+namespace postfuse::graph {
 
 int64_t Axis::staticExtent() const {
   return tensorTypeOf(tensor).getDimSize(index);
@@ -157,4 +155,4 @@ ExtentSource findExtentSource(Axis axis) {
   return int64_t{1};
 }
 
-} // namespace postfuse::lower
+} // namespace postfuse::graph

@@ -1,13 +1,13 @@
 // Which extents of a graph op's operands and results are the same.
 
-#ifndef POSTFUSE_LOWER_EXTENTS_H
-#define POSTFUSE_LOWER_EXTENTS_H
+#ifndef POSTFUSE_GRAPH_EXTENTS_H
+#define POSTFUSE_GRAPH_EXTENTS_H
 
 #include "mlir/IR/Operation.h"
 
 #include <variant>
 
-namespace postfuse::lower {
+namespace postfuse::graph {
 
 /// One axis of a tensor.
 struct Axis {
@@ -37,6 +37,6 @@ llvm::SmallVector<Agreement> agreementsOf(mlir::Operation *op);
 using ExtentSource = std::variant<std::monostate, mlir::Value, Axis, int64_t>;
 ExtentSource findExtentSource(Axis axis);
 
-} // namespace postfuse::lower
+} // namespace postfuse::graph
 
-#endif // POSTFUSE_LOWER_EXTENTS_H
+#endif // POSTFUSE_GRAPH_EXTENTS_H
