@@ -13,6 +13,7 @@ foreach(library Api Canonicalize Core Compiler Expand X86 Vulkan Runtime OneDnn)
 endforeach()
 add_subdirectory(emulate)
 add_subdirectory(ToLinalg/Runner)
+add_subdirectory(Differential/Driver)
 add_subdirectory(Install)
 add_subdirectory(sanitize)
 

@@ -1,20 +1,37 @@
-"""Random shapes, layouts and operands, from which ops.py makes a graph."""
+"""Random shapes, layouts and operands, from which graphs are made."""
 
 import math
 import string
 
 from elements import BF16, F16, F32, FLOATS, I8, I32, INTEGERS, U8
-from graph import Tensor, literal
+from graph import SPARSE_STRIDE, Tensor, literal
 
 # On each side of the vector widths and tile edges, and weighted toward few.
 EXTENTS = [1, 1, 2, 2, 3, 3, 4, 4, 5, 6, 7, 8, 9, 12, 15, 16, 17, 24, 31, 32, 33, 65]
 ELEMENTS = [F32] * 6 + [I32] * 4 + [I8, U8] * 2 + FLOATS + INTEGERS
+# A few graphs are large enough for blocks of K, and for several threads.
+LARGE_EXTENTS = [63, 64, 96, 127, 128, 129, 200, 257]
 MOST_ELEMENTS = 3000
+MOST_ELEMENTS_IF_LARGE = 40000
 MOST_IN_LITERAL = 64
 
 
 def divisors(extent):
     return [part for part in range(1, extent + 1) if extent % part == 0] or [1]
+
+
+def broadcast_axes(operands):
+    """The extents that `operands` broadcast to, and which of them are dynamic."""
+    rank = max(operand.rank for operand in operands)
+    shape, dynamic = [1] * rank, [False] * rank
+    for operand in operands:
+        for axis in range(-operand.rank, 0):
+            extent, hidden = operand.shape[axis], operand.dynamic[axis]
+            if (extent, hidden) != (1, False):
+                is_first = (shape[axis], dynamic[axis]) == (1, False)
+                shape[axis] = extent
+                dynamic[axis] = hidden and (is_first or dynamic[axis])
+    return shape, dynamic
 
 
 class Builder:
@@ -25,6 +42,16 @@ class Builder:
         self.dynamic_rate = rng.choice([0, 0, 0.4])
         self.layout_rate = rng.choice([0, 0, 0.4])
         self.empty_rate = rng.choice([0] * 9 + [0.2])
+        self.sparse_rate = rng.choice([0] * 19 + [0.5])
+        # A device may flush subnormals, which hides what else it gets wrong.
+        self.has_tiny_values = self.chance(0.3)
+        is_large = self.chance(0.03)
+        self.extents = EXTENTS + LARGE_EXTENTS * 3 * is_large
+        self.most_extent = max(self.extents)
+        self.most_elements = MOST_ELEMENTS_IF_LARGE if is_large else MOST_ELEMENTS
+
+    def fits(self, shape):
+        return math.prod(max(extent, 1) for extent in shape) <= self.most_elements
 
     def chance(self, rate=0.5):
         return self.rng.random() < rate
@@ -39,13 +66,13 @@ class Builder:
         return self.rng.choice([F32, F32, F16, BF16])
 
     def extent(self):
-        return 0 if self.chance(self.empty_rate) else self.rng.choice(EXTENTS)
+        return 0 if self.chance(self.empty_rate) else self.rng.choice(self.extents)
 
     def shape(self):
         rank = self.rng.choice([0, 1, 2, 2, 2, 3, 3, 4, 5])
         while True:
             shape = tuple(self.extent() for _ in range(rank))
-            if math.prod(shape) <= MOST_ELEMENTS:
+            if self.fits(shape):
                 return shape
 
     def shuffled(self, items):
@@ -79,6 +106,19 @@ class Builder:
             stride = stride * max(shape[axis], 1) + self.rng.choice([0, 0, 1, 5])
         return f"strides<{', '.join(map(str, strides))}>"
 
+    def sparse_layout(self, shape):
+        """Strides that put a short first axis beyond any 32-bit offset."""
+        if not shape or not 1 < shape[0] <= 3 or not self.chance(self.sparse_rate):
+            return ""
+        inner = (math.prod(shape[axis + 1 :]) or 1 for axis in range(1, len(shape)))
+        return f"strides<{', '.join(map(str, [SPARSE_STRIDE, *inner]))}>"
+
+    def value(self, element):
+        while True:
+            bits = element.random(self.rng)
+            if self.has_tiny_values or not 0 < abs(element.decode(bits)) < 1e-12:
+                return bits
+
     def add(self, tensor):
         tensor.name = f"%t{len(self.tensors)}"
         self.tensors.append(tensor)
@@ -91,21 +131,34 @@ class Builder:
         """
         shape = tuple(shape)
         values = [
-            element.encode(draw()) if draw else element.random(self.rng)
+            element.encode(draw()) if draw else self.value(element)
             for _ in range(math.prod(shape))
         ]
         if len(values) <= MOST_IN_LITERAL and self.chance(0.3):
-            tensor = Tensor(element, shape, (False,) * len(shape))
-            splat = values and self.chance(0.3)
-            text = literal(element, () if splat else shape, values)
-            tensor.text = f"@ = arith.constant dense<{text}> : {tensor.type}"
-            return self.add(tensor)
+            return self.constant(element, shape, values, is_splat=self.chance(0.3))
         if dynamic is None:
             dynamic = [x != 1 and self.chance(self.dynamic_rate) for x in shape]
-        tensor = Tensor(element, shape, tuple(dynamic), self.layout(shape))
-        tensor.values = values
-        tensor.bound = not any(dynamic) and self.chance(0.2)
+        layout = self.sparse_layout(shape) or self.layout(shape)
+        tensor = Tensor(element, shape, tuple(dynamic), layout, values=values)
+        tensor.bound = not any(dynamic) and not tensor.is_sparse and self.chance(0.2)
         return self.add(tensor)
+
+    def constant(self, element, shape, values, is_splat):
+        tensor = Tensor(element, shape, (False,) * len(shape))
+        text = literal(element, () if is_splat else shape, values)
+        tensor.text = f"@ = arith.constant dense<{text}> : {tensor.type}"
+        return self.add(tensor)
+
+    def splat(self, x, number):
+        """A constant that broadcasts to `x`, and is `number` throughout."""
+        shape = x.shape if x.count and self.chance(0.3) else ()
+        return self.constant(x.element, shape, [x.element.encode(number)], True)
+
+    def bound(self, element, shape, draw=None):
+        """A leaf that is the same in every call."""
+        tensor = self.leaf(element, shape, draw, dynamic=[False] * len(shape))
+        tensor.bound = not tensor.is_sparse
+        return tensor
 
     def repeating(self, element, shape, draw=None):
         """A leaf that broadcasts to `shape`."""
@@ -154,19 +207,38 @@ class Builder:
         if extents:
             text += f" extents({', '.join(f'@_{axis}' for axis in extents)})"
         types = ", ".join(operand.type for operand in operands)
-        definition = f"@ = postfuse.{text} : {types} -> {result.type}"
+        arrow = f"{types} -> " if operands else ""
+        definition = f"@ = postfuse.{text} : {arrow}{result.type}"
         result.text = "\n".join([*extents.values(), definition])
         return self.add(result)
 
     def elementwise(self, syntax, operands, element, **options):
         """Adds an op whose result has the shape that `operands` broadcast to."""
-        rank = max(operand.rank for operand in operands)
-        shape, dynamic = [1] * rank, [False] * rank
-        for operand in operands:
-            for axis in range(-operand.rank, 0):
-                extent, hidden = operand.shape[axis], operand.dynamic[axis]
-                if (extent, hidden) != (1, False):
-                    is_first = (shape[axis], dynamic[axis]) == (1, False)
-                    shape[axis] = extent
-                    dynamic[axis] = hidden and (is_first or dynamic[axis])
-        return self.op(syntax, operands, element, shape, dynamic, **options)
+        return self.op(syntax, operands, element, *broadcast_axes(operands), **options)
+
+    def eltwise(self, algorithm, x):
+        """`algorithm` is a name, and then any coefficients."""
+        name, _, coefficients = algorithm.partition(" ")
+        syntax = f"eltwise {name} {{}} {coefficients}".rstrip()
+        return self.elementwise(syntax, [x], x.element)
+
+    def binary(self, kind, left, right):
+        return self.elementwise(
+            f"binary {kind} {{}}, {{}}", [left, right], left.element
+        )
+
+    def cast(self, x, element):
+        return self.elementwise("cast {}", [x], element)
+
+    def reduce(self, kind, x, axes):
+        shape = [1 if axis in axes else extent for axis, extent in enumerate(x.shape)]
+        dynamic = [axis not in axes and x.dynamic[axis] for axis in range(x.rank)]
+        return self.op(
+            f"reduce {kind} {{}} axes {axes}", [x], x.element, shape, dynamic
+        )
+
+    def approximate(self, start, result):
+        """Marks all that was added after `start` as approximate."""
+        for tensor in self.tensors[self.tensors.index(start) + 1 :]:
+            tensor.approximate = True
+        return result

@@ -1,135 +1,167 @@
 #!/usr/bin/env python3
-"""Runs random graphs, compiled and on the reference, and compares the results.
+"""Compares the reference on random graphs with each other route to their results.
 
-A graph depends only on its seed. One that fails is cut down to its first tensor
-that is wrong, and printed. Arguments after `--` go to the compiled run:
+    passes      the reference after each pass, up to fusion
+    interfaces  the ranges and shapes that upstream's interfaces give
+    x86         each instruction set; in place, and from two threads at once
+    vulkan      the same on the first device, or that of VK_ICD_FILENAMES
+    linalg      --postfuse-to-linalg, compiled by upstream
 
-    compare.py --runner=build/bin/postfuse-run --count=1000 -- --isa=avx2
+A graph depends only on its seed. One that fails is cut down and printed.
+
+    compare.py --driver=build/bin/postfuse-differential --count=1000 passes x86
 """
 
 import argparse
-import math
+import contextlib
+import json
 import subprocess
 import sys
-import tempfile
+import threading
+from collections import Counter
 from pathlib import Path
 
-from elements import is_float, read_npy, write_npy
-from graph import render
-from ops import generate
+from elements import from_bytes, to_bytes, write_npy
+from generator import generate
+from graph import needed_by, render
 
-# Loose beside the errors in docs/numerics.md, which have tests of their own.
-RELATIVE_ERROR = 1e-4
-ABSOLUTE_ERROR = 1e-6
-TIMEOUT_SECONDS = 60
-
-
-def agree(tensor, got, expected):
-    element = tensor.element
-    if got == expected or not is_float(element):
-        return got == expected
-    left, right = element.decode(got), element.decode(expected)
-    if math.isnan(left) or math.isnan(right):
-        return math.isnan(left) and math.isnan(right)
-    return tensor.approximate and (
-        abs(got - expected) == 1
-        or math.isclose(left, right, rel_tol=RELATIVE_ERROR, abs_tol=ABSOLUTE_ERROR)
-    )
+ROUTES = ["passes", "interfaces", "x86", "vulkan", "linalg"]
+# These hold a tensor's whole span in memory of their own.
+DENSE_ROUTES = {"vulkan", "linalg"}
+TIMEOUT_SECONDS = 120
 
 
-def describe_difference(tensor, got, expected):
-    if got[0] != tensor.shape or expected[0] != tensor.shape:
-        return f"has the shapes {got[0]} and {expected[0]}, not {tensor.shape}"
-    pairs = list(zip(got[1], expected[1], strict=True))
-    wrong = [index for index, pair in enumerate(pairs) if not agree(tensor, *pair)]
-    if not wrong:
-        return None
-    left, right = map(tensor.element.decode, pairs[wrong[0]])
-    return (
-        f"differs at {len(wrong)} of {len(pairs)} elements; "
-        f"at {wrong[0]} it is {left}, and the reference has {right}"
-    )
+class Driver:
+    """A postfuse-differential process, which is replaced if it dies."""
 
+    def __init__(self, program):
+        self.program = program
+        self.process = None
 
-class RunError(Exception):
-    pass
-
-
-def run(command, results, stem):
-    """The shape and the values of each result."""
-    paths = [Path(f"{stem}{index}.npy") for index in range(len(results))]
-    command = [*command, *(f"--output={path}" for path in paths)]
-    try:
-        process = subprocess.run(
-            command,
-            check=False,
-            capture_output=True,
-            text=True,
-            timeout=TIMEOUT_SECONDS,
+    def ask(self, request):
+        """The outcome, with the last route that was entered."""
+        self.process = self.process or subprocess.Popen(
+            [self.program], stdin=subprocess.PIPE, stdout=subprocess.PIPE, text=True
         )
-    except subprocess.TimeoutExpired:
-        raise RunError(f"the {stem.name} run did not end") from None
-    if process.returncode:
-        status = f"the {stem.name} run exited with {process.returncode}"
-        raise RunError(f"{status}: {process.stderr.strip()}")
-    return [
-        read_npy(path, tensor.element)
-        for path, tensor in zip(paths, results, strict=True)
-    ]
+        watchdog = threading.Timer(TIMEOUT_SECONDS, self.process.kill)
+        watchdog.start()
+        try:
+            print(json.dumps(request), file=self.process.stdin, flush=True)
+            outcome = {"route": "reference"}
+            for line in self.process.stdout:
+                outcome |= json.loads(line)
+                if "fault" in outcome or "results" in outcome:
+                    return outcome
+            return outcome | {"fault": f"the driver exited with {self.close()}"}
+        finally:
+            watchdog.cancel()
+
+    def close(self):
+        process, self.process = self.process, None
+        if process:
+            process.communicate()
+        return process and process.returncode
 
 
-def find_fault(options, folder, tensors, results):
-    """What is wrong, with the graph, whose files stay in `folder`; or None."""
-    text, arguments = render(tensors, results)
-    (folder / "graph.mlir").write_text(text)
-    command = [options.runner, folder / "graph.mlir"]
-    for index, argument in enumerate(arguments):
-        path = folder / f"input{index}.npy"
-        write_npy(path, argument.element, argument.shape, argument.values)
-        command.append(f"--input={path}")
-    try:
-        expected = run([*command, "--target=reference"], results, folder / "reference")
-        got = run([*command, *options.flags], results, folder / "compiled")
-    except RunError as error:
-        return f"{error}\n{text}"
-    for tensor, *arrays in zip(results, got, expected, strict=True):
-        if difference := describe_difference(tensor, *arrays):
-            return f"{tensor.name} {difference}\n{text}"
-    return None
+class Trial:
+    """The graph of one seed."""
+
+    def __init__(self, driver, seed, force):
+        self.driver = driver
+        self.tensors, self.results = generate(seed)
+        self.options = {"fold": seed % 2 == 0, "force": force}
+
+    def run(self, routes, results=None):
+        results = results or self.results
+        text, arguments = render(self.tensors, results)
+        if any(tensor.is_sparse for tensor in needed_by(self.tensors, results)):
+            routes = [route for route in routes if route not in DENSE_ROUTES]
+        request = {
+            "text": text,
+            "routes": routes,
+            "arguments": [
+                {
+                    "type": x.element.core_name,
+                    "shape": x.shape,
+                    "data": to_bytes(x.element, x.values).hex(),
+                }
+                for x in arguments
+            ],
+            "approximate": [index for index, x in enumerate(results) if x.approximate],
+        }
+        return self.driver.ask(request | self.options)
+
+    def reduce(self, route):
+        """Cuts the graph down while it fails on `route`, and gives the fault."""
+        routes = [route] if route in ROUTES else []
+
+        def fails(results):
+            return "fault" in self.run(routes, results)
+
+        alone = ([tensor] for tensor in self.tensors if tensor.is_computed)
+        self.results = next(filter(fails, alone), self.results)
+        for tensor in reversed(self.tensors):
+            is_needed = tensor in needed_by(self.tensors, self.results)
+            if not is_needed or not tensor.text or tensor in self.results:
+                continue
+            # An argument with the same values takes the place of the tensor.
+            definition = tensor.text, tensor.operands
+            for digits in self.run([], [tensor]).get("results", []):
+                tensor.values = from_bytes(tensor.element, bytes.fromhex(digits))
+                tensor.text, tensor.operands = None, []
+                if not fails(self.results):
+                    tensor.text, tensor.operands = definition
+        return self.run(routes).get("fault")
+
+    def save(self, folder):
+        """Writes the files that postfuse-run takes."""
+        folder.mkdir(parents=True, exist_ok=True)
+        text, arguments = render(self.tensors, self.results)
+        (folder / "graph.mlir").write_text(text)
+        for index, x in enumerate(arguments):
+            write_npy(folder / f"input{index}.npy", x.element, x.shape, x.values)
 
 
-def check(options, folder, seed):
-    """The smallest fault that is found in the graph of `seed`, or None."""
-    tensors, results = generate(seed)
-    if not find_fault(options, folder, tensors, results):
-        return None
-    for tensor in tensors:
-        if tensor.operands and (
-            fault := find_fault(options, folder, tensors, [tensor])
-        ):
-            return fault
-    return find_fault(options, folder, tensors, results) or "failed only once"
-
-
-def main():
+def parse_options():
     parser = argparse.ArgumentParser(
         description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter
     )
-    parser.add_argument("--runner", default="postfuse-run", help="the program to test")
-    parser.add_argument("--seed", type=int, default=0, help="the first seed")
-    parser.add_argument("--count", type=int, default=1, help="the number of graphs")
-    parser.add_argument("--keep", type=Path, help="a folder for the last graph's files")
-    parser.add_argument("flags", nargs="*", help="flags for the compiled run")
-    options = parser.parse_args()
+    add = parser.add_argument
+    add("routes", nargs="+", choices=ROUTES)
+    add("--driver", default="postfuse-differential", help="the program to test")
+    add("--seed", type=int, default=0, help="the first seed")
+    add("--count", type=int, default=1, help="the number of graphs")
+    add("--keep", type=Path, help="a folder for the files of graphs that fail")
+    add("--events", action="store_true", help="count the graphs in each rewrite")
+    add(
+        "--force-shift-to-linear",
+        action="store_true",
+        help="skip that rewrite's proof, so that there are faults to find",
+    )
+    return parser.parse_args()
 
+
+def main():
+    options = parse_options()
     failures = 0
-    with tempfile.TemporaryDirectory() as temporary:
-        folder = options.keep or Path(temporary)
-        folder.mkdir(parents=True, exist_ok=True)
+    events = Counter()
+    with contextlib.closing(Driver(options.driver)) as driver:
         for seed in range(options.seed, options.seed + options.count):
-            if fault := check(options, folder, seed):
-                failures += 1
-                print(f"seed {seed}: {fault}", flush=True)
+            trial = Trial(driver, seed, options.force_shift_to_linear)
+            outcome = trial.run(options.routes)
+            events.update(outcome.get("events", []))
+            if "fault" not in outcome:
+                continue
+            failures += 1
+            fault = trial.reduce(outcome["route"]) or f"once only, {outcome['fault']}"
+            folding = "" if trial.options["fold"] else " with --no-fold"
+            print(f"seed {seed}, {outcome['route']}{folding}: {fault}")
+            print(render(trial.tensors, trial.results)[0], flush=True)
+            if options.keep:
+                trial.save(options.keep / str(seed))
+    for event, count in sorted(events.items()):
+        if options.events or "excused" in event:
+            print(f"{count:7} {event}")
     print(f"{options.count - failures} of {options.count} graphs agree")
     return 1 if failures else 0
 

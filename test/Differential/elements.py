@@ -1,6 +1,5 @@
 """Element types, random values of them, and .npy files. A value is its bits."""
 
-import ast
 import math
 import struct
 from dataclasses import dataclass
@@ -17,6 +16,20 @@ class Integer:
         if self.width == 1:
             return "|b1"
         return f"<{'i' if self.signed else 'u'}{byte_size(self)}"
+
+    @property
+    def core_name(self):
+        return (
+            "bool" if self.width == 1 else f"{'s' if self.signed else 'u'}{self.width}"
+        )
+
+    @property
+    def lowest(self):
+        return -(2 ** (self.width - 1)) if self.signed else 0
+
+    @property
+    def highest(self):
+        return self.lowest + 2**self.width - 1
 
     def encode(self, value):
         return int(value) % 2**self.width
@@ -60,14 +73,29 @@ class Float:
         """The least magnitude that is not finite."""
         return self.sign - (1 << self.fraction if self.has_infinity else 1)
 
+    @property
+    def core_name(self):
+        return self.name.removeprefix("f8").removesuffix("FN").lower()
+
+    @property
+    def lowest(self):
+        return -self.highest
+
+    @property
+    def highest(self):
+        return self.decode(self.past_finite - 1)
+
     def encode(self, value):
         """Rounds toward zero, and flushes what would be subnormal."""
+        sign = self.sign if math.copysign(1, value) < 0 else 0
+        if not math.isfinite(value):
+            return sign | (self.sign - 1 if math.isnan(value) else self.past_finite)
         mantissa, exponent = math.frexp(abs(value))
         biased = exponent - 1 + self.bias
         if value == 0 or biased < 1:
-            return 0
+            return sign
         bits = (biased << self.fraction) + int((2 * mantissa - 1) * 2**self.fraction)
-        return min(bits, self.past_finite - 1) | (self.sign if value < 0 else 0)
+        return min(bits, self.past_finite - 1) | sign
 
     def decode(self, bits):
         sign = -1.0 if bits & self.sign else 1.0
@@ -126,24 +154,25 @@ def byte_size(element):
     return max(element.width // 8, 1)
 
 
-def write_npy(path, element, shape, values):
+def to_bytes(element, values):
+    """A 4-bit integer takes a byte, extended by its sign."""
     size = byte_size(element)
-    descriptor = element.descriptor.replace("<", "|" if size == 1 else "<")
-    header = repr({"descr": descriptor, "fortran_order": False, "shape": shape})
-    if not is_float(element):
-        values = [element.decode(bits) % 256**size for bits in values]
-    data = b"".join(bits.to_bytes(size, "little") for bits in values)
-    text = f"{header}\n".encode()
-    path.write_bytes(NPY_MAGIC + struct.pack("<H", len(text)) + text + data)
+    if element.width == 4:
+        values = [element.decode(bits) % 256 for bits in values]
+    return b"".join(bits.to_bytes(size, "little") for bits in values)
 
 
-def read_npy(path, element):
-    """The shape and the values."""
-    content = path.read_bytes()[len(NPY_MAGIC) :]
-    end = 2 + struct.unpack("<H", content[:2])[0]
+def from_bytes(element, data):
     size = byte_size(element)
-    values = [
-        int.from_bytes(content[start : start + size], "little") % 2**element.width
-        for start in range(end, len(content), size)
+    return [
+        int.from_bytes(data[start : start + size], "little") % 2**element.width
+        for start in range(0, len(data), size)
     ]
-    return ast.literal_eval(content[2:end].decode())["shape"], values
+
+
+def write_npy(path, element, shape, values):
+    descriptor = element.descriptor.replace("<", "|" if element.width <= 8 else "<")
+    header = repr({"descr": descriptor, "fortran_order": False, "shape": shape})
+    text = f"{header}\n".encode()
+    data = to_bytes(element, values)
+    path.write_bytes(NPY_MAGIC + struct.pack("<H", len(text)) + text + data)

@@ -5,6 +5,9 @@ from dataclasses import dataclass, field
 
 from elements import Float, Integer
 
+# An offset that has it is wrong in 32 bits, whether it counts elements or bytes.
+SPARSE_STRIDE = 2**32 + 64
+
 
 @dataclass(eq=False)
 class Tensor:
@@ -32,6 +35,14 @@ class Tensor:
         return math.prod(self.shape)
 
     @property
+    def is_computed(self):
+        return "= postfuse." in (self.text or "")
+
+    @property
+    def is_sparse(self):
+        return str(SPARSE_STRIDE) in self.layout
+
+    @property
     def type(self):
         extents = "".join(
             "?x" if hidden else f"{extent}x"
@@ -52,13 +63,17 @@ def literal(element, shape, values):
     return f"[{', '.join(literal(element, shape[1:], row) for row in rows)}]"
 
 
-def render(tensors, results):
-    """The text of the function that computes `results`, and its arguments."""
+def needed_by(tensors, results):
     needed = set(results)
     for tensor in reversed(tensors):
         if tensor in needed:
             needed.update(tensor.operands)
-    kept = [tensor for tensor in tensors if tensor in needed]
+    return [tensor for tensor in tensors if tensor in needed]
+
+
+def render(tensors, results):
+    """The text of the function that computes `results`, and its arguments."""
+    kept = needed_by(tensors, results)
     arguments = [tensor for tensor in kept if tensor.text is None]
 
     parameters = ",\n    ".join(

@@ -1,0 +1,237 @@
+// Runs a compiled graph as hosts do: alone, in place, and from two threads.
+
+#include "Case.h"
+
+#include "Core/Error.h"
+#include "Runtime/Function.h"
+#include "Runtime/Targets.h"
+#include "Support/Physical.h"
+#include "ToLinalg/Runner/Route.h"
+
+#include "llvm/Support/Process.h"
+
+#include <future>
+#include <sys/mman.h>
+
+namespace postfuse::differential {
+namespace {
+
+/// A tensor that spans more has strides that test 64-bit offsets. Only the
+/// pages that hold its elements are touched.
+constexpr size_t mostDenseBytes = size_t{1} << 30;
+
+/// A tensor between guard pages. Bytes that hold no element start as ones.
+class GuardedTensor {
+public:
+  GuardedTensor(const Plan &plan, runtime::Port port,
+                std::span<const int64_t> symbols, bool atEnd)
+      : form(plan, port, symbols), buffer(plan.buffers[form.buffer]),
+        page(llvm::sys::Process::getPageSizeEstimate()),
+        size(llvm::alignTo(form.bytes, page) + 2 * page),
+        pages(static_cast<std::byte *>(
+            mmap(nullptr, size, PROT_NONE,
+                 MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0))),
+        data(atEnd ? pages + size - page - form.bytes : pages + page) {
+    if (pages == MAP_FAILED ||
+        mprotect(pages + page, size - 2 * page, PROT_READ | PROT_WRITE) != 0)
+      fail("cannot map ", size, " bytes for ", port);
+    if (form.bytes <= mostDenseBytes)
+      std::fill_n(data, form.bytes, std::byte{0xff});
+  }
+  GuardedTensor(const GuardedTensor &) = delete;
+  GuardedTensor &operator=(const GuardedTensor &) = delete;
+  ~GuardedTensor() { munmap(pages, size); }
+
+  DLTensor describe() const { return form.describe(data); }
+  void write(const Array &array) { tools::scatter(array, buffer.layout, data); }
+  Array read() const {
+    return tools::gather(buffer.type, form.extents, buffer.layout, data);
+  }
+
+  /// The values, if the padding between them is all zero.
+  Array readResult() const {
+    Array array = read();
+    if (buffer.layout.blocks.empty())
+      return array;
+    std::vector<std::byte> clean(form.bytes);
+    tools::scatter(array, buffer.layout, clean.data());
+    if (!std::equal(clean.begin(), clean.end(), data))
+      fail("the padding of a result is not zero");
+    return array;
+  }
+
+  /// Whether `result` could be given this tensor's memory.
+  bool canHold(const GuardedTensor &result) const {
+    return !buffer.constant && form.bytes > 0 &&
+           buffer.type == result.buffer.type &&
+           form.extents == result.form.extents &&
+           buffer.layout == result.buffer.layout;
+  }
+
+private:
+  runtime::TensorForm form;
+  const Buffer &buffer;
+  size_t page;
+  size_t size;
+  std::byte *pages;
+  std::byte *data;
+};
+
+using Tensors = std::vector<std::shared_ptr<GuardedTensor>>;
+
+std::vector<DLTensor> describe(const Tensors &tensors) {
+  std::vector<DLTensor> described;
+  for (const auto &tensor : tensors)
+    described.push_back(tensor->describe());
+  return described;
+}
+
+std::vector<int64_t> symbolsOf(const Case &test, const Plan &plan) {
+  std::vector<Extents> extents;
+  extents.reserve(test.arguments.size());
+  for (const Array &argument : test.arguments)
+    extents.push_back(argument.shape);
+  return solveSymbols(plan, extents);
+}
+
+/// The tensors of one call, each against the guard page after or before it.
+struct Call {
+  Call(const Case &test, const Plan &plan, bool atEnd = true) : test(test) {
+    std::vector<int64_t> symbols = symbolsOf(test, plan);
+    auto add = [&](Tensors &tensors, bool isResult) {
+      runtime::Port port = {isResult, static_cast<unsigned>(tensors.size())};
+      return tensors.emplace_back(
+          std::make_shared<GuardedTensor>(plan, port, symbols, atEnd));
+    };
+    for (const Array &argument : test.arguments)
+      add(arguments, /*isResult=*/false)->write(argument);
+    while (results.size() < plan.results.size())
+      add(results, /*isResult=*/true);
+  }
+
+  void run(const runtime::Function &function) const {
+    function.run(describe(arguments), describe(results));
+  }
+
+  void check() const {
+    std::vector<Array> found;
+    for (const auto &result : results)
+      found.push_back(result->readResult());
+    test.check(found);
+    for (auto [index, tensor, array] :
+         llvm::enumerate(arguments, test.arguments))
+      if (!llvm::is_contained(results, tensor) &&
+          tensor->read().data != array.data)
+        fail("argument ", index, " was overwritten");
+  }
+
+  const Case &test;
+  Tensors arguments;
+  Tensors results;
+};
+
+/// A result in the memory of an argument is either right or refused.
+void checkInPlace(Case &test, const Plan &plan,
+                  const runtime::Function &function) {
+  const Call apart(test, plan);
+  for (auto [resultIndex, result] : llvm::enumerate(apart.results))
+    for (auto [argumentIndex, argument] : llvm::enumerate(apart.arguments)) {
+      if (!argument->canHold(*result))
+        continue;
+      Call call(test, plan);
+      call.results[resultIndex] = call.arguments[argumentIndex];
+      try {
+        call.run(function);
+        call.check();
+        test.events.insert("in-place made");
+      } catch (const Error &error) {
+        if (!llvm::StringRef(error.what()).contains(" overlaps argument "))
+          fail("with result ", resultIndex, " in argument ", argumentIndex,
+               ", ", error.what());
+        test.events.insert("in-place declined");
+      }
+    }
+}
+
+void checkConcurrentCalls(const Case &test, const Plan &plan,
+                          const runtime::Function &function) {
+  constexpr int callsPerThread = 4;
+  auto callRepeatedly = [&] {
+    Call call(test, plan, /*atEnd=*/false);
+    for (int count = 0; count < callsPerThread; ++count)
+      call.run(function);
+    call.check();
+  };
+  std::future<void> other = std::async(std::launch::async, callRepeatedly);
+  callRepeatedly();
+  other.get();
+}
+
+/// How a host calls a function matters to the runtime and the launches, and not
+/// to the instruction set, so it is `varied` on one back end of a kind.
+void checkOn(Case &test, const std::shared_ptr<const Module> &module,
+             Backend &backend, bool varied) {
+  try {
+    Call call(test, module->plan);
+    runtime::Function function(module, backend, describe(call.arguments));
+    call.run(function);
+    call.check();
+    if (!varied)
+      return;
+    checkInPlace(test, module->plan, function);
+    checkConcurrentCalls(test, module->plan, function);
+  } catch (const Error &error) {
+    fail("on ", backend.describe(), ", ", error.what());
+  }
+}
+
+/// The last has several threads.
+std::vector<std::unique_ptr<Backend>> createX86Backends() {
+  constexpr size_t threads = 3;
+  std::vector<std::unique_ptr<Backend>> backends;
+  std::set<std::string> levels = {
+      backends.emplace_back(runtime::createBackend({.threads = threads}))
+          ->describe()};
+  for (const char *isa : {"avx512-vnni", "avx512", "avx2-vnni", "avx2"}) {
+    auto backend = runtime::createBackend({.isa = isa, .threads = 1});
+    if (levels.insert(backend->describe()).second)
+      backends.insert(backends.begin(), std::move(backend));
+  }
+  return backends;
+}
+
+} // namespace
+
+void checkX86(Case &test) {
+  static const std::vector<std::unique_ptr<Backend>> backends =
+      createX86Backends();
+  auto module = std::make_shared<const Module>(
+      Compiler::compile(test.imported, test.options));
+  for (const auto &backend : backends)
+    checkOn(test, module, *backend, /*varied=*/backend == backends.back());
+}
+
+void checkVulkan(Case &test) {
+  // It is never destroyed: the driver may be unloaded first at the exit.
+  static Backend *const backend =
+      runtime::createBackend({.target = "vulkan"}).release();
+  CompileOptions options = test.options;
+  options.deviceCode = true;
+  auto module =
+      std::make_shared<const Module>(Compiler::compile(test.imported, options));
+  try {
+    checkOn(test, module, *backend, /*varied=*/true);
+  } catch (const Error &error) {
+    if (!test.meetsSubnormals ||
+        !llvm::StringRef(error.what()).contains(" differs at "))
+      throw;
+    test.events.insert("vulkan excused: a device may flush subnormals");
+  }
+}
+
+void checkLinalg(Case &test) {
+  test.check(
+      testing::runThroughLinalg(test.imported, test.options, test.arguments));
+}
+
+} // namespace postfuse::differential

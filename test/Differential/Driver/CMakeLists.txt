@@ -1,0 +1,7 @@
+postfuse_program(postfuse-differential USES_MLIR
+  Backends.cpp
+  Case.cpp
+  Interfaces.cpp
+  Main.cpp
+  Passes.cpp
+  LINK PostfuseFrontend PostfuseLinalgRoute)

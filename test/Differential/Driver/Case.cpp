@@ -1,0 +1,68 @@
+#include "Case.h"
+
+#include "Compiler/Read.h"
+#include "Core/Error.h"
+#include "Reference/Arrays.h"
+#include "Reference/Interpreter.h"
+#include "Support/Elements.h"
+
+#include <cmath>
+#include <xmmintrin.h>
+
+namespace postfuse::differential {
+
+using reference::Element;
+
+// Loose beside the errors in docs/numerics.md, which have tests of their own.
+static constexpr float relativeError = 1e-4F;
+static constexpr float absoluteError = 2e-6F;
+
+mlir::func::FuncOp entryOf(mlir::ModuleOp module) {
+  return findEntry(module, {});
+}
+
+Case::Case(Compiler &compiler, std::string_view text,
+           std::vector<Array> arguments)
+    : imported(compiler.import({text})),
+      written(parse({text}, *imported.context)),
+      arguments(std::move(arguments)) {
+  _MM_SET_EXCEPTION_STATE(0);
+  expected = reference::interpret(entryOf(*written), this->arguments);
+  meetsSubnormals =
+      _MM_GET_EXCEPTION_STATE() & (_MM_EXCEPT_DENORM | _MM_EXCEPT_UNDERFLOW);
+}
+
+static bool agree(Element found, Element expected, bool isApproximate) {
+  if (found.bits() == expected.bits() || !isFloat(expected.type()))
+    return found.bits() == expected.bits();
+  if (std::isnan(found.f32()) || std::isnan(expected.f32()))
+    return std::isnan(found.f32()) && std::isnan(expected.f32());
+  bool isNeighbour = found.bits() + 1 == expected.bits() ||
+                     found.bits() == expected.bits() + 1;
+  bool isClose = std::isfinite(expected.f32()) &&
+                 std::abs(found.f32() - expected.f32()) <=
+                     absoluteError + relativeError * std::abs(expected.f32());
+  return isApproximate && (isNeighbour || isClose);
+}
+
+void Case::check(std::span<const Array> found) const {
+  for (auto [index, array, wanted] : llvm::enumerate(found, expected)) {
+    if (array.shape != wanted.shape)
+      fail("result ", index, " has the shape ",
+           reference::describe(array.shape), ", and the reference has ",
+           reference::describe(wanted.shape));
+    std::vector<size_t> wrong;
+    for (size_t at = 0; at < tools::elementCount(wanted); ++at)
+      if (!agree(reference::load(array, at), reference::load(wanted, at),
+                 approximate.contains(index)))
+        wrong.push_back(at);
+    if (!wrong.empty())
+      fail("result ", index, " differs at ", wrong.size(), " of ",
+           tools::elementCount(wanted), " elements; at ", wrong.front(),
+           " it is ", tools::formatElement(array, wrong.front()),
+           ", and the reference has ",
+           tools::formatElement(wanted, wrong.front()));
+  }
+}
+
+} // namespace postfuse::differential

@@ -1,0 +1,55 @@
+#ifndef POSTFUSE_DIFFERENTIAL_CASE_H
+#define POSTFUSE_DIFFERENTIAL_CASE_H
+
+#include "Compiler/Compiler.h"
+#include "Core/Array.h"
+
+#include <set>
+
+namespace postfuse::differential {
+
+/// A graph, its arguments, and what the reference makes of them.
+struct Case {
+  Case(Compiler &compiler, std::string_view text, std::vector<Array> arguments);
+
+  /// Throws Error unless `found` are the expected results. Any NaN stands for
+  /// any other.
+  void check(std::span<const Array> found) const;
+
+  /// A copy of the graph as it was written.
+  mlir::OwningOpRef<mlir::ModuleOp> clone() const {
+    return written.get().clone();
+  }
+
+  ImportedFunction imported;
+  mlir::OwningOpRef<mlir::ModuleOp> written;
+  CompileOptions options;
+  std::vector<Array> arguments;
+  std::vector<Array> expected;
+  /// The results that hold approximations.
+  std::set<size_t> approximate;
+  /// Whether the reference computed with an `f32` subnormal, or rounded to one.
+  bool meetsSubnormals = false;
+  /// What the routes did that not every graph gets them to do: the rewrites
+  /// that were made, for example.
+  std::set<std::string> events;
+};
+
+/// The one function of a generated module.
+mlir::func::FuncOp entryOf(mlir::ModuleOp module);
+
+// The routes to a graph's results. Each throws Error if it finds a fault.
+
+/// The reference, after each pass up to fusion.
+void checkPasses(Case &test);
+/// The ranges and the shapes that upstream's interfaces give for each value.
+void checkInterfaces(Case &test);
+/// The JIT, for each instruction set that the processor has.
+void checkX86(Case &test);
+void checkVulkan(Case &test);
+/// The lowering to linalg, compiled by upstream.
+void checkLinalg(Case &test);
+
+} // namespace postfuse::differential
+
+#endif // POSTFUSE_DIFFERENTIAL_CASE_H
