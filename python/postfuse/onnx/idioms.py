@@ -59,9 +59,13 @@ def move_axis(x: Tensor, source: int, destination: int) -> Tensor:
     return x.transpose(order)
 
 
+def is_single(x: Tensor) -> bool:
+    return x.graph.assume.equal(x.size, 1)
+
+
 def along(vector: Tensor, axis: int, whole: Tensor) -> Tensor:
     """`vector` as a tensor that broadcasts along `axis` of `whole`."""
-    if vector.size == 1:
+    if vector.size == 1 or (vector.size != whole.shape[axis] and is_single(vector)):
         return vector.reshape([])
     vector.expect_rank(1)
     what = f"a vector's length and axis {axis} of {describe(whole.shape)}"

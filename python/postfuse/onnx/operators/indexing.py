@@ -1,6 +1,7 @@
 """Ops that choose elements by their indices."""
 
 import math
+from itertools import pairwise
 
 from ..elements import I64
 from ..errors import ModelError, UnsupportedError
@@ -62,12 +63,14 @@ def _slice(node: Node) -> Tensor:
 def _split(node: Node) -> Results:
     x, assume = node.input(), node.assume
     axis = node.axis(x.rank, 0)
-    extent, count = x.shape[axis], node.positive("num_outputs", node.output_count)
+    extent, count = x.shape[axis], node.output_count
+    if node.integer("num_outputs", count) != count:
+        raise ModelError(f"expected 'num_outputs' to be {count}, the number of outputs")
     sizes = node.extents_from(1, "split")
     if sizes is None:
         size = assume.divide_up(extent, count)
-        ends = [assume.minimum(size * (part + 1), extent) for part in range(count)]
-        sizes = [end - start for start, end in zip([0, *ends], ends, strict=False)]
+        starts = [assume.minimum(size * part, extent) for part in range(count)]
+        sizes = [end - start for start, end in pairwise([*starts, extent])]
     if len(sizes) != node.output_count or not all(assume.at_most(0, n) for n in sizes):
         raise ModelError(f"expected {node.output_count} sizes, got {describe(sizes)}")
     assume.unify(sum(sizes), extent, f"the sum of the sizes and axis {axis}")

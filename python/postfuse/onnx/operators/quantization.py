@@ -6,6 +6,7 @@ from ..extents import describe, fixed, product
 from ..graph import Stored, Tensor
 from ..idioms import (
     along,
+    is_single,
     look_up,
     matmul,
     merge_axes,
@@ -43,7 +44,7 @@ def _align(node: Node, parameter: Tensor, x: Tensor, keeps_groups: bool) -> Tens
     With `keeps_groups`, one value may still stand for each block.
     """
     block = node.integer("block_size", 0)
-    if parameter.size == 1:
+    if is_single(parameter):
         node.ignore("axis")
         return parameter.reshape([])
     axis = node.axis(x.rank, 1)
@@ -106,13 +107,13 @@ def _dynamic_quantize_linear(node: Node) -> Results:
 
 def _per_row(parameter: Tensor, left: Tensor) -> Tensor:
     """A parameter of a left operand, which is a scalar or one value per row."""
-    if parameter.rank == 1 or parameter.size == 1:
+    if parameter.rank == 1 or is_single(parameter):
         return along(parameter, max(left.rank - 2, 0), left)
     return parameter
 
 
 def _per_column(parameter: Tensor) -> Tensor:
-    return parameter.reshape([]) if parameter.size == 1 else parameter
+    return parameter.reshape([]) if is_single(parameter) else parameter
 
 
 def multiply_quantized(
