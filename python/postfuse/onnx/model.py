@@ -9,7 +9,8 @@ from postfuse import Error, Model, Remark
 from postfuse._compiled import CompiledModel
 from postfuse._mlir import compile_mlir
 from postfuse._model import StrPath, Tensor, arrange
-from postfuse._options import Options
+from postfuse._options import Options, Progress
+from postfuse._progress import reporting
 from postfuse._tensors import Port
 
 from .errors import NeedsCallError
@@ -33,30 +34,41 @@ def _compile(translation: Translation, options: Options) -> _Variant:
     return _Variant(translation.coverage, module)
 
 
-def compile_onnx(source: Source, options: Options) -> Model:
-    """Compiles now, unless that takes the inputs of a call."""
+def compile_onnx(
+    source: Source, options: Options, progress: Progress | bool = False
+) -> Model:
+    """Compiles now, unless that takes the inputs of a call.
+
+    `progress` is the keyword of `compile`, for the compilations that calls cause.
+    """
     if options.progress:
         options.progress("translating ONNX", 0)
     translator = Translator(source)
     try:
         translation = translator.translate()
     except NeedsCallError as need:
-        return SpecializingModel(translator, options, str(need))
+        return SpecializingModel(translator, options, progress, str(need))
     variant = _compile(translation, options)
     if translator.has_symbols or variant.coverage.index_ranges:
-        return SpecializingModel(translator, options, variant)
+        return SpecializingModel(translator, options, progress, variant)
     return variant.module
 
 
 class SpecializingModel(Model):
     """`save` and `explain` speak of the variant that the last call used."""
 
-    def __init__(self, translator: Translator, options: Options, first: _Variant | str):
+    def __init__(
+        self,
+        translator: Translator,
+        options: Options,
+        progress: Progress | bool,
+        first: _Variant | str,
+    ):
         """`first` is a variant, or the reason why there is none yet."""
         self.inputs, self.outputs = translator.signature()
         self._translator = translator
-        # Whoever was shown the progress of `compile` has seen it end.
-        self._options = replace(options, progress=None)
+        self._options = options
+        self._progress = progress
         self._ports = [Port(info, "input") for info in self.inputs]
         self._obstacle = first if isinstance(first, str) else ""
         #: The most recently used is the first. Replaced whole, never changed.
@@ -84,7 +96,9 @@ class SpecializingModel(Model):
         with self._lock:
             found = next((x for x in self._variants if x.coverage.covers(call)), None)
             if found is None:
-                found = _compile(self._translator.translate(call), self._options)
+                with reporting(self._progress) as report:
+                    options = replace(self._options, progress=report)
+                    found = _compile(self._translator.translate(call), options)
                 self.compilations += 1
             others = (variant for variant in self._variants if variant is not found)
             self._variants = (found, *others)[:MAX_VARIANTS]

@@ -5,7 +5,7 @@ from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
 import pytest
-from onnx_models import check, integers, make, normal
+from onnx_models import check, integers, make, normal, runtime
 
 import postfuse
 from postfuse import Error
@@ -191,6 +191,17 @@ def test_an_index_out_of_range_is_an_error():
             Error, match=f"'i': expected indices from -5 to 4, got {index}"
         ):
             compiled([0, index])
+
+
+def test_top_k_keeps_the_order_of_ties():
+    model = make(
+        "(int32[m, n] x) => (int32[m, 5] values, int64[m, 5] indices)",
+        "values, indices = TopK(x, k)",
+        k=[5],
+    )
+    least = np.iinfo(np.int32).min
+    calls = ({"x": integers(least, least + 3, 3, n, dtype=np.int32)} for n in (5, 70))
+    assert check(model, *calls, oracle=runtime).compilations == 1
 
 
 def test_functions_take_attributes_and_lack_inputs():

@@ -3,9 +3,11 @@
 import math
 from collections.abc import Collection
 
-from ..elements import F32
+import numpy as np
+
+from ..elements import BOOL, F32, I64
 from ..errors import ModelError, UnsupportedError
-from ..extents import Formula, fixed
+from ..extents import MAX_ELEMENTS, Formula, fixed
 from ..graph import Tensor
 from ..idioms import (
     along,
@@ -27,6 +29,8 @@ _COMPOSITE = ("L1", "L2", "LogSum", "LogSumExp", "Mean", "SumSquare")
 #: Up to this dynamic extent, a running sum is one masked sum per element, whose
 #: cost is quadratic. Past it, the extent is fixed at the call.
 _MAX_MASKED_SCAN = 4096
+#: Each of the k elements takes its own passes over the axis.
+_MAX_TOP_K = 128
 
 
 def _log_sum_exp(x: Tensor, axes: Collection[int]) -> Tensor:
@@ -89,12 +93,15 @@ def _global_lp_pool(node: Node) -> Tensor:
     return _norm(widen(x), node.positive("p", 2), range(2, x.rank)).cast(x.element)
 
 
-def _find_extreme(x: Tensor, kind: str, axis: int, last: bool = False) -> Tensor:
-    """The index of the first or last `kind` ("min" or "max"). A NaN wins."""
+def _is_extreme(x: Tensor, kind: str, axis: int) -> Tensor:
+    """Where `x` has its `kind`, which is "min" or "max". A NaN wins."""
     is_extreme = x.equals(x.reduce(kind, [axis]))
-    if x.element.is_float:
-        is_extreme |= x.differs(x)
-    index = is_extreme.select(positions(x, axis), 0 if last else (1 << 63) - 1)
+    return is_extreme | x.differs(x) if x.element.is_float else is_extreme
+
+
+def _find(marks: Tensor, axis: int, last: bool = False) -> Tensor:
+    """The index of the first or last true element, of which there is one."""
+    index = marks.select(positions(marks, axis), 0 if last else MAX_ELEMENTS)
     return index.reduce("max" if last else "min", [axis])
 
 
@@ -104,8 +111,34 @@ def _arg_extreme(node: Node) -> Tensor:
     axis = node.axis(x.rank, 0)
     if not node.assume.at_most(1, x.shape[axis]):
         raise ModelError(f"expected elements on axis {axis}, got none")
-    index = _find_extreme(x, kind, axis, node.flag("select_last_index"))
+    index = _find(_is_extreme(x, kind, axis), axis, node.flag("select_last_index"))
     return _finish(node, index, [axis])
+
+
+@translates("TopK")
+def _top_k(node: Node) -> Results:
+    x = node.input(0, "float", "signed", "unsigned")
+    axis, is_largest = node.axis(x.rank, -1), node.flag("largest", True)
+    count = node.scalar(1) if node.has_input(1) else node.integer("k")
+    if count < 0 or not node.assume.at_most(count, x.shape[axis]):
+        raise ModelError(f"expected k from 0 to {x.shape[axis]}, got {count}")
+    if count > _MAX_TOP_K:
+        raise UnsupportedError(f"k above {_MAX_TOP_K}")
+    # Sorted is also a valid order where none is asked for.
+    node.ignore("sorted")
+    low, high = -math.inf, math.inf
+    if x.element.is_integer:
+        low, high = np.iinfo(x.element.dtype).min, np.iinfo(x.element.dtype).max
+    kind, worst = ("max", low) if is_largest else ("min", high)
+    found, is_left = [], node.graph.constant(True, BOOL)
+    for _ in range(count):
+        is_best = _is_extreme(is_left.select(x, worst), kind, axis) & is_left
+        found.append(_find(is_best, axis))
+        is_left &= positions(x, axis).differs(found[-1])
+    if not found:
+        return x.slice(axis, 0, 0), x.slice(axis, 0, 0).cast(I64)
+    indices = node.graph.concat(found, axis)
+    return x.gather(indices, axis), indices
 
 
 @translates("CumSum", "CumProd")
@@ -172,8 +205,8 @@ def _hardmax(node: Node) -> Tensor:
     x = node.input(0, "float")
     axes = _softmax_axes(node, x)
     rows = merge_axes(x, axes[0], len(axes))
-    is_first = positions(rows, axes[0]).equals(_find_extreme(rows, "max", axes[0]))
-    return is_first.cast(x.element).reshape(x.shape)
+    first = _find(_is_extreme(rows, "max", axes[0]), axes[0])
+    return positions(rows, axes[0]).equals(first).cast(x.element).reshape(x.shape)
 
 
 def _normalise(
