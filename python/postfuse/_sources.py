@@ -70,7 +70,7 @@ def compile(
             )
         from postfuse.onnx import compile_onnx
 
-        return compile_onnx(contents, options)
+        return compile_onnx(contents, options, progress)
 
 
 def is_module_file(path: Path) -> bool:
