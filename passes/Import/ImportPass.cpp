@@ -156,7 +156,8 @@ struct ImportPass : impl::ImportPassBase<ImportPass> {
   void runOnOperation() override {
     using namespace importer;
     ModuleOp module = getOperation();
-    inlineCalls(module);
+    if (failed(inlineCalls(module)))
+      return signalPassFailure();
     auto [replaced, reasons] = translateAll(module);
     removeDeadOps(module, replaced);
     for (Operation *op : collectOps(module))

@@ -12,6 +12,9 @@ namespace postfuse::importer {
 
 using OpSet = DenseSet<Operation *>;
 
+/// Calls that nest can double a program at each level.
+static constexpr int64_t mostInlinedOps = 1'000'000;
+
 static OpSet findRecursiveFunctions(ModuleOp module) {
   OpSet recursive;
   const CallGraph calls(module);
@@ -38,8 +41,10 @@ static StringRef findObstacle(func::CallOp call, func::FuncOp callee,
   return {};
 }
 
-static void inlineCallsIn(Operation *root, SymbolTableCollection &symbols,
-                          const OpSet &recursive) {
+static LogicalResult inlineCallsIn(Operation *root,
+                                   SymbolTableCollection &symbols,
+                                   const OpSet &recursive,
+                                   int64_t &inlinedOps) {
   SmallVector<func::CallOp> pending;
   auto enqueue = [&](func::CallOp call) { pending.push_back(call); };
   root->walk(enqueue);
@@ -54,6 +59,10 @@ static void inlineCallsIn(Operation *root, SymbolTableCollection &symbols,
           << remark::reason("@{0} {1}", call.getCallee(), obstacle);
       continue;
     }
+    callee.getBody().walk([&](Operation *) { ++inlinedOps; });
+    if (inlinedOps > mostInlinedOps)
+      return emitError(call.getLoc()) << "expected at most " << mostInlinedOps
+                                      << " ops from inlining, got more";
     IRMapping mapping;
     mapping.map(callee.getArguments(), call.getOperands());
     OpBuilder builder(call);
@@ -64,6 +73,7 @@ static void inlineCallsIn(Operation *root, SymbolTableCollection &symbols,
       result.replaceAllUsesWith(mapping.lookup(returned));
     call.erase();
   }
+  return success();
 }
 
 /// The symbols that `root` and the ops in it refer to.
@@ -79,7 +89,7 @@ static SmallVector<Operation *> findReferences(Operation *root,
   return references;
 }
 
-void inlineCalls(ModuleOp module) {
+LogicalResult inlineCalls(ModuleOp module) {
   SymbolTableCollection symbols;
   OpSet recursive = findRecursiveFunctions(module);
 
@@ -90,20 +100,23 @@ void inlineCalls(ModuleOp module) {
       if (function.isPrivate() && function->getParentOp() == module)
         unneeded.insert(function);
 
+  int64_t inlinedOps = 0;
   SmallVector<Operation *> pending;
   for (Operation &op : llvm::reverse(*module.getBody()))
     if (!unneeded.contains(&op))
       pending.push_back(&op);
   while (!pending.empty()) {
     Operation *root = pending.pop_back_val();
-    if (isa<func::FuncOp, ModuleOp>(root))
-      inlineCallsIn(root, symbols, recursive);
+    if (isa<func::FuncOp, ModuleOp>(root) &&
+        failed(inlineCallsIn(root, symbols, recursive, inlinedOps)))
+      return failure();
     for (Operation *symbol : findReferences(root, symbols))
       if (unneeded.erase(symbol))
         pending.push_back(symbol);
   }
   for (Operation *function : unneeded)
     function->erase();
+  return success();
 }
 
 } // namespace postfuse::importer

@@ -6,11 +6,12 @@
 namespace postfuse::importer {
 
 /// Inlines each call to a function of one block that is not recursive, and
-/// erases the private functions that this leaves unused.
+/// erases the private functions that this leaves unused. Fails with an error if
+/// that takes too many ops.
 ///
 /// Upstream's inliner works from the callees up, which takes quadratic time on
 /// a long chain of calls, and needs an extension registered by the host.
-void inlineCalls(mlir::ModuleOp module);
+mlir::LogicalResult inlineCalls(mlir::ModuleOp module);
 
 } // namespace postfuse::importer
 
