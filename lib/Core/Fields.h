@@ -18,6 +18,9 @@ inline int64_t valueAt(const Field &field, int64_t index) {
 
 /// Whether `field` never wraps around in a loop of extent `loop`.
 inline bool isOutermost(const Field &field, const Size &loop) {
+  // An extent is not negative, even where its polynomial could be.
+  if (field.extent == loop && Size(1).isAtMost(field.unit))
+    return true;
   return loop.isAtMost(field.unit * field.extent);
 }
 

@@ -57,7 +57,7 @@ private:
   void visitForeign(Operation *op);
   void visitCheap(Operation *op);
   void visitConcat(ConcatOp op);
-  void storeThroughViews(Value factor);
+  void storeThroughViews(Value input, Operation *reader);
 
   void place(Operation *op);
   void settle(Operation *op);
@@ -352,12 +352,13 @@ void Grouper::place(Operation *op) {
     own(groups.emplace_back(Group{op}), op, sourcesOf(op));
 }
 
-/// Moves the views between a chain and the `factor` of a product into the
-/// chain's store, if nothing else reads what they scatter. The chain then
-/// writes each element once, where the product would read it many times.
-void Grouper::storeThroughViews(Value factor) {
+/// Moves the views between a chain and the `input` of a product or a reduction
+/// into the chain's store, if nothing else reads what they scatter. The chain
+/// then writes each element once, where the other would read it again and
+/// again.
+void Grouper::storeThroughViews(Value input, Operation *reader) {
   Operation *last = nullptr;
-  Operation *op = factor.getDefiningOp();
+  Operation *op = input.getDefiningOp();
   for (; floating.contains(op) && !isa<IotaOp>(op);
        op = op->getOperand(0).getDefiningOp()) {
     if (!isa<ReshapeOp>(op) && !scatters(op))
@@ -368,6 +369,10 @@ void Grouper::storeThroughViews(Value factor) {
       last = nullptr;
   }
   if (!last || !scattered.contains(last) || !owners.contains(op))
+    return;
+  // A reduction takes any other producer into its own kernel.
+  if (isa<ReduceOp>(reader) &&
+      !isa_and_present<InnerProductOp>(owners[op]->core()))
     return;
   floating.erase(last);
   if (!tryPlace(last, /*mayStartGroup=*/false))
@@ -472,8 +477,10 @@ SmallVector<Unit, 0> Grouper::run() {
       visitConcat(concat);
     } else {
       if (auto product = dyn_cast<InnerProductOp>(op)) {
-        storeThroughViews(product.getSource());
-        storeThroughViews(product.getWeights());
+        storeThroughViews(product.getSource(), product);
+        storeThroughViews(product.getWeights(), product);
+      } else if (auto reduce = dyn_cast<ReduceOp>(op)) {
+        storeThroughViews(reduce.getInput(), reduce);
       }
       place(&op);
     }

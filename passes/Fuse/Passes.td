@@ -12,6 +12,10 @@ def FusePass : Pass<"postfuse-fuse", "::mlir::func::FuncOp"> {
     the same axes share a chain with their producers and consumers. A view of a
     tensor that is in memory anyway is copied into each chain that reads it.
 
+    A gather joins its indices and its consumers, and reads its data through
+    views and a dequantization. A concat of a few elementwise parts is computed
+    in one chain; any other stands alone, for its parts' kernels to fill.
+
     Two ops stay apart if fusing them would repeat work, would make a cycle, or
     leaves no loops that can index both. Each decision is a remark with its
     reason.

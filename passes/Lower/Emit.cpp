@@ -49,6 +49,10 @@ private:
   unsigned numberOf(const Access &access);
   Scalar load(const Access &access);
   Scalar loadOffset(const IndexMap &map, ElementType type);
+  Gathered separate(const IndexMap &offset) const {
+    return separateIndices(offset, nest,
+                           [&](unsigned loop) { return indices.at(loop); });
+  }
   Scalar gather(const Node &node);
   Scalar fillOutside(Scalar value, const IndexMap &bounds, Scalar padding);
 
@@ -131,8 +135,7 @@ Scalar Emitter::loadOffset(const IndexMap &map, ElementType type) {
 
 /// Loads `node`, whose offset uses an indirect loop.
 Scalar Emitter::gather(const Node &node) {
-  auto [map, indirection, index] = separateIndices(
-      *node.offset, nest, [&](unsigned loop) { return indices.at(loop); });
+  auto [map, indirection, index] = separate(*node.offset);
   Access access = makeAccess(node.value, elementTypeOf(node.value), map);
   access.indirection = indirection;
   return builder.append({Primitive::Gather,
@@ -221,10 +224,23 @@ Scalar Emitter::count(const Node &node) {
   Position position =
       placement.indexing().isolate(op, op.getAxis(), node.position);
   ElementType type = elementTypeOf(op);
-  return wrap(
-      loadOffset(position.coordinates[op.getAxis()] + position.bounds,
-                 bitWidth(type) == 64 ? ElementType::S64 : ElementType::S32),
-      type);
+  IndexMap coordinate = canonical(
+      position.coordinates[op.getAxis()] + position.bounds, nest.extents());
+  if (!nest.findIndirectLoop(coordinate))
+    return wrap(loadOffset(coordinate, bitWidth(type) == 64 ? ElementType::S64
+                                                            : ElementType::S32),
+                type);
+
+  auto valueOfMap = [&](const IndexMap &map) {
+    return map.digits.empty() && map.guards.empty() && map.base.isConstant()
+               ? builder.i64(map.base.constant())
+               : loadOffset(map, ElementType::S64);
+  };
+  auto [map, indirection, index] = separate(coordinate);
+  Scalar picked = clamp(resize(index, ScalarType::I64), 0,
+                        valueOfMap({indirection.extent - 1}));
+  return wrap(valueOfMap(map) + picked * valueOfMap({indirection.stride}),
+              type);
 }
 
 /// The element of a concat, given that of each of its parts.

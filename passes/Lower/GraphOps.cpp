@@ -73,9 +73,21 @@ bool isDequantization(Operation *op) {
           result == ElementType::BF16);
 }
 
+/// Whether `op` picks one number from an iota, which is how an extent becomes
+/// data, or converts that number.
+static bool givesExtent(Operation *op) {
+  if (isPlainConversion(op))
+    op = op->getOperand(0).getDefiningOp();
+  if (isa_and_present<ReshapeOp>(op))
+    op = op->getOperand(0).getDefiningOp();
+  auto gather = dyn_cast_if_present<GatherOp>(op);
+  return gather && gather.getData().getDefiningOp<IotaOp>() &&
+         findSplat(gather.getIndices());
+}
+
 bool isCheapToRedo(Operation *op) {
   return isView(op) || isa<BitcastOp, IotaOp>(op) || isWidening(op) ||
-         isDequantization(op);
+         isDequantization(op) || givesExtent(op);
 }
 
 std::optional<uint64_t> findSplatBits(Value tensor) {

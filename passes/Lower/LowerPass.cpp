@@ -119,7 +119,10 @@ static LogicalResult separateLayouts(Operation *op, StringRef obstacle) {
     auto type = dyn_cast<RankedTensorType>(value.getType());
     return type && type.getEncoding();
   };
-  bool isBareReorder = isa<ReorderOp>(op) && op->getNumOperands() == 1;
+  // A copy from or to a row-major tensor cannot be made any simpler.
+  bool isBareReorder =
+      isa<ReorderOp>(op) && op->getNumOperands() == 1 &&
+      !(hasLayout(op->getOperand(0)) && hasLayout(op->getResult(0)));
   if (isBareReorder || (llvm::none_of(op->getOperands(), hasLayout) &&
                         llvm::none_of(op->getResults(), hasLayout)))
     return op->emitOpError("cannot be lowered: ") << obstacle;

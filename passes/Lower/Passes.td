@@ -11,6 +11,13 @@ def LowerPass : Pass<"postfuse-lower", "::mlir::func::FuncOp"> {
     elementwise ops expand into scalar primitives. Dynamic extents become
     symbols, with a requirement wherever two extents have to agree.
 
+    A `postfuse.concat` outside a chain is no kernel: those that compute its
+    parts store them into its buffer. Only a part that is in memory already is
+    copied.
+
+    The function's `postfuse.requires`, a dictionary of affine sets over the
+    dynamic extents of its arguments, adds requirements on each call.
+
     Each result of the function is written by a kernel in every call, so an
     argument, a constant or a duplicate that is returned gets a copy.
   }];

@@ -351,10 +351,10 @@ void Placement::expand(Node &node, Progress &progress) {
     return;
   }
   progress.isInIndex = node.isIndex;
-  if (isa<IotaOp>(op) && indices.loops().findIndirectLoop(node.flat))
-    fail("a gather does not count with iota");
   if (auto iota = dyn_cast<IotaOp>(op))
-    indices.isolate(iota, iota.getAxis(), node.position); // May throw.
+    checkGatherable(indices.isolate(iota, iota.getAxis(), node.position)
+                        .coordinates[iota.getAxis()],
+                    indices.loops());
   if (isa<GatherOp>(op))
     return expandGather(node, progress);
   if (isa<InnerProductOp>(op))

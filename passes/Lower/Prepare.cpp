@@ -33,9 +33,9 @@ static void replaceCast(tensor::CastOp op) {
   op.erase();
 }
 
-/// from_elements(index_cast(n)) -> reduce sum (n ones), for a graph op
+/// from_elements(index_cast(n)) -> gather(iota(n + 1), last), for a graph op
 ///
-/// A program has no way to name an extent, but it can count.
+/// No graph op takes an extent as data, but an index is clamped to one.
 static void replaceExtentAsData(tensor::FromElementsOp op) {
   RankedTensorType type = op.getType();
   if (type.getRank() != 0 || !isGraphTensor(type) ||
@@ -45,15 +45,45 @@ static void replaceExtentAsData(tensor::FromElementsOp op) {
   if (!cast || !cast.getIn().getDefiningOp<tensor::DimOp>())
     return;
   ImplicitLocOpBuilder builder(op.getLoc(), op);
-  Value one = createScalar(builder, op.getLoc(),
-                           builder.getIntegerAttr(type.getElementType(), 1));
-  Value ones = BroadcastOp::create(
-      builder, type.clone(ArrayRef(ShapedType::kDynamic)), one, cast.getIn());
-  Value count = ReduceOp::create(builder, type.clone(ArrayRef<int64_t>{1}),
-                                 ReduceKind::Sum, ones, ArrayRef<int64_t>{0});
+  Value extent = arith::AddIOp::create(
+      builder, cast.getIn(), arith::ConstantIndexOp::create(builder, 1));
+  Value numbers = IotaOp::create(
+      builder, type.clone(ArrayRef(ShapedType::kDynamic)), 0, extent);
+  auto indexType = RankedTensorType::get({1}, builder.getI64Type());
+  Value last = arith::ConstantOp::create(
+      builder,
+      DenseElementsAttr::get(indexType, std::numeric_limits<int64_t>::max()));
+  Value count = GatherOp::create(builder, numbers, last, 0);
   op.replaceAllUsesWith(
       ReshapeOp::create(builder, type, count, ValueRange()).getResult());
   op.erase();
+}
+
+/// Whether `part` of `op` is a concat that is no more than a part of `op`.
+static bool isNested(Value part, ConcatOp op) {
+  auto inner = part.getDefiningOp<ConcatOp>();
+  return inner && inner.getAxis() == op.getAxis() && inner->hasOneUse() &&
+         inner->getBlock() == op->getBlock();
+}
+
+/// concat(concat(a, b), c) -> concat(a, b, c)
+static void flattenConcat(ConcatOp op) {
+  // The outermost does it for all, so that the time is linear.
+  if (auto outer =
+          op->hasOneUse() ? dyn_cast<ConcatOp>(*op->user_begin()) : ConcatOp();
+      outer && isNested(op, outer))
+    return;
+  SmallVector<Value> parts;
+  auto pending = llvm::to_vector_of<Value>(llvm::reverse(op.getInputs()));
+  while (!pending.empty()) {
+    Value part = pending.pop_back_val();
+    if (isNested(part, op))
+      llvm::append_range(pending,
+                         llvm::reverse(part.getDefiningOp()->getOperands()));
+    else
+      parts.push_back(part);
+  }
+  op.getInputsMutable().assign(parts);
 }
 
 namespace {
@@ -118,10 +148,11 @@ Value ExtentTracer::addExtents(ConcatOp op) {
   if (sum)
     return sum;
   ImplicitLocOpBuilder builder(op.getLoc(), op);
+  sum = arith::ConstantIndexOp::create(builder, 0);
   for (Value part : op.getInputs()) {
     auto extent = tensor::DimOp::create(builder, part, op.getAxis());
     pending.push_back(extent);
-    sum = sum ? Value(arith::AddIOp::create(builder, sum, extent)) : extent;
+    sum = arith::AddIOp::create(builder, sum, extent);
   }
   return sum;
 }
@@ -181,6 +212,7 @@ void prepare(func::FuncOp function) {
   llvm::for_each(collect<tensor::CastOp>(function), replaceCast);
   llvm::for_each(collect<tensor::FromElementsOp>(function),
                  replaceExtentAsData);
+  llvm::for_each(collect<ConcatOp>(function), flattenConcat);
   ExtentTracer(collect<tensor::DimOp>(function)).run();
   eraseDeadOps(function);
 }

@@ -85,3 +85,13 @@ func.func @layouts(%a: !n, %b: !n) -> !blocked {
   %0 = postfuse.concat %a, %b, %a, %b, %b axis 1 : !n, !n, !n, !n, !n -> !blocked
   return %0 : !blocked
 }
+
+// CHECK-LABEL: @nested(
+// CHECK-COUNT-3: kernel.map {{.*}} loops
+// CHECK-NOT: loops
+// CHECK: return
+func.func @nested(%a: tensor<?xf32>, %b: tensor<?xf32>) -> tensor<?xf32> {
+  %0 = postfuse.concat %a, %b axis 0 : tensor<?xf32>, tensor<?xf32> -> tensor<?xf32>
+  %1 = postfuse.concat %0, %a axis 0 : tensor<?xf32>, tensor<?xf32> -> tensor<?xf32>
+  return %1 : tensor<?xf32>
+}

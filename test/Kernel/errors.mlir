@@ -247,3 +247,26 @@ func.func @scaled_floats(%x: tensor<4xf32>) {
 func.func @bad_symbol() attributes {kernel.symbols = ["rows"]} {
   return
 }
+
+// -----
+
+func.func @gather_past_the_end(%x: tensor<3x4xf32>) {
+  // expected-error @below {{expected offsets into the 12 f32 elements of buffer 0, got 0 to 15}}
+  %y = kernel.map (%x) loops [4] : (tensor<3x4xf32>) -> tensor<4xf32> {
+    %0 = kernel.offset "i0" : i32
+    %1 = kernel.gather %0 in <0 as f32 at "i0"> stride "4" extent "4" : i32 -> f32
+    kernel.store %1 to <1 as f32 at "i0"> : f32
+  }
+  return
+}
+
+// -----
+
+func.func @continues_an_argument(%x: tensor<4xi32>) {
+  // expected-error @below {{expected to continue a kernel's result that has no other use}}
+  %y = kernel.map (%x) loops [2] continues [0] : (tensor<4xi32>) -> tensor<4xi32> {
+    %0 = kernel.offset "i0" : i32
+    kernel.store %0 to <1 as i32 at "i0"> : i32
+  }
+  return
+}

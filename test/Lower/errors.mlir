@@ -24,3 +24,11 @@ func.func @slice_never_fits(%x: tensor<4xf32>) -> tensor<?xf32> {
   %0 = postfuse.slice %x offsets [0] steps [1] extents(%five) : tensor<4xf32> -> tensor<?xf32>
   return %0 : tensor<?xf32>
 }
+
+// -----
+
+// expected-error @below {{expected requirement 'long' to be an affine set with no dimensions and a symbol for each of 1 dynamic extents}}
+func.func @bad_requirement(%x: tensor<?xf32>) -> tensor<?xf32>
+    attributes {postfuse.requires = {long = affine_set<()[s0, s1] : (s1 - 4 >= 0)>}} {
+  return %x : tensor<?xf32>
+}

@@ -91,7 +91,7 @@ func.func @scalar_argument(%x: !t, %factor: f32) -> !t {
 
 // CHECK-LABEL: @extent_as_data(
 // CHECK-NOT: arith.index_cast
-// CHECK: kernel.reduce {{.*}} over ["s0"]
+// CHECK: absorbed ["gather"]
 func.func @extent_as_data(%x: tensor<?xi32>) -> tensor<?xi32> {
   %zero = arith.constant 0 : index
   %extent = tensor.dim %x, %zero : tensor<?xi32>

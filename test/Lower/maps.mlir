@@ -72,3 +72,16 @@ func.func @last_nibble(%x: tensor<5xi8>) -> tensor<5xi4> {
   %0 = postfuse.reorder %x : tensor<5xi8> -> tensor<5xi4>
   return %0 : tensor<5xi4>
 }
+
+// The extent 's0 - 4' is not negative, so blocks within blocks divide it.
+// CHECK-LABEL: @blocks_of_a_difference(
+// CHECK: kernel.map
+func.func @blocks_of_a_difference(%x: tensor<?xf32>) -> tensor<?xf32, #postfuse.tag<"A8a2a">> {
+  %first = arith.constant 0 : index
+  %four = arith.constant 4 : index
+  %whole = tensor.dim %x, %first : tensor<?xf32>
+  %rest = arith.subi %whole, %four : index
+  %0 = postfuse.slice %x offsets [4] steps [1] extents(%rest)
+      : tensor<?xf32> -> tensor<?xf32, #postfuse.tag<"A8a2a">>
+  return %0 : tensor<?xf32, #postfuse.tag<"A8a2a">>
+}

@@ -2,6 +2,8 @@
 
 #include <bit>
 #include <functional>
+#include <limits>
+#include <string>
 
 namespace postfuse::shader {
 namespace {
@@ -50,6 +52,20 @@ struct Pair {
       return builder.boolean(function(*left.known, *right.known));
     return builder.apply(isFloat() ? onFloats : onIntegers, Kind::Bool,
                          {left, right});
+  }
+
+  /// The order `name`, such as `LessThan`, of floats or of signed integers.
+  template <typename Function>
+  Value order(const std::string &name, Function function) const {
+    if (left.kind() != Kind::I64 ||
+        left.known.has_value() == right.known.has_value())
+      return compare("FOrd" + name, "S" + name, function);
+    // Mesa 22 gets this wrong where an I32 was extended to meet a constant.
+    // With their sign bits flipped, the two have the same order as unsigned
+    // numbers.
+    constexpr int64_t sign = std::numeric_limits<int64_t>::min();
+    return left.builder->apply("U" + name, Kind::Bool,
+                               {left ^ sign, right ^ sign});
   }
 
   Value left;
@@ -158,12 +174,11 @@ Value shiftRightSigned(const Value &left, const Operand &right) {
 }
 
 Value operator<(const Value &left, const Operand &right) {
-  return Pair(left, right).compare("FOrdLessThan", "SLessThan", std::less());
+  return Pair(left, right).order("LessThan", std::less());
 }
 
 Value operator<=(const Value &left, const Operand &right) {
-  return Pair(left, right)
-      .compare("FOrdLessThanEqual", "SLessThanEqual", std::less_equal());
+  return Pair(left, right).order("LessThanEqual", std::less_equal());
 }
 
 Value equal(const Value &left, const Operand &right) {

@@ -3,7 +3,6 @@
 #include "ToSPIRV/Emitter/Words.h"
 
 #include <algorithm>
-
 #include <numeric>
 
 namespace postfuse::shader {
