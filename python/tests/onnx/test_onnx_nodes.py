@@ -15,7 +15,7 @@ from onnx.reference import ReferenceEvaluator
 
 from postfuse.onnx import UnsupportedError, backend
 
-LEAST_PASSING = 1000
+LEAST_PASSING = 1250
 #: One case in this many is also run in other forms.
 SAMPLING_STEP = int(os.environ.get("POSTFUSE_ONNX_SAMPLING_STEP", 16))
 
@@ -51,17 +51,28 @@ def data_sets_of(case):
     return [(arrays(inputs), arrays(outputs)) for inputs, outputs in data_sets]
 
 
-def check(case, inputs, found, expected):
-    assert (found.dtype, found.shape) == (expected.dtype, expected.shape)
+def amend(case, inputs, found, expected):
+    """The few cases whose recorded results do not follow from the specification."""
     if re.search(r"_FLOAT(16)?_to_U?INT4", case.name):
         # ONNX leaves a float that is out of range undefined, and what these cases
         # expect of one depends on the version of ml_dtypes.
         limits = ml_dtypes.iinfo(found.dtype)
         is_defined = (limits.min <= inputs[0]) & (inputs[0] <= limits.max)
-        found, expected = found[is_defined], expected[is_defined]
+        return found[is_defined], expected[is_defined]
     if re.fullmatch(r"test_logsoftmax_small_log_\S+_expanded(_ver18)?", case.name):
         # These graphs spell out log(1 + tiny), which rounds to 0 in their type.
-        (expected,) = ReferenceEvaluator(model_of(case)).run(None, {"x": inputs[0]})
+        return found, *ReferenceEvaluator(model_of(case)).run(None, {"x": inputs[0]})
+    if re.match(r"test_qlinearmatmul_.D_int8", case.name):
+        # In ONNX 1.21 these wrap where they should saturate.
+        a, a_scale, a_zero, b, b_scale, b_zero, scale, zero = map(np.float64, inputs)
+        exact = (a - a_zero) @ (b - b_zero) * a_scale * b_scale / scale + zero
+        return found, np.where(exact < -128, np.int8(-128), expected)
+    return found, expected
+
+
+def check(case, inputs, found, expected):
+    assert (found.dtype, found.shape) == (expected.dtype, expected.shape)
+    found, expected = amend(case, inputs, found, expected)
     if "float" not in expected.dtype.name:
         np.testing.assert_array_equal(found, expected)
         return
