@@ -52,8 +52,9 @@ static std::optional<Axis> findInheritedAxis(Value tensor, int64_t axis) {
     candidates = {{product.getSource(), axes.source.find(letter)},
                   {product.getWeights(), axes.weights.find(letter)}};
   } else if (auto gather = dyn_cast<graph::GatherOp>(op)) {
-    // On its own axis only the indices count, and they come first.
-    candidates = {{gather.getIndices(), axis}, {gather.getData(), axis}};
+    candidates = {{gather.getIndices(), axis}};
+    if (std::cmp_not_equal(gather.getAxis(), axis))
+      candidates.emplace_back(gather.getData(), axis);
   } else {
     int64_t fromEnd = tensorTypeOf(tensor).getRank() - axis;
     for (Value operand : op->getOperands())
