@@ -31,7 +31,8 @@ private:
 };
 
 /// Emits `emit(assembler, temporary, lane)` for each lane.
-template <typename Emit> void forEachLane(VectorBlock &block, Emit emit) {
+template <typename Emit>
+void forEachLane(VectorBlock &block, const Emit &emit) {
   const Vector temporary =
       block.compute({}, X86_STEP(vxorps(r.result, r.result, r.result)));
   block.effect({temporary}, [=](Assembler &as, const Registers &r) {
