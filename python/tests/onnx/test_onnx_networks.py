@@ -228,7 +228,7 @@ def test_recommender():
         }
         for batch, bag in [(1, 1), (33, 5), (4, 0)]
     ]
-    assert check(model, *calls).compilations == 1
+    assert check(model, *calls, oracle=runtime).compilations == 1
 
 
 def test_lstm_cell():
