@@ -1,7 +1,9 @@
 postfuse_library(PostfuseCompiler USES_MLIR
   Compiler.cpp
+  Depth.cpp
   Diagnostics.cpp
   Export.cpp
+  Limits.cpp
   Literals.cpp
   Pipelines.cpp
   Read.cpp

@@ -34,6 +34,8 @@ public:
       append(dense.getSplatValue<Attribute>());
     else if (dense && buffer.type != ElementType::Bool)
       data = dense.getRawData();
+    else if (auto sparse = dyn_cast<SparseElementsAttr>(value))
+      readSparse(sparse, buffer);
     else if (auto elements = dyn_cast<ElementsAttr>(value))
       readOneByOne(elements);
     else
@@ -66,6 +68,17 @@ private:
     storage.resize(count);
     for (int64_t index = 0; index < count; ++index)
       storage[index] = static_cast<char>(data[index / 2] >> index % 2 * 4);
+    data = storage;
+  }
+
+  /// MLIR's own iterator searches the indices for each element.
+  void readSparse(SparseElementsAttr sparse, const Buffer &buffer) {
+    Elements values(sparse.getValues(), buffer);
+    auto indices = sparse.getFlattenedSparseIndices();
+    storage.resize(sparse.getNumElements() * width);
+    // Of two values for one index, the first counts.
+    for (size_t entry = indices.size(); entry-- > 0;)
+      llvm::copy(values[entry], &storage[indices[entry] * width]);
     data = storage;
   }
 
@@ -162,8 +175,8 @@ Bytes layOut(Attribute value, const Buffer &buffer) {
          " bytes, got ", size);
 
   Elements elements(value, buffer);
-  if (spelledOut && bitWidth(buffer.type) >= 8 &&
-      buffer.type != ElementType::Bool) {
+  if (buffer.layout.isRowMajor() && !elements.isSplat() &&
+      bitWidth(buffer.type) >= 8 && buffer.type != ElementType::Bool) {
     const auto *first =
         reinterpret_cast<const std::byte *>(elements.bytes().data());
     return {first, first + size};

@@ -1,7 +1,11 @@
 #include "Compiler/Read.h"
 
+#include "Compiler/Depth.h"
+#include "Compiler/Limits.h"
 #include "Core/Error.h"
 
+#include "mlir/Bytecode/BytecodeReader.h"
+#include "mlir/IR/Verifier.h"
 #include "mlir/Parser/Parser.h"
 #include "llvm/ADT/SetVector.h"
 #include "llvm/Support/MemoryBuffer.h"
@@ -26,11 +30,7 @@ std::string listNames(ArrayRef<func::FuncOp> functions) {
 } // namespace
 
 OwningOpRef<ModuleOp> parse(const Source &source, MLIRContext &context) {
-  StringRef contents = source.contents;
-  if (contents.starts_with("\xFF\xFE") || contents.starts_with("\xFE\xFF"))
-    fail(source.name, ": expected UTF-8 text or MLIR bytecode, got UTF-16");
-  contents.consume_front("\xEF\xBB\xBF");
-
+  StringRef contents = admitSource(source.contents, source.name);
   auto buffer = llvm::WritableMemoryBuffer::getNewUninitMemBuffer(
       contents.size(), source.name, pageAlignment);
   if (!buffer)
@@ -38,7 +38,20 @@ OwningOpRef<ModuleOp> parse(const Source &source, MLIRContext &context) {
   llvm::copy(contents, buffer->getBufferStart());
   auto sources = std::make_shared<llvm::SourceMgr>();
   sources->AddNewSourceBuffer(std::move(buffer), llvm::SMLoc());
-  return parseSourceFile<ModuleOp>(sources, ParserConfig(&context));
+  if (!isBytecode(*sources->getMemoryBuffer(sources->getMainFileID())))
+    return parseSourceFile<ModuleOp>(sources, ParserConfig(&context));
+
+  // The verifier recurses, so it has to wait until the depth is known.
+  OwningOpRef<ModuleOp> module = parseSourceFile<ModuleOp>(
+      sources, ParserConfig(&context, /*verifyAfterParse=*/false));
+  if (module && isTooDeep(*module)) {
+    dismantle(*module);
+    fail(source.name, ": expected at most ", maxNesting,
+         " levels of regions, attributes, types and locations, got more");
+  }
+  if (!module || failed(verify(*module)))
+    return nullptr;
+  return module;
 }
 
 func::FuncOp findEntry(ModuleOp module, std::string_view name) {

@@ -7,7 +7,8 @@
 
 namespace postfuse {
 
-/// Parses text or bytecode. Null, after a diagnostic, if that fails.
+/// Parses text or bytecode. Null, after a diagnostic, if that fails. Throws
+/// Error for a source that is past a limit.
 mlir::OwningOpRef<mlir::ModuleOp> parse(const Source &source,
                                         mlir::MLIRContext &context);
 

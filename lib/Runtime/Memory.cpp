@@ -38,12 +38,17 @@ SharedBytes mapStream(std::FILE *stream, size_t size, std::string_view name) {
 }
 
 SharedBytes readStream(std::FILE *stream, std::string_view name) {
+  // A stream need never end, and growing its copy takes thrice the memory.
+  constexpr size_t mostBytes = size_t{1} << 30;
   auto contents = std::make_shared<std::vector<std::byte>>();
   std::array<std::byte, BUFSIZ> block;
   while (!std::feof(stream)) {
     size_t count = std::fread(block.data(), 1, block.size(), stream);
     if (std::ferror(stream))
       failToRead(name);
+    if (contents->size() + count > mostBytes)
+      fail("cannot read ", name, ": expected at most ", mostBytes,
+           " bytes from what is not a regular file, got more");
     contents->insert(contents->end(), block.begin(), block.begin() + count);
   }
   return {*contents, contents};

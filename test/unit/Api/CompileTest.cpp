@@ -68,6 +68,11 @@ TEST(Compile, ReturnsErrorsAndPrintsNothing) {
             "");
 }
 
+TEST(Compile, RefusesNestingThatWouldOverflowTheStack) {
+  std::string deep = "#deep = " + std::string(1'000'000, '[');
+  EXPECT_TRUE(fails("at most 512 levels", [&] { compile(deep); }));
+}
+
 TEST(Compile, RefusesNullPointersAndUnknownOptions) {
   PostfuseModule *module = nullptr;
   EXPECT_TRUE(fails("`source`", [&] {

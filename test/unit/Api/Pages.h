@@ -8,21 +8,27 @@
 
 namespace postfuse::api::test {
 
-/// Zeroed bytes that end where a page starts that faults on any access.
+/// The end of some bytes that touches a fence.
+enum class Side : bool { Start, End };
+
+/// Zeroed bytes between two pages that fault on any access.
 class FencedBytes {
 public:
-  explicit FencedBytes(size_t size) {
+  explicit FencedBytes(size_t size, Side side = Side::End) {
     size_t page = sysconf(_SC_PAGESIZE);
     size_t usable = (size + page - 1) / page * page;
-    pages = {static_cast<std::byte *>(mmap(nullptr, usable + page, PROT_NONE,
+    size_t whole = usable + 2 * page;
+    pages = {static_cast<std::byte *>(mmap(nullptr, whole, PROT_NONE,
                                            MAP_PRIVATE | MAP_ANONYMOUS, -1, 0)),
-             usable + page};
-    mprotect(pages.data(), usable, PROT_READ | PROT_WRITE);
-    bytes = pages.subspan(usable - size, size);
+             whole};
+    mprotect(pages.data() + page, usable, PROT_READ | PROT_WRITE);
+    bytes =
+        pages.subspan(side == Side::End ? page + usable - size : page, size);
   }
 
-  explicit FencedBytes(std::span<const std::byte> contents)
-      : FencedBytes(contents.size()) {
+  explicit FencedBytes(std::span<const std::byte> contents,
+                       Side side = Side::End)
+      : FencedBytes(contents.size(), side) {
     std::ranges::copy(contents, bytes.begin());
   }
 

@@ -1,0 +1,24 @@
+option(POSTFUSE_LIBFUZZER "Link the fuzz targets with libFuzzer" OFF)
+
+postfuse_library(PostfuseFuzzEntry Entry.cpp)
+postfuse_library(PostfuseFuzzReplay Replay.cpp)
+
+# Without libFuzzer a target replays files, which seeds.test does.
+function(postfuse_fuzz_target reader source library)
+  set(target postfuse-fuzz-${reader})
+  postfuse_program(${target} ${source} LINK ${library})
+  if(POSTFUSE_LIBFUZZER)
+    target_link_libraries(${target} PRIVATE PostfuseFuzzEntry -fsanitize=fuzzer)
+  else()
+    target_link_libraries(${target} PRIVATE PostfuseFuzzReplay)
+  endif()
+endfunction()
+
+postfuse_fuzz_target(layout Layout.cpp PostfuseCore)
+postfuse_fuzz_target(npy Npy.cpp PostfuseSupport)
+postfuse_fuzz_target(onednn OneDnn.cpp PostfuseOneDnnReaders)
+postfuse_fuzz_target(module Module.cpp PostfuseRuntime)
+target_include_directories(postfuse-fuzz-module PRIVATE
+  ${PROJECT_SOURCE_DIR}/test/unit)
+target_include_directories(postfuse-fuzz-module SYSTEM PRIVATE
+  ${POSTFUSE_XXHASH_INCLUDE})

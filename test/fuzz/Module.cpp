@@ -1,0 +1,141 @@
+// The input is a .pfm file, whose sizes and checksums are put right as a forger
+// would. A small plan that passes validation then runs on the CPU, with each
+// buffer against a guard page.
+
+#include "Target.h"
+
+#include "Api/Pages.h"
+#include "Runtime/CpuBackend.h"
+#include "Runtime/Function.h"
+#include "Runtime/Memory.h"
+#include "Runtime/ModuleFile.h"
+#include "Runtime/Threads.h"
+
+#include <cstring>
+#include <random>
+
+#define XXH_INLINE_ALL
+#include <xxhash.h>
+
+namespace postfuse::fuzz {
+namespace {
+
+using api::test::FencedBytes;
+using api::test::Side;
+using Random = std::mt19937_64;
+
+/// The most bytes in a buffer, and iterations of a kernel, that are run.
+constexpr int64_t mostWork = 1 << 20;
+constexpr int64_t largestDynamicExtent = 20;
+
+/// As docs/modules.md has it.
+struct Header {
+  uint64_t signature, version, metadataBytes, constantsBytes, metadataChecksum,
+      constantsChecksum;
+  std::array<uint64_t, 2> reserved;
+};
+
+SharedBytes forge(std::string_view input) {
+  std::string file(input);
+  if (Header header; file.size() >= sizeof header) {
+    std::memcpy(&header, file.data(), sizeof header);
+    std::string_view body = input.substr(sizeof header);
+    std::string_view metadata = body.substr(0, header.metadataBytes);
+    std::string_view constants = body.substr(metadata.size());
+    header.metadataBytes = metadata.size();
+    header.constantsBytes = constants.size();
+    header.metadataChecksum = XXH3_64bits(metadata.data(), metadata.size());
+    header.constantsChecksum = XXH3_64bits(constants.data(), constants.size());
+    std::memcpy(file.data(), &header, sizeof header);
+  }
+  return runtime::copyBytes(std::as_bytes(std::span(file)));
+}
+
+/// Symbols for a call in which each dynamic extent is `extent`.
+std::vector<int64_t> chooseSymbols(const Plan &plan, int64_t extent) {
+  std::vector<int64_t> guess(plan.symbols.size(), extent);
+  std::vector<Extents> arguments;
+  arguments.reserve(plan.arguments.size());
+  for (unsigned buffer : plan.arguments)
+    arguments.push_back(extentsOf(plan.buffers[buffer], guess));
+  return solveSymbols(plan, arguments);
+}
+
+void refuseIfLarge(const Plan &plan, std::span<const int64_t> symbols) {
+  for (const Buffer &buffer : plan.buffers)
+    if (bytesOf(buffer, symbols) > mostWork)
+      fail("a buffer is too large to run");
+  for (const Step &step : plan.steps) {
+    Size iterations = 1;
+    for (const Size &loop : step.kernel.loops)
+      iterations = iterations * std::max<int64_t>(loop.evaluate(symbols), 1);
+    if (iterations.constant() > mostWork)
+      fail("a kernel is too long to run");
+  }
+}
+
+/// Takes the temporaries of a call out of the arena, where one could overrun
+/// into the next unseen.
+void exposeTemporaries(Plan &plan) {
+  for (unsigned number = 0; number < plan.buffers.size(); ++number)
+    if (Buffer &buffer = plan.buffers[number];
+        buffer.role == Buffer::Role::Temporary && !buffer.constant) {
+      buffer.role = Buffer::Role::Result;
+      plan.results.push_back(number);
+    }
+}
+
+void fenceLiterals(Plan &plan, Side side) {
+  for (Buffer &buffer : plan.buffers)
+    if (buffer.role == Buffer::Role::Literal) {
+      auto copy = std::make_shared<FencedBytes>(buffer.literal.bytes, side);
+      buffer.literal = {copy->bytes, copy};
+    }
+}
+
+/// The arguments or the results of a call. They hold random bits, so that the
+/// indices of a gather are wild.
+class FencedTensors {
+public:
+  void add(runtime::TensorForm form, Side side, Random &random) {
+    std::span<std::byte> bytes = memory.emplace_back(form.bytes, side).bytes;
+    std::ranges::generate(bytes,
+                          [&] { return static_cast<std::byte>(random()); });
+    tensors.push_back(
+        forms.emplace_back(std::move(form)).describe(bytes.data()));
+  }
+
+  std::vector<DLTensor> tensors;
+
+private:
+  std::list<runtime::TensorForm> forms;
+  std::list<FencedBytes> memory;
+};
+
+} // namespace
+
+void exercise(std::string_view input) {
+  auto module = std::make_shared<Module>(runtime::readModule(forge(input)));
+  Plan &plan = module->plan;
+  Random random(XXH3_64bits(input.data(), input.size()));
+  std::vector<int64_t> symbols =
+      chooseSymbols(plan, random() % (largestDynamicExtent + 1));
+  refuseIfLarge(plan, symbols);
+  exposeTemporaries(plan);
+
+  auto backend =
+      runtime::createCpuBackend(x86::Target::host(), runtime::sharedPool(1));
+  for (Side side : {Side::Start, Side::End}) {
+    fenceLiterals(plan, side);
+    FencedTensors arguments, results;
+    for (unsigned index = 0; index < plan.arguments.size(); ++index)
+      arguments.add({plan, {.index = index}, symbols}, side, random);
+    for (unsigned index = 0; index < plan.results.size(); ++index)
+      results.add({plan, {.isResult = true, .index = index}, symbols}, side,
+                  random);
+    runtime::Function(module, *backend, arguments.tensors)
+        .run(arguments.tensors, results.tensors);
+  }
+}
+
+} // namespace postfuse::fuzz
