@@ -74,11 +74,16 @@ private:
   /// MLIR's own iterator searches the indices for each element.
   void readSparse(SparseElementsAttr sparse, const Buffer &buffer) {
     Elements values(sparse.getValues(), buffer);
-    auto indices = sparse.getFlattenedSparseIndices();
+    auto coordinates = sparse.getIndices().getValues<uint64_t>();
+    ArrayRef<int64_t> shape = sparse.getType().getShape();
     storage.resize(sparse.getNumElements() * width);
     // Of two values for one index, the first counts.
-    for (size_t entry = indices.size(); entry-- > 0;)
-      llvm::copy(values[entry], &storage[indices[entry] * width]);
+    for (size_t entry = sparse.getValues().size(); entry-- > 0;) {
+      uint64_t index = 0;
+      for (auto [axis, extent] : llvm::enumerate(shape))
+        index = index * extent + coordinates[entry * shape.size() + axis];
+      llvm::copy(values[entry], &storage[index * width]);
+    }
     data = storage;
   }
 

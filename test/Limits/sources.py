@@ -106,7 +106,7 @@ def splat(size):
 
 
 def sparse(size):
-    return relu(f"tensor<{size}xf32>", "sparse<[[1]], [1.5]>")
+    return relu(f"tensor<{size}x2xf32>", "sparse<[[2, 0], [0, 1]], [1.5, 2.5]>")
 
 
 if __name__ == "__main__":

@@ -50,7 +50,7 @@ def onednn() -> Iterator[bytes]:
     # Short ones run far faster, and these sit next to overflows.
     yield b"--matmul --attr-scales=wei:per_ocic:f16:4x1 4294967296x8:8x4"
     yield b"--ip mb2ic3037000500ih3oc5"
-    yield b'3x5:5x7_n"a*999999999999" ' * 2
+    yield b'3x5:5x7_n"a*2147483647" ' * 2
 
 
 def module() -> Iterator[bytes]:
