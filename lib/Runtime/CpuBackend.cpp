@@ -12,6 +12,7 @@
 
 #include <algorithm>
 #include <chrono>
+#include <set>
 
 namespace postfuse::runtime {
 namespace {
@@ -73,7 +74,8 @@ public:
     for (const Step &step : plan.steps) {
       if (step.once)
         run(step.kernel);
-      constants.packed.push_back(packs(step) ? pack(step.kernel) : nullptr);
+      constants.packed.push_back(packing.contains(&step) ? pack(step.kernel)
+                                                         : nullptr);
       for (const Access *read : readsOf(step.kernel))
         if (lastReader[read->buffer] == &step && !isReadInCalls[read->buffer]) {
           storage[read->buffer] = {};
@@ -94,8 +96,10 @@ private:
 
   void noteReads(const Step &step) {
     std::vector<const Access *> packed;
-    if (packs(step))
+    if (packs(step)) {
+      packing.insert(&step);
       packed = weightsOf(*step.kernel.contraction);
+    }
     for (const Access *read : readsOf(step.kernel)) {
       lastReader[read->buffer] = &step;
       if (!step.once && std::ranges::count(packed, read) == 0)
@@ -140,6 +144,8 @@ private:
   Machine &machine;
   const Plan &plan;
   const BoundSymbols &symbols;
+  /// The steps whose weights get packed.
+  std::set<const Step *> packing;
   // By buffer.
   std::vector<int64_t> bytes;
   std::vector<std::byte *> addresses;
@@ -164,7 +170,10 @@ public:
           plan.steps[step].kernel.resolve(symbols), constants->packed[step]));
       scratchBytes = std::max(scratchBytes, launches.back()->scratchBytes());
       members = std::max(members, launches.back()->workers());
+      if (launches.back()->firstWeights(0))
+        upcoming.resize(launches.size() - 1, launches.back().get());
     }
+    upcoming.resize(launches.size());
   }
 
   size_t workspaceBytes() const override {
@@ -177,8 +186,9 @@ public:
     for (auto [buffer, offset] : arena.placements)
       buffers[buffer] = workspace + offset;
     const auto runLaunches = [&](Workers &team) {
-      for (const auto &launch : launches)
-        launch->run({buffers, workspace + arena.bytes, &team});
+      for (size_t i = 0; i < launches.size(); ++i)
+        launches[i]->run(
+            {buffers, workspace + arena.bytes, &team, upcoming[i]});
     };
     if (members == 1)
       return runLaunches(*workers);
@@ -201,6 +211,8 @@ private:
   std::shared_ptr<const Constants> constants;
   Arena arena;
   std::vector<std::unique_ptr<x86::Launch>> launches;
+  /// For each launch, the next one that has packed weights.
+  std::vector<const x86::Launch *> upcoming;
   size_t scratchBytes = 0;
   int members = 1;
 };

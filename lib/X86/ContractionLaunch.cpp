@@ -49,10 +49,16 @@ public:
   size_t scratchBytes() const override { return layout.bytes(); }
   int workers() const override { return schedule.workers; }
 
+  const std::byte *firstWeights(int worker) const override {
+    if (!packed || worker >= schedule.workers)
+      return nullptr;
+    return unitsOf(taskAt(tasks * worker / schedule.workers));
+  }
+
   void run(const Frame &frame) const override {
     runShares(frame, schedule.workers, layout.bytes(), tasks,
               [&](int64_t begin, int64_t end, std::byte *scratch) {
-                runTasks({frame.buffers, nullptr, scratch}, begin, end);
+                runTasks(frame, scratch, begin, end);
               });
   }
 
@@ -70,14 +76,28 @@ private:
     std::array<SharedRoutine, 2> rest;
   };
 
+  void planPrefetches(const PanelFormat &read, int64_t depth);
   Strips generateStrips(CodeCache &cache, Microkernel kernel) const;
+  Task taskAt(int64_t index) const {
+    if (index == 0)
+      return {};
+    return {index / schedule.panels / schedule.rowBlocks,
+            index / schedule.panels % schedule.rowBlocks,
+            index % schedule.panels};
+  }
   void advance(Task &task) const;
+  const std::byte *unitsOf(const Task &task) const {
+    return packed ? packed->panel(task.batch, task.panel).units : nullptr;
+  }
   int64_t columnsOf(int64_t panel) const {
     return std::min(format.columns, columns - panel * format.columns);
   }
-  void runTasks(const Memory &memory, int64_t begin, int64_t end) const;
-  void runTask(const Memory &memory, const Task &task, const Task &next,
-               Cursor &source, bool isNewSource) const;
+  void runTasks(const Frame &frame, std::byte *scratch, int64_t begin,
+                int64_t end) const;
+  /// `upcoming` is the packed weights that the worker needs after these.
+  void runTask(const Memory &memory, const Task &task,
+               const std::byte *upcoming, Cursor &source,
+               bool isNewSource) const;
   void multiplyTile(Microkernel::Arguments &arguments, int64_t tile,
                     int64_t panel, const Panel &block, bool isFirst,
                     std::byte *scratch) const;
@@ -95,7 +115,8 @@ private:
   int64_t allUnits = ceilDiv(depth, format.unitDepth());
   /// Whether the first tile of a block decodes the weights for the others.
   bool keepsDecoded;
-  int64_t prefetchStep;
+  int prefetchesPerTurn = 0;
+  int64_t prefetchStep = 0;
 
   ScratchLayout layout;
   SourcePacker sourcePacker;
@@ -141,6 +162,8 @@ ContractionLaunch::ContractionLaunch(
   if (keepsDecoded)
     decoded = layout.reserve(ceilDiv(format.columns, stripColumns) *
                              decodedStripBytes);
+  if (packed)
+    planPrefetches(keepsDecoded ? plain : format, blockDepth);
 
   for (const bool tall : {false, true}) {
     if (tall && schedule.tallTiles == 0)
@@ -153,21 +176,30 @@ ContractionLaunch::ContractionLaunch(
     else if (tall || schedule.tallTiles == 0 || schedule.rowBlocks > 1)
       first = generateStrips(cache, {format, rows, 0, stripColumns});
   }
+}
 
-  // Spread the fetching of the next block over all work on this one.
-  const Microkernel typical{keepsDecoded ? plain : format, 1,
-                            int(stripColumns / lanes)};
-  const int64_t prefetches = typical.prefetchesFor(blockDepth) *
-                             ceilDiv(format.columns, stripColumns) *
-                             (schedule.tiles / schedule.rowBlocks);
-  prefetchStep = packed ? std::min(ceilDiv(format.unitBytes(blockDepth),
-                                           std::max<int64_t>(prefetches, 1)),
-                                   cacheLineBytes)
-                        : 0;
+/// Spreads the fetching of the next block over all work on this one.
+void ContractionLaunch::planPrefetches(const PanelFormat &read, int64_t depth) {
+  // No turn reads more lines than this.
+  constexpr int64_t maxPrefetches = 16;
+  const int64_t tiles = schedule.tiles / schedule.rowBlocks;
+  const int64_t turns = std::max<int64_t>(
+      turnsFor(read, depth) * ceilDiv(format.columns, stripColumns) * tiles, 1);
+  const int64_t bytesPerTurn = ceilDiv(format.unitBytes(depth), turns);
+  int64_t lines =
+      std::min(ceilDiv(bytesPerTurn, cacheLineBytes), maxPrefetches);
+  // A single row reads a panel in order, and the processor follows that by
+  // itself. It needs only a start on the next one.
+  if (schedule.blockRows == 1)
+    lines /= 4;
+  prefetchesPerTurn = std::max<int64_t>(lines, 1);
+  prefetchStep =
+      std::min(ceilDiv(bytesPerTurn, prefetchesPerTurn), cacheLineBytes);
 }
 
 ContractionLaunch::Strips
 ContractionLaunch::generateStrips(CodeCache &cache, Microkernel kernel) const {
+  kernel.prefetchesPerTurn = prefetchesPerTurn;
   const auto ofWidth = [&](int64_t width) {
     kernel.vectors = width / lanes;
     return width ? generate(cache, kernel) : nullptr;
@@ -188,19 +220,21 @@ void ContractionLaunch::advance(Task &task) const {
   ++task.batch;
 }
 
-void ContractionLaunch::runTasks(const Memory &memory, int64_t begin,
-                                 int64_t end) const {
-  Task task;
-  if (begin != 0)
-    task = {begin / schedule.panels / schedule.rowBlocks,
-            begin / schedule.panels % schedule.rowBlocks,
-            begin % schedule.panels};
+void ContractionLaunch::runTasks(const Frame &frame, std::byte *scratch,
+                                 int64_t begin, int64_t end) const {
+  const Memory memory{frame.buffers, nullptr, scratch};
+  Task task = taskAt(begin);
   Cursor source{};
   for (int64_t index = begin; index < end; ++index) {
     Task next = task;
+    const std::byte *upcoming = nullptr;
     if (index + 1 < end)
       advance(next);
-    runTask(memory, task, next, source, index == begin || task.panel == 0);
+    else if (frame.upcoming)
+      upcoming = frame.upcoming->firstWeights((scratch - frame.scratch) /
+                                              layout.bytes());
+    runTask(memory, task, upcoming ? upcoming : unitsOf(next), source,
+            index == begin || task.panel == 0);
     task = next;
   }
 }
@@ -227,7 +261,7 @@ inline void ContractionLaunch::multiplyTile(Microkernel::Arguments &arguments,
 }
 
 void ContractionLaunch::runTask(const Memory &memory, const Task &task,
-                                const Task &next, Cursor &source,
+                                const std::byte *upcoming, Cursor &source,
                                 bool isNewSource) const {
   std::byte *scratch = memory.scratch;
   const int64_t firstTile = schedule.firstTileOf(task.rowBlock);
@@ -258,8 +292,7 @@ void ContractionLaunch::runTask(const Memory &memory, const Task &task,
       block = packed->panel(task.batch, task.panel);
       block.units += unit * unitBytes;
       block.parameters += format.parameterOffset(k);
-      nextUnits = isLast ? packed->panel(next.batch, next.panel).units
-                         : block.units + unitCount * unitBytes;
+      nextUnits = isLast ? upcoming : block.units + unitCount * unitBytes;
     } else {
       panelPacker->pack(memory, task.batch, column, k, count, block);
     }

@@ -22,6 +22,10 @@ public:
 
   int workers() const override { return loops ? loops->workers() : 1; }
 
+  const std::byte *firstWeights(int worker) const override {
+    return loops ? loops->firstWeights(worker) : nullptr;
+  }
+
   void run(const Frame &frame) const override {
     for (const auto &[buffer, offset, count] : cleared)
       if (count.constant() > 0)

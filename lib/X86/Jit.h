@@ -11,6 +11,7 @@
 namespace postfuse::x86 {
 
 class CodeCache;
+class Launch;
 class PackedWeights;
 
 /// What a launch works on.
@@ -20,6 +21,8 @@ struct Frame {
   /// Launch::scratchBytes() for each worker, aligned to 64 bytes.
   std::byte *scratch = nullptr;
   Workers *workers = nullptr;
+  /// The next launch that has packed weights, if any. They are fetched ahead.
+  const Launch *upcoming = nullptr;
 };
 
 /// A kernel in machine code, for one set of extents. Many threads may run one
@@ -34,6 +37,9 @@ public:
 
   /// The most workers that it keeps busy.
   virtual int workers() const = 0;
+
+  /// The packed weights that `worker` starts with; null if there are none.
+  virtual const std::byte *firstWeights(int worker) const { return nullptr; }
 
   /// Allocates nothing and throws nothing. It sets the floating-point modes
   /// that it needs on each thread, and restores them.

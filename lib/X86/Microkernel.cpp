@@ -27,13 +27,6 @@ int unrolledUnits(const PanelFormat &format) {
   return std::max(unrolledSteps / format.stepsPerUnit(), 1);
 }
 
-/// Enough to fetch a block while three tiles of rows use the one before it.
-int prefetchesPerTurn(const Microkernel &kernel) {
-  const PanelFormat &format = kernel.format;
-
-  return std::max<int>(kernel.vectors / 2 * format.columnBytes() / 4, 1);
-}
-
 class Generator {
 public:
   Generator(Assembler &as, const Microkernel &kernel)
@@ -63,7 +56,7 @@ private:
 
   void startSums();
   void emitGroups();
-  void emitLoop(int unitCount, bool prefetches);
+  void emitLoop(int unitCount, int prefetches);
   void emitStep(int step);
   void loadSource(const VectorRegister &to, int row, int step);
   void loadWeights(const VectorRegister &to, int vector, int step);
@@ -158,7 +151,7 @@ void Generator::emitStep(int step) {
 }
 
 /// Goes on for as long as `unitCount` units are left.
-void Generator::emitLoop(int unitCount, bool prefetches) {
+void Generator::emitLoop(int unitCount, int prefetches) {
   const int steps = unitCount * format.stepsPerUnit();
   Xbyak::Label body, done;
   as.sub(unitsLeft, unitCount);
@@ -167,9 +160,8 @@ void Generator::emitLoop(int unitCount, bool prefetches) {
   as.L(body);
   for (int step = 0; step < steps; ++step) {
     emitStep(step);
-    if (prefetches && step < prefetchesPerTurn(kernel)) {
+    for (int i = step; i < prefetches; i += steps) {
       as.prefetcht1(as.ptr[prefetched]);
-
       as.add(prefetched, argument(offsetof(Arguments, prefetchStep)));
     }
   }
@@ -186,9 +178,9 @@ void Generator::emitLoop(int unitCount, bool prefetches) {
 
 void Generator::emitGroups() {
   const auto emitUnits = [&] {
-    emitLoop(unrolledUnits(format), true);
+    emitLoop(unrolledUnits(format), kernel.prefetchesPerTurn);
     if (unrolledUnits(format) > 1)
-      emitLoop(1, false);
+      emitLoop(1, 0);
   };
   if (format.groupDepth == 0) {
     as.mov(unitsLeft, argument(offsetof(Arguments, unitCount)));
@@ -242,9 +234,8 @@ void Generator::generate() {
 
 } // namespace
 
-int64_t Microkernel::prefetchesFor(int64_t depth) const {
-  return depth / (unrolledUnits(format) * format.unitDepth()) *
-         prefetchesPerTurn(*this);
+int64_t turnsFor(const PanelFormat &format, int64_t depth) {
+  return depth / (unrolledUnits(format) * format.unitDepth());
 }
 
 int stripVectors(const Target &target, int rows) {
@@ -261,7 +252,8 @@ SharedRoutine generate(CodeCache &cache, const Microkernel &kernel) {
   CodeKey key("product");
   key.add(format.dot, format.source, format.stored, format.columns,
           format.hasZeroPoint, format.hasScale, format.dequantizedType,
-          format.groupDepth, kernel.rows, kernel.vectors, kernel.keptColumns);
+          format.groupDepth, kernel.rows, kernel.vectors, kernel.keptColumns,
+          kernel.prefetchesPerTurn);
   return cache.get(key,
                    [&](Assembler &as) { Generator(as, kernel).generate(); });
 }

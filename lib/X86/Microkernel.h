@@ -22,6 +22,8 @@ struct Microkernel {
   /// If not 0, it also writes the weights that it decodes, as a panel of
   /// `format.decoded(keptColumns)`, so that the next rows need not decode them.
   int64_t keptColumns = 0;
+  /// How often a turn of the main loop steps through the prefetched memory.
+  int prefetchesPerTurn = 0;
 
   /// The routine takes a pointer to these.
   struct Arguments {
@@ -37,10 +39,10 @@ struct Microkernel {
     const std::byte *prefetch;
     int64_t prefetchStep;
   };
-
-  /// How often the routine steps through the prefetched memory.
-  int64_t prefetchesFor(int64_t depth) const;
 };
+
+/// The turns of the main loop that `depth` takes.
+int64_t turnsFor(const PanelFormat &format, int64_t depth);
 
 /// The most vectors that a tile of `rows` rows should have.
 int stripVectors(const Target &target, int rows);
