@@ -7,6 +7,8 @@ option(POSTFUSE_BUILD_PYTHON "Build the Python package" OFF)
 option(POSTFUSE_INSTALL "Add the install rules" ${PROJECT_IS_TOP_LEVEL})
 option(POSTFUSE_RUNTIME_ONLY
   "Build only libpostfuse and postfuse-exec, which need no MLIR" OFF)
+option(POSTFUSE_PRIVATE_MLIR
+  "Link MLIR's static libraries into libpostfuse-compiler, if there are any" ON)
 set(POSTFUSE_MLIR_OPTIONS "" CACHE STRING
   "Further compiler options, such as -O0, for the files that include MLIR")
 

@@ -36,7 +36,10 @@ function(postfuse_configure_mlir target)
   target_compile_options(${target} PRIVATE
     "$<$<CXX_COMPILER_ID:Clang>:SHELL:-Xclang -fno-pch-timestamp>")
   target_compile_options(${target} PRIVATE ${POSTFUSE_MLIR_OPTIONS})
-  target_link_libraries(${target} PUBLIC ${POSTFUSE_MLIR_LIBRARIES})
+  # The property is read from the program or shared library that is linked.
+  set(private "$<BOOL:$<TARGET_PROPERTY:POSTFUSE_LINKS_ARCHIVES>>")
+  target_link_libraries(${target} PUBLIC
+    "$<IF:${private},postfuse-mlir-archives,postfuse-mlir-libraries>")
   add_dependencies(${target} postfuse-generated)
   if(NOT target STREQUAL postfuse-precompiled)
     target_precompile_headers(${target} REUSE_FROM postfuse-precompiled)

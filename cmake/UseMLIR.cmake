@@ -18,6 +18,50 @@ else()
   get_property(POSTFUSE_MLIR_LIBRARIES GLOBAL PROPERTY MLIR_ALL_LIBS)
 endif()
 
+add_library(postfuse-mlir-libraries INTERFACE)
+target_link_libraries(postfuse-mlir-libraries INTERFACE ${POSTFUSE_MLIR_LIBRARIES})
+
+# Sets `variable` to the files of the static libraries among the imported targets
+# that follow. The targets themselves would bring the shared LLVM, and packages
+# such as zstd for parts of LLVM that we do not use.
+function(postfuse_find_archives variable)
+  set(${variable})
+  foreach(library IN LISTS ARGN)
+    if(NOT TARGET ${library})
+      continue()
+    endif()
+    get_target_property(imported ${library} IMPORTED)
+    get_target_property(type ${library} TYPE)
+    if(imported AND type STREQUAL STATIC_LIBRARY)
+      get_target_property(file ${library} LOCATION)
+      list(APPEND ${variable} ${file})
+    endif()
+  endforeach()
+  return(PROPAGATE ${variable})
+endfunction()
+
+get_property(mlir_components GLOBAL PROPERTY MLIR_ALL_LIBS)
+postfuse_find_archives(mlir_archives ${mlir_components})
+postfuse_find_archives(llvm_archives LLVMSupport LLVMDemangle)
+if(POSTFUSE_PRIVATE_MLIR AND TARGET MLIR AND mlir_archives AND llvm_archives)
+  find_package(Threads REQUIRED)
+  list(JOIN mlir_archives "," archives)
+  add_library(postfuse-mlir-archives INTERFACE)
+  target_link_libraries(postfuse-mlir-archives INTERFACE
+    "$<LINK_GROUP:RESCAN,${archives}>" ${llvm_archives} Threads::Threads
+    ${CMAKE_DL_LIBS})
+endif()
+
+# Gives `target` its own copy of just the parts of MLIR that it uses, if MLIR has
+# static libraries beside the shared one. Loading the shared MLIR and LLVM alone
+# makes 70 MiB resident.
+function(postfuse_link_mlir_privately target)
+  if(TARGET postfuse-mlir-archives)
+    set_target_properties(${target} PROPERTIES POSTFUSE_LINKS_ARCHIVES ON)
+    target_link_options(${target} PRIVATE LINKER:--gc-sections)
+  endif()
+endfunction()
+
 add_custom_target(postfuse-generated)
 
 # postfuse_tablegen(file.td output generator-flags...)

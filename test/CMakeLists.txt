@@ -25,5 +25,6 @@ endforeach()
 
 find_program(POSTFUSE_LIT NAMES lit llvm-lit HINTS ${LLVM_TOOLS_BINARY_DIR}
   REQUIRED)
+get_target_property(links_archives postfuse-compiler POSTFUSE_LINKS_ARCHIVES)
 configure_file(lit.site.cfg.py.in lit.site.cfg.py @ONLY)
 add_test(NAME lit COMMAND ${POSTFUSE_LIT} -sv ${CMAKE_CURRENT_BINARY_DIR})

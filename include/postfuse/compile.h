@@ -1,5 +1,5 @@
 // The half of the C API that compiles. It lives in libpostfuse-compiler, which
-// needs MLIR; all that follows is in postfuse/postfuse.h, whose rules hold
+// holds MLIR; all that follows is in postfuse/postfuse.h, whose rules hold
 // here.
 //
 //   PostfuseModule *module;

@@ -1,6 +1,7 @@
 // The C API of the compiler.
 
 #include "Compiler/Compiler.h"
+#include "Compiler/InputDialects.h"
 #include "Core/FileMapping.h"
 #include "Runtime/Guard.h"
 #include "postfuse/compile.h"
@@ -31,7 +32,7 @@ private:
   std::list<Compiler> take() {
     std::scoped_lock lock(mutex);
     if (idle.empty())
-      idle.emplace_back();
+      idle.emplace_back(registerInputDialects);
     std::list<Compiler> taken;
     taken.splice(taken.begin(), idle, idle.begin());
     return taken;

@@ -1,8 +1,10 @@
 postfuse_library(PostfuseCompiler USES_MLIR
+  AllDialects.cpp
   Compiler.cpp
   Depth.cpp
   Diagnostics.cpp
   Export.cpp
+  InputDialects.cpp
   Limits.cpp
   Literals.cpp
   Pipelines.cpp
@@ -24,3 +26,4 @@ target_link_options(postfuse-compiler PRIVATE
   LINKER:--version-script=${exports} LINKER:--no-undefined LINKER:-z,nodelete)
 set_target_properties(postfuse-compiler PROPERTIES
   VERSION ${PROJECT_VERSION} SOVERSION 0 LINK_DEPENDS ${exports})
+postfuse_link_mlir_privately(postfuse-compiler)

@@ -78,7 +78,7 @@ static constexpr size_t sourcesPerContext = 256;
 std::shared_ptr<MLIRContext> Compiler::contextFor(const Source &source) {
   if (!context) {
     DialectRegistry registry;
-    registerDialects(registry);
+    registration(registry);
     context = std::make_shared<MLIRContext>(registry,
                                             MLIRContext::Threading::DISABLED);
     // Exporters leave attributes and ops of their own in a file.

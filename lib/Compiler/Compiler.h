@@ -4,6 +4,7 @@
 #include "Compiler/Options.h"
 #include "Compiler/Resources.h"
 #include "Core/Module.h"
+#include "postfuse/Registration.h"
 
 #include "mlir/Dialect/Func/IR/FuncOps.h"
 #include "mlir/IR/BuiltinOps.h"
@@ -47,6 +48,12 @@ struct ImportedFunction {
 /// than compiling a layer. One thread at a time may use it and what it imports.
 class Compiler {
 public:
+  /// Adds the dialects that a source may use.
+  using Registration = void (*)(mlir::DialectRegistry &);
+
+  Compiler() : Compiler(registerDialects) {}
+  explicit Compiler(Registration registration) : registration(registration) {}
+
   /// Reads `source` and imports one function, with what that calls. Without an
   /// `entry` it is `main`, or else the only public function.
   ImportedFunction import(const Source &source, std::string_view entry = {},
@@ -65,6 +72,7 @@ public:
 private:
   std::shared_ptr<mlir::MLIRContext> contextFor(const Source &source);
 
+  Registration registration;
   std::shared_ptr<mlir::MLIRContext> context;
   /// The bytes of source that count against `context`.
   size_t bytesRead = 0;

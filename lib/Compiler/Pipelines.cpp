@@ -1,26 +1,14 @@
 #include "Compiler/Pipelines.h"
 
 #include "Canonicalize/Passes.h"
-#include "Canonicalize/RangeInterface.h"
 #include "Fuse/Passes.h"
-#include "Graph/Ops.h"
-#include "Kernel/Build.h"
 #include "Merge/Passes.h"
 
-#include "mlir/InitAllDialects.h"
-#include "mlir/InitAllExtensions.h"
+#include "mlir/Dialect/Func/IR/FuncOps.h"
 
 using namespace mlir;
 
 namespace postfuse {
-
-void registerDialects(DialectRegistry &registry) {
-  registerAllDialects(registry);
-  registerAllExtensions(registry);
-  registry.insert<graph::GraphDialect>();
-  registerRangeInterface(registry);
-  kernel::insertDependentDialects(registry);
-}
 
 void buildFusionPipeline(OpPassManager &modulePm,
                          const CompileOptions &options) {

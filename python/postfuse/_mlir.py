@@ -10,7 +10,7 @@ from postfuse._errors import Error
 from postfuse._model import Array
 from postfuse._options import Options
 
-# MLIR's code keeps some 90 MiB resident, which packed weights would come on top of.
+# MLIR's code keeps some 10 MiB resident, which packed weights would come on top of.
 # Below this many bytes of them, a quick next compilation is worth more.
 _TRIM_ABOVE_BYTES = 8 * 2**20
 
@@ -31,10 +31,7 @@ def compile_mlir(
     try:
         from postfuse import _compiler
     except ImportError as error:
-        raise Error(
-            "compiling needs the libraries of MLIR 22 (on Debian: libmlir-22), "
-            f"though loading a module does not: {error}"
-        ) from error
+        raise Error(f"cannot load the compiler: {error}") from error
 
     described = [_describe_resource(*item) for item in (resources or {}).items()]
     module = _compiler.compile(

@@ -68,6 +68,29 @@ TEST(Compile, ReturnsErrorsAndPrintsNothing) {
             "");
 }
 
+TEST(Compile, NamesAnOpOfADialectThatItLacks) {
+  auto compileWith = [](const std::string &op) {
+    compile("func.func @main() -> i32 { %0 = " + op + " return %0 : i32 }");
+  };
+  EXPECT_TRUE(fails("not found for custom op 'llvm.mlir.undef'",
+                    [&] { compileWith("llvm.mlir.undef : i32"); }));
+  EXPECT_TRUE(fails("llvm.mlir.undef", [&] {
+    compileWith(R"("llvm.mlir.undef"() : () -> i32)");
+  }));
+}
+
+TEST(Compile, ReadsAHarnessBesideTheEntry) {
+  std::string source = std::string(sum) + R"(
+    func.func @print(%values: memref<4xf32>) {
+      affine.for %i = 0 to 4 {
+        %0 = memref.load %values[%i] : memref<4xf32>
+        vector.print %0 : f32
+      }
+      return
+    })";
+  EXPECT_EQ(compile(source).kernelCount(), 1u);
+}
+
 TEST(Compile, RefusesNestingThatWouldOverflowTheStack) {
   std::string deep = "#deep = " + std::string(1'000'000, '[');
   EXPECT_TRUE(fails("at most 512 levels", [&] { compile(deep); }));
