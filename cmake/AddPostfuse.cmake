@@ -38,7 +38,7 @@ function(postfuse_configure_mlir target)
   target_compile_options(${target} PRIVATE ${POSTFUSE_MLIR_OPTIONS})
   # The property is read from the program or shared library that is linked.
   set(private "$<BOOL:$<TARGET_PROPERTY:POSTFUSE_LINKS_ARCHIVES>>")
-  target_link_libraries(${target} PUBLIC
+  target_link_libraries(${target} PRIVATE
     "$<IF:${private},postfuse-mlir-archives,postfuse-mlir-libraries>")
   add_dependencies(${target} postfuse-generated)
   if(NOT target STREQUAL postfuse-precompiled)

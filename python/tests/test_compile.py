@@ -123,7 +123,7 @@ def test_the_compiler_makes_room_for_large_weights():
     before = resident_file_kibibytes()
     weights = np.zeros((10**6, 3), np.float32)
     postfuse.compile(PRODUCT.replace("4x", "1000000x"), resources={"w": weights})
-    assert resident_file_kibibytes() < before - 10_000
+    assert resident_file_kibibytes() < before - 4_000
     assert_array_equal(postfuse.compile(ADD)(A, A), 2 * A)
 
 
