@@ -167,8 +167,10 @@ Value findContinued(OpResult result) {
 
 std::string formatLocation(Location location) {
   auto position = location->findInstanceOf<FileLineColLoc>();
-  if (!position)
-    return {};
+  if (!position) {
+    auto named = location->findInstanceOf<NameLoc>();
+    return named ? named.getName().str() : std::string();
+  }
   return position.getFilename().str() + ':' +
          std::to_string(position.getLine()) + ':' +
          std::to_string(position.getColumn());

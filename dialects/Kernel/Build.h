@@ -56,7 +56,7 @@ void setArgumentGeometry(mlir::func::FuncOp function, unsigned argument,
 /// The geometry of a scalar, a static tensor, an argument or a kernel's result.
 Geometry geometryOf(mlir::Value value);
 
-/// Such as `model.mlir:3:8`; empty if `location` names no file.
+/// Such as `model.mlir:3:8`. Without a file, the name in `location`, if any.
 std::string formatLocation(mlir::Location location);
 
 } // namespace postfuse::kernel
