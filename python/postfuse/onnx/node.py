@@ -69,6 +69,7 @@ class Node:
     ):
         self.op_type = proto.op_type
         self.opset = opset
+        self.input_count = len(inputs)
         self.output_count = len(proto.output)
         self.scope = scope
         self.graph = scope.graph
@@ -100,7 +101,7 @@ class Node:
         return self.input(index, "signed", "unsigned")
 
     def inputs(self, first: int = 0) -> list[Tensor]:
-        return [self.input(index) for index in range(first, len(self._inputs))]
+        return [self.input(index) for index in range(first, self.input_count)]
 
     def has_input(self, index: int) -> bool:
         return self.optional(index) is not None

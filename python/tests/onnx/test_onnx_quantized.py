@@ -5,6 +5,7 @@ import numpy as np
 import pytest
 from onnx_models import check, integers, make, normal, runtime
 
+import postfuse
 from postfuse.onnx import translate
 
 
@@ -220,3 +221,67 @@ def test_quantized_embedding(dtype, zeros):
         zeros=integers(0, high, 500, zeros, dtype=dtype),
     )
     check(model, {"ids": integers(0, 500, 2, 7)}, oracle=runtime)
+
+
+QLINEAR = {
+    "add": "QLinearAdd(x, s, z, row, t, z, t, z)",
+    "mul": "QLinearMul(x, s, z, row, t, z, t, z)",
+    "sigmoid": "QLinearSigmoid(x, s, z, fine, z)",
+    "leaky-relu": "QLinearLeakyRelu<alpha = 0.25>(x, s, z, t, z)",
+    "softmax": "QLinearSoftmax<axis = 1, opset = 13>(cube, s, z, fine, z)",
+    "old-softmax": "QLinearSoftmax<axis = 1, opset = 11>(cube, s, z, fine, z)",
+    "pool": "QLinearGlobalAveragePool(cube, s, z, t, z)",
+    "pool-nwc": "QLinearGlobalAveragePool<channels_last = 1>(cube, s, z, t, z)",
+    "where": "QLinearWhere(is_set, x, s, z, row, t, z, t, z)",
+    "concat": "QLinearConcat<axis = -1>(t, z, x, s, z, x, t, z)",
+    "gemm": "QGemm<alpha = 0.5>(x, s, z, w, scales, zeros, bias, t, z)",
+    "gemm-transposed": 'QGemm<transB = 1>(x, s, z, w, scales, zeros, "", t, z)',
+}
+
+
+@pytest.mark.parametrize("dtype", ["uint8", "int8"])
+@pytest.mark.parametrize("name", QLINEAR)
+def test_op_of_the_qoperator_format(name, dtype):
+    model = make(
+        f"({dtype}[n, 12] x) => ({dtype}[] y)",
+        f"cube = Reshape(x, to)\ny = com.microsoft.{QLINEAR[name]}",
+        to=[-1, 3, 4],
+        s=0.031,
+        t=0.07,
+        fine=1 / 256,
+        z=np.array(40, dtype),
+        row=integers(0, 99, 12, dtype=dtype),
+        is_set=normal(12) > 0,
+        w=integers(0, 60, 12, 12, dtype=dtype),
+        scales=0.002 + abs(normal(12, scale=0.002)),
+        zeros=integers(25, 35, 12, dtype=dtype),
+        bias=integers(-999, 999, 12, dtype=np.int32),
+    )
+    x = integers(0, 128, 9, 12, dtype=dtype)
+    (expected,) = runtime(model, {"x": x})
+    # ONNX Runtime orders the steps in its own ways, so a tie may fall otherwise.
+    errors = abs(postfuse.compile(model)(x).astype(int) - expected)
+    assert errors.max() <= 1
+    assert errors.mean() < 0.05
+
+
+def test_static_quantization_gives_integer_products():
+    model = make(
+        "(float[n, 48] x) => (float[n, 20] y)",
+        """
+        q = QuantizeLinear(x, scale, zero)
+        a = DequantizeLinear(q, scale, zero)
+        b = DequantizeLinear<axis = 0>(w, w_scale)
+        [dense] y = Gemm<transB = 1>(a, b)
+        """,
+        scale=0.03,
+        zero=np.uint8(120),
+        w=integers(-128, 128, 20, 48, dtype=np.int8),
+        w_scale=normal(20, scale=0.01),
+    )
+    remarks = check(model, {"x": normal(5, 48)}, tolerance=1e-4).remarks
+    folds = [x for x in remarks if x.made and x.name == "fold-into-product"]
+    assert [(x.location, x.reason.split(",")[0]) for x in folds] == [
+        ("dense", "the product reads the weights as s8"),
+        ("dense", "the product reads the source as u8"),
+    ]

@@ -29,19 +29,22 @@ def _matmul(node: Node) -> Tensor:
     return matmul(left, left.like(node.input(1)), left.element)
 
 
-@translates("Gemm")
-def _gemm(node: Node) -> Tensor:
-    left = node.input(0, "float", "signed", "unsigned")
+def gemm_axes(node: Node, left: Tensor) -> str:
+    """The axes of the product that `transA` and `transB` ask for."""
     rows = row_letters(left)
     source = f"{rows[:-1]}k{rows[-1:]}" if node.flag("transA") else f"{rows}k"
     weights = "nk" if node.flag("transB") else "kn"
+    return f"{source},{weights}->{rows}n"
+
+
+@translates("Gemm")
+def _gemm(node: Node) -> Tensor:
+    left = node.input(0, "float", "signed", "unsigned")
     alpha, beta = node.number("alpha", 1), node.number("beta", 1)
     if left.element.is_integer and not (alpha.is_integer() and beta.is_integer()):
         raise UnsupportedError("integers and a fractional alpha or beta")
     element = F32 if left.element.is_float else left.element
-    y = left.inner_product(
-        left.like(node.input(1)), f"{source},{weights}->{rows}n", element
-    )
+    y = left.inner_product(left.like(node.input(1)), gemm_axes(node, left), element)
     if alpha != 1:
         y *= alpha
     if node.has_input(2) and beta != 0:

@@ -20,7 +20,7 @@ from ..node import MICROSOFT, Node, Results, normalise_axis, translates
 from .products import convolve
 
 
-def _quantize(
+def quantize(
     scaled: Tensor, zero_point: Tensor | None, element: Element, saturate: bool = True
 ) -> Tensor:
     """ONNX adds the zero point after rounding, and `reorder` would add it before."""
@@ -32,7 +32,7 @@ def _quantize(
     return scaled.reorder(element, saturate=saturate and element.is_float)
 
 
-def _zero_point(node: Node, index: int) -> Tensor | None:
+def zero_point_of(node: Node, index: int) -> Tensor | None:
     """None if it is absent or zero."""
     zero_point = node.optional(index)
     return None if zero_point is None or zero_point.is_all(0) else zero_point
@@ -66,7 +66,7 @@ def _align(node: Node, parameter: Tensor, x: Tensor, keeps_groups: bool) -> Tens
 @translates("QuantizeLinear")
 @translates("QuantizeLinear", domain=MICROSOFT)
 def _quantize_linear(node: Node) -> Tensor:
-    x, scale, zero_point = node.input(), node.input(1), _zero_point(node, 2)
+    x, scale, zero_point = node.input(), node.input(1), zero_point_of(node, 2)
     default = node.input(2).element if node.has_input(2) else U8
     element = node.element("output_dtype", default)
     precision = node.element(
@@ -75,13 +75,13 @@ def _quantize_linear(node: Node) -> Tensor:
     scaled = x.cast(precision) / _align(node, scale, x, False).cast(precision)
     if zero_point is not None:
         zero_point = _align(node, zero_point, x, False)
-    return _quantize(scaled, zero_point, element, node.flag("saturate", True))
+    return quantize(scaled, zero_point, element, node.flag("saturate", True))
 
 
 @translates("DequantizeLinear")
 @translates("DequantizeLinear", domain=MICROSOFT)
 def _dequantize_linear(node: Node) -> Tensor:
-    x, scale, zero_point = node.input(), node.input(1, "float"), _zero_point(node, 2)
+    x, scale, zero_point = node.input(), node.input(1, "float"), zero_point_of(node, 2)
     element = node.element("output_dtype", scale.element)
     scale = _align(node, scale, x, True)
     if zero_point is not None:
@@ -97,7 +97,7 @@ def quantize_dynamically(x: Tensor) -> tuple[Tensor, Tensor, Tensor]:
     high = x.reduce("max", range(x.rank)).reshape([]).maximum(0)
     scale = high.equals(low).select(x.like(1), (high - low) / 255)
     zero_point = (x.like(0) - low / scale).reorder(U8)
-    return _quantize(x / scale, zero_point, U8), scale, zero_point
+    return quantize(x / scale, zero_point, U8), scale, zero_point
 
 
 @translates("DynamicQuantizeLinear")
@@ -112,7 +112,7 @@ def _per_row(parameter: Tensor, left: Tensor) -> Tensor:
     return parameter
 
 
-def _per_column(parameter: Tensor) -> Tensor:
+def per_column(parameter: Tensor) -> Tensor:
     return parameter.reshape([]) if is_single(parameter) else parameter
 
 
@@ -125,42 +125,44 @@ def multiply_quantized(
         right,
         I32 if left.element.is_integer and right.element.is_integer else F32,
         source_zero_point=None if left_zero is None else _per_row(left_zero, left),
-        weights_zero_point=None if right_zero is None else _per_column(right_zero),
+        weights_zero_point=None if right_zero is None else per_column(right_zero),
     )
 
 
 @translates("MatMulInteger")
 def _matmul_integer(node: Node) -> Tensor:
-    zero_points = _zero_point(node, 2), _zero_point(node, 3)
+    zero_points = zero_point_of(node, 2), zero_point_of(node, 3)
     return multiply_quantized(node.indices(0), node.indices(1), *zero_points)
 
 
 def _requantize(node: Node, sums: Tensor, operand_scales: Tensor) -> Tensor:
     """The end of a QLinear op, whose inputs 6 and 7 describe its result."""
     factor = operand_scales / _per_row(node.input(6).cast(F32), sums)
-    zero_point = _zero_point(node, 7)
+    zero_point = zero_point_of(node, 7)
     if zero_point is not None:
         zero_point = _per_row(zero_point, sums)
-    return _quantize(sums.cast(F32) * factor, zero_point, node.input(7).element)
+    return quantize(sums.cast(F32) * factor, zero_point, node.input(7).element)
 
 
 @translates("QLinearMatMul")
 def _qlinear_matmul(node: Node) -> Tensor:
     left, right = node.input(0), node.input(3)
-    sums = multiply_quantized(left, right, _zero_point(node, 2), _zero_point(node, 5))
+    sums = multiply_quantized(
+        left, right, zero_point_of(node, 2), zero_point_of(node, 5)
+    )
     left_scale = _per_row(node.input(1).cast(F32), left)
-    return _requantize(node, sums, left_scale * _per_column(node.input(4).cast(F32)))
+    return _requantize(node, sums, left_scale * per_column(node.input(4).cast(F32)))
 
 
 def _convolve_quantized(node: Node, weights: int, weights_zero_point: int) -> Tensor:
-    zero_point = _zero_point(node, 2)
+    zero_point = zero_point_of(node, 2)
     return convolve(
         node,
         node.indices(0),
         node.indices(weights),
         I32,
         None if zero_point is None else zero_point.reshape([]),
-        _zero_point(node, weights_zero_point),
+        zero_point_of(node, weights_zero_point),
     )
 
 
@@ -181,8 +183,10 @@ def _qlinear_conv(node: Node) -> Tensor:
 @translates("MatMulIntegerToFloat", domain=MICROSOFT)
 def _matmul_integer_to_float(node: Node) -> Tensor:
     left, right, scale = node.indices(0), node.indices(1), node.input(2, "float")
-    sums = multiply_quantized(left, right, _zero_point(node, 4), _zero_point(node, 5))
-    scales = _per_row(scale.cast(F32), left) * _per_column(node.input(3).cast(F32))
+    sums = multiply_quantized(
+        left, right, zero_point_of(node, 4), zero_point_of(node, 5)
+    )
+    scales = _per_row(scale.cast(F32), left) * per_column(node.input(3).cast(F32))
     y = (sums.cast(F32) * scales).cast(scale.element)
     return y + node.input(6) if node.has_input(6) else y
 
@@ -190,8 +194,8 @@ def _matmul_integer_to_float(node: Node) -> Tensor:
 @translates("DynamicQuantizeMatMul", domain=MICROSOFT)
 def _dynamic_quantize_matmul(node: Node) -> Tensor:
     left, scale, zero_point = quantize_dynamically(node.input(0, "float"))
-    sums = multiply_quantized(left, node.indices(1), zero_point, _zero_point(node, 3))
-    y = sums.cast(F32) * (scale * _per_column(node.input(2)))
+    sums = multiply_quantized(left, node.indices(1), zero_point, zero_point_of(node, 3))
+    y = sums.cast(F32) * (scale * per_column(node.input(2)))
     return y + node.input(4) if node.has_input(4) else y
 
 
