@@ -229,10 +229,17 @@ Lanes emitGather(VectorBlock &block, ElementType type, const Locate &locate,
   // The instruction clears its mask, so each has one of its own.
   const Vector mask =
       block.compute({}, X86_STEP(vpcmpeqd(r.result, r.result, r.result)));
-  return {carrierOf(type),
-          block.update(
-              {zero, bytes.low, mask},
-              X86_STEP(vpgatherdd(r.result, as.ptr[locate(as) + r.b], r.c)))};
+  const auto gather = [=](Assembler &as, const Registers &r) {
+    // QEMU 7 takes ymm4 for no index, as if it were rsp, so the two trade
+    // places.
+    if (r.b.getIdx() != Xbyak::Operand::RSP)
+      return as.vpgatherdd(r.result, as.ptr[locate(as) + r.b], r.c);
+    as.vmovaps(r.c, r.b);
+    as.vpcmpeqd(r.b, r.b, r.b);
+    as.vpgatherdd(r.result, as.ptr[locate(as) + r.c], r.b);
+    as.vmovaps(r.b, r.c);
+  };
+  return {carrierOf(type), block.update({zero, bytes.low, mask}, gather)};
 }
 
 void emitStore(VectorBlock &block, ElementType type, const Locate &locate,
