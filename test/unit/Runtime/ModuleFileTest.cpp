@@ -81,7 +81,7 @@ TEST(ModuleFile, SaysWhy) {
   EXPECT_TRUE(contains(refusalOf(""), "it is empty"));
   EXPECT_TRUE(contains(refusalOf("func.func"), "not a postfuse module"));
   EXPECT_TRUE(contains(refusalOf(file + "\n"), "too long"));
-  EXPECT_TRUE(contains(withByte(8, 2), "it has format version 2"));
+  EXPECT_TRUE(contains(withByte(8, 99), "it has format version 99"));
   EXPECT_TRUE(contains(withByte(67, 1), "checksum of its metadata"));
   EXPECT_TRUE(
       contains(withByte(file.size() - 1, 1), "checksum of its constants"));
