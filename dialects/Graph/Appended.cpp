@@ -6,17 +6,15 @@ using namespace mlir;
 
 namespace postfuse::graph {
 
-/// A compensation is an `i32` or an `f32`.
-static constexpr int64_t compensationBytes = 4;
-
 Appended Appended::of(QuantizeWeightsOp op) {
   return {Layout::parse(*op.getAppended(), op.getInput().getType().getRank()),
           op.getAxes(), op.getRnn() + op.getS8s8() + op.getZeroPoint()};
 }
 
-AffineExpr Appended::countBytes(RankedTensorType weights) const {
+Appended::Places Appended::locate(RankedTensorType weights) const {
   Builder builder(weights.getContext());
-  AffineExpr elements = builder.getAffineConstantExpr(1);
+  Places places;
+  places.weightsEnd = builder.getAffineConstantExpr(1);
   AffineExpr sums = builder.getAffineConstantExpr(compensations);
   for (auto [axis, known] : llvm::enumerate(weights.getShape())) {
     AffineExpr extent = ShapedType::isStatic(known)
@@ -24,15 +22,20 @@ AffineExpr Appended::countBytes(RankedTensorType weights) const {
                             : builder.getAffineSymbolExpr(axis);
     int64_t block = layout.blockExtent(axis);
     AffineExpr padded = extent.ceilDiv(block) * block;
-    elements = elements * padded;
-    if (!llvm::is_contained(axes, static_cast<int64_t>(axis)))
-      sums = sums * padded;
+    places.weightsEnd = places.weightsEnd * padded;
+    if (llvm::is_contained(axes, static_cast<int64_t>(axis)))
+      continue;
+    places.compensationShape.push_back(padded);
+    sums = sums * padded;
   }
-  return (elements.ceilDiv(compensationBytes) + sums) * compensationBytes;
+  places.compensationBegin =
+      places.weightsEnd.ceilDiv(compensationBytes) * compensationBytes;
+  places.end = places.compensationBegin + sums * compensationBytes;
+  return places;
 }
 
 RankedTensorType Appended::typeFor(RankedTensorType weights) const {
-  auto bytes = dyn_cast<AffineConstantExpr>(countBytes(weights));
+  auto bytes = dyn_cast<AffineConstantExpr>(locate(weights).end);
   return RankedTensorType::get({bytes && weights.hasStaticShape()
                                     ? bytes.getValue()
                                     : ShapedType::kDynamic},

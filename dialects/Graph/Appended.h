@@ -12,6 +12,9 @@ namespace postfuse::graph {
 
 /// Weights in `layout`, and after them `compensations` sums over `axes`.
 struct Appended {
+  /// A compensation is an `i32` or an `f32`.
+  static constexpr int64_t compensationBytes = 4;
+
   Layout layout;
   llvm::ArrayRef<int64_t> axes;
   int64_t compensations = 0;
@@ -19,10 +22,18 @@ struct Appended {
   /// What `op` appends. It has a valid tag for that.
   static Appended of(QuantizeWeightsOp op);
 
-  /// The bytes that they take. Symbol `i` is the extent of axis `i`, where
-  /// `weights` has a dynamic one.
-  mlir::AffineExpr countBytes(mlir::RankedTensorType weights) const;
-  /// The tensor of those bytes.
+  /// Where the parts lie, in bytes. Symbol `i` is the extent of axis `i` of the
+  /// weights, where that is dynamic.
+  struct Places {
+    /// The padded extents that each compensation spans.
+    llvm::SmallVector<mlir::AffineExpr> compensationShape;
+    mlir::AffineExpr weightsEnd;
+    mlir::AffineExpr compensationBegin;
+    mlir::AffineExpr end;
+  };
+
+  Places locate(mlir::RankedTensorType weights) const;
+  /// The tensor that holds all the parts.
   mlir::RankedTensorType typeFor(mlir::RankedTensorType weights) const;
 };
 

@@ -96,7 +96,7 @@ private:
     for (unsigned axis = 0; axis < weights.getRank(); ++axis)
       symbols.push_back(extentOf({op.getInput(), axis}));
     return affine::expandAffineExpr(builder, location,
-                                    Appended::of(op).countBytes(weights),
+                                    Appended::of(op).locate(weights).end,
                                     /*dimValues=*/{}, symbols);
   }
 

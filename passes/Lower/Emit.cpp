@@ -7,6 +7,7 @@
 #include "Core/ScalarOps.h"
 #include "Expand/Conversions.h"
 #include "Expand/Elementwise.h"
+#include "Graph/Appended.h"
 #include "Graph/Tensors.h"
 #include "Lower/GraphOps.h"
 #include "Lower/Indirection.h"
@@ -410,7 +411,6 @@ Position Emitter::keptAxesOf(const Position &position) const {
 
 void Emitter::storeAppended(unsigned output, QuantizeWeightsOp op,
                             Scalar weight, ArrayRef<Scalar> compensations) {
-  constexpr int64_t compensationBytes = byteSize(ElementType::S32, 1);
   AppendedWeights parts = shapes.describeAppended(op);
   const Position &loops = placement.loopPosition();
   store({output, ElementType::S8, shapes.shapeOf(op.getInput()), parts.layout},
@@ -428,7 +428,8 @@ void Emitter::storeAppended(unsigned output, QuantizeWeightsOp op,
     rows = keptAxesOf(placement.anchorPosition());
   rows.shape = parts.compensationShape;
 
-  Size begin = shapes.quotient(parts.compensationBegin, compensationBytes);
+  Size begin =
+      shapes.quotient(parts.compensationBegin, Appended::compensationBytes);
   for (Scalar compensation : compensations) {
     bool isFloat = compensation.type() == ScalarType::F32;
     store({output, isFloat ? ElementType::F32 : ElementType::S32, rows.shape,
@@ -510,7 +511,7 @@ static std::optional<Shape> findPaddedLoops(ShapeAnalysis &shapes,
     auto quantize = output.getDefiningOp<QuantizeWeightsOp>();
     const Node *home = placement.homeOf(output);
     if (quantize && quantize.getAppended())
-      layout = shapes.describeAppended(quantize).layout;
+      layout = Appended::of(quantize).layout;
     else if (tensorTypeOf(output).getEncoding() && home &&
              shapes.shapeOf(output) == shape && home->position.shape == shape &&
              isPartOf(home->position, placement.loopPosition(),

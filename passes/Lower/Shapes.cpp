@@ -1,6 +1,7 @@
 #include "Lower/Shapes.h"
 
 #include "Core/Error.h"
+#include "Graph/Appended.h"
 #include "Graph/Tensors.h"
 #include "Lower/GraphOps.h"
 
@@ -51,22 +52,15 @@ Shape ShapeAnalysis::padded(const Shape &shape, const Layout &layout) {
 }
 
 AppendedWeights ShapeAnalysis::describeAppended(QuantizeWeightsOp op) {
-  constexpr int64_t compensationBytes = 4;
+  Appended appended = Appended::of(op);
+  Appended::Places places = appended.locate(op.getInput().getType());
   Shape shape = currentShape(op.getInput());
-  AppendedWeights parts;
-  parts.layout = Layout::parse(op.getAppended()->str(), shape.size());
-  shape = padded(shape, parts.layout);
-  for (auto [axis, extent] : llvm::enumerate(shape))
-    if (!llvm::is_contained(op.getAxes(), static_cast<int64_t>(axis)))
-      parts.compensationShape.push_back(extent);
-
-  int64_t compensations = op.getRnn() + op.getS8s8() + op.getZeroPoint();
-  parts.weightsEnd = product(shape);
-  parts.compensationBegin =
-      ceilQuotient(parts.weightsEnd, compensationBytes) * compensationBytes;
-  parts.end = parts.compensationBegin + product(parts.compensationShape) *
-                                            compensations * compensationBytes;
-  return parts;
+  auto toSize = [&](AffineExpr place) { return evaluate(place, 0, shape); };
+  Shape compensationShape;
+  for (AffineExpr extent : places.compensationShape)
+    compensationShape.push_back(toSize(extent));
+  return {appended.layout, compensationShape, toSize(places.weightsEnd),
+          toSize(places.compensationBegin), toSize(places.end)};
 }
 
 Shape ShapeAnalysis::boundariesOf(ConcatOp op) {

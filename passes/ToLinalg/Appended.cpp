@@ -1,56 +1,40 @@
 #include "ToLinalg/Appended.h"
 
 #include "Core/ScalarOps.h"
+#include "Graph/Appended.h"
 #include "Lower/Sums.h"
 #include "ToLinalg/Layouts.h"
 #include "ToLinalg/Sums.h"
+
+#include "mlir/Dialect/Affine/Utils.h"
+#include "mlir/Dialect/Arith/Utils/Utils.h"
 
 using namespace mlir;
 
 namespace postfuse::structured {
 
+using graph::Appended;
 using graph::QuantizeWeightsOp;
 
-constexpr int64_t wordBytes = byteSize(ElementType::S32, 1);
+/// `shape` may know extents that the type of the input does not.
+static Appended::Places locate(QuantizeWeightsOp op,
+                               ArrayRef<OpFoldResult> shape) {
+  return Appended::of(op).locate(
+      typeOf(shape, op.getInput().getType().getElementType()));
+}
 
-namespace {
-
-struct Parts {
-  Parts(Builder &builder, QuantizeWeightsOp op, ArrayRef<OpFoldResult> shape)
-      : layout(Layout::parse(op.getAppended()->str(), shape.size())),
-        weights(physicalShape(builder, layout, shape)),
-        weightsEnd(multiply(builder, weights)),
-        alignedEnd(roundUp(builder, weightsEnd, wordBytes)) {
-    for (auto [axis, extent] : llvm::enumerate(shape))
-      if (!llvm::is_contained(op.getAxes(), static_cast<int64_t>(axis)))
-        compensation.push_back(
-            roundUp(builder, extent, layout.blockExtent(axis)));
-    compensation.push_back(builder.getIndexAttr(wordBytes));
-  }
-
-  static OpFoldResult roundUp(Builder &builder, OpFoldResult extent,
-                              int64_t unit) {
-    return multiply(
-        builder, {divideUp(builder, extent, unit), builder.getIndexAttr(unit)});
-  }
-
-  Layout layout;
-  /// The physical shape.
-  Extents weights;
-  OpFoldResult weightsEnd;
-  OpFoldResult alignedEnd;
-  /// The padded shape, with an axis for the bytes of each element.
-  Extents compensation;
-};
-
-} // namespace
+static OpFoldResult evaluate(Builder &builder, AffineExpr place,
+                             ArrayRef<OpFoldResult> shape) {
+  if (auto number = dyn_cast<AffineConstantExpr>(place))
+    return builder.getIndexAttr(number.getValue());
+  return affine::expandAffineExpr(
+      builder, builder.getLoc(), place, /*dimValues=*/{},
+      getValueOrCreateConstantIndexOp(builder, builder.getLoc(), shape));
+}
 
 OpFoldResult countAppendedBytes(Builder &builder, QuantizeWeightsOp op,
                                 ArrayRef<OpFoldResult> shape) {
-  Parts parts(builder, op, shape);
-  parts.compensation.push_back(
-      builder.getIndexAttr(op.getRnn() + op.getS8s8() + op.getZeroPoint()));
-  return add(builder, parts.alignedEnd, multiply(builder, parts.compensation));
+  return evaluate(builder, locate(op, shape).end, shape);
 }
 
 /// One byte of each compensation.
@@ -74,7 +58,8 @@ static SmallVector<Term> splitCompensations(Nest &nest, QuantizeWeightsOp op,
 
 Value createAppended(Builder &builder, Storage &storage, QuantizeWeightsOp op) {
   Extents shape = storage.shapeOf(op.getInput());
-  Parts parts(builder, op, shape);
+  Appended appended = Appended::of(op);
+  Appended::Places places = locate(op, shape);
   SmallVector<Value> pieces;
   auto append = [&](ArrayRef<OpFoldResult> loops, Nest::Compute compute) {
     for (const Memory &bytes : Nest::create(builder, loops, {}, compute))
@@ -82,23 +67,29 @@ Value createAppended(Builder &builder, Storage &storage, QuantizeWeightsOp op) {
                                      multiply(builder, loops)));
   };
 
-  append(parts.weights, [&](Nest &nest) -> SmallVector<Term> {
+  Extents physical = physicalShape(builder, appended.layout, shape);
+  append(physical, [&](Nest &nest) -> SmallVector<Term> {
     Elements elements(nest, storage);
     Position position =
-        toLogical(nest.loops, parts.layout, shape, nest.loops.position());
+        toLogical(nest.loops, appended.layout, shape, nest.loops.position());
     Scalar weight = readQuantized(elements, op, position);
     return {{{select(position.inside, weight, 0), ElementType::S8}}};
   });
-  if (parts.alignedEnd != parts.weightsEnd)
-    append(add(builder, parts.alignedEnd,
-               multiply(builder, {parts.weightsEnd, builder.getIndexAttr(-1)})),
-           [](Nest &nest) -> SmallVector<Term> {
-             return {{{nest.body.program.i32(0), ElementType::S8}}};
-           });
-  if (op.getRnn() || op.getS8s8() || op.getZeroPoint())
-    append(parts.compensation, [&](Nest &nest) {
+  if (places.compensationBegin != places.weightsEnd)
+    append(
+        evaluate(builder, places.compensationBegin - places.weightsEnd, shape),
+        [](Nest &nest) -> SmallVector<Term> {
+          return {{{nest.body.program.i32(0), ElementType::S8}}};
+        });
+  if (appended.compensations > 0) {
+    Extents loops;
+    for (AffineExpr extent : places.compensationShape)
+      loops.push_back(evaluate(builder, extent, shape));
+    loops.push_back(builder.getIndexAttr(Appended::compensationBytes));
+    append(loops, [&](Nest &nest) {
       return splitCompensations(nest, op, storage.sums.at(op));
     });
+  }
   return createConcat(builder, pieces, /*axis=*/0);
 }
 
