@@ -1,12 +1,12 @@
 #include "Import/Extents.h"
 
+#include "Graph/Extents.h"
 #include "Graph/Ops.h"
 #include "Graph/Tensors.h"
 
 #include "mlir/Dialect/Arith/IR/Arith.h"
 #include "mlir/Dialect/Tensor/IR/Tensor.h"
 #include "mlir/Dialect/Utils/StaticValueUtils.h"
-#include "llvm/ADT/TypeSwitch.h"
 
 using namespace mlir;
 
@@ -14,62 +14,20 @@ namespace postfuse::importer {
 
 using graph::tensorTypeOf;
 
-/// A tensor and one of its axes.
-using Axis = std::pair<Value, int64_t>;
-
-/// The operand that states a dynamic extent of `tensor`, if there is one.
-static Value findStatedExtent(Value tensor, int64_t axis) {
-  Operation *op = tensor.getDefiningOp();
-  if (!op)
-    return {};
-  unsigned position = tensorTypeOf(tensor).getDynamicDimIndex(axis);
-  return TypeSwitch<Operation *, Value>(op)
-      .Case<graph::ReshapeOp, graph::BroadcastOp, graph::PadOp, graph::SliceOp,
-            graph::IotaOp>(
-          [&](auto resize) { return resize.getExtents()[position]; })
-      .Case([&](tensor::EmptyOp empty) { return empty->getOperand(position); })
-      .Default(Value());
-}
-
-/// The axis of an operand from which `tensor` has a dynamic extent.
-static std::optional<Axis> findInheritedAxis(Value tensor, int64_t axis) {
-  Operation *op = tensor.getDefiningOp();
+/// Where a dynamic extent comes from, if the op that makes its tensor says so.
+static graph::ExtentSource findSource(graph::Axis axis) {
+  Operation *op = axis.tensor.getDefiningOp();
+  if (auto empty = dyn_cast_if_present<tensor::EmptyOp>(op))
+    return empty.getDynamicSize(axis.index);
   if (auto insert = dyn_cast_if_present<tensor::InsertSliceOp>(op))
-    return Axis(insert.getDest(), axis);
-  if (auto concat = dyn_cast_if_present<graph::ConcatOp>(op);
-      concat && std::cmp_equal(concat.getAxis(), axis))
-    return std::nullopt;
+    return graph::Axis{insert.getDest(), axis.index};
   if (!op || !isa_and_present<graph::GraphDialect>(op->getDialect()) ||
-      isa<graph::ChainOp, graph::QuantizeWeightsOp>(op))
-    return std::nullopt;
-
-  SmallVector<Axis> candidates;
-  if (auto transpose = dyn_cast<graph::TransposeOp>(op)) {
-    candidates = {{transpose.getInput(), transpose.getPermutation()[axis]}};
-  } else if (auto product = dyn_cast<graph::InnerProductOp>(op)) {
-    graph::ProductAxes axes = product.getProductAxes();
-    char letter = axes.result[axis];
-    candidates = {{product.getSource(), axes.source.find(letter)},
-                  {product.getWeights(), axes.weights.find(letter)}};
-  } else if (auto gather = dyn_cast<graph::GatherOp>(op)) {
-    candidates = {{gather.getIndices(), axis}};
-    if (std::cmp_not_equal(gather.getAxis(), axis))
-      candidates.emplace_back(gather.getData(), axis);
-  } else {
-    int64_t fromEnd = tensorTypeOf(tensor).getRank() - axis;
-    for (Value operand : op->getOperands())
-      candidates.emplace_back(operand,
-                              tensorTypeOf(operand).getRank() - fromEnd);
-  }
-  for (auto [operand, position] : candidates)
-    if (position >= 0 && tensorTypeOf(operand).isDynamicDim(position))
-      return Axis(operand, position);
-  return std::nullopt;
+      isa<graph::ChainOp>(op))
+    return {};
+  return graph::findExtentSource(axis);
 }
 
 Extent Extents::measure(Value tensor, int64_t axis) {
-  if (Value stated = findStatedExtent(tensor, axis))
-    return getAsOpFoldResult(stated);
   // Here the value dominates everything that may ask for it later.
   OpBuilder::InsertionGuard guard(builder);
   builder.setInsertionPointAfterValue(tensor);
@@ -77,23 +35,27 @@ Extent Extents::measure(Value tensor, int64_t axis) {
 }
 
 Extent Extents::of(Value tensor, int64_t axis) {
-  if (!tensorTypeOf(tensor).isDynamicDim(axis))
-    return constant(tensorTypeOf(tensor).getDimSize(axis));
-
-  SmallVector<Axis> path = {{tensor, axis}};
-  while (!known.contains(path.back())) {
-    auto [current, position] = path.back();
-    std::optional<Axis> inherited = findStatedExtent(current, position)
-                                        ? std::nullopt
-                                        : findInheritedAxis(current, position);
-    if (inherited)
+  SmallVector<graph::Axis> path = {{tensor, static_cast<unsigned>(axis)}};
+  Extent extent;
+  while (!extent) {
+    graph::Axis current = path.back();
+    if (ShapedType::isStatic(current.staticExtent()))
+      extent = constant(current.staticExtent());
+    else if (Extent found = known.lookup({current.tensor, current.index}))
+      extent = found;
+    else if (graph::ExtentSource source = findSource(current);
+             auto *inherited = std::get_if<graph::Axis>(&source))
       path.push_back(*inherited);
+    else if (auto *stated = std::get_if<Value>(&source))
+      extent = getAsOpFoldResult(*stated);
+    else if (auto *number = std::get_if<int64_t>(&source))
+      extent = constant(*number);
     else
-      known[path.back()] = measure(current, position);
+      extent = measure(current.tensor, current.index);
   }
-  Extent extent = known[path.back()];
-  for (Axis step : path)
-    known[step] = extent;
+  for (graph::Axis step : path)
+    if (ShapedType::isDynamic(step.staticExtent()))
+      record(step.tensor, step.index, extent);
   return extent;
 }
 
