@@ -30,11 +30,35 @@ static ArrayRef<char> bytesOf(Attribute constant) {
     return dense.getRawData();
   auto resource = dyn_cast<DenseResourceElementsAttr>(constant);
   if (!resource)
-    fail("expected a dense or dense_resource constant, got another kind");
+    fail("expected a dense, sparse or dense_resource constant, got another "
+         "kind");
   if (!resource.getRawHandle().getBlob())
     fail("expected the data of the resource '",
          resource.getRawHandle().getKey().str(), "', got none");
   return resource.getData();
+}
+
+static Element toElement(Attribute scalar, ElementType type) {
+  APInt bits = isFloat(type)
+                   ? cast<FloatAttr>(scalar).getValue().bitcastToAPInt()
+                   : cast<IntegerAttr>(scalar).getValue();
+  return Element::wrap(type, bits.getZExtValue());
+}
+
+static Array readSparse(SparseElementsAttr sparse, ElementType type) {
+  Array array = zeros(type, sparse.getType().getShape());
+  auto values = sparse.getValues().getValues<Attribute>();
+  auto coordinates = sparse.getIndices().getValues<int64_t>();
+  size_t rank = array.shape.size();
+  // Of two values for one index, the first counts.
+  for (size_t entry = sparse.getValues().size(); entry-- > 0;) {
+    Index index(rank);
+    for (size_t axis = 0; axis < rank; ++axis)
+      index[axis] = coordinates[entry * rank + axis];
+    store(array, positionOf(index, array.shape),
+          toElement(values[entry], type));
+  }
+  return array;
 }
 
 static Array readConstant(arith::ConstantOp op) {
@@ -42,6 +66,8 @@ static Array readConstant(arith::ConstantOp op) {
   Shape shape = tensorTypeOf(op).getShape();
   if (elementCount(shape) == 0)
     return zeros(type, shape);
+  if (auto sparse = dyn_cast<SparseElementsAttr>(op.getValue()))
+    return readSparse(sparse, type);
 
   auto dense = dyn_cast<DenseElementsAttr>(op.getValue());
   if (dense && type == ElementType::Bool) {
@@ -60,13 +86,6 @@ static Array readConstant(arith::ConstantOp op) {
   return generate(type, shape, [&](const Index &index) {
     return alignedAt(stored, index, shape);
   });
-}
-
-static Element toElement(Attribute scalar, ElementType type) {
-  APInt bits = isFloat(type)
-                   ? cast<FloatAttr>(scalar).getValue().bitcastToAPInt()
-                   : cast<IntegerAttr>(scalar).getValue();
-  return Element::wrap(type, bits.getZExtValue());
 }
 
 /// The scalar of `type` that an array of rank 0 holds. An index comes as s64.
