@@ -8,10 +8,6 @@
 namespace postfuse::onednn {
 namespace {
 
-constexpr auto binaryNames =
-    std::to_array<std::string_view>({"add", "sub", "mul", "div", "max", "min",
-                                     "ge", "gt", "le", "lt", "eq", "ne"});
-
 /// They choose among implementations, or allow less precision than ours.
 constexpr auto ignoredAttributes = std::to_array<std::string_view>(
     {"scratchpad", "scratchpad_mode", "fpmath", "fpmath_mode", "acc",
@@ -168,7 +164,7 @@ PostOp parseOperation(std::string_view name, float alpha, float beta) {
 
   if (name == "select")
     return {PostOp::Kind::Select, "select"};
-  if (std::ranges::count(binaryNames, name) > 0)
+  if (isBinaryAlgorithm(name))
     return {PostOp::Kind::Binary, std::string(name)};
 
   auto eltwise = [](std::string_view algorithm, float alpha, float beta) {

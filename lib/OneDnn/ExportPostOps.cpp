@@ -69,7 +69,8 @@ Value findInput(ChainOp chain) {
     for (Value result : op.getResults())
       longest[result] = {best.first + !onlyConverts, best.second};
   }
-  return longest.lookup(body->getTerminator()->getOperand(0)).second;
+  Value result = body->getTerminator()->getOperand(0);
+  return longest.lookup_or(result, std::pair(size_t{0}, result)).second;
 }
 
 /// The kind that gives the same with its operands swapped, if there is one.
@@ -92,6 +93,8 @@ public:
     if (chain.getNumResults() != 1)
       fail("oneDNN cannot express a chain with ", chain.getNumResults(),
            " results: a primitive has one destination");
+    for (IotaOp iota : chain.getBody()->getOps<IotaOp>())
+      refuse(iota, "no post-op knows an element's index");
     list.input = running = findInput(chain);
     while (!isa<YieldOp>(op = findUser())) {
       noteRunningType();
@@ -310,7 +313,7 @@ private:
   void exportOp(BinaryOp binary) {
     using enum BinaryKind;
     BinaryKind kind = binary.getKind();
-    if (llvm::is_contained({Rem, Pow, And, Or, Xor}, kind))
+    if (kind != Prelu && !isBinaryAlgorithm(stringifyEnum(kind)))
       refuse(op, "it has no such algorithm");
     if (kind == Div && !holdsFloats(running))
       refuse(op, "it cannot round a quotient toward zero");
@@ -350,11 +353,29 @@ private:
            operand);
   }
 
+  /// Why the destination cannot hold `previous` before the call, if it cannot.
+  std::optional<StringRef> findWhyNotDestination(Value previous) const {
+    Value result = chain->getResult(0);
+    if (bitWidth(elementTypeOf(previous)) != bitWidth(elementTypeOf(result)))
+      return "elements of another size";
+    if (shapeOf(previous) != shapeOf(result))
+      return "a tensor of another shape";
+    Layout read = layoutOf(tensorTypeOf(previous));
+    Layout written = layoutOf(tensorTypeOf(result));
+    if (read != written && !(read.isRowMajor() && written.isRowMajor()))
+      return "a tensor in another layout";
+    if (destinationHolds && destinationHolds != previous)
+      return "another tensor than the sum before it";
+    return std::nullopt;
+  }
+
   void appendSum(Value previous, float scale, int32_t zeroPoint) {
     auto [type, mask] = describeOperand(previous);
     ElementType destination = elementTypeOf(chain.getResult(0));
     ElementType element = elementTypeOf(previous);
-    if (bitWidth(element) == bitWidth(destination)) {
+    std::optional<StringRef> obstacle = findWhyNotDestination(previous);
+    if (!obstacle) {
+      destinationHolds = previous;
       std::string text = "sum:" + formatFloat(scale);
       if (zeroPoint != 0 || element != destination)
         text += ':' + std::to_string(zeroPoint);
@@ -362,8 +383,8 @@ private:
                     previous);
     }
     if (scale != 1 || zeroPoint != 0)
-      refuse(op, "a sum reads the destination, of type ", nameOf(destination),
-             ", and this one reads ", type);
+      refuse(op, "a sum reads the destination, and this one reads ",
+             obstacle->str());
     append("add:" + type + ':' + mask, previous);
   }
 
@@ -424,6 +445,8 @@ private:
   /// The op that is being exported, and the value that it continues.
   Operation *op = nullptr;
   Value running;
+  /// What the destination has to hold before the call, for a sum to read.
+  Value destinationHolds;
   /// Whether the running value is an integer that oneDNN has yet to round.
   bool owesRounding = false;
 };

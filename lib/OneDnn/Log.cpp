@@ -106,7 +106,20 @@ void setProductTensors(Problem &problem, const LoggedTensor &weights,
     problem.bias = {parseType(bias->type), bias->mask.value_or(columns)};
 }
 
-void readTensors(Problem &problem, std::string_view text) {
+/// The condition of a select is its third source, and has the third shape.
+void setCondition(Problem &problem, const LoggedTensor &logged,
+                  std::string_view shape) {
+  Tensor condition = {.shape = parseExtents(shape)};
+  setTensor(condition, logged);
+  Mask mask = 0;
+  for (size_t axis = 0; axis < condition.shape.size(); ++axis)
+    mask |= Mask{condition.shape[axis] != 1} << axis;
+  problem.operation.condition = {
+      .type = condition.type, .mask = mask, .tag = condition.tag};
+}
+
+void readTensors(Problem &problem, std::string_view text,
+                 const Fields &shapes) {
   std::vector<LoggedTensor> tensors;
   for (std::string_view word : splitWords(text))
     if (LoggedTensor tensor(word); !tensor.type.ends_with("undef"))
@@ -134,6 +147,8 @@ void readTensors(Problem &problem, std::string_view text) {
     setProductTensors(problem, get("wei"), find("bia"));
   if (problem.primitive == Primitive::Binary)
     setTensor(problem.second, get("src", 1));
+  if (problem.operation.kind == PostOp::Kind::Select && shapes.size() > 2)
+    setCondition(problem, get("src", 2), shapes.at(2));
   if (problem.primitive == Primitive::Reorder)
     problem.compensation = get("dst").compensation;
 }
@@ -189,10 +204,11 @@ Problem parseProblem(std::span<const std::string_view> fields) {
   problem.isBackward = fields[Propagation].starts_with("backward");
   if (problem.isBackward && problem.primitive != Primitive::Shuffle)
     fail("a backward pass of ", nameOf(problem.primitive));
-  problem.setShapes(Fields(fields[Descriptor], ' ').at(0));
-  readTensors(problem, fields[Tensors]);
-  readAttributes(problem, fields[Attributes]);
+  std::string_view shapes = Fields(fields[Descriptor], ' ').at(0);
+  problem.setShapes(shapes);
   readAuxiliary(problem, fields[Auxiliary]);
+  readTensors(problem, fields[Tensors], Fields(shapes, ':'));
+  readAttributes(problem, fields[Attributes]);
   return problem;
 }
 

@@ -33,6 +33,10 @@ constexpr auto eltwiseAlgorithms = std::to_array<std::string_view>(
      "mish",      "pow",         "relu",      "round",  "soft_relu", "sqrt",
      "square",    "swish",       "tanh"});
 
+constexpr auto binaryAlgorithms =
+    std::to_array<std::string_view>({"add", "sub", "mul", "div", "max", "min",
+                                     "ge", "gt", "le", "lt", "eq", "ne"});
+
 std::string spellTag(const Layout &layout) {
   std::string tag;
   for (unsigned axis : layout.order) {
@@ -132,7 +136,9 @@ void Tensor::setLayout(std::string_view tagText, std::string_view stridesText) {
   auto isKnown = [](std::string_view text) {
     return !text.empty() && text.find('*') == std::string_view::npos;
   };
-  if (isKnown(stridesText))
+  // Beside blocks, strides step from one block to the next.
+  bool hasBlocks = tagText.find_first_of("123456789") != std::string_view::npos;
+  if (isKnown(stridesText) && !hasBlocks)
     strides = parseExtents(stridesText);
   else if (isKnown(tagText) && tagText != "any")
     tag = spellTag(Layout::parse(printable(tagText), shape.size()));
@@ -189,6 +195,10 @@ ElementType parseType(std::string_view name) {
 
 bool isEltwiseAlgorithm(std::string_view name) {
   return std::ranges::count(eltwiseAlgorithms, name) > 0;
+}
+
+bool isBinaryAlgorithm(std::string_view name) {
+  return std::ranges::count(binaryAlgorithms, name) > 0;
 }
 
 std::string summarize(const Problem &problem) {

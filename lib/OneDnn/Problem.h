@@ -48,7 +48,8 @@ struct Tensor {
   std::optional<Parameter> zeroPoint;
 
   /// Takes strides such as `8x1` if they are all given, and otherwise a tag, an
-  /// alias or `any`. The shape is set. Throws Error.
+  /// alias or `any`. A tag with blocks is always taken, and is then dense. The
+  /// shape is set. Throws Error.
   void setLayout(std::string_view tagText, std::string_view stridesText = {});
 
   auto operator<=>(const Tensor &) const = default;
@@ -145,6 +146,8 @@ ElementType parseType(std::string_view name);
 
 /// Whether oneDNN has this eltwise algorithm. The graph dialect has them all.
 bool isEltwiseAlgorithm(std::string_view name);
+/// The same for a binary algorithm, other than `select`.
+bool isBinaryAlgorithm(std::string_view name);
 
 /// One line for people, such as `matmul u8:s8:f32 2x3:3x4 bias+relu`.
 std::string summarize(const Problem &problem);

@@ -3,6 +3,11 @@
 // RUN: not postfuse-translate --to-onednn %s --entry=wide 2>&1 | FileCheck %s --check-prefix=WIDE
 // RUN: not postfuse-translate --to-onednn %s --entry=wraps 2>&1 | FileCheck %s --check-prefix=WRAPS
 // RUN: not postfuse-translate --to-onednn %s --entry=twice 2>&1 | FileCheck %s --check-prefix=TWICE
+// RUN: not postfuse-translate --to-onednn %s --entry=angle 2>&1 | FileCheck %s --check-prefix=ANGLE
+// RUN: not postfuse-translate --to-onednn %s --entry=counts --no-fold 2>&1 | FileCheck %s --check-prefix=COUNTS
+// RUN: postfuse-translate --to-onednn %s --entry=nothing | FileCheck %s --check-prefix=NOTHING
+// RUN: postfuse-translate --to-onednn %s --entry=two_sums | FileCheck %s --check-prefix=TWO-SUMS
+// RUN: not postfuse-translate --to-onednn %s --entry=turned_sum 2>&1 | FileCheck %s --check-prefix=TURNED-SUM
 
 !f = tensor<4x8xf32>
 !i = tensor<4x8xi32>
@@ -41,4 +46,38 @@ func.func @twice(%x: !f) -> !f {
   %0 = postfuse.eltwise exp %x : !f
   %1 = postfuse.binary add %0, %x : !f, !f -> !f
   return %1 : !f
+}
+
+// ANGLE: cannot express binary atan2: it has no such algorithm
+func.func @angle(%x: !f, %y: !f) -> !f {
+  %0 = postfuse.binary atan2 %x, %y : !f, !f -> !f
+  return %0 : !f
+}
+
+// COUNTS: cannot express iota
+func.func @counts() -> !i {
+  %0 = postfuse.iota axis 1 : !i
+  return %0 : !i
+}
+
+// NOTHING: --attr-post-ops={{$}}
+func.func @nothing(%x: !f) -> !f {
+  %0 = postfuse.chain -> !f {
+    postfuse.yield %x : !f
+  }
+  return %0 : !f
+}
+
+// The destination holds only one of the two.
+// TWO-SUMS: --attr-post-ops=sum:0.5+add:f32:3{{$}}
+func.func @two_sums(%x: !f, %first: !f, %second: !f) -> !f {
+  %0 = postfuse.sum %x, %first scale 0.5 : !f, !f
+  %1 = postfuse.sum %0, %second : !f, !f
+  return %1 : !f
+}
+
+// TURNED-SUM: a sum reads the destination, and this one reads a tensor in another layout
+func.func @turned_sum(%x: !f, %old: tensor<4x8xf32, #postfuse.tag<"ba">>) -> !f {
+  %0 = postfuse.sum %x, %old scale 0.5 : !f, tensor<4x8xf32, #postfuse.tag<"ba">>
+  return %0 : !f
 }

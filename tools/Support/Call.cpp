@@ -35,12 +35,20 @@ Array Call::read(const Slot &slot) const {
                 slot.memory.data());
 }
 
-std::vector<Array> Call::readResults() const {
+std::vector<Array> Call::readAll(std::span<const Slot> some) const {
   std::vector<Array> arrays;
-  arrays.reserve(plan.results.size());
-  for (size_t result = 0; result < plan.results.size(); ++result)
-    arrays.push_back(read(resultSlot(result)));
+  arrays.reserve(some.size());
+  for (const Slot &slot : some)
+    arrays.push_back(read(slot));
   return arrays;
+}
+
+std::vector<Array> Call::readArguments() const {
+  return readAll(std::span(slots).first(plan.arguments.size()));
+}
+
+std::vector<Array> Call::readResults() const {
+  return readAll(std::span(slots).last(plan.results.size()));
 }
 
 bool Call::hasCleanPadding(size_t result) const {

@@ -24,6 +24,9 @@ public:
     return std::span(tensors).last(plan.results.size());
   }
 
+  /// The logical values of the arguments. They are those that were given,
+  /// unless strides put several elements in one place.
+  std::vector<Array> readArguments() const;
   /// The logical values of the results.
   std::vector<Array> readResults() const;
   /// Whether the padding of a result is all zero, if its layout is blocked.
@@ -40,6 +43,7 @@ private:
     return slots[plan.arguments.size() + result];
   }
   Array read(const Slot &slot) const;
+  std::vector<Array> readAll(std::span<const Slot> some) const;
 
   const Plan &plan;
   // Each has the arguments, and then the results.

@@ -94,7 +94,7 @@ void Trial::check() const {
     fail("the padding of the result is not zero");
   if (std::optional<std::string> mismatch = findMismatch(
           call.readResults().front(),
-          reference::interpret(imported.function, arguments).front(),
+          reference::interpret(imported.function, call.readArguments()).front(),
           findTolerances(imported.function, options).front()))
     fail(*mismatch);
 }
