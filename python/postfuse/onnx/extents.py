@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import math
 from collections import Counter
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Literal, TypeAlias
 
@@ -92,6 +92,8 @@ class Formula:
 
 Extent: TypeAlias = int | Formula
 Shape: TypeAlias = tuple[Extent, ...]
+#: Of symbols, by name.
+Sizes: TypeAlias = Mapping[str, int]
 
 
 def terms_of(extent: Extent) -> tuple[Term, ...]:
@@ -130,7 +132,7 @@ def symbols_of(*extents: Extent) -> set[str]:
     return names
 
 
-def evaluate(extent: Extent, sizes: Mapping[str, int]) -> int:
+def evaluate(extent: Extent, sizes: Sizes) -> int:
     """The value of `extent`, with a typical size for a symbol that has none."""
 
     def value(factor: Factor) -> int:
@@ -182,7 +184,7 @@ class Condition:
     relation: Literal["==", "!=", "<="]
     right: Extent
 
-    def holds(self, sizes: Mapping[str, int]) -> bool:
+    def holds(self, sizes: Sizes) -> bool:
         left, right = evaluate(self.left, sizes), evaluate(self.right, sizes)
         if self.relation == "<=":
             return left <= right
@@ -192,24 +194,70 @@ class Condition:
         return f"{self.left} {self.relation} {self.right}"
 
 
+def _resizings(needed: Condition, sizes: Sizes) -> Iterator[dict[str, int]]:
+    """`sizes` with one symbol changed, so that the equation `needed` may hold."""
+    slack = needed.left - needed.right
+    for name in sorted(symbols_of(slack)):
+        at_0, at_1 = (evaluate(slack, {**sizes, name: size}) for size in (0, 1))
+        # The root if the equation is linear, and multiples if it asks for one.
+        tries = [at_0 // (at_0 - at_1)] if at_0 != at_1 else []
+        tries += [_TYPICAL_EXTENT * abs(by) for _, by in terms_of(slack)]
+        yield from ({**sizes, name: size} for size in tries if size > 0)
+
+
+def _find_sizes(equations: Sequence[Condition]) -> Sizes | None:
+    """Sizes that meet `equations`, if changing one symbol for each finds any."""
+    sizes: Sizes | None = {}
+    for count, equation in enumerate(equations, 1):
+        if sizes is not None and not equation.holds(sizes):
+            fitting = (
+                changed
+                for changed in _resizings(equation, sizes)
+                if all(earlier.holds(changed) for earlier in equations[:count])
+            )
+            sizes = next(fitting, None)
+    return sizes
+
+
 class Assumptions:
     """Answers questions about extents, and records what each answer rests on.
 
-    What cannot be proved is answered for the `sizes` of the call at hand, or
-    for typical sizes if there is no call yet.
+    What cannot be proved is answered for `sizes`, which are those of the call at
+    hand, or else a guess.
     """
 
-    def __init__(self, sizes: Mapping[str, int] | None):
+    def __init__(self, sizes: Sizes, is_call: bool):
         self._sizes = sizes
+        self._is_call = is_call
         self.conditions: dict[Condition, None] = {}
+        #: The conditions without which the model has no meaning.
+        self._needs: dict[Condition, None] = {}
         #: Whether an answer could have been another for other sizes.
         self.has_guessed = False
+
+    def find_better_guess(self) -> Sizes | None:
+        """None if the answers so far suit the sizes that the model needs.
+
+        A mask of `total` keys and a cache of `past + length` cannot all be typical,
+        and what was answered as if they were may hold for no call.
+        """
+        if not self.has_guessed or self._hold_for(self._sizes):
+            return None
+        sizes = _find_sizes(list(self._needs))
+        if sizes is None or sizes == self._sizes:
+            raise NeedsCallError(
+                symbols_of(*(need.left - need.right for need in self._needs))
+            )
+        return None if self._hold_for(sizes) else sizes
+
+    def _hold_for(self, sizes: Sizes) -> bool:
+        return all(condition.holds(sizes) for condition in self.conditions)
 
     def _choose(self, condition: Condition, opposite: Condition) -> bool:
         self.has_guessed = True
         if opposite in self.conditions:
             return False
-        holds = condition in self.conditions or condition.holds(self._sizes or {})
+        holds = condition in self.conditions or condition.holds(self._sizes)
         self.conditions[condition if holds else opposite] = None
         return holds
 
@@ -241,10 +289,10 @@ class Assumptions:
         if isinstance(left - right, int):
             raise ModelError(f"expected {what} to agree, got {left} and {right}")
         condition = Condition(left, "==", right)
-        if self._sizes is not None and not condition.holds(self._sizes):
+        if self._is_call and not condition.holds(self._sizes):
             # With these fixed, the error has the numbers.
             raise NeedsCallError(symbols_of(left, right))
-        self.conditions[condition] = None
+        self.conditions[condition] = self._needs[condition] = None
         return right if isinstance(right, int) else left
 
     def broadcast(self, *shapes: Shape) -> Shape:
@@ -262,7 +310,7 @@ class Assumptions:
         return tuple(result)
 
     def _fix_repeated(self, left: Extent, right: Extent) -> None:
-        if self._sizes is None:
+        if not self._is_call:
             return
         ones = [side for side in (left, right) if evaluate(side, self._sizes) == 1]
         if len(ones) == 1:

@@ -9,7 +9,7 @@ from postfuse import Error, TensorInfo
 
 from .elements import F64, Array, Element, element_of
 from .errors import ModelError, NeedsCallError, UnsupportedError
-from .extents import Assumptions, Condition, Extent, Formula, Symbol, evaluate
+from .extents import Assumptions, Condition, Extent, Formula, Sizes, Symbol, evaluate
 from .folding import MAX_FOLDED_ELEMENTS
 from .graph import Argument, Graph, Tensor
 from .importer import Import
@@ -18,6 +18,8 @@ from .storage import ModelFile, Source
 
 #: What exporters write for an extent that has no name.
 _ANONYMOUS = ("", "?", "*", "None")
+#: Each guess at the sizes takes a translation, and a second is seldom wrong.
+_MAX_GUESSES = 3
 
 
 @dataclass(frozen=True)
@@ -25,7 +27,7 @@ class Call:
     """The inputs of one call, and the size that they give each symbol."""
 
     arrays: Mapping[str, Array]
-    sizes: Mapping[str, int]
+    sizes: Sizes
 
 
 @dataclass(frozen=True)
@@ -142,15 +144,28 @@ class Translator:
         return Call(arrays, sizes)
 
     def translate(self, call: Call | None = None) -> Translation:
+        """Without a call, this is for typical sizes, or raises `NeedsCallError`."""
+        return self._translate_ahead() if call is None else self._translate_for(call)
+
+    def _translate_ahead(self) -> Translation:
+        guess: Sizes = {}
+        for _ in range(_MAX_GUESSES):
+            assume = Assumptions(guess, is_call=False)
+            translation = self._attempt(assume, None, set(), set())
+            if (better := assume.find_better_guess()) is None:
+                return translation
+            guess = better
+        raise NeedsCallError(symbol.name for symbol in self._symbols.values())
+
+    def _translate_for(self, call: Call) -> Translation:
         """Fixes as few of the extents and inputs of `call` as it can."""
         symbols: set[str] = set()
         inputs: set[str] = set()
         while True:
             try:
-                return self._attempt(call, symbols, inputs)
+                assume = Assumptions(call.sizes, is_call=True)
+                return self._attempt(assume, call, symbols, inputs)
             except NeedsCallError as need:
-                if call is None:
-                    raise
                 assert not (need.symbols <= symbols and need.inputs <= inputs)
                 symbols |= need.symbols
                 inputs |= need.inputs
@@ -162,9 +177,13 @@ class Translator:
                 symbols |= {x.name for x in self._symbols.values() if x.input in inputs}
 
     def _attempt(
-        self, call: Call | None, symbols: set[str], inputs: set[str]
+        self,
+        assume: Assumptions,
+        call: Call | None,
+        symbols: set[str],
+        inputs: set[str],
     ) -> Translation:
-        graph = Graph(Assumptions(call.sizes if call else None))
+        graph = Graph(assume)
         arrays, sizes = (call.arrays, call.sizes) if call else ({}, {})
         fixed = {name: sizes[name] for name in sorted(symbols)}
         job = Import(self._file, graph)
@@ -192,7 +211,7 @@ class Translator:
         try:
             outputs = job.run(tensors)
         except ModelError as error:
-            if call is not None or not graph.assume.has_guessed:
+            if call is not None or not assume.has_guessed:
                 raise
             # Other sizes than the typical ones may suit the model.
             need = NeedsCallError(symbol.name for symbol in self._symbols.values())
@@ -210,7 +229,7 @@ class Translator:
         coverage = Coverage(
             conditions=(
                 *(Condition(Formula.of(by_name[x]), "==", n) for x, n in fixed.items()),
-                *graph.assume.conditions,
+                *assume.conditions,
             ),
             shapes={name: arrays[name].shape for name in unranked},
             values={name: arrays[name].tobytes() for name in inputs},
@@ -218,7 +237,7 @@ class Translator:
         )
         return Translation(text, printer.resources, coverage)
 
-    def _shape(self, name: str, fixed: Mapping[str, int]) -> tuple[Extent, ...]:
+    def _shape(self, name: str, fixed: Sizes) -> tuple[Extent, ...]:
         shape: list[Extent] = []
         for axis, extent in enumerate(self._shapes[name] or ()):
             if isinstance(extent, int):

@@ -235,7 +235,7 @@ def test_formulas_agree_with_integers():
     a, b = (Formula.of(Symbol(name, "x", 0)) for name in "ab")
     for sizes in itertools.product(range(1, 7), repeat=2):
         values = dict(zip("ab", sizes, strict=True))
-        assume = Assumptions(values)
+        assume = Assumptions(values, is_call=True)
         formulas = a, a + b, a * b + 3, (a + b) * (a + 2) * 4, 2 * b + 1, 4
         for left, right in itertools.product(formulas, repeat=2):
             x, y = evaluate(left, values), evaluate(right, values)
@@ -244,3 +244,75 @@ def test_formulas_agree_with_integers():
             assert assume.equal(left, right) == (x == y)
         assert all(condition.holds(values) for condition in assume.conditions)
     assert assume.divide((a + b) * a * 6, (a + b) * 2) == 3 * a
+
+
+@pytest.mark.parametrize(
+    ("body", "lengths"),
+    [
+        ("both = Concat<axis = 0>(past, x)", [(0, 5, 5), (20, 1, 21)]),
+        ("both = Concat<axis = 0>(past, x, past)", [(0, 5, 5), (20, 1, 41)]),
+        ("both = Concat<axis = 0>(x, three)", [(0, 5, 8), (1, 20, 23)]),
+    ],
+)
+def test_extents_that_must_agree_are_guessed_to(body, lengths):
+    """A decoder cuts its mask to the keys, as if it might be longer or shorter."""
+    model = make(
+        "(float[p] past, float[n] x, float[total] mask) => (float[total] y)",
+        f"""{body}
+        end = Shape(both)
+        cut = Slice(mask, zero, end)
+        masked = Mul(both, cut)
+        y = Add(masked, mask)""",
+        zero=[0],
+        three=normal(3),
+    )
+    names = "past", "x", "mask"
+    calls = [dict(zip(names, map(normal, each), strict=True)) for each in lengths]
+    assert check(model, *calls).compilations == 1
+
+
+def test_a_model_that_no_guess_suits_waits_for_a_call():
+    model = make(
+        "(float[n] x) => (float[n, n] y)",
+        """column = Unsqueeze(x, one)
+        square = Mul(x, column)
+        flat = Reshape(square, nine)
+        head = Slice(flat, zero, one)
+        tail = Slice(x, zero, five)
+        scaled = Mul(tail, head)
+        y = Add(square, scaled)""",
+        zero=[0],
+        one=[1],
+        five=[5],
+        nine=[9],
+    )
+    assert check(model, {"x": normal(3)}).compilations == 1
+
+
+@pytest.mark.parametrize("extents", ["b, n", "2, 5"])
+@pytest.mark.parametrize("columns", [[3, -1, 0], [2]])
+def test_assignment_to_a_slice_searches_each_axis_alone(extents, columns):
+    """`x[:, columns] = updates`, as PyTorch exports it."""
+    model = make(
+        f"(float[{extents}, 3] x) => (float[{extents}, 3] y)",
+        """picked = Gather<axis = 1>(x, columns)
+        updates = Neg(picked)
+        grid = Shape<end = 2>(picked)
+        extents = Shape(x)
+        count = Gather(extents, zero)
+        range = Range(zero, count, one)
+        rows = Unsqueeze(range, last)
+        all_rows = Expand(rows, grid)
+        all_columns = Expand(columns, grid)
+        first = Unsqueeze(all_rows, last)
+        second = Unsqueeze(all_columns, last)
+        tuples = Concat<axis = -1>(first, second)
+        y = ScatterND(x, tuples, updates)""",
+        columns=columns,
+        zero=0,
+        one=1,
+        last=[-1],
+    )
+    shapes = [(2, 5), (1, 9), (300, 300)] if "b" in extents else [(2, 5)]
+    check(model, *({"x": normal(*shape, 3)} for shape in shapes))
+    assert 'loc("tuples")' not in translate(model).text

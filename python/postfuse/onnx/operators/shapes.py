@@ -92,9 +92,8 @@ def _reshape(node: Node) -> Tensor:
     for axis, extent in enumerate(shape):
         if x.shape[axis : axis + 1] == (extent,):
             continue
-        if isinstance(extent, Formula) and not node.assume.at_most(
-            copies_zeros, extent
-        ):
+        least = 1 if copies_zeros else 0
+        if isinstance(extent, Formula) and not node.assume.at_most(least, extent):
             extent = fixed(extent)
         if extent == 0 and copies_zeros:
             if axis >= x.rank:
