@@ -129,6 +129,8 @@ def resolve_indices(indices: Tensor, extent: Extent) -> Tensor:
                 )
     while isinstance(origin, Op) and origin.name in ("reshape", "transpose"):
         origin = origin.operands[0].definition
+    if isinstance(origin, Op) and origin.name == "iota":
+        return indices
     if isinstance(origin, Argument):
         graph.index_ranges[origin.name, extent] = None
     indices = indices.cast(I64)

@@ -11,6 +11,7 @@ from . import (
     quantization,
     recurrent,
     reductions,
+    scatter,
     shapes,
 )
 
@@ -25,5 +26,6 @@ __all__ = [
     "quantization",
     "recurrent",
     "reductions",
+    "scatter",
     "shapes",
 ]

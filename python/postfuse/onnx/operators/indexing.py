@@ -1,10 +1,9 @@
 """Ops that choose elements by their indices."""
 
-import math
 from itertools import pairwise
 
 from ..elements import I64
-from ..errors import ModelError, UnsupportedError
+from ..errors import ModelError
 from ..extents import Extent, describe, fixed, product
 from ..graph import Operand, Tensor
 from ..idioms import (
@@ -14,7 +13,6 @@ from ..idioms import (
     pick,
     positions,
     resolve_indices,
-    squeeze,
     take,
     unsqueeze,
 )
@@ -141,7 +139,7 @@ def _gather(node: Node) -> Tensor:
     return look_up(data, indices, axis)
 
 
-def _crop_to(data: Tensor, indices: Tensor, axis: int) -> Tensor:
+def crop_to(data: Tensor, indices: Tensor, axis: int) -> Tensor:
     """The part of `data` that `indices` spans on all axes but `axis`."""
     for other, extent in enumerate(indices.expect_rank(data.rank).shape):
         if other == axis:
@@ -158,10 +156,10 @@ def _gather_elements(node: Node) -> Tensor:
     data = node.input()
     axis = node.axis(data.rank, 0)
     indices = resolve_indices(node.indices(1), data.shape[axis])
-    return _crop_to(data, indices, axis).gather(indices, axis)
+    return crop_to(data, indices, axis).gather(indices, axis)
 
 
-def _linearise(data: Tensor, tuples: Tensor, first: int) -> tuple[Tensor, Tensor]:
+def linearise(data: Tensor, tuples: Tensor, first: int) -> tuple[Tensor, Tensor]:
     """Merges the axes of `data` that `tuples` index, from `first` on.
 
     Also gives the index of each tuple in the merged axis.
@@ -180,76 +178,10 @@ def _linearise(data: Tensor, tuples: Tensor, first: int) -> tuple[Tensor, Tensor
 @translates("GatherND")
 def _gather_nd(node: Node) -> Tensor:
     batch = normalise_axis(node.integer("batch_dims", 0), node.input().rank)
-    data, linear = _linearise(node.input(), node.indices(1), batch)
+    data, linear = linearise(node.input(), node.indices(1), batch)
     rest = data.shape[batch + 1 :]
     flat = [*linear.shape[:batch], product(linear.shape[batch:]), *[1] * len(rest)]
     return data.gather(linear.reshape(flat), batch).reshape([*linear.shape, *rest])
-
-
-#: For each reduction of a scatter: the dialect's names for it, and its identity.
-_SCATTER_REDUCTIONS = {
-    "add": ("sum", 0),
-    "mul": ("product", 1),
-    "max": ("max", -math.inf),
-    "min": ("min", math.inf),
-}
-
-
-def _scatter(
-    node: Node, data: Tensor, indices: Tensor, updates: Tensor, axis: int
-) -> Tensor:
-    """The dialect only reads, so each element looks for the updates aimed at it."""
-    aimed = unsqueeze(indices, [axis]).equals(
-        unsqueeze(positions(data, axis), [axis + 1])
-    )
-    reduction = node.choice("reduction", "none", "mean", *_SCATTER_REDUCTIONS)
-    if reduction == "mean":
-        raise UnsupportedError("the reduction 'mean'")
-    if reduction == "none":
-        last = aimed.select(positions(aimed, axis + 1), -1).reduce("max", [axis + 1])
-        last = squeeze(last, [axis + 1])
-        return (last >= 0).select(updates.gather(last, axis), data)
-    kind, identity = _SCATTER_REDUCTIONS[reduction]
-    # An element does not change its own minimum or maximum, whatever its type.
-    neutral = identity if math.isfinite(identity) else unsqueeze(data, [axis + 1])
-    terms = aimed.select(unsqueeze(updates, [axis]), neutral)
-    return data.binary(reduction, squeeze(terms.reduce(kind, [axis + 1]), [axis + 1]))
-
-
-@translates("Scatter", "ScatterElements")
-def _scatter_elements(node: Node) -> Tensor:
-    data, updates = node.input(), node.input(2)
-    axis = node.axis(data.rank, 0)
-    indices = resolve_indices(node.indices(1), data.shape[axis])
-    _crop_to(data, indices, axis)
-    for other in set(range(data.rank)) - {axis}:
-        missing = data.shape[other] - indices.shape[other]
-        indices, updates = (
-            indices.pad(other, 0, missing, -1),
-            updates.pad(other, 0, missing),
-        )
-    return _scatter(node, data, indices, updates, axis)
-
-
-@translates("ScatterND")
-def _scatter_nd(node: Node) -> Tensor:
-    data, linear = _linearise(node.input(), node.indices(1), 0)
-    indices = linear.reshape([linear.size, *[1] * (data.rank - 1)])
-    updates = node.input(2).reshape([linear.size, *data.shape[1:]])
-    return _scatter(node, data, indices, updates, 0).reshape(node.input().shape)
-
-
-@translates("TensorScatter")
-def _tensor_scatter(node: Node) -> Tensor:
-    cache, update = node.input(), node.input(1)
-    axis = node.axis(cache.rank, -2)
-    index = positions(cache, axis)
-    if node.has_input(2):
-        index -= along(node.indices(2).cast(I64), 0, cache)
-    if node.choice("mode", "linear", "circular") == "circular":
-        index = floored_remainder(index, index.like(cache.shape[axis]))
-    is_written = (index >= 0) & (index < update.shape[axis])
-    return is_written.select(update.gather(index, axis), cache)
 
 
 def reverse_sequences(x: Tensor, lengths: Tensor, time: int, batch: int) -> Tensor:
