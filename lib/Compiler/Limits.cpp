@@ -187,6 +187,9 @@ std::string_view admitSource(std::string_view contents, std::string_view name) {
   StringRef text = contents;
   if (text.starts_with("\xFF\xFE") || text.starts_with("\xFE\xFF"))
     fail(name, ": expected UTF-8 text or MLIR bytecode, got UTF-16");
+  if (text.starts_with("\x89PFM"))
+    fail(name,
+         ": expected MLIR, got a compiled module, which postfuse-exec runs");
   text.consume_front("\xEF\xBB\xBF");
   if (!text.starts_with("ML\xEFR"))
     TextChecker(text, name).check();
