@@ -105,14 +105,26 @@ Mask parseQuantizationMask(const Problem &problem, const Tensor &tensor,
   return isWeights && text == "per_oc" ? 1 : parseMask(text);
 }
 
+/// Version 1 joins the entries of scales and zero points by `_`.
+std::string joinByPlus(std::string text) {
+  for (std::string_view joint : {"_src", "_wei", "_dst"})
+    for (size_t at = 0; (at = text.find(joint, at)) != std::string::npos;)
+      text[at] = '+';
+  return text;
+}
+
 /// Reads `argument:mask[:value][:type][:groups]`, joined by `+`. The values are
 /// dropped, since a function takes them as arguments.
 void readQuantization(Problem &problem, std::string_view text,
                       std::optional<Parameter> Tensor::*member,
                       ElementType defaultType) {
-  for (std::string_view entry : splitEntries(text)) {
+  std::string joined = joinByPlus(std::string(text));
+  for (std::string_view entry : splitEntries(joined)) {
     Fields fields(entry, ':');
-    Tensor &tensor = tensorNamed(problem, fields.at(0));
+    // Old versions call both sources of a binary `src`.
+    bool isSecond = problem.primitive == Primitive::Binary &&
+                    fields.at(0) == "src" && problem.source.*member;
+    Tensor &tensor = tensorNamed(problem, isSecond ? "src1" : fields.at(0));
     Parameter parameter = {
         defaultType, parseQuantizationMask(problem, tensor, fields.at(1))};
     for (size_t index = 2; index < fields.size(); ++index) {
