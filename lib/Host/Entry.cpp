@@ -10,11 +10,15 @@ static Type asShaped(Type type) {
   return isa<ShapedType>(type) ? type : RankedTensorType::get({}, type);
 }
 
+bool isRunnerPrinter(func::FuncOp function) {
+  return function.isDeclaration() &&
+         function.getName().starts_with("printMemref");
+}
+
 /// The runner library prints most element types only through that interface.
 static void requestPrintersInC(Operation *module) {
   module->walk([](func::FuncOp function) {
-    if (function.isDeclaration() &&
-        function.getName().starts_with("printMemref"))
+    if (isRunnerPrinter(function))
       function->setAttr("llvm.emit_c_interface",
                         UnitAttr::get(function.getContext()));
   });

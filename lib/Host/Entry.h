@@ -10,6 +10,9 @@ namespace postfuse::host {
 /// Returns its name.
 std::string addUniformEntry(mlir::func::FuncOp entry);
 
+/// Whether `function` declares one of the printers of MLIR's runner library.
+bool isRunnerPrinter(mlir::func::FuncOp function);
+
 } // namespace postfuse::host
 
 #endif // POSTFUSE_HOST_ENTRY_H

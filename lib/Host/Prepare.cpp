@@ -1,5 +1,7 @@
 #include "Host/Prepare.h"
 
+#include "Host/Entry.h"
+
 #include "mlir/Dialect/Affine/IR/AffineOps.h"
 #include "mlir/Dialect/LLVMIR/LLVMDialect.h"
 #include "mlir/Dialect/Linalg/Transforms/Transforms.h"
@@ -37,6 +39,18 @@ void keepSignsOfZeros(Operation *op) {
     rewriter.replaceOpWithNewOp<LLVM::MaximumOp>(op, lhs, rhs);
 }
 
+/// Bufferization assumes that an external function writes its tensors, and
+/// cannot copy an unranked one. So a tensor could not be read after its print.
+void markPrintersAsReaders(func::FuncOp function) {
+  if (!isRunnerPrinter(function))
+    return;
+  StringRef access = bufferization::BufferizationDialect::kBufferAccessAttrName;
+  for (auto [index, type] : llvm::enumerate(function.getArgumentTypes()))
+    if (isa<TensorType>(type))
+      function.setArgAttr(index, access,
+                          StringAttr::get(function.getContext(), "read"));
+}
+
 /// Keeps automatic deallocation away from the program's own buffers, if it
 /// frees any. Those for the results of our parts, which become tensors, are
 /// still freed.
@@ -66,6 +80,7 @@ struct PreparePass : PassWrapper<PreparePass, OperationPass<>> {
   void runOnOperation() override {
     getOperation()->walk(spellOut);
     getOperation()->walk(keepSignsOfZeros);
+    getOperation()->walk(markPrintersAsReaders);
     markManualBuffers(getOperation());
   }
 };
