@@ -163,7 +163,10 @@ def _assign(
 def _choose_shapes(
     values: Sequence[str], infos: Sequence[TensorInfo]
 ) -> list[tuple[int, ...]]:
-    """A shape without a name is for each input that it fits."""
+    """A shape without a name is for each input that it fits.
+
+    An extent that it gives holds for all that ONNX calls by the same name.
+    """
     chosen: dict[str, tuple[int, ...]] = {}
     # Those with names come last, and so prevail.
     for value in sorted(values, key=lambda value: "=" in value):
@@ -180,11 +183,22 @@ def _choose_shapes(
             signature = ", ".join(map(str, infos))
             raise Error(f"--shape {value} is for none of the inputs: {signature}")
         chosen |= dict.fromkeys(matches, shape)
-    return [
-        chosen.get(info.name)
-        or tuple(n if isinstance(n, int) else 1 for n in info.shape or ())
+    named = {
+        extent: size
         for info in infos
-    ]
+        for extent, size in zip(
+            info.shape or (), chosen.get(info.name, ()), strict=False
+        )
+        if isinstance(extent, str)
+    }
+
+    def complete(info: TensorInfo) -> tuple[int, ...]:
+        return tuple(
+            extent if isinstance(extent, int) else named.get(extent or "", 1)
+            for extent in info.shape or ()
+        )
+
+    return [chosen.get(info.name) or complete(info) for info in infos]
 
 
 def _make_random(

@@ -112,7 +112,10 @@ class SpecializingModel(Model):
 
     def _current(self) -> CompiledModel:
         if not self._variants:
-            raise Error(f"call the model first: {self._obstacle}")
+            raise Error(
+                "call the model first (on the command line, give --shape or --input): "
+                f"{self._obstacle}"
+            )
         return self._variants[0].module
 
     def save(self, path: StrPath) -> None:
