@@ -275,7 +275,7 @@ class Scope:
     def _admit(self, node: NodeProto) -> bool:
         """Whether there is a translation for `node`, going by itself alone."""
         if is_sliding_convolution(node):
-            self._refuse(node, "a window larger than 1x1")
+            self._refuse(node, "a sliding window")
             return False
         if (_domain_of(node), node.op_type) in TRANSLATORS or self._find_function(node):
             return True

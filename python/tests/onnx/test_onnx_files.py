@@ -13,6 +13,7 @@ from onnx_models import make, normal
 
 import postfuse
 from postfuse import Error
+from postfuse._cli import main
 from postfuse.onnx import ModelError, UnsupportedError, backend, translate
 
 VECTOR = "(float[4] x) => (float[4] y)"
@@ -117,7 +118,7 @@ def test_all_that_is_unsupported_is_in_one_error():
     with pytest.raises(UnsupportedError) as error:
         postfuse.compile(model)
     assert sorted(str(error.value).splitlines()[1:]) == [
-        "  Conv with a window larger than 1x1: 'window'",
+        "  Conv with a sliding window: 'window'",
         "  MaxPool: 'pool', 'again'",
         "  Relu with the attribute 'leak': 'odd'",
         "  inputs with elements of type double: 'd'",
@@ -190,3 +191,10 @@ def test_backend_runs_a_node():
     np.testing.assert_array_equal(outputs.y, x.T)
     assert backend.supports_device("CPU")
     assert not backend.supports_device("CUDA")
+
+
+def test_a_shape_on_the_command_line_reaches_extents_of_its_names(tmp_path, capsys):
+    model = make("(float[b, n] x, float[n] v) => (float[b, n] y)", "y = Add(x, v)")
+    onnx.save(model, tmp_path / "add.onnx")
+    assert main(["run", str(tmp_path / "add.onnx"), "--shape", "2x5"]) == 0
+    assert capsys.readouterr().out.startswith("y: float32[2, 5]")

@@ -300,3 +300,22 @@ def test_pointwise_convolution(group, stride, pad):
     )
     compiled = check(model, {"x": normal(2, 6, 5, 3)}, {"x": normal(1, 6, 2, 7)})
     assert compiled.compilations == 1
+
+
+@pytest.mark.parametrize(
+    ("window", "attributes"),
+    [
+        ((4, 4, 4), 'strides = [4, 4], dilations = [1, 1], auto_pad = "VALID"'),
+        ((2, 2, 3), "strides = [2, 3], pads = [1, 0, 2, 1], group = 2"),
+        ((4, 1, 3), "strides = [2, 3], kernel_shape = [1, 3]"),
+    ],
+)
+def test_patch_embedding(window, attributes):
+    model = make(
+        "(float[b, 4, h, w] x) => (float[b, 6, rows, columns] y)",
+        f"y = Conv<{attributes}>(x, weights, bias)",
+        weights=normal(6, *window),
+        bias=normal(6),
+    )
+    calls = {"x": normal(2, 4, 8, 12)}, {"x": normal(1, 4, 13, 7)}
+    assert check(model, *calls, oracle=runtime).compilations == 1

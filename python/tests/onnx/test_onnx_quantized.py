@@ -142,6 +142,9 @@ FUSED = {
         y = com.microsoft.Attention<num_heads = 2>(e, qkv, qkv_bias, lengths)""",
     "attention": """y = com.microsoft.Attention<num_heads = 2, unidirectional = 1>(
         x, qkv, qkv_bias, mask)""",
+    "int8-attention": """q, s, z = DynamicQuantizeLinear(x)
+        y = com.microsoft.QAttention<num_heads = 2>(
+            q, qkv_bytes, qkv_bias, s, small, mask, z, zero)""",
     "heads": """y = com.microsoft.MultiHeadAttention<num_heads = 2>(
         x, x, x, qkv_bias, mask)""",
     "rotary": """at = Cast<to = 7>(mask)
@@ -162,6 +165,7 @@ def test_fused_op(name):
         zero=np.uint8(120),
         small=0.01,
         qkv=normal(16, 48, scale=0.2),
+        qkv_bytes=integers(90, 150, 16, 48, dtype=np.uint8),
         qkv_bias=normal(48),
         start=[2],
         cos=normal(12, 4),
@@ -285,3 +289,20 @@ def test_static_quantization_gives_integer_products():
         ("dense", "the product reads the weights as s8"),
         ("dense", "the product reads the source as u8"),
     ]
+
+
+@pytest.mark.parametrize("per_column", [(), (32,)])
+def test_dynamically_quantized_lstm(per_column):
+    model = make(
+        "(float[4, b, 6] x) => (float[4, 2, b, 8] y, float[2, b, 8] last)",
+        """y, last = com.microsoft.DynamicQuantizeLSTM<hidden_size = 8,
+            direction = "bidirectional">(x, w, r, bias, "", "", "", "", s, z, t, z)""",
+        w=integers(-60, 60, 2, 6, 32, dtype=np.int8),
+        r=integers(-60, 60, 2, 8, 32, dtype=np.int8),
+        bias=normal(2, 64),
+        s=abs(normal(2, *per_column, scale=0.01)),
+        t=abs(normal(2, *per_column, scale=0.01)),
+        z=np.zeros((2, *per_column), np.int8),
+    )
+    # A state that rounds the other way moves a gate by one step of each operand.
+    check(model, {"x": normal(4, 3, 6)}, oracle=runtime, tolerance=5e-3)

@@ -24,6 +24,7 @@ from ..idioms import (
     unsqueeze,
 )
 from ..node import MICROSOFT, Node, Results, translates
+from .quantization import multiply_to_float
 
 
 def _split_heads(x: Tensor, heads: Extent) -> Tensor:
@@ -42,11 +43,18 @@ def _scale(node: Node, query: Tensor) -> float:
     return node.number("scale", 0) or 1 / math.sqrt(fixed(query.shape[-1]))
 
 
-def _attend(node: Node, query: Tensor, key: Tensor, value: Tensor, mask: int) -> Tensor:
-    """Input `mask` says which keys count, and input 5 is added to the scores."""
+def _attend(
+    node: Node,
+    query: Tensor,
+    key: Tensor,
+    value: Tensor,
+    mask: int,
+    bias: Tensor | None,
+) -> Tensor:
+    """Input `mask` says which keys count, and `bias` is added to the scores."""
     scores = query.inner_product(key, "bhmk,bhnk->bhmn", F32) * _scale(node, query)
-    if node.has_input(5):
-        scores += node.input(5).cast(F32)
+    if bias is not None:
+        scores += bias.cast(F32)
     hidden = scores.like(node.number("mask_filter_value", -10000))
     keys = positions(scores, 3)
     if node.has_input(mask):
@@ -69,10 +77,12 @@ def _after(past: Tensor | None, x: Tensor) -> Tensor:
     return x if past is None else x.graph.concat([past, x], 2)
 
 
-@translates("Attention", domain=MICROSOFT)
-def _attention(node: Node) -> Results:
-    x, heads = node.input(0, "float"), node.positive("num_heads")
-    packed = matmul(x.expect_rank(3), node.input(1), x.element, bias=node.optional(2))
+def _attend_packed(
+    node: Node, packed: Tensor, mask: int, past: Tensor | None, bias: Tensor | None
+) -> Results:
+    """`packed` holds the queries, the keys and the values side by side."""
+    heads = node.positive("num_heads")
+    packed.expect_rank(3)
     if sizes := node.integers("qkv_hidden_sizes", []):
         node.assume.unify(
             sum(sizes), packed.shape[2], "the hidden sizes and the weights"
@@ -83,11 +93,23 @@ def _attention(node: Node) -> Results:
     else:
         parts = split_evenly(packed, 2, 3)
     query, key, value = (_split_heads(part, heads) for part in parts)
-    if node.has_input(4):
-        key = _after(pick(node.input(4), 0, 0), key)
-        value = _after(pick(node.input(4), 0, 1), value)
-    y = _attend(node, query, key, value, 3)
+    if past is not None:
+        key, value = _after(pick(past, 0, 0), key), _after(pick(past, 0, 1), value)
+    y = _attend(node, query, key, value, mask, bias)
     return y, stack([key, value], 0) if node.output_count > 1 else None
+
+
+@translates("Attention", domain=MICROSOFT)
+def _attention(node: Node) -> Results:
+    x = node.input(0, "float")
+    packed = matmul(x, node.input(1), x.element, bias=node.optional(2))
+    return _attend_packed(node, packed, 3, past=node.optional(4), bias=node.optional(5))
+
+
+@translates("QAttention", domain=MICROSOFT)
+def _quantized_attention(node: Node) -> Results:
+    packed = multiply_to_float(node, scales=3, zero_points=6) + node.input(2)
+    return _attend_packed(node, packed, 5, past=node.optional(8), bias=None)
 
 
 @translates("MultiHeadAttention", domain=MICROSOFT)
@@ -102,7 +124,7 @@ def _multi_head_attention(node: Node) -> Results:
             start += fixed(x.shape[2])
         parts.append(_split_heads(x, node.positive("num_heads")))
     key, value = _after(node.optional(6), parts[1]), _after(node.optional(7), parts[2])
-    return _attend(node, parts[0], key, value, 4), key, value
+    return _attend(node, parts[0], key, value, 4, node.optional(5)), key, value
 
 
 def _rotate(

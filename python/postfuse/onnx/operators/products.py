@@ -1,13 +1,15 @@
-"""Matrix products, Einsum and pointwise convolutions."""
+"""Matrix products, Einsum and the convolutions that are products."""
 
 from collections import Counter
+from collections.abc import Sequence
+from itertools import zip_longest
 from string import ascii_letters
 
 from onnx import NodeProto
 
 from ..elements import F32, Element
 from ..errors import ModelError, UnsupportedError
-from ..extents import describe, fixed
+from ..extents import describe, fixed, fixed_shape
 from ..graph import Tensor
 from ..idioms import (
     along,
@@ -128,12 +130,27 @@ def _einsum(node: Node) -> Tensor:
     return x.transpose(map(letters.index, result))
 
 
+def _slides(window: Sequence[int], strides: Sequence[int]) -> bool:
+    """Whether `window` is neither a point nor a tile, as a vision encoder's is."""
+    pairs = zip_longest(window, strides, fillvalue=1)
+    return any(extent not in (1, stride) for extent, stride in pairs)
+
+
 def is_sliding_convolution(node: NodeProto) -> bool:
-    """Whether the attributes alone show a window that is not a point."""
-    return node.op_type in ("Conv", "ConvInteger", "QLinearConv") and any(
-        attribute.name == "kernel_shape" and set(attribute.ints) != {1}
-        for attribute in node.attribute
+    """Whether the attributes alone show a window that slides."""
+    lists = {attribute.name: attribute.ints for attribute in node.attribute}
+    return node.op_type in ("Conv", "ConvInteger", "QLinearConv") and _slides(
+        lists.get("kernel_shape", []), lists.get("strides", [])
     )
+
+
+def _tile_into_channels(x: Tensor, window: Sequence[int]) -> Tensor:
+    """Makes each whole tile one point, which has the tile's elements as channels."""
+    for axis, extent in enumerate(window, 2):
+        count = x.graph.assume.divide(x.shape[axis], extent)
+        tiles = replace_axis(take(x, axis, 0, count * extent), axis, count, extent)
+        x = merge_axes(move_axis(tiles, axis + 1, 2), 1)
+    return x
 
 
 def convolve(
@@ -144,22 +161,32 @@ def convolve(
     source_zero_point: Tensor | None = None,
     weights_zero_point: Tensor | None = None,
 ) -> Tensor:
-    """A convolution whose window is one point, which is an inner product."""
-    spatial = weights.expect_rank(x.rank).rank - 2
-    if any(fixed(extent) != 1 for extent in weights.shape[2:]):
-        raise UnsupportedError("a window larger than 1x1")
-    # A point has no dilation, and needs no padding to keep the size.
-    node.ignore("kernel_shape", "dilations", "auto_pad")
+    """A convolution whose window does not slide, which is an inner product."""
+    window = fixed_shape(weights.expect_rank(x.rank).shape[2:])
+    spatial, is_point = len(window), set(window) == {1}
+    node.ignore("kernel_shape")
+    if is_point:
+        # It has no dilation, and needs no padding to keep the size.
+        node.ignore("dilations", "auto_pad")
+    elif set(node.integers("dilations", [1])) != {1}:
+        raise UnsupportedError("a sliding window")
+    elif node.text("auto_pad", "NOTSET").startswith("SAME"):
+        raise UnsupportedError("automatic padding")
     pads = node.integers("pads", [0] * 2 * spatial)
     strides = node.integers("strides", [1] * spatial)
     if len(pads) != 2 * spatial or len(strides) != spatial or min(strides) < 1:
         raise ModelError(f"expected pads and strides for {describe(x.shape)}")
+    if _slides(window, strides):
+        raise UnsupportedError("a sliding window")
     padding = 0 if source_zero_point is None else source_zero_point
     for axis, (low, high, stride) in enumerate(
         zip(pads, pads[spatial:], strides, strict=False), 2
     ):
         x = x.pad(axis, low, high, padding)
-        x = take(x, axis, 0, node.assume.divide_up(x.shape[axis], stride), stride)
+        if window[axis - 2] == 1:
+            x = take(x, axis, 0, node.assume.divide_up(x.shape[axis], stride), stride)
+    if not is_point:
+        x = _tile_into_channels(x, window)
 
     groups, place = node.positive("group", 1), ascii_letters[-spatial:]
     group = "g" * (groups > 1)
@@ -168,7 +195,7 @@ def convolve(
         size = node.assume.split(tensor.shape[axis], groups, "the number of groups")
         return replace_axis(tensor, axis, groups, size) if group else tensor
 
-    weights = weights.reshape(weights.shape[:2])
+    weights = merge_axes(weights, 1, weights.rank - 1)
     if weights_zero_point is not None:
         weights_zero_point = along(weights_zero_point, 0, weights)
         if weights_zero_point.rank:

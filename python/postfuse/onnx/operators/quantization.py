@@ -180,22 +180,35 @@ def _qlinear_conv(node: Node) -> Tensor:
     return _requantize(node, sums, scales)
 
 
+def multiply_dynamically(
+    x: Tensor, weights: Tensor, scale: Tensor, zero_point: Tensor | None
+) -> Tensor:
+    """The product of floats, which are quantized now, and quantized weights."""
+    left, left_scale, left_zero = quantize_dynamically(x)
+    sums = multiply_quantized(left, weights, left_zero, zero_point)
+    return sums.cast(F32) * (left_scale * per_column(scale))
+
+
+def multiply_to_float(node: Node, scales: int, zero_points: int) -> Tensor:
+    """Of inputs 0 and 1. The numbers are those of the first of two inputs."""
+    left, scale = node.indices(0), node.input(scales, "float")
+    zeros = zero_point_of(node, zero_points), zero_point_of(node, zero_points + 1)
+    sums = multiply_quantized(left, node.indices(1), *zeros)
+    right_scale = per_column(node.input(scales + 1).cast(F32))
+    factors = _per_row(scale.cast(F32), left) * right_scale
+    return (sums.cast(F32) * factors).cast(scale.element)
+
+
 @translates("MatMulIntegerToFloat", domain=MICROSOFT)
 def _matmul_integer_to_float(node: Node) -> Tensor:
-    left, right, scale = node.indices(0), node.indices(1), node.input(2, "float")
-    sums = multiply_quantized(
-        left, right, zero_point_of(node, 4), zero_point_of(node, 5)
-    )
-    scales = _per_row(scale.cast(F32), left) * per_column(node.input(3).cast(F32))
-    y = (sums.cast(F32) * scales).cast(scale.element)
+    y = multiply_to_float(node, scales=2, zero_points=4)
     return y + node.input(6) if node.has_input(6) else y
 
 
 @translates("DynamicQuantizeMatMul", domain=MICROSOFT)
 def _dynamic_quantize_matmul(node: Node) -> Tensor:
-    left, scale, zero_point = quantize_dynamically(node.input(0, "float"))
-    sums = multiply_quantized(left, node.indices(1), zero_point, zero_point_of(node, 3))
-    y = sums.cast(F32) * (scale * per_column(node.input(2)))
+    x, weights = node.input(0, "float"), node.indices(1)
+    y = multiply_dynamically(x, weights, node.input(2), zero_point_of(node, 3))
     return y + node.input(4) if node.has_input(4) else y
 
 

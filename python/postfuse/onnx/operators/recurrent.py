@@ -9,9 +9,10 @@ from onnx import AttributeProto
 from ..errors import ModelError, UnsupportedError
 from ..extents import fixed
 from ..graph import Tensor
-from ..idioms import pick, split_evenly, stack
-from ..node import Node, Results, translates
+from ..idioms import pick, row_letters, split_evenly, stack
+from ..node import MICROSOFT, Node, Results, translates
 from .elementwise import ACTIVATIONS
+from .quantization import multiply_dynamically, zero_point_of
 
 _Activation = Callable[[Tensor], Tensor]
 
@@ -29,20 +30,62 @@ _GATE_FUNCTIONS = {
 _MAX_STEPS = 4096
 
 
+@dataclass(frozen=True)
+class _Layer:
+    """Weights with a row for each result. They are integers if they have a scale."""
+
+    weights: Tensor
+    bias: Tensor | None
+    scale: Tensor | None = None
+    zero_point: Tensor | None = None
+
+    def __call__(self, x: Tensor) -> Tensor:
+        if self.scale is None:
+            weights, rows = x.like(self.weights), row_letters(x)
+            axes = f"{rows}k,nk->{rows}n"
+            return x.inner_product(weights, axes, x.element, bias=self.bias)
+        weights = self.weights.transpose([1, 0])
+        y = multiply_dynamically(x, weights, self.scale, self.zero_point)
+        return y if self.bias is None else y + self.bias
+
+    def split(self, count: int) -> list["_Layer"]:
+        def parts(x: Tensor | None) -> Sequence[Tensor | None]:
+            return (
+                [x] * count if x is None or x.rank == 0 else split_evenly(x, 0, count)
+            )
+
+        others = map(parts, (self.bias, self.scale, self.zero_point))
+        return list(map(_Layer, split_evenly(self.weights, 0, count), *others))
+
+
+def _read_layer(node: Node, direction: int, is_recurrence: bool) -> _Layer:
+    """What one direction applies to its input, or to its hidden state."""
+
+    def own(index: int, *ranks: int) -> Tensor:
+        return pick(node.input(index).expect_rank(*ranks), 0, direction)
+
+    weights = own(2 if is_recurrence else 1, 3)
+    bias = split_evenly(own(3, 2), 0, 2)[is_recurrence] if node.has_input(3) else None
+    if node.op_type != "DynamicQuantizeLSTM":
+        return _Layer(weights, bias)
+    scale = 10 if is_recurrence else 8
+    zero_point = (
+        None if zero_point_of(node, scale + 1) is None else own(scale + 1, 1, 2)
+    )
+    return _Layer(weights.transpose([1, 0]), bias, own(scale, 1, 2), zero_point)
+
+
 @dataclass
 class _Cell:
     """One direction of a layer. Lists have one entry for each gate."""
 
     node: Node
     direction: int
-    recurrence: list[Tensor]
-    bias: list[Tensor] | None
+    recurrence: list[_Layer]
     functions: Sequence[_Activation]
 
     def recur(self, gate: int, hidden: Tensor) -> Tensor:
-        bias = self.bias[gate] if self.bias else None
-        weights = self.recurrence[gate]
-        return hidden.inner_product(weights, "mk,nk->mn", hidden.element, bias=bias)
+        return self.recurrence[gate](hidden)
 
     def activate(self, function: int, x: Tensor) -> Tensor:
         if self.node.has("clip"):
@@ -100,6 +143,7 @@ _KINDS = {
     "GRU": _Kind(_gru_step, 3, 1, [b"Sigmoid", b"Tanh"]),
     "LSTM": _Kind(_lstm_step, 4, 2, [b"Sigmoid", b"Tanh", b"Tanh"]),
 }
+_KINDS["DynamicQuantizeLSTM"] = _KINDS["LSTM"]
 
 
 def _functions(node: Node, defaults: Sequence[bytes]) -> list[_Activation]:
@@ -131,20 +175,15 @@ def _unroll(
     """The hidden states of all steps, and the last states, for one direction."""
     kind, is_batch_first = _KINDS[node.op_type], node.flag("layout")
 
-    def own(index: int, rank: int, axis: int = 0) -> Tensor:
-        return pick(x.like(node.input(index)).expect_rank(rank), axis, direction)
-
-    input_bias, bias = (
-        split_evenly(own(3, 2), 0, 2) if node.has_input(3) else (None, None)
-    )
-    recurrence = split_evenly(own(2, 3), 0, kind.gates)
-    biases = None if bias is None else split_evenly(bias, 0, kind.gates)
-    cell = _Cell(node, direction, recurrence, biases, functions)
+    recurrence = _read_layer(node, direction, is_recurrence=True).split(kind.gates)
+    cell = _Cell(node, direction, recurrence, functions)
     # The inputs' share of the gates needs no state, so it is one product.
-    inputs = x.inner_product(own(1, 3), "tmk,nk->tmn", x.element, bias=input_bias)
-    zeros = x.like(0).broadcast([x.shape[1], recurrence[0].shape[0]])
+    inputs = _read_layer(node, direction, is_recurrence=False)(x)
+    zeros = x.like(0).broadcast([x.shape[1], recurrence[0].weights.shape[0]])
     states = [
-        own(index, 3, int(is_batch_first)) if node.has_input(index) else zeros
+        pick(x.like(node.input(index)).expect_rank(3), int(is_batch_first), direction)
+        if node.has_input(index)
+        else zeros
         for index in range(5, 5 + kind.states)
     ]
     outputs = [zeros] * fixed(x.shape[0])
@@ -162,7 +201,8 @@ def _unroll(
     return [stack(outputs, 0), *states]
 
 
-@translates(*_KINDS)
+@translates("RNN", "GRU", "LSTM")
+@translates("DynamicQuantizeLSTM", domain=MICROSOFT)
 def _recurrent(node: Node) -> Results:
     x, is_batch_first = node.input(0, "float").expect_rank(3), node.flag("layout")
     if is_batch_first:
