@@ -123,7 +123,7 @@ class ModelFile:
     """A parsed model, and the bytes of its tensors."""
 
     def __init__(self, source: Source):
-        self._folder: Path | None = None
+        self._path: Path | None = None
         try:
             if isinstance(source, ModelProto):
                 data = memoryview(source.SerializeToString())
@@ -131,7 +131,7 @@ class ModelFile:
                 data = memoryview(source)
             else:
                 data = _map(Path(source))
-                self._folder = Path(source).parent.resolve()
+                self._path = Path(source).parent.resolve() / Path(source).name
             self.model = ModelProto.FromString(
                 _strip(data, ModelProto, 0, len(data), 0)
             )
@@ -189,17 +189,16 @@ class ModelFile:
         return data[offset : offset + length]
 
     def _resolve(self, location: str) -> Path:
-        if self._folder is None:
+        if self._path is None:
             raise ModelError(f"expected the model's path, to find {location!r}")
-        path = self._folder / location
-        if (
-            "\0" in location
-            or Path(location).is_absolute()
-            or ".." in Path(location).parts
-            or Path(os.path.realpath(path)) != path
-        ):
-            raise ModelError(
-                "expected external data inside the model's folder, at a relative "
-                f"path with no '..' and no symbolic link, got {location!r}"
-            )
-        return path
+        folder, relative = self._path.parent, Path(location)
+        if not ("\0" in location or relative.is_absolute() or ".." in relative.parts):
+            target = Path(os.path.realpath(folder / relative))
+            # In Hugging Face's cache, model and data are links into one folder.
+            is_beside = target.parent == self._path.resolve().parent
+            if is_beside or target.is_relative_to(folder):
+                return target
+        raise ModelError(
+            "expected external data inside the model's folder, at a relative path "
+            f"with no '..' and no link that leads out, got {location!r}"
+        )

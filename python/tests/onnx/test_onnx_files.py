@@ -80,6 +80,21 @@ def test_external_data(tmp_path):
         postfuse.compile(path.read_bytes())
 
 
+def test_model_and_data_may_both_link_into_one_folder(tmp_path):
+    path, weights = save_with_external_data(tmp_path, location="w.bin")
+    blob = (path.parent / "data/w.bin").rename(path.parent / "blob")
+    snapshot = tmp_path / "snapshot"
+    snapshot.mkdir()
+    (snapshot / "model.onnx").symlink_to(path)
+    (snapshot / "w.bin").symlink_to(blob)
+    check_layer(snapshot / "model.onnx", weights)
+
+    (snapshot / "w.bin").unlink()
+    (snapshot / "w.bin").symlink_to(tmp_path / "outside.bin")
+    with pytest.raises(ModelError, match="inside the model's folder"):
+        postfuse.compile(snapshot / "model.onnx")
+
+
 @pytest.mark.parametrize(
     ("place", "message"),
     [
