@@ -70,10 +70,12 @@ struct Joiner::Row {
     return row;
   }
 
-  /// Whether one value serves all branches as it is.
+  /// Whether one value serves all branches as it is. Only a branch of several
+  /// columns shows that its op broadcasts that operand.
   bool isShared() const {
     return llvm::all_equal(values) &&
-           (seam == noSeam || extentAt(values.front(), seam) == 1);
+           (seam == noSeam || (extentAt(values.front(), seam) == 1 &&
+                               *llvm::max_element(extents) > 1));
   }
 
   /// Whether each value has one element at the seam, or all of its branch's,

@@ -35,7 +35,10 @@ int64_t weightBytesOf(const Branch &branch) {
 }
 
 /// Why `branch` gains nothing from being merged with any other.
-std::optional<std::string> whyAlone(const Branch &branch) {
+std::optional<std::string> whyAlone(const Branch &branch,
+                                    const Joiner &joiner) {
+  if (joiner.isConstant(branch.product()))
+    return "it is computed once, and not in each call";
   if (!tensorTypeOf(branch.product().getWeights()).hasStaticShape() ||
       !findSeam(branch.product()))
     return "it has no plain axis of columns whose extent is known";
@@ -58,7 +61,7 @@ std::optional<std::string> whyNotMerge(const Group &group,
 std::optional<std::string> place(const Branch &branch,
                                  SmallVectorImpl<Group> &groups,
                                  const Joiner &joiner) {
-  std::optional<std::string> reason = whyAlone(branch);
+  std::optional<std::string> reason = whyAlone(branch, joiner);
   if (reason)
     return reason;
   for (Group &group : MutableArrayRef(groups).take_back(maxGroupsTried)) {

@@ -3,6 +3,7 @@
 // RUN: postfuse-run %s --entry=attention --check --explain | FileCheck %s --check-prefix=ATTENTION
 // RUN: postfuse-run %s --entry=quantized --check --explain | FileCheck %s --check-prefix=ONE
 // RUN: postfuse-run %s --entry=late_constants --check
+// RUN: postfuse-run %s --entry=one_column --check
 
 // The products of the heads read their operands in place.
 // ATTENTION: Kernels in each call: 3
@@ -103,4 +104,32 @@ func.func @varying_weights(%x: tensor<3x7xf32>, %a: tensor<4x7xf32>,
   %0 = postfuse.inner_product %x, %a : tensor<3x7xf32>, tensor<4x7xf32> -> tensor<3x4xf32>
   %1 = postfuse.inner_product %x, %b : tensor<3x7xf32>, tensor<4x7xf32> -> tensor<3x4xf32>
   return %0, %1 : tensor<3x4xf32>, tensor<3x4xf32>
+}
+
+// Each sum ends the branches of two products that could be in different groups.
+// CHECK-LABEL: func @constant_source
+// CHECK-NOT:     postfuse.concat
+// REMARK: it is computed once, and not in each call
+func.func @constant_source(%x: tensor<3x7xf32> {postfuse.constant},
+    %a: tensor<4x7xf32> {postfuse.constant}, %b: tensor<4x7xf32> {postfuse.constant})
+    -> (tensor<3x4xf32>, tensor<3x4xf32>) {
+  %0 = postfuse.inner_product %x, %a : tensor<3x7xf32>, tensor<4x7xf32> -> tensor<3x4xf32>
+  %1 = postfuse.inner_product %x, %b : tensor<3x7xf32>, tensor<4x7xf32> -> tensor<3x4xf32>
+  %2 = postfuse.eltwise tanh %1 : tensor<3x4xf32>
+  %3 = postfuse.binary add %0, %2 : tensor<3x4xf32>, tensor<3x4xf32> -> tensor<3x4xf32>
+  %4 = postfuse.inner_product %x, %b : tensor<3x7xf32>, tensor<4x7xf32> -> tensor<3x4xf32>
+  %5 = postfuse.inner_product %x, %a : tensor<3x7xf32>, tensor<4x7xf32> -> tensor<3x4xf32>
+  %6 = postfuse.eltwise tanh %5 : tensor<3x4xf32>
+  %7 = postfuse.binary add %4, %6 : tensor<3x4xf32>, tensor<3x4xf32> -> tensor<3x4xf32>
+  return %3, %7 : tensor<3x4xf32>, tensor<3x4xf32>
+}
+
+// CHECK-LABEL: func @one_column
+// CHECK:         postfuse.concat %arg1, %arg1
+func.func @one_column(%x: tensor<3x7xf32>, %w: tensor<1x7xf32> {postfuse.constant},
+    %a: tensor<1xf32> {postfuse.constant}, %b: tensor<1xf32> {postfuse.constant})
+    -> (tensor<3x1xf32>, tensor<3x1xf32>) {
+  %0 = postfuse.inner_product %x, %w bias(%a : tensor<1xf32>) : tensor<3x7xf32>, tensor<1x7xf32> -> tensor<3x1xf32>
+  %1 = postfuse.inner_product %x, %w bias(%b : tensor<1xf32>) : tensor<3x7xf32>, tensor<1x7xf32> -> tensor<3x1xf32>
+  return %0, %1 : tensor<3x1xf32>, tensor<3x1xf32>
 }
