@@ -15,6 +15,7 @@ postfuse_library(PostfuseCanonicalize USES_MLIR
   ProductOperands.cpp
   RangeAnalysis.cpp
   RangeInterface.cpp
+  Reductions.cpp
   Requantization.cpp
   Rewriter.cpp
   Saturation.cpp

@@ -45,6 +45,7 @@ struct RaisePass : impl::RaisePassBase<RaisePass> {
     addSaturationRules(rules);
     addRequantizationRules(rules);
     addShuffleRules(rules);
+    addReductionRules(rules);
     rules.applyTo(getOperation());
   }
 };

@@ -22,9 +22,10 @@ def RaisePass : GraphRewritePass<"postfuse-raise"> {
   let description = [{
     Recognises ReLU and its relatives, clip, GELU, logistic, SiLU, softplus,
     mish, saturating conversions, dequantization, rounding shifts, fixed-point
-    requantization and channel shuffles. An activation recognised from its
-    formula is computed within its documented error. Every other rewrite keeps
-    all bits, and is declined with a remark where it would not.
+    requantization, channel shuffles, and reductions that go one axis at a time.
+    An activation recognised from its formula is computed within its documented
+    error, and a float sum may change its order. Every other rewrite keeps all
+    bits, and is declined with a remark where it would not.
   }];
 }
 

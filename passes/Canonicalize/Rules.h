@@ -17,6 +17,7 @@ void addActivationRules(RuleSet &rules);
 void addSaturationRules(RuleSet &rules);
 void addRequantizationRules(RuleSet &rules);
 void addShuffleRules(RuleSet &rules);
+void addReductionRules(RuleSet &rules);
 
 // Inner products.
 void addProductOperandRules(RuleSet &rules);
