@@ -52,9 +52,12 @@ findReasonToStoreParts(ConcatOp op, function_ref<bool(Value)> isCostly) {
   if (type.hasStaticShape() && type.getNumElements() <= fewElements)
     return std::nullopt;
   auto canFuse = [](Operation *user) {
+    // A reshape that is stored would otherwise be a copy.
+    if (isa<ReshapeOp>(user))
+      return llvm::none_of(user->getUsers(), isGraphOp);
     return isElementwise(user) || isa<ReduceOp>(user);
   };
-  if (!op->hasOneUse() || !canFuse(*op->user_begin()))
+  if (!llvm::all_of(op->getUsers(), canFuse))
     return "its result is large, and has to be in memory anyway";
   return std::nullopt;
 }

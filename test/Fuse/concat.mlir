@@ -5,6 +5,7 @@
 // RUN: postfuse-run %s --entry=products --check
 // RUN: postfuse-run %s --entry=weights --check
 // RUN: postfuse-run %s --entry=layouts --check
+// RUN: postfuse-run %s --entry=normalized --check
 
 !t = tensor<6x40x64xf32>
 !half = tensor<6x40x32xf32>
@@ -94,4 +95,17 @@ func.func @nested(%a: tensor<?xf32>, %b: tensor<?xf32>) -> tensor<?xf32> {
   %0 = postfuse.concat %a, %b axis 0 : tensor<?xf32>, tensor<?xf32> -> tensor<?xf32>
   %1 = postfuse.concat %0, %a axis 0 : tensor<?xf32>, tensor<?xf32> -> tensor<?xf32>
   return %1 : tensor<?xf32>
+}
+
+// A norm reads its input twice.
+// CHECK-LABEL: func @normalized
+// CHECK-NOT:     kernel.map
+// CHECK:         kernel.reduce
+// CHECK-NOT:     kernel.map
+// CHECK:         return
+func.func @normalized(%a: tensor<?x40xf32>, %b: tensor<?x24xf32>) -> tensor<?x64xf32> {
+  %0 = postfuse.concat %a, %b axis 1 : tensor<?x40xf32>, tensor<?x24xf32> -> tensor<?x64xf32>
+  %1 = postfuse.reduce max %0 axes [1] : tensor<?x64xf32> -> tensor<?x1xf32>
+  %2 = postfuse.binary sub %0, %1 : tensor<?x64xf32>, tensor<?x1xf32> -> tensor<?x64xf32>
+  return %2 : tensor<?x64xf32>
 }
