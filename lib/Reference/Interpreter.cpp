@@ -171,6 +171,11 @@ static std::vector<Array> computeTensors(Operation *op, const Frame &frame) {
 static void runOp(Operation *op, Frame &frame) {
   if (auto dim = dyn_cast<tensor::DimOp>(op))
     return frame.define(dim, readExtent(dim, frame));
+  if (op->getName().getStringRef() == "cf.assert") {
+    if (!cast<BoolAttr>(frame.scalar(op->getOperand(0))).getValue())
+      fail(op->getAttrOfType<StringAttr>("msg").str());
+    return;
+  }
   if (isScalarArithmetic(op))
     return frame.define(op->getResult(0), foldScalars(op, frame));
   for (Type type : op->getResultTypes())

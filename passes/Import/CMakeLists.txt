@@ -3,11 +3,13 @@ postfuse_tablegen(Passes.td Passes.h.inc -gen-pass-decls -name Import)
 postfuse_library(PostfuseImport USES_MLIR
   Arithmetic.cpp
   BodyEvaluator.cpp
+  Broadcasts.cpp
   Combiner.cpp
   Extents.cpp
   FusedMultiplyAdd.cpp
   GraphBuilder.cpp
   ImportPass.cpp
+  IndexArithmetic.cpp
   Indexing.cpp
   Inline.cpp
   Insertion.cpp

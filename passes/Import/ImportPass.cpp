@@ -1,10 +1,11 @@
+#include "Import/Broadcasts.h"
+#include "Import/IndexArithmetic.h"
 #include "Import/Inline.h"
 #include "Import/Passes.h"
 #include "Import/Translations.h"
 
 #include "mlir/Dialect/Arith/IR/Arith.h"
 #include "mlir/Dialect/Tensor/IR/Tensor.h"
-#include "mlir/IR/Matchers.h"
 #include "mlir/IR/Remarks.h"
 
 using namespace mlir;
@@ -63,36 +64,6 @@ static Values translate(GraphBuilder &builder, Operation *op) {
   return results;
 }
 
-/// A simpler value for an index that `op` computes, or null: extents are traced
-/// to where they enter the graph, and become constants where they can.
-static Value simplifyIndex(GraphBuilder &builder, Operation *op) {
-  if (op->getNumResults() != 1 || !op->getResult(0).getType().isIntOrIndex())
-    return {};
-  // Exporters compute the bounds of a slice in i64.
-  auto isConstant = [](Value value) {
-    return matchPattern(value, m_Constant());
-  };
-  if (!op->getResult(0).getType().isIndex() &&
-      !llvm::all_of(op->getOperands(), isConstant))
-    return {};
-  Extents &extents = builder.extents;
-  if (std::optional<Extent> extent = extents.ofDim(op))
-    return extents.materialize(*extent);
-  // Inside a loop, other affine ops may need this one as their operand.
-  if (op->getName().getStringRef() == "affine.apply" &&
-      op->getParentOp()->hasTrait<OpTrait::AffineScope>()) {
-    AffineMap map = op->getAttrOfType<AffineMapAttr>("map").getValue();
-    return extents.materialize(extents.evaluate(
-        map.getResult(0), op->getOperands().take_front(map.getNumDims()),
-        op->getOperands().drop_front(map.getNumDims())));
-  }
-  Values folded;
-  if (dialectOf(op) == "arith" && succeeded(builder.tryFold(op, folded)) &&
-      !folded.empty())
-    return folded.front();
-  return {};
-}
-
 namespace {
 
 /// What became of the candidates.
@@ -118,6 +89,10 @@ static Outcome translateAll(ModuleOp module) {
     builder.setLoc(op->getLoc());
     if (Value index = simplifyIndex(builder, op)) {
       op->getResult(0).replaceAllUsesWith(index);
+    } else if (isVacuousAssertion(op)) {
+      outcome.replaced.insert(op);
+    } else if (op->hasTrait<OpTrait::IsTerminator>()) {
+      bypassIdleBroadcasts(builder.extents, op);
     } else if (isCandidate(op)) {
       try {
         op->replaceAllUsesWith(translate(builder, op));

@@ -1,11 +1,13 @@
 // tensor.insert_slice and tensor.insert. Exporters spell a concatenation as a
 // run of insertions, so a run is translated as a whole, at its last op.
 
+#include "Import/IndexArithmetic.h"
 #include "Import/Indexing.h"
 #include "Import/Translations.h"
 
 #include "mlir/Dialect/Tensor/IR/Tensor.h"
 #include "mlir/Interfaces/LoopLikeInterface.h"
+#include "llvm/ADT/SmallVectorExtras.h"
 
 using namespace mlir;
 
@@ -26,18 +28,46 @@ struct Layer {
 
 } // namespace
 
-static bool hasConstantPlace(tensor::InsertSliceOp op) {
-  return op && getConstantIntValues(op.getMixedOffsets()) &&
+/// Whether `op` is in a loop that may change its `offsets`.
+static bool movesInLoop(Operation *op, ArrayRef<Extent> offsets) {
+  return !getConstantIntValues(offsets) &&
+         op->getParentOfType<LoopLikeOpInterface>();
+}
+
+static bool mayBeInRun(tensor::InsertSliceOp op) {
+  return op && !movesInLoop(op, op.getMixedOffsets()) &&
          llvm::all_of(op.getMixedStrides(), isOneInteger);
 }
 
 bool continuesRun(Operation *op) {
-  if (!hasConstantPlace(dyn_cast_if_present<tensor::InsertSliceOp>(op)) ||
+  if (!mayBeInRun(dyn_cast_if_present<tensor::InsertSliceOp>(op)) ||
       !op->hasOneUse())
     return false;
   auto next = dyn_cast<tensor::InsertSliceOp>(*op->user_begin());
-  return hasConstantPlace(next) && next.getDest() == op->getResult(0) &&
+  return mayBeInRun(next) && next.getDest() == op->getResult(0) &&
          next->getBlock() == op->getBlock();
+}
+
+/// Whether `window` is dense, and fills all axes of `shape` but `axis`.
+static bool isLayer(const Window &window, ArrayRef<Extent> shape, size_t axis) {
+  return llvm::all_of(window.steps, isOneInteger) &&
+         llvm::all_of(llvm::seq(shape.size()), [&](size_t other) {
+           return other == axis ||
+                  isEqualConstantIntOrValue(window.sizes[other], shape[other]);
+         });
+}
+
+/// Whether the parts of `run` follow each other along `axis` and fill `shape`,
+/// whatever their extents are.
+static bool fillsInOrder(ArrayRef<Insertion> run, ArrayRef<Extent> shape,
+                         size_t axis) {
+  Shape end;
+  for (const auto &[part, window] : run) {
+    if (!isLayer(window, shape, axis) || !isSumOf(window.offsets[axis], end))
+      return false;
+    end = {window.offsets[axis], window.sizes[axis]};
+  }
+  return isSumOf(shape[axis], end);
 }
 
 /// `run` in the order of `axis`, if its parts are layers along it that do not
@@ -48,12 +78,8 @@ matchLayers(ArrayRef<Insertion> run, ArrayRef<Extent> shape, size_t axis) {
   for (const auto &[part, window] : run) {
     std::optional<int64_t> begin = getConstantIntValue(window.offsets[axis]);
     std::optional<int64_t> size = getConstantIntValue(window.sizes[axis]);
-    if (!begin || !size || !llvm::all_of(window.steps, isOneInteger))
+    if (!begin || !size || !isLayer(window, shape, axis))
       return std::nullopt;
-    for (size_t other : llvm::seq(shape.size()))
-      if (other != axis &&
-          !isEqualConstantIntOrValue(window.sizes[other], shape[other]))
-        return std::nullopt;
     layers.push_back({part, *begin, *begin + *size});
   }
   llvm::sort(layers, [](const Layer &lhs, const Layer &rhs) {
@@ -89,9 +115,13 @@ static Value insertAll(GraphBuilder &builder, ArrayRef<Insertion> run,
                        Value whole) {
   bool isPadding = run.size() == 1 && graph::findSplat(whole);
   Shape shape = builder.extents.of(whole);
-  for (int64_t axis = 0; axis < rankOf(whole) && !isPadding; ++axis)
+  for (int64_t axis = 0; axis < rankOf(whole) && !isPadding; ++axis) {
     if (auto layers = matchLayers(run, shape, axis))
       return joinLayers(builder, *layers, whole, axis);
+    if (fillsInOrder(run, shape, axis))
+      return builder.concat(
+          llvm::map_to_vector(run, std::mem_fn(&Insertion::part)), axis);
+  }
   for (const auto &[part, window] : run)
     whole = writeWindow(builder, part, whole, window);
   return whole;
@@ -100,8 +130,7 @@ static Value insertAll(GraphBuilder &builder, ArrayRef<Insertion> run,
 /// A kernel would write the whole tensor in each iteration, where the host
 /// writes only the part.
 static void requireNoMovementInLoop(Operation *op, ArrayRef<Extent> offsets) {
-  if (!getConstantIntValues(offsets) &&
-      op->getParentOfType<LoopLikeOpInterface>())
+  if (movesInLoop(op, offsets))
     fail("a loop updates its tensor in place, at offsets that vary");
 }
 

@@ -104,6 +104,10 @@ public:
   BodyEvaluator(const LoopNest &nest, Loops order)
       : nest(nest), order(std::move(order)) {}
 
+  /// Takes `tensor` for the value of `scalar`, which has not been evaluated.
+  void assume(mlir::Value scalar, mlir::Value tensor) {
+    tensors[scalar] = tensor;
+  }
   /// `scalar` may depend only on loops in the order, or of extent 1.
   mlir::Value evaluate(mlir::Value scalar);
   /// The same, with every axis at its full extent.

@@ -28,6 +28,9 @@ def ImportPass : Pass<"postfuse-import", "::mlir::ModuleOp"> {
     A gather never reads out of bounds, so a `cf.assert` that only checks the
     bounds of its index is dropped, with a remark.
 
+    Extents that are computed in `i64`, or clamped with `select`, become index
+    arithmetic, and a `cf.assert` that is known to hold is dropped.
+
     An op is translated whole or not at all. One that has no exact translation,
     such as a convolution that slides a window, or anything on `f64` or on
     buffers, stays as it is, and a missed remark gives the reason.

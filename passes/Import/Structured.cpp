@@ -44,6 +44,7 @@ private:
   bool readsAccumulator(Value scalar) const;
 
   std::optional<Reduction> matchReduction(int64_t result) const;
+  bool onlyAdds(int64_t result) const;
   Values matchProduct(const Reduction &reduction) const;
   std::optional<Search::Choice> matchChoice(int64_t result) const;
   Operation *matchZeroPoint(Value factor, const Loops &summed) const;
@@ -52,6 +53,7 @@ private:
   Factor translateFactor(Value scalar, const Loops &order, const Loops &summed);
   Value translateProduct(const Reduction &reduction, ValueRange factors);
   Value translateReduction(const Reduction &reduction);
+  Value translateIncrements(int64_t result);
   std::optional<Search::Candidates>
   translateSearch(int64_t best, std::optional<int64_t> position);
   Value translateSearched(int64_t result);
@@ -149,6 +151,33 @@ StructuredTranslator::matchReduction(int64_t result) const {
   return Reduction{*combiner, output, reduced};
 }
 
+/// Whether each iteration adds to the accumulator of `result` an amount that no
+/// accumulator has a say in, as `select(mask, sum - x, sum)` does.
+bool StructuredTranslator::onlyAdds(int64_t result) const {
+  Value accumulator = nest.argumentOf(nest.outputOf(result));
+  if (!accumulator || accumulator.getType().isInteger(1))
+    return false;
+  llvm::SmallSetVector<Value, 8> sums;
+  sums.insert(nest.yielded()[result]);
+  for (size_t next = 0; next < sums.size(); ++next) {
+    if (sums[next] == accumulator)
+      continue;
+    Operation *op = nest.findDefinition(sums[next]);
+    auto isFree = [&](unsigned operand) {
+      return !readsAccumulator(op->getOperand(operand));
+    };
+    bool adds = isa_and_present<arith::AddFOp, arith::AddIOp>(op);
+    bool subtracts = isa_and_present<arith::SubFOp, arith::SubIOp>(op);
+    if ((adds || subtracts) && isFree(1))
+      sums.insert(op->getOperand(0));
+    else if ((adds || isa_and_present<arith::SelectOp>(op)) && isFree(0))
+      sums.insert_range(op->getOperands().drop_front());
+    else
+      return false;
+  }
+  return true;
+}
+
 /// The two factors that make `reduction` an inner product, or none.
 Values StructuredTranslator::matchProduct(const Reduction &reduction) const {
   const Combiner &combiner = reduction.combiner;
@@ -166,12 +195,14 @@ Values StructuredTranslator::matchProduct(const Reduction &reduction) const {
     return source.contains(loop) && weights.contains(loop);
   });
   // A sum of products within each row, as in a variance, uses no element
-  // twice. As a reduction it fuses with the ops on both sides.
+  // twice. As a reduction it fuses with the ops on both sides. So does the sum
+  // of all squares.
   const Loops &kept = nest.loopsOfOperand(reduction.output);
   bool isRowWise = !kept.empty() && llvm::all_of(kept, [&](int64_t loop) {
     return source.contains(loop) == weights.contains(loop);
   });
-  return sumsBoth && !isRowWise ? factors : Values();
+  return sumsBoth && !isRowWise && factors[0] != factors[1] ? factors
+                                                            : Values();
 }
 
 /// How `result` chooses between its accumulator and one term, if it may.
@@ -276,6 +307,19 @@ Value StructuredTranslator::translateReduction(const Reduction &reduction) {
                     order, reduction.output);
 }
 
+/// A result that `onlyAdds`: the amount is what the body makes of a zero.
+Value StructuredTranslator::translateIncrements(int64_t result) {
+  int64_t output = nest.outputOf(result);
+  Combiner sum{ReduceKind::Sum, Combiner::Plain, nest.yielded()[result]};
+  auto [order, axes] = layOut(sum.term, reducedLoopsOf(output));
+  Value start = stripBroadcast(nest.view(output, order));
+  BodyEvaluator evaluator(nest, order);
+  evaluator.assume(nest.argumentOf(output), builder.zero(start));
+  return nest.store(
+      sum.reduce(builder, evaluator.evaluateFully(sum.term), axes, start),
+      order, output);
+}
+
 /// The results `best` and `position`, if together they are a search.
 std::optional<Search::Candidates>
 StructuredTranslator::translateSearch(int64_t best,
@@ -334,6 +378,8 @@ Value StructuredTranslator::translate(int64_t result) {
   }
   int64_t output = nest.outputOf(result);
   Value scalar = nest.yielded()[result];
+  if (iterates(reducedLoopsOf(output)) && onlyAdds(result))
+    return translateIncrements(result);
   if (iterates(reducedLoopsOf(output)) || readsAccumulator(scalar))
     return translateSearched(result);
   const Loops &order = nest.loopsOfOperand(output);

@@ -1,5 +1,6 @@
 // The tensor dialect.
 
+#include "Import/IndexArithmetic.h"
 #include "Import/Indexing.h"
 #include "Import/LoopNest.h"
 #include "Import/Translations.h"
@@ -125,11 +126,12 @@ static Shape shapeOf(GraphBuilder &builder, tensor::ReshapeOp op) {
   auto list = op.getShape().getDefiningOp<tensor::FromElementsOp>();
   if (!list)
     fail("expected the shape to be a constant or a tensor.from_elements");
-  for (Value extent : list.getElements())
-    shape.push_back(extent.getType().isIndex()
-                        ? extent
-                        : builder.createOrFold<arith::IndexCastOp>(
-                              builder.getIndexType(), extent));
+  for (Value extent : list.getElements()) {
+    Value index = extent.getType().isIndex() ? extent : findCastIndex(extent);
+    shape.push_back(index ? index
+                          : builder.createOrFold<arith::IndexCastOp>(
+                                builder.getIndexType(), extent));
+  }
   return shape;
 }
 

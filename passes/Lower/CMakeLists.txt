@@ -1,6 +1,7 @@
 postfuse_tablegen(Passes.td Passes.h.inc -gen-pass-decls -name Lower)
 
 postfuse_library(PostfuseLower USES_MLIR
+  Assertions.cpp
   Concatenation.cpp
   Constants.cpp
   Decompose.cpp

@@ -5,7 +5,6 @@
 #include "Kernel/Build.h"
 #include "Lower/Concatenation.h"
 #include "Lower/Constants.h"
-
 #include "Lower/GraphOps.h"
 #include "Lower/Prepare.h"
 
@@ -229,6 +228,9 @@ static void replaceUnits(func::FuncOp function, MutableArrayRef<Unit> units,
     concat->erase();
   for (Unit &unit : units)
     unit.op->erase();
+  for (Operation &op : llvm::make_early_inc_range(function.front()))
+    if (Assertion::match(&op))
+      op.erase();
   eraseDeadOps(function);
 }
 

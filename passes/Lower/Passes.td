@@ -16,7 +16,8 @@ def LowerPass : Pass<"postfuse-lower", "::mlir::func::FuncOp"> {
     copied.
 
     The function's `postfuse.requires`, a dictionary of affine sets over the
-    dynamic extents of its arguments, adds requirements on each call.
+    dynamic extents of its arguments, adds requirements on each call. So does a
+    `cf.assert` that compares two extents.
 
     Each result of the function is written by a kernel in every call, so an
     argument, a constant or a duplicate that is returned gets a copy.

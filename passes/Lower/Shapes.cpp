@@ -109,6 +109,10 @@ Size ShapeAnalysis::quotient(const Size &dividend, const Size &divisor) {
   } else if (std::optional<Size> exact = dividend.dividedBy(divisor)) {
     return *exact;
   }
+  return quotientSymbol(dividend, divisor);
+}
+
+Size ShapeAnalysis::quotientSymbol(const Size &dividend, const Size &divisor) {
   auto [entry, isNew] =
       quotients.try_emplace(dividend.str() + " / " + divisor.str());
   if (isNew)
@@ -120,6 +124,36 @@ Size ShapeAnalysis::ceilQuotient(const Size &dividend, const Size &divisor) {
   if (std::optional<Size> exact = dividend.dividedBy(divisor))
     return *exact;
   return quotient(dividend + divisor - 1, divisor);
+}
+
+/// Whether `size` is sure to be 0 or more, as each symbol is.
+static bool isNonNegative(const Size &size) {
+  auto isPositive = [](const Size::Monomial &monomial) {
+    return monomial.coefficient > 0;
+  };
+  return size.constant() >= 0 && llvm::all_of(size.monomials(), isPositive);
+}
+
+/// The greater of `size` and 0.
+Size ShapeAnalysis::positivePart(const Size &size) {
+  if (isNonNegative(size))
+    return size;
+  // A call gives a quotient the value 0 where its dividend is negative.
+  return isNonNegative(0 - size) ? Size(0) : quotientSymbol(size, 1);
+}
+
+// Where the signs allow, these two leave no difference in their result,
+// because index maps expect an extent to grow with its symbols.
+Size ShapeAnalysis::minimum(const Size &left, const Size &right) {
+  Size least = left - positivePart(left - right);
+  return isNonNegative(left) && isNonNegative(right) ? positivePart(least)
+                                                     : least;
+}
+
+Size ShapeAnalysis::maximum(const Size &left, const Size &right) {
+  if (!isNonNegative(left) && isNonNegative(right))
+    return right + positivePart(left - right);
+  return left + positivePart(right - left);
 }
 
 //===----------------------------------------------------------------------===//
@@ -232,6 +266,10 @@ std::optional<Size> ShapeAnalysis::evaluateIndex(Operation *op) {
                     operands);
   if (AffineExpr arithmetic = findArithmetic(op))
     return evaluate(arithmetic, 0, operands);
+  if (isa<arith::MinSIOp>(op))
+    return minimum(operands[0], operands[1]);
+  if (isa<arith::MaxSIOp>(op))
+    return maximum(operands[0], operands[1]);
   return std::nullopt;
 }
 
@@ -276,6 +314,8 @@ void ShapeAnalysis::visit(Operation *op) {
     // The verifier has checked all that is static.
     if (!isStatic)
       constrain(op);
+  } else if (std::optional<Assertion> assertion = Assertion::match(op)) {
+    requireAsserted(*assertion);
   } else if (op->getNumResults() == 1 && op->getResult(0).getType().isIndex()) {
     if (std::optional<Size> size = evaluateIndex(op))
       indices[op->getResult(0)] = *size;
@@ -325,10 +365,7 @@ void ShapeAnalysis::requireEqual(const Size &left, const Size &right,
 void ShapeAnalysis::requireAtMost(const Size &left, const Size &right,
                                   std::string reason) {
   Size slack = substitute(right - left);
-  auto isPositive = [](const Size::Monomial &monomial) {
-    return monomial.coefficient > 0;
-  };
-  if (slack.constant() >= 0 && llvm::all_of(slack.monomials(), isPositive))
+  if (isNonNegative(slack))
     return;
   if (slack.isConstant())
     fail(reason, ", but ", substitute(left).str(), " exceeds ",
@@ -339,6 +376,17 @@ void ShapeAnalysis::requireAtMost(const Size &left, const Size &right,
 void ShapeAnalysis::requireMultiple(const Size &size, const Size &step,
                                     std::string reason) {
   requireEqual(size, quotient(size, step) * step, std::move(reason));
+}
+
+void ShapeAnalysis::requireAsserted(const Assertion &assertion) {
+  Size left = sizeOf(assertion.left);
+  Size right = sizeOf(assertion.right);
+  std::string reason = "an assertion says '" + assertion.message.str() + "'";
+  if (assertion.relation == Assertion::Equal)
+    requireEqual(left, right, reason);
+  else
+    requireAtMost(assertion.relation == Assertion::Below ? left + 1 : left,
+                  right, reason);
 }
 
 /// Takes on what `function` says of the dynamic extents of its arguments.

@@ -4,6 +4,7 @@
 #include "Core/Plan.h"
 #include "Graph/Extents.h"
 #include "Graph/Ops.h"
+#include "Lower/Assertions.h"
 
 #include "mlir/Dialect/Func/IR/FuncOps.h"
 
@@ -55,7 +56,11 @@ private:
   Size addSymbol(Symbol definition);
   Size addOpaqueSymbol(mlir::Value value);
   Size substitute(const Size &size) const;
+  Size quotientSymbol(const Size &dividend, const Size &divisor);
   Size ceilQuotient(const Size &dividend, const Size &divisor);
+  Size positivePart(const Size &size);
+  Size minimum(const Size &left, const Size &right);
+  Size maximum(const Size &left, const Size &right);
 
   void defineArguments(mlir::func::FuncOp function);
   void requireStated(mlir::func::FuncOp function);
@@ -67,6 +72,7 @@ private:
   Size sizeOf(mlir::Value index);
   Shape currentShape(mlir::Value tensor);
 
+  void requireAsserted(const Assertion &assertion);
   void constrain(mlir::Operation *op);
   void constrain(graph::SliceOp op);
   void requireNoOverlap(mlir::Value result);

@@ -1,6 +1,7 @@
 #include "ToRuntimeCalls/Classify.h"
 
 #include "Graph/Tensors.h"
+#include "Lower/Assertions.h"
 #include "Lower/GraphOps.h"
 
 #include "mlir/Dialect/Arith/IR/Arith.h"
@@ -40,7 +41,8 @@ static void forEachOp(Operation *root, function_ref<void(Operation *)> visit) {
 static bool isIndexArithmetic(Operation *op) {
   return isa<arith::AddIOp, arith::SubIOp, arith::MulIOp, arith::DivSIOp,
              arith::DivUIOp, arith::FloorDivSIOp, arith::CeilDivSIOp,
-             arith::CeilDivUIOp, arith::RemSIOp, arith::RemUIOp>(op) &&
+             arith::CeilDivUIOp, arith::RemSIOp, arith::RemUIOp, arith::MinSIOp,
+             arith::MaxSIOp>(op) &&
          op->getResult(0).getType().isIndex();
 }
 
@@ -107,11 +109,23 @@ static bool handsOverScalar(Operation *op) {
          llvm::all_of(op->getUsers(), isOurs);
 }
 
+/// Whether `op` is an assertion on extents, which a module checks by itself, or
+/// the comparison in one.
+static bool checksExtents(Operation *op, const OpSet &repeatable) {
+  auto isOnExtents = [&](Operation *user) {
+    std::optional<lower::Assertion> assertion = lower::Assertion::match(user);
+    return assertion && repeatable.contains(assertion->left.getDefiningOp()) &&
+           repeatable.contains(assertion->right.getDefiningOp());
+  };
+  return isa<arith::CmpIOp>(op) ? llvm::all_of(op->getUsers(), isOnExtents)
+                                : isOnExtents(op);
+}
+
 bool needsHost(func::FuncOp function) {
   OpSet repeatable = findRepeatableOps(function);
   auto fitsModule = [&](Operation &op) {
     return isOurs(&op) || repeatable.contains(&op) || wrapsArgument(&op) ||
-           isa<func::ReturnOp>(op);
+           checksExtents(&op, repeatable) || isa<func::ReturnOp>(op);
   };
   return !llvm::all_of(function.getArgumentTypes(), isModuleArgument) ||
          !llvm::all_of(function.getResultTypes(), lower::isGraphTensor) ||
@@ -124,7 +138,8 @@ SmallVector<Operation *> findHostOps(Operation *root) {
   forEachOp(root, [&](Operation *op) {
     if (op->getParentOfType<func::FuncOp>() && !isOurs(op) &&
         !repeatable.contains(op) && !op->hasTrait<OpTrait::IsTerminator>() &&
-        !isa<tensor::EmptyOp>(op) && !wrapsArgument(op) && !handsOverScalar(op))
+        !isa<tensor::EmptyOp>(op) && !wrapsArgument(op) &&
+        !handsOverScalar(op) && !checksExtents(op, repeatable))
       ops.push_back(op);
   });
   return ops;

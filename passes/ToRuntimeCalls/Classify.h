@@ -24,8 +24,8 @@ OpSet findRepeatableOps(mlir::Operation *root);
 bool needsHost(mlir::func::FuncOp function);
 
 /// The ops under `root` that are work for the host. Constants, terminators,
-/// extents, empty tensors, the handing over of a scalar, and the bodies of ops
-/// on tensors are not listed.
+/// extents and assertions on them, empty tensors, the handing over of a scalar,
+/// and the bodies of ops on tensors are not listed.
 llvm::SmallVector<mlir::Operation *> findHostOps(mlir::Operation *root);
 
 } // namespace postfuse::calls
