@@ -10,6 +10,7 @@
 #include "mlir/Dialect/Arith/IR/Arith.h"
 #include "mlir/Dialect/Tensor/IR/Tensor.h"
 #include "mlir/IR/DialectImplementation.h"
+#include "mlir/Interfaces/FunctionInterfaces.h"
 #include "mlir/Transforms/InliningUtils.h"
 #include "llvm/ADT/TypeSwitch.h"
 
@@ -84,16 +85,38 @@ Operation *GraphDialect::materializeConstant(OpBuilder &builder,
   return arith::ConstantOp::materialize(builder, value, type, location);
 }
 
+static LogicalResult verifyName(Operation *op, const Twine &named,
+                                Attribute name) {
+  if (isa<StringAttr>(name))
+    return success();
+  return op->emitOpError() << "expected " << nameAttrName << " on " << named
+                           << " to be a string, got " << name;
+}
+
+/// The conditions themselves are checked where lowering reads them.
+LogicalResult GraphDialect::verifyOperationAttribute(Operation *op,
+                                                     NamedAttribute attribute) {
+  if (attribute.getName() == requiresAttrName && isa<FunctionOpInterface>(op))
+    return success();
+  return op->emitOpError() << "expected an attribute of the dialect to be "
+                           << requiresAttrName << " on a function, got "
+                           << attribute.getName().getValue();
+}
+
+LogicalResult GraphDialect::verifyRegionResultAttribute(
+    Operation *op, unsigned, unsigned result, NamedAttribute attribute) {
+  if (attribute.getName() == nameAttrName)
+    return verifyName(op, "result " + Twine(result), attribute.getValue());
+  return op->emitOpError() << "expected the attribute of result " << result
+                           << " to be " << nameAttrName << ", got "
+                           << attribute.getName().getValue();
+}
+
 LogicalResult GraphDialect::verifyRegionArgAttribute(Operation *op, unsigned,
                                                      unsigned argument,
                                                      NamedAttribute attribute) {
-  if (attribute.getName() == nameAttrName) {
-    if (isa<StringAttr>(attribute.getValue()))
-      return success();
-    return op->emitOpError()
-           << "expected " << nameAttrName << " on argument " << argument
-           << " to be a string, got " << attribute.getValue();
-  }
+  if (attribute.getName() == nameAttrName)
+    return verifyName(op, "argument " + Twine(argument), attribute.getValue());
   if (attribute.getName() != constantAttrName)
     return op->emitOpError()
            << "expected the attribute of argument " << argument << " to be "

@@ -27,8 +27,21 @@ def Graph_Dialect : Dialect {
     A tensor has at most 12 axes. A static extent may meet a dynamic one, and
     they are then compared at run time. A dynamic extent never repeats.
 
-    A function argument marked `postfuse.constant` is bound once, and work that
-    depends only on constants is done once.
+    A function may have these attributes, and no others of the dialect:
+
+    | Attribute | On | Meaning |
+    | --- | --- | --- |
+    | `postfuse.constant` | An argument | It is bound once, and work that depends only on constants is done once |
+    | `postfuse.name = "ids"` | An argument or a result | What a module's signature calls it |
+    | `postfuse.requires` | The entry of a module | Conditions on extents, which each call checks |
+
+    The conditions are affine sets, with a symbol for each dynamic extent of the
+    arguments in order. A call that breaks one fails, and is told its name.
+
+    ```mlir
+    func.func @main(%x: tensor<?x?xf32>) -> tensor<?x4xf32> attributes {
+        postfuse.requires = {"4 <= length" = affine_set<()[s0, s1] : (s1 - 4 >= 0)>}}
+    ```
 
     Every op is pure and may be inlined. Each implements
     `ReifyRankedShapedTypeOpInterface` and `InferIntRangeInterface`; ranges pass
@@ -39,7 +52,9 @@ def Graph_Dialect : Dialect {
                            "::mlir::tensor::TensorDialect"];
   let useDefaultAttributePrinterParser = 1;
   let hasConstantMaterializer = 1;
+  let hasOperationAttrVerify = 1;
   let hasRegionArgAttrVerify = 1;
+  let hasRegionResultAttrVerify = 1;
   let extraClassDeclaration = [{
   private:
     void registerOperations();

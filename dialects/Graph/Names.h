@@ -9,6 +9,10 @@ namespace postfuse::graph {
 /// calls it.
 inline constexpr llvm::StringLiteral nameAttrName = "postfuse.name";
 
+/// A dictionary of affine sets on a function: conditions on the dynamic extents
+/// of its arguments.
+inline constexpr llvm::StringLiteral requiresAttrName = "postfuse.requires";
+
 } // namespace postfuse::graph
 
 #endif // POSTFUSE_GRAPH_NAMES_H

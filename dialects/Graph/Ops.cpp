@@ -3,6 +3,7 @@
 #include "Graph/Ops.h"
 
 #include "mlir/IR/Builders.h"
+#include "mlir/IR/PatternMatch.h"
 
 #include <charconv>
 #include <cmath>
@@ -77,6 +78,27 @@ void ChainOp::getSuccessorRegions(
     RegionBranchPoint point, SmallVectorImpl<RegionSuccessor> &successors) {
   successors.push_back(point.isParent() ? RegionSuccessor(&getRegion())
                                         : RegionSuccessor(*this, getResults()));
+}
+
+/// `--remove-dead-values` yields a `ub.poison` for an unused result, and leaves
+/// it to the chain's patterns to make the body valid again.
+static LogicalResult eraseDeadOps(ChainOp chain, PatternRewriter &rewriter) {
+  bool hasErased = false;
+  for (Operation &op :
+       llvm::make_early_inc_range(llvm::reverse(*chain.getBody())))
+    if (isOpTriviallyDead(&op)) {
+      rewriter.eraseOp(&op);
+      hasErased = true;
+    }
+  return success(hasErased);
+}
+
+/// Drops the results that nothing uses, or that the body only passes on.
+void ChainOp::getCanonicalizationPatterns(RewritePatternSet &patterns,
+                                          MLIRContext * /*context*/) {
+  populateRegionBranchOpInterfaceCanonicalizationPatterns(patterns,
+                                                          getOperationName());
+  patterns.add(eraseDeadOps);
 }
 
 LogicalResult ChainOp::verify() {

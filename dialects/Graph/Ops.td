@@ -42,6 +42,7 @@ def Graph_ChainOp : Op<Graph_Dialect, "chain",
   let regions = (region SizedRegion<1>:$region);
   let assemblyFormat = "attr-dict-with-keyword `->` type($results) $region";
   let hasVerifier = 1;
+  let hasCanonicalizer = 1;
 }
 
 def Graph_YieldOp : Op<Graph_Dialect, "yield",

@@ -2,6 +2,7 @@
 
 #include "Core/Error.h"
 #include "Graph/Appended.h"
+#include "Graph/Names.h"
 #include "Graph/Tensors.h"
 #include "Lower/GraphOps.h"
 
@@ -391,7 +392,7 @@ void ShapeAnalysis::requireAsserted(const Assertion &assertion) {
 
 /// Takes on what `function` says of the dynamic extents of its arguments.
 void ShapeAnalysis::requireStated(func::FuncOp function) {
-  Attribute stated = function->getDiscardableAttr("postfuse.requires");
+  Attribute stated = function->getDiscardableAttr(requiresAttrName);
   if (!stated)
     return;
   if (!isa<DictionaryAttr>(stated))

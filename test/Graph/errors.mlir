@@ -45,6 +45,26 @@ func.func private @constant_name(tensor<2xf32> {postfuse.const})
 
 // -----
 
+// expected-error @+1 {{expected postfuse.name on argument 0 to be a string, got 3 : i64}}
+func.func private @argument_name(tensor<2xf32> {postfuse.name = 3})
+
+// -----
+
+// expected-error @+1 {{expected postfuse.name on result 0 to be a string, got 3 : i64}}
+func.func private @result_name() -> (tensor<2xf32> {postfuse.name = 3})
+
+// -----
+
+// expected-error @+1 {{expected the attribute of result 0 to be postfuse.name, got postfuse.constant}}
+func.func private @constant_result() -> (tensor<2xf32> {postfuse.constant})
+
+// -----
+
+// expected-error @+1 {{postfuse.requires on a function, got postfuse.require}}
+func.func private @misspelled() attributes {postfuse.require = {}}
+
+// -----
+
 func.func @element_type(%x: tensor<2xf64>) {
   // expected-error @+1 {{must be ranked tensor of supported element values, but got 'tensor<2xf64>'}}
   %0 = postfuse.eltwise abs %x : tensor<2xf64>
