@@ -3,8 +3,7 @@
 //   addImportPasses            linalg, TOSA, tensor, arith -> graph dialect
 //   addCanonicalizePasses      -> named activations and folded scales; optional
 //     (the host's passes on the graph dialect go here)
-//   addRuntimeCallPasses       -> calls into libpostfuse, which runs the
-//   kernels
+//   addRuntimeCallPasses       -> calls of libpostfuse, which runs the kernels
 //     or addFusionPasses       -> one postfuse.chain for each kernel
 //        addToLinalgPasses     -> linalg, for the host's own back end
 //   addToLLVMPasses            upstream dialects -> LLVM dialect

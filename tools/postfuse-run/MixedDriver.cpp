@@ -11,6 +11,7 @@
 #include "postfuse-run/PartRunner.h"
 
 #include <csignal>
+#include <cstdio>
 #include <iostream>
 #include <list>
 #include <unistd.h>
@@ -23,10 +24,12 @@ namespace {
 /// Upstream's code checks neither indices nor divisors, and random arguments
 /// are as likely to be wrong as right.
 void reportFault(int signal) {
+  // A failed `cf.assert` has printed its message, and then called abort().
+  if (signal == SIGABRT)
+    std::fflush(stdout);
   constexpr std::string_view message =
       "postfuse-run: error: the program faulted; host ops do not check "
-      "indices, "
-      "extents or divisors, so --input has to give valid ones\n";
+      "indices, extents or divisors, so --input has to give valid ones\n";
   std::ignore = write(STDERR_FILENO, message.data(), message.size());
   _exit(1);
 }
