@@ -193,7 +193,7 @@ std::string_view admitSource(std::string_view contents, std::string_view name) {
   text.consume_front("\xEF\xBB\xBF");
   if (!text.starts_with("ML\xEFR"))
     TextChecker(text, name).check();
-  return text;
+  return contents.substr(contents.size() - text.size());
 }
 
 } // namespace postfuse

@@ -23,7 +23,8 @@ struct ArgumentExtent {
   bool operator==(const ArgumentExtent &) const = default;
 };
 
-/// A symbol that is a quotient of earlier symbols, rounded down.
+/// A symbol that is a quotient of earlier symbols, rounded down. It is 0 if the
+/// dividend is negative, which is how plans take a minimum or a maximum.
 struct Quotient {
   Size dividend;
   Size divisor;

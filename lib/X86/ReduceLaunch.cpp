@@ -139,7 +139,9 @@ void ReduceLaunch::reserveLocals(const Kernel &kernel, const Target &target) {
   double room = sharesRows ? 0 : target.level2Bytes / 2;
   for (const ValueId id : findCarriedValues(kernel)) {
     const ElementType type = elementHolding(program[id].type);
-    if (const double bytes = elements * byteSize(type, 1); (room -= bytes) > 0)
+    const double bytes = elements * byteSize(type, 1);
+    room -= bytes;
+    if (room > 0)
       carried.push_back({id, type, layout.reserve(bytes)});
   }
   localAddresses =

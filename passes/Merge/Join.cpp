@@ -56,7 +56,7 @@ struct Joiner::Row {
     auto product = dyn_cast<InnerProductOp>(firstOp());
     if (!product)
       return row;
-    auto isIn = [&](MutableOperandRange range) {
+    auto isIn = [&](const MutableOperandRange &range) {
       return !range.empty() && range[0].getOperandNumber() == index;
     };
     ProductAxes axes = product.getProductAxes();
