@@ -190,7 +190,7 @@ public:
         launches[i]->run(
             {buffers, workspace + arena.bytes, &team, upcoming[i]});
     };
-    if (members == 1)
+    if (members == 1 || launches.size() == 1)
       return runLaunches(*workers);
     runTeam(*workers, members, workspace + teamOffset(), std::ref(runLaunches));
   }

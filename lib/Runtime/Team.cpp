@@ -12,7 +12,7 @@
 namespace postfuse::runtime {
 namespace {
 
-/// Where the leader and one other member meet.
+/// Where a member finds its share of each job.
 struct alignas(x86::cacheLineBytes) Desk {
   enum State : uint8_t { Empty, Offered, Taken, Dismissed };
 
@@ -41,42 +41,38 @@ struct alignas(x86::cacheLineBytes) Desk {
   }
 };
 
+/// The team as its leader sees it. Each member does the share that has its own
+/// number, whoever leads, and so finds its data in its cache from call to call.
 class Team final : public Workers {
 public:
-  explicit Team(std::span<Desk> desks) : desks(desks) {}
+  Team(std::span<Desk> desks, int leader) : desks(desks), leader(leader) {}
 
   int count() const override { return desks.size(); }
 
   void run(int workers, Job job, const void *context) override {
-    for (int worker = 1; worker < workers; ++worker) {
-      desks[worker].job = job;
-      desks[worker].context = context;
-      desks[worker].state.store(Desk::Offered, std::memory_order_release);
+    for (Desk &desk : desks.first(workers)) {
+      desk.job = job;
+      desk.context = context;
+      desk.state.store(Desk::Offered, std::memory_order_release);
     }
-    if (workers > 0)
-      job(context, 0);
-    for (int worker = workers - 1; worker > 0; --worker)
-      desks[worker].attend(worker);
-    for (int worker = 1; worker < workers; ++worker)
-      desks[worker].await([](auto state) { return state == Desk::Empty; });
-  }
-
-  void follow(int worker) {
-    const auto isNews = [](auto state) {
-      return state == Desk::Offered || state == Desk::Dismissed;
-    };
-    while (desks[worker].await(isNews) == Desk::Offered)
-      desks[worker].attend(worker);
-  }
-
-  void dismiss() {
-    for (Desk &desk : desks)
-      desk.state.store(Desk::Dismissed, std::memory_order_release);
+    for (int i = 0; i < workers; ++i)
+      desks[(leader + i) % workers].attend((leader + i) % workers);
+    for (const Desk &desk : desks.first(workers))
+      desk.await([](auto state) { return state == Desk::Empty; });
   }
 
 private:
   std::span<Desk> desks;
+  int leader;
 };
+
+void follow(Desk &desk, int worker) {
+  const auto isNews = [](auto state) {
+    return state == Desk::Offered || state == Desk::Dismissed;
+  };
+  while (desk.await(isNews) == Desk::Offered)
+    desk.attend(worker);
+}
 
 } // namespace
 
@@ -86,13 +82,14 @@ void runTeam(Workers &pool, int members, std::byte *memory,
              const std::function<void(Workers &)> &lead) {
   const std::span desks(reinterpret_cast<Desk *>(memory), members);
   std::uninitialized_default_construct(desks.begin(), desks.end());
-  Team team(desks);
-  std::atomic<int> arrivals = 0;
-  forEachWorker(pool, members, [&](int) {
-    if (const int worker = arrivals++; worker != 0)
-      return team.follow(worker);
+  std::atomic_flag isLed;
+  forEachWorker(pool, members, [&](int worker) {
+    if (isLed.test_and_set())
+      return follow(desks[worker], worker);
+    Team team(desks, worker);
     lead(team);
-    team.dismiss();
+    for (Desk &desk : desks)
+      desk.state.store(Desk::Dismissed, std::memory_order_release);
   });
 }
 
