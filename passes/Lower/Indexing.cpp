@@ -164,14 +164,19 @@ Position Indexing::pullData(GatherOp op, const Position &position,
   auto isKept = [&](size_t axis) {
     return axis != picked && data[axis] == shape[axis];
   };
+  auto isDropped = [&](size_t axis) {
+    return axis == picked || (data[axis] == 1 && !isKept(axis));
+  };
   Position result = nest.regroup(position, shape, [&](size_t axis) {
-    return isKept(axis) == isKept(axis + 1);
+    return (isKept(axis) && isKept(axis + 1)) ||
+           (isDropped(axis) && isDropped(axis + 1));
   });
+  // An axis that is neither has two extents that only the call shows to agree.
   for (size_t axis = 0; axis < shape.size(); ++axis) {
-    if (isKept(axis))
-      continue;
-    result.shape[axis] = data[axis];
-    result.coordinates[axis] = axis == picked ? index : IndexMap();
+    if (!isKept(axis))
+      result.shape[axis] = data[axis];
+    if (isDropped(axis))
+      result.coordinates[axis] = axis == picked ? index : IndexMap();
   }
   return result;
 }

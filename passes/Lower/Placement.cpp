@@ -380,16 +380,17 @@ Node *Placement::operandOf(const Node &node, OpOperand &operand,
 void Placement::expandGather(Node &node, Progress &progress) {
   auto op = node.value.getDefiningOp<GatherOp>();
   const Size &extent = indices.shapeOf(op.getData())[op.getAxis()];
+  bool isEmpty = product(indices.shapeOf(op.getData())) == 0;
   IndexMap index;
-  if (extent != 0 && extent != 1) {
+  if (!isEmpty && extent != 1) {
     node.indirectLoop = indices.loops().addIndirectLoop(extent);
     index = indices.loops().loop(*node.indirectLoop);
   }
   node.operands.push_back(
-      extent == 0 ? nullptr
-                  : findOrCreate(op.getData(),
-                                 indices.pullData(op, node.position, index),
-                                 /*covers=*/false, progress));
+      isEmpty ? nullptr
+              : findOrCreate(op.getData(),
+                             indices.pullData(op, node.position, index),
+                             /*covers=*/false, progress));
   progress.isInIndex = true;
   node.operands.push_back(operandOf(node, op.getIndicesMutable(), progress));
 }
