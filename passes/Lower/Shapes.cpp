@@ -433,7 +433,9 @@ void ShapeAnalysis::requireNoOverlap(Value result) {
   for (size_t axis : axes) {
     if (shape[axis] == 1)
       continue;
-    requireAtMost(span, strides[axis],
+    // An extent that turns out to be 0 or 1 takes no step, and makes this 0.
+    Size steps = quotient(shape[axis] * 2, shape[axis] + 2);
+    requireAtMost(span * steps, steps * strides[axis],
                   llvm::formatv("the result of {0} needs a stride on axis {1} "
                                 "that keeps its elements apart",
                                 describe(result.getDefiningOp()), axis));
