@@ -73,4 +73,4 @@ def generate(seed):
         for x in b.tensors
         if x.is_computed and (x not in used or b.chance(0.15 if x in usable else 0.03))
     ]
-    return b.tensors, results
+    return b.tensors, [x for x in results if not x.has_loose_zeros]

@@ -24,6 +24,8 @@ class Tensor:
     bound: bool = False
     # Whether it holds approximations, which then no op may use.
     approximate: bool = False
+    # Whether passes may change the signs of its zeros. It is then not returned.
+    has_loose_zeros: bool = False
     name: str = ""
 
     @property

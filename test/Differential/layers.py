@@ -71,6 +71,7 @@ def dequantized_product(b, x):
         source = small_matrix(b, element, [rows, depth])
     result = multiply(b, source, weights, b.rng.choice([element, F32]))
     # A negative scale after the sum may turn its zero into -0.
+    result.has_loose_zeros = True
     return b.binary("add", result, b.splat(result, 0))
 
 
