@@ -6,6 +6,7 @@
 
 #include "Expand/Floats.h"
 
+#include <limits>
 #include <numbers>
 #include <vector>
 
@@ -88,9 +89,10 @@ struct ReducedAngle {
 ReducedAngle reduceAngle(Scalar angle) {
   Turn turn = toFractionOfTurn(angle);
   Scalar nearestQuarter = (turn.high + quarter / 2) & -quarter;
-  // The product is 0, or NaN for an angle that is not finite.
-  Scalar reduced =
-      mulAdd(angle, 0, toRadians({turn.high - nearestQuarter, turn.low}));
+  // Adding `angle * 0` would be shorter, but some drivers take that for 0.
+  Scalar reduced = select(angle <= largestFloat,
+                          toRadians({turn.high - nearestQuarter, turn.low}),
+                          std::numeric_limits<float>::quiet_NaN());
 
   Scalar isSmall = angle < 1;
   Scalar r = select(isSmall, angle, reduced);
