@@ -11,6 +11,11 @@ void *operator new(size_t bytes) {
     return memory;
   throw std::bad_alloc();
 }
+// A sanitizer's version of this one would not go through ours.
+void *operator new(size_t bytes, const std::nothrow_t &) noexcept {
+  ++allocations;
+  return std::malloc(bytes);
+}
 void operator delete(void *memory) noexcept { std::free(memory); }
 void operator delete(void *memory, size_t) noexcept { std::free(memory); }
 
