@@ -162,8 +162,8 @@ Value createInstruction(OpBuilder &builder, Location location,
   const Twin &twin = twins[static_cast<size_t>(instruction.primitive)];
   OperationState state(location, twin.name);
   state.addTypes(type);
-  for (unsigned i = 0; i < operandCount(instruction.primitive); ++i)
-    state.addOperands(earlier[instruction.operands[i]]);
+  for (ValueId input : instruction.inputs())
+    state.addOperands(earlier[input]);
   if (twin.predicate)
     state.addAttribute(predicateAttrName,
                        builder.getI64IntegerAttr(*twin.predicate));

@@ -21,8 +21,8 @@ replay(const Program &program,
        function_ref<Scalar(const Instruction &)> translate) {
   SmallVector<Scalar> values;
   for (Instruction instruction : program) {
-    for (unsigned i = 0; i < operandCount(instruction.primitive); ++i)
-      instruction.operands[i] = values[instruction.operands[i]].id;
+    for (ValueId &input : instruction.inputs())
+      input = values[input].id;
     values.push_back(translate(instruction));
   }
   return values;

@@ -147,14 +147,17 @@ def concat(b, x):
     return b.op(syntax, parts, x.element, shape, dynamic)
 
 
-def counterpart_shape(b, x, axis):
-    """A shape that broadcasts with that of `x` on every axis but `axis`."""
+def counterpart(b, x):
+    """An axis, and a shape that broadcasts with that of `x` on all others, or None."""
+    if not x.rank:
+        return None
+    axis = b.rng.randrange(x.rank)
     shape = [
         b.rng.choice([1, extent if extent != 1 or hidden else b.extent()])
         for extent, hidden in zip(x.shape, x.dynamic, strict=True)
     ]
     shape[axis] = b.extent()
-    return shape
+    return (axis, shape) if b.fits(map(max, shape, x.shape)) else None
 
 
 def gathered(b, data, indices, axis):
@@ -166,12 +169,9 @@ def gathered(b, data, indices, axis):
 
 def gather(b, x):
     """Picks from `x`, by indices that are near its range or anywhere."""
-    if not x.rank:
+    if not (found := counterpart(b, x)):
         return None
-    axis = b.rng.randrange(x.rank)
-    shape = counterpart_shape(b, x, axis)
-    if not b.fits(map(max, shape, x.shape)):
-        return None
+    axis, shape = found
     near = (lambda: b.rng.randint(-1, x.shape[axis])) if b.chance(0.8) else None
     indices = b.leaf(b.rng.choice([I64, b.integer()]), shape, near)
     return gathered(b, x, indices, axis)
@@ -179,12 +179,9 @@ def gather(b, x):
 
 def gather_with(b, x):
     """Takes `x` for indices."""
-    if not x.rank:
+    if not (found := counterpart(b, x)):
         return None
-    axis = b.rng.randrange(x.rank)
-    shape = counterpart_shape(b, x, axis)
-    if not b.fits(map(max, shape, x.shape)):
-        return None
+    axis, shape = found
     if is_float(x.element):
         x = b.cast(x, I32)
     if b.chance():

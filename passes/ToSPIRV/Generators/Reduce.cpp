@@ -118,9 +118,8 @@ Passes planPasses(const Kernel &kernel) {
   std::vector<size_t> levels;
   for (const Instruction &instruction : kernel.program) {
     size_t level = 0;
-    for (unsigned index = 0; index < operandCount(instruction.primitive);
-         ++index)
-      level = std::max(level, levels[instruction.operands[index]]);
+    for (ValueId input : instruction.inputs())
+      level = std::max(level, levels[input]);
     if (isReduction(instruction.primitive))
       passAt(level++).reductions.push_back(levels.size());
     levels.push_back(level);
