@@ -9,6 +9,7 @@ postfuse_library(PostfuseCore
   Kernel.cpp
   Layout.cpp
   Range.cpp
+  ReducePasses.cpp
   Size.cpp
   Symbols.cpp
   Syntax.cpp

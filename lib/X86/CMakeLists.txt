@@ -2,6 +2,7 @@ postfuse_find(PATH POSTFUSE_XBYAK_INCLUDE xbyak/xbyak.h libxbyak-dev)
 
 postfuse_library(PostfuseX86
   Assembler.cpp
+  CarriedValues.cpp
   CodeCache.cpp
   ContractionLaunch.cpp
   Copier.cpp
@@ -20,7 +21,6 @@ postfuse_library(PostfuseX86
   Product.cpp
   ProductSchedule.cpp
   ReduceLaunch.cpp
-  ReducePasses.cpp
   RowGrouper.cpp
   ScalarLanes.cpp
   SourcePacker.cpp

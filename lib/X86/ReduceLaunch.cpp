@@ -2,9 +2,10 @@
 // scratch arrays with one element for each index that is kept.
 
 #include "Core/Evaluate.h"
+#include "Core/ReducePasses.h"
+#include "X86/CarriedValues.h"
 #include "X86/Launches.h"
 #include "X86/Parallel.h"
-#include "X86/ReducePasses.h"
 #include "X86/TileSchedule.h"
 
 #include <cstring>

@@ -1,4 +1,6 @@
-#include "X86/ReducePasses.h"
+#include "X86/CarriedValues.h"
+
+#include "Core/ReducePasses.h"
 
 #include <algorithm>
 
@@ -6,25 +8,6 @@ namespace postfuse::x86 {
 
 /// What a store and a load are worth, in instructions.
 constexpr int carryCost = 5;
-
-std::vector<int> findPasses(const Program &program) {
-  std::vector<int> passes;
-  for (const Instruction &instruction : program) {
-    int pass = 0;
-    for (const ValueId input : instruction.inputs())
-      pass = std::max(pass, passes[input]);
-    passes.push_back(pass + isReduction(instruction.primitive));
-  }
-  return passes;
-}
-
-bool usesReducedLoops(const Kernel &kernel, const Access &access) {
-  for (size_t axis = kernel.loops.size() - kernel.reducedAxes;
-       axis < kernel.loops.size(); ++axis)
-    if (access.map.uses(axis))
-      return true;
-  return false;
-}
 
 std::vector<ValueId> findCarriedValues(const Kernel &kernel) {
   const Program &program = kernel.program;
