@@ -28,7 +28,7 @@ typedef struct PostfuseSite {
   /// NULL until the first call binds it, for the life of the process. A host
   /// may store a function that it has bound with options of its own.
   PostfuseFunction *function;
-  /// Nonzero for Vulkan.
+  /// The target: 0 for the CPU, 1 for Vulkan.
   int64_t onDevice;
   /// As in PostfuseOptions.
   int64_t threads;

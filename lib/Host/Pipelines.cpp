@@ -2,6 +2,7 @@
 
 #include "Compiler/Compiler.h"
 #include "Core/Error.h"
+#include "Core/TargetKinds.h"
 #include "Host/Prepare.h"
 #include "Import/Passes.h"
 #include "Runtime/ModuleFile.h"
@@ -60,7 +61,7 @@ std::string compilePart(OwningOpRef<ModuleOp> part,
       Compiler().compile(Source{bytecode},
                          {.fastMath = options.fastMath,
                           .foldConstants = options.foldConstants,
-                          .deviceCode = options.target == "vulkan"}),
+                          .deviceCode = needsDeviceCode(options.target)}),
       file);
   return std::move(file).str();
 }

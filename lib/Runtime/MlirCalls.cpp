@@ -1,4 +1,5 @@
 #include "Core/Error.h"
+#include "Core/TargetKinds.h"
 #include "Runtime/Frame.h"
 #include "Runtime/Guard.h"
 #include "Runtime/ModuleFile.h"
@@ -16,8 +17,11 @@ PostfuseFunction *bind(const PostfuseSite &site, const PostfuseMemRef &bytes,
                        const PostfuseMemRef &frame) {
   auto module = std::make_shared<Module>(readModule(
       {std::span(static_cast<const std::byte *>(bytes.data), bytes.size)}));
+  if (uint64_t(site.onDevice) >= targetKinds.size())
+    fail("expected the number of a target, below ", targetKinds.size(),
+         ", got ", site.onDevice);
   std::unique_ptr<Backend> backend =
-      createBackend({.target = site.onDevice ? "vulkan" : "cpu",
+      createBackend({.target = targetKinds[site.onDevice].name,
                      .threads = static_cast<size_t>(site.threads)});
   return new PostfuseFunction(module, *backend,
                               Frame(module->plan, frame).arguments());

@@ -1,6 +1,7 @@
 #include "Runtime/Targets.h"
 
 #include "Core/Error.h"
+#include "Core/TargetKinds.h"
 #include "Runtime/CpuBackend.h"
 #include "Runtime/Guard.h"
 #include "Runtime/Threads.h"
@@ -17,14 +18,20 @@ static std::shared_ptr<Workers> createWorkers(const PostfuseOptions &options) {
   return sharedPool(threads);
 }
 
+static std::unique_ptr<Backend> createCpu(const PostfuseOptions &options) {
+  return createCpuBackend(x86::Target::host(textOf(options.isa)),
+                          createWorkers(options));
+}
+
+static std::unique_ptr<Backend> createVulkan(const PostfuseOptions &options) {
+  return vulkan::createBackend(textOf(options.device));
+}
+
 std::unique_ptr<Backend> createBackend(const PostfuseOptions &options) {
+  constexpr std::array creators = {createCpu, createVulkan};
+  static_assert(creators.size() == targetKinds.size());
   std::string_view target = textOf(options.target);
-  if (target.empty() || target == "cpu")
-    return createCpuBackend(x86::Target::host(textOf(options.isa)),
-                            createWorkers(options));
-  if (target == "vulkan")
-    return vulkan::createBackend(textOf(options.device));
-  fail("expected the target cpu or vulkan, got '", target, "'");
+  return creators[target.empty() ? 0 : targetNumber(target)](options);
 }
 
 } // namespace postfuse::runtime

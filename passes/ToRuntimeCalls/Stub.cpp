@@ -82,10 +82,9 @@ private:
   }
 
   void addGlobals(StringRef name, const Embedding &embedding) {
-    site =
-        addGlobal(name + "_site",
-                  getI64TensorAttr({0, embedding.onDevice, embedding.threads}),
-                  /*isConstant=*/false);
+    site = addGlobal(name + "_site",
+                     getI64TensorAttr({0, embedding.target, embedding.threads}),
+                     /*isConstant=*/false);
     ArrayRef bytes(embedding.contents.data(), embedding.contents.size());
     auto type = RankedTensorType::get(bytes.size(), getI8Type());
     module = addGlobal(name + "_module",

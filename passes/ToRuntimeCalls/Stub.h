@@ -10,7 +10,8 @@ namespace postfuse::calls {
 /// What a stub runs, and where.
 struct Embedding {
   std::string contents;
-  bool onDevice = false;
+  /// A position in targetKinds.
+  int64_t target = 0;
   unsigned threads = 0;
 };
 

@@ -1,6 +1,7 @@
 #include "ToRuntimeCalls/Passes.h"
 
 #include "Core/Error.h"
+#include "Core/TargetKinds.h"
 #include "Graph/Ops.h"
 #include "Graph/Tensors.h"
 #include "ToRuntimeCalls/Outline.h"
@@ -96,7 +97,7 @@ private:
           builder.getFunctionType(ValueRange(outlined.inputs).getTypes(),
                                   ValueRange(outlined.outputs).getTypes()),
           {.contents = encoder(std::move(outlined.module), options),
-           .onDevice = options.target == "vulkan",
+           .target = int64_t(targetNumber(options.target)),
            .threads = options.threads});
     } catch (const Error &error) {
       return emitError(builder.getLoc(), error.what());
@@ -128,9 +129,10 @@ struct ToRuntimeCallsPass : impl::ToRuntimeCallsPassBase<ToRuntimeCallsPass> {
   using Base::Base;
 
   void runOnOperation() override {
-    if (target != "cpu" && target != "vulkan") {
-      emitError(getOperation().getLoc())
-          << "expected the target cpu or vulkan, got '" << target << "'";
+    try {
+      targetNumber(target);
+    } catch (const Error &error) {
+      emitError(getOperation().getLoc(), error.what());
       return signalPassFailure();
     }
     ToRuntimeCallsPassOptions options = {target, threads, fastMath,

@@ -1,6 +1,7 @@
 #include "Support/CommandLine.h"
 
 #include "Core/Error.h"
+#include "Core/TargetKinds.h"
 #include "Support/OutputFiles.h"
 #include "Vulkan/Backend.h"
 
@@ -201,7 +202,10 @@ private:
 } // namespace
 
 void requireTarget(const CommandLine &line,
-                   std::initializer_list<std::string_view> targets) {
+                   std::initializer_list<std::string_view> others) {
+  std::vector<std::string_view> targets(targetKinds.size());
+  std::ranges::transform(targetKinds, targets.begin(), &TargetKind::name);
+  targets.insert(targets.end(), others);
   if (std::ranges::count(targets, line.target) > 0)
     return;
   std::string known;

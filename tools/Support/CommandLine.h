@@ -58,9 +58,9 @@ struct Tool {
   void (*run)(const CommandLine &);
 };
 
-/// Throws Error unless the target is one of `targets`.
+/// Throws Error unless the target is a back end or one of `others`.
 void requireTarget(const CommandLine &line,
-                   std::initializer_list<std::string_view> targets);
+                   std::initializer_list<std::string_view> others = {});
 
 /// Parses the command line and runs `tool`. Returns the exit status: 0, or 1
 /// after a message on the standard error.

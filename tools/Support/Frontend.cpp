@@ -3,6 +3,7 @@
 #include "Compiler/Compiler.h"
 #include "Compiler/Diagnostics.h"
 #include "Core/Error.h"
+#include "Core/TargetKinds.h"
 #include "Graph/Tensors.h"
 #include "Reference/Interpreter.h"
 #include "Support/Arguments.h"
@@ -88,7 +89,8 @@ ImportedFile importFile(const CommandLine &line) {
 
 Subject compile(const ImportedFile &file, const CommandLine &line) {
   CompileOptions options = line.compile;
-  options.deviceCode = line.target == "vulkan";
+  options.deviceCode =
+      line.target != "reference" && needsDeviceCode(line.target);
   std::shared_ptr<const ImportedFunction> imported = file.entry;
   Stopwatch stopwatch;
   Subject subject;

@@ -72,7 +72,7 @@ void writeReport(std::ostream &stream, const Report &report,
                {"target", report.target}};
   if (report.target == "cpu")
     json.update({{"isa", report.hardware}, {"threads", report.threads}});
-  else if (report.target == "vulkan")
+  else if (report.target != "reference")
     json["device"] = report.hardware;
   auto append = [&](const char *key, const Json &items) {
     Json &list = json.emplace(key, Json::array()).first.value();

@@ -10,7 +10,7 @@ using namespace postfuse;
 using namespace postfuse::tools;
 
 static void compile(const CommandLine &line) {
-  requireTarget(line, {"cpu", "vulkan"});
+  requireTarget(line);
   if (line.destination.empty())
     fail("expected -o and the name of the module file");
   Subject subject = compileFile(line);

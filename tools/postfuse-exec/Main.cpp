@@ -8,7 +8,7 @@ using namespace postfuse;
 using namespace postfuse::tools;
 
 static void execute(const CommandLine &line) {
-  requireTarget(line, {"cpu", "vulkan"});
+  requireTarget(line);
   Stopwatch stopwatch;
   auto module = std::make_shared<Module>(
       runtime::readModule(readInput(line.file), line.file));

@@ -6,7 +6,7 @@
 using namespace postfuse::tools;
 
 static void run(const CommandLine &line) {
-  requireTarget(line, {"cpu", "vulkan", "reference"});
+  requireTarget(line, {"reference"});
   ImportedFile file = importFile(line);
   if (postfuse::calls::needsHost(file.entry->function))
     driveMixed(file, line);
