@@ -1,5 +1,6 @@
 // The arith and math dialects, whose scalar and tensor forms translate alike.
 
+#include "Import/Composites.h"
 #include "Import/Translations.h"
 
 #include "mlir/Dialect/Arith/IR/Arith.h"
@@ -187,84 +188,6 @@ static Value compareFloats(GraphBuilder &builder,
   llvm_unreachable("every predicate is handled");
 }
 
-/// Divides, and moves an inexact quotient one step up or down where rounding
-/// toward zero went the other way.
-static Value divideRounding(GraphBuilder &builder, Value lhs, Value rhs,
-                            bool upward) {
-  Value zero = builder.integer(lhs, 0);
-  Value quotient = builder.binary(Div, lhs, rhs);
-  Value remainder = builder.binary(Rem, lhs, rhs);
-  Value inexact = builder.binary(Ne, remainder, zero);
-  Value signs = builder.binary(Xor, remainder, rhs);
-  Value moves = builder.binary(And, inexact,
-                               builder.binary(upward ? Ge : Lt, signs, zero));
-  return builder.binary(upward ? Add : Sub, quotient,
-                        builder.cast(moves, getElementTypeOrSelf(lhs)));
-}
-
-/// Squares and multiplies, in the order of LLVM's `powi`.
-static Value raise(GraphBuilder &builder, Value base, Value exponents) {
-  std::optional<APInt> exponent = findInteger(exponents);
-  bool isFloat = holdsFloats(base);
-  if (!exponent || (!isFloat && exponent->isNegative()))
-    fail("expected a constant exponent, at least 0 for integers");
-  if (exponent->isZero())
-    return builder.broadcast(isFloat ? builder.real(base, 1)
-                                     : builder.integer(base, 1),
-                             builder.extents.of(base));
-  Value result;
-  for (uint64_t bits = exponent->abs().getZExtValue(); bits != 0; bits /= 2) {
-    if (bits % 2 != 0)
-      result = result ? builder.binary(Mul, result, base) : base;
-    base = builder.binary(Mul, base, base);
-  }
-  return exponent->isNegative()
-             ? builder.binary(Div, builder.real(base, 1), result)
-             : result;
-}
-
-static Value copySign(GraphBuilder &builder, Value magnitude, Value sign) {
-  unsigned width = widthOf(magnitude);
-  auto keep = [&](Value value, const APInt &mask) {
-    Value bits = builder.asSignless(value);
-    return builder.binary(And, bits, builder.integer(bits, mask));
-  };
-  Value low = keep(magnitude, APInt::getSignedMaxValue(width));
-  Value high = keep(sign, APInt::getSignMask(width));
-  return builder.bitcast(builder.binary(Or, low, high),
-                         getElementTypeOrSelf(magnitude));
-}
-
-/// Adds neighbouring fields of bits, doubling their width each time.
-static Value countOnes(GraphBuilder &builder, Value bits) {
-  for (unsigned field = 1; field < widthOf(bits); field *= 2) {
-    Value mask = builder.integer(
-        bits,
-        APInt::getSplat(widthOf(bits), APInt::getLowBitsSet(2 * field, field)));
-    Value shifted = builder.shift(ShiftKind::LogicalRight, bits,
-                                  builder.integer(bits, field));
-    Value low = builder.binary(And, bits, mask);
-    bits = builder.binary(Add, low, builder.binary(And, shifted, mask));
-  }
-  return bits;
-}
-
-static Value countTrailingZeros(GraphBuilder &builder, Value bits) {
-  Value less = builder.binary(Sub, bits, builder.integer(bits, 1));
-  Value trailing = builder.binary(And, less, builder.complement(bits));
-  Value others = builder.eltwise(Algorithm::LeadingZeros, trailing);
-  return builder.binary(Sub, builder.integer(bits, widthOf(bits)), others);
-}
-
-/// The low and the high half of a product.
-static Values multiplyExtended(GraphBuilder &builder, Value lhs, Value rhs) {
-  Type wide = builder.getIntegerType(2 * widthOf(lhs));
-  Value left = builder.cast(lhs, wide);
-  Value product = builder.binary(Mul, left, builder.cast(rhs, wide));
-  return {product, builder.shift(ShiftKind::LogicalRight, product,
-                                 builder.integer(product, widthOf(lhs)))};
-}
-
 static Value convert(GraphBuilder &builder, Operation *op, Value input,
                      Type element) {
   if (auto narrow = dyn_cast<arith::TruncFOp>(op);
@@ -386,28 +309,6 @@ static Values translateInterpreted(GraphBuilder &builder, Operation *op,
     return {result};
   return {
       translateComposite(builder, op, in, resultElementOf(op->getResult(0)))};
-}
-
-Value translateAffine(GraphBuilder &builder, AffineExpr expression,
-                      ValueRange dimensions, ValueRange symbols) {
-  if (auto number = dyn_cast<AffineConstantExpr>(expression))
-    return builder.scalar(builder.getI64IntegerAttr(number.getValue()));
-  if (auto dimension = dyn_cast<AffineDimExpr>(expression))
-    return dimensions[dimension.getPosition()];
-  if (auto symbol = dyn_cast<AffineSymbolExpr>(expression))
-    return symbols[symbol.getPosition()];
-
-  auto binary = cast<AffineBinaryOpExpr>(expression);
-  Value lhs = translateAffine(builder, binary.getLHS(), dimensions, symbols);
-  Value rhs = translateAffine(builder, binary.getRHS(), dimensions, symbols);
-  AffineExprKind kind = binary.getKind();
-  if (kind == AffineExprKind::Add || kind == AffineExprKind::Mul)
-    return builder.binary(kind == AffineExprKind::Add ? Add : Mul, lhs, rhs);
-  Value quotient =
-      divideRounding(builder, lhs, rhs, kind == AffineExprKind::CeilDiv);
-  return kind == AffineExprKind::Mod
-             ? builder.binary(Sub, lhs, builder.binary(Mul, quotient, rhs))
-             : quotient;
 }
 
 Values translateArithmetic(GraphBuilder &builder, Operation *op,

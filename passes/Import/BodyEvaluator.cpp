@@ -1,3 +1,4 @@
+#include "Import/Composites.h"
 #include "Import/Indexing.h"
 #include "Import/LoopNest.h"
 #include "Import/Translations.h"
@@ -41,9 +42,9 @@ Values BodyEvaluator::translate(Operation &op) {
     return {readAt(builder, in.front(), in.drop_front())};
   if (op.getName().getStringRef() == "affine.apply") {
     AffineMap map = op.getAttrOfType<AffineMapAttr>("map").getValue();
-    return {translateAffine(builder, map.getResult(0),
-                            in.take_front(map.getNumDims()),
-                            in.drop_front(map.getNumDims()))};
+    return {evaluateAffine(builder, map.getResult(0),
+                           in.take_front(map.getNumDims()),
+                           in.drop_front(map.getNumDims()))};
   }
   return translateArithmetic(builder, &op, operands);
 }

@@ -5,6 +5,7 @@ postfuse_library(PostfuseImport USES_MLIR
   BodyEvaluator.cpp
   Broadcasts.cpp
   Combiner.cpp
+  Composites.cpp
   Extents.cpp
   FusedMultiplyAdd.cpp
   GraphBuilder.cpp
@@ -16,9 +17,12 @@ postfuse_library(PostfuseImport USES_MLIR
   Linalg.cpp
   LoopNest.cpp
   Operands.cpp
+  Product.cpp
   Search.cpp
   SearchMatch.cpp
   Structured.cpp
   Tensor.cpp
   Tosa.cpp
+  TosaMovement.cpp
+  TosaProducts.cpp
   LINK PostfuseGraph)

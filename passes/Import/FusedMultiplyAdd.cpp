@@ -1,7 +1,7 @@
 // a * b + c with a single rounding. No back end promises a fused instruction,
 // so the sum is taken in 64-bit integers.
 
-#include "Import/Translations.h"
+#include "Import/Composites.h"
 
 using namespace mlir;
 

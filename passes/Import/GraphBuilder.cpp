@@ -20,13 +20,6 @@ void requireSupported(Type type) {
     fail("the encoding of ", debugString(type), " is not a layout");
 }
 
-Integers requireConstants(ArrayRef<Extent> values, const char *what) {
-  std::optional<Integers> numbers = getConstantIntValues(values);
-  if (!numbers)
-    fail("expected ", what, " to be constant");
-  return *numbers;
-}
-
 std::optional<APInt> findInteger(Value tensor) {
   if (auto splat = dyn_cast_if_present<IntegerAttr>(graph::findSplat(tensor)))
     return splat.getValue();
@@ -169,6 +162,14 @@ Value GraphBuilder::cast(Value input, Type element) {
     return make<graph::IotaOp>(graph::withElementType(input, element),
                                iota.getAxis(), iota.getExtents());
   return retype<graph::CastOp>(input, element);
+}
+
+Value GraphBuilder::widen(Value integers, Type element) {
+  std::optional<APInt> bits = findInteger(integers);
+  if (!bits)
+    return cast(integers, element);
+  APSInt number(*bits, getElementTypeOrSelf(integers).isUnsignedInteger());
+  return scalar(getIntegerAttr(element, number.getExtValue()));
 }
 
 Value GraphBuilder::reorder(Value input, Type element) {
@@ -323,7 +324,9 @@ Value GraphBuilder::reduce(ReduceKind kind, Value input,
   for (int64_t axis : axes)
     shape[axis] = 1;
   Type type = RankedTensorType::get(shape, getElementTypeOrSelf(input));
-  return make<graph::ReduceOp>(type, kind, input, axes);
+  Integers increasing(axes);
+  llvm::sort(increasing);
+  return make<graph::ReduceOp>(type, kind, input, increasing);
 }
 
 Value GraphBuilder::reduceIgnoringNaN(ReduceKind kind, Value input,

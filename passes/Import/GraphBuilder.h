@@ -37,8 +37,6 @@ inline bool holdsFloats(mlir::Value value) {
 
 /// Fails unless `type` is a scalar or a tensor that graph ops can work on.
 void requireSupported(mlir::Type type);
-/// The numbers in `values`. Fails, naming `what`, unless all are constant.
-Integers requireConstants(llvm::ArrayRef<Extent> values, const char *what);
 
 /// The number that every element of `tensor` is, if there is one.
 std::optional<llvm::APInt> findInteger(mlir::Value tensor);
@@ -101,6 +99,8 @@ public:
 
   // Changes of the element type.
   Value cast(Value input, Type element);
+  /// Extends integers to `element`. A splat becomes a constant of rank 0.
+  Value widen(Value integers, Type element);
   Value reorder(Value input, Type element);
   Value bitcast(Value input, Type element);
   Value asUnsigned(Value integers);
@@ -118,7 +118,7 @@ public:
   /// Gives `input` the static extents and the layout that `type` declares.
   Value conform(Value input, Type type);
 
-  // Reductions, which keep their axes with extent 1.
+  // Reductions, which keep their axes, given in any order, with extent 1.
   Value reduce(ReduceKind kind, Value input, llvm::ArrayRef<int64_t> axes);
   /// `min` or `max` of `start` and the elements that are not NaN. It is NaN
   /// only where all of them are.

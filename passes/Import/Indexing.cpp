@@ -265,4 +265,16 @@ Value writeWindow(GraphBuilder &builder, Value part, Value whole,
              : writeAnywhere(builder, part, whole, window);
 }
 
+Value surround(GraphBuilder &builder, Value input, Value value,
+               ArrayRef<Extent> low, ArrayRef<Extent> high) {
+  Shape shape = builder.extents.of(input);
+  for (auto [extent, before, after] : llvm::zip_equal(shape, low, high))
+    extent = builder.extents.add(extent, builder.extents.add(before, after));
+  if (std::optional<Integers> numbers = getConstantIntValues(low))
+    return builder.pad(input, value, *numbers, shape);
+  Window window = Window::covering(builder, builder.extents.of(input));
+  window.offsets = Shape(low);
+  return writeWindow(builder, input, builder.broadcast(value, shape), window);
+}
+
 } // namespace postfuse::importer

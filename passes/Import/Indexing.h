@@ -38,6 +38,11 @@ mlir::Value readWindow(GraphBuilder &builder, mlir::Value data,
 mlir::Value writeWindow(GraphBuilder &builder, mlir::Value part,
                         mlir::Value whole, const Window &window);
 
+/// Pads `input` with `value`, given the amount before and after on each axis.
+mlir::Value surround(GraphBuilder &builder, mlir::Value input,
+                     mlir::Value value, llvm::ArrayRef<Extent> low,
+                     llvm::ArrayRef<Extent> high);
+
 } // namespace postfuse::importer
 
 #endif // POSTFUSE_IMPORT_INDEXING_H

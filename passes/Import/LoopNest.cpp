@@ -1,5 +1,6 @@
 #include "Import/LoopNest.h"
 
+#include "Import/Composites.h"
 #include "Import/Indexing.h"
 #include "Import/Translations.h"
 
@@ -169,6 +170,10 @@ bool LoopNest::isUnit(int64_t loop) const {
   return isOneInteger(loopExtents[loop]);
 }
 
+bool LoopNest::iterates(const Loops &loops) const {
+  return llvm::any_of(loops, [&](int64_t loop) { return !isUnit(loop); });
+}
+
 Shape LoopNest::shapeOf(ArrayRef<int64_t> loops) const {
   return llvm::map_to_vector(loops,
                              [&](int64_t loop) { return loopExtents[loop]; });
@@ -195,6 +200,13 @@ Operation *LoopNest::findDefinition(Value scalar) const {
 
 const Loops &LoopNest::loopsOfOperand(int64_t operand) const {
   return accesses[operand].loops;
+}
+
+Loops LoopNest::reducedLoopsOf(int64_t output) const {
+  Loops reduced;
+  reduced.insert_range(llvm::seq(loopCount()));
+  reduced.set_subtract(loopsOfOperand(output));
+  return reduced;
 }
 
 DenseSet<Value> LoopNest::sourcesOf(Value scalar) const {
@@ -292,7 +304,7 @@ Value LoopNest::gather(int64_t operand, const Loops &order) const {
   for (int64_t loop : llvm::seq(loopCount()))
     counters.push_back(count(loop, order));
   for (AffineExpr expression : op.maps[operand].getResults())
-    indices.push_back(translateAffine(builder, expression, counters, {}));
+    indices.push_back(evaluateAffine(builder, expression, counters, {}));
   return readAt(builder, op.operands[operand], indices);
 }
 
@@ -301,6 +313,12 @@ Value LoopNest::view(int64_t operand, const Loops &order) const {
     return gather(operand, order);
   return align(select(operand), loopsOfOperand(operand), order,
                rankOf(op.operands[operand]));
+}
+
+Value LoopNest::startOf(int64_t output, const Loops &order) const {
+  Value start = view(output, order);
+  auto broadcast = start.getDefiningOp<graph::BroadcastOp>();
+  return broadcast ? broadcast.getInput() : start;
 }
 
 Value LoopNest::store(Value tensor, const Loops &order, int64_t operand) const {

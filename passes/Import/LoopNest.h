@@ -12,6 +12,8 @@
 #include "mlir/IR/AffineMap.h"
 #include "llvm/ADT/SetVector.h"
 
+#include <map>
+
 namespace postfuse::importer {
 
 /// Positions of loops, in the order of the axes that stand for them.
@@ -37,6 +39,8 @@ public:
 
   int64_t loopCount() const { return std::ssize(loopExtents); }
   bool isUnit(int64_t loop) const;
+  /// Whether `loops` may run other than exactly once.
+  bool iterates(const Loops &loops) const;
   Shape shapeOf(llvm::ArrayRef<int64_t> loops) const;
 
   mlir::Block &getBody() const { return *op.body; }
@@ -53,6 +57,8 @@ public:
 
   /// The loops that index an operand, in the order of its axes.
   const Loops &loopsOfOperand(int64_t operand) const;
+  /// The loops that do not index the operand `output`, outermost first.
+  Loops reducedLoopsOf(int64_t output) const;
   /// The loops that `scalar` depends on, ordered so that its largest operand
   /// needs no transposition.
   Loops loopsOf(mlir::Value scalar) const;
@@ -63,7 +69,10 @@ public:
   mlir::Value count(int64_t loop, const Loops &order) const;
   /// An operand, as a tensor that broadcasts to the axes of `order`.
   mlir::Value view(int64_t operand, const Loops &order) const;
-  /// The reverse: `tensor`, with an axis per loop of `order`, as an output.
+  /// The view of what `output` holds at first, before any broadcast.
+  mlir::Value startOf(int64_t output, const Loops &order) const;
+  /// The reverse of a view: `tensor`, with an axis per loop of `order`, as an
+  /// output.
   mlir::Value store(mlir::Value tensor, const Loops &order,
                     int64_t operand) const;
 
@@ -120,6 +129,22 @@ private:
   const LoopNest &nest;
   Loops order;
   llvm::DenseMap<mlir::Value, mlir::Value> tensors;
+};
+
+/// An evaluator for each order of loops, so that results share their scalars.
+class BodyEvaluators {
+public:
+  explicit BodyEvaluators(const LoopNest &nest) : nest(nest) {}
+
+  const LoopNest &nest;
+
+  BodyEvaluator &operator[](const Loops &order) {
+    return byOrder.try_emplace(Integers(order.getArrayRef()), nest, order)
+        .first->second;
+  }
+
+private:
+  std::map<Integers, BodyEvaluator> byOrder;
 };
 
 /// The results of `op`, as graph ops compute them.

@@ -113,9 +113,12 @@ static Value readIndices(GraphBuilder &builder, Value indices) {
   Operation *op = indices.getDefiningOp();
   if (isa_and_present<arith::IndexCastOp, arith::IndexCastUIOp>(op)) {
     Value integers = readOperand(builder, op->getOperand(0));
-    return builder.cast(
-        isa<arith::IndexCastUIOp>(op) ? builder.asUnsigned(integers) : integers,
-        i64);
+    if (isa<arith::IndexCastUIOp>(op))
+      return builder.cast(builder.asUnsigned(integers), i64);
+    // The graph's `i1` is unsigned, but this op reads true as -1.
+    Value wide = builder.cast(integers, i64);
+    return widthOf(integers) == 1 ? builder.eltwise(Algorithm::Negate, wide)
+                                  : wide;
   }
   return builder.make<arith::IndexCastOp>(graph::withElementType(indices, i64),
                                           indices);

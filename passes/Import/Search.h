@@ -42,8 +42,9 @@ struct Search {
     mlir::Value values;
     mlir::Value positions;
   };
-  /// Scans `terms` along `axes`, which keep the extent 1, from `start`. The
-  /// values of `terms` have their full shape. Positions may be null.
+  /// Scans `terms` from `start` along `axes`, the last of them fastest. They
+  /// keep the extent 1. The values of `terms` have their full shape. Positions
+  /// may be null.
   Candidates run(GraphBuilder &builder, Candidates terms,
                  llvm::ArrayRef<int64_t> axes, Candidates start) const;
 };

@@ -14,18 +14,6 @@ using namespace mlir;
 
 namespace postfuse::importer {
 
-Value surround(GraphBuilder &builder, Value input, Value value,
-               ArrayRef<Extent> low, ArrayRef<Extent> high) {
-  Shape shape = builder.extents.of(input);
-  for (auto [extent, before, after] : llvm::zip_equal(shape, low, high))
-    extent = builder.extents.add(extent, builder.extents.add(before, after));
-  if (std::optional<Integers> numbers = getConstantIntValues(low))
-    return builder.pad(input, value, *numbers, shape);
-  Window window = Window::covering(builder, builder.extents.of(input));
-  window.offsets = Shape(low);
-  return writeWindow(builder, input, builder.broadcast(value, shape), window);
-}
-
 static Value translatePad(GraphBuilder &builder, tensor::PadOp op) {
   Value value = op.getConstantPaddingValue();
   if (!value)

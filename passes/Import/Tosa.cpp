@@ -1,8 +1,8 @@
 // The TOSA dialect, with the results of its lowering to linalg. No other file
 // needs its headers.
 
-#include "Import/Indexing.h"
 #include "Import/Search.h"
+#include "Import/TosaOps.h"
 #include "Import/Translations.h"
 
 #include "mlir/Dialect/Arith/IR/Arith.h"
@@ -17,9 +17,6 @@ using namespace mlir;
 namespace postfuse::importer {
 
 using enum BinaryKind;
-
-/// Stands in a TOSA shape for an extent that follows from the others.
-static constexpr int64_t inferredExtent = -1;
 
 static std::optional<Algorithm> findAlgorithm(Operation *op) {
   using enum Algorithm;
@@ -92,21 +89,6 @@ static Value readParameter(GraphBuilder &builder, Value operand) {
   return isSingle ? builder.reshape(tensor, {}) : tensor;
 }
 
-/// The zero point of an operand of a product, or null if it has none.
-static Value readZeroPoint(GraphBuilder &builder, Value operand) {
-  Value parameter = readParameter(builder, operand);
-  return holdsFloats(parameter) || isZero(parameter) ? Value() : parameter;
-}
-
-/// Extends a parameter to `element`. A constant stays a constant.
-static Value widen(GraphBuilder &builder, Value parameter, Type element) {
-  std::optional<APInt> bits = findInteger(parameter);
-  if (!bits)
-    return builder.cast(parameter, element);
-  APSInt number(*bits, getElementTypeOrSelf(parameter).isUnsignedInteger());
-  return builder.scalar(builder.getIntegerAttr(element, number.getExtValue()));
-}
-
 static Value multiplyFixedPoint(GraphBuilder &builder, Value input,
                                 Value multiplier, Value shift,
                                 tosa::RoundingMode mode) {
@@ -140,34 +122,36 @@ Value translateApplyScale(GraphBuilder &builder, Operation *op,
 
 static Value translateRescale(GraphBuilder &builder, tosa::RescaleOp op) {
   Type i32 = builder.getI32Type();
+  // The op's attributes say which side is unsigned, whatever the types say.
+  auto read = [&](Value integers, bool isUnsigned) {
+    return isUnsigned ? builder.asUnsigned(integers)
+                      : builder.asSignless(integers);
+  };
   auto applyZeroPoint = [&](BinaryKind kind, Value value, Value operand,
                             bool isUnsigned) {
     Value zeroPoint = readParameter(builder, operand);
     if (isZero(zeroPoint))
       return value;
-    if (isUnsigned)
-      zeroPoint = builder.asUnsigned(zeroPoint);
-    return builder.binary(kind, value, widen(builder, zeroPoint, i32));
+    return builder.binary(kind, value,
+                          builder.widen(read(zeroPoint, isUnsigned), i32));
   };
 
-  Value value = readOperand(builder, op.getInput());
-  if (op.getInputUnsigned())
-    value = builder.asUnsigned(value);
+  Value value =
+      read(readOperand(builder, op.getInput()), op.getInputUnsigned());
   if (widthOf(value) <= 32)
     value = builder.cast(value, i32);
   value = applyZeroPoint(Sub, value, op.getInputZp(), op.getInputUnsigned());
   Value multiplier =
-      widen(builder, readParameter(builder, op.getMultiplier()), i32);
+      builder.widen(readParameter(builder, op.getMultiplier()), i32);
   value = multiplyFixedPoint(builder, value, multiplier,
                              readParameter(builder, op.getShift()),
                              op.getRoundingMode());
   value = applyZeroPoint(Add, value, op.getOutputZp(), op.getOutputUnsigned());
 
   Type element = resultElementOf(op);
-  Type range = op.getOutputUnsigned()
-                   ? builder.getIntegerType(element.getIntOrFloatBitWidth(),
-                                            /*isSigned=*/false)
-                   : element;
+  Type range = IntegerType::get(
+      op.getContext(), element.getIntOrFloatBitWidth(),
+      op.getOutputUnsigned() ? IntegerType::Unsigned : IntegerType::Signless);
   return builder.bitcast(builder.reorder(value, range), element);
 }
 
@@ -192,7 +176,7 @@ static Value translateNegate(GraphBuilder &builder, tosa::NegateOp op) {
   Value result = builder.eltwise(Algorithm::Negate, builder.cast(input, wide));
   for (Value operand : {op.getInput1Zp(), op.getOutputZp()})
     if (Value zeroPoint = readParameter(builder, operand); !isZero(zeroPoint))
-      result = builder.binary(Add, result, widen(builder, zeroPoint, wide));
+      result = builder.binary(Add, result, builder.widen(zeroPoint, wide));
   return builder.reorder(result, resultElementOf(op));
 }
 
@@ -213,107 +197,22 @@ static Value translateCast(GraphBuilder &builder, tosa::CastOp op) {
                                         : builder.cast(input, element);
 }
 
-static Value translateMatMul(GraphBuilder &builder, tosa::MatMulOp op) {
-  Value source = readOperand(builder, op.getA());
-  Value weights = readOperand(builder, op.getB());
-  Value sourceZeroPoint = readZeroPoint(builder, op.getAZp());
-  Value weightsZeroPoint = readZeroPoint(builder, op.getBZp());
-  ArrayRef<int64_t> left = tensorTypeOf(source).getShape();
-  ArrayRef<int64_t> right = tensorTypeOf(weights).getShape();
-  int64_t batch =
-      ShapedType::isDynamic(left[0]) && right[0] != 1 ? right[0] : left[0];
-  Type element = resultElementOf(op);
-  bool wraps = element.isInteger() && element.getIntOrFloatBitWidth() < 32;
-  Value product = builder.make<graph::InnerProductOp>(
-      RankedTensorType::get({batch, left[1], right[2]},
-                            wraps ? builder.getI32Type() : element),
-      source, weights, /*bias=*/Value(), /*source_scale=*/Value(),
-      sourceZeroPoint, /*weights_scale=*/Value(), weightsZeroPoint,
-      builder.getStringAttr("bmk,bkn->bmn"));
-  return builder.cast(product, element);
-}
-
-/// Pads the axes from `first` on, by `amounts` before and after each.
-static Value padInPairs(GraphBuilder &builder, Value input, Value value,
-                        ArrayRef<int64_t> amounts, size_t first) {
-  Shape low(rankOf(input), builder.extents.constant(0));
-  Shape high = low;
-  for (auto [position, amount] : llvm::enumerate(amounts))
-    (position % 2 == 0 ? low : high)[first + position / 2] =
-        builder.extents.constant(amount);
-  return surround(builder, input, value, low, high);
-}
-
-/// The pixels of its input that a convolution reads. Fails unless its `kernel`
-/// covers one at a time.
-template <typename Op>
-static Value readPixels(GraphBuilder &builder, Op op,
-                        ArrayRef<int64_t> kernel) {
-  if (!llvm::all_of(kernel, [](int64_t extent) { return extent == 1; }))
-    fail("its kernel is not 1x1, so it slides a window");
-  Extents &extents = builder.extents;
-  Value input = readOperand(builder, op.getInput());
-  Value zeroPoint = readZeroPoint(builder, op.getInputZp());
-  if (!llvm::all_of(op.getPad(), [](int64_t amount) { return amount == 0; }))
-    input =
-        padInPairs(builder, input, zeroPoint ? zeroPoint : builder.zero(input),
-                   op.getPad(), 1);
-  Window window = Window::covering(builder, extents.of(input));
-  for (auto [axis, stride] : llvm::enumerate(op.getStride())) {
-    Extent &size = window.sizes[axis + 1];
-    window.steps[axis + 1] = extents.constant(stride);
-    size = extents.floorDivide(extents.add(size, extents.constant(stride - 1)),
-                               extents.constant(stride));
-  }
-  return readWindow(builder, input, window);
-}
-
-template <typename Op>
-static Value translateConvolution(GraphBuilder &builder, Op op) {
-  Value weights = readOperand(builder, op.getWeight());
-  ArrayRef<int64_t> kernel =
-      tensorTypeOf(weights).getShape().drop_front().drop_back();
-  Value source = readPixels(builder, op, kernel);
-  Shape extents = builder.extents.of(weights);
-  weights = builder.reshape(weights, {extents.front(), extents.back()});
-  Integers shape(tensorTypeOf(source).getShape());
-  shape.back() = tensorTypeOf(weights).getDimSize(0);
-  Value bias = readOperand(builder, op.getBias());
-  Value sourceZeroPoint = readZeroPoint(builder, op.getInputZp());
-  Value weightsZeroPoint = readZeroPoint(builder, op.getWeightZp());
-  return builder.make<graph::InnerProductOp>(
-      RankedTensorType::get(shape, resultElementOf(op)), source, weights, bias,
-      /*source_scale=*/Value(), sourceZeroPoint, /*weights_scale=*/Value(),
-      weightsZeroPoint,
-      builder.getStringAttr(kernel.size() == 2 ? "bhwk,nk->bhwn"
-                                               : "bdhwk,nk->bdhwn"));
-}
-
-/// With a 1x1 kernel there is nothing to sum.
-static Value translateDepthwise(GraphBuilder &builder,
-                                tosa::DepthwiseConv2DOp op) {
-  Extents &extents = builder.extents;
-  Type element = resultElementOf(op);
-  auto center = [&](Value tensor, Value operand) {
-    tensor = builder.cast(tensor, element);
-    Value zeroPoint = readZeroPoint(builder, operand);
-    return zeroPoint
-               ? builder.binary(Sub, tensor, widen(builder, zeroPoint, element))
-               : tensor;
+/// The operands that all products have, whatever the op calls them.
+static tosa_ops::Product readProduct(GraphBuilder &builder, Operation *op) {
+  auto readZeroPoint = [&](Value operand) {
+    Value parameter = readParameter(builder, operand);
+    return holdsFloats(parameter) || isZero(parameter) ? Value() : parameter;
   };
-  Value weights = readOperand(builder, op.getWeight());
-  Value source =
-      readPixels(builder, op, tensorTypeOf(weights).getShape().take_front(2));
-  Shape shape = extents.of(source);
-  shape.push_back(extents.constant(1));
-  source = center(builder.reshape(source, shape), op.getInputZp());
-  Value product =
-      builder.binary(Mul, source, center(weights, op.getWeightZp()));
-  shape.pop_back();
-  shape.back() = extents.multiply(shape.back(), extents.of(weights, 3));
-  product = builder.reshape(product, shape);
-  return builder.binary(
-      Add, product, builder.cast(readOperand(builder, op.getBias()), element));
+  ValueRange zeroPoints = op->getOperands().take_back(2);
+  return {readOperand(builder, op->getOperand(0)),
+          readOperand(builder, op->getOperand(1)), readZeroPoint(zeroPoints[0]),
+          readZeroPoint(zeroPoints[1]), resultElementOf(op)};
+}
+
+template <typename Op>
+static tosa_ops::Convolution readConvolution(GraphBuilder &builder, Op op) {
+  return {readProduct(builder, op), readOperand(builder, op.getBias()),
+          op.getPad(), op.getStride()};
 }
 
 /// Where the lowering starts a maximum or a minimum: at the last finite number,
@@ -346,6 +245,9 @@ static Value translateReduce(GraphBuilder &builder, Operation *op,
                              ReduceKind kind) {
   Value input = readOperand(builder, op->getOperand(0));
   int64_t axis = op->getAttrOfType<IntegerAttr>("axis").getInt();
+  // Upstream folds this away, so an infinity survives.
+  if (tensorTypeOf(input).getDimSize(axis) == 1)
+    return input;
   bool isMax = kind == ReduceKind::Max;
   if (!holdsFloats(input) || (!isMax && kind != ReduceKind::Min))
     return builder.reduce(kind, input, axis);
@@ -358,106 +260,8 @@ static Value translateReduce(GraphBuilder &builder, Operation *op,
                         startOfFloats(builder, input, isMax));
 }
 
-static Value translateReshape(GraphBuilder &builder, tosa::ReshapeOp op) {
-  Extents &extents = builder.extents;
-  Value input = readOperand(builder, op.getInput1());
-  Integers numbers = readShape(op.getShape());
-  Shape shape = getAsIndexOpFoldResult(op.getContext(), numbers);
-  if (auto *found = llvm::find(numbers, inferredExtent);
-      found != numbers.end()) {
-    Extent &inferred = shape[found - numbers.begin()];
-    inferred = extents.constant(1);
-    Extent others = extents.product(shape);
-    inferred = extents.floorDivide(extents.product(extents.of(input)), others);
-  }
-  return builder.reshape(input, shape);
-}
-
-static Value translateSlice(GraphBuilder &builder, tosa::SliceOp op) {
-  Extents &extents = builder.extents;
-  Value input = readOperand(builder, op.getInput1());
-  Integers offsets = readShape(op.getStart());
-  Shape shape = extents.of(input);
-  for (auto [extent, offset, size] :
-       llvm::zip(shape, offsets, readShape(op.getSize())))
-    extent = size == inferredExtent
-                 ? extents.subtract(extent, extents.constant(offset))
-                 : extents.constant(size);
-  return builder.slice(input, offsets, Integers(shape.size(), 1), shape);
-}
-
-static Value translatePad(GraphBuilder &builder, tosa::PadOp op) {
-  Value input = readOperand(builder, op.getInput1());
-  return padInPairs(builder, input, readParameter(builder, op.getPadConst()),
-                    readShape(op.getPadding()), 0);
-}
-
-/// Gives each axis a neighbour of extent 1 to broadcast along.
-static Value translateTile(GraphBuilder &builder, tosa::TileOp op) {
-  Extents &extents = builder.extents;
-  Value input = readOperand(builder, op.getInput1());
-  Shape single, repeated, merged;
-  for (auto [extent, multiple] :
-       llvm::zip(extents.of(input), readShape(op.getMultiples()))) {
-    Extent copies = extents.constant(multiple);
-    single.append({extents.constant(1), extent});
-    repeated.append({copies, extent});
-    merged.push_back(extents.multiply(copies, extent));
-  }
-  return builder.reshape(
-      builder.broadcast(builder.reshape(input, single), repeated), merged);
-}
-
-static Value translateReverse(GraphBuilder &builder, tosa::ReverseOp op) {
-  Value input = readOperand(builder, op.getInput1());
-  Extents &extents = builder.extents;
-  Window window = Window::covering(builder, extents.of(input));
-  int64_t axis = op.getAxis();
-  window.offsets[axis] =
-      extents.subtract(window.sizes[axis], extents.constant(1));
-  window.steps[axis] = extents.constant(-1);
-  return readWindow(builder, input, window);
-}
-
-static Value translateGather(GraphBuilder &builder, tosa::GatherOp op) {
-  Value data = readOperand(builder, op.getValues());
-  Value indices = readOperand(builder, op.getIndices());
-  Shape shape = builder.extents.of(indices);
-  shape.push_back(builder.extents.constant(1));
-  return builder.make<graph::GatherOp>(data, builder.reshape(indices, shape),
-                                       1);
-}
-
-static Value translateTable(GraphBuilder &builder, tosa::TableOp op) {
-  Type i32 = builder.getI32Type();
-  Value input = readOperand(builder, op.getInput1());
-  Value table = readOperand(builder, op.getTable());
-  unsigned width = widthOf(input);
-  if (width != 8 && width != 16)
-    fail("expected a table's input to have 8 or 16 bits, got ", width);
-  Value wide = builder.cast(input, i32);
-  auto number = [&](int64_t value) { return builder.integer(wide, value); };
-  auto lookUp = [&](Value index) {
-    return builder.broadcast(readAt(builder, table, index),
-                             builder.extents.of(input));
-  };
-  Value position = builder.binary(Add, wide, number(1 << (width - 1)));
-  if (width == 8)
-    return lookUp(position);
-
-  // The low bits interpolate between two entries.
-  constexpr int64_t fractionBits = 7;
-  Value index = builder.shift(ShiftKind::Right, position, number(fractionBits));
-  Value fraction =
-      builder.binary(And, position, number((1 << fractionBits) - 1));
-  Value base = builder.cast(lookUp(index), i32);
-  Value next = builder.cast(lookUp(builder.binary(Add, index, number(1))), i32);
-  Value rise = builder.binary(Mul, builder.binary(Sub, next, base), fraction);
-  return builder.binary(
-      Add, builder.shift(ShiftKind::Left, base, number(fractionBits)), rise);
-}
-
 Value translateTosa(GraphBuilder &builder, Operation *op) {
+  auto input = [&] { return readOperand(builder, op->getOperand(0)); };
   auto all = [&] { return readOperands(builder, op->getOperands()); };
   auto shift = [&](ShiftKind kind, bool rounds) {
     Values in = all();
@@ -466,7 +270,7 @@ Value translateTosa(GraphBuilder &builder, Operation *op) {
                                 : graph::Rounding::Floor);
   };
   if (std::optional<Algorithm> algorithm = findAlgorithm(op))
-    return builder.eltwise(*algorithm, all()[0]);
+    return builder.eltwise(*algorithm, input());
   if (std::optional<BinaryKind> kind = findBinaryKind(op)) {
     Values in = all();
     return ignoresNaN(op) ? builder.binaryIgnoringNaN(*kind, in[0], in[1])
@@ -480,9 +284,9 @@ Value translateTosa(GraphBuilder &builder, Operation *op) {
         return builder.make<arith::ConstantOp>(
             cast<TypedAttr>(constant.getValues()));
       })
-      .Case([&](tosa::IdentityOp) { return all()[0]; })
+      .Case([&](tosa::IdentityOp) { return input(); })
       .Case<tosa::BitwiseNotOp, tosa::LogicalNotOp>(
-          [&](auto) { return builder.complement(all()[0]); })
+          [&](auto) { return builder.complement(input()); })
       .Case([&](tosa::SelectOp) {
         Values in = all();
         return builder.select(in[0], in[1], in[2]);
@@ -504,22 +308,46 @@ Value translateTosa(GraphBuilder &builder, Operation *op) {
       .Case([&](tosa::NegateOp op) { return translateNegate(builder, op); })
       .Case([&](tosa::ClampOp op) { return translateClamp(builder, op); })
       .Case([&](tosa::CastOp op) { return translateCast(builder, op); })
-      .Case([&](tosa::MatMulOp op) { return translateMatMul(builder, op); })
-      .Case<tosa::Conv2DOp, tosa::Conv3DOp>(
-          [&](auto op) { return translateConvolution(builder, op); })
-      .Case([&](tosa::DepthwiseConv2DOp op) {
-        return translateDepthwise(builder, op);
-      })
       .Case([&](tosa::ArgMaxOp op) { return translateArgMax(builder, op); })
-      .Case([&](tosa::GatherOp op) { return translateGather(builder, op); })
-      .Case([&](tosa::TableOp op) { return translateTable(builder, op); })
-      .Case([&](tosa::ReshapeOp op) { return translateReshape(builder, op); })
-      .Case([&](tosa::SliceOp op) { return translateSlice(builder, op); })
-      .Case([&](tosa::PadOp op) { return translatePad(builder, op); })
-      .Case([&](tosa::TileOp op) { return translateTile(builder, op); })
-      .Case([&](tosa::ReverseOp op) { return translateReverse(builder, op); })
+      .Case([&](tosa::MatMulOp) {
+        return tosa_ops::matMul(builder, readProduct(builder, op));
+      })
+      .Case<tosa::Conv2DOp, tosa::Conv3DOp>([&](auto op) {
+        return tosa_ops::convolve(builder, readConvolution(builder, op));
+      })
+      .Case([&](tosa::DepthwiseConv2DOp op) {
+        return tosa_ops::convolveDepthwise(builder,
+                                           readConvolution(builder, op));
+      })
+      .Case([&](tosa::GatherOp) {
+        Values in = all();
+        return tosa_ops::gather(builder, in[0], in[1]);
+      })
+      .Case([&](tosa::TableOp) {
+        Values in = all();
+        return tosa_ops::lookUp(builder, in[0], in[1]);
+      })
+      .Case([&](tosa::ReshapeOp op) {
+        return tosa_ops::reshape(builder, input(), readShape(op.getShape()));
+      })
+      .Case([&](tosa::SliceOp op) {
+        return tosa_ops::slice(builder, input(), readShape(op.getStart()),
+                               readShape(op.getSize()));
+      })
+      .Case([&](tosa::PadOp op) {
+        Value padded = input();
+        return tosa_ops::pad(builder, padded,
+                             readParameter(builder, op.getPadConst()),
+                             readShape(op.getPadding()), /*firstAxis=*/0);
+      })
+      .Case([&](tosa::TileOp op) {
+        return tosa_ops::tile(builder, input(), readShape(op.getMultiples()));
+      })
+      .Case([&](tosa::ReverseOp op) {
+        return tosa_ops::reverse(builder, input(), op.getAxis());
+      })
       .Case([&](tosa::TransposeOp transpose) {
-        return builder.transpose(all()[0], Integers(transpose.getPerms()));
+        return builder.transpose(input(), Integers(transpose.getPerms()));
       })
       .Case([&](tosa::ConcatOp concat) {
         return builder.concat(all(), concat.getAxis());

@@ -34,24 +34,10 @@ mlir::Value translateTosa(GraphBuilder &builder, mlir::Operation *op);
 mlir::Value translateApplyScale(GraphBuilder &builder, mlir::Operation *op,
                                 mlir::ValueRange operands);
 
-/// The value of `expression`, whose dimensions and symbols are `i64` tensors.
-mlir::Value translateAffine(GraphBuilder &builder, mlir::AffineExpr expression,
-                            mlir::ValueRange dimensions,
-                            mlir::ValueRange symbols);
-
-/// a * b + c, rounded once.
-mlir::Value fusedMultiplyAdd(GraphBuilder &builder, mlir::Value a,
-                             mlir::Value b, mlir::Value c);
-
 /// Whether `op` is a `tensor.insert_slice` that is translated with its user.
 bool continuesRun(mlir::Operation *op);
 mlir::Value translateInsertSlice(GraphBuilder &builder, mlir::Operation *last);
 mlir::Value translateInsert(GraphBuilder &builder, mlir::Operation *op);
-
-/// Pads `input` with `value`, given the amount before and after on each axis.
-mlir::Value surround(GraphBuilder &builder, mlir::Value input,
-                     mlir::Value value, llvm::ArrayRef<Extent> low,
-                     llvm::ArrayRef<Extent> high);
 
 /// Declines an op that no translation knows.
 [[noreturn]] inline void failUnknown(mlir::Operation *op) {

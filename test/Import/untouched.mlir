@@ -124,3 +124,9 @@ func.func @foreign_encoding(%x: tensor<4xf32, "sparse">) -> tensor<4xf32, "spars
   %0 = math.exp %x : tensor<4xf32, "sparse">
   return %0 : tensor<4xf32, "sparse">
 }
+
+func.func @unsigned_table(%x: tensor<4xui8>, %table: tensor<256xui8>) -> tensor<4xui8> {
+  // expected-remark @below {{expected a table's input to hold i8 or i16, got ui8}}
+  %0 = tosa.table %x, %table : (tensor<4xui8>, tensor<256xui8>) -> tensor<4xui8>
+  return %0 : tensor<4xui8>
+}
