@@ -99,48 +99,52 @@ def Graph_StridesAttr : Graph_Layout<"Strides"> {
   let assemblyFormat = "`<` (`>`):($strides^ `>`)?";
 }
 
-// Bytecode holds the position of a case, so new cases go at the end.
-class Graph_Enum<string name, string summary, list<string> keywords,
-                 list<string> symbols>
+// Each case is its keyword and its name in C++. Bytecode holds the position of
+// a case, so new cases go at the end.
+class Graph_Enum<string name, string summary, list<list<string>> cases>
     : I32EnumAttr<name, summary,
-                  !foreach(i, !range(keywords),
-                           I32EnumAttrCase<symbols[i], i, keywords[i]>)> {
+                  !foreach(i, !range(cases),
+                           I32EnumAttrCase<cases[i][1], i, cases[i][0]>)> {
   let cppNamespace = Graph_Dialect.cppNamespace;
 }
 
 def Graph_Algorithm : Graph_Enum<"Algorithm", "function of one element",
-  ["relu", "elu", "linear", "clip", "clip_v2", "abs", "square", "sqrt", "exp",
-   "log", "tanh", "logistic", "swish", "soft_relu", "mish", "gelu_erf",
-   "gelu_tanh", "hardsigmoid", "hardswish", "pow", "round", "negate", "floor",
-   "ceil", "erf", "rsqrt", "reciprocal", "sin", "cos", "trunc", "round_away",
-   "exp2", "expm1", "log2", "log1p", "leading_zeros", "tan", "asin", "acos",
-   "atan", "sinh", "cosh", "asinh", "acosh", "atanh", "log10", "erfc", "cbrt"],
-  ["Relu", "Elu", "Linear", "Clip", "ClipV2", "Abs", "Square", "Sqrt", "Exp",
-   "Log", "Tanh", "Logistic", "Swish", "SoftRelu", "Mish", "GeluErf",
-   "GeluTanh", "HardSigmoid", "HardSwish", "Pow", "Round", "Negate", "Floor",
-   "Ceil", "Erf", "Rsqrt", "Reciprocal", "Sin", "Cos", "Trunc", "RoundAway",
-   "Exp2", "Expm1", "Log2", "Log1p", "LeadingZeros", "Tan", "Asin", "Acos",
-   "Atan", "Sinh", "Cosh", "Asinh", "Acosh", "Atanh", "Log10", "Erfc", "Cbrt"]>;
+  [["relu", "Relu"], ["elu", "Elu"], ["linear", "Linear"], ["clip", "Clip"],
+   ["clip_v2", "ClipV2"], ["abs", "Abs"], ["square", "Square"],
+   ["sqrt", "Sqrt"], ["exp", "Exp"], ["log", "Log"], ["tanh", "Tanh"],
+   ["logistic", "Logistic"], ["swish", "Swish"], ["soft_relu", "SoftRelu"],
+   ["mish", "Mish"], ["gelu_erf", "GeluErf"], ["gelu_tanh", "GeluTanh"],
+   ["hardsigmoid", "HardSigmoid"], ["hardswish", "HardSwish"], ["pow", "Pow"],
+   ["round", "Round"], ["negate", "Negate"], ["floor", "Floor"],
+   ["ceil", "Ceil"], ["erf", "Erf"], ["rsqrt", "Rsqrt"],
+   ["reciprocal", "Reciprocal"], ["sin", "Sin"], ["cos", "Cos"],
+   ["trunc", "Trunc"], ["round_away", "RoundAway"], ["exp2", "Exp2"],
+   ["expm1", "Expm1"], ["log2", "Log2"], ["log1p", "Log1p"],
+   ["leading_zeros", "LeadingZeros"], ["tan", "Tan"], ["asin", "Asin"],
+   ["acos", "Acos"], ["atan", "Atan"], ["sinh", "Sinh"], ["cosh", "Cosh"],
+   ["asinh", "Asinh"], ["acosh", "Acosh"], ["atanh", "Atanh"],
+   ["log10", "Log10"], ["erfc", "Erfc"], ["cbrt", "Cbrt"]]>;
 
 def Graph_BinaryKind : Graph_Enum<"BinaryKind", "function of two elements",
-  ["add", "sub", "mul", "div", "rem", "min", "max", "pow", "prelu", "and", "or",
-   "xor", "eq", "ne", "lt", "le", "gt", "ge", "atan2"],
-  ["Add", "Sub", "Mul", "Div", "Rem", "Min", "Max", "Pow", "Prelu", "And", "Or",
-   "Xor", "Eq", "Ne", "Lt", "Le", "Gt", "Ge", "Atan2"]>;
+  [["add", "Add"], ["sub", "Sub"], ["mul", "Mul"], ["div", "Div"],
+   ["rem", "Rem"], ["min", "Min"], ["max", "Max"], ["pow", "Pow"],
+   ["prelu", "Prelu"], ["and", "And"], ["or", "Or"], ["xor", "Xor"],
+   ["eq", "Eq"], ["ne", "Ne"], ["lt", "Lt"], ["le", "Le"], ["gt", "Gt"],
+   ["ge", "Ge"], ["atan2", "Atan2"]]>;
 
 def Graph_ShiftKind : Graph_Enum<"ShiftKind", "direction of a shift",
-  ["left", "right", "logical_right"], ["Left", "Right", "LogicalRight"]>;
+  [["left", "Left"], ["right", "Right"], ["logical_right", "LogicalRight"]]>;
 
 def Graph_Rounding : Graph_Enum<"Rounding", "rounding of a right shift",
-  ["floor", "half_up", "half_away", "half_even"],
-  ["Floor", "HalfUp", "HalfAway", "HalfEven"]>;
+  [["floor", "Floor"], ["half_up", "HalfUp"], ["half_away", "HalfAway"],
+   ["half_even", "HalfEven"]]>;
 
 def Graph_FixedPointRounding : Graph_Enum<"FixedPointRounding",
   "rounding of a fixed-point multiply",
-  ["single", "double", "twice"], ["Single", "Double", "Twice"]>;
+  [["single", "Single"], ["double", "Double"], ["twice", "Twice"]]>;
 
 def Graph_ReduceKind : Graph_Enum<"ReduceKind", "reduction",
-  ["sum", "product", "min", "max"], ["Sum", "Product", "Min", "Max"]>;
+  [["sum", "Sum"], ["product", "Product"], ["min", "Min"], ["max", "Max"]]>;
 
 def Graph_Element : AnyTypeOf<[F32, F16, BF16, F8E4M3FN, F8E5M2, I1,
   SignlessIntOfWidths<[4, 8, 16, 32, 64]>,

@@ -99,9 +99,10 @@ OpFoldResult BitcastOp::fold(FoldAdaptor adaptor) {
     return getResult();
   }
   auto splat = dyn_cast_if_present<SplatElementsAttr>(adaptor.getInput());
-  if (!splat || !canBeConstant(getType()))
+  if (!splat || splat.empty() || !canBeConstant(getType()))
     return {};
-  return splat.bitcast(getType().getElementType());
+  // The constant may have a layout, which the result has not.
+  return splat.bitcast(getType().getElementType()).resizeSplat(getType());
 }
 
 /// Whether `outer` puts back each element that `inner` moved.

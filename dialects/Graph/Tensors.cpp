@@ -1,5 +1,6 @@
 #include "Graph/Tensors.h"
 
+#include "Core/FloatTraits.h"
 #include "Graph/Constraints.h"
 #include "Graph/Ops.h"
 
@@ -10,6 +11,32 @@
 using namespace mlir;
 
 namespace postfuse::graph {
+namespace {
+
+/// A float type, and how to recognise and make MLIR's.
+struct FloatMapping {
+  ElementType type;
+  bool (*matches)(Type);
+  Type (*get)(MLIRContext *);
+};
+
+} // namespace
+
+template <typename Builtin>
+static constexpr FloatMapping mapTo(ElementType type) {
+  return {type, [](Type other) { return isa<Builtin>(other); },
+          [](MLIRContext *context) -> Type { return Builtin::get(context); }};
+}
+
+static constexpr std::array floatMappings = {
+    mapTo<Float32Type>(ElementType::F32),
+    mapTo<Float16Type>(ElementType::F16),
+    mapTo<BFloat16Type>(ElementType::BF16),
+    mapTo<Float8E4M3FNType>(ElementType::E4M3),
+    mapTo<Float8E5M2Type>(ElementType::E5M2),
+};
+static_assert(floatMappings.size() == floatTraits.size(),
+              "floatMappings needs a row for each float type");
 
 static std::optional<ElementType> findIntegerType(IntegerType type) {
   if (type.isSignlessInteger(1))
@@ -28,16 +55,9 @@ std::optional<ElementType> findElementType(Type type) {
   type = getElementTypeOrSelf(type);
   if (auto integer = dyn_cast<IntegerType>(type))
     return findIntegerType(integer);
-  if (type.isF32())
-    return ElementType::F32;
-  if (type.isF16())
-    return ElementType::F16;
-  if (type.isBF16())
-    return ElementType::BF16;
-  if (isa<Float8E4M3FNType>(type))
-    return ElementType::E4M3;
-  if (isa<Float8E5M2Type>(type))
-    return ElementType::E5M2;
+  for (const FloatMapping &mapping : floatMappings)
+    if (mapping.matches(type))
+      return mapping.type;
   return std::nullopt;
 }
 
@@ -46,24 +66,14 @@ ElementType elementTypeOf(Value tensor) {
 }
 
 Type getScalarType(MLIRContext *context, ElementType type) {
-  switch (type) {
-  case ElementType::F32:
-    return Float32Type::get(context);
-  case ElementType::F16:
-    return Float16Type::get(context);
-  case ElementType::BF16:
-    return BFloat16Type::get(context);
-  case ElementType::E4M3:
-    return Float8E4M3FNType::get(context);
-  case ElementType::E5M2:
-    return Float8E5M2Type::get(context);
-  case ElementType::Bool:
+  if (isFloat(type))
+    return std::ranges::find(floatMappings, type, &FloatMapping::type)
+        ->get(context);
+  if (type == ElementType::Bool)
     return IntegerType::get(context, 1);
-  default:
-    return IntegerType::get(context, bitWidth(type),
-                            isSignedInteger(type) ? IntegerType::Signless
-                                                  : IntegerType::Unsigned);
-  }
+  return IntegerType::get(context, bitWidth(type),
+                          isSignedInteger(type) ? IntegerType::Signless
+                                                : IntegerType::Unsigned);
 }
 
 RankedTensorType withElementType(Value tensor, Type element) {

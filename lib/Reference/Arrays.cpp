@@ -1,31 +1,22 @@
 #include "Reference/Arrays.h"
 
 #include "Core/Error.h"
+#include "Graph/Constraints.h"
 #include "Graph/Tensors.h"
-
-#include "llvm/ADT/StringExtras.h"
 
 #include <cstring>
 
 namespace postfuse::reference {
 
-std::string describe(llvm::ArrayRef<int64_t> shape) {
-  std::vector<std::string> extents;
-  for (int64_t extent : shape)
-    extents.push_back(
-        mlir::ShapedType::isDynamic(extent) ? "?" : std::to_string(extent));
-  return "[" + llvm::join(extents, ", ") + "]";
-}
-
 int64_t elementCount(const Shape &shape) {
   Integer span = 1;
   for (int64_t extent : shape) {
     if (extent < 0)
-      fail("expected extents of at least 0, got ", describe(shape));
+      fail("expected extents of at least 0, got ", graph::describeShape(shape));
     span *= std::max<int64_t>(extent, 1);
     if (span > graph::maxTensorElements)
       fail("expected at most ", graph::maxTensorElements,
-           " elements, got the shape ", describe(shape));
+           " elements, got the shape ", graph::describeShape(shape));
   }
   return llvm::product_of(shape);
 }

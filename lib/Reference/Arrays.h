@@ -6,10 +6,7 @@
 #include "Core/Array.h"
 #include "Reference/Element.h"
 
-#include "llvm/ADT/ArrayRef.h"
 #include "llvm/ADT/STLFunctionalExtras.h"
-
-#include <string>
 
 namespace postfuse::reference {
 
@@ -17,8 +14,6 @@ using Shape = std::vector<int64_t>;
 /// One coordinate per axis.
 using Index = std::vector<int64_t>;
 
-/// `shape` as messages show it: `[2, ?]`.
-std::string describe(llvm::ArrayRef<int64_t> shape);
 /// Throws Error for a negative extent, or a count too large for a tensor.
 int64_t elementCount(const Shape &shape);
 /// The bytes that an element takes in an Array.

@@ -1,5 +1,7 @@
 #include "Reference/Element.h"
 
+#include "Core/Error.h"
+
 #include "llvm/ADT/APFloat.h"
 
 #include <algorithm>
@@ -17,6 +19,8 @@ static constexpr unsigned integerWidth = 128;
 
 static const llvm::fltSemantics &semanticsOf(ElementType type) {
   switch (type) {
+  case ElementType::F32:
+    return APFloat::IEEEsingle();
   case ElementType::F16:
     return APFloat::IEEEhalf();
   case ElementType::BF16:
@@ -26,7 +30,7 @@ static const llvm::fltSemantics &semanticsOf(ElementType type) {
   case ElementType::E5M2:
     return APFloat::Float8E5M2();
   default:
-    return APFloat::IEEEsingle();
+    fail("expected a float type that the reference knows, got ", nameOf(type));
   }
 }
 

@@ -1,6 +1,7 @@
 #include "Reference/Frame.h"
 
 #include "Core/Error.h"
+#include "Graph/Constraints.h"
 #include "Graph/Tensors.h"
 
 #include "mlir/IR/TypeUtilities.h"
@@ -16,8 +17,8 @@ void Frame::define(Value tensor, Array array) {
          nameOf(array.type));
   ArrayRef<int64_t> declared = graph::tensorTypeOf(tensor).getShape();
   if (failed(verifyCompatibleShape(declared, array.shape)))
-    fail("expected the shape ", describe(declared), ", got ",
-         describe(array.shape));
+    fail("expected the shape ", graph::describeShape(declared), ", got ",
+         graph::describeShape(array.shape));
   int64_t bytes = elementCount(array.shape) * elementBytes(type);
   if (std::ssize(array.data) != bytes)
     fail("expected ", bytes, " bytes, got ", array.data.size());
@@ -77,8 +78,8 @@ const Array *Frame::withShape(Value tensor, const Shape &shape) const {
     return nullptr;
   const Array &array = (*this)[tensor];
   if (array.shape != shape)
-    fail("expected an operand of the shape ", describe(shape), ", got ",
-         describe(array.shape));
+    fail("expected an operand of the shape ", graph::describeShape(shape),
+         ", got ", graph::describeShape(array.shape));
   return &array;
 }
 
@@ -89,8 +90,10 @@ const Array *Frame::broadcastTo(Value tensor, const Shape &whole) const {
   size_t missing = whole.size() - array.shape.size();
   for (size_t axis = 0; axis < array.shape.size(); ++axis)
     if (!repeats(tensor, axis) && array.shape[axis] != whole[missing + axis])
-      fail("expected an operand that broadcasts to ", describe(whole), ", got ",
-           describe(array.shape), " (only a static extent of 1 repeats)");
+      fail("expected an operand that broadcasts to ",
+           graph::describeShape(whole), ", got ",
+           graph::describeShape(array.shape),
+           " (only a static extent of 1 repeats)");
   return &array;
 }
 
@@ -103,8 +106,9 @@ const Array *Frame::parameterOf(Value parameter, const Shape &whole) const {
     int64_t extent = array.shape[axis];
     int64_t full = whole[missing + axis];
     if (extent != full && (extent == 0 || full % extent != 0))
-      fail("expected the extents of a parameter to divide ", describe(whole),
-           ", got ", describe(array.shape));
+      fail("expected the extents of a parameter to divide ",
+           graph::describeShape(whole), ", got ",
+           graph::describeShape(array.shape));
   }
   return &array;
 }

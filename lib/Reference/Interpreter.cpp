@@ -1,6 +1,7 @@
 #include "Reference/Interpreter.h"
 
 #include "Core/Error.h"
+#include "Graph/Constraints.h"
 #include "Graph/Tensors.h"
 #include "Reference/Semantics.h"
 
@@ -94,7 +95,7 @@ static Attribute toScalar(const Array &array, Type type) {
   if (array.type != expected || !array.shape.empty() ||
       std::ssize(array.data) != elementBytes(array.type))
     fail("expected one ", debugString(type), ", got ", nameOf(array.type),
-         " of the shape ", describe(array.shape));
+         " of the shape ", describeShape(array.shape));
   APInt bits(valueWidth(array.type), load(array, 0).bits());
   if (auto real = dyn_cast<FloatType>(type))
     return FloatAttr::get(type, APFloat(real.getFloatSemantics(), bits));

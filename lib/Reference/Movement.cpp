@@ -1,4 +1,5 @@
 #include "Core/Error.h"
+#include "Graph/Constraints.h"
 #include "Graph/Tensors.h"
 #include "Reference/Semantics.h"
 
@@ -40,7 +41,7 @@ Array evaluate(ReshapeOp op, const Frame &frame) {
   Shape shape = frame.shapeOf(op, op.getExtents());
   if (elementCount(shape) != elementCount(input.shape))
     fail("expected a shape of ", elementCount(input.shape), " elements, got ",
-         describe(shape));
+         describeShape(shape));
   return {input.type, shape, input.data};
 }
 
@@ -82,7 +83,7 @@ Array evaluate(SliceOp op, const Frame &frame) {
       index[axis] = offsets[axis] + index[axis] * steps[axis];
       if (index[axis] < 0 || index[axis] >= input.shape[axis])
         fail("expected the slice to stay within axis ", axis, " of ",
-             describe(input.shape), ", got the coordinate ", index[axis]);
+             describeShape(input.shape), ", got the coordinate ", index[axis]);
     }
     return at(input, index);
   });

@@ -2,6 +2,7 @@
 
 #include "Core/Encoding.h"
 #include "Core/Evaluate.h"
+#include "Core/FloatTraits.h"
 #include "Expand/Bounds.h"
 #include "Expand/Floats.h"
 
@@ -13,18 +14,12 @@ namespace {
 using enum ElementType;
 
 float largestFinite(ElementType type) {
-  switch (type) {
-  case F16:
-    return 65504;
-  case BF16:
-    return 0x1.FEp127F;
-  case E4M3:
-    return 448;
-  case E5M2:
-    return 57344;
-  default:
-    return largestFloat;
-  }
+  const FloatTraits &traits = floatTraitsOf(type);
+  float step = std::ldexp(1.0F, -traits.fractionBits);
+  // Without an infinity, NaN takes only the last code of the last exponent.
+  return traits.hasInfinity
+             ? std::ldexp(2 - step, traits.exponentBias())
+             : std::ldexp(2 - 2 * step, traits.exponentBias() + 1);
 }
 
 /// Rounds an integer to odd, so that it fits an F32 and still tells a tie of

@@ -2,6 +2,7 @@
 
 #include "Core/Error.h"
 #include "Expand/Elementwise.h"
+#include "Graph/Functions.h"
 #include "Graph/Tensors.h"
 #include "Lower/GraphOps.h"
 
@@ -26,16 +27,11 @@ bool scatters(Operation *op) {
 static bool isSimple(Operation *op) {
   if (auto binary = dyn_cast<BinaryOp>(op)) {
     BinaryKind kind = binary.getKind();
-    return kind != BinaryKind::Pow && kind != BinaryKind::Rem &&
+    return !isApproximated(kind) && kind != BinaryKind::Rem &&
            (kind != BinaryKind::Div || isFloat(elementTypeOf(binary)));
   }
   auto eltwise = dyn_cast<EltwiseOp>(op);
-  using enum Algorithm;
-  return !eltwise ||
-         llvm::is_contained({Relu, Linear, Clip, ClipV2, Abs, Square, Sqrt,
-                             Rsqrt, Reciprocal, Negate, Round, RoundAway, Floor,
-                             Ceil, Trunc, HardSigmoid, HardSwish},
-                            eltwise.getAlgorithm());
+  return !eltwise || expansionOf(eltwise.getAlgorithm()) != Expansion::Long;
 }
 
 std::optional<StringRef>

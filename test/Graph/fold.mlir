@@ -159,3 +159,12 @@ func.func @constants_do_not_grow() -> tensor<2xf32> {
   %0 = postfuse.cast %x : tensor<2xi4> -> tensor<2xf32>
   return %0 : tensor<2xf32>
 }
+
+// CHECK-LABEL: @splat_with_a_layout
+// CHECK-NEXT: %[[BITS:.*]] = arith.constant dense<1065353216> : tensor<2x3xi32>
+// CHECK-NEXT: return %[[BITS]]
+func.func @splat_with_a_layout() -> tensor<2x3xi32> {
+  %x = arith.constant dense<1.0> : tensor<2x3xf32, #postfuse.tag<"ba">>
+  %0 = postfuse.bitcast %x : tensor<2x3xf32, #postfuse.tag<"ba">> -> tensor<2x3xi32>
+  return %0 : tensor<2x3xi32>
+}

@@ -1,6 +1,7 @@
 #include "Support/Elements.h"
 
 #include "Core/Error.h"
+#include "Core/FloatTraits.h"
 #include "Core/Symbols.h"
 
 #include <algorithm>
@@ -15,9 +16,9 @@ namespace {
 class FloatFormat {
 public:
   explicit FloatFormat(ElementType type)
-      : fractionBits(fractionBitsOf(type)), signBit(bitWidth(type) - 1),
-        bias((1 << (signBit - fractionBits - 1)) - 1),
-        hasInfinity(type != ElementType::E4M3) {}
+      : fractionBits(floatTraitsOf(type).fractionBits),
+        signBit(bitWidth(type) - 1), bias(floatTraitsOf(type).exponentBias()),
+        hasInfinity(floatTraitsOf(type).hasInfinity) {}
 
   double epsilon() const { return std::ldexp(1, -fractionBits); }
 
@@ -47,21 +48,6 @@ public:
   }
 
 private:
-  static int fractionBitsOf(ElementType type) {
-    switch (type) {
-    case ElementType::F16:
-      return 10;
-    case ElementType::BF16:
-      return 7;
-    case ElementType::E4M3:
-      return 3;
-    case ElementType::E5M2:
-      return 2;
-    default:
-      return 23;
-    }
-  }
-
   int fractionBits;
   int signBit;
   int bias;

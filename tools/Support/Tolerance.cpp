@@ -1,6 +1,6 @@
 #include "Support/Tolerance.h"
 
-#include "Graph/Ops.h"
+#include "Graph/Functions.h"
 #include "Graph/Tensors.h"
 #include "Support/Elements.h"
 
@@ -29,15 +29,6 @@ bool holdsIntegers(Value value) {
   return type && !isFloat(*type) && *type != ElementType::Bool;
 }
 
-/// Whether it takes only operations that IEEE 754 rounds in one way.
-bool isExact(Algorithm algorithm) {
-  using enum Algorithm;
-  return llvm::is_contained({Relu, Linear, Clip, ClipV2, Abs, Square, Round,
-                             Negate, Floor, Ceil, Trunc, RoundAway,
-                             LeadingZeros},
-                            algorithm);
-}
-
 /// Whether a back end may give other bits than the reference, even from the
 /// same operands.
 bool mayRoundOtherwise(Operation *op, const CompileOptions &options) {
@@ -49,12 +40,13 @@ bool mayRoundOtherwise(Operation *op, const CompileOptions &options) {
                              reduce.getKind() == ReduceKind::Product);
       })
       .Case([&](EltwiseOp eltwise) {
-        return !isExact(eltwise.getAlgorithm()) || eltwise.getFast() ||
+        return expansionOf(eltwise.getAlgorithm()) != Expansion::Exact ||
+               eltwise.getFast() ||
                (options.fastMath &&
                 eltwise.getAlgorithm() == Algorithm::Linear);
       })
       .Case([&](BinaryOp binary) {
-        return isFloatOp && (binary.getKind() == BinaryKind::Pow ||
+        return isFloatOp && (isApproximated(binary.getKind()) ||
                              binary.getFast() || options.fastMath);
       })
       .Case<SumOp, ReorderOp, ShiftOp>(

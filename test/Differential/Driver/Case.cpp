@@ -2,6 +2,7 @@
 
 #include "Compiler/Read.h"
 #include "Core/Error.h"
+#include "Graph/Constraints.h"
 #include "Reference/Arrays.h"
 #include "Reference/Interpreter.h"
 #include "Support/Elements.h"
@@ -49,8 +50,8 @@ void Case::check(std::span<const Array> found) const {
   for (auto [index, array, wanted] : llvm::enumerate(found, expected)) {
     if (array.shape != wanted.shape)
       fail("result ", index, " has the shape ",
-           reference::describe(array.shape), ", and the reference has ",
-           reference::describe(wanted.shape));
+           graph::describeShape(array.shape), ", and the reference has ",
+           graph::describeShape(wanted.shape));
     std::vector<size_t> wrong;
     for (size_t at = 0; at < tools::elementCount(wanted); ++at)
       if (!agree(reference::load(array, at), reference::load(wanted, at),
