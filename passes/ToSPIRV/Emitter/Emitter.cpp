@@ -8,16 +8,46 @@
 
 namespace postfuse::shader {
 
+static bool readsMemory(const Instruction &instruction,
+                        const std::vector<Access> &loads) {
+  if (isLoad(instruction.primitive))
+    return loads[instruction.immediate].buffer != Access::noBuffer;
+  // A contraction's sums.
+  return instruction.inputs().empty() &&
+         instruction.primitive != Primitive::Constant;
+}
+
+static bool isFloatArithmetic(Primitive primitive) {
+  return primitive == Primitive::FAdd || primitive == Primitive::FSub ||
+         primitive == Primitive::FMul || primitive == Primitive::FDiv ||
+         primitive == Primitive::FMulAdd;
+}
+
 Emitter::Emitter(const Space &space, const std::vector<Access> &accesses,
                  const Program &program)
     : space(space), program(program) {
   for (const Access &access : accesses)
     loads.emplace_back(space, access);
-  for (const Instruction &instruction : program)
-    approximate.push_back(
-        instruction.primitive == Primitive::FMulAdd ||
-        std::ranges::any_of(instruction.inputs(),
-                            [&](ValueId id) { return approximate[id]; }));
+  for (const Instruction &instruction : program) {
+    auto inherits = [&](const std::vector<bool> &property) {
+      return std::ranges::any_of(instruction.inputs(),
+                                 [&](ValueId id) { return property[id]; });
+    };
+    approximate.push_back(instruction.primitive == Primitive::FMulAdd ||
+                          inherits(approximate));
+    fromMemory.push_back(readsMemory(instruction, accesses) ||
+                         inherits(fromMemory));
+  }
+}
+
+bool Emitter::needsHiding(ValueId operand, ValueId user) const {
+  if (!isFloatArithmetic(program[user].primitive))
+    return false;
+  const Instruction &source = program[operand];
+  if (source.primitive == Primitive::Constant)
+    return std::bit_cast<float>(uint32_t(source.immediate)) == 0;
+  // The driver may work out an index. It is hidden only where it meets data.
+  return !fromMemory[operand] && fromMemory[user];
 }
 
 unsigned Emitter::indexBudget() const {
@@ -69,8 +99,11 @@ Values Emitter::compute(ValueId id, const Point &point, size_t runNumber,
   Values lanes;
   for (unsigned lane = 0; lane < run.count; ++lane) {
     Values operands;
-    for (ValueId operand : instruction.inputs())
-      operands.push_back(results.at(operand)[runNumber][lane]);
+    for (ValueId operand : instruction.inputs()) {
+      const Value &value = results.at(operand)[runNumber][lane];
+      operands.push_back(needsHiding(operand, id) ? space.shader.hide(value)
+                                                  : value);
+    }
     lanes.push_back(
         emitPrimitive(instruction.primitive, kind, operands, !approximate[id]));
   }

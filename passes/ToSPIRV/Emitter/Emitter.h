@@ -39,6 +39,8 @@ public:
 private:
   /// The most indices that one piece of straight code should handle.
   unsigned indexBudget() const;
+  /// Whether a driver could know `operand` to be zero, and fold `user` wrongly.
+  bool needsHiding(ValueId operand, ValueId user) const;
   Values compute(ValueId id, const Point &point, size_t runNumber, Run run,
                  const Results &results) const;
 
@@ -47,6 +49,8 @@ private:
   Program program;
   /// By value: whether its last bits depend on the target anyway.
   std::vector<bool> approximate;
+  /// By value: whether it depends on the contents of a buffer.
+  std::vector<bool> fromMemory;
 };
 
 } // namespace postfuse::shader

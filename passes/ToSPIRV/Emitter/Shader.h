@@ -40,6 +40,11 @@ public:
   /// `table[position]`, as I64. Any position is safe.
   Value lookUp(const std::vector<int64_t> &table, const Value &position);
 
+  /// `value`, which the driver cannot take for a constant if it is an F32.
+  /// Lavapipe folds `x + 0`, `x * 0` and `0 / x` whatever the float controls
+  /// say, and so loses a NaN or the sign of a zero.
+  Value hide(const Value &value);
+
   /// The largest power of two up to `limit` that divides all `sizes`. It may
   /// assume so of those that are symbolic.
   unsigned commonDivisor(std::span<const Size> sizes, unsigned limit);
@@ -62,6 +67,7 @@ private:
 
   Caution caution;
   Value localIndex;
+  std::optional<Value> hiddenZero;
   Values parameters;
   std::map<std::vector<int64_t>, int64_t> tableStarts;
 };

@@ -90,7 +90,7 @@ public:
     column = columnsFirst ? own % columns : own / shares;
     share = columnsFirst ? own / columns : own % shares;
     for (unsigned row = 0; row < rows; ++row)
-      sums.push_back(shader.variable(shader.number(kind, 0)));
+      sums.push_back(shader.variable(shader.hide(shader.number(kind, 0))));
   }
 
   void generate(const Point &corner) const {

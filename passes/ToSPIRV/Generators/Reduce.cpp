@@ -1,18 +1,17 @@
-// A reduce kernel makes a pass over the reduced dimension for each level of
-// reductions that wait for one another: softmax makes three. Each invocation
-// gathers a partial result, and the workgroup combines those after the pass.
+// In each pass over the reduced dimension (see Core/ReducePasses.h), each
+// invocation gathers a partial result, and the workgroup then combines those.
 //
 // If the reduced dimension is contiguous, a workgroup takes one row and
 // combines by subgroups. If not, it takes a strip of columns and combines in a
 // tree.
 
+#include "Core/ReducePasses.h"
 #include "ToSPIRV/Emitter/Emitter.h"
 #include "ToSPIRV/Emitter/Primitives.h"
 #include "ToSPIRV/Emitter/Words.h"
 #include "ToSPIRV/Generators/Generators.h"
 
 #include <algorithm>
-#include <bit>
 
 namespace postfuse::shader {
 namespace {
@@ -74,6 +73,7 @@ public:
   }
 
 private:
+  /// Its place among the four reductions, in the order of Primitive.
   size_t position() const {
     return size_t(primitive) - size_t(Primitive::ReduceAdd);
   }
@@ -109,30 +109,24 @@ struct Passes {
 
 Passes planPasses(const Kernel &kernel) {
   Passes plan;
-  auto passAt = [&](size_t level) -> Pass & {
-    plan.passes.resize(std::max(plan.passes.size(), level + 1));
-    return plan.passes[level];
+  auto passAt = [&](size_t number) -> Pass & {
+    plan.passes.resize(std::max(plan.passes.size(), number + 1));
+    return plan.passes[number];
   };
 
-  // The first pass in which each value is known.
-  std::vector<size_t> levels;
-  for (const Instruction &instruction : kernel.program) {
-    size_t level = 0;
-    for (ValueId input : instruction.inputs())
-      level = std::max(level, levels[input]);
-    if (isReduction(instruction.primitive))
-      passAt(level++).reductions.push_back(levels.size());
-    levels.push_back(level);
-  }
+  std::vector<int> firstPass = findPasses(kernel.program);
+  for (ValueId id = 0; id < kernel.program.size(); ++id)
+    if (isReduction(kernel.program[id].primitive))
+      passAt(firstPass[id] - 1).reductions.push_back(id);
 
+  // A store to a buffer that is also loaded waits for the last pass.
   std::vector<Store> overwriting;
   for (const Store &store : kernel.stores) {
-    auto varies = [&](unsigned loop) { return store.access.map.uses(loop); };
-    if (std::ranges::none_of(reducedLoops(kernel), varies)) {
+    if (!usesReducedLoops(kernel, store.access)) {
       plan.finalStores.push_back(store);
       continue;
     }
-    Pass &pass = passAt(levels[store.value]);
+    Pass &pass = passAt(firstPass[store.value]);
     bool isLoaded =
         std::ranges::count(kernel.loads, store.access.buffer, &Access::buffer);
     (isLoaded ? overwriting : pass.stores).push_back(store);
@@ -242,7 +236,7 @@ private:
       terms.push_back(program[id].operands[0]);
       for (unsigned lane = 0; lane < keptCount(); ++lane)
         partials[id].push_back(
-            shader.variable(Monoid(program[id]).identity(shader)));
+            shader.variable(shader.hide(Monoid(program[id]).identity(shader))));
     }
 
     const Size &extent = space.dimensions[Reduced].extent;

@@ -38,7 +38,7 @@ void generateTile(const Space &space, const Point &corner, unsigned square) {
   std::vector<std::vector<Pointer>> sums(square);
   for (std::vector<Pointer> &row : sums)
     for (unsigned column = 0; column < square; ++column)
-      row.push_back(shader.variable(shader.number(kind, 0)));
+      row.push_back(shader.variable(shader.hide(shader.number(kind, 0))));
 
   auto multiply = [&](const SharedWords &sourceTile,
                       const SharedWords &weightsTile) {
