@@ -8,6 +8,18 @@ function(postfuse_unit_test name)
   add_test(NAME ${name} COMMAND ${name} --gtest_brief=1)
 endfunction()
 
+# Gives a test lavapipe, under the validation layers, which print what they find.
+function(postfuse_test_on_lavapipe name)
+  file(GLOB driver /usr/share/vulkan/icd.d/lvp_icd*.json)
+  file(GLOB layers /usr/share/vulkan/*/VkLayer_khronos_validation.json)
+  set(environment VK_ICD_FILENAMES=${driver})
+  if(layers)
+    list(APPEND environment VK_INSTANCE_LAYERS=VK_LAYER_KHRONOS_validation)
+  endif()
+  set_tests_properties(${name} PROPERTIES
+    ENVIRONMENT "${environment}" FAIL_REGULAR_EXPRESSION "Validation")
+endfunction()
+
 foreach(library Api Canonicalize Core Compiler Expand X86 Vulkan Runtime OneDnn)
   add_subdirectory(unit/${library})
 endforeach()
@@ -15,6 +27,7 @@ add_subdirectory(emulate)
 add_subdirectory(fuzz)
 add_subdirectory(ToLinalg/Runner)
 add_subdirectory(Differential/Driver)
+add_subdirectory(Vulkan/Runner)
 add_subdirectory(Install)
 add_subdirectory(sanitize)
 

@@ -65,18 +65,23 @@ std::vector<std::string> listDevices() {
 }
 
 std::unique_ptr<Backend> createBackend(std::string_view device) {
-  auto instance = std::make_unique<const Instance>();
+  return createBackend(std::make_unique<const Instance>(), device);
+}
+
+std::unique_ptr<Backend> createBackend(std::unique_ptr<const Instance> instance,
+                                       std::string_view device) {
   std::vector<VkPhysicalDevice> devices = instance->physicalDevices();
   std::vector<Capabilities> found = queryAll(*instance, devices);
   size_t chosen = selectDevice(found, device);
 
-  // All who choose one device share it, and so each other's blocks.
+  // All who choose one device share it, and so each other's blocks. One
+  // that was lost stays with its users, and is opened anew for the others.
   static std::mutex mutex;
   static std::map<std::pair<size_t, std::string>, std::weak_ptr<Blocks>> open;
   std::scoped_lock lock(mutex);
   std::weak_ptr<Blocks> &entry = open[{chosen, found[chosen].name}];
   std::shared_ptr<Blocks> blocks = entry.lock();
-  if (!blocks)
+  if (!blocks || blocks->device().isLost())
     entry = blocks = std::make_shared<Blocks>(
         std::make_unique<Device>(std::move(instance), devices[chosen],
                                  found[chosen]),

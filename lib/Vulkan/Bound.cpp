@@ -6,15 +6,13 @@
 
 namespace postfuse::vulkan {
 
-/// Whether each buffer is one that calls use.
+/// Whether each buffer is one that calls read.
 static std::vector<bool> findKept(const Plan &plan) {
   std::vector<bool> isKept(plan.buffers.size());
   for (const Step &step : plan.steps)
     if (!step.once)
       for (const Access *access : readsOf(step.kernel))
         isKept[access->buffer] = true;
-  for (unsigned result : plan.results)
-    isKept[result] = true;
   return isKept;
 }
 

@@ -9,8 +9,7 @@ namespace postfuse::vulkan {
 /// Whether `result` may have bits that no step writes, and that the caller
 /// expects to find unchanged.
 static bool hasGaps(const Buffer &result) {
-  return !result.constant &&
-         (!result.layout.strides.empty() || bitWidth(result.type) < 8);
+  return !result.layout.strides.empty() || bitWidth(result.type) < 8;
 }
 
 Call::Call(std::shared_ptr<Bound> owner, std::span<const int64_t> symbols)

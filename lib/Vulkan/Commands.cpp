@@ -30,15 +30,7 @@ Commands::Commands(Device &device, const Recorder &record) : device(device) {
   check(vk.vkEndCommandBuffer(buffer), action);
 }
 
-void Commands::run() const {
-  constexpr const char *action = "finish its work";
-  VkFence done = fence.get();
-  check(device.vk.vkResetFences(device.handle(), 1, &done), action);
-  device.submit(buffer, done);
-  check(device.vk.vkWaitForFences(device.handle(), 1, &done, VK_TRUE,
-                                  std::numeric_limits<uint64_t>::max()),
-        action);
-}
+void Commands::run() const { device.run(buffer, fence.get()); }
 
 void Commands::wait(VkPipelineStageFlags stages, VkAccessFlags accesses) {
   VkMemoryBarrier memory{.sType = VK_STRUCTURE_TYPE_MEMORY_BARRIER,

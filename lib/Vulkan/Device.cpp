@@ -79,12 +79,34 @@ uint32_t Device::findMemoryType(uint32_t allowed, VkMemoryPropertyFlags needed,
   fail(capabilities.name, " has no memory with the property flags ", needed);
 }
 
-void Device::submit(VkCommandBuffer commands, VkFence fence) {
+VkResult Device::submit(VkCommandBuffer commands, VkFence fence) {
   VkSubmitInfo info{.sType = VK_STRUCTURE_TYPE_SUBMIT_INFO,
                     .commandBufferCount = 1,
                     .pCommandBuffers = &commands};
   std::lock_guard lock(queueMutex);
-  check(vk.vkQueueSubmit(queue, 1, &info, fence), "submit work");
+  return vk.vkQueueSubmit(queue, 1, &info, fence);
+}
+
+VkResult Device::wait(VkFence fence) {
+  VkResult result = vk.vkWaitForFences(handle(), 1, &fence, VK_TRUE,
+                                       std::numeric_limits<uint64_t>::max());
+  if (result != VK_SUCCESS) {
+    // The work may still be running, in memory that is about to be freed.
+    std::lock_guard lock(queueMutex);
+    vk.vkQueueWaitIdle(queue);
+  }
+  return result;
+}
+
+void Device::run(VkCommandBuffer commands, VkFence fence) {
+  auto require = [&](VkResult result, std::string_view action) {
+    if (result == VK_ERROR_DEVICE_LOST)
+      lost = true;
+    check(result, action);
+  };
+  require(vk.vkResetFences(handle(), 1, &fence), "submit work");
+  require(submit(commands, fence), "submit work");
+  require(wait(fence), "finish its work");
 }
 
 } // namespace postfuse::vulkan

@@ -4,6 +4,7 @@
 #include "Vulkan/Instance.h"
 #include "Vulkan/Selection.h"
 
+#include <atomic>
 #include <map>
 #include <mutex>
 
@@ -45,7 +46,10 @@ public:
   uint32_t findMemoryType(uint32_t allowed, VkMemoryPropertyFlags needed,
                           VkMemoryPropertyFlags preferred) const;
 
-  void submit(VkCommandBuffer commands, VkFence fence);
+  /// Submits `commands` and waits, with a fence that nothing else is using.
+  void run(VkCommandBuffer commands, VkFence fence);
+  /// Whether a run has found the device lost, which is for good.
+  bool isLost() const { return lost; }
 
   const Instance &vk;
   const Capabilities capabilities;
@@ -59,6 +63,8 @@ private:
   }
 
   Owned<VkPipeline> compile(const DeviceVariant &variant) const;
+  VkResult submit(VkCommandBuffer commands, VkFence fence);
+  VkResult wait(VkFence fence);
 
   std::unique_ptr<const Instance> instance;
   VkPhysicalDeviceMemoryProperties memory;
@@ -67,6 +73,7 @@ private:
 
   std::mutex queueMutex;
   VkQueue queue = VK_NULL_HANDLE;
+  std::atomic<bool> lost = false;
 
   std::mutex pipelinesMutex;
   std::map<std::vector<uint32_t>, Owned<VkPipeline>::weak_type> pipelines;

@@ -25,7 +25,8 @@
   X(vkGetPhysicalDeviceMemoryProperties) X(vkGetPhysicalDeviceProperties)      \
   X(vkGetPhysicalDeviceProperties2)                                            \
   X(vkGetPhysicalDeviceQueueFamilyProperties) X(vkGetQueryPoolResults)         \
-  X(vkMapMemory) X(vkQueueSubmit) X(vkResetFences) X(vkWaitForFences)
+  X(vkMapMemory) X(vkQueueSubmit) X(vkQueueWaitIdle) X(vkResetFences)          \
+  X(vkWaitForFences)
 // clang-format on
 
 namespace postfuse::vulkan {

@@ -14,7 +14,11 @@ struct Module;
 /// Makes `module` ready for Vulkan: adds steps to its plan that pack constant
 /// weights once, and fills in the device code of every step. The plan still
 /// runs on the CPU. Throws Error.
-void addDeviceCode(Module &module, mlir::MLIRContext &context);
+///
+/// `onlyWide` is for tests: all shaders take 64-bit offsets, as they otherwise
+/// do only for tensors of gigabytes.
+void addDeviceCode(Module &module, mlir::MLIRContext &context,
+                   bool onlyWide = false);
 
 } // namespace postfuse
 

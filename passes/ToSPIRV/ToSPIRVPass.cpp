@@ -51,15 +51,16 @@ struct ToSPIRVPass : impl::ToSPIRVPassBase<ToSPIRVPass> {
 
 } // namespace
 
-void addDeviceCode(Module &module, mlir::MLIRContext &context) {
+void addDeviceCode(Module &module, mlir::MLIRContext &context, bool onlyWide) {
   shader::packWeights(module.plan);
   module.deviceCode.clear();
   for (const Step &step : module.plan.steps) {
     std::vector<DeviceVariant> &variants = module.deviceCode.emplace_back();
-    shader::generateVariants(step.kernel, context, [&](shader::Shader &shader) {
+    auto take = [&](shader::Shader &shader) {
       shader.variant.words = shader.serialize(shader.invocations());
       variants.push_back(std::move(shader.variant));
-    });
+    };
+    shader::generateVariants(step.kernel, context, take, onlyWide);
   }
 }
 

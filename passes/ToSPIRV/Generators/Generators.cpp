@@ -66,11 +66,12 @@ static Generators generatorsOf(const Kernel &kernel) {
 }
 
 void generateVariants(const Kernel &kernel, mlir::MLIRContext &context,
-                      const std::function<void(Shader &)> &take) {
+                      const std::function<void(Shader &)> &take,
+                      bool onlyWide) {
   std::vector<Size> bounds = boundsOf(kernel);
-  bool isHuge = std::ranges::any_of(bounds, [](const Size &bound) {
-    return bound.isConstant() && bound.constant() > narrowLimit;
-  });
+  bool isHuge = onlyWide || std::ranges::any_of(bounds, [](const Size &bound) {
+                  return bound.isConstant() && bound.constant() > narrowLimit;
+                });
 
   // Returns whether the variant assumes an alignment.
   auto generate = [&](const Generator &generator, Caution caution) {

@@ -20,9 +20,11 @@ Generators matrixGenerators(const Kernel &kernel);
 Generators tiledGenerators(const Kernel &kernel);
 
 /// Generates all variants of `kernel`, in the order in which the runtime tries
-/// them, and hands each to `take` to be finished.
+/// them, and hands each to `take` to be finished. With `onlyWide` they are
+/// those of a kernel that is too large for 32-bit offsets, whatever its size.
 void generateVariants(const Kernel &kernel, mlir::MLIRContext &context,
-                      const std::function<void(Shader &)> &take);
+                      const std::function<void(Shader &)> &take,
+                      bool onlyWide = false);
 
 /// Joins `stem` and `extents` as in `tiled_64x64`.
 std::string variantName(std::string_view stem,

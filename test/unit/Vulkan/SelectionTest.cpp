@@ -1,26 +1,17 @@
 #include "Vulkan/Selection.h"
 
-#include "Core/Error.h"
-
-#include <gtest/gtest.h>
+#include "Runtime/Fixture.h"
 
 namespace postfuse::vulkan {
 namespace {
+
+using test::failureOf;
 
 Capabilities smallDevice() {
   return {.name = "Small",
           .invocations = 256,
           .sharedBytes = 16384,
           .groupsPerSide = 65535};
-}
-
-template <typename Action> std::string errorOf(Action action) {
-  try {
-    action();
-  } catch (const Error &error) {
-    return error.what();
-  }
-  return "no error";
 }
 
 TEST(SelectDevice, PrefersAUsableDiscreteDeviceAndSaysWhatOthersLack) {
@@ -31,9 +22,9 @@ TEST(SelectDevice, PrefersAUsableDiscreteDeviceAndSaysWhatOthersLack) {
   EXPECT_EQ(selectDevice(devices, ""), 2U);
   EXPECT_EQ(selectDevice(devices, "0"), 0U);
   EXPECT_EQ(selectDevice(devices, "PIPE"), 0U);
-  EXPECT_EQ(errorOf([&] { selectDevice(devices, "old"); }),
+  EXPECT_EQ(failureOf([&] { selectDevice(devices, "old"); }),
             "Vulkan device 1: Old; unusable without shaderInt64");
-  EXPECT_EQ(errorOf([&] { selectDevice(devices, "3"); }),
+  EXPECT_EQ(failureOf([&] { selectDevice(devices, "3"); }),
             "no Vulkan device matches '3'; there are 0: llvmpipe, 1: Old, "
             "2: New GPU");
 }
@@ -60,7 +51,7 @@ TEST(SelectVariant, TakesTheFirstThatTheDeviceAndTheExtentsAdmit) {
 
 TEST(SelectVariant, NamesTheLimit) {
   DeviceVariant variant{.name = "tiled", .needs = {.sharedBytes = 20000}};
-  EXPECT_EQ(errorOf([&] { selectVariant({&variant, 1}, smallDevice(), {}); }),
+  EXPECT_EQ(failureOf([&] { selectVariant({&variant, 1}, smallDevice(), {}); }),
             "no shader of a step runs on Small: 'tiled' needs 20000 bytes, but "
             "maxComputeSharedMemorySize is 16384");
 }
