@@ -2,22 +2,21 @@
 
 import argparse
 import os
-import re
 import statistics
 import sys
 import time
 from collections.abc import Callable, Sequence
 from pathlib import Path
-from typing import Any, NoReturn, get_args
+from typing import NoReturn, get_args
 
 import numpy as np
 
 import postfuse
-from postfuse import Error, Model, TensorInfo, _npy
+from postfuse import Error, Model, _npy
+from postfuse._feeds import assign, choose_shapes, make_random
 from postfuse._model import Array, arrange, format_shape
 from postfuse._options import Target
 from postfuse._sources import is_module_file
-from postfuse._tensors import fits
 
 _WARM_UP_SECONDS = 0.2
 _LEAST_TIMED_CALLS = 5
@@ -53,7 +52,7 @@ def main(argv: Sequence[str] | None = None) -> int:
 def _run(flags: argparse.Namespace) -> None:
     """Run a model once."""
     model = _open(flags)
-    paths = _assign(flags.output, model.outputs, "output")
+    paths = assign(flags.output, model.outputs, "output")
     if len({os.path.realpath(path) for path in paths.values()}) < len(paths):
         raise Error("two outputs go to the same file")
     bound, inputs = _bind(model, flags)
@@ -123,7 +122,7 @@ def _open_specialized(flags: argparse.Namespace) -> Model:
 def _bind(model: Model, flags: argparse.Namespace) -> tuple[Model, list[Array]]:
     """Binds the constants, and returns the inputs, from files or else at random."""
     wanted = model.inputs + model.constants
-    paths = _assign(flags.input, wanted, "input")
+    paths = assign(flags.input, wanted, "input")
     if paths:
         if flags.shape:
             raise Error("--shape is for random inputs, and --input gives others")
@@ -131,86 +130,10 @@ def _bind(model: Model, flags: argparse.Namespace) -> tuple[Model, list[Array]]:
         arrays = [_npy.read(paths[info.name], info.dtype) for info in wanted]
     else:
         generator = np.random.default_rng(0)
-        shapes = zip(wanted, _choose_shapes(flags.shape, wanted), strict=True)
-        arrays = [_make_random(generator, info.dtype, shape) for info, shape in shapes]
+        shapes = zip(wanted, choose_shapes(flags.shape, wanted), strict=True)
+        arrays = [make_random(generator, info.dtype, shape) for info, shape in shapes]
     count = len(model.inputs)
     return model.bind(*arrays[count:]), arrays[:count]
-
-
-def _assign(
-    values: Sequence[str], infos: Sequence[TensorInfo], noun: str
-) -> dict[str, str]:
-    """Maps names to paths, given `NAME=PATH`s, and bare paths in order."""
-    names = [info.name for info in infos]
-    paths: dict[str, str] = {}
-    bare = []
-    for value in values:
-        name, equals, path = value.partition("=")
-        if name in paths:
-            raise Error(f"{noun} '{name}' is given twice")
-        if equals and name in names:
-            paths[name] = path
-        elif equals and "/" not in name and not os.path.exists(value):
-            raise Error(f"there is no {noun} '{name}': expected {', '.join(names)}")
-        else:
-            bare.append(value)
-    if len(values) > len(names):
-        raise Error(f"expected at most {len(names)} --{noun}, got {len(values)}")
-    unnamed = [name for name in names if name not in paths]
-    return paths | dict(zip(unnamed, bare, strict=False))
-
-
-def _choose_shapes(
-    values: Sequence[str], infos: Sequence[TensorInfo]
-) -> list[tuple[int, ...]]:
-    """A shape without a name is for each input that it fits.
-
-    An extent that it gives holds for all that ONNX calls by the same name.
-    """
-    chosen: dict[str, tuple[int, ...]] = {}
-    # Those with names come last, and so prevail.
-    for value in sorted(values, key=lambda value: "=" in value):
-        name, _, text = value.rpartition("=")
-        if not re.fullmatch(r"\d+([x,]\d+)*", text, re.ASCII):
-            raise Error(f"expected a shape such as 1x128, got '{text}'")
-        shape = tuple(map(int, re.split("[x,]", text)))
-        matches = [
-            info.name
-            for info in infos
-            if (info.name == name if name else fits(shape, info))
-        ]
-        if not matches:
-            signature = ", ".join(map(str, infos))
-            raise Error(f"--shape {value} is for none of the inputs: {signature}")
-        chosen |= dict.fromkeys(matches, shape)
-    named = {
-        extent: size
-        for info in infos
-        for extent, size in zip(
-            info.shape or (), chosen.get(info.name, ()), strict=False
-        )
-        if isinstance(extent, str)
-    }
-
-    def complete(info: TensorInfo) -> tuple[int, ...]:
-        return tuple(
-            extent if isinstance(extent, int) else named.get(extent or "", 1)
-            for extent in info.shape or ()
-        )
-
-    return [chosen.get(info.name) or complete(info) for info in infos]
-
-
-def _make_random(
-    generator: "np.random.Generator", dtype: np.dtype[Any], shape: tuple[int, ...]
-) -> Array:
-    """Integers are 0 or 1, which suits masks and indices alike."""
-    try:
-        if "float" in dtype.name:
-            return generator.uniform(-1, 1, shape).astype(dtype)
-        return generator.integers(0, 2, shape, np.int8).astype(dtype)
-    except ValueError as error:
-        raise Error(f"the shape {format_shape(shape)} is too large") from error
 
 
 def _summarize(array: Array) -> str:

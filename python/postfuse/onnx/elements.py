@@ -8,6 +8,8 @@ import numpy as np
 from numpy.typing import DTypeLike, NDArray
 from onnx import TensorProto
 
+from postfuse._layouts import pack_nibbles, unpack_nibbles
+
 from .errors import ModelError, UnsupportedError
 
 Array: TypeAlias = NDArray[Any]
@@ -42,16 +44,13 @@ class Element:
         if self.kind == "bool":
             return np.not_equal(data, 0)
         if self.bits == 4:
-            data = np.stack([data & 0xF, data >> 4], axis=-1).reshape(-1)[:count]
+            data = unpack_nibbles(data)[:count]
         return data.view(self.dtype)
 
     def encode(self, values: Array) -> Array:
         """The bytes that `decode` turns into `values`."""
         data: Array = np.ascontiguousarray(values).reshape(-1).view(np.uint8)
-        if self.bits == 4:
-            data = np.pad(data & 0xF, (0, data.size % 2))
-            data = data[0::2] | data[1::2] << 4
-        return data
+        return pack_nibbles(data) if self.bits == 4 else data
 
 
 _BY_CODE: dict[int, Element] = {}
@@ -92,3 +91,14 @@ def element_of(code: int) -> Element:
         raise ModelError(f"expected an element type, got the code {code}")
     name = TensorProto.DataType.Name(code).lower()
     raise UnsupportedError(f"elements of type {name}")
+
+
+def format_float(value: float) -> str:
+    """An f32 attribute in MLIR's syntax."""
+    number = np.float32(value)
+    if np.isfinite(number):
+        shortest = np.format_float_scientific(number, trim="0")
+        # MLIR reads it as an f64 and rounds that again.
+        is_kept = np.float32(float(shortest)) == number
+        return shortest if is_kept else f"{float(number):.16e}"
+    return f"0x{int(number.view(np.uint32)):08X}"

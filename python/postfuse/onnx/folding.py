@@ -9,8 +9,9 @@ from typing import Any
 
 import numpy as np
 
+from .assumptions import Assumptions
 from .elements import BOOL, I32, I64, Array, Element
-from .extents import Assumptions, Extent
+from .extents import Extent
 
 #: More than any list of axes, pads or split sizes, and less than any weights.
 MAX_FOLDED_ELEMENTS = 1024

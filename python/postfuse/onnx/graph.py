@@ -14,11 +14,11 @@ from typing import Any, TypeAlias
 import numpy as np
 
 from . import folding
-from .elements import BOOL, F64, I64, Array, Element
+from .assumptions import Assumptions
+from .elements import BOOL, F64, I64, Array, Element, format_float
 from .errors import ModelError, NeedsCallError, UnsupportedError
 from .extents import (
     MAX_ELEMENTS,
-    Assumptions,
     Extent,
     Formula,
     Shape,
@@ -180,17 +180,6 @@ def _check_alike(left: Tensor, right: Tensor) -> None:
 
 def _given(parameters: Mapping[str, Tensor | None]) -> dict[str, Tensor]:
     return {key: tensor for key, tensor in parameters.items() if tensor is not None}
-
-
-def format_float(value: float) -> str:
-    """An f32 attribute in MLIR's syntax."""
-    number = np.float32(value)
-    if np.isfinite(number):
-        shortest = np.format_float_scientific(number, trim="0")
-        # MLIR reads it as an f64 and rounds that again.
-        is_kept = np.float32(float(shortest)) == number
-        return shortest if is_kept else f"{float(number):.16e}"
-    return f"0x{int(number.view(np.uint32)):08X}"
 
 
 def _operator(kind: str) -> Callable[[Tensor, Operand], Tensor]:

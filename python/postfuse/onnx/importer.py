@@ -6,7 +6,6 @@ from collections import ChainMap, defaultdict
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, field, replace
-from functools import cache
 
 from onnx import (
     AttributeProto,
@@ -15,9 +14,7 @@ from onnx import (
     NodeProto,
     OperatorSetIdProto,
     TensorProto,
-    TypeProto,
     defs,
-    helper,
 )
 
 from . import operators  # noqa: F401 (fills the table of translators)
@@ -26,6 +23,8 @@ from .errors import ModelError, NeedsCallError, UnsupportedError
 from .graph import Graph, Stored, Tensor
 from .node import TRANSLATORS, Node
 from .operators.products import is_sliding_convolution
+from .scheduling import name_of, schedule
+from .schemas import default_attributes, expand, find_schema, has_body
 from .storage import ModelFile
 
 #: Of functions and subgraphs. Only recursion, which ONNX forbids, comes near it.
@@ -44,96 +43,6 @@ def _domain_of(entry: NodeProto | FunctionProto | OperatorSetIdProto) -> str:
 
 def _versions(imports: Iterable[OperatorSetIdProto]) -> dict[str, int]:
     return {_domain_of(entry): entry.version for entry in imports}
-
-
-@cache
-def _find_schema(op_type: str, opset: int, domain: str) -> defs.OpSchema | None:
-    try:
-        return defs.get_schema(op_type, opset, domain)
-    except (defs.SchemaError, TypeError):
-        return None
-
-
-def _subgraphs(node: NodeProto) -> list[GraphProto]:
-    return [entry.g for entry in node.attribute if entry.type == AttributeProto.GRAPH]
-
-
-def _names_used(node: NodeProto) -> Iterator[str]:
-    """Its inputs, and what its subgraphs take from outside."""
-    yield from node.input
-    for body in _subgraphs(node):
-        used = {output.name for output in body.output}
-        own = {entry.name for entry in (*body.input, *body.initializer)}
-        for inner in body.node:
-            used.update(_names_used(inner))
-            own.update(inner.output)
-        yield from used - own
-
-
-def _schedule(nodes: Sequence[NodeProto], outputs: Sequence[str]) -> list[NodeProto]:
-    """The nodes that `outputs` need, each after those that it needs."""
-    producers: dict[str, int] = {}
-    for index, node in enumerate(nodes):
-        for name in filter(None, node.output):
-            if producers.setdefault(name, index) != index:
-                raise ModelError(f"expected one node to define {name!r}, got two")
-
-    def needs(names: Iterable[str]) -> Iterator[int]:
-        return iter(sorted({producers[name] for name in names if name in producers}))
-
-    order: list[int] = []
-    is_done: dict[int, bool] = {}
-    in_file_order = True
-    stack = [(len(nodes), needs(outputs))]
-    while stack:
-        user, pending = stack[-1]
-        if (needed := next(pending, None)) is None:
-            is_done[user] = True
-            order.append(stack.pop()[0])
-            continue
-        in_file_order &= needed < user
-        if needed not in is_done:
-            is_done[needed] = False
-            stack.append((needed, needs(_names_used(nodes[needed]))))
-        elif not is_done[needed]:
-            name = _name_of(nodes[needed])
-            raise ModelError(f"expected no cycle, got one through the node {name!r}")
-    order.pop()
-    return [nodes[index] for index in (sorted(order) if in_file_order else order)]
-
-
-def _name_of(node: NodeProto) -> str:
-    return str(node.name or next(filter(None, node.output), node.op_type))
-
-
-def _type_of(tensor: Tensor | None) -> TypeProto:
-    if tensor is None:
-        return TypeProto()
-    shape = [extent if isinstance(extent, int) else None for extent in tensor.shape]
-    return helper.make_tensor_type_proto(tensor.element.code, shape)
-
-
-def _expand(
-    schema: defs.OpSchema, opset: int, node: NodeProto, inputs: Sequence[Tensor | None]
-) -> FunctionProto:
-    """The body that ONNX defines for `node`."""
-
-    def newest(versions: Sequence[int]) -> int:
-        return max((x for x in versions if x <= opset), default=min(versions))
-
-    if schema.has_context_dependent_function:  # type: ignore[attr-defined]
-        body = schema.get_context_dependent_function_with_opset_version(  # type: ignore[attr-defined]
-            newest(schema.context_dependent_function_opset_versions),  # type: ignore[attr-defined]
-            node.SerializeToString(),
-            [_type_of(tensor).SerializeToString() for tensor in inputs],
-        )
-    else:
-        version = newest(schema.function_opset_versions)  # type: ignore[attr-defined]
-        body = schema.get_function_with_opset_version(version)  # type: ignore[attr-defined]
-    function = FunctionProto.FromString(body)
-    if not function.node:
-        raise UnsupportedError("inputs and attributes for which ONNX gives no body")
-    return function
 
 
 @dataclass
@@ -249,7 +158,7 @@ class Scope:
         raise ModelError(f"expected an input, initializer or node to define {name!r}")
 
     def _run(self, nodes: Sequence[NodeProto], outputs: Sequence[str]) -> list[Tensor]:
-        scheduled = _schedule(nodes, outputs)
+        scheduled = schedule(nodes, outputs)
         # All of these are listed even if translation cannot get as far.
         refused = [not self._admit(node) for node in scheduled]
         for node, is_refused in zip(scheduled, refused, strict=True):
@@ -261,7 +170,7 @@ class Scope:
     def _refuse(self, node: NodeProto, reason: str = "") -> None:
         what = ".".join(filter(None, map(str, [_domain_of(node), node.op_type])))
         what += f" with {reason}" if reason else ""
-        self.shared.unsupported[what][self.caller or _name_of(node)] = None
+        self.shared.unsupported[what][self.caller or name_of(node)] = None
 
     def _find_function(self, node: NodeProto) -> FunctionProto | None:
         return self.shared.functions.get(
@@ -270,7 +179,7 @@ class Scope:
 
     def _schema_of(self, node: NodeProto) -> defs.OpSchema | None:
         domain = _domain_of(node)
-        return _find_schema(node.op_type, self.opsets.get(domain, 0), domain)
+        return find_schema(node.op_type, self.opsets.get(domain, 0), domain)
 
     def _admit(self, node: NodeProto) -> bool:
         """Whether there is a translation for `node`, going by itself alone."""
@@ -279,14 +188,13 @@ class Scope:
             return False
         if (_domain_of(node), node.op_type) in TRANSLATORS or self._find_function(node):
             return True
-        schema = self._schema_of(node)
-        if schema and (schema.has_function or schema.has_context_dependent_function):  # type: ignore[attr-defined]
+        if (schema := self._schema_of(node)) and has_body(schema):
             return True
         self._refuse(node)
         return False
 
     def _run_node(self, node: NodeProto) -> None:
-        self.graph.location = self.caller or _name_of(node)
+        self.graph.location = self.caller or name_of(node)
         try:
             results = self._translate(node)
             for index, name in enumerate(node.output):
@@ -305,7 +213,7 @@ class Scope:
             # wrong rank or size.
             if self.caller:
                 raise
-            raise ModelError(f"{node.op_type} {_name_of(node)!r}: {error}") from None
+            raise ModelError(f"{node.op_type} {name_of(node)!r}: {error}") from None
 
     def _attributes_of(self, node: NodeProto) -> dict[str, AttributeProto]:
         attributes = {}
@@ -331,22 +239,18 @@ class Scope:
         if domain not in self.opsets:
             raise ModelError(f"expected the model to import the domain {domain!r}")
         opset, schema = self.opsets[domain], self._schema_of(proto)
-        defaults = {
-            name: attribute.default_value
-            for name, attribute in (schema.attributes if schema else {}).items()
-            if attribute.default_value.type != AttributeProto.UNDEFINED
-        }
+        defaults = default_attributes(schema) if schema else {}
         if translator := TRANSLATORS.get((domain, proto.op_type)):
             node = Node(proto, opset, inputs, attributes, self)
             results = translator(node)
-            _check_all_read(node, defaults)
+            node.check_all_read(defaults)
             return [results] if isinstance(results, Tensor) else results
 
         assert schema is not None
         resolved = NodeProto(op_type=proto.op_type, attribute=attributes.values())
         resolved.input.extend("" if x is None else "given" for x in inputs)
         resolved.output.extend(proto.output)
-        body = _expand(schema, opset, resolved, inputs)
+        body = expand(schema, opset, resolved, inputs)
         return self._call(
             body, proto, inputs, defaults | attributes, self.graph.location
         )
@@ -380,13 +284,3 @@ class Scope:
         with self._nested(len(function.node)):
             results = iter(scope._run(function.node, wanted))
         return [next(results) if outer else None for _, outer in outputs]
-
-
-def _check_all_read(node: Node, defaults: Mapping[str, AttributeProto]) -> None:
-    """Refuses what the translator did not look at, as it might change the result."""
-    value_of = helper.get_attribute_value
-    for name, attribute in node.unread_attributes.items():
-        if name not in defaults or value_of(attribute) != value_of(defaults[name]):
-            raise UnsupportedError(f"the attribute {name!r}")
-    if node.unread_inputs:
-        raise UnsupportedError(f"input {min(node.unread_inputs)}")

@@ -8,7 +8,7 @@ from typing import Any, Protocol, TypeAlias, TypeVar
 from onnx import AttributeProto, GraphProto, NodeProto, TensorProto, helper
 
 from .elements import Element, Kind, element_of
-from .errors import ModelError
+from .errors import ModelError, UnsupportedError
 from .extents import Extent, describe, fixed
 from .graph import Graph, Tensor
 
@@ -76,13 +76,22 @@ class Node:
         self.assume = scope.graph.assume
         self._inputs = inputs
         self._attributes = attributes
-        self.unread_inputs = {at for at, x in enumerate(inputs) if x is not None}
-        self.unread_attributes = dict(attributes)
+        self._unread_inputs = {at for at, x in enumerate(inputs) if x is not None}
+        self._unread_attributes = dict(attributes)
+
+    def check_all_read(self, defaults: Mapping[str, AttributeProto]) -> None:
+        """Refuses what was not asked for, as it might change the result."""
+        value_of = helper.get_attribute_value
+        for name, attribute in self._unread_attributes.items():
+            if name not in defaults or value_of(attribute) != value_of(defaults[name]):
+                raise UnsupportedError(f"the attribute {name!r}")
+        if self._unread_inputs:
+            raise UnsupportedError(f"input {min(self._unread_inputs)}")
 
     # Inputs
 
     def optional(self, index: int) -> Tensor | None:
-        self.unread_inputs.discard(index)
+        self._unread_inputs.discard(index)
         return self._inputs[index] if index < len(self._inputs) else None
 
     def input(self, index: int = 0, *kinds: Kind) -> Tensor:
@@ -137,7 +146,7 @@ class Node:
     def ignore(self, *names: str) -> None:
         """Declares that these attributes do not change the result."""
         for name in names:
-            self.unread_attributes.pop(name, None)
+            self._unread_attributes.pop(name, None)
 
     def attribute(self, name: str, kind: int, default: Any = None) -> Any:
         self.ignore(name)

@@ -4,10 +4,11 @@ from collections.abc import Iterable, Sequence
 
 import numpy as np
 
-from .elements import BOOL, F64, Array
+from .assumptions import Condition
+from .elements import BOOL, F64, Array, format_float
 from .errors import UnsupportedError
-from .extents import Condition, Extent, Factor, Formula, Symbol, terms_of
-from .graph import Argument, Graph, Op, Stored, Tensor, format_float
+from .extents import Extent, Factor, Formula, Symbol, terms_of
+from .graph import Argument, Graph, Op, Stored, Tensor
 
 #: A stored constant up to this size is written in the text, where passes see
 #: whether it is a splat. That covers scales, zero points and biases.

@@ -7,9 +7,10 @@ from onnx import ValueInfoProto
 
 from postfuse import Error, TensorInfo
 
+from .assumptions import Assumptions, Condition
 from .elements import F64, Array, Element, element_of
 from .errors import ModelError, NeedsCallError, UnsupportedError
-from .extents import Assumptions, Condition, Extent, Formula, Sizes, Symbol, evaluate
+from .extents import Extent, Formula, Sizes, Symbol, evaluate
 from .folding import MAX_FOLDED_ELEMENTS
 from .graph import Argument, Graph, Tensor
 from .importer import Import

@@ -10,7 +10,8 @@ from onnx_models import check, integers, make, normal, runtime
 import postfuse
 from postfuse import Error
 from postfuse.onnx import UnsupportedError, translate
-from postfuse.onnx.extents import Assumptions, Formula, Symbol, evaluate
+from postfuse.onnx.assumptions import Assumptions
+from postfuse.onnx.extents import Formula, Symbol, evaluate
 from postfuse.onnx.model import MAX_VARIANTS
 
 MATRIX = "(float[m, n] x) => (float[p, q] y)"

@@ -1,0 +1,88 @@
+"""Matches the files and shapes on a command line with a model's signature."""
+
+import os
+import re
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+
+from postfuse._errors import Error
+from postfuse._model import Array, TensorInfo, format_shape
+from postfuse._tensors import fits
+
+
+def assign(
+    values: Sequence[str], infos: Sequence[TensorInfo], noun: str
+) -> dict[str, str]:
+    """Maps names to paths, given `NAME=PATH`s, and bare paths in order."""
+    names = [info.name for info in infos]
+    paths: dict[str, str] = {}
+    bare = []
+    for value in values:
+        name, equals, path = value.partition("=")
+        if name in paths:
+            raise Error(f"{noun} '{name}' is given twice")
+        if equals and name in names:
+            paths[name] = path
+        elif equals and "/" not in name and not os.path.exists(value):
+            raise Error(f"there is no {noun} '{name}': expected {', '.join(names)}")
+        else:
+            bare.append(value)
+    if len(values) > len(names):
+        raise Error(f"expected at most {len(names)} --{noun}, got {len(values)}")
+    unnamed = [name for name in names if name not in paths]
+    return paths | dict(zip(unnamed, bare, strict=False))
+
+
+def choose_shapes(
+    values: Sequence[str], infos: Sequence[TensorInfo]
+) -> list[tuple[int, ...]]:
+    """A shape without a name is for each input that it fits.
+
+    An extent that it gives holds for all that ONNX calls by the same name.
+    """
+    chosen: dict[str, tuple[int, ...]] = {}
+    # Those with names come last, and so prevail.
+    for value in sorted(values, key=lambda value: "=" in value):
+        name, _, text = value.rpartition("=")
+        if not re.fullmatch(r"\d+([x,]\d+)*", text, re.ASCII):
+            raise Error(f"expected a shape such as 1x128, got '{text}'")
+        shape = tuple(map(int, re.split("[x,]", text)))
+        matches = [
+            info.name
+            for info in infos
+            if (info.name == name if name else fits(shape, info))
+        ]
+        if not matches:
+            signature = ", ".join(map(str, infos))
+            raise Error(f"--shape {value} is for none of the inputs: {signature}")
+        chosen |= dict.fromkeys(matches, shape)
+    named = {
+        extent: size
+        for info in infos
+        for extent, size in zip(
+            info.shape or (), chosen.get(info.name, ()), strict=False
+        )
+        if isinstance(extent, str)
+    }
+
+    def complete(info: TensorInfo) -> tuple[int, ...]:
+        return tuple(
+            extent if isinstance(extent, int) else named.get(extent or "", 1)
+            for extent in info.shape or ()
+        )
+
+    return [chosen.get(info.name) or complete(info) for info in infos]
+
+
+def make_random(
+    generator: "np.random.Generator", dtype: np.dtype[Any], shape: tuple[int, ...]
+) -> Array:
+    """Integers are 0 or 1, which suits masks and indices alike."""
+    try:
+        if "float" in dtype.name:
+            return generator.uniform(-1, 1, shape).astype(dtype)
+        return generator.integers(0, 2, shape, np.int8).astype(dtype)
+    except ValueError as error:
+        raise Error(f"the shape {format_shape(shape)} is too large") from error
