@@ -40,7 +40,9 @@ postfuse_program(postfuse-bench
   Sets/Movement.cpp
   Sets/Tiny.cpp
   Sides/Limits.cpp
-  Sides/OneDnn.cpp
+  Sides/OneDnn/Layers.cpp
+  Sides/OneDnn/Moves.cpp
+  Sides/OneDnn/Ways.cpp
   Sides/Postfuse.cpp
   LINK PostfuseBenchCompile PostfuseX86 DNNL::dnnl ${POSTFUSE_ONEDNN_OPENMP}
        nlohmann_json::nlohmann_json)

@@ -9,9 +9,20 @@ namespace {
 
 using Cells = std::vector<std::string>;
 
+/// A note may quote oneDNN, whose words must not end a cell or open a tag.
+std::string escape(std::string_view text) {
+  std::string escaped;
+  for (char letter : text) {
+    if (std::string_view("\\|<&").find(letter) != std::string_view::npos)
+      escaped += '\\';
+    escaped += letter == '\n' ? ' ' : letter;
+  }
+  return escaped;
+}
+
 void writeLine(std::ostream &stream, const Cells &cells) {
   for (const std::string &cell : cells)
-    stream << "| " << cell << ' ';
+    stream << "| " << escape(cell) << ' ';
   stream << "|\n";
 }
 
