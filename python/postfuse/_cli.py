@@ -14,7 +14,7 @@ import numpy as np
 import postfuse
 from postfuse import Error, Model, _npy
 from postfuse._feeds import assign, choose_shapes, make_random
-from postfuse._model import Array, arrange, format_shape
+from postfuse._model import Array, format_shape
 from postfuse._options import Target
 from postfuse._sources import is_module_file
 
@@ -56,12 +56,11 @@ def _run(flags: argparse.Namespace) -> None:
     if len({os.path.realpath(path) for path in paths.values()}) < len(paths):
         raise Error("two outputs go to the same file")
     bound, inputs = _bind(model, flags)
-    names = [info.name for info in model.outputs]
-    results = dict(zip(names, bound.run(inputs), strict=True))
-    _npy.write({path: results[name] for name, path in paths.items()})
+    results = bound.run(inputs)
+    _npy.write({path: results[place] for place, path in paths.items()})
     if not paths:
-        for name, array in results.items():
-            print(f"{name}: {_summarize(array)}")
+        for info, array in zip(model.outputs, results, strict=True):
+            print(f"{info.name}: {_summarize(array)}")
 
 
 def _bench(flags: argparse.Namespace) -> None:
@@ -126,8 +125,11 @@ def _bind(model: Model, flags: argparse.Namespace) -> tuple[Model, list[Array]]:
     if paths:
         if flags.shape:
             raise Error("--shape is for random inputs, and --input gives others")
-        arrange(wanted, (), paths)
-        arrays = [_npy.read(paths[info.name], info.dtype) for info in wanted]
+        if missing := [x.name for at, x in enumerate(wanted) if at not in paths]:
+            raise Error(
+                f"expected an --input for each input, got none for '{missing[0]}'"
+            )
+        arrays = [_npy.read(paths[at], info.dtype) for at, info in enumerate(wanted)]
     else:
         generator = np.random.default_rng(0)
         shapes = zip(wanted, choose_shapes(flags.shape, wanted), strict=True)

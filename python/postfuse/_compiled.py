@@ -165,7 +165,9 @@ class CompiledModel(Model):
 
         def label(match: re.Match[str]) -> str:
             ports = self._arguments if match[1] == "argument" else self._outputs
-            return ports[int(match[2])].label
+            # The words may also be part of a name that the message quotes.
+            index = int(match[2])
+            return ports[index].label if index < len(ports) else match[0]
 
         error.args = (re.sub(r"(?<!')\b(argument|result) (\d+)\b", label, str(error)),)
 

@@ -14,24 +14,29 @@ from postfuse._tensors import fits
 
 def assign(
     values: Sequence[str], infos: Sequence[TensorInfo], noun: str
-) -> dict[str, str]:
-    """Maps names to paths, given `NAME=PATH`s, and bare paths in order."""
+) -> dict[int, str]:
+    """Maps places in `infos` to paths, given `NAME=PATH`s, and bare paths in order.
+
+    A name may itself hold `=`, and two places may have the same name.
+    """
     names = [info.name for info in infos]
-    paths: dict[str, str] = {}
+    paths: dict[int, str] = {}
     bare = []
     for value in values:
-        name, equals, path = value.partition("=")
-        if name in paths:
-            raise Error(f"{noun} '{name}' is given twice")
-        if equals and name in names:
-            paths[name] = path
-        elif equals and "/" not in name and not os.path.exists(value):
-            raise Error(f"there is no {noun} '{name}': expected {', '.join(names)}")
+        named = [name for name in names if value.startswith(f"{name}=")]
+        stranger, equals, _ = value.partition("=")
+        if named:
+            name = max(named, key=len)
+            if names.index(name) in paths:
+                raise Error(f"{noun} '{name}' is given twice")
+            paths[names.index(name)] = value.removeprefix(f"{name}=")
+        elif equals and "/" not in stranger and not os.path.exists(value):
+            raise Error(f"there is no {noun} '{stranger}': expected {', '.join(names)}")
         else:
             bare.append(value)
     if len(values) > len(names):
         raise Error(f"expected at most {len(names)} --{noun}, got {len(values)}")
-    unnamed = [name for name in names if name not in paths]
+    unnamed = [place for place in range(len(names)) if place not in paths]
     return paths | dict(zip(unnamed, bare, strict=False))
 
 

@@ -29,7 +29,7 @@ def read(path: str, wanted: np.dtype[Any]) -> Array:
             array = np.lib.format.read_array(file if file.seekable() else _Pipe(file))
     except OSError as error:
         raise Error(f"cannot read {path}: {error.strerror}") from error
-    except (ValueError, SyntaxError, TokenError) as error:
+    except (ValueError, OverflowError, SyntaxError, TokenError) as error:
         raise Error(f"{path} is not a valid .npy file: {error}") from error
 
     if array.dtype.name == _BITS.get(wanted.name):

@@ -2,10 +2,11 @@
 
 import os
 import re
+import stat
 import sys
 from collections.abc import Mapping
 from pathlib import Path
-from typing import TYPE_CHECKING, NamedTuple
+from typing import TYPE_CHECKING, BinaryIO, NamedTuple
 
 from postfuse._errors import Error
 from postfuse._mlir import compile_mlir
@@ -19,6 +20,9 @@ if TYPE_CHECKING:
 _MODULE_SIGNATURE = b"\x89PFM"
 # The tag of `ir_version`, a ModelProto's first field. No text starts with it.
 _ONNX_SIGNATURE = b"\x08"
+# The limits of the compiler and its tools, on MLIR files and on pipes and devices.
+_MAX_FILE_BYTES = 16 << 30
+_MAX_STREAM_BYTES = 1 << 30
 
 
 def compile(
@@ -110,10 +114,22 @@ def _identify_file(path: Path) -> _Mlir | Path | bytes:
         with path.open("rb") as file:
             if _is_onnx(file.peek()) or path.suffix.lower() == ".onnx":
                 # What has been read from a pipe cannot be read again.
-                return path if file.seekable() else file.read()
-            return _Mlir(file.read(), str(path))
+                return path if file.seekable() else _read(file)
+            return _Mlir(_read(file), str(path))
     except OSError as error:
         raise Error(f"cannot read {path}: {error.strerror}") from error
+
+
+def _read(file: BinaryIO) -> bytes:
+    """All of `file`, which need not have an end."""
+    status = os.fstat(file.fileno())
+    is_regular = stat.S_ISREG(status.st_mode)
+    limit = _MAX_FILE_BYTES if is_regular else _MAX_STREAM_BYTES
+    if status.st_size <= limit:
+        contents = file.read(-1 if is_regular else limit + 1)
+        if len(contents) <= limit:
+            return contents
+    raise Error(f"expected at most {limit >> 30} GiB in {file.name}, got more")
 
 
 def _is_mlir_text(source: str) -> bool:

@@ -1,6 +1,8 @@
 """The `postfuse` command."""
 
+import os
 import re
+import resource
 import shlex
 import subprocess
 import sys
@@ -10,8 +12,9 @@ import numpy as np
 import onnx
 import pytest
 from numpy.testing import assert_array_equal
-from samples import LAYER, WEIGHTS, dense_model, reorder
+from samples import ADD, LAYER, WEIGHTS, dense_model, reorder
 
+from postfuse import _sources
 from postfuse._cli import main
 
 X = np.arange(8, dtype=np.float32).reshape(2, 4) - 5
@@ -65,6 +68,83 @@ def test_constants_are_inputs():
     np.save("w.npy", np.full((5, 4), 2, np.int8))
     succeeds("run layer.mlir -i arg0=w.npy -i x.npy -o y.npy")
     assert_array_equal(np.load("y.npy"), [[6] * 5])
+
+
+@pytest.mark.parametrize("version", [(1, 0), (2, 0), (3, 0)])
+@pytest.mark.parametrize("order", ["C", "F"])
+@pytest.mark.parametrize("dtype", ["<f4", ">f4"])
+def test_forms_of_npy(version, order, dtype):
+    Path("dense.onnx").rename("le modèle.onnx")
+    with open("une entrée.npy", "wb") as file:
+        np.lib.format.write_array(file, X.astype(dtype, order), version)
+    succeeds("run 'le modèle.onnx' -i 'une entrée.npy' -o 'raw=le résultat.npy'")
+    assert_array_equal(np.load("le résultat.npy"), X @ WEIGHTS, strict=True)
+
+
+@pytest.mark.parametrize(
+    ("names", "flags"),
+    [
+        (["arg1", ""], "-i x.npy -i one.npy"),
+        (["a", "a=b"], "-i a=b=one.npy -i a=x.npy"),
+    ],
+)
+def test_each_input_gets_its_own_file(names, flags):
+    text = ADD.replace("binary add", "binary sub").replace("?x3", "2x4")
+    text = text.replace(
+        ' {postfuse.name = "b"}',
+        f' {{postfuse.name = "{names[1]}"}}' if names[1] else "",
+    )
+    Path("sub.mlir").write_text(text.replace('"a"', f'"{names[0]}"', 1))
+    np.save("one.npy", np.ones_like(X))
+    succeeds(f"run sub.mlir {flags} -o y.npy")
+    assert_array_equal(np.load("y.npy"), X - 1)
+
+
+@pytest.mark.parametrize(
+    ("array", "message"),
+    [
+        (X.T, "input 'x': expected shape [batch, 4], got [4, 2]"),
+        (X.astype(np.float64), "input 'x': expected type float32, got float64"),
+        (X.astype(object), "x.npy is not a valid .npy file"),
+    ],
+)
+def test_a_wrong_array(capsys, array, message):
+    np.save("x.npy", array)
+    assert main(["run", "dense.onnx", "-i", "x.npy"]) == 1
+    assert message in capsys.readouterr().err
+
+
+@pytest.mark.parametrize("rows", [3, -1, 1 << 50, 1 << 62, 1 << 70])
+def test_a_header_that_the_data_does_not_match(capsys, rows):
+    with open("x.npy", "wb") as file:
+        header = {"descr": "<f4", "fortran_order": False, "shape": (rows, 4)}
+        np.lib.format.write_array_header_1_0(file, header)
+        file.write(X.tobytes()[:-4])
+    assert main(["run", "dense.onnx", "-i", "x.npy"]) == 1
+    assert re.search("not a valid .npy file|out of memory", capsys.readouterr().err)
+
+
+def test_a_source_that_is_too_long(capsys, monkeypatch):
+    monkeypatch.setattr(_sources, "_MAX_STREAM_BYTES", 1 << 20)
+    Path("long.mlir").touch()
+    os.truncate("long.mlir", 17 << 30)
+    for path in "long.mlir", "/dev/zero":
+        assert main(["run", path]) == 1
+        assert f"GiB in {path}, got more" in capsys.readouterr().err
+
+
+@pytest.mark.parametrize("line", ["run -o x.npy --shape 99x4", "convert -o x.npy"])
+def test_a_full_disk_leaves_the_old_file(capsys, line):
+    before = {path: path.read_bytes() for path in Path().iterdir()}
+    limits = resource.getrlimit(resource.RLIMIT_FSIZE)
+    resource.setrlimit(resource.RLIMIT_FSIZE, (200, limits[1]))
+    try:
+        status = main([*line.split(), "dense.onnx"])
+    finally:
+        resource.setrlimit(resource.RLIMIT_FSIZE, limits)
+    assert status == 1
+    assert "x.npy" in capsys.readouterr().err
+    assert {path: path.read_bytes() for path in Path().iterdir()} == before
 
 
 def test_types_that_npy_lacks(capsys):

@@ -1,10 +1,12 @@
 """The ONNX importer, which `postfuse.compile` calls.
 
-storage     maps the file, and parses all of it but the weights
-importer    walks the nodes; `operators` translates each into
+storage     maps the file, and parses what `wire` leaves: all but the weights
+importer    walks the nodes in the order of `scheduling`; `operators`, or else a
+            body from `schemas`, translates each into
 graph       Python values for the graph dialect's ops, whose `extents` are
-            formulas in those of the inputs
+            formulas in those of the inputs, under recorded `assumptions`
 printer     writes them as MLIR
+translation does all that for typical sizes, or for those of a call
 model       compiles that, and again for a call that breaks an assumption
 """
 

@@ -152,7 +152,6 @@ class Assumptions:
     def broadcast(self, *shapes: Shape) -> Shape:
         """The shape that `shapes` broadcast to, in which only a static 1 repeats."""
         rank = max(map(len, shapes))
-        what = "the shapes " + " and ".join(map(describe, shapes))
         result: list[Extent] = [1] * rank
         for shape in shapes:
             for axis, extent in enumerate(shape, rank - len(shape)):
@@ -160,6 +159,7 @@ class Assumptions:
                     result[axis] = extent
                 elif extent not in (1, result[axis]):
                     self._fix_repeated(result[axis], extent)
+                    what = "the shapes " + " and ".join(map(describe, shapes))
                     result[axis] = self.unify(result[axis], extent, what)
         return tuple(result)
 

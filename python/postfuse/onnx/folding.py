@@ -10,8 +10,8 @@ from typing import Any
 import numpy as np
 
 from .assumptions import Assumptions
-from .elements import BOOL, I32, I64, Array, Element
-from .extents import Extent
+from .elements import BOOL, F32, F64, I32, I64, Array, Element
+from .extents import Extent, terms_of
 
 #: More than any list of axes, pads or split sizes, and less than any weights.
 MAX_FOLDED_ELEMENTS = 1024
@@ -70,6 +70,21 @@ def is_symbolic(*arrays: Array) -> bool:
     return any(array.dtype == object for array in arrays)
 
 
+def fits(assume: Assumptions, element: Element, values: Array) -> bool:
+    """Formulas do not wrap, so they stand only for numbers that `element` holds."""
+    if element is BOOL or not is_symbolic(values):
+        return True
+    limits = np.iinfo(element.dtype)
+    extents = values.reshape(-1).tolist()
+    if element is I64:
+        # No tensor has extents whose product wraps, so this needs no condition.
+        extents = [by for extent in extents for _, by in terms_of(extent)]
+    return all(
+        assume.at_most(limits.min, extent) and assume.at_most(extent, limits.max)
+        for extent in extents
+    )
+
+
 def _combine(assume: Assumptions, kind: str, left: Extent, right: Extent) -> Any:
     match kind:
         case "add":
@@ -112,16 +127,9 @@ def eltwise(assume: Assumptions, algorithm: str, values: Array) -> Any:
     return None
 
 
-def cast(assume: Assumptions, element: Element, values: Array) -> Any:
+def cast(element: Element, values: Array) -> Any:
     if is_symbolic(values):
-        if element not in (I32, I64):
-            return None
-        limits = np.iinfo(element.dtype)
-        fits = all(
-            assume.at_most(limits.min, extent) and assume.at_most(extent, limits.max)
-            for extent in values.flat
-        )
-        return values if fits else None
+        return values if element in (I32, I64) else None
     if element is BOOL or element.dtype.kind == "V" or values.dtype.kind == "V":
         return values.astype(element.dtype) if element.bits == 16 else None
     converted = values.astype(element.dtype)
@@ -134,7 +142,8 @@ def cast(assume: Assumptions, element: Element, values: Array) -> Any:
 def reduce(kind: str, axes: tuple[int, ...], values: Array) -> Any:
     if kind in ("min", "max") and (is_symbolic(values) or values.size == 0):
         return None
-    if values.dtype.kind not in "iubfO":
+    # NumPy would round each partial sum of narrow floats.
+    if values.dtype.kind not in "iubO" and values.dtype not in (F32.dtype, F64.dtype):
         return None
     return REDUCTIONS[kind].reduce(values, axes, values.dtype)
 

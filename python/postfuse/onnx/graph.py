@@ -6,6 +6,7 @@ shape arithmetic turns into extents.
 
 from __future__ import annotations
 
+import math
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import partial
@@ -15,7 +16,7 @@ import numpy as np
 
 from . import folding
 from .assumptions import Assumptions
-from .elements import BOOL, F64, I64, Array, Element, format_float
+from .elements import BOOL, F64, I32, I64, Array, Element, format_float
 from .errors import ModelError, NeedsCallError, UnsupportedError
 from .extents import (
     MAX_ELEMENTS,
@@ -32,6 +33,9 @@ from .extents import (
 from .folding import MAX_FOLDED_ELEMENTS
 
 MAX_RANK = 12
+#: With constants. A node that is unrolled becomes thousands, so a small file could
+#: otherwise ask for any number.
+MAX_OPS = 250_000
 _COMPARISONS = ("eq", "ne", "lt", "le", "gt", "ge")
 
 Operand: TypeAlias = "Tensor | float | Formula"
@@ -80,13 +84,9 @@ class Graph:
         self.index_ranges: dict[tuple[str, Extent], None] = {}
 
     def define(self, definition: Definition, element: Element, shape: Shape) -> Tensor:
-        if len(shape) > MAX_RANK:
-            raise UnsupportedError(f"{len(shape)} axes, where the limit is {MAX_RANK}")
-        static = [extent for extent in shape if isinstance(extent, int)]
-        if any(extent < 0 for extent in static):
-            raise ModelError(f"expected no negative extent, got {describe(shape)}")
-        if not self.assume.at_most(product(filter(None, static)), MAX_ELEMENTS):
-            raise ModelError(f"expected at most 2^56 elements, got {describe(shape)}")
+        check_shape(shape)
+        if len(self.tensors) >= MAX_OPS:
+            raise ModelError(f"expected the model to become at most {MAX_OPS} ops")
         self.tensors.append(Tensor(self, definition, element, shape, self.location))
         return self.tensors[-1]
 
@@ -106,7 +106,9 @@ class Graph:
             with np.errstate(all="ignore"):
                 folded = op.fold(*(x.values() for x in op.operands))
             if folded is not None:
-                return self.constant(np.reshape(folded, fixed_shape(shape)), element)
+                folded = np.reshape(folded, fixed_shape(shape))
+                if folding.fits(self.assume, element, folded):
+                    return self.constant(folded, element)
         if F64 in (element, *(x.element for x in op.uses())):
             for known in (x for x in op.operands if x.is_known):
                 # Once the extents in it are numbers, this may fold.
@@ -164,11 +166,24 @@ class Graph:
         return self.add(op, parts[0].element, shape)
 
 
+def _static_size(shape: Shape) -> int:
+    """The product of the extents that are numbers, but for zeros."""
+    return math.prod([x for x in shape if isinstance(x, int) and x != 0])
+
+
+def check_shape(shape: Shape) -> None:
+    if len(shape) > MAX_RANK:
+        raise UnsupportedError(f"{len(shape)} axes, where the limit is {MAX_RANK}")
+    if any(isinstance(extent, int) and extent < 0 for extent in shape):
+        raise ModelError(f"expected no negative extent, got {describe(shape)}")
+    if _static_size(shape) > MAX_ELEMENTS:
+        raise ModelError(f"expected at most 2^56 elements, got {describe(shape)}")
+
+
 def _is_small(shape: Shape) -> bool:
-    if any(isinstance(extent, Formula) for extent in shape):
-        return False
-    count = product(filter(None, shape))
-    return isinstance(count, int) and count <= MAX_FOLDED_ELEMENTS
+    return (
+        Formula not in map(type, shape) and _static_size(shape) <= MAX_FOLDED_ELEMENTS
+    )
 
 
 def _check_alike(left: Tensor, right: Tensor) -> None:
@@ -245,7 +260,7 @@ class Tensor:
         while pending:
             tensor = pending.pop()
             symbols |= symbols_of(*tensor.shape)
-            if not _is_small(tuple(x for x in tensor.shape if isinstance(x, int))):
+            if _static_size(tensor.shape) > MAX_FOLDED_ELEMENTS:
                 return hopeless
             if isinstance(tensor.definition, Argument):
                 inputs.add(tensor.definition.name)
@@ -323,7 +338,7 @@ class Tensor:
         if element is self.element:
             return self
         op = Op("cast", "{0}", [self])
-        op.fold = partial(folding.cast, self.graph.assume, element)
+        op.fold = partial(folding.cast, element)
         return self.graph.add(op, element, self.shape)
 
     def bitcast(self, element: Element) -> Tensor:
@@ -348,8 +363,9 @@ class Tensor:
         shape = tuple(extents)
         if shape == self.shape:
             return self
-        what = f"the sizes of {describe(self.shape)} and {describe(shape)}"
-        self.graph.assume.unify(self.size, product(shape), what)
+        if (size := product(shape)) != self.size:
+            what = f"the sizes of {describe(self.shape)} and {describe(shape)}"
+            self.graph.assume.unify(self.size, size, what)
         return self._move(Op("reshape", "{0}", [self], fold=np.asarray), shape)
 
     def transpose(self, axes: Iterable[int]) -> Tensor:
@@ -422,7 +438,11 @@ class Tensor:
     def inner_product(
         self, weights: Tensor, axes: str, element: Element, **parameters: Tensor | None
     ) -> Tensor:
-        """`axes` names the axes with letters, as in `mk,kn->mn`."""
+        """`axes` names the axes with letters, as in `mk,kn->mn`. Integers wrap."""
+        if element.is_integer and element not in (I32, I64):
+            # The op would saturate its sum to any other type.
+            wide = I64 if element.bits == I64.bits else I32
+            return self.inner_product(weights, axes, wide, **parameters).cast(element)
         assume = self.graph.assume
         source_letters, weights_letters, result = axes.replace("->", ",").split(",")
         self.expect_rank(len(source_letters))

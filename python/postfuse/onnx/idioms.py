@@ -3,9 +3,10 @@
 from collections.abc import Collection, Iterable, Sequence
 from string import ascii_lowercase
 
+from .assumptions import Assumptions
 from .elements import BOOL, F32, F64, I32, I64, Element
 from .errors import ModelError
-from .extents import Extent, describe, product
+from .extents import MAX_ELEMENTS, Extent, describe, product
 from .graph import Argument, Op, Tensor
 
 # Types
@@ -91,6 +92,14 @@ def stack(parts: Sequence[Tensor], axis: int) -> Tensor:
 def positions(x: Tensor, axis: int) -> Tensor:
     """The index of each element of `x` along `axis`."""
     return x.graph.iota(x.shape[axis], axis, x.rank)
+
+
+def count_steps(assume: Assumptions, distance: Extent, step: int) -> Extent:
+    """How many multiples of `step`, from 0 on, are less than `distance` away."""
+    if abs(step) >= MAX_ELEMENTS and not isinstance(distance, int):
+        # Rounding up would overflow at run time.
+        return int(assume.at_most(1, distance))
+    return assume.divide_up(assume.maximum(distance, 0), abs(step))
 
 
 def take(x: Tensor, axis: int, start: Extent, count: Extent, step: int = 1) -> Tensor:

@@ -23,7 +23,7 @@ from .errors import ModelError, NeedsCallError, UnsupportedError
 from .graph import Graph, Stored, Tensor
 from .node import TRANSLATORS, Node
 from .operators.products import is_sliding_convolution
-from .scheduling import name_of, schedule
+from .scheduling import count_nodes, name_of, schedule
 from .schemas import default_attributes, expand, find_schema, has_body
 from .storage import ModelFile
 
@@ -60,10 +60,24 @@ class Import:
     inlined_nodes: int = 0
 
     def __post_init__(self) -> None:
+        #: By the identity of a message, which lasts while the message is held.
+        self._constants: dict[int, tuple[TensorProto, Tensor]] = {}
         self.functions = {
             (_domain_of(function), function.name, function.overload): function
             for function in self.file.model.functions
         }
+
+    def read(self, proto: TensorProto) -> Tensor:
+        """Gives one constant, however often the body that holds it is inlined."""
+        if id(proto) not in self._constants:
+            element = element_of(proto.data_type)
+            try:
+                data = self.file.read(proto, element)
+            except ModelError as error:
+                raise ModelError(f"tensor {proto.name!r}: {error}") from None
+            tensor = self.graph.define(Stored(data), element, tuple(proto.dims))
+            self._constants[id(proto)] = proto, tensor
+        return self._constants[id(proto)][1]
 
     def run(self, inputs: Mapping[str, Tensor | None]) -> list[Tensor]:
         """The model's outputs. An input is None if it is listed as unsupported."""
@@ -111,12 +125,7 @@ class Scope:
     depth: int = 0
 
     def read(self, tensor: TensorProto) -> Tensor:
-        element = element_of(tensor.data_type)
-        try:
-            data = self.shared.file.read(tensor, element)
-        except ModelError as error:
-            raise ModelError(f"tensor {tensor.name!r}: {error}") from None
-        return self.graph.define(Stored(data), element, tuple(tensor.dims))
+        return self.shared.read(tensor)
 
     def inline(self, body: GraphProto, inputs: Sequence[Tensor]) -> list[Tensor]:
         names = [entry.name for entry in body.input]
@@ -125,7 +134,7 @@ class Scope:
                 f"expected a body with {len(inputs)} inputs, got {len(names)}"
             )
         values = self.values.new_child(dict(zip(names, inputs, strict=True)))
-        with self._nested(len(body.node)):
+        with self._nested(body.node):
             return replace(self, values=values, depth=self.depth + 1).run_graph(body)
 
     def run_graph(self, graph: GraphProto) -> list[Tensor]:
@@ -136,8 +145,8 @@ class Scope:
         return self._run(graph.node, [output.name for output in graph.output])
 
     @contextmanager
-    def _nested(self, nodes: int) -> Iterator[None]:
-        self.shared.inlined_nodes += nodes + 1
+    def _nested(self, nodes: Sequence[NodeProto]) -> Iterator[None]:
+        self.shared.inlined_nodes += count_nodes(nodes) + 1
         if self.depth >= _MAX_NESTING:
             raise ModelError(f"expected bodies to nest at most {_MAX_NESTING} deep")
         if self.shared.inlined_nodes > _MAX_INLINED_NODES:
@@ -147,15 +156,13 @@ class Scope:
         self.graph.location = location
 
     def _look_up(self, name: str) -> Tensor:
-        for names in self.values.maps:
-            if name in names:
-                value = names[name]
-                if isinstance(value, TensorProto):
-                    value = names[name] = self.read(value)
-                if value is None:
-                    raise _ReportedError
-                return value
-        raise ModelError(f"expected an input, initializer or node to define {name!r}")
+        if name not in self.values:
+            raise ModelError(
+                f"expected an input, initializer or node to define {name!r}"
+            )
+        if (value := self.values[name]) is None:
+            raise _ReportedError
+        return self.read(value) if isinstance(value, TensorProto) else value
 
     def _run(self, nodes: Sequence[NodeProto], outputs: Sequence[str]) -> list[Tensor]:
         scheduled = schedule(nodes, outputs)
@@ -281,6 +288,6 @@ class Scope:
         )
         outputs = list(zip(function.output, node.output, strict=False))
         wanted = [name for name, outer in outputs if outer]
-        with self._nested(len(function.node)):
+        with self._nested(function.node):
             results = iter(scope._run(function.node, wanted))
         return [next(results) if outer else None for _, outer in outputs]

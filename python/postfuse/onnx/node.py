@@ -10,6 +10,7 @@ from onnx import AttributeProto, GraphProto, NodeProto, TensorProto, helper
 from .elements import Element, Kind, element_of
 from .errors import ModelError, UnsupportedError
 from .extents import Extent, describe, fixed
+from .folding import MAX_FOLDED_ELEMENTS
 from .graph import Graph, Tensor
 
 MICROSOFT = "com.microsoft"
@@ -88,6 +89,12 @@ class Node:
         if self._unread_inputs:
             raise UnsupportedError(f"input {min(self._unread_inputs)}")
 
+    def _check_length(self, length: int, what: str) -> None:
+        """A list has a few numbers for each axis, or one for each input or output."""
+        most = max(MAX_FOLDED_ELEMENTS, self.input_count, self.output_count)
+        if length > most:
+            raise ModelError(f"expected at most {most} numbers in {what}, got {length}")
+
     # Inputs
 
     def optional(self, index: int) -> Tensor | None:
@@ -117,7 +124,9 @@ class Node:
 
     def extents(self, index: int) -> list[Extent]:
         """An input that must be known at compile time, as formulas at least."""
-        return list(self.indices(index).values().reshape(-1).tolist())
+        values = self.indices(index).values()
+        self._check_length(values.size, f"input {index}")
+        return list(values.reshape(-1).tolist())
 
     def scalar(self, index: int) -> Any:
         """The one number in an input that must be known at compile time."""
@@ -177,7 +186,9 @@ class Node:
         return float(self.attribute(name, AttributeProto.FLOAT, default))
 
     def integers(self, name: str, default: Sequence[int] | None = None) -> list[int]:
-        return list(self.attribute(name, AttributeProto.INTS, default))
+        values = self.attribute(name, AttributeProto.INTS, default)
+        self._check_length(len(values), f"the attribute {name!r}")
+        return list(values)
 
     def text(self, name: str, default: str | None = None) -> str:
         fallback = None if default is None else default.encode()

@@ -11,6 +11,11 @@ def _subgraphs(node: NodeProto) -> list[GraphProto]:
     return [entry.g for entry in node.attribute if entry.type == AttributeProto.GRAPH]
 
 
+def count_nodes(nodes: Iterable[NodeProto]) -> int:
+    """With those of their subgraphs, which `schedule` reads whether or not they run."""
+    return sum(1 + sum(count_nodes(body.node) for body in _subgraphs(x)) for x in nodes)
+
+
 def _names_used(node: NodeProto) -> Iterator[str]:
     """Its inputs, and what its subgraphs take from outside."""
     yield from node.input

@@ -20,6 +20,8 @@ from onnx import (
 from .elements import Array, Element
 from .errors import ModelError
 from .extents import describe
+from .graph import check_shape
+from .printer import MAX_INLINE_BYTES
 from .wire import OWN_FILE, strip_weights
 
 Source: TypeAlias = "str | os.PathLike[str] | bytes | ModelProto"
@@ -30,8 +32,9 @@ def _map(path: Path) -> memoryview:
         if not stat.S_ISREG(path.stat().st_mode):
             raise ModelError(f"expected a regular file at {str(path)!r}")
         with path.open("rb") as file:
-            if os.fstat(file.fileno()).st_size == 0:
-                return memoryview(b"")
+            # Each mapping holds a descriptor, and there may be a file to a tensor.
+            if os.fstat(file.fileno()).st_size <= MAX_INLINE_BYTES:
+                return memoryview(file.read())
             return memoryview(mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ))
     except OSError as error:
         raise ModelError(f"cannot read {str(path)!r}: {error.strerror}") from None
@@ -61,10 +64,7 @@ class ModelFile:
 
     def read(self, tensor: TensorProto, element: Element) -> Array:
         """The bytes of `tensor`, in place unless the file lists them as numbers."""
-        if any(extent < 0 for extent in tensor.dims):
-            raise ModelError(
-                f"expected no negative extent, got {describe(tensor.dims)}"
-            )
+        check_shape(tuple(tensor.dims))
         expected = element.byte_count(math.prod(tensor.dims))
         if tensor.external_data:
             data = np.frombuffer(self._find_external(tensor, expected), np.uint8)

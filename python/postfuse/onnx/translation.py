@@ -104,6 +104,12 @@ class Translator:
     def __init__(self, source: Source):
         self._file = ModelFile(source)
         graph = self._file.model.graph
+        for port in (*graph.input, *graph.output):
+            # Protobuf gives bytes for what is not UTF-8, and C ends a name at a NUL.
+            if not isinstance(port.name, str) or "\0" in port.name:
+                raise ModelError(
+                    f"expected a name in UTF-8 with no NUL, got {port.name!r}"
+                )
         constants = {tensor.name for tensor in graph.initializer}
         self._ports = [port for port in graph.input if port.name not in constants]
         self._shapes = {port.name: _shape_of(port) for port in self._ports}

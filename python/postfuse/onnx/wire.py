@@ -31,6 +31,8 @@ _RAW_DATA = 9
 _VARINT, _FIXED64, _BYTES, _FIXED32 = 0, 1, 2, 5
 #: Protobuf's own limit.
 _MAX_NESTING = 100
+#: In one message. That is more than the nodes and tensors of any graph that works.
+_MAX_FIELDS = 1_000_000
 #: As the location of external data, this stands for the model's own file.
 OWN_FILE = ""
 
@@ -54,8 +56,12 @@ def _encode_varint(value: int) -> bytes:
 
 def _scan(data: memoryview, start: int, end: int) -> Iterator[tuple[int, ...]]:
     """The number of each field, its start, that of its payload, and its end."""
-    while start < end:
+    for _ in range(_MAX_FIELDS + 1):
+        if start == end:
+            return
         tag, payload = _read_varint(data, start, end)
+        if tag >> 3 == 0:
+            raise DecodeError(f"the field at byte {start} has no number")
         if tag & 7 == _BYTES:
             length, payload = _read_varint(data, payload, end)
         elif tag & 7 == _VARINT:
@@ -68,6 +74,7 @@ def _scan(data: memoryview, start: int, end: int) -> Iterator[tuple[int, ...]]:
             raise DecodeError(f"the field at byte {start} is cut short")
         yield tag >> 3, start, payload, payload + length
         start = payload + length
+    raise DecodeError(f"a message has more than {_MAX_FIELDS} fields")
 
 
 def _strip(data: memoryview, message: type, start: int, end: int, depth: int) -> bytes:

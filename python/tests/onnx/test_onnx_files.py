@@ -190,14 +190,47 @@ def test_damaged_files_give_errors():
             assert "func.func" in translate(bytes(damaged)).text
 
 
-def test_names_stay_text():
-    name = 'é") }\n%0 = {0} \\22'
-    model = make(VECTOR, "y = Neg(x)")
-    (node,) = model.graph.node
-    node.name = node.input[0] = model.graph.input[0].name = name
-    compiled = postfuse.compile(model)
-    assert compiled.inputs[0].name == name
-    assert compiled(**{name: [1.0, 2.0, 3.0, 4.0]}).tolist() == [-1, -2, -3, -4]
+def difference(left, right, result="y", extent=None):
+    """`left - right`, of one element or of a dynamic number named `extent`."""
+    model = make("(float[1] a, float[1] b) => (float[1] y)", "y = Sub(a, b)")
+    graph, (node,) = model.graph, model.graph.node
+    node.name, node.input[:], node.output[0] = left, [left, right], result
+    for port, name in zip(
+        [*graph.input, *graph.output], [left, right, result], strict=True
+    ):
+        port.name = name
+        if extent:
+            port.type.tensor_type.shape.dim[0].dim_param = extent
+    return model
+
+
+@pytest.mark.parametrize("is_dynamic", [False, True])
+@pytest.mark.parametrize(
+    ("name", "twin"),
+    [
+        ('é") }\n%0 = {0} \\', "<script>&amp;'</script>"),
+        ('"', "\\22"),
+        ("\n", "\\0A"),
+        ("名前", "??"),
+        ("an argument 7", "self"),
+    ],
+)
+def test_names_stay_text(tmp_path, name, twin, is_dynamic):
+    compiled = postfuse.compile(difference(name, twin, name * 2, is_dynamic and name))
+    compiled.save(tmp_path / "m.pfm")
+    for model in compiled, postfuse.load(tmp_path / "m.pfm"):
+        names = [info.name for info in model.inputs + model.outputs]
+        assert names == [name, twin, name * 2]
+        assert model(**{twin: [1], name: [3]}).tolist() == [2]
+        with pytest.raises(Error, match=r"expected|do not fit"):
+            model([1, 2], [1, 2, 3])
+
+
+@pytest.mark.parametrize("name", [b"a\0b", b"a\xffb"])
+def test_a_name_that_is_not_text_is_refused(name):
+    data = difference("odd", "b").SerializeToString().replace(b"odd", name)
+    with pytest.raises(ModelError, match="expected a name in UTF-8 with no NUL"):
+        postfuse.compile(data)
 
 
 def test_backend_runs_a_node():

@@ -102,6 +102,13 @@ def _selu(node: Node) -> Tensor:
     return (unit * node.number("gamma", 1.0507009873554805)).cast(x.element)
 
 
+@translates("Celu")
+def _celu(node: Node) -> Tensor:
+    """ONNX's body would give a scalar an axis."""
+    x, alpha = node.input(0, "float"), node.number("alpha", 1)
+    return ((widen(x) / alpha).eltwise("elu", alpha=1) * alpha).cast(x.element)
+
+
 @translates("PRelu")
 def _prelu(node: Node) -> Tensor:
     return _number(node).binary("prelu", node.input(1))

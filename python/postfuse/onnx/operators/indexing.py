@@ -4,10 +4,11 @@ from itertools import pairwise
 
 from ..elements import I64
 from ..errors import ModelError
-from ..extents import Extent, describe, fixed, product
+from ..extents import MAX_ELEMENTS, Extent, describe, fixed, product
 from ..graph import Operand, Tensor
 from ..idioms import (
     along,
+    count_steps,
     look_up,
     merge_axes,
     pick,
@@ -24,8 +25,13 @@ def _slice_axis(x: Tensor, axis: int, start: Extent, end: Extent, step: int) -> 
     if step == 0:
         raise ModelError("expected a step that is not 0")
     assume, extent = x.graph.assume, x.shape[axis]
+    if extent == 0:
+        return x
 
     def resolve(index: Extent, low: int, high: Extent) -> Extent:
+        # Exporters write the ends of int64 for the ends of an axis.
+        if isinstance(index, int) and abs(index) > MAX_ELEMENTS:
+            return high if index > 0 else assume.minimum(low, high)
         if not assume.at_most(0, index):
             index += extent
         if not assume.at_most(low, index):
@@ -38,8 +44,7 @@ def _slice_axis(x: Tensor, axis: int, start: Extent, end: Extent, step: int) -> 
     else:
         start = resolve(start, 0, extent - 1)
         distance = start - resolve(end, -1, extent - 1)
-    count = assume.divide_up(assume.maximum(distance, 0), abs(step))
-    return take(x, axis, start, count, step)
+    return take(x, axis, start, count_steps(assume, distance, step), step)
 
 
 @translates("Slice")

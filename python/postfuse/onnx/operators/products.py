@@ -144,6 +144,17 @@ def is_sliding_convolution(node: NodeProto) -> bool:
     )
 
 
+def _automatic_pads(node: Node, x: Tensor, window: Sequence[int]) -> list[int]:
+    """For the `SAME` modes, what completes the last tile along each axis."""
+    mode = node.choice("auto_pad", "NOTSET", "VALID", "SAME_UPPER", "SAME_LOWER")
+    totals = [
+        -fixed(extent) % tile if mode.startswith("SAME") and tile > 1 else 0
+        for extent, tile in zip(x.shape[2:], window, strict=True)
+    ]
+    less, more = [n // 2 for n in totals], [n - n // 2 for n in totals]
+    return more + less if mode == "SAME_LOWER" else less + more
+
+
 def _tile_into_channels(x: Tensor, window: Sequence[int]) -> Tensor:
     """Makes each whole tile one point, which has the tile's elements as channels."""
     for axis, extent in enumerate(window, 2):
@@ -166,13 +177,10 @@ def convolve(
     spatial, is_point = len(window), set(window) == {1}
     node.ignore("kernel_shape")
     if is_point:
-        # It has no dilation, and needs no padding to keep the size.
-        node.ignore("dilations", "auto_pad")
+        node.ignore("dilations")
     elif set(node.integers("dilations", [1])) != {1}:
         raise UnsupportedError("a sliding window")
-    elif node.text("auto_pad", "NOTSET").startswith("SAME"):
-        raise UnsupportedError("automatic padding")
-    pads = node.integers("pads", [0] * 2 * spatial)
+    pads = node.integers("pads", _automatic_pads(node, x, window))
     strides = node.integers("strides", [1] * spatial)
     if len(pads) != 2 * spatial or len(strides) != spatial or min(strides) < 1:
         raise ModelError(f"expected pads and strides for {describe(x.shape)}")

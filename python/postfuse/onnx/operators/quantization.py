@@ -13,6 +13,7 @@ from ..idioms import (
     repeat_each,
     resolve_indices,
     row_letters,
+    squeeze,
     stack,
     take,
 )
@@ -129,6 +130,21 @@ def multiply_quantized(
     )
 
 
+def _scale_of_sums(
+    left: Tensor, right: Tensor, left_scale: Tensor, right_scale: Tensor
+) -> Tensor:
+    """In a shape that broadcasts to the product, where a vector leaves no axis."""
+    rows, columns = (
+        _per_row(left_scale.cast(F32), left),
+        per_column(right_scale.cast(F32)),
+    )
+    if right.rank == 1 and rows.rank > 0:
+        rows = squeeze(rows, [rows.rank - 1])
+    if left.rank == 1 and columns.rank > 1:
+        columns = squeeze(columns, [columns.rank - 2])
+    return rows * columns
+
+
 @translates("MatMulInteger")
 def _matmul_integer(node: Node) -> Tensor:
     zero_points = zero_point_of(node, 2), zero_point_of(node, 3)
@@ -150,8 +166,9 @@ def _qlinear_matmul(node: Node) -> Tensor:
     sums = multiply_quantized(
         left, right, zero_point_of(node, 2), zero_point_of(node, 5)
     )
-    left_scale = _per_row(node.input(1).cast(F32), left)
-    return _requantize(node, sums, left_scale * per_column(node.input(4).cast(F32)))
+    return _requantize(
+        node, sums, _scale_of_sums(left, right, node.input(1), node.input(4))
+    )
 
 
 def _convolve_quantized(node: Node, weights: int, weights_zero_point: int) -> Tensor:
@@ -186,16 +203,15 @@ def multiply_dynamically(
     """The product of floats, which are quantized now, and quantized weights."""
     left, left_scale, left_zero = quantize_dynamically(x)
     sums = multiply_quantized(left, weights, left_zero, zero_point)
-    return sums.cast(F32) * (left_scale * per_column(scale))
+    return sums.cast(F32) * _scale_of_sums(left, weights, left_scale, scale)
 
 
 def multiply_to_float(node: Node, scales: int, zero_points: int) -> Tensor:
     """Of inputs 0 and 1. The numbers are those of the first of two inputs."""
-    left, scale = node.indices(0), node.input(scales, "float")
+    left, right, scale = node.indices(0), node.indices(1), node.input(scales, "float")
     zeros = zero_point_of(node, zero_points), zero_point_of(node, zero_points + 1)
-    sums = multiply_quantized(left, node.indices(1), *zeros)
-    right_scale = per_column(node.input(scales + 1).cast(F32))
-    factors = _per_row(scale.cast(F32), left) * right_scale
+    sums = multiply_quantized(left, right, *zeros)
+    factors = _scale_of_sums(left, right, scale, node.input(scales + 1))
     return (sums.cast(F32) * factors).cast(scale.element)
 
 

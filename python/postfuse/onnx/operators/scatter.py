@@ -47,6 +47,9 @@ def _scatter(
     if reduction == "none":
         last = _find_last(aimed, axis)
         return (last >= 0).select(updates.gather(last, axis), data)
+    if data.element is BOOL:
+        # The dialect's sum of bits wraps, where ONNX's is their `or`.
+        reduction = {"add": "max", "mul": "min"}.get(reduction, reduction)
     kind, identity = _REDUCTIONS[reduction]
     # An element does not change its own minimum or maximum, whatever its type.
     neutral = identity if math.isfinite(identity) else unsqueeze(data, [axis + 1])

@@ -11,6 +11,7 @@ from ..extents import Extent, Formula, describe, fixed, product
 from ..graph import Tensor
 from ..idioms import (
     convert,
+    count_steps,
     merge_axes,
     positions,
     replace_axis,
@@ -69,8 +70,8 @@ def _range(node: Node) -> Tensor:
     else:
         # Only the distance must be known, and it may be where neither end is.
         (first,), (limit,) = node.extents(0), node.extents(1)
-        distance = node.assume.maximum((limit - first) * (1 if step > 0 else -1), 0)
-        count = node.assume.divide_up(distance, abs(step))
+        distance = limit - first if step > 0 else first - limit
+        count = count_steps(node.assume, distance, step)
     steps = node.graph.iota(count).cast(widen(start).element)
     if step != 1:
         steps *= widen(delta)
