@@ -40,6 +40,13 @@ void forEachWrittenBuffer(const Kernel &kernel, auto visit) {
     visit(bytes.buffer);
 }
 
+/// The weights of `contraction`, and their zero point and scale if it has them.
+std::vector<const Access *> weightsOf(const Contraction &contraction);
+/// All that `kernel` reads: its loads, and the operands of its contraction.
+std::vector<const Access *> readsOf(const Kernel &kernel);
+/// The buffers that `kernel` stores to or clears, with repeats.
+std::vector<unsigned> buffersWrittenBy(const Kernel &kernel);
+
 } // namespace postfuse
 
 #endif // POSTFUSE_CORE_ACCESSES_H

@@ -9,28 +9,6 @@
 
 namespace postfuse {
 
-std::vector<const Access *> weightsOf(const Contraction &contraction) {
-  std::vector<const Access *> accesses = {&contraction.weights};
-  if (contraction.weightsZeroPoint)
-    accesses.push_back(&*contraction.weightsZeroPoint);
-  if (contraction.weightsScale)
-    accesses.push_back(&*contraction.weightsScale);
-  return accesses;
-}
-
-std::vector<const Access *> readsOf(const Kernel &kernel) {
-  std::vector<const Access *> accesses;
-  forEachRead(kernel, [&](const Access &read) { accesses.push_back(&read); });
-  return accesses;
-}
-
-std::vector<unsigned> buffersWrittenBy(const Kernel &kernel) {
-  std::vector<unsigned> buffers;
-  forEachWrittenBuffer(kernel,
-                       [&](unsigned buffer) { buffers.push_back(buffer); });
-  return buffers;
-}
-
 namespace {
 
 /// Hands out ranges of a block that grows as needed: the smallest hole that
@@ -126,7 +104,8 @@ Arena planArena(const Plan &plan, std::span<const int64_t> symbols,
       if (offsets[buffer])
         continue;
       offsets[buffer] = allocator.take(reservedBytes(buffer));
-      arena.placements.push_back({buffer, *offsets[buffer]});
+      arena.placements.push_back(
+          {buffer, *offsets[buffer], bytesOf(plan.buffers[buffer], symbols)});
     }
     for (unsigned buffer : used)
       if (lastUser[buffer] == &step)

@@ -1,5 +1,3 @@
-// Which steps use which buffers, and how temporaries share memory.
-
 #ifndef POSTFUSE_CORE_ARENA_H
 #define POSTFUSE_CORE_ARENA_H
 
@@ -7,18 +5,12 @@
 
 namespace postfuse {
 
-/// The weights of `contraction`, and their zero point and scale if it has them.
-std::vector<const Access *> weightsOf(const Contraction &contraction);
-/// All that `kernel` reads: its loads, and the operands of its contraction.
-std::vector<const Access *> readsOf(const Kernel &kernel);
-/// The buffers that `kernel` stores to or clears, with repeats.
-std::vector<unsigned> buffersWrittenBy(const Kernel &kernel);
-
 /// One block of memory for the temporaries of a call that are not constant.
 struct Arena {
   struct Placement {
     unsigned buffer = 0;
     int64_t offset = 0;
+    int64_t bytes = 0;
   };
 
   std::vector<Placement> placements;

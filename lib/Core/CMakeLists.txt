@@ -1,19 +1,26 @@
 postfuse_library(PostfuseCore
+  Accesses.cpp
+  AlignedMemory.cpp
   Arena.cpp
   Canonical.cpp
   Describe.cpp
   Divide.cpp
+  Encoding.cpp
+  Evaluate.cpp
   Fields.cpp
   FileMapping.cpp
   IndexMap.cpp
   Kernel.cpp
   Layout.cpp
+  Program.cpp
+  ProgramBuilder.cpp
   Range.cpp
   ReducePasses.cpp
+  ScalarOps.cpp
+  Simplify.cpp
   Size.cpp
   Symbols.cpp
   Syntax.cpp
+  Unmet.cpp
   ValidateKernel.cpp
   ValidatePlan.cpp)
-
-include(Scalar.cmake)

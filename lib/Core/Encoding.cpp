@@ -26,10 +26,11 @@ Scalar decodeE4M3(Scalar bits) {
                 std::numeric_limits<float>::quiet_NaN(), value);
 }
 
-/// Both halves and the product are exact, so only the sum is rounded.
+/// Both halves and the product are exact, so only the sum is rounded. A GPU
+/// would take a mulAdd for leave to be inexact in all that follows.
 Scalar decodeU32(Scalar bits) {
   Scalar high = intToFloat(shiftRightUnsigned(bits, 16));
-  return mulAdd(high, 0x1p16F, intToFloat(bits & 0xFFFF));
+  return high * 0x1p16F + intToFloat(bits & 0xFFFF);
 }
 
 /// What does not fit a signed integer is halved. The bit that drops out is kept
@@ -103,6 +104,8 @@ Scalar decodeToFloat(Scalar carrier, ElementType type) {
   case ElementType::Bool:
     return select(equal(carrier, 0), carrier.builder->f32(0), 1);
   default:
+    if (isFloat(type))
+      fail("expected a float type that has a decoding, got ", nameOf(type));
     return intToFloat(carrier);
   }
 }

@@ -3,6 +3,7 @@
 #include "Core/Accesses.h"
 #include "Core/Error.h"
 #include "Core/Padding.h"
+#include "Core/Unmet.h"
 
 #include <algorithm>
 
@@ -79,8 +80,9 @@ public:
     checkArguments();
     while (applyDefinitions() || applyEqualities())
       ;
-    checkArguments();
+    // Requirements first: they know the reason, and which argument to blame.
     checkRequirements();
+    checkArguments();
     return std::move(symbols);
   }
 
@@ -183,9 +185,7 @@ private:
       if (!left || !right)
         continue;
       if (requirement.exact ? *left != *right : *left > *right)
-        fail("the shapes of the arguments do not fit: ", requirement.reason,
-             " (", *left, requirement.exact ? " is not " : " exceeds ", *right,
-             ")");
+        fail(describeUnmet(requirement, plan, arguments, symbols.values));
     }
   }
 
@@ -230,7 +230,10 @@ int64_t bytesOf(const Buffer &buffer, std::span<const int64_t> symbols) {
   if (elements < needed || elements > mostElements)
     fail("a tensor of shape ", formatShape(extents), " spans ", elements,
          " elements; expected ", needed, " to 2^56");
-  return byteSize(buffer.type, elements);
+  // The caller's memory is only known to hold the shape, whatever a plan says.
+  bool isCallers = buffer.role == Buffer::Role::Argument ||
+                   buffer.role == Buffer::Role::Result;
+  return byteSize(buffer.type, isCallers ? needed : elements);
 }
 
 } // namespace postfuse

@@ -4,8 +4,12 @@
 #include "Core/Checks.h"
 #include "Core/Describe.h"
 #include "Core/Range.h"
+#include "Core/ReducePasses.h"
+#include "Core/Symbols.h"
+#include "Core/Syntax.h"
 
 #include <algorithm>
+#include <cmath>
 
 namespace postfuse {
 namespace {
@@ -154,12 +158,10 @@ private:
     checkDequantization(contraction);
 
     auto checkUsesKeptLoops = [&](const Access &access) {
-      for (size_t axis = kernel.loops.size() - kernel.reducedAxes;
-           axis < kernel.loops.size(); ++axis)
-        if (access.map.uses(axis))
-          fail("expected the loads and stores of a contraction to use no "
-               "reduced loop, got i",
-               axis);
+      if (usesReducedLoops(kernel, access))
+        fail("expected the loads and stores of a contraction to use no reduced "
+             "loop, got ",
+             toString(access.map, kernel.loops));
     };
     std::ranges::for_each(kernel.loads, checkUsesKeptLoops);
     std::ranges::for_each(kernel.stores, checkUsesKeptLoops, &Store::access);
@@ -253,6 +255,38 @@ void checkInside(const Access &access, std::span<const Size> loops,
          " to ", range.greatest.str());
 }
 
+// Back ends multiply extents and add up digits without looking out for an
+// overflow, also where a guard fails or a loop is empty. These two leave room.
+
+void checkIterations(std::span<const Size> loops) {
+  double iterations = 1;
+  for (const Size &loop : loops)
+    iterations *= std::max<int64_t>(loop.constant(), 1);
+  if (iterations > 0x1p56)
+    fail("expected a kernel of at most 2^56 iterations, got ",
+         formatShape(loops));
+}
+
+void checkMagnitude(const Access &access) {
+  // Such a load gives the program a number, which may be any.
+  if (access.buffer == Access::noBuffer && access.map.digits.empty())
+    return;
+  auto magnitude = [](const Size &size) {
+    return std::abs(static_cast<double>(size.constant()));
+  };
+  double sum = magnitude(access.map.base);
+  for (const Digit &digit : access.map.digits) {
+    double greatest = magnitude(digit.field.extent);
+    for (int64_t entry : digit.table)
+      if (entry != Digit::outside)
+        greatest = std::max(greatest, magnitude(entry));
+    sum += magnitude(digit.stride) * greatest;
+  }
+  if (sum > 0x1p59)
+    fail("expected the terms of an offset to add up to at most 2^59, got ",
+         sum);
+}
+
 } // namespace
 
 void validateStructure(const Kernel &kernel, size_t bufferCount,
@@ -273,6 +307,9 @@ void validate(const Kernel &resolved, std::span<const int64_t> bufferBytes) {
   std::span<const Size> loops = resolved.loops;
   if (product(loops.first(loops.size() - resolved.reducedAxes)) == 0)
     return;
+  checkIterations(loops);
+  forEachAccess(resolved, checkMagnitude);
+
   auto check = [&](const Access &access) {
     checkInside(access, loops, bufferBytes);
   };

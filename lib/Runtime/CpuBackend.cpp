@@ -1,5 +1,6 @@
 #include "Runtime/CpuBackend.h"
 
+#include "Core/Accesses.h"
 #include "Core/AlignedMemory.h"
 #include "Core/Arena.h"
 #include "Core/FileMapping.h"
@@ -12,7 +13,7 @@
 
 #include <algorithm>
 #include <chrono>
-#include <set>
+#include <map>
 
 namespace postfuse::runtime {
 namespace {
@@ -53,6 +54,22 @@ bool canPack(const Step &step, const Plan &plan, const BoundSymbols &symbols) {
   return true;
 }
 
+/// What packing needs of a contraction, resolved. The rest of it may have
+/// stand-ins for its symbols, under which it means nothing: so of the source,
+/// only which loops it uses is kept.
+Kernel resolveForPacking(Kernel kernel, std::span<const int64_t> symbols) {
+  IndexMap &source = kernel.contraction->source.map;
+  IndexMap outline;
+  for (unsigned axis = 0; axis < kernel.loops.size(); ++axis)
+    if (source.uses(axis))
+      outline.digits.push_back({{axis, 1, kernel.loops[axis]}});
+  source = std::move(outline);
+  kernel.loads.clear();
+  kernel.stores.clear();
+  kernel.cleared.clear();
+  return kernel.resolve(symbols);
+}
+
 /// Goes through the steps of a plan in order, running or packing what it can,
 /// and frees each constant after its last use unless calls need it.
 class Binder {
@@ -65,8 +82,10 @@ public:
         isReadInCalls(given.size()) {
     for (size_t buffer = 0; buffer < given.size(); ++buffer)
       addresses[buffer] = const_cast<std::byte *>(given[buffer]);
-    for (const Step &step : plan.steps)
+    for (const Step &step : plan.steps) {
+      decidePacking(step);
       noteReads(step);
+    }
   }
 
   Constants bind() {
@@ -74,8 +93,12 @@ public:
     for (const Step &step : plan.steps) {
       if (step.once)
         run(step.kernel);
-      constants.packed.push_back(packing.contains(&step) ? pack(step.kernel)
-                                                         : nullptr);
+      auto found = packing.find(&step);
+      constants.packed.push_back(found == packing.end()
+                                     ? nullptr
+                                     : machine.jit.pack(found->second,
+                                                        addresses.data(),
+                                                        *machine.workers));
       for (const Access *read : readsOf(step.kernel))
         if (lastReader[read->buffer] == &step && !isReadInCalls[read->buffer]) {
           storage[read->buffer] = {};
@@ -89,17 +112,22 @@ public:
   }
 
 private:
-  bool packs(const Step &step) const {
-    return canPack(step, plan, symbols) &&
-           machine.jit.isWorthPacking(step.kernel.resolve(symbols.values));
+  void decidePacking(const Step &step) {
+    if (!canPack(step, plan, symbols))
+      return;
+    Kernel kernel = resolveForPacking(step.kernel, symbols.values);
+    Kernel reads = {.loops = kernel.loops};
+    for (const Access *weights : weightsOf(*kernel.contraction))
+      reads.loads.push_back(*weights);
+    validate(reads, bytes);
+    if (machine.jit.isWorthPacking(kernel))
+      packing.emplace(&step, std::move(kernel));
   }
 
   void noteReads(const Step &step) {
     std::vector<const Access *> packed;
-    if (packs(step)) {
-      packing.insert(&step);
+    if (packing.contains(&step))
       packed = weightsOf(*step.kernel.contraction);
-    }
     for (const Access *read : readsOf(step.kernel)) {
       lastReader[read->buffer] = &step;
       if (!step.once && std::ranges::count(packed, read) == 0)
@@ -116,18 +144,8 @@ private:
       storage[buffer] = {{memory->data(), memory->size()}, memory};
     }
     auto launch = machine.jit.compile(kernel.resolve(symbols.values));
-    AlignedMemory scratch(launch->scratchBytes() * machine.workers->count());
+    AlignedMemory scratch(launch->scratchBytes() * launch->workers());
     launch->run({addresses.data(), scratch.data(), machine.workers.get()});
-  }
-
-  std::shared_ptr<const x86::PackedWeights> pack(const Kernel &kernel) {
-    Kernel resolved = kernel.resolve(symbols.values);
-    // The other accesses may be out of bounds under stand-in symbols.
-    Kernel reads = {.loops = resolved.loops};
-    for (const Access *weights : weightsOf(*resolved.contraction))
-      reads.loads.push_back(*weights);
-    validate(reads, bytes);
-    return machine.jit.pack(resolved, addresses.data(), *machine.workers);
   }
 
   SharedBytes keep(unsigned buffer) const {
@@ -144,8 +162,8 @@ private:
   Machine &machine;
   const Plan &plan;
   const BoundSymbols &symbols;
-  /// The steps whose weights get packed.
-  std::set<const Step *> packing;
+  /// The steps whose weights get packed, with their kernels resolved for that.
+  std::map<const Step *, Kernel> packing;
   // By buffer.
   std::vector<int64_t> bytes;
   std::vector<std::byte *> addresses;
@@ -183,16 +201,12 @@ public:
   void run(std::byte **buffers, std::byte *workspace) const override {
     for (const auto &[buffer, contents] : constants->buffers)
       buffers[buffer] = const_cast<std::byte *>(contents.bytes.data());
-    for (auto [buffer, offset] : arena.placements)
-      buffers[buffer] = workspace + offset;
-    const auto runLaunches = [&](Workers &team) {
-      for (size_t i = 0; i < launches.size(); ++i)
-        launches[i]->run(
-            {buffers, workspace + arena.bytes, &team, upcoming[i]});
-    };
-    if (members == 1 || launches.size() == 1)
-      return runLaunches(*workers);
-    runTeam(*workers, members, workspace + teamOffset(), std::ref(runLaunches));
+    if (guardedSide) [[unlikely]]
+      return runGuarded(buffers, workspace);
+    for (const Arena::Placement &placement : arena.placements)
+      buffers[placement.buffer] = workspace + placement.offset;
+    runLaunches(buffers, workspace,
+                [&](size_t) { return workspace + arena.bytes; });
   }
 
   double time(std::byte **buffers, std::byte *workspace,
@@ -207,6 +221,33 @@ public:
 private:
   size_t teamOffset() const { return arena.bytes + scratchBytes * members; }
 
+  /// `scratchOf` takes the number of a launch.
+  void runLaunches(std::byte **buffers, std::byte *workspace,
+                   auto scratchOf) const {
+    const auto lead = [&](Workers &team) {
+      for (size_t i = 0; i < launches.size(); ++i)
+        launches[i]->run({buffers, scratchOf(i), &team, upcoming[i]});
+    };
+    if (members == 1 || launches.size() == 1)
+      return lead(*workers);
+    runTeam(*workers, members, workspace + teamOffset(), std::ref(lead));
+  }
+
+  /// Takes the workspace apart, since in it one part could overrun the next
+  /// unseen.
+  void runGuarded(std::byte **buffers, std::byte *workspace) const {
+    GuardPages guard(*guardedSide);
+    std::vector<AlignedMemory> temporaries, scratch;
+    for (const Arena::Placement &placement : arena.placements)
+      buffers[placement.buffer] =
+          temporaries.emplace_back(placement.bytes).data();
+    scratch.reserve(launches.size());
+    for (const auto &launch : launches)
+      scratch.emplace_back(launch->scratchBytes() * launch->workers());
+    runLaunches(buffers, workspace,
+                [&](size_t i) { return scratch[i].data(); });
+  }
+
   std::shared_ptr<Workers> workers;
   std::shared_ptr<const Constants> constants;
   Arena arena;
@@ -215,6 +256,7 @@ private:
   std::vector<const x86::Launch *> upcoming;
   size_t scratchBytes = 0;
   int members = 1;
+  std::optional<GuardPages::Side> guardedSide = GuardPages::side();
 };
 
 class CpuPlan final : public BoundPlan {

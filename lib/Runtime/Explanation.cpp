@@ -1,6 +1,6 @@
 #include "Runtime/Explanation.h"
 
-#include "Core/Arena.h"
+#include "Core/Accesses.h"
 #include "Core/Describe.h"
 #include "Runtime/Tensors.h"
 

@@ -1,6 +1,6 @@
 #include "Runtime/InPlace.h"
 
-#include "Core/Arena.h"
+#include "Core/Accesses.h"
 
 #include <algorithm>
 

@@ -10,6 +10,9 @@ namespace {
 
 uint8_t typeCodeOf(ElementType type) {
   switch (type) {
+  case ElementType::F32:
+  case ElementType::F16:
+    return kDLFloat;
   case ElementType::BF16:
     return kDLBfloat;
   case ElementType::E4M3:
@@ -20,7 +23,7 @@ uint8_t typeCodeOf(ElementType type) {
     return PostfuseCodeBool;
   default:
     if (isFloat(type))
-      return kDLFloat;
+      fail("expected a float type that has a DLPack code, got ", nameOf(type));
     return isSignedInteger(type) ? kDLInt : kDLUInt;
   }
 }

@@ -1,6 +1,6 @@
 #include "Vulkan/Bound.h"
 
-#include "Core/Arena.h"
+#include "Core/Accesses.h"
 #include "Core/FileMapping.h"
 #include "Core/Symbols.h"
 

@@ -52,7 +52,7 @@ public:
   const std::byte *firstWeights(int worker) const override {
     if (!packed || worker >= schedule.workers)
       return nullptr;
-    return unitsOf(taskAt(tasks * worker / schedule.workers));
+    return unitsOf(taskAt(startOfPart(tasks, worker, schedule.workers)));
   }
 
   void run(const Frame &frame) const override {
@@ -338,8 +338,10 @@ void ContractionLaunch::runTask(const Memory &memory, const Task &task,
 std::unique_ptr<Launch>
 compileContraction(CodeCache &cache, const Kernel &kernel, int workers,
                    std::shared_ptr<const PackedWeights> weights) {
-  return std::make_unique<ContractionLaunch>(cache, kernel, Product(kernel),
-                                             workers, std::move(weights));
+  const Product product =
+      weights ? Product(kernel, weights->batchAxes()) : Product(kernel);
+  return std::make_unique<ContractionLaunch>(cache, kernel, product, workers,
+                                             std::move(weights));
 }
 
 } // namespace postfuse::x86

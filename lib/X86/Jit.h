@@ -61,7 +61,8 @@ public:
 
   /// Copies the weights of a contraction, with their scales and zero points,
   /// into the order in which its launches read them. The result serves every
-  /// resolution of the kernel, if those buffers are constant.
+  /// resolution of the kernel in which those are the same, and whose source
+  /// uses no loop that this one's does not.
   std::shared_ptr<const PackedWeights>
   pack(const Kernel &contraction, std::byte *const *buffers, Workers &workers);
 

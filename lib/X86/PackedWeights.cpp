@@ -10,21 +10,23 @@ namespace postfuse::x86 {
 PackedWeights::PackedWeights(CodeCache &cache, const Kernel &kernel,
                              std::byte *const *buffers, Workers &workers) {
   const Contraction &contraction = *kernel.contraction;
+  const Product product(kernel);
+  batch = product.batchAxes;
   const PanelFormat general =
-      PanelFormat::choose(contraction, Product(kernel), cache.target());
+      PanelFormat::choose(contraction, product, cache.target());
   const Frame frame{buffers, nullptr, &workers};
   if (const auto narrow = general.narrowed(contraction, cache.target())) {
     panelFormat = *narrow;
-    if (tryPack(cache, kernel, frame, true))
+    if (tryPack(cache, kernel, product, frame, true))
       return;
   }
   panelFormat = general;
-  tryPack(cache, kernel, frame, false);
+  tryPack(cache, kernel, product, frame, false);
 }
 
 bool PackedWeights::tryPack(CodeCache &cache, const Kernel &kernel,
-                            const Frame &frame, bool onlyIfNarrow) {
-  const Product product(kernel);
+                            const Product &product, const Frame &frame,
+                            bool onlyIfNarrow) {
   const int64_t depth = product.depth.extent;
   panelCount = repeatsColumns(product)
                    ? 1
@@ -49,10 +51,10 @@ bool PackedWeights::tryPack(CodeCache &cache, const Kernel &kernel,
             workersFor(storage.size(), available), layout.bytes(), panels,
             [&](int64_t begin, int64_t end, std::byte *own) {
               for (int64_t number = begin; number < end && holds; ++number) {
-                const int64_t batch = number / panelCount;
+                const int64_t matrix = number / panelCount;
                 const int64_t index = number % panelCount;
-                const Panel into = panel(batch, index);
-                packer.pack({frame.buffers, nullptr, own}, batch,
+                const Panel into = panel(matrix, index);
+                packer.pack({frame.buffers, nullptr, own}, matrix,
                             index * panelFormat.columns, 0, depth, into);
                 if (onlyIfNarrow &&
                     !panelFormat.isNarrow({into.units, unitBytes}))

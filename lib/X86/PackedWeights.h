@@ -15,18 +15,24 @@ public:
 
   const PanelFormat &format() const { return panelFormat; }
 
+  /// The loops that were packed as the batch. They stay that in a launch whose
+  /// source does not use one, as an empty tensor that was padded does not.
+  std::span<const unsigned> batchAxes() const { return batch; }
+
   /// Panel number `index` of one matrix of the batch.
-  Panel panel(int64_t batch, int64_t index) const {
-    const int64_t number = batch * panelCount + std::min(index, panelCount - 1);
+  Panel panel(int64_t matrix, int64_t index) const {
+    const int64_t number =
+        matrix * panelCount + std::min(index, panelCount - 1);
     std::byte *units = storage.data() + number * panelBytes;
     return {units, units + parametersOffset, units + sumsOffset};
   }
 
 private:
   /// With `onlyIfNarrow`, it gives up at the first panel that is not narrow.
-  bool tryPack(CodeCache &cache, const Kernel &kernel, const Frame &frame,
-               bool onlyIfNarrow);
+  bool tryPack(CodeCache &cache, const Kernel &kernel, const Product &product,
+               const Frame &frame, bool onlyIfNarrow);
   PanelFormat panelFormat;
+  std::vector<unsigned> batch;
   int64_t panelCount, panelBytes, parametersOffset, sumsOffset;
   AlignedMemory storage;
 };

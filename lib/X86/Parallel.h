@@ -1,6 +1,7 @@
 #ifndef POSTFUSE_X86_PARALLEL_H
 #define POSTFUSE_X86_PARALLEL_H
 
+#include "X86/Arithmetic.h"
 #include "X86/Jit.h"
 
 #include <algorithm>
@@ -49,7 +50,8 @@ void runShares(const Frame &frame, int workers, int64_t scratchBytes,
   const int count = std::min<int64_t>({workers, tasks, frame.workers->count()});
   forEachWorker(*frame.workers, count, [&](int worker) {
     const DefaultFloatModes modes;
-    share(tasks * worker / count, tasks * (worker + 1) / count,
+    share(startOfPart(tasks, worker, count),
+          startOfPart(tasks, worker + 1, count),
           frame.scratch + worker * scratchBytes);
   });
 }

@@ -18,7 +18,7 @@ std::vector<Access> accessesOf(const Kernel &kernel) {
 
 } // namespace
 
-Product::Product(const Kernel &kernel)
+Product::Product(const Kernel &kernel, std::span<const unsigned> alsoBatch)
     : accesses(accessesOf(kernel)), batch(accesses.size()), rows(batch),
       columns(batch), depth(batch) {
   const unsigned kept = kernel.loops.size() - kernel.reducedAxes;
@@ -31,10 +31,13 @@ Product::Product(const Kernel &kernel)
     Loop *group = &rows;
     if (axis >= kept)
       group = &depth;
-    else if (ofWeights && uses(Source))
+    else if (ofWeights &&
+             (uses(Source) || std::ranges::count(alsoBatch, axis) > 0))
       group = &batch;
     else if (ofWeights || (lastChance && !uses(Source)))
       group = &columns;
+    if (group == &batch)
+      batchAxes.push_back(axis);
     *group = nest(*group, Loop(kernel, axis, accesses));
   }
 }

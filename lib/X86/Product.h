@@ -15,11 +15,15 @@ struct Product {
   /// stores start at `Chain`.
   enum Role : uint8_t { Source, Weights, ZeroPoint, Scale, Chain };
 
-  explicit Product(const Kernel &kernel);
+  /// The batch has the loops that both operands use, and those in `alsoBatch`.
+  explicit Product(const Kernel &kernel,
+                   std::span<const unsigned> alsoBatch = {});
 
   /// Indexed by Role. A parameter that is absent has a blank access.
   std::vector<Access> accesses;
   Loop batch, rows, columns, depth;
+  /// The kernel's loops that make up the batch.
+  std::vector<unsigned> batchAxes;
 
   /// The source, with the depth as its columns.
   TileOperand source() const;

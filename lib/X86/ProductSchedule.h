@@ -1,6 +1,7 @@
 #ifndef POSTFUSE_X86_PRODUCTSCHEDULE_H
 #define POSTFUSE_X86_PRODUCTSCHEDULE_H
 
+#include "X86/Arithmetic.h"
 #include "X86/PanelFormat.h"
 
 namespace postfuse::x86 {
@@ -34,7 +35,8 @@ struct ProductSchedule {
     return tile * tileRows + std::min(tile, tallTiles);
   }
   int64_t firstTileOf(int64_t rowBlock) const {
-    return rowBlocks == 1 ? rowBlock * tiles : rowBlock * tiles / rowBlocks;
+    return rowBlocks == 1 ? rowBlock * tiles
+                          : startOfPart(tiles, rowBlock, rowBlocks);
   }
 };
 

@@ -91,7 +91,10 @@ private:
   bool sharesRows;
 
   ScratchLayout layout;
+  // By value.
   std::vector<int> passOf;
+  std::vector<bool> varies;
+
   std::vector<Reduction> reductions;
   std::vector<Local> carried;
   int64_t carriedPitch = 0;
@@ -160,7 +163,10 @@ std::vector<Scalar> ReduceLaunch::include(TileRecipe &recipe,
   std::vector<TileOperand> outputs;
   for (size_t i = 0; i < kernel.stores.size(); ++i) {
     const auto &[access, value] = kernel.stores[i];
-    if (usesReducedLoops(kernel, access) ? pass == passOf[value] : !pass) {
+    // The summary is blind to the reduced loops. One of extent 1 is gone from
+    // the store, but can still guard a load.
+    const bool isInPass = varies[value] || usesReducedLoops(kernel, access);
+    if (isInPass ? pass == passOf[value] : !pass) {
       values.push_back(value);
       outputs.push_back(TileOperand::of(access, grid, kernel.loads.size() + i));
     }
@@ -224,7 +230,7 @@ ReduceLaunch::ReduceLaunch(CodeCache &cache, const Kernel &kernel,
                            const TileSchedule &schedule)
     : reducesColumns(schedule.reducesColumns), workerCount(schedule.workers),
       outerExtent(schedule.grid.outer.extent),
-      passOf(findPasses(kernel.program)) {
+      passOf(findPasses(kernel.program)), varies(findVaryingValues(kernel)) {
   chooseBlocks(schedule, cache.target());
   reserveLocals(kernel, cache.target());
   const int lastPass = *std::ranges::max_element(passOf);

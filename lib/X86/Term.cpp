@@ -1,6 +1,7 @@
 #include "X86/Term.h"
 
 #include "Core/Arithmetic.h"
+#include "X86/Arithmetic.h"
 
 #include <algorithm>
 #include <numeric>
@@ -45,6 +46,8 @@ Term::Term(std::vector<Place> all, int64_t extent) {
     return;
   std::ranges::stable_sort(all, {}, &Place::unit);
   for (Place &place : all) {
+    // Neither changes a field, and no product of them overflows afterwards.
+    place.unit = std::min(place.unit, extent);
     place.extent = std::min(place.extent, ceilDiv(extent, place.unit));
     place.outermost = place.unit * place.extent >= extent;
     if (place.isPlain() && (place.stride == 0 || place.extent == 1))
@@ -215,7 +218,7 @@ int64_t Term::period() const {
   for (const Place &place : places) {
     const bool onlyGrows = place.isPlain() && place.outermost;
     const int64_t own = onlyGrows ? place.unit : place.unit * place.extent;
-    indices = std::lcm(indices, place.restart ? place.restart : own);
+    indices = commonMultiple(indices, place.restart ? place.restart : own);
   }
   return indices;
 }

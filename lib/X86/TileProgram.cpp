@@ -1,5 +1,6 @@
 #include "X86/TileProgram.h"
 
+#include "Core/Error.h"
 #include "X86/Gathers.h"
 
 #include <algorithm>
@@ -167,8 +168,13 @@ TileProgram::TileProgram(CodeCache &cache, ScratchLayout &scratch,
     TileOperand &operand = recipe.stores[store];
     // A lone column has no stride, but only a reduction is stored as uniform.
     if (operand.columns.isConstant() &&
-        !isReduction(code.program[code.stored[store]].primitive))
+        !isReduction(code.program[code.stored[store]].primitive)) {
+      if (tiling.columns > 1)
+        fail("expected each index of a kernel to store to an element of its "
+             "own, got ",
+             tiling.columns, " that store to one");
       operand.columns = Term(1);
+    }
     ports.push_back(
         makePort(cache, scratch, std::move(operand), true, recipe.streaming));
     if (!ports.back().alwaysDirect)

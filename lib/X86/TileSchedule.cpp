@@ -1,9 +1,9 @@
 #include "X86/TileSchedule.h"
 
+#include "X86/Arithmetic.h"
 #include "X86/Parallel.h"
 
 #include <algorithm>
-#include <numeric>
 
 namespace postfuse::x86 {
 namespace {
@@ -219,7 +219,7 @@ int64_t Scheduler::alignColumns(const Loop &columns, int64_t wanted) const {
   int64_t period = target.lanes() * maxInterleave;
   for (const Term &term : columns.terms) {
     const int64_t common =
-        std::min(std::lcm(period, term.period()), columns.extent);
+        std::min(commonMultiple(period, term.period()), columns.extent);
     if (common <= std::max(wanted, patternRowBytes))
       period = common;
   }

@@ -1,5 +1,7 @@
 #include "X86/WeightsDecoder.h"
 
+#include "Core/Error.h"
+
 namespace postfuse::x86 {
 namespace {
 
@@ -37,7 +39,7 @@ void Decoder::loadFloats(const Xbyak::Address &stored) {
     as.vpmovzxbw(half, stored);
     as.vpsllw(half, half, 8);
     return as.vcvtph2ps(value, half);
-  default:
+  case E4M3:
     // An e4m3 is an f16 that is 256 times too small and lacks the top bit of
     // the exponent. Only NaN, which is all ones, carries into that bit.
     as.vpmovsxbw(half, stored);
@@ -48,6 +50,8 @@ void Decoder::loadFloats(const Xbyak::Address &stored) {
     as.vorps(half, half, carry);
     as.vcvtph2ps(value, half);
     return as.vmulps(value, value, as.splat(256.0F));
+  default:
+    fail("expected weights that have a decoder, got ", nameOf(format.stored));
   }
 }
 

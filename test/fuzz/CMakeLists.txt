@@ -18,7 +18,5 @@ postfuse_fuzz_target(layout Layout.cpp PostfuseCore)
 postfuse_fuzz_target(npy Npy.cpp PostfuseSupport)
 postfuse_fuzz_target(onednn OneDnn.cpp PostfuseOneDnnReaders)
 postfuse_fuzz_target(module Module.cpp PostfuseRuntime)
-target_include_directories(postfuse-fuzz-module PRIVATE
-  ${PROJECT_SOURCE_DIR}/test/unit)
 target_include_directories(postfuse-fuzz-module SYSTEM PRIVATE
   ${POSTFUSE_XXHASH_INCLUDE})

@@ -1,16 +1,18 @@
 // The input is a .pfm file, whose sizes and checksums are put right as a forger
-// would. A small plan that passes validation then runs on the CPU, with each
-// buffer against a guard page.
+// would. A small plan that passes validation then runs on the CPU, with all
+// the memory that generated code touches against guard pages.
 
 #include "Target.h"
 
-#include "Api/Pages.h"
+#include "Core/AlignedMemory.h"
+#include "Core/Error.h"
 #include "Runtime/CpuBackend.h"
 #include "Runtime/Function.h"
 #include "Runtime/Memory.h"
 #include "Runtime/ModuleFile.h"
 #include "Runtime/Threads.h"
 
+#include <algorithm>
 #include <cstring>
 #include <random>
 
@@ -20,8 +22,6 @@
 namespace postfuse::fuzz {
 namespace {
 
-using api::test::FencedBytes;
-using api::test::Side;
 using Random = std::mt19937_64;
 
 /// The most bytes in a buffer, and iterations of a kernel, that are run.
@@ -74,31 +74,19 @@ void refuseIfLarge(const Plan &plan, std::span<const int64_t> symbols) {
   }
 }
 
-/// Takes the temporaries of a call out of the arena, where one could overrun
-/// into the next unseen.
-void exposeTemporaries(Plan &plan) {
-  for (unsigned number = 0; number < plan.buffers.size(); ++number)
-    if (Buffer &buffer = plan.buffers[number];
-        buffer.role == Buffer::Role::Temporary && !buffer.constant) {
-      buffer.role = Buffer::Role::Result;
-      plan.results.push_back(number);
-    }
-}
-
-void fenceLiterals(Plan &plan, Side side) {
+/// Moves the literals out of the file, where they lie side by side.
+void separateLiterals(Plan &plan) {
   for (Buffer &buffer : plan.buffers)
-    if (buffer.role == Buffer::Role::Literal) {
-      auto copy = std::make_shared<FencedBytes>(buffer.literal.bytes, side);
-      buffer.literal = {copy->bytes, copy};
-    }
+    if (buffer.role == Buffer::Role::Literal)
+      buffer.literal = runtime::copyBytes(buffer.literal.bytes);
 }
 
 /// The arguments or the results of a call. They hold random bits, so that the
 /// indices of a gather are wild.
-class FencedTensors {
+class RandomTensors {
 public:
-  void add(runtime::TensorForm form, Side side, Random &random) {
-    std::span<std::byte> bytes = memory.emplace_back(form.bytes, side).bytes;
+  void add(runtime::TensorForm form, Random &random) {
+    std::span bytes(memory.emplace_back(form.bytes).data(), form.bytes);
     std::ranges::generate(bytes,
                           [&] { return static_cast<std::byte>(random()); });
     tensors.push_back(
@@ -109,7 +97,7 @@ public:
 
 private:
   std::list<runtime::TensorForm> forms;
-  std::list<FencedBytes> memory;
+  std::vector<AlignedMemory> memory;
 };
 
 } // namespace
@@ -121,18 +109,17 @@ void exercise(std::string_view input) {
   std::vector<int64_t> symbols =
       chooseSymbols(plan, random() % (largestDynamicExtent + 1));
   refuseIfLarge(plan, symbols);
-  exposeTemporaries(plan);
 
   auto backend =
       runtime::createCpuBackend(x86::Target::host(), runtime::sharedPool(1));
-  for (Side side : {Side::Start, Side::End}) {
-    fenceLiterals(plan, side);
-    FencedTensors arguments, results;
+  for (auto side : {GuardPages::Side::Start, GuardPages::Side::End}) {
+    GuardPages guard(side);
+    separateLiterals(plan);
+    RandomTensors arguments, results;
     for (unsigned index = 0; index < plan.arguments.size(); ++index)
-      arguments.add({plan, {.index = index}, symbols}, side, random);
+      arguments.add({plan, {.index = index}, symbols}, random);
     for (unsigned index = 0; index < plan.results.size(); ++index)
-      results.add({plan, {.isResult = true, .index = index}, symbols}, side,
-                  random);
+      results.add({plan, {.isResult = true, .index = index}, symbols}, random);
     runtime::Function(module, *backend, arguments.tensors)
         .run(arguments.tensors, results.tensors);
   }

@@ -1,6 +1,6 @@
 #include "ToSPIRV/Generators/Product.h"
 
-#include "Core/Arena.h"
+#include "Core/Accesses.h"
 #include "Core/Encoding.h"
 #include "ToSPIRV/Emitter/Sweep.h"
 

@@ -8,13 +8,10 @@
 
 namespace postfuse::api::test {
 
-/// The end of some bytes that touches a fence.
-enum class Side : bool { Start, End };
-
-/// Zeroed bytes between two pages that fault on any access.
+/// Zeroed bytes that end at a page that faults on any access.
 class FencedBytes {
 public:
-  explicit FencedBytes(size_t size, Side side = Side::End) {
+  explicit FencedBytes(size_t size) {
     size_t page = sysconf(_SC_PAGESIZE);
     size_t usable = (size + page - 1) / page * page;
     size_t whole = usable + 2 * page;
@@ -22,13 +19,11 @@ public:
                                            MAP_PRIVATE | MAP_ANONYMOUS, -1, 0)),
              whole};
     mprotect(pages.data() + page, usable, PROT_READ | PROT_WRITE);
-    bytes =
-        pages.subspan(side == Side::End ? page + usable - size : page, size);
+    bytes = pages.subspan(page + usable - size, size);
   }
 
-  explicit FencedBytes(std::span<const std::byte> contents,
-                       Side side = Side::End)
-      : FencedBytes(contents.size(), side) {
+  explicit FencedBytes(std::span<const std::byte> contents)
+      : FencedBytes(contents.size()) {
     std::ranges::copy(contents, bytes.begin());
   }
 

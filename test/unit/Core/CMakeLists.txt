@@ -1,6 +1,8 @@
 postfuse_unit_test(postfuse-core-test
+  AlignedMemoryTest.cpp
   IndexMapTest.cpp
   LayoutTest.cpp
   SizeTest.cpp
+  SymbolsTest.cpp
   ValidateTest.cpp
   LINK PostfuseCore)

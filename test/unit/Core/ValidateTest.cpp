@@ -165,6 +165,18 @@ TEST(Validate, ChecksTheStoresOfAnEmptyReduction) {
   EXPECT_TRUE(failsWith("got 0 to 2", [&] { validate(kernel, Numbers{1}); }));
 }
 
+TEST(Validate, LeavesRoomForArithmeticThatNoIndexNeeds) {
+  constexpr int64_t huge = int64_t{1} << 40;
+  Kernel kernel{.loops = {1, huge, huge, 0}, .reducedAxes = 3};
+  EXPECT_TRUE(
+      failsWith("at most 2^56 iterations", [&] { validate(kernel, {}); }));
+  kernel = {.loops = {huge}};
+  kernel.loads = {
+      {0, ElementType::U8,
+       parseIndexMap("1099511627776*i0 where 0 <= i0 < 1", kernel.loops)}};
+  EXPECT_TRUE(failsWith("at most 2^59", [&] { validate(kernel, Numbers{1}); }));
+}
+
 TEST(Describe, PrintsALineForEachPart) {
   EXPECT_EQ(describe(paddingPlan().steps[0].kernel),
             "map for i0 < s0 + 2\n"

@@ -174,8 +174,8 @@ TEST(Api, BindsConstantsOfDynamicShape) {
             x[0] * w[3] + x[1] * w[4] + x[2] * w[5]);
 
   tools::Call deeper = makeCall(module, 4);
-  EXPECT_TRUE(
-      contains(function.run(deeper.arguments(), deeper.results()), "4"));
+  EXPECT_TRUE(contains(function.run(deeper.arguments(), deeper.results()),
+                       "argument 0: expected 3 along axis 1, got shape 4x4"));
 }
 
 TEST(Api, ReadsOptionsOfOtherReleases) {

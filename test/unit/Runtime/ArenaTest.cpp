@@ -41,13 +41,14 @@ TEST(Arena, LiveBuffersNeverShareBytes) {
   }
   Arena arena = planArena(makePlan(bytes, inputs), {}, 64);
   ASSERT_EQ(arena.placements.size(), bytes.size());
-  for (auto [first, firstOffset] : arena.placements) {
+  for (auto [first, firstOffset, firstBytes] : arena.placements) {
+    EXPECT_EQ(firstBytes, bytes[first]);
     EXPECT_EQ(firstOffset % 64, 0);
-    EXPECT_LE(firstOffset + bytes[first], arena.bytes);
-    for (auto [second, secondOffset] : arena.placements) {
+    EXPECT_LE(firstOffset + firstBytes, arena.bytes);
+    for (auto [second, secondOffset, secondBytes] : arena.placements) {
       bool bothLive = first < second && second <= lastUse[first];
-      bool apart = firstOffset + bytes[first] <= secondOffset ||
-                   secondOffset + bytes[second] <= firstOffset;
+      bool apart = firstOffset + firstBytes <= secondOffset ||
+                   secondOffset + secondBytes <= firstOffset;
       EXPECT_TRUE(apart || !bothLive) << first << " and " << second;
     }
   }

@@ -7,6 +7,7 @@ postfuse_unit_test(postfuse-runtime-test
   CacheTest.cpp
   CompareTest.cpp
   ElementsTest.cpp
+  ForgedPlanTest.cpp
   ModuleFileTest.cpp
   NpyTest.cpp
   OverlapTest.cpp

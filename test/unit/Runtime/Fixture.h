@@ -2,6 +2,7 @@
 #define POSTFUSE_TEST_RUNTIME_FIXTURE_H
 
 #include "Compile.h"
+#include "Core/AlignedMemory.h"
 #include "Core/Error.h"
 #include "Runtime/Handles.h"
 #include "Support/Call.h"

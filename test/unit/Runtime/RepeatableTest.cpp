@@ -24,6 +24,8 @@ void expectRepeatable(const std::string &source, const std::string &weights,
   for (const char *isa : {"avx2", ""}) {
     std::vector<std::byte> expected;
     for (size_t threads : {1, 2, 5}) {
+      GuardPages guard(threads % 2 ? GuardPages::Side::End
+                                   : GuardPages::Side::Start);
       Bound function(module, calls[0].arguments(),
                      {.isa = isa, .threads = threads});
       for (const tools::Call &call : calls) {

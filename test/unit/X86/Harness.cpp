@@ -1,40 +1,17 @@
 #include "X86/Harness.h"
 
+#include "Core/AlignedMemory.h"
 #include "Core/Encoding.h"
 #include "Core/Evaluate.h"
 #include "X86/Interpreter.h"
 
 #include <cmath>
 #include <cstring>
-#include <list>
-#include <sys/mman.h>
+
 #include <thread>
 
 namespace postfuse::x86::test {
 namespace {
-
-/// A copy of some bytes that starts or ends at a page that cannot be touched.
-class GuardedCopy {
-public:
-  GuardedCopy(const Bytes &bytes, bool atEnd)
-      : size(roundUp(bytes.size(), page) + 2 * page),
-        pages(static_cast<std::byte *>(mmap(
-            nullptr, size, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0))) {
-    mprotect(pages + page, size - 2 * page, PROT_READ | PROT_WRITE);
-    data = atEnd ? pages + size - page - bytes.size() : pages + page;
-    std::ranges::copy(bytes, data);
-  }
-  GuardedCopy(const GuardedCopy &) = delete;
-  GuardedCopy &operator=(const GuardedCopy &) = delete;
-  ~GuardedCopy() { munmap(pages, size); }
-
-  std::byte *data;
-
-private:
-  static constexpr size_t page = 4096;
-  size_t size;
-  std::byte *pages;
-};
 
 class Threads final : public Workers {
 public:
@@ -196,18 +173,19 @@ testing::AssertionResult KernelCase::agrees(const Target &target, int workers,
 
   Threads threads(workers);
   Jit jit(target, workers);
-  for (const bool atEnd : {true, false}) {
-    std::list<GuardedCopy> copies;
+  for (const auto side : {GuardPages::Side::End, GuardPages::Side::Start}) {
+    const GuardPages guard(side);
+    std::vector<AlignedMemory> copies;
     std::vector<std::byte *> addresses;
-    addresses.reserve(buffers.size());
-    for (const Bytes &bytes : buffers)
-      addresses.push_back(copies.emplace_back(bytes, atEnd).data);
+    for (const Bytes &bytes : buffers) {
+      addresses.push_back(copies.emplace_back(bytes.size()).data());
+      std::ranges::copy(bytes, addresses.back());
+    }
     const std::unique_ptr<Launch> launch = jit.compile(
         finished,
         prepack ? jit.pack(finished, addresses.data(), threads) : nullptr);
-    const GuardedCopy scratch(
-        Bytes(launch->scratchBytes() * workers, std::byte{0xFF}), atEnd);
-    launch->run({addresses.data(), scratch.data, &threads});
+    const AlignedMemory scratch(launch->scratchBytes() * launch->workers());
+    launch->run({addresses.data(), scratch.data(), &threads});
     for (size_t i = 0; i < buffers.size(); ++i)
       if (auto same = compare(addresses[i], expected[i], types[i]); !same)
         return same << " in buffer " << i << " on " << target.level();
