@@ -59,7 +59,8 @@ void initializeUpstream() {
 
 } // namespace
 
-Engine::Engine(func::FuncOp entry, const llvm::StringMap<void *> &symbols) {
+Engine::Engine(func::FuncOp entry, const llvm::StringMap<void *> &symbols,
+               llvm::CodeGenOptLevel level) {
   static std::once_flag initialized;
   std::call_once(initialized, initializeUpstream);
   MLIRContext &context = *entry.getContext();
@@ -71,9 +72,10 @@ Engine::Engine(func::FuncOp entry, const llvm::StringMap<void *> &symbols) {
   std::string name = addUniformEntry(entry);
   std::unique_ptr<llvm::TargetMachine> machine =
       require(require(llvm::orc::JITTargetMachineBuilder::detectHost())
+                  .setCodeGenOptLevel(level)
                   .createTargetMachine());
-  auto optimize =
-      makeOptimizingTransformer(/*optLevel=*/2, /*sizeLevel=*/0, machine.get());
+  auto optimize = makeOptimizingTransformer(static_cast<unsigned>(level),
+                                            /*sizeLevel=*/0, machine.get());
   std::array<StringRef, 2> libraries = {POSTFUSE_C_RUNNER_UTILS,
                                         POSTFUSE_RUNNER_UTILS};
 

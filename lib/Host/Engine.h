@@ -5,6 +5,7 @@
 
 #include "mlir/Dialect/Func/IR/FuncOps.h"
 #include "llvm/ADT/StringMap.h"
+#include "llvm/Support/CodeGen.h"
 
 #include <span>
 
@@ -21,7 +22,8 @@ public:
   /// Lowers the module of `entry` in place. The arguments and results of
   /// `entry` are scalars, ranked tensors, or memrefs with the identity layout.
   /// `symbols` define further external functions. Throws Error.
-  Engine(mlir::func::FuncOp entry, const llvm::StringMap<void *> &symbols);
+  Engine(mlir::func::FuncOp entry, const llvm::StringMap<void *> &symbols,
+         llvm::CodeGenOptLevel level = llvm::CodeGenOptLevel::Default);
   ~Engine();
 
   /// Runs the function, which may write to those `arguments` that are memrefs.

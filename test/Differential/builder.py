@@ -1,23 +1,30 @@
 """Random shapes, layouts and operands, from which graphs are made."""
 
+import itertools
 import math
+import operator
 import string
 
-from elements import BF16, F16, F32, FLOATS, I8, I32, INTEGERS, U8
-from graph import SPARSE_STRIDE, Tensor, literal
+from elements import BF16, F16, F32, FLOATS, I8, I32, INTEGERS, U8, is_float
+from graph import MOST_RANK, SPARSE_STRIDE, Tensor, literal
 
-# On each side of the vector widths and tile edges, and weighted toward few.
-EXTENTS = [1, 1, 2, 2, 3, 3, 4, 4, 5, 6, 7, 8, 9, 12, 15, 16, 17, 24, 31, 32, 33, 65]
 ELEMENTS = [F32] * 6 + [I32] * 4 + [I8, U8] * 2 + FLOATS + INTEGERS
-# A few graphs are large enough for blocks of K, and for several threads.
-LARGE_EXTENTS = [63, 64, 96, 127, 128, 129, 200, 257]
-MOST_ELEMENTS = 3000
-MOST_ELEMENTS_IF_LARGE = 40000
 MOST_IN_LITERAL = 64
+# A larger leaf picks its elements from this many, which is quicker.
+MOST_VALUES = 500
+# Blocks may add this many elements to a tensor, or thrice its own.
+MOST_PADDING = 200_000
 
 
 def divisors(extent):
     return [part for part in range(1, extent + 1) if extent % part == 0] or [1]
+
+
+def padded(shape, padding):
+    return [
+        math.ceil(extent / block) * block
+        for extent, block in zip(shape, padding, strict=True)
+    ]
 
 
 def broadcast_axes(operands):
@@ -35,9 +42,11 @@ def broadcast_axes(operands):
 
 
 class Builder:
-    def __init__(self, rng):
+    def __init__(self, rng, size):
         self.rng = rng
+        self.size = size
         self.tensors = []
+        self.numbers = itertools.count()
         # Most graphs lack each of these, so that a fault in one hides no other.
         self.dynamic_rate = rng.choice([0, 0, 0.4])
         self.layout_rate = rng.choice([0, 0, 0.4])
@@ -45,13 +54,9 @@ class Builder:
         self.sparse_rate = rng.choice([0] * 19 + [0.5])
         # A device may flush subnormals, which hides what else it gets wrong.
         self.has_tiny_values = self.chance(0.3)
-        is_large = self.chance(0.03)
-        self.extents = EXTENTS + LARGE_EXTENTS * 3 * is_large
-        self.most_extent = max(self.extents)
-        self.most_elements = MOST_ELEMENTS_IF_LARGE if is_large else MOST_ELEMENTS
 
     def fits(self, shape):
-        return math.prod(max(extent, 1) for extent in shape) <= self.most_elements
+        return math.prod(max(extent, 1) for extent in shape) <= self.size.most_elements
 
     def chance(self, rate=0.5):
         return self.rng.random() < rate
@@ -66,14 +71,18 @@ class Builder:
         return self.rng.choice([F32, F32, F16, BF16])
 
     def extent(self):
-        return 0 if self.chance(self.empty_rate) else self.rng.choice(self.extents)
+        return 0 if self.chance(self.empty_rate) else self.rng.choice(self.size.extents)
 
     def shape(self):
-        rank = self.rng.choice([0, 1, 2, 2, 2, 3, 3, 4, 5])
+        if not self.size.least_elements and self.chance(0.03):
+            rank = self.rng.choice([6, 8, MOST_RANK - 1, MOST_RANK])
+            return self.shuffled([3, *self.rng.choices([1, 2], k=rank - 1)])
         while True:
-            shape = tuple(self.extent() for _ in range(rank))
-            if self.fits(shape):
-                return shape
+            rank = self.rng.choice([0, 1, 2, 2, 2, 3, 3, 4, 5])
+            shapes = ([self.extent() for _ in range(rank)] for _ in range(100))
+            for shape in filter(self.fits, shapes):
+                if math.prod(shape) >= self.size.least_elements:
+                    return shape
 
     def shuffled(self, items):
         return self.rng.sample(list(items), len(items))
@@ -98,7 +107,9 @@ class Builder:
         if not shape or not self.chance(self.layout_rate):
             return ""
         if self.chance(0.7):
-            return f'tag<"{self.tag(len(shape))[0]}">'
+            tag, padding = self.tag(len(shape))
+            most = 4 * math.prod(shape) + MOST_PADDING
+            return f'tag<"{tag}">' if math.prod(padded(shape, padding)) <= most else ""
         strides = [0] * len(shape)
         stride = self.rng.choice([1, 1, 2, 3])
         for axis in self.shuffled(range(len(shape))):
@@ -113,6 +124,17 @@ class Builder:
         inner = (math.prod(shape[axis + 1 :]) or 1 for axis in range(1, len(shape)))
         return f"strides<{', '.join(map(str, [SPARSE_STRIDE, *inner]))}>"
 
+    def overlap(self, tensor):
+        """Gives an argument strides at which elements share their memory."""
+        strides = self.rng.choices([0, 1, 1, 2, 7], k=tensor.rank)
+        tensor.layout = f"strides<{', '.join(map(str, strides))}>"
+        indices = itertools.product(*map(range, tensor.shape))
+        memory = {}
+        tensor.values = [
+            memory.setdefault(sum(map(operator.mul, index, strides)), bits)
+            for index, bits in zip(indices, tensor.values, strict=True)
+        ]
+
     def value(self, element):
         while True:
             bits = element.random(self.rng)
@@ -120,7 +142,7 @@ class Builder:
                 return bits
 
     def add(self, tensor):
-        tensor.name = f"%t{len(self.tensors)}"
+        tensor.name = f"%t{next(self.numbers)}"
         self.tensors.append(tensor)
         return tensor
 
@@ -130,16 +152,21 @@ class Builder:
         Unless `dynamic` says so, an extent of 1 is static, so that it repeats.
         """
         shape = tuple(shape)
+        count = math.prod(shape)
         values = [
             element.encode(draw()) if draw else self.value(element)
-            for _ in range(math.prod(shape))
+            for _ in range(min(count, MOST_VALUES))
         ]
-        if len(values) <= MOST_IN_LITERAL and self.chance(0.3):
+        if count > MOST_VALUES:
+            values = self.rng.choices(values, k=count)
+        if count <= MOST_IN_LITERAL and self.chance(0.3):
             return self.constant(element, shape, values, is_splat=self.chance(0.3))
         if dynamic is None:
             dynamic = [x != 1 and self.chance(self.dynamic_rate) for x in shape]
         layout = self.sparse_layout(shape) or self.layout(shape)
         tensor = Tensor(element, shape, tuple(dynamic), layout, values=values)
+        if layout and not draw and count <= MOST_VALUES and self.chance(0.1):
+            self.overlap(tensor)
         tensor.bound = not any(dynamic) and not tensor.is_sparse and self.chance(0.2)
         return self.add(tensor)
 
@@ -182,12 +209,21 @@ class Builder:
         earlier = [
             other
             for other in self.tensors
-            if (other.element, other.shape) == (element, x.shape)
-            and not other.approximate
+            if (other.element, other.shape) == (element, x.shape) and other.may_be_used
         ]
         if earlier and not draw and self.chance(0.3):
             return self.rng.choice(earlier)
         return self.repeating(element, x.shape, draw)
+
+    def larger_partner(self, x, element):
+        """The same, or now and then a leaf along which `x` has to repeat."""
+        shape = [self.extent()] * self.chance() + [
+            self.extent() if (extent, hidden) == (1, False) else extent
+            for extent, hidden in zip(x.shape, x.dynamic, strict=True)
+        ]
+        if self.fits(shape) and self.chance(0.2):
+            return self.repeating(element, shape)
+        return self.partner(x, element)
 
     def op(self, syntax, operands, element, shape, dynamic, **options):
         """Adds the op `syntax`, in which `{}` stands for each of `operands`.
@@ -222,10 +258,9 @@ class Builder:
         syntax = f"eltwise {name} {{}} {coefficients}".rstrip()
         return self.elementwise(syntax, [x], x.element)
 
-    def binary(self, kind, left, right):
-        return self.elementwise(
-            f"binary {kind} {{}}, {{}}", [left, right], left.element
-        )
+    def binary(self, kind, left, right, fast=False):
+        syntax = f"binary {kind} {{}}, {{}}" + " fast" * fast
+        return self.elementwise(syntax, [left, right], left.element)
 
     def cast(self, x, element):
         return self.elementwise("cast {}", [x], element)
@@ -237,8 +272,18 @@ class Builder:
             f"reduce {kind} {{}} axes {axes}", [x], x.element, shape, dynamic
         )
 
+    def added_after(self, start):
+        return self.tensors[self.tensors.index(start) + 1 :]
+
     def approximate(self, start, result):
         """Marks all that was added after `start` as approximate."""
-        for tensor in self.tensors[self.tensors.index(start) + 1 :]:
+        for tensor in self.added_after(start):
             tensor.approximate = True
         return result
+
+    def without_negative_zeros(self, x):
+        """`x + 0`, for an `x` whose zeros may have either sign."""
+        if not is_float(x.element):
+            return x
+        x.has_loose_zeros = True
+        return self.binary("add", x, self.splat(x, 0))

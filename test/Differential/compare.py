@@ -24,11 +24,14 @@ from pathlib import Path
 from elements import from_bytes, to_bytes, write_npy
 from generator import generate
 from graph import needed_by, render
+from sizes import SIZES
 
 ROUTES = ["passes", "interfaces", "x86", "vulkan", "linalg"]
 # These hold a tensor's whole span in memory of their own.
 DENSE_ROUTES = {"vulkan", "linalg"}
 TIMEOUT_SECONDS = 120
+# LLVM's optimizer shows where a lowering relies on poison, but it is slow.
+SEEDS_PER_OPTIMIZED = 7
 
 
 class Driver:
@@ -66,10 +69,15 @@ class Driver:
 class Trial:
     """The graph of one seed."""
 
-    def __init__(self, driver, seed, force):
+    def __init__(self, driver, seed, options):
         self.driver = driver
-        self.tensors, self.results = generate(seed)
-        self.options = {"fold": seed % 2 == 0, "force": force}
+        self.tensors, self.results = generate(seed, options.size)
+        self.options = {
+            "fold": seed % 2 == 0,
+            "optimize": seed % SEEDS_PER_OPTIMIZED == 0,
+            "force": options.force_shift_to_linear,
+            "plant": options.plant_fault,
+        }
 
     def run(self, routes, results=None):
         results = results or self.results
@@ -98,7 +106,7 @@ class Trial:
         def fails(results):
             return "fault" in self.run(routes, results)
 
-        alone = ([tensor] for tensor in self.tensors if tensor.is_computed)
+        alone = ([tensor] for tensor in self.tensors if tensor.may_be_returned)
         self.results = next(filter(fails, alone), self.results)
         for tensor in reversed(self.tensors):
             is_needed = tensor in needed_by(self.tensors, self.results)
@@ -131,6 +139,8 @@ def parse_options():
     add("--driver", default="postfuse-differential", help="the program to test")
     add("--seed", type=int, default=0, help="the first seed")
     add("--count", type=int, default=1, help="the number of graphs")
+    add("--size", choices=SIZES, help="the size of every graph; by default, mixed")
+    add("--stop", action="store_true", help="stop at the first graph that fails")
     add("--keep", type=Path, help="a folder for the files of graphs that fail")
     add("--events", action="store_true", help="count the graphs in each rewrite")
     add(
@@ -138,31 +148,43 @@ def parse_options():
         action="store_true",
         help="skip that rewrite's proof, so that there are faults to find",
     )
+    add(
+        "--plant-fault",
+        action="store_true",
+        help="make a float addition subtract, in the plan, the SPIR-V or the linalg",
+    )
     return parser.parse_args()
+
+
+def report(trial, seed, outcome):
+    fault = trial.reduce(outcome["route"]) or f"once only, {outcome['fault']}"
+    folding = "" if trial.options["fold"] else " with --no-fold"
+    print(f"seed {seed}, {outcome['route']}{folding}: {fault}")
+    print(render(trial.tensors, trial.results)[0], flush=True)
 
 
 def main():
     options = parse_options()
-    failures = 0
+    graphs = failures = 0
     events = Counter()
     with contextlib.closing(Driver(options.driver)) as driver:
         for seed in range(options.seed, options.seed + options.count):
-            trial = Trial(driver, seed, options.force_shift_to_linear)
+            trial = Trial(driver, seed, options)
+            graphs += 1
             outcome = trial.run(options.routes)
             events.update(outcome.get("events", []))
             if "fault" not in outcome:
                 continue
             failures += 1
-            fault = trial.reduce(outcome["route"]) or f"once only, {outcome['fault']}"
-            folding = "" if trial.options["fold"] else " with --no-fold"
-            print(f"seed {seed}, {outcome['route']}{folding}: {fault}")
-            print(render(trial.tensors, trial.results)[0], flush=True)
+            report(trial, seed, outcome)
             if options.keep:
                 trial.save(options.keep / str(seed))
+            if options.stop:
+                break
     for event, count in sorted(events.items()):
         if options.events or "excused" in event:
             print(f"{count:7} {event}")
-    print(f"{options.count - failures} of {options.count} graphs agree")
+    print(f"{graphs - failures} of {graphs} graphs agree")
     return 1 if failures else 0
 
 

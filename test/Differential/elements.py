@@ -2,6 +2,7 @@
 
 import math
 import struct
+from array import array
 from dataclasses import dataclass
 
 
@@ -143,6 +144,7 @@ U4, U8, U16, U32, U64 = UNSIGNED = [
 ]
 INTEGERS = [*SIGNED, *UNSIGNED, BOOL]
 
+ARRAY_CODES = {1: "B", 2: "H", 4: "I", 8: "Q"}
 NPY_MAGIC = b"\x93NUMPY\x01\x00"
 
 
@@ -156,18 +158,14 @@ def byte_size(element):
 
 def to_bytes(element, values):
     """A 4-bit integer takes a byte, extended by its sign."""
-    size = byte_size(element)
     if element.width == 4:
         values = [element.decode(bits) % 256 for bits in values]
-    return b"".join(bits.to_bytes(size, "little") for bits in values)
+    return array(ARRAY_CODES[byte_size(element)], values).tobytes()
 
 
 def from_bytes(element, data):
-    size = byte_size(element)
-    return [
-        int.from_bytes(data[start : start + size], "little") % 2**element.width
-        for start in range(0, len(data), size)
-    ]
+    words = array(ARRAY_CODES[byte_size(element)], data)
+    return [word % 2**element.width for word in words]
 
 
 def write_npy(path, element, shape, values):

@@ -8,8 +8,16 @@ import ops
 import products
 import views
 from builder import Builder
+from graph import MOST_RANK
+from sizes import SIZES
 
 # Each way to grow a graph, and how often it is tried.
+LAYERS = {
+    layers.plain_layer: 1,
+    layers.dequantized_product: 2,
+    layers.quantized_layer: 1,
+    layers.shared_source: 1,
+}
 STEPS = {
     ops.eltwise: 6,
     ops.approximation: 4,
@@ -23,6 +31,7 @@ STEPS = {
     ops.requantize: 4,
     ops.cast: 2,
     ops.bitcast: 1,
+    ops.chain: 1,
     views.shuffle: 4,
     views.channel_shuffle: 1,
     views.transpose: 3,
@@ -38,6 +47,8 @@ STEPS = {
     products.inner_product: 9,
     products.quantize_weights: 2,
     idioms.splat_arithmetic: 2,
+    idioms.fast_arithmetic: 1,
+    idioms.fast_among_others: 1,
     idioms.conversions: 1,
     idioms.compare_and_select: 2,
     idioms.saturating_cast: 2,
@@ -47,30 +58,44 @@ STEPS = {
     idioms.activation: 1,
     idioms.normalization: 1,
     idioms.quantization_by_rows: 1,
-    layers.dequantized_product: 2,
-    layers.quantized_layer: 1,
-    layers.shared_source: 1,
+    **LAYERS,
 }
-MOST_RANK = 8
 
 
-def generate(seed):
+def pick(rng, weights):
+    return rng.choices(list(weights), list(weights.values()))[0]
+
+
+def try_step(b, x):
+    """The result of a random step on `x`, or None if that step does not apply."""
+    before = list(b.tensors)
+    result = pick(b.rng, STEPS)(b, x)
+    if result and all(tensor.rank <= MOST_RANK for tensor in b.tensors):
+        return result
+    b.tensors = before
+    return None
+
+
+def generate(seed, size=None):
     """The tensors of a graph, in order, and those that it returns."""
-    b = Builder(random.Random(seed))
-    usable = [b.leaf(b.element(), b.shape())]
-    count = b.rng.randint(2, 10)
+    rng = random.Random(seed)
+    drawn = pick(rng, {name: size.share for name, size in SIZES.items()})
+    b = Builder(rng, SIZES[size or drawn])
+    if b.chance(b.size.layer_rate):
+        usable = [pick(rng, LAYERS)(b, None)]
+    else:
+        usable = [b.leaf(b.element(), b.shape())]
+    count = rng.randint(min(2, b.size.most_steps), b.size.most_steps)
     while count:
-        x = usable[-1] if b.chance(0.8) else b.rng.choice(usable)
-        (step,) = b.rng.choices(list(STEPS), list(STEPS.values()))
-        if result := step(b, x):
+        x = usable[-1] if b.chance(0.8) else rng.choice(usable)
+        if result := try_step(b, x):
             count -= 1
-            is_small = b.fits(result.shape) and result.rank <= MOST_RANK
-            if is_small and not result.approximate:
+            if b.fits(result.shape) and result.may_be_used:
                 usable.append(result)
     used = {operand for tensor in b.tensors for operand in tensor.operands}
-    results = [
+    return b.tensors, [
         x
         for x in b.tensors
-        if x.is_computed and (x not in used or b.chance(0.15 if x in usable else 0.03))
+        if x.may_be_returned
+        and (x not in used or b.chance(0.15 if x in usable else 0.03))
     ]
-    return b.tensors, [x for x in results if not x.has_loose_zeros]

@@ -7,6 +7,7 @@ from elements import Float, Integer
 
 # An offset that has it is wrong in 32 bits, whether it counts elements or bytes.
 SPARSE_STRIDE = 2**32 + 64
+MOST_RANK = 12
 
 
 @dataclass(eq=False)
@@ -22,10 +23,12 @@ class Tensor:
     # The bits of an argument, and whether it is bound once.
     values: list = field(default_factory=list)
     bound: bool = False
-    # Whether it holds approximations, which then no op may use.
+    # Whether it holds approximations.
     approximate: bool = False
-    # Whether passes may change the signs of its zeros. It is then not returned.
+    # Whether passes may change the signs of its zeros.
     has_loose_zeros: bool = False
+    # Whether it follows a `fast` op, after which a GPU's quotients are inexact.
+    follows_fast: bool = False
     name: str = ""
 
     @property
@@ -39,6 +42,15 @@ class Tensor:
     @property
     def is_computed(self):
         return "= postfuse." in (self.text or "")
+
+    @property
+    def may_be_returned(self):
+        return self.is_computed and not self.has_loose_zeros
+
+    @property
+    def may_be_used(self):
+        """Whether any op on it has one right result."""
+        return not (self.approximate or self.has_loose_zeros or self.follows_fast)
 
     @property
     def is_sparse(self):

@@ -22,8 +22,11 @@ from elements import (
     is_float,
 )
 from ops import ROUNDINGS
+from products import small_terms
 
 NUMBERS = [0.0, -0.0, 1, 1, -1, 2, 0.5, -4, 0.125, 3, -0.3, 6, 1e30, math.inf, math.nan]
+# A longer sum of rounded terms depends too much on their order.
+MOST_INEXACT_TERMS = 20_000
 
 
 def any_number(b, x):
@@ -41,6 +44,37 @@ def splat_arithmetic(b, x):
     for _ in range(b.rng.randint(1, 3)):
         kind = b.rng.choice(["mul", "mul", "add", "add", "sub", "div", "max"])
         x = b.binary(kind, *b.shuffled([x, any_number(b, x)]))
+    return x
+
+
+def fast_arithmetic(b, x):
+    """Linears that may merge or fuse, on numbers that none of that rounds."""
+    start = x = small_terms(b, x, b.rng.choice([F32, F32, F16, I32]))
+    for _ in range(b.rng.randint(1, 3)):
+        kind = b.rng.choice(["linear", "mul", "add", "sub", "div"])
+        number = b.rng.choice([2, -2, 0.5] if kind == "div" else [2, -3, 0.5, 1])
+        if kind == "linear":
+            x = b.eltwise(f"linear alpha {number:.1f} beta -1.5 fast", x)
+        else:
+            operands = [x, b.splat(x, number)]
+            operands = operands if kind == "div" else b.shuffled(operands)
+            x = b.binary(kind, *operands, fast=True)
+        x.has_loose_zeros = is_float(x.element)
+    x = b.without_negative_zeros(x)
+    for tensor in b.added_after(start):
+        tensor.follows_fast = True
+    return x
+
+
+def fast_among_others(b, x):
+    """One `fast` op allows nothing to its neighbours, whose roundings stay."""
+    x = as_float(b, x)
+    start = b.tensors[-1]
+    for fast in (False, True, False):
+        number = b.splat(x, b.rng.choice([0.3, -7.3, 1.7]))
+        x = b.binary(b.rng.choice(["mul", "add"]), x, number, fast)
+    for tensor in b.added_after(start):
+        tensor.follows_fast = True
     return x
 
 
@@ -184,9 +218,11 @@ def activation(b, x):
 
 def normalization(b, x):
     """Softmax or RMS norm, whose sums have terms of one sign."""
+    axes = b.some_axes(x.rank)
+    if math.prod(x.shape[axis] for axis in axes) > MOST_INEXACT_TERMS:
+        return None
     element = b.rng.choice([F32, F32, F16, BF16])
     x = b.cast(b.leaf(element, x.shape, lambda: b.rng.gauss(0, 2)), F32)
-    axes = b.some_axes(x.rank)
     if b.chance():
         terms = b.eltwise("exp", b.binary("sub", x, b.reduce("max", x, axes)))
         return b.approximate(x, b.binary("div", terms, b.reduce("sum", terms, axes)))

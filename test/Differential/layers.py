@@ -1,19 +1,29 @@
 """Inner products as exporters write them, with the work before and after them.
 
-Each function takes only the rows of `x`. Float sums are exact in any order.
+Each function starts from new leaves. Float sums are exact in any order.
 """
 
+import math
+
 from builder import divisors
-from elements import BF16, F16, F32, I4, I8, I32, U4, U8, is_float
+from elements import BF16, F16, F32, FLOATS, I4, I8, I32, U4, U8, is_float
 from views import reshape_to, transposed
 
-MOST_DEPTH = 128
+# The reference takes about a tenth of a second for these.
+MOST_PRODUCTS = 10**8
 
 
-def matrix_extents(b, x):
+def matrix_extents(b):
     """The rows, the depth and the columns."""
-    rows = x.shape[0] if x.rank else 1
-    return min(rows, b.most_extent), min(b.extent(), MOST_DEPTH), b.extent()
+    while True:
+        rows, depth, columns = extents = [b.extent() for _ in range(3)]
+        largest = max(rows * depth, columns * depth, rows * columns)
+        if (
+            b.size.least_elements <= largest <= b.size.most_elements
+            and depth <= b.size.most_depth
+            and math.prod(extents) <= MOST_PRODUCTS
+        ):
+            return extents
 
 
 def small_matrix(b, element, shape):
@@ -31,8 +41,11 @@ def multiply(b, source, weights, element):
     return b.op(syntax, [source, weights], element, shape, dynamic)
 
 
-def dequantize(b, shape, element, scales):
-    """`(cast(q) - zero_point) * scale`, perhaps in groups along the last axis."""
+def dequantize(b, shape, element, scales, may_wrap):
+    """`(cast(q) - zero_point) * scale`, perhaps in groups along the last axis.
+
+    The difference is at most 15, or 255 if it `may_wrap` in the stored type.
+    """
     whole = shape
     if b.chance():
         group = b.rng.choice(divisors(shape[-1]))
@@ -48,8 +61,7 @@ def dequantize(b, shape, element, scales):
 
     x = static_leaf(stored, shape, lambda: b.rng.randint(0, 15))
     if b.chance(0.6):
-        # In the stored type, the difference wraps.
-        working = b.rng.choice([element, element, I32, stored])
+        working = b.rng.choice([element, element, I32] + [stored] * may_wrap)
         zero_point = parameter(stored, lambda: b.rng.randint(0, 9))
         x = b.binary("sub", b.cast(x, working), b.cast(zero_point, working))
     x = b.cast(x, element)
@@ -58,26 +70,45 @@ def dequantize(b, shape, element, scales):
     return reshape_to(b, x, whole) if shape != whole else x
 
 
-def dequantized_product(b, x):
+def plain_layer(b, _):
+    """A product of factors of one type, as matrix units take them."""
+    rows, depth, columns = matrix_extents(b)
+    element = b.rng.choice([F32, F16, BF16, *FLOATS, I8, U8])
+    make_weights = b.rng.choice([b.bound, b.leaf])
+    weights = make_weights(element, [columns, depth], lambda: b.rng.randint(-7, 7))
+    source = small_matrix(b, element, [rows, depth])
+    return multiply(b, source, weights, F32 if is_float(element) else I32)
+
+
+def dequantized_product(b, _):
     """In a narrow float the dequantized weights round, and that has to stay."""
-    rows, depth, columns = matrix_extents(b, x)
+    rows, depth, columns = matrix_extents(b)
     element = b.rng.choice([F32, F32, F16, BF16])
-    weights = dequantize(b, [columns, depth], element, [1, -1, 0.5, 63 / 64, -61 / 64])
+    sign = b.rng.choice([1, -1])
+
+    # A sum has to fit in 24 bits, counted in the least step of a scale.
+    def is_exact(term, steps=1):
+        return depth * term * steps <= 2**24
+
+    may_wrap = is_exact(255 * 255)
+    difference = 255 if may_wrap else 15
     if b.chance(0.3):
-        source = dequantize(b, [rows, depth], element, [1, -1])
-        if depth * 255 * 255 * 64 > 2**24:
-            weights = dequantize(b, [columns, depth], element, [1, -1])
+        source = dequantize(b, [rows, depth], element, [1, sign], may_wrap)
+        term = difference * difference
     else:
         source = small_matrix(b, element, [rows, depth])
+        term = 7 * difference
+    scales = [1, sign] + [0.5] * is_exact(term, 2)
+    scales += [63 / 64, sign * 61 / 64] * is_exact(term, 64)
+    weights = dequantize(b, [columns, depth], element, scales, may_wrap)
     result = multiply(b, source, weights, b.rng.choice([element, F32]))
-    # A negative scale after the sum may turn its zero into -0.
-    result.has_loose_zeros = True
-    return b.binary("add", result, b.splat(result, 0))
+    # A negative scale may move behind the sum, and turn its zero into -0.
+    return b.without_negative_zeros(result) if sign < 0 else result
 
 
-def quantized_layer(b, x):
+def quantized_layer(b, _):
     """An int8 product, and then a scale, a sum post-op and an output scale."""
-    rows, depth, columns = matrix_extents(b, x)
+    rows, depth, columns = matrix_extents(b)
     operands = []
     for shape in [rows, depth], [columns, depth]:
         operand = b.leaf(b.rng.choice([I8, U8]), shape)
@@ -102,15 +133,15 @@ def quantized_layer(b, x):
     return b.elementwise("reorder {}", [x], output, named=named)
 
 
-def shared_source(b, x):
+def shared_source(b, _):
     """Products that may merge, as a transformer's queries, keys and values do."""
-    rows, depth, columns = matrix_extents(b, x)
+    rows, depth, columns = matrix_extents(b)
     element, total = b.rng.choice([(F32, F32), (BF16, F32), (I8, I32)])
     source = small_matrix(b, element, [rows, depth])
     has_bias = b.chance()
     results = []
     for _ in range(b.rng.randint(2, 3)):
-        shape = [b.rng.choice([columns, b.extent()]), depth]
+        shape = [b.rng.choice([columns, min(b.extent(), 2 * columns)]), depth]
         weights = b.bound(element, shape, lambda: b.rng.randint(-7, 7))
         result = multiply(b, source, weights, total)
         if has_bias:

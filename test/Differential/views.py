@@ -10,7 +10,8 @@ def shuffle(b, x):
     if not x.rank:
         return None
     axis = b.rng.randrange(x.rank)
-    groups = b.rng.choice(divisors(x.shape[axis])[1:-1] or [1])
+    parts = divisors(x.shape[axis])
+    groups = b.rng.choice(parts[1:-1] * 3 + parts)
     syntax = f"shuffle {{}} axis {axis} groups {groups}" + " inverse" * b.chance()
     return b.elementwise(syntax, [x], x.element)
 
@@ -128,7 +129,8 @@ def concat(b, x):
     earlier = [
         other
         for other in b.tensors
-        if (other.element, other.rank, other.approximate) == (x.element, x.rank, False)
+        if (other.element, other.rank) == (x.element, x.rank)
+        and other.may_be_used
         and resized(other.shape, 0) == resized(x.shape, 0)
     ]
     parts = [x]

@@ -1,6 +1,7 @@
 // Runs a compiled graph as hosts do: alone, in place, and from two threads.
 
 #include "Case.h"
+#include "Faults.h"
 
 #include "Core/Error.h"
 #include "Runtime/Function.h"
@@ -10,7 +11,9 @@
 
 #include "llvm/Support/Process.h"
 
+#include <atomic>
 #include <future>
+#include <latch>
 #include <sys/mman.h>
 
 namespace postfuse::differential {
@@ -35,14 +38,18 @@ public:
     if (pages == MAP_FAILED ||
         mprotect(pages + page, size - 2 * page, PROT_READ | PROT_WRITE) != 0)
       fail("cannot map ", size, " bytes for ", port);
-    if (form.bytes <= mostDenseBytes)
-      std::fill_n(data, form.bytes, std::byte{0xff});
+    spoil();
   }
   GuardedTensor(const GuardedTensor &) = delete;
   GuardedTensor &operator=(const GuardedTensor &) = delete;
   ~GuardedTensor() { munmap(pages, size); }
 
   DLTensor describe() const { return form.describe(data); }
+  /// Makes all bytes ones again.
+  void spoil() {
+    if (form.bytes <= mostDenseBytes)
+      std::fill_n(data, form.bytes, std::byte{0xff});
+  }
   void write(const Array &array) { tools::scatter(array, buffer.layout, data); }
   Array read() const {
     return tools::gather(buffer.type, form.extents, buffer.layout, data);
@@ -153,18 +160,29 @@ void checkInPlace(Case &test, const Plan &plan,
     }
 }
 
+/// Another thread calls the function meanwhile. It has other arguments, or it
+/// would leave the right values in any memory that the calls wrongly share.
 void checkConcurrentCalls(const Case &test, const Plan &plan,
                           const runtime::Function &function) {
-  constexpr int callsPerThread = 4;
-  auto callRepeatedly = [&] {
-    Call call(test, plan, /*atEnd=*/false);
-    for (int count = 0; count < callsPerThread; ++count)
-      call.run(function);
-    call.check();
-  };
-  std::future<void> other = std::async(std::launch::async, callRepeatedly);
-  callRepeatedly();
+  constexpr int mostOtherCalls = 50;
+  const Call call(test, plan, /*atEnd=*/false);
+  const Call otherCall(test, plan, /*atEnd=*/false);
+  for (const auto &argument : otherCall.arguments)
+    argument->spoil();
+
+  std::latch started(1);
+  std::atomic<bool> finished = false;
+  std::future<void> other = std::async(std::launch::async, [&] {
+    started.count_down();
+    for (int count = 0; count < mostOtherCalls && (count == 0 || !finished);
+         ++count)
+      otherCall.run(function);
+  });
+  started.wait();
+  call.run(function);
+  finished = true;
   other.get();
+  call.check();
 }
 
 /// How a host calls a function matters to the runtime and the launches, and not
@@ -205,8 +223,10 @@ std::vector<std::unique_ptr<Backend>> createX86Backends() {
 void checkX86(Case &test) {
   static const std::vector<std::unique_ptr<Backend>> backends =
       createX86Backends();
-  auto module = std::make_shared<const Module>(
-      Compiler::compile(test.imported, test.options));
+  auto module =
+      std::make_shared<Module>(Compiler::compile(test.imported, test.options));
+  if (test.plantsFault)
+    plantFaultInPlan(*module);
   for (const auto &backend : backends)
     checkOn(test, module, *backend, /*varied=*/backend == backends.back());
 }
@@ -218,7 +238,9 @@ void checkVulkan(Case &test) {
   CompileOptions options = test.options;
   options.deviceCode = true;
   auto module =
-      std::make_shared<const Module>(Compiler::compile(test.imported, options));
+      std::make_shared<Module>(Compiler::compile(test.imported, options));
+  if (test.plantsFault)
+    plantFaultInShaders(*module);
   try {
     checkOn(test, module, *backend, /*varied=*/true);
   } catch (const Error &error) {
@@ -230,8 +252,12 @@ void checkVulkan(Case &test) {
 }
 
 void checkLinalg(Case &test) {
+  testing::LinalgRoute route(test.imported, test.options);
+  if (test.plantsFault)
+    plantFaultInLinalg(route.lowered());
+  using enum llvm::CodeGenOptLevel;
   test.check(
-      testing::runThroughLinalg(test.imported, test.options, test.arguments));
+      std::move(route).run(test.arguments, test.optimizes ? Default : None));
 }
 
 } // namespace postfuse::differential

@@ -33,17 +33,23 @@ Case::Case(Compiler &compiler, std::string_view text,
       _MM_GET_EXCEPTION_STATE() & (_MM_EXCEPT_DENORM | _MM_EXCEPT_UNDERFLOW);
 }
 
+/// Whether two approximations are near enough, or are rounded to neighbours.
+static bool areClose(Element found, Element expected) {
+  float rounding = isFloat(expected.type()) ? absoluteError : 1;
+  bool areNeighbours = found.bits() + 1 == expected.bits() ||
+                       found.bits() == expected.bits() + 1;
+  return (isFloat(expected.type()) && areNeighbours) ||
+         (std::isfinite(expected.f32()) &&
+          std::abs(found.f32() - expected.f32()) <=
+              rounding + relativeError * std::abs(expected.f32()));
+}
+
 static bool agree(Element found, Element expected, bool isApproximate) {
-  if (found.bits() == expected.bits() || !isFloat(expected.type()))
-    return found.bits() == expected.bits();
+  if (found.bits() == expected.bits())
+    return true;
   if (std::isnan(found.f32()) || std::isnan(expected.f32()))
     return std::isnan(found.f32()) && std::isnan(expected.f32());
-  bool isNeighbour = found.bits() + 1 == expected.bits() ||
-                     found.bits() == expected.bits() + 1;
-  bool isClose = std::isfinite(expected.f32()) &&
-                 std::abs(found.f32() - expected.f32()) <=
-                     absoluteError + relativeError * std::abs(expected.f32());
-  return isApproximate && (isNeighbour || isClose);
+  return isApproximate && areClose(found, expected);
 }
 
 void Case::check(std::span<const Array> found) const {
@@ -52,8 +58,13 @@ void Case::check(std::span<const Array> found) const {
       fail("result ", index, " has the shape ",
            graph::describeShape(array.shape), ", and the reference has ",
            graph::describeShape(wanted.shape));
+    if (array.type != wanted.type)
+      fail("result ", index, " holds ", nameOf(array.type),
+           ", and the reference has ", nameOf(wanted.type));
+    if (array.data == wanted.data)
+      continue;
     std::vector<size_t> wrong;
-    for (size_t at = 0; at < tools::elementCount(wanted); ++at)
+    for (size_t at = 0, count = tools::elementCount(wanted); at < count; ++at)
       if (!agree(reference::load(array, at), reference::load(wanted, at),
                  approximate.contains(index)))
         wrong.push_back(at);

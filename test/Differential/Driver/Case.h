@@ -24,6 +24,10 @@ struct Case {
   ImportedFunction imported;
   mlir::OwningOpRef<mlir::ModuleOp> written;
   CompileOptions options;
+  /// Whether LLVM optimizes the lowering to linalg.
+  bool optimizes = true;
+  /// Whether each back end gets wrong code, to show that this is found.
+  bool plantsFault = false;
   std::vector<Array> arguments;
   std::vector<Array> expected;
   /// The results that hold approximations.

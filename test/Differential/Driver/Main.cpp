@@ -1,6 +1,7 @@
 // Runs graphs for compare.py, many in one process. Each line of the input is a
 // case in JSON. The answer is a line that names each route as it is entered, so
-// that a crash has a place, and then a line with the outcome.
+// that a crash has a place, and then a line with the outcome. A case with no
+// routes asks for the reference's results.
 
 #include "Case.h"
 
@@ -42,6 +43,8 @@ struct Request {
   std::vector<uint64_t> approximate;
   std::vector<std::string> routes;
   CompileOptions options;
+  bool optimizes = true;
+  bool plantsFault = false;
 };
 
 bool fromJSON(const json::Value &value, Request &request, json::Path path) {
@@ -51,6 +54,8 @@ bool fromJSON(const json::Value &value, Request &request, json::Path path) {
          mapper.map("approximate", request.approximate) &&
          mapper.map("routes", request.routes) &&
          mapper.map("fold", request.options.foldConstants) &&
+         mapper.map("optimize", request.optimizes) &&
+         mapper.map("plant", request.plantsFault) &&
          mapper.map("force", request.options.forceShiftToLinear);
 }
 
@@ -79,16 +84,19 @@ json::Object answer(Compiler &compiler, llvm::StringRef line) {
     fail(llvm::toString(request.takeError()));
   Case test(compiler, request->text, std::move(request->arguments));
   test.options = request->options;
+  test.optimizes = request->optimizes;
+  test.plantsFault = request->plantsFault;
   test.approximate.insert(request->approximate.begin(),
                           request->approximate.end());
   for (const std::string &route : request->routes)
     follow(route, test);
 
   json::Array results;
-  for (const Array &result : test.expected)
-    results.push_back(
-        llvm::toHex({reinterpret_cast<const char *>(result.data.data()),
-                     result.data.size()}));
+  if (request->routes.empty())
+    for (const Array &result : test.expected)
+      results.push_back(
+          llvm::toHex({reinterpret_cast<const char *>(result.data.data()),
+                       result.data.size()}));
   return json::Object{{"results", std::move(results)},
                       {"events", json::Array(test.events)}};
 }

@@ -17,10 +17,11 @@ static void run(const CommandLine &given) {
   Subject subject = compile(file, line);
   if (takesRoute)
     subject.reference = [&](std::span<const Array> arguments) {
-      return testing::runThroughLinalg(
-          *file.entry,
-          given.target == "linalg" ? std::optional(line.compile) : std::nullopt,
-          arguments);
+      std::optional<CompileOptions> fusion;
+      if (given.target == "linalg")
+        fusion = line.compile;
+      return testing::LinalgRoute(*file.entry, fusion)
+          .run(arguments, llvm::CodeGenOptLevel::Default);
     };
   drive(subject, line);
 }

@@ -109,11 +109,9 @@ struct Passing {
 
 } // namespace
 
-std::vector<Array> runThroughLinalg(const ImportedFunction &imported,
-                                    const std::optional<CompileOptions> &fusion,
-                                    std::span<const Array> arguments) {
-  func::FuncOp entry = imported.function;
-  OwningOpRef<ModuleOp> module = imported.module.get().clone();
+LinalgRoute::LinalgRoute(const ImportedFunction &imported,
+                         const std::optional<CompileOptions> &fusion)
+    : entry(imported.function), module(imported.module.get().clone()) {
   std::vector<Remark> remarks;
   runStage(*imported.context, remarks, [&] {
     PassManager passes(imported.context.get());
@@ -122,7 +120,10 @@ std::vector<Array> runThroughLinalg(const ImportedFunction &imported,
     passes.addPass(createToLinalgPass());
     return passes.run(*module);
   });
+}
 
+std::vector<Array> LinalgRoute::run(std::span<const Array> arguments,
+                                    llvm::CodeGenOptLevel level) && {
   std::vector<Array> inputs;
   for (auto [type, array] :
        llvm::zip_equal(entry.getArgumentTypes(), arguments))
@@ -130,7 +131,7 @@ std::vector<Array> runThroughLinalg(const ImportedFunction &imported,
   std::vector<Array> outputs;
   for (Type type : entry.getResultTypes())
     Passing(type).appendResult(outputs);
-  host::Engine(module->lookupSymbol<func::FuncOp>(entry.getName()), {})
+  host::Engine(module->lookupSymbol<func::FuncOp>(entry.getName()), {}, level)
       .invoke(inputs, outputs);
 
   std::vector<Array> results;

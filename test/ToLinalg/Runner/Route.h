@@ -4,17 +4,32 @@
 #include "Compiler/Compiler.h"
 #include "Core/Array.h"
 
+#include "llvm/Support/CodeGen.h"
+
 #include <span>
 
 namespace postfuse::testing {
 
-/// Runs a copy of `imported` through `--postfuse-to-linalg`, upstream's passes
-/// and LLVM. It is rewritten and fused first, if there are options for that.
-/// Arrays hold logical values, as for the reference interpreter. Throws Error,
-/// also for a result with dirty padding.
-std::vector<Array> runThroughLinalg(const ImportedFunction &imported,
-                                    const std::optional<CompileOptions> &fusion,
-                                    std::span<const Array> arguments);
+/// Takes a copy of a function through `--postfuse-to-linalg`, upstream's passes
+/// and LLVM. Each step throws Error.
+class LinalgRoute {
+public:
+  /// Lowers `imported`, which is rewritten and fused first if there are options
+  /// for that, and has to outlive the route.
+  LinalgRoute(const ImportedFunction &imported,
+              const std::optional<CompileOptions> &fusion);
+
+  mlir::ModuleOp lowered() const { return *module; }
+
+  /// Compiles and runs it. Arrays hold logical values, as for the reference
+  /// interpreter. A result with dirty padding is an error.
+  std::vector<Array> run(std::span<const Array> arguments,
+                         llvm::CodeGenOptLevel level) &&;
+
+private:
+  mlir::func::FuncOp entry;
+  mlir::OwningOpRef<mlir::ModuleOp> module;
+};
 
 } // namespace postfuse::testing
 
