@@ -6,4 +6,5 @@ postfuse_unit_test(x86-test
   MapTest.cpp
   PrimitivesTest.cpp
   RandomMaps.cpp
+  WildMapsTest.cpp
   LINK PostfuseX86)
