@@ -15,7 +15,7 @@ func.func @contiguous(%x: tensor<3x1001xf32>) -> tensor<3x1001xf32> {
   return %y : tensor<3x1001xf32>
 }
 
-// CHECK: spirv.module @turned_0_transpose_64x64
+// CHECK: spirv.module @turned_0_transpose_32x32
 // CHECK:   spirv.Load {{.*}} ["Aligned", 16]
 // CHECK:   spirv.Store "Workgroup"
 // CHECK:   spirv.ControlBarrier
@@ -66,9 +66,9 @@ func.func @decode(%x: tensor<1x64xui8>, %w: tensor<32x64xi8>)
   return %y : tensor<1x32xi32>
 }
 
-// CHECK: spirv.module @dynamic_0_transpose_64x64 Physical
-// CHECK: spirv.module @dynamic_0_transpose_64x64_unaligned
-// CHECK: spirv.module @dynamic_0_transpose_64x64_wide
+// CHECK: spirv.module @dynamic_0_transpose_32x32 Physical
+// CHECK: spirv.module @dynamic_0_transpose_32x32_unaligned
+// CHECK: spirv.module @dynamic_0_transpose_32x32_wide
 func.func @dynamic(%x: tensor<?x?xf32>) -> tensor<?x?xf32> {
   %y = postfuse.transpose %x [1, 0] : tensor<?x?xf32> -> tensor<?x?xf32>
   return %y : tensor<?x?xf32>

@@ -16,8 +16,10 @@ namespace {
 /// The dimensions in which the main store and the turned loads are contiguous.
 enum : unsigned { Written, Read };
 
-/// A tile's side: with bytes, two sectors of memory; with words, two lines.
-constexpr unsigned tileSide = 64;
+/// A tile's side, and the invocations that turn it. An H100 hides the wait for
+/// memory with many small tiles: those of 64x64 took up to half as long again.
+constexpr unsigned tileSide = 32;
+constexpr unsigned tileInvocations = 128;
 /// Up to this many interleaved streams are read faster without a tile.
 constexpr int64_t fewStreams = 4;
 constexpr size_t mostTurnedLoads = 4;
@@ -61,9 +63,10 @@ std::optional<Turn> findTurn(const Kernel &kernel) {
                 [&](ValueId id) { return innermost(id) != innermost(leader); });
   turn.loads.resize(std::min(turn.loads.size(), mostTurnedLoads));
 
+  // Over two sides at least, so that a last tile that sticks out wastes little.
   auto rest = order.begin();
   while (*rest != innermost(leader) &&
-         typical(extentOf(kernel, turn.written)) < tileSide)
+         typical(extentOf(kernel, turn.written)) < 2 * tileSide)
     turn.written.push_back(*rest++);
   if (typical(extentOf(kernel, turn.written)) <= fewStreams)
     return std::nullopt;
@@ -139,18 +142,22 @@ void generateTurned(const Kernel &kernel, const Turn &turn, Shader &shader) {
   unsigned wordsPerIndex = 0;
   for (ValueId id : turn.loads)
     wordsPerIndex += wordsOf(kindOf(kernel.program[id].type));
-  unsigned area = std::bit_floor(tileSide * tileSide / wordsPerIndex);
+  // Half of the shared memory is left for the padding.
+  constexpr unsigned mostWords = portableSharedBytes / 2 / sizeof(uint32_t);
+  unsigned area =
+      std::min(tileSide * tileSide, std::bit_floor(mostWords / wordsPerIndex));
   auto sideFor = [&](unsigned dimension, unsigned most) {
     return powerOfTwoFor(typical(space.dimensions[dimension].extent), 1, most);
   };
-  unsigned written = sideFor(Written, tileSide);
+  // Where one side is short, the other makes up for it.
+  unsigned written = sideFor(Written, area / sideFor(Read, tileSide));
   unsigned read = sideFor(Read, area / written);
   shader.variant.name = variantName("transpose", {written, read});
 
   Run run = emitter.chooseRun(Written);
   run.count = std::min(run.count, written);
   Sweep sweep{.run = run, .length = written, .across = Read, .lines = read};
-  space.launch(portableInvocations, {{Written, written}, {Read, read}},
+  space.launch(tileInvocations, {{Written, written}, {Read, read}},
                [&](const Point &corner) {
                  std::map<ValueId, TurnedTile> tiles;
                  for (ValueId id : turn.loads) {
