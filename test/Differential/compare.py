@@ -32,6 +32,8 @@ DENSE_ROUTES = {"vulkan", "linalg"}
 TIMEOUT_SECONDS = 120
 # LLVM's optimizer shows where a lowering relies on poison, but it is slow.
 SEEDS_PER_OPTIMIZED = 7
+# Only without guard pages do a call's temporaries share memory, as they do in use.
+GUARDS = ["none", "start", "end"]
 
 
 class Driver:
@@ -75,6 +77,7 @@ class Trial:
         self.options = {
             "fold": seed % 2 == 0,
             "optimize": seed % SEEDS_PER_OPTIMIZED == 0,
+            "guard": GUARDS[seed % len(GUARDS)],
             "force": options.force_shift_to_linear,
             "plant": options.plant_fault,
         }

@@ -225,8 +225,11 @@ void checkX86(Case &test) {
       createX86Backends();
   auto module =
       std::make_shared<Module>(Compiler::compile(test.imported, test.options));
-  if (test.plantsFault)
+  if (test.variation.plantsFault)
     plantFaultInPlan(*module);
+  std::optional<GuardPages> guard;
+  if (test.variation.guard)
+    guard.emplace(*test.variation.guard);
   for (const auto &backend : backends)
     checkOn(test, module, *backend, /*varied=*/backend == backends.back());
 }
@@ -239,7 +242,7 @@ void checkVulkan(Case &test) {
   options.deviceCode = true;
   auto module =
       std::make_shared<Module>(Compiler::compile(test.imported, options));
-  if (test.plantsFault)
+  if (test.variation.plantsFault)
     plantFaultInShaders(*module);
   try {
     checkOn(test, module, *backend, /*varied=*/true);
@@ -253,11 +256,11 @@ void checkVulkan(Case &test) {
 
 void checkLinalg(Case &test) {
   testing::LinalgRoute route(test.imported, test.options);
-  if (test.plantsFault)
+  if (test.variation.plantsFault)
     plantFaultInLinalg(route.lowered());
   using enum llvm::CodeGenOptLevel;
-  test.check(
-      std::move(route).run(test.arguments, test.optimizes ? Default : None));
+  test.check(std::move(route).run(test.arguments,
+                                  test.variation.optimizes ? Default : None));
 }
 
 } // namespace postfuse::differential

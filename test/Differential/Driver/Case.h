@@ -2,11 +2,22 @@
 #define POSTFUSE_DIFFERENTIAL_CASE_H
 
 #include "Compiler/Compiler.h"
+#include "Core/AlignedMemory.h"
 #include "Core/Array.h"
 
 #include <set>
 
 namespace postfuse::differential {
+
+/// How the back ends are tried.
+struct Variation {
+  /// Whether LLVM optimizes the lowering to linalg.
+  bool optimizes = true;
+  /// Whether each back end gets wrong code, to show that this is found.
+  bool plantsFault = false;
+  /// Where the runtime's own memory on x86 has guard pages, if anywhere.
+  std::optional<GuardPages::Side> guard;
+};
 
 /// A graph, its arguments, and what the reference makes of them.
 struct Case {
@@ -24,10 +35,7 @@ struct Case {
   ImportedFunction imported;
   mlir::OwningOpRef<mlir::ModuleOp> written;
   CompileOptions options;
-  /// Whether LLVM optimizes the lowering to linalg.
-  bool optimizes = true;
-  /// Whether each back end gets wrong code, to show that this is found.
-  bool plantsFault = false;
+  Variation variation;
   std::vector<Array> arguments;
   std::vector<Array> expected;
   /// The results that hold approximations.

@@ -43,19 +43,24 @@ struct Request {
   std::vector<uint64_t> approximate;
   std::vector<std::string> routes;
   CompileOptions options;
-  bool optimizes = true;
-  bool plantsFault = false;
+  Variation variation;
 };
 
 bool fromJSON(const json::Value &value, Request &request, json::Path path) {
   json::ObjectMapper mapper(value, path);
-  return mapper && mapper.map("text", request.text) &&
+  std::string guard;
+  if (!mapper || !mapper.map("guard", guard))
+    return false;
+  if (guard != "none")
+    request.variation.guard =
+        guard == "start" ? GuardPages::Side::Start : GuardPages::Side::End;
+  return mapper.map("text", request.text) &&
          mapper.map("arguments", request.arguments) &&
          mapper.map("approximate", request.approximate) &&
          mapper.map("routes", request.routes) &&
          mapper.map("fold", request.options.foldConstants) &&
-         mapper.map("optimize", request.optimizes) &&
-         mapper.map("plant", request.plantsFault) &&
+         mapper.map("optimize", request.variation.optimizes) &&
+         mapper.map("plant", request.variation.plantsFault) &&
          mapper.map("force", request.options.forceShiftToLinear);
 }
 
@@ -84,8 +89,7 @@ json::Object answer(Compiler &compiler, llvm::StringRef line) {
     fail(llvm::toString(request.takeError()));
   Case test(compiler, request->text, std::move(request->arguments));
   test.options = request->options;
-  test.optimizes = request->optimizes;
-  test.plantsFault = request->plantsFault;
+  test.variation = request->variation;
   test.approximate.insert(request->approximate.begin(),
                           request->approximate.end());
   for (const std::string &route : request->routes)
