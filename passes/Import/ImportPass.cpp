@@ -133,6 +133,7 @@ struct ImportPass : impl::ImportPassBase<ImportPass> {
     ModuleOp module = getOperation();
     if (failed(inlineCalls(module)))
       return signalPassFailure();
+    inlineConstantGlobals(module);
     auto [replaced, reasons] = translateAll(module);
     removeDeadOps(module, replaced);
     for (Operation *op : collectOps(module))

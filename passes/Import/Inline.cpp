@@ -1,8 +1,11 @@
 #include "Import/Inline.h"
 
 #include "mlir/Analysis/CallGraph.h"
+#include "mlir/Dialect/Arith/IR/Arith.h"
 #include "mlir/Dialect/Func/IR/FuncOps.h"
+#include "mlir/Dialect/MLProgram/IR/MLProgram.h"
 #include "mlir/IR/IRMapping.h"
+#include "mlir/IR/PatternMatch.h"
 #include "mlir/IR/Remarks.h"
 #include "llvm/ADT/SCCIterator.h"
 
@@ -117,6 +120,41 @@ LogicalResult inlineCalls(ModuleOp module) {
   for (Operation *function : unneeded)
     function->erase();
   return success();
+}
+
+/// The global that `op` loads, if that is a constant whose value is at hand.
+static ml_program::GlobalOp findConstantGlobal(Operation *op,
+                                               SymbolTableCollection &symbols) {
+  ml_program::GlobalOp global;
+  if (auto load = dyn_cast<ml_program::GlobalLoadConstOp>(op))
+    global = load.getGlobalOp(symbols);
+  else if (auto load = dyn_cast<ml_program::GlobalLoadOp>(op))
+    global = load.getGlobalOp(symbols);
+  if (!global || global.getIsMutable() || !global.getValue() ||
+      !arith::ConstantOp::isBuildableWith(global.getValueAttr(),
+                                          global.getType()))
+    return nullptr;
+  return global;
+}
+
+void inlineConstantGlobals(ModuleOp module) {
+  SymbolTableCollection symbols;
+  OpSet unneeded;
+  module.walk([&](Operation *op) {
+    ml_program::GlobalOp global = findConstantGlobal(op, symbols);
+    if (!global)
+      return;
+    IRRewriter(op).replaceOpWithNewOp<arith::ConstantOp>(
+        op, cast<TypedAttr>(global.getValueAttr()));
+    if (global.isPrivate())
+      unneeded.insert(global);
+  });
+  if (unneeded.empty())
+    return;
+  for (Operation *symbol : findReferences(module, symbols))
+    unneeded.erase(symbol);
+  for (Operation *global : unneeded)
+    global->erase();
 }
 
 } // namespace postfuse::importer

@@ -13,6 +13,10 @@ namespace postfuse::importer {
 /// a long chain of calls, and needs an extension registered by the host.
 mlir::LogicalResult inlineCalls(mlir::ModuleOp module);
 
+/// Replaces each load of an `ml_program.global` that never changes with its
+/// value, and erases the private globals that this leaves unused.
+void inlineConstantGlobals(mlir::ModuleOp module);
+
 } // namespace postfuse::importer
 
 #endif // POSTFUSE_IMPORT_INLINE_H

@@ -22,6 +22,7 @@ def ImportPass : Pass<"postfuse-import", "::mlir::ModuleOp"> {
     | `tensor.extract`, `tensor.extract_slice`, `tensor.gather`, `tosa.gather`, `tosa.table` | `slice` for constant indices, and `gather` for the rest |
     | `tensor.concat`, `tosa.concat` | `concat` |
     | `tensor.insert_slice` | `concat` or `pad` where it spells one; otherwise `select` |
+    | A load of an `ml_program.global` that never changes | Its value, as a constant |
     | `tosa.rescale`, `tosa.apply_scale` | `fixed_point_multiply` |
     | `math.fma` | Integer ops that round once; with `contract` or in a sum, a multiply and an add |
 
