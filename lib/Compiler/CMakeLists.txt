@@ -1,7 +1,9 @@
 postfuse_library(PostfuseCompiler USES_MLIR
   AllDialects.cpp
+  Bytecode/Builtins.cpp
+  Bytecode/Entries.cpp
+  Bytecode/Structure.cpp
   Compiler.cpp
-  Depth.cpp
   Diagnostics.cpp
   Export.cpp
   InputDialects.cpp

@@ -103,7 +103,7 @@ ImportedFunction Compiler::import(const Source &source, std::string_view entry,
 
   announce(progress, Phase::Read);
   runStage(*context, imported.remarks, [&] {
-    imported.module = parse(source, *context);
+    imported.module = parse(admitToBuffer(source), *context);
     return success(static_cast<bool>(imported.module));
   });
   fillBlobs(*imported.blobs, imported.resources);

@@ -105,7 +105,7 @@ void runStage(MLIRContext &context, std::vector<Remark> &remarks,
       std::make_unique<remark::RemarkEmittingPolicyAll>(),
       {.passed = "postfuse", .missed = "postfuse"});
   if (failed(collecting) || failed(stage()))
-    fail(errors.empty() ? "a pass failed and gave no reason" : errors);
+    fail(errors.empty() ? "MLIR failed and gave no reason" : errors);
 }
 
 } // namespace postfuse

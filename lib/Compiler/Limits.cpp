@@ -1,5 +1,6 @@
 #include "Compiler/Limits.h"
 
+#include "Compiler/Bytecode/Structure.h"
 #include "Core/Error.h"
 
 #include "llvm/ADT/StringExtras.h"
@@ -191,9 +192,21 @@ std::string_view admitSource(std::string_view contents, std::string_view name) {
     fail(name,
          ": expected MLIR, got a compiled module, which postfuse-exec runs");
   text.consume_front("\xEF\xBB\xBF");
-  if (!text.starts_with("ML\xEFR"))
-    TextChecker(text, name).check();
-  return contents.substr(contents.size() - text.size());
+  if (text.starts_with(bytecodeMagic))
+    bytecode::checkStructure(text, name);
+  else
+    checkText(text, name);
+  return text;
+}
+
+void checkText(std::string_view text, std::string_view name) {
+  TextChecker(text, name).check();
+}
+
+void checkDepth(size_t depth, std::string_view name) {
+  if (depth > maxNesting)
+    fail(name, ": expected at most ", maxNesting,
+         " levels of regions, attributes, types and locations, got more");
 }
 
 } // namespace postfuse

@@ -175,9 +175,12 @@ Bytes layOut(Attribute value, const Buffer &buffer) {
   bool spelledOut =
       buffer.layout.isRowMajor() &&
       (isa<DenseResourceElementsAttr>(value) || (dense && !dense.isSplat()));
-  if (!spelledOut && size > largestExpansion)
+  // Strides may put many elements in one place, and each is still visited.
+  Size bits = product(buffer.shape) * bitWidth(buffer.type);
+  int64_t expansion = std::max(size, bits.constant() / 8);
+  if (!spelledOut && expansion > largestExpansion)
     fail("expected a constant that expands to at most ", largestExpansion,
-         " bytes, got ", size);
+         " bytes, got ", expansion);
 
   Elements elements(value, buffer);
   if (buffer.layout.isRowMajor() && !elements.isSplat() &&

@@ -1,14 +1,11 @@
 #include "Compiler/Read.h"
 
-#include "Compiler/Depth.h"
+#include "Compiler/Bytecode/Builtins.h"
 #include "Compiler/Limits.h"
 #include "Core/Error.h"
 
-#include "mlir/Bytecode/BytecodeReader.h"
-#include "mlir/IR/Verifier.h"
 #include "mlir/Parser/Parser.h"
 #include "llvm/ADT/SetVector.h"
-#include "llvm/Support/MemoryBuffer.h"
 #include "llvm/Support/SourceMgr.h"
 
 using namespace mlir;
@@ -29,29 +26,24 @@ std::string listNames(ArrayRef<func::FuncOp> functions) {
 
 } // namespace
 
-OwningOpRef<ModuleOp> parse(const Source &source, MLIRContext &context) {
+std::unique_ptr<llvm::MemoryBuffer> admitToBuffer(const Source &source) {
   StringRef contents = admitSource(source.contents, source.name);
   auto buffer = llvm::WritableMemoryBuffer::getNewUninitMemBuffer(
       contents.size(), source.name, pageAlignment);
   if (!buffer)
     throw std::bad_alloc();
   llvm::copy(contents, buffer->getBufferStart());
-  auto sources = std::make_shared<llvm::SourceMgr>();
-  sources->AddNewSourceBuffer(std::move(buffer), llvm::SMLoc());
-  if (!isBytecode(*sources->getMemoryBuffer(sources->getMainFileID())))
-    return parseSourceFile<ModuleOp>(sources, ParserConfig(&context));
+  return buffer;
+}
 
-  // The verifier recurses, so it has to wait until the depth is known.
-  OwningOpRef<ModuleOp> module = parseSourceFile<ModuleOp>(
-      sources, ParserConfig(&context, /*verifyAfterParse=*/false));
-  if (module && isTooDeep(*module)) {
-    dismantle(*module);
-    fail(source.name, ": expected at most ", maxNesting,
-         " levels of regions, attributes, types and locations, got more");
-  }
-  if (!module || failed(verify(*module)))
-    return nullptr;
-  return module;
+OwningOpRef<ModuleOp> parse(std::unique_ptr<llvm::MemoryBuffer> admitted,
+                            MLIRContext &context, bool verify) {
+  ParserConfig config(&context, verify);
+  bytecode::verifyBuiltins(config.getBytecodeReaderConfig(),
+                           admitted->getBufferSize());
+  auto sources = std::make_shared<llvm::SourceMgr>();
+  sources->AddNewSourceBuffer(std::move(admitted), llvm::SMLoc());
+  return parseSourceFile<ModuleOp>(sources, config);
 }
 
 func::FuncOp findEntry(ModuleOp module, std::string_view name) {

@@ -5,12 +5,18 @@
 
 #include "Compiler/Compiler.h"
 
+#include "llvm/Support/MemoryBuffer.h"
+
 namespace postfuse {
 
-/// Parses text or bytecode. Null, after a diagnostic, if that fails. Throws
-/// Error for a source that is past a limit.
-mlir::OwningOpRef<mlir::ModuleOp> parse(const Source &source,
-                                        mlir::MLIRContext &context);
+/// A copy of `source` for MLIR to read. Throws Error if it is past a limit.
+std::unique_ptr<llvm::MemoryBuffer> admitToBuffer(const Source &source);
+
+/// Parses text or bytecode, and may `verify` its ops. Null, after a diagnostic,
+/// if that fails.
+mlir::OwningOpRef<mlir::ModuleOp>
+parse(std::unique_ptr<llvm::MemoryBuffer> admitted, mlir::MLIRContext &context,
+      bool verify = true);
 
 /// The function called `name`. Without a name, `main`, or else the only public
 /// one. Throws Error with the functions to choose from.

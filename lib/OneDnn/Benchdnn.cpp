@@ -14,6 +14,8 @@ namespace {
 /// The most words and combinations that a list may expand to.
 constexpr int64_t expansionLimit = 1'000'000;
 constexpr size_t nestingLimit = 32;
+/// Of the files that a list includes, each as often as it does so.
+constexpr uintmax_t includedBytesLimit = 64 << 20;
 
 /// They say how benchdnn runs a problem, and not what it computes.
 constexpr auto ignoredOptions =
@@ -137,16 +139,25 @@ private:
 
   void include(const std::filesystem::path &path, const std::string &location) {
     std::string name = quote(path.filename().string());
-    if (std::ranges::count(open, path.lexically_normal()) > 0 ||
-        open.size() > nestingLimit)
+    if (std::ranges::count(open, path.lexically_normal()) > 0)
       return workload.skip("the batch file " + name + " includes itself",
                            location);
+    if (open.size() > nestingLimit)
+      return workload.skip("expected batch files at most " +
+                               std::to_string(nestingLimit) + " deep, got more",
+                           location);
+    // Only a regular file has a size.
     std::error_code error;
+    uintmax_t size = std::filesystem::file_size(path, error);
     std::ifstream file;
-    if (std::filesystem::is_regular_file(path, error))
+    if (!error)
       file.open(path, std::ios::binary);
     if (!file.is_open())
       return workload.skip("cannot read the batch file " + name, location);
+    includedBytes += size;
+    if (includedBytes > includedBytesLimit)
+      fail("expected a list that includes at most ", includedBytesLimit,
+           " bytes, got more with ", name, " at ", location);
     read(decodeText(std::string(std::istreambuf_iterator<char>(file), {})),
          path);
   }
@@ -209,6 +220,7 @@ private:
   /// The files that are being read, outermost first.
   std::vector<std::filesystem::path> open;
   int64_t expansion = 0;
+  uintmax_t includedBytes = 0;
 };
 
 } // namespace

@@ -5,16 +5,23 @@
 // RUN:   | FileCheck %s
 // RUN: not postfuse-run %s --entry=take --input=%t.1.npy --input=%t.1.npy 2>&1 \
 // RUN:   | FileCheck %s --check-prefix=WRONG
+// RUN: not postfuse-run %s --entry=triple --input=%t.0.npy 2>&1 \
+// RUN:   | FileCheck %s --check-prefix=SHAPE
 
 // CHECK: result 0: tensor<2xf64> = [3, -5]
 // CHECK: result 1: tensor<index> = [6]
 // CHECK: result 2: tensor<2xi4> = [2, -4]
 // WRONG: argument 0 {{.*}} expected float64, got int64
+// SHAPE: argument 0 {{.*}} expected a tensor<3xf64>, got the shape 2
 
 func.func @make() -> (tensor<2xf64>, index) {
   %x = arith.constant dense<[1.5, -2.5]> : tensor<2xf64>
   %n = arith.constant 3 : index
   return %x, %n : tensor<2xf64>, index
+}
+
+func.func @triple(%x: tensor<3xf64>) -> tensor<3xf64> {
+  return %x : tensor<3xf64>
 }
 
 func.func @take(%x: tensor<?xf64>, %n: index)

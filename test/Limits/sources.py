@@ -109,5 +109,15 @@ def sparse(size):
     return relu(f"tensor<{size}x2xf32>", "sparse<[[2, 0], [0, 1]], [1.5, 2.5]>")
 
 
+def repeated(size):
+    """All its rows lie in one place."""
+    tensor = f"tensor<{size}x2xf32, #postfuse.strides<0, 1>>"
+    return f"""func.func @main() -> tensor<{size}x2xf32> {{
+  %x = arith.constant sparse<[[0, 0]], [1.5]> : {tensor}
+  %0 = postfuse.reorder %x : {tensor} -> tensor<{size}x2xf32>
+  return %0 : tensor<{size}x2xf32>
+}}"""
+
+
 if __name__ == "__main__":
     print(globals()[sys.argv[1]](int(sys.argv[2])))

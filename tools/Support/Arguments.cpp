@@ -2,8 +2,8 @@
 
 #include "Core/Error.h"
 #include "Core/Symbols.h"
-#include "Runtime/Memory.h"
 #include "Support/Elements.h"
+#include "Support/Inputs.h"
 #include "Support/Npy.h"
 #include "Support/Physical.h"
 
@@ -12,20 +12,11 @@ namespace {
 
 std::vector<Array> readArguments(const Plan &plan,
                                  std::span<const std::string> paths) {
-  if (paths.size() != plan.arguments.size())
-    fail("expected an --input for each of the ", plan.arguments.size(),
-         " arguments, got ", paths.size());
-  std::vector<Array> arrays;
-  for (const std::string &path : paths) {
-    const Buffer &buffer = plan.buffers[plan.arguments[arrays.size()]];
-    SharedBytes file = readInput(path);
-    try {
-      arrays.push_back(readNpy(file.bytes, buffer.type, buffer.signless));
-    } catch (const Error &error) {
-      fail("argument ", arrays.size(), " (", path, "): ", error.what());
-    }
-  }
-  return arrays;
+  return readEachArgument(
+      paths, plan.arguments.size(), [&](size_t index, auto file) {
+        const Buffer &buffer = plan.buffers[plan.arguments[index]];
+        return readNpy(file, buffer.type, buffer.signless);
+      });
 }
 
 /// Symbols under which the dynamic extents are small and fit each other.
@@ -84,19 +75,19 @@ Array passThrough(const Array &array, const Buffer &buffer,
 
 } // namespace
 
-SharedBytes readInput(const std::string &path) {
-  return path == "-" ? runtime::readStandardInput() : runtime::readFile(path);
+std::vector<int64_t> symbolsFor(const Plan &plan,
+                                std::span<const Array> arguments) {
+  std::vector<Extents> extents;
+  extents.reserve(arguments.size());
+  for (const Array &array : arguments)
+    extents.push_back(array.shape);
+  return solveSymbols(plan, extents);
 }
 
 Arguments::Arguments(const Plan &plan, const CommandLine &line)
     : arrays(line.inputs.empty() ? randomArguments(plan, line.seed)
-                                 : readArguments(plan, line.inputs)) {
-  std::vector<Extents> extents;
-  extents.reserve(arrays.size());
-  for (const Array &array : arrays)
-    extents.push_back(array.shape);
-  symbols = solveSymbols(plan, extents);
-
+                                 : readArguments(plan, line.inputs)),
+      symbols(symbolsFor(plan, arrays)) {
   for (size_t index = 0; index < arrays.size(); ++index) {
     const Buffer &buffer = plan.buffers[plan.arguments[index]];
     if (buffer.layout.strides.empty())

@@ -7,8 +7,10 @@
 
 namespace postfuse::tools {
 
-/// The contents of a file, or of the standard input for `-`.
-SharedBytes readInput(const std::string &path);
+/// The symbols under which `arguments` fit the signature of `plan`. Throws
+/// Error if there are none.
+std::vector<int64_t> symbolsFor(const Plan &plan,
+                                std::span<const Array> arguments);
 
 /// What `--input` names or else seeded random data, and the symbols under which
 /// it fits the signature of `plan`.

@@ -11,6 +11,7 @@ postfuse_library(PostfuseSupport
   Compare.cpp
   Driver.cpp
   Elements.cpp
+  Inputs.cpp
   Measure.cpp
   Npy.cpp
   OutputFiles.cpp

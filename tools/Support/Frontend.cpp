@@ -6,7 +6,7 @@
 #include "Core/TargetKinds.h"
 #include "Graph/Tensors.h"
 #include "Reference/Interpreter.h"
-#include "Support/Arguments.h"
+#include "Support/Inputs.h"
 #include "Support/Measure.h"
 #include "Support/Tolerance.h"
 #include "ToRuntimeCalls/Classify.h"
@@ -77,13 +77,10 @@ std::string printOps(const ImportedFunction &imported) {
 }
 
 ImportedFile importFile(const CommandLine &line) {
-  SharedBytes file = readInput(line.file);
-  Source source = {
-      {reinterpret_cast<const char *>(file.bytes.data()), file.bytes.size()},
-      line.file == "-" ? std::string_view("<stdin>") : line.file};
+  Input file(line.file);
   Stopwatch stopwatch;
   auto entry = std::make_shared<ImportedFunction>(
-      Compiler().import(source, line.compile.entry));
+      Compiler().import({file.text(), file.name}, line.compile.entry));
   return {std::move(entry), stopwatch.seconds()};
 }
 

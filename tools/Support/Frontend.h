@@ -12,7 +12,7 @@ struct ImportedFunction;
 namespace postfuse::tools {
 
 struct ImportedFile {
-  std::shared_ptr<const ImportedFunction> entry;
+  std::shared_ptr<ImportedFunction> entry;
   /// What it took to import it.
   double seconds = 0;
 };

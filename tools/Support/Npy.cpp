@@ -66,7 +66,7 @@ public:
       if (key == "descr")
         parseType();
       else if (key == "shape")
-        parseList("(", ")", [&] { header.shape.push_back(parseNumber()); });
+        parseList("(", ")", [&] { parseExtent(); });
       else if (header.isFortranOrder = take("True"); !header.isFortranOrder)
         expect("False");
     });
@@ -116,7 +116,10 @@ private:
     return text;
   }
 
-  int64_t parseNumber() {
+  void parseExtent() {
+    constexpr size_t mostAxesInNumpy = 64;
+    if (header.shape.size() == mostAxesInNumpy)
+      fail("expected at most ", mostAxesInNumpy, " axes, got more");
     int64_t number = 0;
     auto [end, error] =
         std::from_chars(rest.data(), rest.data() + rest.size(), number);
@@ -124,7 +127,7 @@ private:
       refuse("an extent");
     rest.remove_prefix(end - rest.data());
     take("L"); // Python 2
-    return number;
+    header.shape.push_back(number);
   }
 
   void parseType() {

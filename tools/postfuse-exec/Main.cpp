@@ -1,7 +1,7 @@
 #include "Core/Error.h"
 #include "Runtime/ModuleFile.h"
-#include "Support/Arguments.h"
 #include "Support/Driver.h"
+#include "Support/Inputs.h"
 #include "Support/Measure.h"
 
 using namespace postfuse;
@@ -10,8 +10,9 @@ using namespace postfuse::tools;
 static void execute(const CommandLine &line) {
   requireTarget(line);
   Stopwatch stopwatch;
-  auto module = std::make_shared<Module>(
-      runtime::readModule(readInput(line.file), line.file));
+  Input file(line.file);
+  auto module =
+      std::make_shared<Module>(runtime::readModule(file.contents, file.name));
   const std::string &entry = line.compile.entry;
   if (!entry.empty() && entry != module->plan.name)
     fail("the module holds the function @", module->plan.name, ", not @",

@@ -1,2 +1,2 @@
 postfuse_program(postfuse-opt USES_MLIR Main.cpp
-  LINK PostfuseCompiler PostfuseEmbedding)
+  LINK PostfuseCompiler PostfuseEmbedding PostfuseSupport)

@@ -1,19 +1,22 @@
 // mlir-opt with postfuse's dialects, passes and limits.
 
 #include "Compiler/Diagnostics.h"
-#include "Compiler/Limits.h"
-#include "Core/Error.h"
+#include "Compiler/Read.h"
+#include "Support/Inputs.h"
+#include "Support/OutputFiles.h"
 #include "postfuse/Registration.h"
 
+#include "mlir/Bytecode/BytecodeReader.h"
 #include "mlir/Dialect/Func/IR/FuncOps.h"
 #include "mlir/InitAllPasses.h"
-#include "mlir/Support/FileUtilities.h"
 #include "mlir/Tools/mlir-opt/MlirOptMain.h"
 #include "llvm/Support/InitLLVM.h"
-#include "llvm/Support/MemoryBuffer.h"
-#include "llvm/Support/ToolOutputFile.h"
+#include "llvm/Support/raw_os_ostream.h"
+
+#include <csignal>
 
 using namespace mlir;
+using namespace postfuse::tools;
 
 /// Adds a note to errors about retired ops. The parser loads `func` after
 /// mlir-opt has set up its printer, so this handler sees each error first.
@@ -26,30 +29,36 @@ static void noteRetiredOps(MLIRContext *context,
   });
 }
 
-static std::unique_ptr<llvm::MemoryBuffer> readSource(StringRef path) {
-  std::string reason;
-  std::unique_ptr<llvm::MemoryBuffer> file = openInputFile(path, &reason);
-  if (!file)
-    postfuse::fail(reason);
-  StringRef name = file->getBufferIdentifier();
-  StringRef admitted = postfuse::admitSource(file->getBuffer(), name);
-  if (admitted.size() == file->getBufferSize())
-    return file;
-  return llvm::MemoryBuffer::getMemBufferCopy(admitted, name);
+/// mlir-opt's reader cannot be given our checks of attributes and types, so
+/// bytecode is read once with those before it gets there. Throws Error.
+static void tryToRead(const llvm::MemoryBuffer &bytecode,
+                      const DialectRegistry &registry) {
+  MLIRContext context(registry, MLIRContext::Threading::DISABLED);
+  context.allowUnregisteredDialects();
+  std::vector<postfuse::Remark> remarks;
+  postfuse::runStage(context, remarks, [&] {
+    return success(static_cast<bool>(
+        postfuse::parse(llvm::MemoryBuffer::getMemBuffer(bytecode), context,
+                        /*verify=*/false)));
+  });
 }
 
-static LogicalResult optimize(StringRef inputPath, StringRef outputPath,
+static LogicalResult optimize(const Input &input, const std::string &outputPath,
                               DialectRegistry &registry,
                               const MlirOptMainConfig &config) {
-  std::unique_ptr<llvm::MemoryBuffer> source = readSource(inputPath);
-  std::string reason;
-  auto output = openOutputFile(outputPath, &reason);
-  if (!output)
-    postfuse::fail(reason);
-  if (failed(MlirOptMain(output->os(), std::move(source), registry, config)))
-    return failure();
-  output->keep();
-  return success();
+  std::unique_ptr<llvm::MemoryBuffer> source =
+      postfuse::admitToBuffer({input.text(), input.name});
+  if (isBytecode(*source))
+    tryToRead(*source, registry);
+  LogicalResult result = failure();
+  OutputFiles files;
+  files.add(outputPath, [&](std::ostream &file) {
+    llvm::raw_os_ostream stream(file);
+    result = MlirOptMain(stream, std::move(source), registry, config);
+  });
+  if (succeeded(result))
+    files.commit();
+  return result;
 }
 
 int main(int argc, char **argv) {
@@ -65,9 +74,11 @@ int main(int argc, char **argv) {
     return asMainReturnCode(MlirOptMain(argc, argv, input, output, registry));
 
   llvm::InitLLVM llvmState(argc, argv);
+  // A full quota is then a failed write like any other.
+  std::signal(SIGXFSZ, SIG_IGN);
   try {
-    return asMainReturnCode(optimize(input, output, registry, config));
-  } catch (const postfuse::Error &error) {
+    return asMainReturnCode(optimize(Input(input), output, registry, config));
+  } catch (const std::exception &error) {
     llvm::errs() << "postfuse-opt: error: " << error.what() << '\n';
     return EXIT_FAILURE;
   }

@@ -3,8 +3,8 @@
 #include "Core/Error.h"
 #include "Core/Symbols.h"
 #include "Graph/Tensors.h"
-#include "Support/Arguments.h"
 #include "Support/Elements.h"
+#include "Support/Inputs.h"
 #include "Support/Npy.h"
 #include "Support/Printing.h"
 
@@ -86,26 +86,21 @@ Array describeHostType(Type type) {
 }
 
 std::vector<Array> makeHostArguments(TypeRange types, const CommandLine &line) {
-  if (!line.inputs.empty() && line.inputs.size() != types.size())
-    fail("expected an --input for each of the ", types.size(),
-         " arguments, got ", line.inputs.size());
-  std::mt19937_64 generator(line.seed);
   std::vector<Array> arrays;
-  for (auto [index, type] : llvm::enumerate(types)) {
-    if (line.inputs.empty()) {
+  if (line.inputs.empty()) {
+    std::mt19937_64 generator(line.seed);
+    for (Type type : types)
       arrays.push_back(makeRandomArgument(type, generator));
-    } else {
-      SharedBytes file = readInput(line.inputs[index]);
-      try {
-        arrays.push_back(readArgument(type, file.bytes));
-      } catch (const Error &error) {
-        fail("argument ", index, " (", line.inputs[index], "): ", error.what());
-      }
-    }
-    if (arrays.back().type == ElementType::S4)
-      for (std::byte &item : arrays.back().data)
-        item = widenNibble(item, ElementType::U4);
+  } else {
+    arrays = readEachArgument(line.inputs, types.size(),
+                              [&](size_t index, auto file) {
+                                return readArgument(types[index], file);
+                              });
   }
+  for (Array &array : arrays)
+    if (array.type == ElementType::S4)
+      for (std::byte &item : array.data)
+        item = widenNibble(item, ElementType::U4);
   return arrays;
 }
 

@@ -1,9 +1,9 @@
-#include "Compiler/Pipelines.h"
 #include "Core/Error.h"
 #include "OneDnn/ImportProblem.h"
 #include "OneDnn/Workload.h"
 #include "Runtime/Targets.h"
-#include "Support/Arguments.h"
+#include "Support/Inputs.h"
+#include "postfuse-translate/Comments.h"
 #include "postfuse-translate/Translations.h"
 #include "postfuse-translate/Trial.h"
 
@@ -57,10 +57,8 @@ public:
     registerDialects(registry);
     context = std::make_shared<MLIRContext>(registry,
                                             MLIRContext::Threading::DISABLED);
-    SharedBytes file = readInput(line.file);
-    workload = Workload::read(
-        {reinterpret_cast<const char *>(file.bytes.data()), file.bytes.size()},
-        line.file == "-" ? "<stdin>" : line.file);
+    Input file(line.file);
+    workload = Workload::read(file.text(), file.name);
   }
 
   void run() {
@@ -105,7 +103,7 @@ private:
   void print(const Imported &problem) {
     const Sighting &sighting = problem.entry->sighting;
     stream << "// " << summarize(problem.entry->problem) << "\n// "
-           << sighting.location;
+           << asComment(sighting.location);
     for (const std::string &fact : {sighting.name, sighting.implementation})
       if (!fact.empty())
         stream << ", " << fact;

@@ -3,7 +3,7 @@
 #include "Compiler/Pipelines.h"
 #include "Core/Error.h"
 #include "OneDnn/ExportPostOps.h"
-#include "Support/Arguments.h"
+#include "Support/Frontend.h"
 #include "postfuse-translate/Translations.h"
 
 #include "llvm/Support/raw_os_ostream.h"
@@ -50,11 +50,8 @@ void printList(llvm::raw_ostream &stream, const onednn::PostOpList &list) {
 } // namespace
 
 void translateToOneDnn(const CommandLine &line, std::ostream &output) {
-  SharedBytes file = readInput(line.file);
-  ImportedFunction imported = Compiler().import(
-      {{reinterpret_cast<const char *>(file.bytes.data()), file.bytes.size()},
-       line.file},
-      line.compile.entry);
+  ImportedFile file = importFile(line);
+  ImportedFunction &imported = *file.entry;
   runStage(*imported.context, imported.remarks, [&] {
     PassManager passes(imported.context.get());
     buildFusionPipeline(passes, line.compile);

@@ -4,6 +4,7 @@
 #include "Support/Frontend.h"
 #include "X86/CodeObserver.h"
 #include "X86/Jit.h"
+#include "postfuse-translate/Comments.h"
 #include "postfuse-translate/Translations.h"
 
 #include "llvm-c/Disassembler.h"
@@ -78,7 +79,7 @@ void translateToX86(const CommandLine &line, std::ostream &stream) {
     stream << "routine_" << routines++ << ":\n";
     disassembler.print(stream, code);
   });
-  stream << "# " << plan.name << ", for " << target.level() << '\n';
+  stream << "# " << asComment(plan.name) << ", for " << target.level() << '\n';
   for (auto [number, step] : llvm::enumerate(plan.steps)) {
     stream << "\n# kernel " << number << ", " << nameOf(step.kernel.kind())
            << (step.once ? ", run once" : "") << ": "

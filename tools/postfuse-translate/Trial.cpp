@@ -1,10 +1,10 @@
 #include "postfuse-translate/Trial.h"
 
 #include "Core/Error.h"
-#include "Core/Symbols.h"
 #include "Graph/Tensors.h"
 #include "OneDnn/ImportProblem.h"
 #include "Reference/Interpreter.h"
+#include "Support/Arguments.h"
 #include "Support/Compare.h"
 #include "Support/Elements.h"
 #include "Support/Measure.h"
@@ -67,14 +67,6 @@ std::vector<Array> makeArguments(onednn::Problem problem, MLIRContext &context,
     tame(arrays.back(), cast<NameLoc>(argument.getLoc()).getName());
   }
   return arrays;
-}
-
-std::vector<int64_t> symbolsFor(const Plan &plan,
-                                std::span<const Array> arguments) {
-  std::vector<Extents> extents;
-  for (const Array &array : arguments)
-    extents.push_back(array.shape);
-  return solveSymbols(plan, extents);
 }
 
 } // namespace

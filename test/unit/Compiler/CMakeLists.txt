@@ -1,4 +1,5 @@
 postfuse_unit_test(postfuse-compiler-test USES_MLIR
+  BytecodeTest.cpp
   CompilerTest.cpp
   ExportTest.cpp
   LINK PostfuseCompiler)

@@ -77,6 +77,11 @@ TEST(Npy, RefusesMalformedFiles) {
   EXPECT_TRUE(contains(read(makeFile("|O", "(1,)", ""), F32), "of numbers"));
   EXPECT_TRUE(contains(
       read(makeFile("<f4", "(4294967296, 4294967296)", ""), F32), "too large"));
+  std::string ones;
+  for (int axis = 0; axis < 65; ++axis)
+    ones += "1,";
+  EXPECT_EQ(read(makeFile("<f4", "(" + ones + ")", "abcd"), F32),
+            "expected at most 64 axes, got more");
   std::string whole = makeFile("<f4", "(1,)", "abcd");
   for (size_t length = 0; length < whole.size(); ++length)
     EXPECT_FALSE(read(whole.substr(0, length), F32).starts_with("tensor"));

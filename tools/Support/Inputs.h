@@ -1,0 +1,35 @@
+// The files that a command line names. The path `-` is the standard input.
+
+#ifndef POSTFUSE_SUPPORT_INPUTS_H
+#define POSTFUSE_SUPPORT_INPUTS_H
+
+#include "Core/Array.h"
+#include "Core/Plan.h"
+
+#include <functional>
+
+namespace postfuse::tools {
+
+/// The contents of a file. Throws Error if they cannot be read.
+struct Input {
+  explicit Input(const std::string &path);
+
+  std::string_view text() const {
+    return {reinterpret_cast<const char *>(contents.bytes.data()),
+            contents.bytes.size()};
+  }
+
+  SharedBytes contents;
+  /// What locations and messages call it.
+  std::string name;
+};
+
+/// What `read` makes of the file of each of `count` arguments. Throws Error,
+/// which names the argument and its file.
+std::vector<Array> readEachArgument(
+    std::span<const std::string> paths, size_t count,
+    const std::function<Array(size_t, std::span<const std::byte>)> &read);
+
+} // namespace postfuse::tools
+
+#endif // POSTFUSE_SUPPORT_INPUTS_H
