@@ -11,8 +11,6 @@
 namespace postfuse::onednn {
 namespace {
 
-/// The most words and combinations that a list may expand to.
-constexpr int64_t expansionLimit = 1'000'000;
 constexpr size_t nestingLimit = 32;
 /// Of the files that a list includes, each as often as it does so.
 constexpr uintmax_t includedBytesLimit = 64 << 20;
@@ -110,7 +108,8 @@ Sighting takeName(std::string_view &descriptor) {
 
 class ListReader {
 public:
-  explicit ListReader(Workload &workload) : workload(workload) {}
+  ListReader(int64_t expansionLimit, Workload &workload)
+      : expansionLimit(expansionLimit), workload(workload) {}
 
   void read(std::string_view text, const std::filesystem::path &path) {
     open.push_back(path.lexically_normal());
@@ -213,6 +212,7 @@ private:
     return chosen;
   }
 
+  int64_t expansionLimit;
   Workload &workload;
   std::string driver;
   std::map<std::string, std::vector<std::string>> options;
@@ -226,8 +226,8 @@ private:
 } // namespace
 
 void readList(std::string_view text, const std::filesystem::path &path,
-              Workload &workload) {
-  ListReader(workload).read(text, path);
+              int64_t expansionLimit, Workload &workload) {
+  ListReader(expansionLimit, workload).read(text, path);
 }
 
 } // namespace postfuse::onednn

@@ -13,7 +13,7 @@ void readLog(std::string_view text, const std::string &name,
              Workload &workload);
 
 void readList(std::string_view text, const std::filesystem::path &path,
-              Workload &workload);
+              int64_t expansionLimit, Workload &workload);
 
 /// One value for each of benchdnn's options, by its name without the dashes.
 using Options = std::map<std::string_view, std::string_view>;

@@ -9,13 +9,14 @@
 namespace postfuse::onednn {
 
 Workload Workload::read(std::string_view bytes,
-                        const std::filesystem::path &path) {
+                        const std::filesystem::path &path,
+                        int64_t expansionLimit) {
   Workload workload;
   std::string text = decodeText(bytes);
   if (isLog(text))
     readLog(text, path.filename(), workload);
   else
-    readList(text, path, workload);
+    readList(text, path, expansionLimit, workload);
   return workload;
 }
 

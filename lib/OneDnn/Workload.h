@@ -9,6 +9,9 @@
 
 namespace postfuse::onednn {
 
+/// The most words and combinations that a list may expand to.
+inline constexpr int64_t defaultExpansionLimit = 1'000'000;
+
 /// What a log or a list says about a problem.
 struct Sighting {
   /// Such as `run.log:12`.
@@ -40,9 +43,10 @@ public:
 
   /// Reads an `ONEDNN_VERBOSE` log, or else a benchdnn list, whose `--batch`
   /// files lie beside `path`. What it cannot read is skipped; it throws Error
-  /// only for a list that expands beyond all use.
+  /// only for a list that is past a limit.
   static Workload read(std::string_view bytes,
-                       const std::filesystem::path &path);
+                       const std::filesystem::path &path,
+                       int64_t expansionLimit = defaultExpansionLimit);
 
   void add(Problem problem, const Sighting &sighting);
   void skip(const std::string &reason, const std::string &location,

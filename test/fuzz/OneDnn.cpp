@@ -8,7 +8,10 @@
 void postfuse::fuzz::exercise(std::string_view input) {
   if (onednn::decodeText(input).find("--batch") != std::string::npos)
     fail("a fuzzer is not to open whatever files it can name");
-  onednn::Workload workload = onednn::Workload::read(input, "input");
+  // More combinations of the same options take time and reach no new code.
+  constexpr int64_t expansionLimit = 256;
+  onednn::Workload workload =
+      onednn::Workload::read(input, "input", expansionLimit);
   std::ostringstream skipped;
   workload.printSkipped(skipped);
   if (workload.entries().empty())
