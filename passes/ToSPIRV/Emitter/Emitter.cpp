@@ -37,6 +37,9 @@ Emitter::Emitter(const Space &space, const std::vector<Access> &accesses,
                           inherits(approximate));
     fromMemory.push_back(readsMemory(instruction, accesses) ||
                          inherits(fromMemory));
+    fromFloat.push_back(
+        instruction.primitive == Primitive::FloatToInt ||
+        (instruction.type != ScalarType::F32 && inherits(fromFloat)));
   }
 }
 
@@ -104,6 +107,11 @@ Values Emitter::compute(ValueId id, const Point &point, size_t runNumber,
       operands.push_back(needsHiding(operand, id) ? space.shader.hide(value)
                                                   : value);
     }
+    // Lavapipe makes a round trip through an integer one truncation, which
+    // gives -0 for a small negative number.
+    if (instruction.primitive == Primitive::IntToFloat &&
+        fromFloat[instruction.operands[0]])
+      operands.front() = space.shader.hideInteger(operands.front());
     lanes.push_back(
         emitPrimitive(instruction.primitive, kind, operands, !approximate[id]));
   }

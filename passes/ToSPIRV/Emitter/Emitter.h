@@ -51,6 +51,8 @@ private:
   std::vector<bool> approximate;
   /// By value: whether it depends on the contents of a buffer.
   std::vector<bool> fromMemory;
+  /// By value: whether it is an integer that comes from a float.
+  std::vector<bool> fromFloat;
 };
 
 } // namespace postfuse::shader

@@ -53,13 +53,17 @@ Value Shader::lookUp(const std::vector<int64_t> &table, const Value &position) {
   return at(tables + entry * sizeof(int64_t), Kind::I64).load();
 }
 
-Value Shader::hide(const Value &value) {
-  if (value.kind() != Kind::F32)
-    return value;
+Value Shader::hideInteger(const Value &value) {
   // A dispatch has only two sides.
   if (!hiddenZero)
     hiddenZero = atStart([&] { return extract(builtIn("WorkgroupId", 3), 2); });
-  return bitcast(bitcast(value, Kind::I32) | *hiddenZero, Kind::F32);
+  return value | resizeUnsigned(*hiddenZero, value.kind());
+}
+
+Value Shader::hide(const Value &value) {
+  if (value.kind() != Kind::F32)
+    return value;
+  return bitcast(hideInteger(bitcast(value, Kind::I32)), Kind::F32);
 }
 
 void Shader::assume(const Assumption &assumption) {

@@ -44,6 +44,8 @@ public:
   /// Lavapipe folds `x + 0`, `x * 0` and `0 / x` whatever the float controls
   /// say, and so loses a NaN or the sign of a zero.
   Value hide(const Value &value);
+  /// The integer `value`, whose origin the driver cannot see.
+  Value hideInteger(const Value &value);
 
   /// The largest power of two up to `limit` that divides all `sizes`. It may
   /// assume so of those that are symbolic.
