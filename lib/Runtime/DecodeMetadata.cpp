@@ -31,6 +31,11 @@ public:
 
 private:
   template <typename Items> auto list(const Items *items) const {
+    // The verifier checks only the alignment of a vector's length.
+    if constexpr (std::is_same_v<Items, flatbuffers::Vector<int64_t>>)
+      if (items->size() &&
+          reinterpret_cast<uintptr_t>(items->Data()) % alignof(int64_t) != 0)
+        fail("its metadata has 64-bit numbers that are not aligned");
     std::vector<decltype(decode(items->Get(0)))> decoded;
     decoded.reserve(items->size());
     for (auto item : *items)

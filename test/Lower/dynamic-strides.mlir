@@ -13,7 +13,8 @@ func.func @inputs() -> (tensor<1x3xi8>, tensor<2x2xi8>) {
 !result = tensor<?x?xi8, #postfuse.strides<1, 1>>
 
 // CHECK: [-1, -2, -3]
-// SQUARE: needs a stride on axis 0 that keeps its elements apart (2 exceeds 1)
+// SQUARE: argument 0: expected at most 1 along axis 1, got shape 2x2:
+// SQUARE-SAME: needs a stride on axis 0 that keeps its elements apart
 func.func @main(%x: tensor<?x?xi8>) -> !result {
   %0 = postfuse.eltwise negate %x : tensor<?x?xi8> -> !result
   return %0 : !result

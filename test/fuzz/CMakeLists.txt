@@ -18,5 +18,13 @@ postfuse_fuzz_target(layout Layout.cpp PostfuseCore)
 postfuse_fuzz_target(npy Npy.cpp PostfuseSupport)
 postfuse_fuzz_target(onednn OneDnn.cpp PostfuseOneDnnReaders)
 postfuse_fuzz_target(module Module.cpp PostfuseRuntime)
+
+postfuse_library(PostfuseFuzzMutator Mutator.cpp LINK PostfuseModuleFile)
+if(POSTFUSE_LIBFUZZER)
+  # As an object, since libFuzzer's weak reference takes nothing from an archive.
+  target_sources(postfuse-fuzz-module PRIVATE $<TARGET_OBJECTS:PostfuseFuzzMutator>)
+endif()
+target_include_directories(PostfuseFuzzMutator SYSTEM PRIVATE
+  ${POSTFUSE_XXHASH_INCLUDE})
 target_include_directories(postfuse-fuzz-module SYSTEM PRIVATE
   ${POSTFUSE_XXHASH_INCLUDE})

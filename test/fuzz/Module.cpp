@@ -2,6 +2,7 @@
 // would. A small plan that passes validation then runs on the CPU, with all
 // the memory that generated code touches against guard pages.
 
+#include "Forge.h"
 #include "Target.h"
 
 #include "Core/AlignedMemory.h"
@@ -13,11 +14,7 @@
 #include "Runtime/Threads.h"
 
 #include <algorithm>
-#include <cstring>
 #include <random>
-
-#define XXH_INLINE_ALL
-#include <xxhash.h>
 
 namespace postfuse::fuzz {
 namespace {
@@ -27,29 +24,6 @@ using Random = std::mt19937_64;
 /// The most bytes in a buffer, and iterations of a kernel, that are run.
 constexpr int64_t mostWork = 1 << 20;
 constexpr int64_t largestDynamicExtent = 20;
-
-/// As docs/modules.md has it.
-struct Header {
-  uint64_t signature, version, metadataBytes, constantsBytes, metadataChecksum,
-      constantsChecksum;
-  std::array<uint64_t, 2> reserved;
-};
-
-SharedBytes forge(std::string_view input) {
-  std::string file(input);
-  if (Header header; file.size() >= sizeof header) {
-    std::memcpy(&header, file.data(), sizeof header);
-    std::string_view body = input.substr(sizeof header);
-    std::string_view metadata = body.substr(0, header.metadataBytes);
-    std::string_view constants = body.substr(metadata.size());
-    header.metadataBytes = metadata.size();
-    header.constantsBytes = constants.size();
-    header.metadataChecksum = XXH3_64bits(metadata.data(), metadata.size());
-    header.constantsChecksum = XXH3_64bits(constants.data(), constants.size());
-    std::memcpy(file.data(), &header, sizeof header);
-  }
-  return runtime::copyBytes(std::as_bytes(std::span(file)));
-}
 
 /// Symbols for a call in which each dynamic extent is `extent`.
 std::vector<int64_t> chooseSymbols(const Plan &plan, int64_t extent) {

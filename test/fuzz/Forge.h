@@ -1,0 +1,39 @@
+#ifndef POSTFUSE_TEST_FUZZ_FORGE_H
+#define POSTFUSE_TEST_FUZZ_FORGE_H
+
+#include "Runtime/Memory.h"
+
+#include <cstring>
+
+#define XXH_INLINE_ALL
+#include <xxhash.h>
+
+namespace postfuse::fuzz {
+
+/// As docs/modules.md has it.
+struct Header {
+  uint64_t signature, version, metadataBytes, constantsBytes, metadataChecksum,
+      constantsChecksum;
+  std::array<uint64_t, 2> reserved;
+};
+
+/// A copy of a .pfm file, with its sizes and checksums put right.
+inline SharedBytes forge(std::string_view input) {
+  std::string file(input);
+  if (Header header; file.size() >= sizeof header) {
+    std::memcpy(&header, file.data(), sizeof header);
+    std::string_view body = input.substr(sizeof header);
+    std::string_view metadata = body.substr(0, header.metadataBytes);
+    std::string_view constants = body.substr(metadata.size());
+    header.metadataBytes = metadata.size();
+    header.constantsBytes = constants.size();
+    header.metadataChecksum = XXH3_64bits(metadata.data(), metadata.size());
+    header.constantsChecksum = XXH3_64bits(constants.data(), constants.size());
+    std::memcpy(file.data(), &header, sizeof header);
+  }
+  return runtime::copyBytes(std::as_bytes(std::span(file)));
+}
+
+} // namespace postfuse::fuzz
+
+#endif // POSTFUSE_TEST_FUZZ_FORGE_H
