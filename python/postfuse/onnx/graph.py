@@ -36,6 +36,8 @@ MAX_RANK = 12
 #: With constants. A node that is unrolled becomes thousands, so a small file could
 #: otherwise ask for any number.
 MAX_OPS = 250_000
+#: Folding this many numbers costs as much as an op, and so does each formula.
+_NUMBERS_PER_OP = 256
 _COMPARISONS = ("eq", "ne", "lt", "le", "gt", "ge")
 
 Operand: TypeAlias = "Tensor | float | Formula"
@@ -82,11 +84,16 @@ class Graph:
         self.location = ""
         #: Arguments that index an axis, each with the extent of that axis.
         self.index_ranges: dict[tuple[str, Extent], None] = {}
+        self._ops = 0
+
+    def _spend(self, ops: int) -> None:
+        self._ops += ops
+        if self._ops > MAX_OPS:
+            raise ModelError(f"expected the model to become at most {MAX_OPS} ops")
 
     def define(self, definition: Definition, element: Element, shape: Shape) -> Tensor:
         check_shape(shape)
-        if len(self.tensors) >= MAX_OPS:
-            raise ModelError(f"expected the model to become at most {MAX_OPS} ops")
+        self._spend(1)
         self.tensors.append(Tensor(self, definition, element, shape, self.location))
         return self.tensors[-1]
 
@@ -107,6 +114,8 @@ class Graph:
                 folded = op.fold(*(x.values() for x in op.operands))
             if folded is not None:
                 folded = np.reshape(folded, fixed_shape(shape))
+                per_op = 1 if folding.is_symbolic(folded) else _NUMBERS_PER_OP
+                self._spend(folded.size // per_op)
                 if folding.fits(self.assume, element, folded):
                     return self.constant(folded, element)
         if F64 in (element, *(x.element for x in op.uses())):

@@ -14,6 +14,11 @@ def test_celu_keeps_a_scalar():
     check(model, {"x": np.array(-1, np.float32)}, oracle=runtime)
 
 
+def test_an_old_clip_has_finite_defaults():
+    model = make("(float[3] x) => (float[3] y)", "y = Clip<max = 2.0>(x)", opset=9)
+    check(model, {"x": np.float32([-np.inf, 1, np.inf])})
+
+
 @pytest.mark.parametrize("reduction", ["add", "mul", "max", "min"])
 def test_a_scatter_of_bools_does_not_wrap(reduction):
     model = make(

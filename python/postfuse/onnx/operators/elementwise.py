@@ -3,6 +3,8 @@
 import math
 from functools import reduce
 
+import numpy as np
+
 from ..elements import BOOL, F32, I64, U8, Element
 from ..errors import ModelError, UnsupportedError
 from ..graph import Tensor
@@ -128,11 +130,13 @@ def _sign(node: Node) -> Tensor:
 @translates("Clip")
 def _clip(node: Node) -> Tensor:
     x = _number(node)
-    for index, name, kind in (1, "min", "max"), (2, "max", "min"):
+    if node.opset < 11:
+        # The bounds are attributes, and their defaults are finite.
+        most = float(np.finfo(np.float32).max)
+        return x.maximum(node.number("min", -most)).minimum(node.number("max", most))
+    for index, kind in (1, "max"), (2, "min"):
         if node.has_input(index):
             x = x.binary(kind, node.input(index).reshape([]))
-        elif node.has(name):
-            x = x.binary(kind, node.number(name))
     return x
 
 
