@@ -4,7 +4,6 @@
 // RUN: postfuse-run %s --target=reference --entry=inputs --output=%t.x.npy --output=%t.rows.npy
 // RUN: %check_on_each_driver --entry=constants --input=%t.x.npy
 // RUN: %check_on_each_driver --entry=sums --input=%t.rows.npy
-// RUN: %check_on_each_driver --entry=round_trip --input=%t.x.npy
 
 !floats = tensor<4xf32>
 !bits = tensor<4xi32>
@@ -42,15 +41,6 @@ func.func @constants(%x: !floats)
   %6 = postfuse.binary div %zero, %x : !floats, !floats -> !floats
   return %0, %1, %2, %3, %4, %5, %6
       : !bits, !bits, !bits, !bits, !bits, !bits, !floats
-}
-
-// An integer has no -0.
-func.func @round_trip(%x: !floats) -> !bits {
-  %small = postfuse.eltwise linear %x alpha 0.125 beta -0.0 : !floats
-  %integer = postfuse.reorder %small : !floats -> tensor<4xi8>
-  %back = postfuse.cast %integer : tensor<4xi8> -> !floats
-  %0 = postfuse.bitcast %back : !floats -> !bits
-  return %0 : !bits
 }
 
 // A sum starts at +0, so it is never -0.

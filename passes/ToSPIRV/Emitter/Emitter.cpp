@@ -39,6 +39,7 @@ Emitter::Emitter(const Space &space, const std::vector<Access> &accesses,
                          inherits(fromMemory));
     fromFloat.push_back(
         instruction.primitive == Primitive::FloatToInt ||
+        instruction.primitive == Primitive::FloatToHalf ||
         (instruction.type != ScalarType::F32 && inherits(fromFloat)));
   }
 }
@@ -107,9 +108,10 @@ Values Emitter::compute(ValueId id, const Point &point, size_t runNumber,
       operands.push_back(needsHiding(operand, id) ? space.shader.hide(value)
                                                   : value);
     }
-    // Lavapipe makes a round trip through an integer one truncation, which
-    // gives -0 for a small negative number.
-    if (instruction.primitive == Primitive::IntToFloat &&
+    // Lavapipe shortens a round trip. Through an integer it then gives -0 for
+    // a small negative number, and through an f16 it may drop the rounding.
+    if ((instruction.primitive == Primitive::IntToFloat ||
+         instruction.primitive == Primitive::HalfToFloat) &&
         fromFloat[instruction.operands[0]])
       operands.front() = space.shader.hideInteger(operands.front());
     lanes.push_back(

@@ -51,7 +51,8 @@ private:
   std::vector<bool> approximate;
   /// By value: whether it depends on the contents of a buffer.
   std::vector<bool> fromMemory;
-  /// By value: whether it is an integer that comes from a float.
+  /// By value: whether it is an integer, or the bits of an f16, to which a
+  /// float was converted.
   std::vector<bool> fromFloat;
 };
 
