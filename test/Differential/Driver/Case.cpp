@@ -25,7 +25,7 @@ mlir::func::FuncOp entryOf(mlir::ModuleOp module) {
 Case::Case(Compiler &compiler, std::string_view text,
            std::vector<Array> arguments)
     : imported(compiler.import({text})),
-      written(parse({text}, *imported.context)),
+      written(parse(admitToBuffer({text}), *imported.context)),
       arguments(std::move(arguments)) {
   _MM_SET_EXCEPTION_STATE(0);
   expected = reference::interpret(entryOf(*written), this->arguments);
