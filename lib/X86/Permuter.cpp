@@ -213,7 +213,8 @@ std::unique_ptr<Mover> makePermuter(CodeCache &cache, const Route &route) {
     return nullptr;
 
   const Pattern whole = patternOf(route, route.tileColumns);
-  if (whole.empty())
+  // A source that is all outside may start anywhere, and so has no address.
+  if (std::ranges::count(whole, outside, &ByteMove::from) == std::ssize(whole))
     return nullptr;
   const int64_t rest = route.columns % route.tileColumns;
   return std::make_unique<Permuter>(
