@@ -2,7 +2,6 @@ postfuse_tablegen(Passes.td Passes.h.inc -gen-pass-decls -name GraphRewrite)
 
 postfuse_library(PostfuseCanonicalize USES_MLIR
   Activations.cpp
-  Compensation.cpp
   Conversions.cpp
   Dequantization.cpp
   Identities.cpp

@@ -98,7 +98,8 @@ Value findViewed(Value value) {
 
 Value stripWidenings(Value value) {
   while (Value input = findWidened(value)) {
-    if (holdsFloats(input) != holdsFloats(value))
+    if (holdsFloats(input) != holdsFloats(value) ||
+        shapeOf(input) != shapeOf(value))
       break;
     value = input;
   }

@@ -55,7 +55,6 @@ struct FoldIntoProductsPass
   void runOnOperation() override {
     RuleSet rules = simplifications();
     addProductOperandRules(rules);
-    addCompensationRules(rules);
     rules.applyTo(getOperation());
   }
 };

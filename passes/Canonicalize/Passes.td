@@ -36,10 +36,8 @@ def FoldIntoProductsPass : GraphRewritePass<"postfuse-fold-into-products"> {
     widenings, zero points and dequantizations of its operands, so that it reads
     them as they are stored.
 
-    A dequantization that rounds to a narrow float becomes one
-    `reorder` before the product instead. Where the zero points of an integer
-    product vary in groups along a summed axis, a second, small product of the
-    groups' sums corrects for them.
+    A dequantization that rounds to a narrow float becomes one `reorder` before
+    the product instead.
   }];
 }
 

@@ -16,6 +16,11 @@ namespace {
 /// five levels, and a constant may be written as a square root.
 constexpr int deepestFormula = 6;
 
+/// The most that a step inside a formula may scale a term by, up or down. More
+/// could underflow or overflow, which the polynomial would not show. GELU's
+/// smallest coefficient is 1/28.
+constexpr double largestInnerScaling = 256;
+
 using Expansion = std::optional<Polynomial>;
 
 Polynomial constant(double number) {
@@ -50,6 +55,15 @@ Expansion multiply(const Expansion &lhs, const Expansion &rhs) {
   return product;
 }
 
+/// Whether further steps may take `term` for the real number that it stands
+/// for.
+bool isModerate(const Polynomial::value_type &term) {
+  double size = std::abs(term.second);
+  if (term.first == Powers())
+    return std::isfinite(size);
+  return size >= 1 / largestInnerScaling && size <= largestInnerScaling;
+}
+
 struct Expander {
   Expansion expand(Value value, int depth) const {
     if (value == x)
@@ -67,9 +81,15 @@ struct Expander {
     return std::nullopt;
   }
 
+  Expansion expandOperand(Value value, int depth) const {
+    Expansion operand = expand(value, depth);
+    return operand && llvm::all_of(*operand, isModerate) ? operand
+                                                         : std::nullopt;
+  }
+
   Expansion expandBinary(BinaryOp op, int depth) const {
-    Expansion lhs = expand(op.getLhs(), depth);
-    Expansion rhs = lhs ? expand(op.getRhs(), depth) : std::nullopt;
+    Expansion lhs = expandOperand(op.getLhs(), depth);
+    Expansion rhs = lhs ? expandOperand(op.getRhs(), depth) : std::nullopt;
     std::optional<double> number = asConstant(rhs);
     switch (op.getKind()) {
     case BinaryKind::Add:
@@ -90,7 +110,7 @@ struct Expander {
   }
 
   Expansion expandEltwise(EltwiseOp op, int depth) const {
-    Expansion input = expand(op.getInput(), depth);
+    Expansion input = expandOperand(op.getInput(), depth);
     std::optional<double> number = asConstant(input);
     switch (op.getAlgorithm()) {
     case Algorithm::Negate:

@@ -22,7 +22,8 @@ using Polynomial = std::map<Powers, double>;
 
 /// Multiplies out the float arithmetic that computes `value` from `x`, `gate`
 /// and splats. There is no result if it uses anything else, is longer than any
-/// activation's formula, or has terms that could cancel. `gate` may be null.
+/// activation's formula, or has terms that could cancel or that are scaled far
+/// on the way. `gate` may be null.
 std::optional<Polynomial> expandPolynomial(mlir::Value value, mlir::Value x,
                                            mlir::Value gate = {});
 

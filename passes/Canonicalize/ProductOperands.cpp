@@ -111,6 +111,9 @@ std::optional<std::string> whyNotInLoads(const Product &product,
                                          const Dequantization &found) {
   if (!found.obstacle.empty())
     return found.obstacle.str();
+  if (ArrayRef<int64_t> shape = shapeOf(operand.values);
+      ShapedType::isDynamicShape(shape) && shape != shapeOf(found.stored))
+    return "it changes which extents are dynamic";
   if (found.isRounded && hasFloatZeroPoint(found))
     return "it rounds to a narrow float, and its zero point is a float";
   if (!holdsFloats(found.stored))

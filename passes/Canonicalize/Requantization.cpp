@@ -222,8 +222,8 @@ Value createNarrowed(Rewriter &rewriter, Value tensor) {
   return CastOp::create(rewriter, withElementType(tensor, i32), tensor);
 }
 
-/// (i64(x) * i64(m) + half [+ nudge]) >> n -> i64(fixed_point_multiply(x, m,
-/// n))
+/// (i64(x) * i64(m) + half [+ nudge]) >> n
+///     -> i64(fixed_point_multiply(x, m, n))
 Value raiseFixedPoint(ShiftOp op, Rewriter &rewriter) {
   if (!scalarTypeOf(op).isSignlessInteger(64) ||
       op.getKind() != ShiftKind::Right ||

@@ -21,7 +21,6 @@ void addReductionRules(RuleSet &rules);
 
 // Inner products.
 void addProductOperandRules(RuleSet &rules);
-void addCompensationRules(RuleSet &rules);
 
 // Linears.
 /// Looks at the uses of the shifts under `root`, so the rules hold for it

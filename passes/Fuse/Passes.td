@@ -16,6 +16,10 @@ def FusePass : Pass<"postfuse-fuse", "::mlir::func::FuncOp"> {
     views and a dequantization. A concat of a few elementwise parts is computed
     in one chain; any other stands alone, for its parts' kernels to fill.
 
+    An inner product that no one kernel can express is taken apart first. Where
+    its integer zero points vary in groups along a summed axis, a second, small
+    product of the groups' sums corrects for them.
+
     Two ops stay apart if fusing them would repeat work, would make a cycle, or
     leaves no loops that can index both. Each decision is a remark with its
     reason.

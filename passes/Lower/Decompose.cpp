@@ -52,6 +52,7 @@ private:
   Value arrange(Value input, StringRef from, StringRef to);
   Value fill(Value like, TypedAttr number);
   Value expandFloats(Value parameter, Value described);
+  Value expandIntegers(Value parameter, Value described);
   Value centre(Factor factor);
   Value sumGroups(Factor factor, Value groups, StringRef groupLetters);
   void finish(Value sums);
@@ -129,20 +130,27 @@ Value Decomposer::expandFloats(Value parameter, Value described) {
                  builder.getF32Type(), parameter);
 }
 
+/// The same as i64: zeros, with it as their zero point.
+Value Decomposer::expandIntegers(Value parameter, Value described) {
+  Value zeroPoint = wrapTo(parameter, builder.getI64Type());
+  Value zeros = fill(described, builder.getI64IntegerAttr(0));
+  auto result = ReorderOp::create(builder, zeros.getType(), zeros);
+  result.getOutputZeroPointMutable().assign(zeroPoint);
+  return result;
+}
+
 /// The integers of `factor` less their zero point, in a type that a contraction
 /// reads, or in i64 if the sum needs that.
 Value Decomposer::centre(Factor factor) {
   Value tensor = factor.tensor();
   if (Value zeroPoint = factor.zeroPoint();
-      zeroPoint && widthOf(tensor) == 64) {
-    // The sum wraps, where a reorder would saturate.
-    Type i64 = builder.getI64Type();
-    Value zeros = fill(tensor, builder.getI64IntegerAttr(0));
-    tensor = BinaryOp::create(builder, BinaryKind::Add, wrapTo(tensor, i64),
-                              reorder(zeros, i64, {}, zeroPoint));
+      zeroPoint && std::max(widthOf(tensor), widthOf(zeroPoint)) == 64) {
+    // The sum wraps, where a reorder that subtracts would saturate.
+    tensor = BinaryOp::create(builder, BinaryKind::Sub,
+                              wrapTo(tensor, builder.getI64Type()),
+                              expandIntegers(zeroPoint, tensor));
   } else if (zeroPoint) {
     bool isNarrow = widthOf(tensor) <= 8 && widthOf(zeroPoint) <= 8;
-
     tensor = reorder(tensor, builder.getIntegerType(isNarrow ? 16 : 64), {},
                      zeroPoint);
   }
@@ -255,6 +263,7 @@ static bool canCompensateGroups(Factor factor) {
 /// inner_product(x, w, zero_point in groups)
 ///   -> inner_product(x, w) - inner_product(group sums of x, zero_point)
 ///
+/// This holds modulo 2^32, so the large product keeps its narrow operands.
 /// Returns the first product, which keeps the other factor's zero point.
 InnerProductOp Decomposer::compensateGroups(Factor factor) {
   Type i32 = builder.getI32Type();

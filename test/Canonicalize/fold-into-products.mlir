@@ -250,84 +250,28 @@ func.func @integer_sum_could_overflow(
   return %2 : tensor<1x1xf32>
 }
 
-// CHECK-LABEL: @grouped_zero_points(
-// CHECK: reduce sum
-// CHECK: %[[C:.*]] = postfuse.inner_product {{.*}} : tensor<4x3xi32>, tensor<3x5xi8>
-// CHECK-NEXT: %[[P:.*]] = postfuse.inner_product %arg0, %arg2
-// CHECK-NOT: weights_zero_point
-// CHECK: binary sub %[[P]], %[[C]]
-func.func @grouped_zero_points(
-    %x: tensor<4x24xui8>,
-    %zx: tensor<4x1xui8>,
-    %w: tensor<24x5xi8>,
-    %zw: tensor<3x5xi8>,
-    %b: tensor<5xi32>)
-    -> tensor<4x5xi32> {
-  %0 = postfuse.inner_product %x, %w axes "mk,kn->mn"
-      bias(%b : tensor<5xi32>)
-      source_zero_point(%zx : tensor<4x1xui8>)
-      weights_zero_point(%zw : tensor<3x5xi8>)
-      : tensor<4x24xui8>, tensor<24x5xi8> -> tensor<4x5xi32>
-  return %0 : tensor<4x5xi32>
+// CHECK-LABEL: @conversion_hides_an_extent(
+// CHECK-NEXT: %[[W:.*]] = postfuse.cast %arg1
+// CHECK-NEXT: postfuse.inner_product %arg0, %[[W]]
+// REMARK: it changes which extents are dynamic
+func.func @conversion_hides_an_extent(
+    %x: tensor<3x8xf32>, %w: tensor<4x8xi8>) -> tensor<3x?xf32> {
+  %0 = postfuse.cast %w : tensor<4x8xi8> -> tensor<?x8xf32>
+  %1 = postfuse.inner_product %x, %0
+      : tensor<3x8xf32>, tensor<?x8xf32> -> tensor<3x?xf32>
+  return %1 : tensor<3x?xf32>
 }
 
-// CHECK-LABEL: @groups_on_both_sides(
-// CHECK: inner_product %arg0, %arg2 axes "mk,kn->mn" :
-func.func @groups_on_both_sides(
-    %x: tensor<4x24xui8>,
-    %zx: tensor<2xui8>,
-    %w: tensor<24x5xi8>,
-    %zw: tensor<3x5xi8>)
-    -> tensor<4x5xi32> {
-  %0 = postfuse.inner_product %x, %w axes "mk,kn->mn"
-      source_zero_point(%zx : tensor<2xui8>)
-      weights_zero_point(%zw : tensor<3x5xi8>)
-      : tensor<4x24xui8>, tensor<24x5xi8> -> tensor<4x5xi32>
-  return %0 : tensor<4x5xi32>
-}
-
-// CHECK-LABEL: @scaled_groups(
-// CHECK-NOT: weights_zero_point
-// CHECK: binary sub
-// CHECK-COUNT-2: input_scale
-// CHECK: binary add
-func.func @scaled_groups(
-    %x: tensor<2x4x24xui8>,
-    %sx: tensor<2x4x1xf32>,
-    %w: tensor<24x6xi8>,
-    %zw: tensor<3x6xi8>,
-    %s: tensor<2xf32>,
-    %b: tensor<2xf16>)
-    -> tensor<6x4x2xf32> {
-  %0 = postfuse.inner_product %x, %w axes "bmk,kn->nmb"
-      bias(%b : tensor<2xf16>)
-      source_scale(%sx : tensor<2x4x1xf32>)
-      weights_scale(%s : tensor<2xf32>)
-      weights_zero_point(%zw : tensor<3x6xi8>)
-      : tensor<2x4x24xui8>, tensor<24x6xi8> -> tensor<6x4x2xf32>
-  return %0 : tensor<6x4x2xf32>
-}
-
-// CHECK-LABEL: @groups_of_columns(
-// CHECK: weights_zero_point
-// REMARK: has groups along a kept axis too
-func.func @groups_of_columns(
-    %x: tensor<4x24xui8>, %w: tensor<24x6xi8>, %zw: tensor<3x2xi8>)
-    -> tensor<4x6xi32> {
-  %0 = postfuse.inner_product %x, %w axes "mk,kn->mn"
-      weights_zero_point(%zw : tensor<3x2xi8>)
-      : tensor<4x24xui8>, tensor<24x6xi8> -> tensor<4x6xi32>
-  return %0 : tensor<4x6xi32>
-}
-
-// CHECK-LABEL: @groups_of_one(
-// CHECK: weights_zero_point
-// REMARK: each group has one term
-func.func @groups_of_one(
-    %x: tensor<4x3xui8>, %w: tensor<3x6xi8>, %zw: tensor<3x1xi8>)
-    -> tensor<4x6xi32> {
-  %0 = postfuse.inner_product %x, %w axes "mk,kn->mn"
-      weights_zero_point(%zw : tensor<3x1xi8>)
-      : tensor<4x3xui8>, tensor<3x6xi8> -> tensor<4x6xi32>
-  return %0 : tensor<4x6xi32>
+// A static 1 broadcasts, and a dynamic extent does not.
+// CHECK-LABEL: @conversion_shows_a_one(
+// CHECK: weights_scale(%{{.*}} : tensor<1x1xf32>)
+func.func @conversion_shows_a_one(
+    %x: tensor<3x8xf32>, %w: tensor<4x8xi8>, %s: tensor<?x1xf16>)
+    -> tensor<3x4xf32> {
+  %0 = postfuse.cast %s : tensor<?x1xf16> -> tensor<1x1xf32>
+  %1 = postfuse.reorder %w input_scale(%0 : tensor<1x1xf32>)
+      : tensor<4x8xi8> -> tensor<4x8xf32>
+  %2 = postfuse.inner_product %x, %1
+      : tensor<3x8xf32>, tensor<4x8xf32> -> tensor<3x4xf32>
+  return %2 : tensor<3x4xf32>
 }

@@ -261,3 +261,28 @@ func.func @low_threshold(%x: tensor<64xf32>) -> tensor<64xf32> {
       : tensor<64xi1>, tensor<64xf32>, tensor<64xf32> -> tensor<64xf32>
   return %4 : tensor<64xf32>
 }
+
+// Over the real numbers this is SiLU, but the first step underflows.
+// CHECK-LABEL: @scaled_down_and_up(
+// CHECK-NOT: swish
+func.func @scaled_down_and_up(%x: tensor<8xf16>) -> tensor<8xf16> {
+  %tiny = arith.constant dense<0x0001> : tensor<f16>
+  %0 = postfuse.eltwise logistic %x : tensor<8xf16>
+  %1 = postfuse.binary mul %x, %tiny : tensor<8xf16>, tensor<f16> -> tensor<8xf16>
+  %2 = postfuse.binary div %1, %tiny : tensor<8xf16>, tensor<f16> -> tensor<8xf16>
+  %3 = postfuse.binary mul %2, %0 : tensor<8xf16>, tensor<8xf16> -> tensor<8xf16>
+  return %3 : tensor<8xf16>
+}
+
+// Zero times infinity is NaN, and not a term that drops out.
+// CHECK-LABEL: @zero_times_infinity(
+// CHECK-NOT: swish
+func.func @zero_times_infinity(%x: tensor<8xf32>) -> tensor<8xf32> {
+  %infinity = arith.constant dense<0x7F800000> : tensor<f32>
+  %0 = postfuse.eltwise logistic %x : tensor<8xf32>
+  %1 = postfuse.binary mul %x, %infinity : tensor<8xf32>, tensor<f32> -> tensor<8xf32>
+  %2 = postfuse.eltwise linear %1 alpha 0.0 beta 1.0 : tensor<8xf32>
+  %3 = postfuse.binary mul %2, %x : tensor<8xf32>, tensor<8xf32> -> tensor<8xf32>
+  %4 = postfuse.binary mul %3, %0 : tensor<8xf32>, tensor<8xf32> -> tensor<8xf32>
+  return %4 : tensor<8xf32>
+}
