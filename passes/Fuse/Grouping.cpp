@@ -2,8 +2,10 @@
 
 #include "Core/Error.h"
 #include "Fuse/Dependences.h"
+#include "Fuse/Floating.h"
 #include "Fuse/Policy.h"
 #include "Graph/Tensors.h"
+#include "Lower/BlockOrder.h"
 #include "Lower/GraphOps.h"
 
 using namespace mlir;
@@ -69,7 +71,6 @@ private:
   void check(const Placement &placement, ArrayRef<Operation *> added,
              function_ref<bool(Operation *)> isOwned) const;
 
-  Ops borrowedFor(ValueRange values) const;
   Ops sourcesOf(ArrayRef<Operation *> ops) const;
   SmallVector<Producer, 2> findProducers(Operation *op, const Ops &sources);
   SmallVector<Unit, 0> collectUnits();
@@ -81,33 +82,13 @@ private:
   Dependences dependences;
   std::deque<Group> groups;
   DenseMap<Operation *, Group *> owners;
-  DenseSet<Operation *> floating;
+  FloatingOps floating;
   /// The floating ops that scatter, or that read through one that does.
   DenseSet<Operation *> scattered;
   Operation *lastEffect = nullptr;
 };
 
 } // namespace
-
-static Ops inBlockOrder(Ops ops) {
-  llvm::sort(ops, [](Operation *left, Operation *right) {
-    return left != right && left->isBeforeInBlock(right);
-  });
-  ops.erase(llvm::unique(ops), ops.end());
-  return ops;
-}
-
-/// The floating ops behind `values`, in order.
-Ops Grouper::borrowedFor(ValueRange values) const {
-  SetVector<Operation *> borrowed;
-  SmallVector<Value> pending(values);
-  while (!pending.empty()) {
-    Operation *op = pending.pop_back_val().getDefiningOp();
-    if (floating.contains(op) && borrowed.insert(op))
-      llvm::append_range(pending, op->getOperands());
-  }
-  return inBlockOrder(llvm::to_vector(borrowed));
-}
 
 /// The ops of the block that do not float, and whose results `ops` use.
 Ops Grouper::sourcesOf(ArrayRef<Operation *> ops) const {
@@ -131,7 +112,7 @@ SmallVector<Producer, 2> Grouper::findProducers(Operation *op,
   if (auto product = dyn_cast<InnerProductOp>(op))
     for (Value factor : {product.getSource(), product.getWeights()}) {
       factors.push_back(factor.getDefiningOp());
-      factors.append(sourcesOf(borrowedFor(factor)));
+      factors.append(sourcesOf(floating.behind(factor)));
     }
   auto findObstacle = [&](Group *group) -> StringRef {
     auto isMember = [&](Operation *op) { return owners.lookup(op) == group; };
@@ -163,7 +144,7 @@ SmallVector<Producer, 2> Grouper::findProducers(Operation *op,
   llvm::sort(producers, [&](const Producer &left, const Producer &right) {
     if (rank(left) != rank(right))
       return rank(left) > rank(right);
-    return left.op != right.op && left.op->isBeforeInBlock(right.op);
+    return BlockOrder()(left.op, right.op);
   });
   return producers;
 }
@@ -229,7 +210,7 @@ void Grouper::join(Group &group, Operation *op, const Ops &needed) {
 void Grouper::absorb(Group &group, Group &other) {
   if (++other.retries > mostRetries)
     fail("too many other chains have tried to take that one in");
-  Ops added = inBlockOrder(Ops(other.ops()));
+  Ops added = inBlockOrder(other.ops());
   group.placement->add(added, [&](const Placement &placement) {
     check(placement, added, [&](Operation *op) {
       return llvm::is_contained({&group, &other}, owners.lookup(op));
@@ -276,7 +257,7 @@ static void remarkOn(Operation *op, const Producer &producer) {
 
 /// Puts `op`, with all that it can borrow, into a group, if there is a way.
 bool Grouper::tryPlace(Operation *op, bool mayStartGroup) {
-  Ops needed = borrowedFor(op->getOperands());
+  Ops needed = floating.behind(op->getOperands());
   needed.push_back(op);
   Ops sources = sourcesOf(needed);
   SmallVector<Producer, 2> producers = findProducers(op, sources);
@@ -312,7 +293,7 @@ void Grouper::settle(Operation *op) {
   floating.erase(op);
   if (tryPlace(op))
     return;
-  for (Operation *borrowed : borrowedFor(op->getOperands())) {
+  for (Operation *borrowed : floating.behind(op->getOperands())) {
     floating.erase(borrowed);
     place(borrowed);
   }
@@ -329,7 +310,7 @@ void Grouper::place(Operation *op) {
     Operation *source = operand.getDefiningOp();
     if (!floating.contains(source))
       continue;
-    Ops more = borrowedFor(operand);
+    Ops more = floating.behind(operand);
     more.append(needed);
     more = inBlockOrder(more);
     std::string obstacle = attempt([&] { start(op, more); });
@@ -394,7 +375,11 @@ void Grouper::visitCheap(Operation *op) {
     return isScatteredConstant && !constantWork.contains(user) &&
            !isCheapToRedo(user) && !isa<InnerProductOp>(user);
   };
-  if (llvm::none_of(op->getUsers(), needsMemory)) {
+  if (floating.isTooMuchToShare(op)) {
+    remarkDeclined(op, "fuse-into-access",
+                   describe(op) + " is not redone for each of its readers: too "
+                                  "many other ops would be redone with it");
+  } else if (llvm::none_of(op->getUsers(), needsMemory)) {
     floating.insert(op);
     return;
   }
@@ -445,7 +430,7 @@ SmallVector<Unit, 0> Grouper::collectUnits() {
     if (floating.contains(op))
       continue;
     Group *group = owners.lookup(op);
-    Ops ops = group ? inBlockOrder(Ops(group->ops())) : Ops{op};
+    Ops ops = group ? inBlockOrder(group->ops()) : Ops{op};
     DenseSet<Operation *> members(ops.begin(), ops.end());
     for (Operation *member : ops)
       for (Value input : inputsOf(member))

@@ -2,6 +2,7 @@ postfuse_tablegen(Passes.td Passes.h.inc -gen-pass-decls -name Lower)
 
 postfuse_library(PostfuseLower USES_MLIR
   Assertions.cpp
+  Body.cpp
   Concatenation.cpp
   Constants.cpp
   Decompose.cpp
@@ -18,4 +19,5 @@ postfuse_library(PostfuseLower USES_MLIR
   Products.cpp
   Shapes.cpp
   Sums.cpp
+  SymbolicSizes.cpp
   LINK PostfuseExpand PostfuseGraph PostfuseKernel)

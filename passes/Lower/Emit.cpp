@@ -1,20 +1,15 @@
-// Writes a placement down as a kernel: its loads, its program and its stores.
+// Writes a placement down as a kernel: the stores here, and what they store in
+// Body.h.
 
 #include "Lower/Emit.h"
 
 #include "Core/Canonical.h"
 #include "Core/Error.h"
-#include "Core/ScalarOps.h"
-#include "Expand/Conversions.h"
-#include "Expand/Elementwise.h"
 #include "Graph/Appended.h"
 #include "Graph/Tensors.h"
+#include "Lower/Body.h"
 #include "Lower/GraphOps.h"
-#include "Lower/Indirection.h"
-#include "Lower/Products.h"
 #include "Lower/Sums.h"
-
-#include <map>
 
 using namespace mlir;
 
@@ -40,32 +35,11 @@ class Emitter {
 public:
   Emitter(ShapeAnalysis &shapes, const Placement &placement)
       : shapes(shapes), placement(placement),
-        nest(placement.indexing().loops()) {}
+        nest(placement.indexing().loops()), body(placement, kernel, builder) {}
 
   EmittedKernel run(ValueRange outputs, ArrayRef<SharedOutput> shared) &&;
 
 private:
-  Access makeAccess(KernelInput input, ElementType type, const IndexMap &map);
-  Access makeAccess(Read read);
-  unsigned numberOf(const Access &access);
-  Scalar load(const Access &access);
-  Scalar loadOffset(const IndexMap &map, ElementType type);
-  Gathered separate(const IndexMap &offset) const {
-    return separateIndices(offset, nest,
-                           [&](unsigned loop) { return indices.at(loop); });
-  }
-  Scalar gather(const Node &node);
-  Scalar fillOutside(Scalar value, const IndexMap &bounds, Scalar padding);
-
-  Scalar valueOf(const Node &node);
-  Scalar compute(const Node &node);
-  Scalar contract(const Node &node);
-  Scalar pick(const Node &node);
-  Scalar count(const Node &node);
-  Scalar join(const Node &node, ArrayRef<Scalar> parts);
-  void computeUnder(std::optional<unsigned> indirectLoop);
-  void computeAll(ArrayRef<const Node *> stored);
-
   Destination destinationOf(unsigned output, Value tensor) const;
   void store(const Destination &destination, const Position &position,
              Scalar value, const Position &loopPosition);
@@ -80,242 +54,12 @@ private:
   const Placement &placement;
   const LoopNest &nest;
 
-  ProgramBuilder builder;
-  DenseMap<const Node *, Scalar> scalars;
-  /// The nodes to compute, in order, by the last indirect loop that they use.
-  std::map<std::optional<unsigned>, SmallVector<const Node *>> due;
-  /// The index that each indirect loop stands for.
-  DenseMap<unsigned, Scalar> indices;
   Kernel kernel;
-  llvm::MapVector<KernelInput, SmallVector<unsigned, 1>> loadsByInput;
-  SmallVector<unsigned, 1> offsetLoads;
+  ProgramBuilder builder;
+  BodyEmitter body;
 };
 
 } // namespace
-
-//===----------------------------------------------------------------------===//
-// Loads
-//===----------------------------------------------------------------------===//
-
-Access Emitter::makeAccess(KernelInput input, ElementType type,
-                           const IndexMap &map) {
-  auto *entry = loadsByInput.try_emplace(input).first;
-  return {static_cast<unsigned>(entry - loadsByInput.begin()), type,
-          canonical(map, nest.extents())};
-}
-
-Access Emitter::makeAccess(Read read) {
-  const Node &node = *read.load;
-  if (Attribute splat = findSplat(node.value))
-    return makeAccess(splat, read.type, node.position.bounds);
-  return makeAccess(node.value, read.type, *node.offset);
-}
-
-unsigned Emitter::numberOf(const Access &access) {
-  SmallVector<unsigned, 1> &known =
-      access.buffer == Access::noBuffer
-          ? offsetLoads
-          : loadsByInput.begin()[access.buffer].second;
-  auto *same = llvm::find_if(
-      known, [&](unsigned index) { return kernel.loads[index] == access; });
-  if (same == known.end()) {
-    same = &known.emplace_back(kernel.loads.size());
-    kernel.loads.push_back(access);
-  }
-  return *same;
-}
-
-Scalar Emitter::load(const Access &access) {
-  return builder.input(Primitive::Load, carrierOf(access.type),
-                       numberOf(access));
-}
-
-Scalar Emitter::loadOffset(const IndexMap &map, ElementType type) {
-  return load({Access::noBuffer, type, canonical(map, nest.extents())});
-}
-
-/// Loads `node`, whose offset uses an indirect loop.
-Scalar Emitter::gather(const Node &node) {
-  auto [map, indirection, index] = separate(*node.offset);
-  Access access = makeAccess(node.value, elementTypeOf(node.value), map);
-  access.indirection = indirection;
-  return builder.append({Primitive::Gather,
-                         carrierOf(access.type),
-                         {index.id},
-                         numberOf(access)});
-}
-
-/// `value` where `bounds` holds, and `padding` elsewhere. Each load behind
-/// `value` is guarded by `bounds`.
-Scalar Emitter::fillOutside(Scalar value, const IndexMap &bounds,
-                            Scalar padding) {
-  Scalar bits =
-      match<1>(value, Primitive::Bitcast).value_or(std::array{value})[0];
-  bool isZeroOutside = builder[bits.id].primitive == Primitive::Load;
-  if (canonical(bounds, nest.extents()) == IndexMap() ||
-      (isZeroOutside && builder.constantBits(padding) == 0))
-    return value;
-  Attribute truth = BoolAttr::get(placement.anchor().getContext(), true);
-  Scalar inside = load(makeAccess(truth, ElementType::Bool, bounds));
-  return select(toCondition(inside), value, padding);
-}
-
-//===----------------------------------------------------------------------===//
-// The program
-//===----------------------------------------------------------------------===//
-
-/// A load is emitted where it is first used, so that few values are live.
-Scalar Emitter::valueOf(const Node &node) {
-  if (!node.offset)
-    return scalars.at(&node);
-  ElementType type = elementTypeOf(node.value);
-  if (std::optional<uint64_t> bits = findSplatBits(node.value))
-    return carrierConstant(builder, type, *bits);
-  if (product(shapes.shapeOf(node.value)) == 0)
-    return carrierConstant(builder, type, 0);
-  if (nest.findIndirectLoop(canonical(*node.offset, nest.extents())))
-    return gather(node);
-  return load(makeAccess({&node, type}));
-}
-
-Scalar Emitter::contract(const Node &node) {
-  auto op = node.value.getDefiningOp<InnerProductOp>();
-  ProductReads reads = findProductReads(node);
-  Contraction &contraction = kernel.contraction.emplace();
-  contraction.accumulator =
-      sumsIntegers(op) ? ScalarType::I32 : ScalarType::F32;
-  contraction.source = makeAccess(reads.source);
-  contraction.weights = makeAccess(reads.weights);
-  if (reads.weightsZeroPoint)
-    contraction.weightsZeroPoint = makeAccess(*reads.weightsZeroPoint);
-  if (reads.weightsScale)
-    contraction.weightsScale = makeAccess(*reads.weightsScale);
-  contraction.dequantizedType = reads.dequantizedType;
-
-  Size terms = product(nest.ownExtents().last(placement.reducedAxes()));
-  return expandProduct(
-      op, reads.afterSum, terms, builder,
-      [&](const Node &parameter) { return valueOf(parameter); });
-}
-
-Scalar Emitter::pick(const Node &node) {
-  auto op = node.value.getDefiningOp<GatherOp>();
-  Scalar zero = carrierConstant(builder, elementTypeOf(op), 0);
-  if (!node.operands[0])
-    return zero;
-  if (node.indirectLoop) {
-    indices.insert(
-        {*node.indirectLoop,
-         toIndex(valueOf(*node.operands[1]), elementTypeOf(op.getIndices()))});
-    computeUnder(node.indirectLoop);
-  }
-  Scalar element = valueOf(*node.operands[0]);
-  const Size &extent = shapes.shapeOf(op.getData())[op.getAxis()];
-  if (extent.isConstant() ||
-      (node.operands[0]->offset &&
-       builder[element.id].primitive == Primitive::Gather))
-    return element;
-  // What is computed from no element need not be zero.
-  return select(equal(loadOffset({extent}, ElementType::S64), 0), zero,
-                element);
-}
-
-Scalar Emitter::count(const Node &node) {
-  auto op = node.value.getDefiningOp<IotaOp>();
-  Position position =
-      placement.indexing().isolate(op, op.getAxis(), node.position);
-  ElementType type = elementTypeOf(op);
-  IndexMap coordinate = canonical(
-      position.coordinates[op.getAxis()] + position.bounds, nest.extents());
-  if (!nest.findIndirectLoop(coordinate))
-    return wrap(loadOffset(coordinate, bitWidth(type) == 64 ? ElementType::S64
-                                                            : ElementType::S32),
-                type);
-
-  auto valueOfMap = [&](const IndexMap &map) {
-    return map.digits.empty() && map.guards.empty() && map.base.isConstant()
-               ? builder.i64(map.base.constant())
-               : loadOffset(map, ElementType::S64);
-  };
-  auto [map, indirection, index] = separate(coordinate);
-  Scalar picked = clamp(resize(index, ScalarType::I64), 0,
-                        valueOfMap({indirection.extent - 1}));
-  return wrap(valueOfMap(map) + picked * valueOfMap({indirection.stride}),
-              type);
-}
-
-/// The element of a concat, given that of each of its parts.
-Scalar Emitter::join(const Node &node, ArrayRef<Scalar> parts) {
-  Scalar element = parts.back();
-  for (auto [part, value] : llvm::zip(node.operands, parts.drop_back()))
-    if (product(shapes.shapeOf(part->value)) != 0)
-      element = fillOutside(value, part->position.bounds, element);
-  return element;
-}
-
-Scalar Emitter::compute(const Node &node) {
-  Operation *op = node.value.getDefiningOp();
-  if (isa<InnerProductOp>(op))
-    return contract(node);
-  if (isa<GatherOp>(op))
-    return pick(node);
-  if (isa<IotaOp>(op))
-    return count(node);
-
-  SmallVector<Scalar> operands;
-  for (const Node *operand : node.operands)
-    if (operand)
-      operands.push_back(valueOf(*operand));
-  if (isa<ConcatOp>(op))
-    return join(node, operands);
-  if (isa<PadOp>(op))
-    return fillOutside(operands[0], node.operands[0]->position.bounds,
-                       operands[1]);
-  if (auto reduce = dyn_cast<ReduceOp>(op); reduce && placement.reducedAxes())
-    return expandReduction(reduce.getKind(), operands[0],
-                           elementTypeOf(reduce));
-  if (auto quantize = dyn_cast<QuantizeWeightsOp>(op))
-    return expandQuantization(quantize, operands);
-  if (isView(op) || isa<ReduceOp>(op))
-    return operands[0];
-  return expandElementwise(op, operands);
-}
-
-/// The operands of `node` that the program has to compute.
-static SmallVector<const Node *> programOperandsOf(const Node &node) {
-  if (!node.value.getDefiningOp<InnerProductOp>())
-    return {node.operands.begin(), node.operands.end()};
-  ProductReads::AfterSum after = findProductReads(node).afterSum;
-  return {after.sourceZeroPoint, after.weightsZeroPoint, after.sourceScale,
-          after.weightsScale, after.bias};
-}
-
-void Emitter::computeAll(ArrayRef<const Node *> stored) {
-  DenseSet<const Node *> needed;
-  SmallVector<const Node *> pending(stored);
-  if (isa_and_present<InnerProductOp>(placement.core()))
-    pending.push_back(placement.homeOf(placement.anchor()));
-  while (!pending.empty()) {
-    const Node *node = pending.pop_back_val();
-    if (node && !node->offset && needed.insert(node).second)
-      llvm::append_range(pending, programOperandsOf(*node));
-  }
-  for (Operation *op : placement.ops())
-    for (const Node *node : placement.nodesOf(op->getResult(0)))
-      if (needed.contains(node))
-        due[nest.findIndirectLoop(node->flat)].push_back(node);
-  computeUnder(std::nullopt);
-}
-
-/// What leads to a gather's data waits for its index.
-void Emitter::computeUnder(std::optional<unsigned> indirectLoop) {
-  for (const Node *node : due[indirectLoop])
-    scalars.insert({node, compute(*node)});
-}
-
-//===----------------------------------------------------------------------===//
-// Stores
-//===----------------------------------------------------------------------===//
 
 Destination Emitter::destinationOf(unsigned output, Value tensor) const {
   return {output, elementTypeOf(tensor), shapes.shapeOf(tensor),
@@ -367,7 +111,7 @@ void Emitter::storeParts(unsigned output, const SharedOutput &shared) {
         indexing.pushPart(shared.op, part.number, part.begin, home.position));
     kernel.stores.push_back(
         {{output, whole.type, canonical(offset, nest.extents())},
-         valueOf(home).id});
+         body.valueOf(home).id});
   }
   if (kernel.stores.size() == storeCount)
     kernel.cleared.push_back({output, 0, 0});
@@ -383,8 +127,8 @@ void Emitter::store(const Destination &destination, const Position &position,
       !skipsZeros && padded != shape && loopPosition.shape == padded &&
       position.shape == shape && isPartOf(position, loopPosition, nest);
   if (reachesPadding)
-    value =
-        fillOutside(value, position.bounds, builder.constant(value.type(), 0));
+    value = body.fillOutside(value, position.bounds,
+                             builder.constant(value.type(), 0));
   clearPadding(destination, !reachesPadding && (skipsZeros || padded != shape));
 
   // With no elements, a map may have lost the loop that keeps it from storing.
@@ -442,10 +186,10 @@ void Emitter::storeAppended(unsigned output, QuantizeWeightsOp op,
 void Emitter::storeQuantized(unsigned output, OpResult result) {
   auto op = cast<QuantizeWeightsOp>(result.getOwner());
   const Position &position = placement.anchorPosition();
-  Scalar weight = valueOf(*placement.homeOf(op.getResult(0)));
+  Scalar weight = body.valueOf(*placement.homeOf(op.getResult(0)));
   Scalar sum = weight;
   if (position.shape != placement.loopPosition().shape)
-    sum = fillOutside(sum, position.bounds, builder.i32(0));
+    sum = body.fillOutside(sum, position.bounds, builder.i32(0));
   if (placement.reducedAxes())
     sum = expandReduction(ReduceKind::Sum, sum, ElementType::S32);
   SmallVector<Scalar> compensations = expandCompensations(op, sum);
@@ -474,7 +218,7 @@ EmittedKernel Emitter::run(ValueRange outputs,
   for (const SharedOutput &output : shared)
     for (Value value : llvm::make_second_range(output.parts))
       nodes.push_back(placement.homeOf(value));
-  computeAll(nodes);
+  body.computeAll(nodes);
   for (auto [index, output, element] : llvm::enumerate(outputs, elements)) {
     if (output.getDefiningOp<QuantizeWeightsOp>()) {
       storeQuantized(index, cast<OpResult>(output));
@@ -482,7 +226,7 @@ EmittedKernel Emitter::run(ValueRange outputs,
     }
     Destination destination = destinationOf(index, output);
     destination.skipsZeros = element.skipsZeros;
-    store(destination, element.position, valueOf(*element.node),
+    store(destination, element.position, body.valueOf(*element.node),
           placement.loopPosition());
   }
 
@@ -494,7 +238,7 @@ EmittedKernel Emitter::run(ValueRange outputs,
   kernel.program = builder.extract(stored);
   for (auto [store, value] : llvm::zip(kernel.stores, stored))
     store.value = value;
-  return {std::move(kernel), llvm::to_vector(loadsByInput.keys())};
+  return {std::move(kernel), body.inputs()};
 }
 
 /// The padded shape of the first of `outputs` whose padding the loops of

@@ -3,6 +3,7 @@
 #include "Core/Canonical.h"
 #include "Core/Error.h"
 #include "Graph/Tensors.h"
+#include "Lower/BlockOrder.h"
 #include "Lower/GraphOps.h"
 #include "Lower/Indirection.h"
 #include "Lower/Nests.h"
@@ -24,16 +25,6 @@ constexpr size_t mostPositions = 8;
 /// The most views between a home and a store that skips zeros. Each such store
 /// follows them anew, so the limit keeps the time linear.
 constexpr size_t mostSkippingViews = 16;
-
-namespace {
-
-struct BlockOrder {
-  bool operator()(Operation *left, Operation *right) const {
-    return left != right && left->isBeforeInBlock(right);
-  }
-};
-
-} // namespace
 
 struct Placement::Progress {
   size_t memberCount = 0;

@@ -11,6 +11,7 @@
 #include "mlir/Dialect/Tensor/IR/Tensor.h"
 #include "mlir/Dialect/Utils/StaticValueUtils.h"
 #include "mlir/IR/IntegerSet.h"
+#include "llvm/ADT/TypeSwitch.h"
 #include "llvm/Support/FormatVariadic.h"
 
 using namespace mlir;
@@ -32,7 +33,7 @@ std::optional<ShapeAnalysis> ShapeAnalysis::run(func::FuncOp function) {
       analysis.visit(current = op);
     for (auto &[tensor, shape] : analysis.shapes)
       for (Size &extent : shape)
-        extent = analysis.substitute(extent);
+        extent = analysis.sizes.substitute(extent);
   } catch (const Error &error) {
     current->emitError(error.what());
     return std::nullopt;
@@ -48,7 +49,7 @@ Shape ShapeAnalysis::padded(const Shape &shape, const Layout &layout) {
   Shape rounded = shape;
   for (auto [axis, extent] : llvm::enumerate(rounded))
     if (int64_t block = layout.blockExtent(axis); block > 1)
-      extent = ceilQuotient(extent, block) * block;
+      extent = sizes.ceilQuotient(extent, block) * block;
   return rounded;
 }
 
@@ -67,94 +68,9 @@ AppendedWeights ShapeAnalysis::describeAppended(QuantizeWeightsOp op) {
 Shape ShapeAnalysis::boundariesOf(ConcatOp op) {
   Shape boundaries = {0};
   for (Value part : op.getInputs())
-    boundaries.push_back(boundaries.back() + currentShape(part)[op.getAxis()]);
+    boundaries.push_back(
+        sizes.abbreviate(boundaries.back() + currentShape(part)[op.getAxis()]));
   return boundaries;
-}
-
-//===----------------------------------------------------------------------===//
-// Symbols
-//===----------------------------------------------------------------------===//
-
-Size ShapeAnalysis::addSymbol(Symbol definition) {
-  definitions.push_back(std::move(definition));
-  replacements.emplace_back();
-  return Size::symbol(definitions.size() - 1);
-}
-
-Size ShapeAnalysis::addOpaqueSymbol(Value value) {
-  if (!opaqueValue)
-    opaqueValue = value;
-  return addSymbol({});
-}
-
-Size ShapeAnalysis::substitute(const Size &size) const {
-  Size sum = size.constant();
-  for (const Size::Monomial &monomial : size.monomials()) {
-    Size term = monomial.coefficient;
-    for (unsigned symbol : monomial.symbols)
-      term = term * (replacements[symbol] ? substitute(*replacements[symbol])
-                                          : Size::symbol(symbol));
-    sum = sum + term;
-  }
-  return sum;
-}
-
-Size ShapeAnalysis::quotient(const Size &dividend, const Size &divisor) {
-  if (divisor.isConstant()) {
-    if (divisor.constant() <= 0)
-      fail("expected a positive divisor in an extent, got ", divisor.str());
-    Size symbolic = dividend - dividend.constant();
-    if (std::optional<Size> whole = symbolic.dividedBy(divisor))
-      return *whole +
-             llvm::divideFloorSigned(dividend.constant(), divisor.constant());
-  } else if (std::optional<Size> exact = dividend.dividedBy(divisor)) {
-    return *exact;
-  }
-  return quotientSymbol(dividend, divisor);
-}
-
-Size ShapeAnalysis::quotientSymbol(const Size &dividend, const Size &divisor) {
-  auto [entry, isNew] =
-      quotients.try_emplace(dividend.str() + " / " + divisor.str());
-  if (isNew)
-    entry->second = addSymbol(Quotient{dividend, divisor});
-  return substitute(entry->second);
-}
-
-Size ShapeAnalysis::ceilQuotient(const Size &dividend, const Size &divisor) {
-  if (std::optional<Size> exact = dividend.dividedBy(divisor))
-    return *exact;
-  return quotient(dividend + divisor - 1, divisor);
-}
-
-/// Whether `size` is sure to be 0 or more, as each symbol is.
-static bool isNonNegative(const Size &size) {
-  auto isPositive = [](const Size::Monomial &monomial) {
-    return monomial.coefficient > 0;
-  };
-  return size.constant() >= 0 && llvm::all_of(size.monomials(), isPositive);
-}
-
-/// The greater of `size` and 0.
-Size ShapeAnalysis::positivePart(const Size &size) {
-  if (isNonNegative(size))
-    return size;
-  // A call gives a quotient the value 0 where its dividend is negative.
-  return isNonNegative(0 - size) ? Size(0) : quotientSymbol(size, 1);
-}
-
-// Where the signs allow, these two leave no difference in their result,
-// because index maps expect an extent to grow with its symbols.
-Size ShapeAnalysis::minimum(const Size &left, const Size &right) {
-  Size least = left - positivePart(left - right);
-  return isNonNegative(left) && isNonNegative(right) ? positivePart(least)
-                                                     : least;
-}
-
-Size ShapeAnalysis::maximum(const Size &left, const Size &right) {
-  if (!isNonNegative(left) && isNonNegative(right))
-    return right + positivePart(left - right);
-  return left + positivePart(right - left);
 }
 
 //===----------------------------------------------------------------------===//
@@ -170,12 +86,19 @@ static Shape completeShape(Value tensor, function_ref<Size(unsigned)> dynamic) {
   return shape;
 }
 
+Size ShapeAnalysis::addOpaqueSymbol(Value value) {
+  if (!opaqueValue)
+    opaqueValue = value;
+  return sizes.addSymbol({});
+}
+
 void ShapeAnalysis::defineArguments(func::FuncOp function) {
   for (BlockArgument argument : function.getArguments())
     if (isa<RankedTensorType>(argument.getType()))
       shapes[argument.getAsOpaquePointer()] =
           completeShape(argument, [&](unsigned axis) {
-            return addSymbol(ArgumentExtent{argument.getArgNumber(), axis});
+            return sizes.addSymbol(
+                ArgumentExtent{argument.getArgNumber(), axis});
           });
 }
 
@@ -186,7 +109,7 @@ Shape ShapeAnalysis::currentShape(Value tensor) {
         tensor, [&](unsigned) { return addOpaqueSymbol(tensor); });
   for (Size &extent : entry->second)
     if (!extent.isConstant())
-      extent = substitute(extent);
+      extent = sizes.substitute(extent);
   return entry->second;
 }
 
@@ -195,7 +118,7 @@ Size ShapeAnalysis::sizeOf(Value index) {
     return *number;
   if (!indices.contains(index))
     indices[index] = addOpaqueSymbol(index);
-  return substitute(indices[index]);
+  return sizes.substitute(indices[index]);
 }
 
 Size ShapeAnalysis::evaluate(AffineExpr expression, unsigned dimensions,
@@ -208,40 +131,44 @@ Size ShapeAnalysis::evaluate(AffineExpr expression, unsigned dimensions,
     return operands[dimensions + symbol.getPosition()];
 
   auto binary = cast<AffineBinaryOpExpr>(expression);
-  Size left = evaluate(binary.getLHS(), dimensions, operands);
-  Size right = evaluate(binary.getRHS(), dimensions, operands);
+  Size left = sizes.abbreviate(evaluate(binary.getLHS(), dimensions, operands));
+  Size right =
+      sizes.abbreviate(evaluate(binary.getRHS(), dimensions, operands));
   switch (binary.getKind()) {
   case AffineExprKind::Add:
     return left + right;
   case AffineExprKind::Mul:
     return left * right;
   case AffineExprKind::CeilDiv:
-    return ceilQuotient(left, right);
+    return sizes.ceilQuotient(left, right);
   case AffineExprKind::FloorDiv:
-    return quotient(left, right);
+    return sizes.floorQuotient(left, right);
   default:
-    return left - quotient(left, right) * right;
+    return left - sizes.floorQuotient(left, right) * right;
   }
 }
 
-/// The function of its two operands that the index op `op` computes, taking
-/// them as not negative. Null if there is none.
-static AffineExpr findArithmetic(Operation *op) {
-  AffineExpr left = getAffineSymbolExpr(0, op->getContext());
-  AffineExpr right = getAffineSymbolExpr(1, op->getContext());
-  if (isa<arith::AddIOp>(op))
-    return left + right;
-  if (isa<arith::SubIOp>(op))
-    return left - right;
-  if (isa<arith::MulIOp>(op))
-    return left * right;
-  if (isa<arith::DivSIOp, arith::DivUIOp, arith::FloorDivSIOp>(op))
-    return left.floorDiv(right);
-  if (isa<arith::CeilDivSIOp, arith::CeilDivUIOp>(op))
-    return left.ceilDiv(right);
-  if (isa<arith::RemSIOp, arith::RemUIOp>(op))
-    return left % right;
-  return {};
+/// What the arith op `op` makes of two indices, if it is one that we know.
+static std::optional<Size> evaluateArithmetic(Operation *op, const Size &left,
+                                              const Size &right,
+                                              SymbolicSizes &sizes) {
+  using namespace arith;
+  return TypeSwitch<Operation *, std::optional<Size>>(op)
+      .Case([&](AddIOp) { return left + right; })
+      .Case([&](SubIOp) { return left - right; })
+      .Case([&](MulIOp) { return left * right; })
+      .Case([&](DivUIOp) { return sizes.quotient(left, right); })
+      .Case([&](DivSIOp) { return sizes.truncatedQuotient(left, right); })
+      .Case([&](FloorDivSIOp) { return sizes.floorQuotient(left, right); })
+      .Case<CeilDivSIOp, CeilDivUIOp>(
+          [&](auto) { return sizes.ceilQuotient(left, right); })
+      .Case([&](RemUIOp) { return left - sizes.quotient(left, right) * right; })
+      .Case([&](RemSIOp) {
+        return left - sizes.truncatedQuotient(left, right) * right;
+      })
+      .Case([&](MinSIOp) { return sizes.minimum(left, right); })
+      .Case([&](MaxSIOp) { return sizes.maximum(left, right); })
+      .Default(std::nullopt);
 }
 
 std::optional<Size> ShapeAnalysis::evaluateIndex(Operation *op) {
@@ -265,12 +192,8 @@ std::optional<Size> ShapeAnalysis::evaluateIndex(Operation *op) {
   if (auto apply = dyn_cast<affine::AffineApplyOp>(op))
     return evaluate(apply.getMap().getResult(0), apply.getMap().getNumDims(),
                     operands);
-  if (AffineExpr arithmetic = findArithmetic(op))
-    return evaluate(arithmetic, 0, operands);
-  if (isa<arith::MinSIOp>(op))
-    return minimum(operands[0], operands[1]);
-  if (isa<arith::MaxSIOp>(op))
-    return maximum(operands[0], operands[1]);
+  if (operands.size() == 2)
+    return evaluateArithmetic(op, operands[0], operands[1], sizes);
   return std::nullopt;
 }
 
@@ -287,9 +210,9 @@ void ShapeAnalysis::inferResults(Operation *op) {
                    ? boundariesOf(cast<ConcatOp>(op)).back()
                    : describeAppended(cast<QuantizeWeightsOp>(op)).end;
       Size extent = sizeOf(std::get<Value>(source));
-      requireAtMost(0, extent,
-                    "the result of " + describe(op) +
-                        " needs extents that are not negative");
+      sizes.requireAtMost(0, extent,
+                          "the result of " + describe(op) +
+                              " needs extents that are not negative");
       return extent;
     });
     shapes[result.getAsOpaquePointer()] = std::move(shape);
@@ -319,7 +242,7 @@ void ShapeAnalysis::visit(Operation *op) {
     requireAsserted(*assertion);
   } else if (op->getNumResults() == 1 && op->getResult(0).getType().isIndex()) {
     if (std::optional<Size> size = evaluateIndex(op))
-      indices[op->getResult(0)] = *size;
+      indices[op->getResult(0)] = sizes.abbreviate(*size);
   }
 }
 
@@ -327,67 +250,16 @@ void ShapeAnalysis::visit(Operation *op) {
 // Requirements
 //===----------------------------------------------------------------------===//
 
-/// The last symbol that `size == 0` can be solved for, and the solution.
-static std::optional<std::pair<unsigned, Size>> solve(const Size &size) {
-  std::optional<std::pair<unsigned, Size>> best;
-  for (const Size::Monomial &monomial : size.monomials()) {
-    unsigned symbol = monomial.symbols.front();
-    if (monomial.symbols.size() > 1 || (best && best->first > symbol))
-      continue;
-    Size rest = Size::symbol(symbol) * monomial.coefficient - size;
-    if (monomial.coefficient < 0)
-      rest = Size(0) - rest;
-    std::optional<Size> solution =
-        rest.dividedBy(std::abs(monomial.coefficient));
-    // A sum of symbols grows with each, as index maps expect of an extent.
-    auto isUsable = [&](const Size::Monomial &term) {
-      return term.coefficient > 0 && !llvm::is_contained(term.symbols, symbol);
-    };
-    if (solution && solution->constant() >= 0 &&
-        llvm::all_of(solution->monomials(), isUsable))
-      best = {symbol, *solution};
-  }
-  return best;
-}
-
-void ShapeAnalysis::requireEqual(const Size &left, const Size &right,
-                                 std::string reason) {
-  Size difference = substitute(left - right);
-  if (difference == 0)
-    return;
-  if (difference.isConstant())
-    fail(reason, ", but got ", substitute(left).str(), " and ",
-         substitute(right).str());
-  conditions.push_back({left, right, /*exact=*/true, std::move(reason)});
-  if (auto solution = solve(difference))
-    replacements[solution->first] = solution->second;
-}
-
-void ShapeAnalysis::requireAtMost(const Size &left, const Size &right,
-                                  std::string reason) {
-  Size slack = substitute(right - left);
-  if (isNonNegative(slack))
-    return;
-  if (slack.isConstant())
-    fail(reason, ", but ", substitute(left).str(), " exceeds ",
-         substitute(right).str());
-  conditions.push_back({left, right, /*exact=*/false, std::move(reason)});
-}
-
-void ShapeAnalysis::requireMultiple(const Size &size, const Size &step,
-                                    std::string reason) {
-  requireEqual(size, quotient(size, step) * step, std::move(reason));
-}
-
 void ShapeAnalysis::requireAsserted(const Assertion &assertion) {
   Size left = sizeOf(assertion.left);
   Size right = sizeOf(assertion.right);
   std::string reason = "an assertion says '" + assertion.message.str() + "'";
   if (assertion.relation == Assertion::Equal)
-    requireEqual(left, right, reason);
+    sizes.requireEqual(left, right, reason);
   else
-    requireAtMost(assertion.relation == Assertion::Below ? left + 1 : left,
-                  right, reason);
+    sizes.requireAtMost(assertion.relation == Assertion::Below ? left + 1
+                                                               : left,
+                        right, reason);
 }
 
 /// Takes on what `function` says of the dynamic extents of its arguments.
@@ -398,7 +270,7 @@ void ShapeAnalysis::requireStated(func::FuncOp function) {
   if (!isa<DictionaryAttr>(stated))
     fail("expected 'postfuse.requires' to be a dictionary of affine sets");
   Shape extents;
-  while (extents.size() < definitions.size())
+  while (extents.size() < symbols().size())
     extents.push_back(Size::symbol(extents.size()));
   for (NamedAttribute entry : cast<DictionaryAttr>(stated)) {
     std::string name = entry.getName().str();
@@ -412,8 +284,8 @@ void ShapeAnalysis::requireStated(func::FuncOp function) {
          llvm::zip(set.getConstraints(), set.getEqFlags())) {
       Size size = evaluate(constraint, 0, extents);
       std::string reason = "the function requires " + name;
-      isEquality ? requireEqual(size, 0, reason)
-                 : requireAtMost(0, size, reason);
+      isEquality ? sizes.requireEqual(size, 0, reason)
+                 : sizes.requireAtMost(0, size, reason);
     }
   }
 }
@@ -434,11 +306,12 @@ void ShapeAnalysis::requireNoOverlap(Value result) {
     if (shape[axis] == 1)
       continue;
     // An extent that turns out to be 0 or 1 takes no step, and makes this 0.
-    Size steps = quotient(shape[axis] * 2, shape[axis] + 2);
-    requireAtMost(span * steps, steps * strides[axis],
-                  llvm::formatv("the result of {0} needs a stride on axis {1} "
-                                "that keeps its elements apart",
-                                describe(result.getDefiningOp()), axis));
+    Size steps = sizes.quotient(shape[axis] * 2, shape[axis] + 2);
+    sizes.requireAtMost(
+        span * steps, steps * strides[axis],
+        llvm::formatv("the result of {0} needs a stride on axis {1} "
+                      "that keeps its elements apart",
+                      describe(result.getDefiningOp()), axis));
     span = span + (shape[axis] - 1) * strides[axis];
   }
 }
@@ -452,9 +325,9 @@ void ShapeAnalysis::constrain(SliceOp op) {
     std::string reason =
         llvm::formatv("slice needs to stay within axis {0}", axis);
     Size last = (taken - 1) * step + offset;
-    requireAtMost((step > 0 ? last : offset) + 1, extent, reason);
+    sizes.requireAtMost((step > 0 ? last : offset) + 1, extent, reason);
     if (step < 0)
-      requireAtMost(0, last, reason);
+      sizes.requireAtMost(0, last, reason);
   }
 }
 
@@ -472,9 +345,10 @@ void ShapeAnalysis::constrain(Operation *op) {
     // A dynamic extent of a parameter stands for groups only where the shapes
     // show it; otherwise each load of a per-channel scale would have to divide.
     if (divides && part != 0 && (part.isConstant() || extent.dividedBy(part)))
-      requireMultiple(extent, part, reason("divide the axis it describes"));
+      sizes.requireMultiple(extent, part,
+                            reason("divide the axis it describes"));
     else
-      requireEqual(part, extent, reason("match the other tensors"));
+      sizes.requireEqual(part, extent, reason("match the other tensors"));
   }
 
   for (Value result : op->getResults())
@@ -485,23 +359,24 @@ void ShapeAnalysis::constrain(Operation *op) {
   Shape input = currentShape(op->getOperand(0));
   Shape result = currentShape(op->getResult(0));
   if (isa<ReshapeOp>(op))
-    requireEqual(product(input), product(result),
-                 "reshape needs to keep the number of elements");
+    sizes.requireEqual(product(input), product(result),
+                       "reshape needs to keep the number of elements");
   if (auto shuffle = dyn_cast<ShuffleOp>(op))
-    requireMultiple(input[shuffle.getAxis()], shuffle.getGroups(),
-                    "shuffle needs its groups to divide the axis");
+    sizes.requireMultiple(input[shuffle.getAxis()], shuffle.getGroups(),
+                          "shuffle needs its groups to divide the axis");
   if (auto concat = dyn_cast<ConcatOp>(op))
-    requireEqual(boundariesOf(concat).back(), result[concat.getAxis()],
-                 "concat needs its parts to fill the result");
+    sizes.requireEqual(boundariesOf(concat).back(), result[concat.getAxis()],
+                       "concat needs its parts to fill the result");
   if (auto pad = dyn_cast<PadOp>(op))
     for (auto [low, inner, outer] : llvm::zip(pad.getLow(), input, result))
-      requireAtMost(inner + low, outer, "pad needs its input to fit");
+      sizes.requireAtMost(inner + low, outer, "pad needs its input to fit");
   if (auto slice = dyn_cast<SliceOp>(op))
     constrain(slice);
   if (auto quantize = dyn_cast<QuantizeWeightsOp>(op))
     if (quantize.getAppended())
-      requireEqual(result.front(), describeAppended(quantize).end,
-                   "quantize_weights needs its result to hold all its parts");
+      sizes.requireEqual(
+          result.front(), describeAppended(quantize).end,
+          "quantize_weights needs its result to hold all its parts");
 }
 
 } // namespace postfuse::lower

@@ -1,14 +1,13 @@
 #ifndef POSTFUSE_LOWER_SHAPES_H
 #define POSTFUSE_LOWER_SHAPES_H
 
-#include "Core/Plan.h"
 #include "Graph/Extents.h"
 #include "Graph/Ops.h"
 #include "Lower/Assertions.h"
+#include "Lower/SymbolicSizes.h"
 
 #include "mlir/Dialect/Func/IR/FuncOps.h"
 
-#include <map>
 #include <unordered_map>
 
 namespace postfuse::lower {
@@ -43,25 +42,20 @@ public:
   /// Where each part of `op` begins on its axis, and then where the last ends.
   Shape boundariesOf(graph::ConcatOp op);
   /// The quotient, rounded down; a new symbol if need be.
-  Size quotient(const Size &dividend, const Size &divisor);
+  Size quotient(const Size &dividend, const Size &divisor) {
+    return sizes.quotient(dividend, divisor);
+  }
 
   /// A value whose extent, or which as an index, does not follow from the
   /// extents of the arguments, although a graph op needs it. Null if there is
   /// none; only then are symbols() complete.
   mlir::Value findOpaqueValue() const { return opaqueValue; }
-  const std::vector<Symbol> &symbols() const { return definitions; }
-  const std::vector<Requirement> &requirements() const { return conditions; }
+  const std::vector<Symbol> &symbols() const { return sizes.symbols(); }
+  const std::vector<Requirement> &requirements() const {
+    return sizes.requirements();
+  }
 
 private:
-  Size addSymbol(Symbol definition);
-  Size addOpaqueSymbol(mlir::Value value);
-  Size substitute(const Size &size) const;
-  Size quotientSymbol(const Size &dividend, const Size &divisor);
-  Size ceilQuotient(const Size &dividend, const Size &divisor);
-  Size positivePart(const Size &size);
-  Size minimum(const Size &left, const Size &right);
-  Size maximum(const Size &left, const Size &right);
-
   void defineArguments(mlir::func::FuncOp function);
   void requireStated(mlir::func::FuncOp function);
   void visit(mlir::Operation *op);
@@ -69,6 +63,7 @@ private:
   std::optional<Size> evaluateIndex(mlir::Operation *op);
   Size evaluate(mlir::AffineExpr expression, unsigned dimensions,
                 const Shape &operands);
+  Size addOpaqueSymbol(mlir::Value value);
   Size sizeOf(mlir::Value index);
   Shape currentShape(mlir::Value tensor);
 
@@ -76,15 +71,8 @@ private:
   void constrain(mlir::Operation *op);
   void constrain(graph::SliceOp op);
   void requireNoOverlap(mlir::Value result);
-  void requireEqual(const Size &left, const Size &right, std::string reason);
-  void requireAtMost(const Size &left, const Size &right, std::string reason);
-  void requireMultiple(const Size &size, const Size &step, std::string reason);
 
-  std::vector<Symbol> definitions;
-  std::vector<Requirement> conditions;
-  /// What each symbol is known to equal, in terms of others.
-  std::vector<std::optional<Size>> replacements;
-  std::map<std::string, Size> quotients;
+  SymbolicSizes sizes;
   /// Node-based, so that a reference to a shape stays valid.
   std::unordered_map<void *, Shape> shapes;
   llvm::DenseMap<mlir::Value, Size> indices;

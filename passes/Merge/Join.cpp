@@ -1,6 +1,7 @@
 #include "Merge/Join.h"
 
 #include "Graph/Tensors.h"
+#include "Lower/BlockOrder.h"
 #include "Lower/Constants.h"
 #include "Lower/GraphOps.h"
 
@@ -17,19 +18,15 @@ constexpr int maxDepth = 4;
 /// The seam of an operand that all branches have to share.
 constexpr int noSeam = -1;
 
-static ArrayRef<int64_t> shapeOf(Value tensor) {
-  return tensorTypeOf(tensor).getShape();
-}
-
 /// The extent of `tensor` at `seam`, which is 1 if it has no such axis.
 static int64_t extentAt(Value tensor, int seam) {
-  ArrayRef<int64_t> shape = shapeOf(tensor);
+  ArrayRef<int64_t> shape = tensorTypeOf(tensor).getShape();
   return std::cmp_less(seam, shape.size()) ? shape.rbegin()[seam] : 1;
 }
 
 /// The type of `tensor` with `extent` at `seam`, and no layout.
 static RankedTensorType withExtent(Value tensor, int seam, int64_t extent) {
-  SmallVector<int64_t> shape(shapeOf(tensor));
+  SmallVector<int64_t> shape(tensorTypeOf(tensor).getShape());
   shape.insert(shape.begin(), std::max<int>(seam + 1 - shape.size(), 0), 1);
   shape.rbegin()[seam] = extent;
   return RankedTensorType::get(shape, tensorTypeOf(tensor).getElementType());
@@ -186,11 +183,7 @@ static void hoist(Value value, Operation *anchor) {
         anchor->isBeforeInBlock(op) && late.insert(op))
       llvm::append_range(pending, lower::inputsOf(op));
   }
-  SmallVector<Operation *> ops = late.takeVector();
-  llvm::sort(ops, [](Operation *left, Operation *right) {
-    return left != right && left->isBeforeInBlock(right);
-  });
-  for (Operation *op : ops)
+  for (Operation *op : lower::inBlockOrder(late.getArrayRef()))
     op->moveBefore(anchor);
 }
 
@@ -205,12 +198,12 @@ Value Joiner::join(ImplicitLocOpBuilder &builder, const Row &row) {
     hoist(value, &*builder.getInsertionPoint());
     RankedTensorType type = withExtent(value, row.seam, extent);
     parts.push_back(
-        shapeOf(value) == type.getShape()
+        tensorTypeOf(value).getShape() == type.getShape()
             ? value
             : BroadcastOp::create(builder, type, value, ValueRange()));
   }
   return ConcatOp::create(builder, parts,
-                          shapeOf(parts.front()).size() - 1 - row.seam);
+                          tensorTypeOf(parts.front()).getRank() - 1 - row.seam);
 }
 
 /// `joinedValue` is what the row `joined` has become.
@@ -263,7 +256,7 @@ void Joiner::join(ArrayRef<Branch> branches) {
   }
 
   SmallVector<Value> extents = lower::createDynamicExtents(builder, joined);
-  SmallVector<int64_t> offsets(shapeOf(joined).size(), 0);
+  SmallVector<int64_t> offsets(tensorTypeOf(joined).getRank(), 0);
   const SmallVector<int64_t> steps(offsets.size(), 1);
   for (auto [result, extent] : llvm::zip(previous.values, previous.extents)) {
     result.replaceAllUsesWith(SliceOp::create(builder, result.getType(), joined,
