@@ -261,14 +261,15 @@ private:
   }
 
   /// Narrows `guard` to its part that lies in `begin..end`, if that is known.
-  static bool intersect(Guard &guard, const Size &begin, const Size &end) {
-    bool raises = guard.begin.isAtMost(begin);
-    bool lowers = end.isAtMost(guard.end);
+  bool intersect(Guard &guard, const Size &begin, const Size &end) const {
+    bool raises = isAtMostInside(guard.begin, begin, loops);
+    bool lowers = isAtMostInside(end, guard.end, loops);
     if (raises)
       guard.begin = begin;
     if (lowers)
       guard.end = end;
-    return begin.isAtMost(guard.begin) && guard.end.isAtMost(end);
+    return isAtMostInside(begin, guard.begin, loops) &&
+           isAtMostInside(guard.end, end, loops);
   }
 
   void tidyGuards() {
@@ -285,7 +286,7 @@ private:
         map.guards.push_back(std::move(guard));
     }
     for (Guard &guard : map.guards)
-      if (guard.end.isAtMost(guard.begin))
+      if (isAtMostInside(guard.end, guard.begin, loops))
         guard.begin = guard.end = 0;
   }
 

@@ -313,9 +313,9 @@ std::optional<IndexMap> confine(const IndexMap &map, const Size &begin,
   IndexMap confined = canonical(map, loops);
   Bounds bounds{begin, end};
   if (std::optional<Range> range = rangeOf(confined, loops)) {
-    if (range->isEmpty() || begin.isAtMost(range->least))
+    if (range->isEmpty() || isAtMostInside(begin, range->least, loops))
       bounds.begin.reset();
-    if (range->isEmpty() || range->greatest.isAtMost(end - 1))
+    if (range->isEmpty() || isAtMostInside(range->greatest, end - 1, loops))
       bounds.end.reset();
   }
   if (!bounds.begin && !bounds.end)

@@ -13,6 +13,35 @@ Size outermostExtent(const Size &loop, const Size &unit) {
   return loop.isAtMost(unit) ? 1 : loop;
 }
 
+/// Whether `loop` has no iterations if `symbol` is 0.
+static bool needsSymbol(const Size &loop, unsigned symbol) {
+  auto vanishes = [&](const Size::Monomial &term) {
+    return term.coefficient < 0 ||
+           std::ranges::binary_search(term.symbols, symbol);
+  };
+  return loop.constant() <= 0 &&
+         std::ranges::all_of(loop.monomials(), vanishes);
+}
+
+bool isAtMostInside(const Size &left, const Size &right,
+                    std::span<const Size> loops) {
+  if (left.isConstant() && right.isConstant())
+    return left.constant() <= right.constant();
+  // A symbol that may be 0 is a positive one, less 1.
+  Size gap = right - left;
+  Size shifted = gap.constant();
+  for (const Size::Monomial &monomial : gap.monomials()) {
+    Size term = monomial.coefficient;
+    for (unsigned symbol : monomial.symbols) {
+      bool isPositive = std::ranges::any_of(
+          loops, [&](const Size &loop) { return needsSymbol(loop, symbol); });
+      term = term * (Size::symbol(symbol) - (isPositive ? 0 : 1));
+    }
+    shifted = shifted + term;
+  }
+  return Size(0).isAtMost(shifted);
+}
+
 IndexMap termOf(const IndexMap &map, unsigned axis) {
   IndexMap term;
   auto looksAtAxis = [&](const auto &part) { return part.field.axis == axis; };

@@ -28,6 +28,12 @@ inline bool isOutermost(const Field &field, const Size &loop) {
 /// polynomial gives it, the loop's extent is a bound that serves as well.
 Size outermostExtent(const Size &loop, const Size &unit);
 
+/// Whether `left <= right` is proved wherever `loops` have an iteration. Unlike
+/// Size::isAtMost, it allows for a symbol of 0 that leaves them some, such as
+/// the extent of what is padded.
+bool isAtMostInside(const Size &left, const Size &right,
+                    std::span<const Size> loops);
+
 /// The digits and guards of `map` that look at loop `axis`, with no base.
 IndexMap termOf(const IndexMap &map, unsigned axis);
 
