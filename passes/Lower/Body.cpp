@@ -7,6 +7,7 @@
 #include "Expand/Elementwise.h"
 #include "Graph/Tensors.h"
 #include "Lower/GraphOps.h"
+#include "Lower/Nests.h"
 #include "Lower/Products.h"
 #include "Lower/Sums.h"
 
@@ -176,7 +177,16 @@ Scalar BodyEmitter::join(const Node &node, ArrayRef<Scalar> parts) {
   return element;
 }
 
+/// A position in an empty tensor does not show which indices its operands wait
+/// for. No element of it is used, so they are not computed.
+bool BodyEmitter::isEmptyUnderGather(const Node &node) const {
+  return !nest.indirectLoops().empty() && !isCore(node.value.getDefiningOp()) &&
+         product(placement.indexing().shapeOf(node.value)) == 0;
+}
+
 Scalar BodyEmitter::compute(const Node &node) {
+  if (isEmptyUnderGather(node))
+    return carrierConstant(builder, elementTypeOf(node.value), 0);
   Operation *op = node.value.getDefiningOp();
   if (isa<InnerProductOp>(op))
     return contract(node);
@@ -220,7 +230,8 @@ void BodyEmitter::computeAll(ArrayRef<const Node *> stored) {
     pending.push_back(placement.homeOf(placement.anchor()));
   while (!pending.empty()) {
     const Node *node = pending.pop_back_val();
-    if (node && !node->offset && needed.insert(node).second)
+    if (node && !node->offset && needed.insert(node).second &&
+        !isEmptyUnderGather(*node))
       llvm::append_range(pending, programOperandsOf(*node));
   }
   for (Operation *op : placement.ops())

@@ -42,6 +42,7 @@ private:
   Gathered separate(const IndexMap &offset) const;
   Scalar gather(const Node &node);
 
+  bool isEmptyUnderGather(const Node &node) const;
   Scalar compute(const Node &node);
   Scalar contract(const Node &node);
   Scalar pick(const Node &node);
