@@ -6,7 +6,7 @@ from string import ascii_lowercase
 from .assumptions import Assumptions
 from .elements import BOOL, F32, F64, I32, I64, Element
 from .errors import ModelError
-from .extents import MAX_ELEMENTS, Extent, describe, product
+from .extents import MAX_ELEMENTS, Extent, describe, fixed, product
 from .graph import Argument, Op, Tensor
 
 # Types
@@ -98,7 +98,9 @@ def count_steps(assume: Assumptions, distance: Extent, step: int) -> Extent:
     """How many multiples of `step`, from 0 on, are less than `distance` away."""
     if abs(step) >= MAX_ELEMENTS and not isinstance(distance, int):
         # Rounding up would overflow at run time.
-        return int(assume.at_most(1, distance))
+        if assume.at_most(distance, MAX_ELEMENTS):
+            return int(assume.at_most(1, distance))
+        distance = fixed(distance)
     return assume.divide_up(assume.maximum(distance, 0), abs(step))
 
 

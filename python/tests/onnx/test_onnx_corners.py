@@ -14,6 +14,30 @@ def test_celu_keeps_a_scalar():
     check(model, {"x": np.array(-1, np.float32)}, oracle=runtime)
 
 
+@pytest.mark.parametrize("alpha", [-2.0, 1e-37])
+def test_celu_takes_any_alpha(alpha):
+    model = make("(float[4] x) => (float[4] y)", f"y = Celu<alpha = {alpha:.1e}>(x)")
+    check(model, {"x": np.float32([-3, -0.5, 2, 1000])}, oracle=runtime)
+
+
+@pytest.mark.parametrize("type", ["int32", "int64", "uint8"])
+def test_an_old_clip_of_integers_has_the_ends_of_their_type(type):
+    model = make(f"({type}[3] x) => ({type}[3] y)", "y = Clip<min = 2.0>(x)", opset=9)
+    most = np.iinfo(type).max
+    y = postfuse.compile(model)(np.array([0, 3, most], type))
+    assert y.tolist() == [2, 3, most]
+
+
+def test_a_range_takes_several_huge_steps():
+    model = make(
+        "(float[n] x) => (int64[] y)",
+        "shape = Shape(x) start = Squeeze(shape) y = Range(start, limit, delta)",
+        limit=np.int64(1 << 62),
+        delta=np.int64(1 << 60),
+    )
+    check(model, {"x": normal(5)}, {"x": normal(3)}, oracle=runtime)
+
+
 def test_an_old_clip_has_finite_defaults():
     model = make("(float[3] x) => (float[3] y)", "y = Clip<max = 2.0>(x)", opset=9)
     check(model, {"x": np.float32([-np.inf, 1, np.inf])})
@@ -105,7 +129,7 @@ def test_scales_follow_the_product_of_a_vector(left, right, left_scale, right_sc
     np.testing.assert_allclose(postfuse.compile(model)(x), expected, 1e-4, strict=True)
 
 
-@pytest.mark.parametrize("mode", ["SAME_UPPER", "SAME_LOWER", "VALID"])
+@pytest.mark.parametrize("mode", ["SAME_UPPER", "SAME_LOWER", "VALID", ""])
 def test_automatic_padding_completes_the_last_tile(mode):
     model = make(
         "(float[1, 2, h, w] x) => (float[] y)",

@@ -106,9 +106,10 @@ def _selu(node: Node) -> Tensor:
 
 @translates("Celu")
 def _celu(node: Node) -> Tensor:
-    """ONNX's body would give a scalar an axis."""
+    """ONNX's body would give a scalar an axis, and needs a positive `alpha`."""
     x, alpha = node.input(0, "float"), node.number("alpha", 1)
-    return ((widen(x) / alpha).eltwise("elu", alpha=1) * alpha).cast(x.element)
+    negative = (widen(x) / alpha).eltwise("expm1") * alpha
+    return (x > 0).select(x, negative.cast(x.element))
 
 
 @translates("PRelu")
@@ -133,7 +134,11 @@ def _clip(node: Node) -> Tensor:
     if node.opset < 11:
         # The bounds are attributes, and their defaults are finite.
         most = float(np.finfo(np.float32).max)
-        return x.maximum(node.number("min", -most)).minimum(node.number("max", most))
+        low, high = node.number("min", -most), node.number("max", most)
+        if x.element.is_integer:
+            limits = np.iinfo(x.element.dtype)
+            low, high = (min(max(end, limits.min), limits.max) for end in (low, high))
+        return x.maximum(low).minimum(high)
     for index, kind in (1, "max"), (2, "min"):
         if node.has_input(index):
             x = x.binary(kind, node.input(index).reshape([]))

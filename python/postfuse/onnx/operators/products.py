@@ -146,7 +146,8 @@ def is_sliding_convolution(node: NodeProto) -> bool:
 
 def _automatic_pads(node: Node, x: Tensor, window: Sequence[int]) -> list[int]:
     """For the `SAME` modes, what completes the last tile along each axis."""
-    mode = node.choice("auto_pad", "NOTSET", "VALID", "SAME_UPPER", "SAME_LOWER")
+    # ONNX Runtime also takes an empty mode.
+    mode = node.choice("auto_pad", "NOTSET", "VALID", "SAME_UPPER", "SAME_LOWER", "")
     totals = [
         -fixed(extent) % tile if mode.startswith("SAME") and tile > 1 else 0
         for extent, tile in zip(x.shape[2:], window, strict=True)
