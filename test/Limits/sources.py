@@ -97,6 +97,18 @@ def rank(size):
     return relu(f"tensor<{'1x' * size}f32>")
 
 
+def letters(size):
+    """A product in i64, whose axes have that many letters in all."""
+    rows, columns = size // 2, (size - 1) // 2
+    left, right = "abcdef"[:rows], "uvwxyz"[:columns]
+    x, w, y = (f"tensor<{'2x' * n}i64>" for n in (rows + 1, columns + 1, size - 1))
+    axes = f"{left}k,{right}k->{left}{right}"
+    return f"""func.func @main(%x: {x}, %w: {w}) -> {y} {{
+  %0 = postfuse.inner_product %x, %w axes "{axes}" : {x}, {w} -> {y}
+  return %0 : {y}
+}}"""
+
+
 def extent(size):
     return relu(f"tensor<{size}xf32>")
 
@@ -117,6 +129,13 @@ def repeated(size):
   %0 = postfuse.reorder %x : {tensor} -> tensor<{size}x2xf32>
   return %0 : tensor<{size}x2xf32>
 }}"""
+
+
+def options(size):
+    """A benchdnn list that stands for the square of that many problems."""
+    numbers = [str(n + 1) for n in range(size)]
+    post_ops = ",".join(f"relu:{number}" for number in numbers)
+    return f"--ip --attr-post-ops={post_ops} --mb={','.join(numbers)} ic2oc3"
 
 
 if __name__ == "__main__":
