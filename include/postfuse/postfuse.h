@@ -13,7 +13,9 @@
 // No function throws, aborts or prints. One that can fail returns an error, or
 // NULL on success. Any number of threads may use a handle at once, as long as
 // none releases it. The caller's rounding mode and flush-to-zero flags do not
-// matter, and are left as they were.
+// matter, and are left as they were. docs/limits.md says what a source or a
+// module from a stranger can still do, which includes a crash in MLIR or in a
+// Vulkan driver.
 //
 // A tensor is a DLTensor in host memory (kDLCPU) or in a PostfuseBuffer, with
 // its logical shape. Its strides follow the layout in the signature:
