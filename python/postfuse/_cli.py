@@ -1,11 +1,14 @@
 """The `postfuse` command."""
 
 import argparse
+import contextlib
 import os
+import shutil
 import statistics
 import sys
+import tempfile
 import time
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from pathlib import Path
 from typing import NoReturn, get_args
 
@@ -16,7 +19,7 @@ from postfuse import Error, Model, _npy
 from postfuse._feeds import assign, choose_shapes, make_random
 from postfuse._model import Array, format_shape
 from postfuse._options import Target
-from postfuse._sources import is_module_file
+from postfuse._sources import is_module, read_if_pipe
 
 _WARM_UP_SECONDS = 0.2
 _LEAST_TIMED_CALLS = 5
@@ -57,7 +60,11 @@ def _run(flags: argparse.Namespace) -> None:
         raise Error("two outputs go to the same file")
     bound, inputs = _bind(model, flags)
     results = bound.run(inputs)
-    _npy.write({path: results[place] for place, path in paths.items()})
+    with contextlib.ExitStack() as files:
+        arrays = {
+            files.enter_context(_to_write(paths[at])): results[at] for at in paths
+        }
+        _npy.write(arrays)
     if not paths:
         for info, array in zip(model.outputs, results, strict=True):
             print(f"{info.name}: {_summarize(array)}")
@@ -85,7 +92,8 @@ def _convert(flags: argparse.Namespace) -> None:
     """Write a module file, which runs without MLIR or onnx."""
     if os.path.realpath(flags.output) == os.path.realpath(flags.model):
         raise Error(f"{flags.output} is the model itself")
-    _open_specialized(flags).save(flags.output)
+    with _to_write(flags.output) as path:
+        _open_specialized(flags).save(path)
 
 
 def _explain(flags: argparse.Namespace) -> None:
@@ -98,15 +106,32 @@ def _explain(flags: argparse.Namespace) -> None:
     print(explanation.rstrip("\n"))
 
 
+def _to_read(path: str) -> str:
+    return "/dev/stdin" if path == "-" else path
+
+
+@contextlib.contextmanager
+def _to_write(path: str) -> Iterator[str]:
+    """The standard output may be a file, which must be added to and not replaced."""
+    if path != "-":
+        yield path
+        return
+    with tempfile.TemporaryDirectory() as folder:
+        yield f"{folder}/output"
+        with open(f"{folder}/output", "rb") as file:
+            shutil.copyfileobj(file, sys.stdout.buffer)
+
+
 def _open(flags: argparse.Namespace) -> Model:
     where = {key: getattr(flags, key) for key in ("target", "threads", "isa", "device")}
-    if not is_module_file(flags.model):
+    source = read_if_pipe(Path(flags.model))
+    if not is_module(source):
         return postfuse.compile(
-            flags.model, fast_math=flags.fast_math, entry=flags.entry, **where
+            source, fast_math=flags.fast_math, entry=flags.entry, **where
         )
     if flags.fast_math or flags.entry:
         raise Error(f"{flags.model} is compiled: --fast-math and --entry do not apply")
-    return postfuse.load(flags.model, **where)
+    return postfuse.load(source, **where)
 
 
 def _open_specialized(flags: argparse.Namespace) -> Model:
@@ -129,7 +154,9 @@ def _bind(model: Model, flags: argparse.Namespace) -> tuple[Model, list[Array]]:
             raise Error(
                 f"expected an --input for each input, got none for '{missing[0]}'"
             )
-        arrays = [_npy.read(paths[at], info.dtype) for at, info in enumerate(wanted)]
+        arrays = [
+            _npy.read(_to_read(paths[at]), info.dtype) for at, info in enumerate(wanted)
+        ]
     else:
         generator = np.random.default_rng(0)
         shapes = zip(wanted, choose_shapes(flags.shape, wanted), strict=True)
@@ -202,7 +229,7 @@ def _make_parser() -> argparse.ArgumentParser:
 
 def _add_common_flags(parser: argparse.ArgumentParser) -> None:
     add = parser.add_argument
-    add("model", type=Path, help="an .onnx, .mlir or .pfm file")
+    add("model", type=_to_read, help="an .onnx, .mlir or .pfm file, or -")
     add(
         "-i",
         "--input",

@@ -77,13 +77,23 @@ def compile(
         return compile_onnx(contents, options, progress)
 
 
-def is_module_file(path: Path) -> bool:
-    """Whether `path` is for `load`, by its name or else by how it starts."""
-    if path.suffix.lower() == ".pfm":
-        return True
-    if not (path.is_file() and os.access(path, os.R_OK)):
-        return False
+def read_if_pipe(path: Path) -> Path | bytes:
+    """A pipe can be read only once, so its kind is told from its contents."""
+    if not (path.is_fifo() and os.access(path, os.R_OK)):
+        return path
     with path.open("rb") as file:
+        return _read(file)
+
+
+def is_module(source: Path | bytes) -> bool:
+    """Whether `source` is for `load`, by its name or else by how it starts."""
+    if isinstance(source, bytes):
+        return source.startswith(_MODULE_SIGNATURE)
+    if source.suffix.lower() == ".pfm":
+        return True
+    if not (source.is_file() and os.access(source, os.R_OK)):
+        return False
+    with source.open("rb") as file:
         return file.peek().startswith(_MODULE_SIGNATURE)
 
 

@@ -203,3 +203,15 @@ def test_as_a_module_between_pipes():
     assert (run.returncode, run.stderr) == (0, b"")
     assert run.stdout.endswith(X.astype(np.int8).tobytes())
     assert subprocess.run(command, input=b"", capture_output=True).returncode == 1
+
+
+def test_a_dash_is_the_standard_input_or_output():
+    def pipe(line, contents):
+        command = [sys.executable, "-m", "postfuse", *line.split()]
+        return subprocess.check_output(command, input=contents)
+
+    module = pipe("convert - -o -", reorder("2x4xf32", "2x4xi8").encode())
+    Path("round.pfm").write_bytes(module)
+    rounded = X.astype(np.int8).tobytes()
+    assert pipe("run - -i x.npy -o -", module).endswith(rounded)
+    assert pipe("run round.pfm -i - -o -", Path("x.npy").read_bytes()).endswith(rounded)
