@@ -178,6 +178,19 @@ IndexMap Placement::flatten(const Position &position) const {
   return canonical(position.flat(), indices.loops().extents());
 }
 
+/// Whether a reduced loop carries a guard of `map` that is the same for all
+/// indices, as that of one element of a pad whose input may be empty. Such a
+/// guard takes whichever loop it finds, and a kernel cannot test it there once
+/// that loop has ended.
+static bool hasStrayGuard(const IndexMap &map, const LoopNest &nest,
+                          unsigned reducedLoops) {
+  size_t end = nest.ownExtents().size();
+  return llvm::any_of(map.guards, [&](const Guard &guard) {
+    return guard.field.extent == 1 && guard.field.axis >= end - reducedLoops &&
+           guard.field.axis < end;
+  });
+}
+
 ArrayRef<Node *> Placement::nodesOf(Value value) const {
   auto entry = nodesByValue.find(value);
   return entry == nodesByValue.end() ? ArrayRef<Node *>() : entry->second;
@@ -196,6 +209,8 @@ Node *Placement::findOrCreate(Value value, Position position, bool covers,
            " more than ", mostPositions, " times");
     if (indices.loops().findIndirectLoop(position.bounds))
       fail("a gather does not read across padding or the parts of a concat");
+    if (hasStrayGuard(flat, indices.loops(), reducedLoops))
+      fail("the edge of a slice or of padding lies along none of the loops");
     node = &nodes.emplace_back(
         Node{value, std::move(position), std::move(flat), covers});
     node->isIndex = progress.isInIndex;
