@@ -13,6 +13,7 @@ endfunction()
 function(postfuse_configure target)
   target_compile_options(${target} PRIVATE
     -Wall -Wextra -Wno-unused-parameter -Wno-missing-field-initializers
+    -Werror=switch # A new activation, type or primitive has to be handled everywhere.
     -ffp-contract=off)
   # Clang reports libstdc++ 12's own use of get_temporary_buffer in stable_sort.
   target_compile_options(${target} PRIVATE
