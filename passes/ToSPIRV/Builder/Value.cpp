@@ -118,13 +118,9 @@ Value operator/(const Value &left, const Operand &right) {
   uint64_t divisor = *pair.right.known;
   if (std::has_single_bit(divisor))
     return pair.left >> std::countr_zero(divisor);
-  if (pair.left.kind() == Kind::I64)
-    return pair.apply("UDiv");
-  // Exact for all dividends of 31 bits (Granlund and Montgomery, theorem 4.2).
-  int shift = 31 + std::bit_width(divisor);
-  int64_t inverse = (uint64_t(1) << shift) / divisor + 1;
-  return resizeUnsigned(resizeUnsigned(pair.left, Kind::I64) * inverse >> shift,
-                        Kind::I32);
+  // Drivers multiply by the inverse themselves. Where a shader did so in 64
+  // bits, NVIDIA's 580 gave a quotient whose lowest bit was wrong.
+  return pair.apply("UDiv");
 }
 
 Value operator%(const Value &left, const Operand &right) {

@@ -58,9 +58,7 @@ struct Operand {
 Value operator+(const Value &left, const Operand &right);
 Value operator-(const Value &left, const Operand &right);
 Value operator*(const Value &left, const Operand &right);
-/// An I64 counts as unsigned, and an I32 must not be negative. Constant
-/// divisors become shifts and products. Floats are as exact as the device makes
-/// them.
+/// Integers count as unsigned. Floats are as exact as the device makes them.
 Value operator/(const Value &left, const Operand &right);
 Value operator%(const Value &left, const Operand &right);
 
