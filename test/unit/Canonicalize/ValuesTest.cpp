@@ -88,13 +88,13 @@ void expectSame(const Array &found, const Array &expected, Type element,
   size_t count = llvm::product_of(expected.shape);
   double largest = 0;
   for (size_t index = 0; index < count; ++index)
-    largest = std::max(
-        largest, std::abs(floatAt(expected, index, type).convertToDouble()));
+    if (APFloat y = floatAt(expected, index, type); y.isFinite())
+      largest = std::max(largest, std::abs(y.convertToDouble()));
   double unit = std::ldexp(largest, 1 - type.getFPMantissaWidth());
   for (size_t index = 0; index < count; ++index) {
     APFloat x = floatAt(found, index, type);
     APFloat y = floatAt(expected, index, type);
-    if (tolerance)
+    if (tolerance && y.isFinite())
       ASSERT_NEAR(x.convertToDouble(), y.convertToDouble(), *tolerance * unit);
     else
       ASSERT_TRUE(x.bitwiseIsEqual(y) || (x.isNaN() && y.isNaN()))
