@@ -22,6 +22,10 @@ using namespace graph;
 /// each `x + shuffle(x)` in a row would double the program.
 constexpr size_t mostPositions = 8;
 
+/// How many of a tensor's positions are searched for an equal one. An input may
+/// be read at any number, and one that is missed only costs another load.
+constexpr size_t mostComparedPositions = 64;
+
 /// The most views between a home and a store that skips zeros. Each such store
 /// follows them anew, so the limit keeps the time linear.
 constexpr size_t mostSkippingViews = 16;
@@ -200,9 +204,10 @@ Node *Placement::findOrCreate(Value value, Position position, bool covers,
                               Progress &progress) {
   IndexMap flat = flatten(position);
   SmallVector<Node *, 1> &known = nodesByValue[value];
-  auto *same =
-      llvm::find_if(known, [&](Node *node) { return node->flat == flat; });
-  Node *node = same == known.end() ? nullptr : *same;
+  ArrayRef<Node *> recent = ArrayRef(known).take_back(mostComparedPositions);
+  const auto *same =
+      llvm::find_if(recent, [&](Node *node) { return node->flat == flat; });
+  Node *node = same == recent.end() ? nullptr : *same;
   if (!node) {
     if (known.size() >= mostPositions && contains(value.getDefiningOp()))
       fail("it would compute each element of ", describe(value.getDefiningOp()),
