@@ -1,5 +1,6 @@
 #include "Fuse/Passes.h"
 
+#include "Core/Error.h"
 #include "Fuse/Grouping.h"
 #include "Lower/Constants.h"
 #include "Lower/GraphOps.h"
@@ -74,7 +75,12 @@ struct FusePass : impl::FusePassBase<FusePass> {
     func::FuncOp function = getOperation();
     if (function.isExternal())
       return;
-    lower::prepare(function);
+    try {
+      lower::prepare(function);
+    } catch (const Error &error) {
+      function.emitError(error.what());
+      return signalPassFailure();
+    }
     std::optional<lower::ShapeAnalysis> shapes =
         lower::ShapeAnalysis::run(function);
     if (!shapes)

@@ -1,5 +1,6 @@
 #include "Lower/Decompose.h"
 
+#include "Core/Error.h"
 #include "Graph/Tensors.h"
 #include "Lower/Constants.h"
 #include "Lower/GraphOps.h"
@@ -297,6 +298,11 @@ void Decomposer::multiplyAndReduce() {
       summed.push_back(std::ssize(letters));
       letters += letter;
     }
+  if (std::ssize(letters) > maxTensorRank)
+    fail("expected at most ", maxTensorRank,
+         " different letters in the axes "
+         "of an inner product that sums in i64, got ",
+         letters.size());
   auto widen = [&](Factor factor) {
     return arrange(wrapTo(centre(factor), builder.getI64Type()),
                    factor.letters(), letters);
