@@ -11,12 +11,15 @@ import numpy as np
 
 from .assumptions import Assumptions
 from .elements import BOOL, F32, F64, I32, I64, Array, Element
-from .extents import Extent, terms_of
+from .extents import Extent, Formula
 
 #: More than any list of axes, pads or split sizes, and less than any weights.
 MAX_FOLDED_ELEMENTS = 1024
 #: Two pads for each axis. Each comparison of a formula costs a condition.
 _MAX_FOLDED_FORMULAS = 24
+#: Below these, a formula stays in int64 for tensors of up to 2^32 elements.
+_HUGE_FACTOR = 1 << 29
+_HUGE_TERM = 1 << 62
 
 _Function = Callable[..., Any]
 
@@ -77,8 +80,15 @@ def fits(assume: Assumptions, element: Element, values: Array) -> bool:
     limits = np.iinfo(element.dtype)
     extents = values.reshape(-1).tolist()
     if element is I64:
-        # No tensor has extents whose product wraps, so this needs no condition.
-        extents = [by for extent in extents for _, by in terms_of(extent)]
+        # Only huge coefficients make real extents wrap, so this needs no condition.
+        formulas = (x for x in extents if isinstance(x, Formula))
+        if any(
+            abs(by) >= (_HUGE_FACTOR if factors else _HUGE_TERM)
+            for formula in formulas
+            for factors, by in formula.terms
+        ):
+            return False
+        extents = [x for x in extents if not isinstance(x, Formula)]
     return all(
         assume.at_most(limits.min, extent) and assume.at_most(extent, limits.max)
         for extent in extents

@@ -89,13 +89,14 @@ def test_a_backward_slice_of_nothing():
 
 def test_arithmetic_on_extents_wraps():
     model = make(
-        "(float[n] x) => (int64[1] narrow, int64[1] wide)",
+        "(float[n] x) => (int64[1] narrow, int64[1] wide, int64[1] back)",
         """n = Shape(x)
         small = Cast<to = 6>(n)
         product = Mul(small, large)
         narrow = Cast<to = 7>(product)
         half = Mul(n, huge)
-        wide = Add(half, half)""",
+        wide = Add(half, half)
+        back = Div(half, huge)""",
         large=np.int32([1 << 30]),
         huge=[1 << 62],
     )
