@@ -113,13 +113,13 @@ Value operator/(const Value &left, const Operand &right) {
     return pair.apply("FDiv");
   if (!(pair.right.known > 0))
     return pair.apply("UDiv");
-  if (pair.left.known)
+  if (pair.left.known >= 0)
     return pair.foldOrApply("UDiv", std::divides());
   uint64_t divisor = *pair.right.known;
   if (std::has_single_bit(divisor))
     return pair.left >> std::countr_zero(divisor);
   // Drivers multiply by the inverse themselves. Where a shader did so in 64
-  // bits, NVIDIA's 580 gave a quotient whose lowest bit was wrong.
+  // bits, NVIDIA's 580 swapped the blocks of a layout.
   return pair.apply("UDiv");
 }
 

@@ -110,13 +110,20 @@ Value extremum(Value left, Value right, bool isMaximum) {
                 select(leftWins, left, right));
 }
 
-/// SPIR-V leaves the behaviour undefined for a divisor of 0 and on overflow.
+/// SPIR-V leaves the behaviour undefined for a divisor of 0.
+Value divideUnsigned(const Value &dividend, const Value &divisor) {
+  return dividend / select(!equal(divisor, 0), divisor, 1);
+}
+
+/// Divides the magnitudes. `OpSDiv` is undefined on overflow, and with NVIDIA's
+/// driver 580 a sum that followed one of 64 bits was at times off by 1.
 Value divideSigned(const Value &dividend, const Value &divisor) {
-  Value negates = equal(divisor, -1);
-  Value one = divisor.builder->number(divisor.kind(), 1);
-  Value safe = select(negates | equal(divisor, 0), one, divisor);
-  return select(negates, dividend * -1,
-                call("SDiv", dividend.kind(), {dividend, safe}));
+  auto negatedIf = [](const Value &sign, const Value &value) {
+    return select(sign < 0, value * -1, value);
+  };
+  return negatedIf(dividend ^ divisor,
+                   divideUnsigned(negatedIf(dividend, dividend),
+                                  negatedIf(divisor, divisor)));
 }
 
 } // namespace
@@ -164,7 +171,7 @@ Value emitPrimitive(Primitive primitive, Kind result, const Values &operands,
   case Primitive::DivSigned:
     return divideSigned(x, y);
   case Primitive::DivUnsigned:
-    return x / select(!equal(y, 0), y, 1);
+    return divideUnsigned(x, y);
   case Primitive::MinSigned:
     return call("GL.SMin", result, operands);
   case Primitive::MaxSigned:

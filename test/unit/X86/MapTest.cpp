@@ -133,10 +133,10 @@ TEST(Reduce, PassesOverAnyAxes) {
 
 /// Few long rows are shared by the workers, and others carry the costly value.
 TEST(Reduce, CostlyValuesOverLongAndShortRows) {
-  for (const auto [rows, length] : {std::pair<int64_t, int64_t>{1, 300007},
-                                    {3, 9000},
-                                    {40, 1500},
-                                    {70, 13}})
+  for (const auto &[rows, length] : {std::pair<int64_t, int64_t>{1, 300007},
+                                     {3, 9000},
+                                     {40, 1500},
+                                     {70, 13}})
     for (const bool transposed : {false, true}) {
       KernelCase test({rows, length}, length);
       test.kernel.reducedAxes = 1;
