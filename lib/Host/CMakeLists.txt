@@ -1,4 +1,5 @@
 postfuse_library(PostfuseHost USES_MLIR
+  CheckedCasts.cpp
   Engine.cpp
   Entry.cpp
   Pipelines.cpp

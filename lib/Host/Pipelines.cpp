@@ -3,6 +3,7 @@
 #include "Compiler/Compiler.h"
 #include "Core/Error.h"
 #include "Core/TargetKinds.h"
+#include "Host/CheckedCasts.h"
 #include "Host/Prepare.h"
 #include "Import/Passes.h"
 #include "Runtime/ModuleFile.h"
@@ -25,7 +26,9 @@ constexpr llvm::StringLiteral toBuffers =
     "lift-cf-to-scf,canonicalize,empty-tensor-to-alloc-tensor,"
     "one-shot-bufferize{bufferize-function-boundaries "
     "allow-return-allocs-from-loops "
-    "function-boundary-type-conversion=identity-layout-map},"
+    "function-boundary-type-conversion=identity-layout-map}";
+
+constexpr llvm::StringLiteral deallocation =
     "scf-forall-to-for,buffer-deallocation-pipeline,"
     "convert-bufferization-to-memref";
 
@@ -79,7 +82,10 @@ LogicalResult buildUpstreamPipeline(OpPassManager &modulePm) {
   if (failed(parsePassPipeline(toLinalg, modulePm)))
     return failure();
   modulePm.addPass(createPreparePass());
-  return parsePassPipeline((toBuffers + "," + toLlvm).str(), modulePm);
+  if (failed(parsePassPipeline(toBuffers, modulePm)))
+    return failure();
+  modulePm.addPass(createCheckedCastsPass());
+  return parsePassPipeline((deallocation + "," + toLlvm).str(), modulePm);
 }
 
 } // namespace postfuse::host
