@@ -66,7 +66,12 @@ uint64_t randomInteger(Type type, std::mt19937_64 &random) {
 Array randomArray(Value argument, Floats floats, std::mt19937_64 &random) {
   RankedTensorType type = graph::tensorTypeOf(argument);
   Array array{graph::elementTypeOf(argument)};
-  for (int64_t extent : type.getShape())
+  // A cast may say what a dynamic extent has to be.
+  ArrayRef<int64_t> shape = type.getShape();
+  for (Operation *user : argument.getUsers())
+    if (isa<graph::CastOp>(user) && !type.hasStaticShape())
+      shape = graph::tensorTypeOf(user->getResult(0)).getShape();
+  for (int64_t extent : shape)
     array.shape.push_back(ShapedType::isDynamic(extent) ? 7 : extent);
   auto floatType = dyn_cast<FloatType>(type.getElementType());
   for (int64_t count = llvm::product_of(array.shape); count > 0; --count)
