@@ -101,20 +101,24 @@ static Position fromOffset(Loops &loops, ArrayRef<int64_t> strides,
   for (unsigned axis = 0; axis < shape.size(); ++axis)
     if (strides[axis] != 0 && !isOneInteger(shape[axis]))
       axes.push_back(axis);
-  // Of two axes with one stride, the dynamic one has no second element.
   llvm::stable_sort(axes, [&](unsigned left, unsigned right) {
-    return std::pair(strides[left], isa<Attribute>(shape[left])) >
-           std::pair(strides[right], isa<Attribute>(shape[right]));
+    return strides[left] > strides[right];
   });
 
   Scalar rest = position.coordinates.front();
   position.coordinates.assign(shape.size(), loops.number(0));
   for (unsigned axis : axes) {
     Scalar &coordinate = position.coordinates[axis];
-    std::tie(coordinate, rest) =
-        loops.divide(rest, loops.number(strides[axis]));
-    position.inside =
-        position.inside & (coordinate < loops.extent(shape[axis]));
+    Scalar stride = loops.number(strides[axis]);
+    Scalar extent = loops.extent(shape[axis]);
+    if (isa<Attribute>(shape[axis])) {
+      std::tie(coordinate, rest) = loops.divide(rest, stride);
+      position.inside = position.inside & (coordinate < extent);
+      continue;
+    }
+    // An extent that turns out to be 1 may have any stride, and takes nothing.
+    coordinate = minimum(loops.divide(rest, stride).first, extent - 1);
+    rest = rest - coordinate * stride;
   }
   return position.where(equal(rest, 0));
 }
