@@ -196,7 +196,7 @@ std::string_view admitSource(std::string_view contents, std::string_view name) {
     bytecode::checkStructure(text, name);
   else
     checkText(text, name);
-  return text;
+  return contents.substr(contents.size() - text.size());
 }
 
 void checkText(std::string_view text, std::string_view name) {

@@ -31,9 +31,11 @@ std::pair<uint8_t, Cursor> takeSection(Cursor &cursor) {
 /// The sizes come first, and in reverse. Each counts a closing null.
 std::vector<StringRef> readStrings(Cursor section) {
   std::vector<uint64_t> sizes(section.takeCount());
-  for (uint64_t &size : sizes)
-    if ((size = section.takeNumber()) == 0)
+  for (uint64_t &size : sizes) {
+    size = section.takeNumber();
+    if (size == 0)
       section.refuse("the size of a string, got 0");
+  }
   std::vector<StringRef> strings;
   for (uint64_t size : llvm::reverse(sizes))
     strings.push_back(section.takePart(size).remaining().drop_back());

@@ -68,7 +68,7 @@ TEST(LargeOffsets, InAGather) {
   const auto memory = reserve(bytes);
   auto *table = static_cast<std::byte *>(memory.get());
   const IndexMap lane = IndexMap::loop(0, count);
-  Random random(1);
+  Random random(1); // NOLINT(bugprone-random-generator-seed)
   for (const ElementType type : {S4, U8, S16, S32, S64}) {
     const int64_t extent = bytes * 8 / bitWidth(type);
     std::vector<int64_t> indices = {-1, extent - 1, extent, extent / 2};
