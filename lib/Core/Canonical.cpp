@@ -30,10 +30,13 @@ bool precedes(const Field &left, const Field &right) {
   return precedes(left.extent, right.extent);
 }
 
-/// Whether a symbol that is 0 has left `field` with no values.
+/// Whether `field` has no values: a symbol is 0, or it divides extents such as
+/// `1 - n` and `2*n - 2`, which are never both positive.
 bool isEmpty(const Field &field) {
-  return isConstant(field) &&
-         (field.unit.constant() <= 0 || field.extent.constant() <= 0);
+  auto isNotPositive = [](const Size &size) {
+    return size.isConstant() && size.constant() <= 0;
+  };
+  return isNotPositive(field.unit) || isNotPositive(field.extent);
 }
 
 /// The plain digits that give the entries of `digit`, if there are any.
@@ -69,7 +72,8 @@ std::optional<std::vector<Digit>> factorTable(const Digit &digit) {
 class Canonicalizer {
 public:
   Canonicalizer(IndexMap map, std::span<const Size> loops)
-      : map(std::move(map)), loops(loops) {}
+      : map(std::move(map)), loops(loops),
+        running(runningLoops(this->map, loops)) {}
 
   IndexMap run() && {
     replaceEmptyFields();
@@ -100,7 +104,10 @@ private:
       return true;
     };
     std::erase_if(map.digits, take);
-    std::erase_if(map.guards, take);
+    // A guard on a field of one value only borrows its loop.
+    std::erase_if(map.guards, [&](const Guard &guard) {
+      return guard.field.extent != 1 && take(guard);
+    });
     for (const Digit &digit : empty) {
       unsigned axis = digit.field.axis;
       if (knowsLoops() && loops[axis] != 0)
@@ -111,8 +118,15 @@ private:
   }
 
   Field tighten(Field field) const {
-    if (knowsLoops() && isOutermost(field, loops[field.axis]))
-      field.extent = outermostExtent(loops[field.axis], field.unit);
+    if (!knowsLoops() || field.extent == 1 ||
+        !isOutermost(field, loops[field.axis]))
+      return field;
+    const Size &loop = loops[field.axis];
+    Size extent = outermostExtent(loop, field.unit);
+    // Where the loop's extent is a mere bound, a number says more.
+    if (extent != loop || field.unit == 1 || !field.extent.isConstant() ||
+        loop.isConstant())
+      field.extent = extent;
     return field;
   }
 
@@ -160,7 +174,7 @@ private:
   void normalize(Digit &digit) {
     auto entries = digit.table | std::views::filter(isInside);
     auto [least, greatest] = std::ranges::minmax(entries);
-    bool flips = digit.stride.isAtMost(-1);
+    bool flips = digit.stride.isAtMost(0);
     int64_t origin = flips ? greatest : least;
     int64_t factor = 0;
     for (int64_t entry : entries)
@@ -262,14 +276,14 @@ private:
 
   /// Narrows `guard` to its part that lies in `begin..end`, if that is known.
   bool intersect(Guard &guard, const Size &begin, const Size &end) const {
-    bool raises = isAtMostInside(guard.begin, begin, loops);
-    bool lowers = isAtMostInside(end, guard.end, loops);
+    bool raises = guard.begin.isAtMost(begin, running);
+    bool lowers = end.isAtMost(guard.end, running);
     if (raises)
       guard.begin = begin;
     if (lowers)
       guard.end = end;
-    return isAtMostInside(begin, guard.begin, loops) &&
-           isAtMostInside(guard.end, end, loops);
+    return begin.isAtMost(guard.begin, running) &&
+           guard.end.isAtMost(end, running);
   }
 
   void tidyGuards() {
@@ -286,12 +300,13 @@ private:
         map.guards.push_back(std::move(guard));
     }
     for (Guard &guard : map.guards)
-      if (isAtMostInside(guard.end, guard.begin, loops))
+      if (guard.end.isAtMost(guard.begin, running))
         guard.begin = guard.end = 0;
   }
 
   IndexMap map;
   std::span<const Size> loops;
+  Shape running;
 };
 
 } // namespace

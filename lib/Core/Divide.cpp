@@ -20,8 +20,18 @@ int64_t floorDiv(int64_t value, int64_t divisor) {
   return value / divisor - (value % divisor < 0);
 }
 
-/// `value / divisor` rounded down, if a polynomial gives it.
-std::optional<Size> floorQuotient(const Size &value, const Size &divisor) {
+/// What is positive wherever `map / divisor` is used. Only an empty tensor has
+/// an extent of 0 to divide by.
+Shape positiveSizes(const IndexMap &map, const Size &divisor, Loops loops) {
+  Shape sizes = runningLoops(map, loops);
+  sizes.push_back(divisor);
+  return sizes;
+}
+
+/// `value / divisor` rounded down, if a polynomial gives it wherever each of
+/// `positive` is above 0.
+std::optional<Size> floorQuotient(const Size &value, const Size &divisor,
+                                  const Shape &positive) {
   if (std::optional<Size> exact = value.dividedBy(divisor))
     return exact;
   if (std::optional<Size> next = (value + 1).dividedBy(divisor))
@@ -37,14 +47,16 @@ std::optional<Size> floorQuotient(const Size &value, const Size &divisor) {
   }
   for (const Size &quotient : {guess, guess - 1}) {
     Size rest = value - quotient * divisor;
-    if (Size(0).isAtMost(rest) && rest.isAtMost(divisor - 1))
+    if (Size(0).isAtMost(rest, positive) &&
+        rest.isAtMost(divisor - 1, positive))
       return quotient;
   }
   return std::nullopt;
 }
 
-std::optional<Size> ceilQuotient(const Size &value, const Size &divisor) {
-  std::optional<Size> negated = floorQuotient(0 - value, divisor);
+std::optional<Size> ceilQuotient(const Size &value, const Size &divisor,
+                                 const Shape &positive) {
+  std::optional<Size> negated = floorQuotient(0 - value, divisor, positive);
   return negated ? std::optional(0 - *negated) : std::nullopt;
 }
 
@@ -67,7 +79,9 @@ std::optional<std::pair<int64_t, int64_t>> constantRange(const IndexMap &map,
 /// Whether the values of `map` are proved to differ by less than `distance`.
 bool spansLessThan(const IndexMap &map, const Size &distance, Loops loops) {
   std::optional<Range> range = rangeOf(map, loops);
-  return range && (range->greatest - range->least).isAtMost(distance - 1);
+  return range &&
+         (range->greatest - range->least)
+             .isAtMost(distance - 1, positiveSizes(map, distance, loops));
 }
 
 /// A table digit with the values of `term`.
@@ -84,15 +98,20 @@ std::optional<Digit> tabulate(const IndexMap &term, Loops loops) {
 }
 
 /// The fewest steps of `stride` that make a multiple of `divisor`.
-std::optional<Size> stepsPerMultiple(const Size &stride, const Size &divisor) {
+std::optional<Size> stepsPerMultiple(const Size &stride, const Size &divisor,
+                                     const Shape &positive) {
   if (stride.isConstant() && divisor.isConstant())
     return divisor.constant() / std::gcd(stride.constant(), divisor.constant());
-  return divisor.dividedBy(stride.isAtMost(0) ? 0 - stride : stride);
+  for (const Size &magnitude : {stride, 0 - stride})
+    if (Size(0).isAtMost(magnitude, positive))
+      return divisor.dividedBy(magnitude);
+  return std::nullopt;
 }
 
 /// A division in progress: the dividend is `divisor * quotient + remainder`,
 /// but the remainder may be out of range.
 Division divideDigits(const IndexMap &map, const Size &divisor, Loops loops) {
+  Shape positive = positiveSizes(map, divisor, loops);
   IndexMap domain = map * 0;
   Division parts{domain, {map.base, {}, map.guards}};
   for (Digit digit : map.digits) {
@@ -103,7 +122,8 @@ Division divideDigits(const IndexMap &map, const Size &divisor, Loops loops) {
     }
     Field &field = digit.field;
     const Size &loop = loops[field.axis];
-    std::optional<Size> steps = stepsPerMultiple(digit.stride, divisor);
+    std::optional<Size> steps =
+        stepsPerMultiple(digit.stride, divisor, positive);
     if (steps && digit.table.empty() &&
         !spansLessThan({0, {digit}, map.guards}, divisor, loops)) {
       Size unit = field.unit * *steps;
@@ -131,8 +151,9 @@ bool carryBase(Division &parts, const Size &divisor, Loops loops) {
     return false;
   if (range->isEmpty())
     return true;
-  std::optional<Size> carry = floorQuotient(range->least, divisor);
-  if (!carry || !range->greatest.isAtMost((*carry + 1) * divisor - 1))
+  Shape positive = positiveSizes(parts.remainder, divisor, loops);
+  std::optional<Size> carry = floorQuotient(range->least, divisor, positive);
+  if (!carry || !range->greatest.isAtMost((*carry + 1) * divisor - 1, positive))
     return false;
   parts.quotient = parts.quotient + *carry;
   parts.remainder = parts.remainder + (0 - *carry * divisor);
@@ -204,10 +225,12 @@ std::optional<Division> carry(Division parts, const Size &divisor,
 /// The least `n` for which `n * stride + other >= bound`, if it is the same for
 /// every `other` in `others`.
 std::optional<Size> threshold(const Size &bound, const Size &stride,
-                              const Range &others) {
-  std::optional<Size> first = ceilQuotient(bound - others.least, stride);
-  return first == ceilQuotient(bound - others.greatest, stride) ? first
-                                                                : std::nullopt;
+                              const Range &others, const Shape &positive) {
+  std::optional<Size> first =
+      ceilQuotient(bound - others.least, stride, positive);
+  return first == ceilQuotient(bound - others.greatest, stride, positive)
+             ? first
+             : std::nullopt;
 }
 
 /// The bounds of `confine`, without those that are known to hold.
@@ -218,10 +241,10 @@ struct Bounds {
 
 /// A guard on the field of `digit` that holds where `digit + others` is in
 /// `bounds`.
-std::optional<Guard> guardDigit(const Digit &digit, Range others,
-                                Bounds bounds) {
+std::optional<Guard> guardDigit(const Digit &digit, Range others, Bounds bounds,
+                                Shape positive) {
   Size stride = digit.stride;
-  if (stride.isAtMost(-1)) {
+  if (stride.isAtMost(0, positive)) {
     // begin <= x < end is 1 - end <= -x < 1 - begin.
     auto mirror = [](const std::optional<Size> &bound) {
       return bound ? std::optional(1 - *bound) : std::nullopt;
@@ -230,12 +253,17 @@ std::optional<Guard> guardDigit(const Digit &digit, Range others,
     others = {0 - others.greatest, 0 - others.least};
     stride = 0 - stride;
   }
-  if (!digit.table.empty() || !Size(1).isAtMost(stride))
+  if (!digit.table.empty() || stride == 0 ||
+      !Size(0).isAtMost(stride, positive))
     return std::nullopt;
+  // A stride of 0 would be the size of an empty tensor.
+  positive.push_back(stride);
   std::optional<Size> begin =
-      bounds.begin ? threshold(*bounds.begin, stride, others) : Size(0);
+      bounds.begin ? threshold(*bounds.begin, stride, others, positive)
+                   : Size(0);
   std::optional<Size> end =
-      bounds.end ? threshold(*bounds.end, stride, others) : digit.field.extent;
+      bounds.end ? threshold(*bounds.end, stride, others, positive)
+                 : digit.field.extent;
   if (!begin || !end)
     return std::nullopt;
   return Guard{digit.field, *begin, *end};
@@ -248,14 +276,14 @@ std::optional<Guard> findGuard(const IndexMap &map, const Bounds &bounds,
     // digits.
     unsigned axis =
         (std::ranges::find(loops, Size(1)) - loops.begin()) % loops.size();
-    return guardDigit({{axis, 1, 1}}, {map.base, map.base}, bounds);
+    return guardDigit({{axis, 1, 1}}, {map.base, map.base}, bounds, {});
   }
   for (size_t i = 0; i < map.digits.size(); ++i) {
     IndexMap others = map;
     others.digits.erase(others.digits.begin() + i);
     if (std::optional<Range> range = rangeOf(others, loops))
-      if (std::optional<Guard> guard =
-              guardDigit(map.digits[i], *range, bounds))
+      if (std::optional<Guard> guard = guardDigit(map.digits[i], *range, bounds,
+                                                  runningLoops(map, loops)))
         return guard;
   }
   return std::nullopt;
@@ -294,10 +322,14 @@ std::optional<Division> divide(const IndexMap &map, const Size &divisor,
   // Only an empty tensor has an extent of 0, so no value is ever used.
   if (divisor == 0)
     return Division{dividend, dividend};
+  // The quotient has to keep a loop of at most one index, which may be empty.
+  if (divisor == 1)
+    return Division{dividend, dividend * 0};
   std::optional<Range> range = rangeOf(dividend, loops);
   if (range && range->isEmpty())
     return Division{dividend, dividend};
-  if (range && range->greatest.isAtMost(divisor - 1))
+  if (range && range->greatest.isAtMost(
+                   divisor - 1, positiveSizes(dividend, divisor, loops)))
     return Division{dividend * 0, dividend};
 
   std::optional<Division> parts =
@@ -313,9 +345,10 @@ std::optional<IndexMap> confine(const IndexMap &map, const Size &begin,
   IndexMap confined = canonical(map, loops);
   Bounds bounds{begin, end};
   if (std::optional<Range> range = rangeOf(confined, loops)) {
-    if (range->isEmpty() || isAtMostInside(begin, range->least, loops))
+    Shape running = runningLoops(confined, loops);
+    if (range->isEmpty() || begin.isAtMost(range->least, running))
       bounds.begin.reset();
-    if (range->isEmpty() || isAtMostInside(range->greatest, end - 1, loops))
+    if (range->isEmpty() || range->greatest.isAtMost(end - 1, running))
       bounds.end.reset();
   }
   if (!bounds.begin && !bounds.end)

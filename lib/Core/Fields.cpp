@@ -1,45 +1,38 @@
 #include "Core/Fields.h"
 
 #include <algorithm>
+#include <array>
 #include <numeric>
 
 namespace postfuse {
+
+bool isOutermost(const Field &field, const Size &loop) {
+  if (field.extent == loop)
+    return true;
+  Size span = field.unit * field.extent;
+  return loop.isAtMost(span, std::array{loop, span});
+}
 
 Size outermostExtent(const Size &loop, const Size &unit) {
   if (std::optional<Size> exact = loop.dividedBy(unit))
     return *exact;
   if (loop.isConstant() && unit.isConstant() && unit.constant() > 0)
     return loop.constant() / unit.constant() + 1;
-  return loop.isAtMost(unit) ? 1 : loop;
+  return loop.isAtMost(unit, std::array{loop, unit}) ? 1 : loop;
 }
 
-/// Whether `loop` has no iterations if `symbol` is 0.
-static bool needsSymbol(const Size &loop, unsigned symbol) {
-  auto vanishes = [&](const Size::Monomial &term) {
-    return term.coefficient < 0 ||
-           std::ranges::binary_search(term.symbols, symbol);
+Shape runningLoops(const IndexMap &map, std::span<const Size> loops) {
+  Shape running;
+  auto add = [&](const Field &field) {
+    if (field.axis < loops.size() && field.extent != 1 &&
+        !loops[field.axis].isConstant())
+      running.push_back(loops[field.axis]);
   };
-  return loop.constant() <= 0 &&
-         std::ranges::all_of(loop.monomials(), vanishes);
-}
-
-bool isAtMostInside(const Size &left, const Size &right,
-                    std::span<const Size> loops) {
-  if (left.isConstant() && right.isConstant())
-    return left.constant() <= right.constant();
-  // A symbol that may be 0 is a positive one, less 1.
-  Size gap = right - left;
-  Size shifted = gap.constant();
-  for (const Size::Monomial &monomial : gap.monomials()) {
-    Size term = monomial.coefficient;
-    for (unsigned symbol : monomial.symbols) {
-      bool isPositive = std::ranges::any_of(
-          loops, [&](const Size &loop) { return needsSymbol(loop, symbol); });
-      term = term * (Size::symbol(symbol) - (isPositive ? 0 : 1));
-    }
-    shifted = shifted + term;
-  }
-  return Size(0).isAtMost(shifted);
+  for (const Digit &digit : map.digits)
+    add(digit.field);
+  for (const Guard &guard : map.guards)
+    add(guard.field);
+  return running;
 }
 
 IndexMap termOf(const IndexMap &map, unsigned axis) {

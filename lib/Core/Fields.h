@@ -1,4 +1,8 @@
 // What the operations on index maps need to know about fields.
+//
+// A field's unit and extent come from the extents of a tensor. Where one is 0,
+// that tensor is empty and no element of it is used, so proofs about the
+// field's value take both to be positive.
 
 #ifndef POSTFUSE_CORE_FIELDS_H
 #define POSTFUSE_CORE_FIELDS_H
@@ -17,22 +21,16 @@ inline int64_t valueAt(const Field &field, int64_t index) {
 }
 
 /// Whether `field` never wraps around in a loop of extent `loop`.
-inline bool isOutermost(const Field &field, const Size &loop) {
-  // An extent is not negative, even where its polynomial could be.
-  if (field.extent == loop && Size(1).isAtMost(field.unit))
-    return true;
-  return loop.isAtMost(field.unit * field.extent);
-}
+bool isOutermost(const Field &field, const Size &loop);
 
 /// The extent of the field `index / unit` in a loop of extent `loop`. Where no
 /// polynomial gives it, the loop's extent is a bound that serves as well.
 Size outermostExtent(const Size &loop, const Size &unit);
 
-/// Whether `left <= right` is proved wherever `loops` have an iteration. Unlike
-/// Size::isAtMost, it allows for a symbol of 0 that leaves them some, such as
-/// the extent of what is padded.
-bool isAtMostInside(const Size &left, const Size &right,
-                    std::span<const Size> loops);
+/// The extents of the loops that `map` moves with, which are positive wherever
+/// it is evaluated. Another loop may be empty there: what follows a reduction
+/// or a gather also runs if that had no elements.
+Shape runningLoops(const IndexMap &map, std::span<const Size> loops);
 
 /// The digits and guards of `map` that look at loop `axis`, with no base.
 IndexMap termOf(const IndexMap &map, unsigned axis);

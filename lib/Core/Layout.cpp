@@ -128,7 +128,8 @@ Size Layout::footprint(std::span<const Size> padded) const {
   Size last;
   for (size_t axis = 0; axis < padded.size(); ++axis)
     last = last + (padded[axis] - 1) * strides[axis];
-  return last + 1;
+  // Extents such as n and 1 - n are never both positive.
+  return last.isAtMost(-1) ? 0 : last + 1;
 }
 
 std::optional<IndexMap> Layout::offset(std::span<const IndexMap> coordinates,

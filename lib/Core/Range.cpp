@@ -40,7 +40,8 @@ Range lookUp(std::span<const int64_t> table, const Range &positions) {
 
 /// Bounds `term` digit by digit, given the values that each field can have.
 template <typename FieldValues>
-std::optional<Range> boundDigits(const IndexMap &term, FieldValues valuesOf) {
+std::optional<Range> boundDigits(const IndexMap &term, FieldValues valuesOf,
+                                 std::span<const Size> running = {}) {
   auto guarded = [&](const Field &field) {
     return applyGuards(valuesOf(field), field, term);
   };
@@ -54,9 +55,9 @@ std::optional<Range> boundDigits(const IndexMap &term, FieldValues valuesOf) {
       values = lookUp(digit.table, values);
     if (values.isEmpty())
       return values;
-    if (digit.stride.isAtMost(0))
+    if (digit.stride.isAtMost(0, running))
       std::swap(values.least, values.greatest);
-    else if (!Size(0).isAtMost(digit.stride))
+    else if (!Size(0).isAtMost(digit.stride, running))
       return std::nullopt;
     sum = {sum.least + digit.stride * values.least,
            sum.greatest + digit.stride * values.greatest};
@@ -115,24 +116,28 @@ private:
   int64_t splitsLeft = int64_t{1} << 16;
 };
 
-std::optional<Range> rangeOfTerm(const IndexMap &term, const Size &loop) {
+std::optional<Range> rangeOfTerm(const IndexMap &term, const Size &loop,
+                                 std::span<const Size> running) {
   if (loop.isConstant() && isConstant(term)) {
     if (loop.constant() <= 0)
       return Range::empty();
     return Search(term).over(0, loop.constant() - 1);
   }
   return boundDigits(
-      term, [](const Field &field) { return Range{0, field.extent - 1}; });
+      term, [](const Field &field) { return Range{0, field.extent - 1}; },
+      running);
 }
 
 } // namespace
 
 std::optional<Range> rangeOf(const IndexMap &map, std::span<const Size> loops) {
   Range sum{map.base, map.base};
+  Shape running = runningLoops(map, loops);
   for (unsigned axis = 0; axis < loops.size(); ++axis) {
     if (!map.uses(axis))
       continue;
-    std::optional<Range> term = rangeOfTerm(termOf(map, axis), loops[axis]);
+    std::optional<Range> term =
+        rangeOfTerm(termOf(map, axis), loops[axis], running);
     if (!term || term->isEmpty())
       return term;
     sum = {sum.least + term->least, sum.greatest + term->greatest};

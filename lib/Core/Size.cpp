@@ -105,17 +105,32 @@ std::optional<Size> Size::dividedBy(const Size &divisor) const {
   return quotient;
 }
 
-bool Size::isAtMost(const Size &bound) const {
+/// Whether `size` is above 0 only if `symbol` is.
+static bool needsSymbol(const Size &size, unsigned symbol) {
+  auto vanishes = [&](const Size::Monomial &term) {
+    return term.coefficient < 0 ||
+           std::ranges::binary_search(term.symbols, symbol);
+  };
+  return size.constant() <= 0 &&
+         std::ranges::all_of(size.monomials(), vanishes);
+}
+
+bool Size::isAtMost(const Size &bound, std::span<const Size> positive) const {
   if (isConstant() && bound.isConstant())
     return constantPart <= bound.constantPart;
-  // With each symbol written as `t + 1`, the gap is a polynomial in numbers
-  // that are not negative. It cannot be negative unless a coefficient is.
+  auto leastValueOf = [&](unsigned index) -> int64_t {
+    return std::ranges::any_of(
+        positive, [&](const Size &size) { return needsSymbol(size, index); });
+  };
+  // With each symbol written as `t` plus its least value, the gap is a
+  // polynomial in numbers that are not negative. It cannot be negative unless a
+  // coefficient is.
   Size gap = bound - *this;
   Size shifted = gap.constantPart;
   for (const Monomial &monomial : gap.symbolicPart) {
     Size term = monomial.coefficient;
     for (unsigned index : monomial.symbols)
-      term = term * (symbol(index) + 1);
+      term = term * (symbol(index) + leastValueOf(index));
     shifted = shifted + term;
   }
   return shifted.constantPart >= 0 &&

@@ -33,8 +33,9 @@ public:
   int64_t evaluate(std::span<const int64_t> symbols) const;
   /// The quotient, if the division is exact for all values of the symbols.
   std::optional<Size> dividedBy(const Size &divisor) const;
-  /// Whether `*this <= bound` is proved for all positive symbols.
-  bool isAtMost(const Size &bound) const;
+  /// Whether `*this <= bound` is proved wherever each of `positive` is above 0.
+  /// No symbol is negative, but any may be 0 unless that rules it out.
+  bool isAtMost(const Size &bound, std::span<const Size> positive = {}) const;
   std::string str() const;
 
   friend Size operator+(const Size &left, const Size &right);

@@ -184,7 +184,7 @@ private:
 std::string toString(const IndexMap &map, std::span<const Size> loops) {
   std::string text = map.base != 0 || map.digits.empty() ? map.base.str() : "";
   for (const Digit &digit : map.digits) {
-    bool negative = digit.stride.isAtMost(-1);
+    bool negative = digit.stride != 0 && digit.stride.isAtMost(0);
     Size stride = negative ? 0 - digit.stride : digit.stride;
     if (!text.empty())
       text += negative ? " - " : " + ";

@@ -1,5 +1,6 @@
 #include "X86/Jit.h"
 
+#include "Core/Range.h"
 #include "X86/Launches.h"
 #include "X86/PackedWeights.h"
 
@@ -77,6 +78,16 @@ std::shared_ptr<const PackedWeights> Jit::pack(const Kernel &contraction,
 std::unique_ptr<Launch>
 Jit::compile(const Kernel &kernel,
              std::shared_ptr<const PackedWeights> weights) {
+  // The guards of an empty tensor hold nowhere, and its strides may be 0.
+  auto isIdle = [&](const Store &store) {
+    return !store.access.map.guards.empty() &&
+           reachOf(store.access, kernel.loops).isEmpty();
+  };
+  if (std::ranges::any_of(kernel.stores, isIdle)) {
+    Kernel rest = kernel;
+    std::erase_if(rest.stores, isIdle);
+    return compile(rest, std::move(weights));
+  }
   if (!storesAnything(kernel))
     return std::make_unique<ClearingLaunch>(kernel.cleared, nullptr);
 

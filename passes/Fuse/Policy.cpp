@@ -59,12 +59,14 @@ findReasonToStoreParts(ConcatOp op, function_ref<bool(Value)> isCostly) {
 }
 
 void checkRepeatedWork(const Placement &placement, ArrayRef<Operation *> ops) {
-  Size iterations = product(placement.anchorPosition().shape);
+  const Shape &loops = placement.anchorPosition().shape;
+  Size iterations = product(loops);
   int repeated = 0;
   for (Operation *op : ops) {
     Value result = op->getResult(0);
     if (placement.homeOf(result) || isCheapToRedo(op) ||
-        iterations.isAtMost(product(placement.indexing().shapeOf(result))))
+        iterations.isAtMost(product(placement.indexing().shapeOf(result)),
+                            loops))
       continue;
     if (!isSimple(op))
       fail("it would repeat ", describe(op),

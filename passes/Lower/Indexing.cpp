@@ -30,7 +30,9 @@ Position Indexing::align(Value part, Value whole,
        llvm::enumerate(result.shape, result.coordinates)) {
     if (isKept(axis))
       continue;
-    Size group = shapes->quotient(shape[axis], parts[axis]);
+    Size group = mayStandForGroups(parts[axis], shape[axis])
+                     ? shapes->quotient(shape[axis], parts[axis])
+                     : 1;
     coordinate =
         isDropped(axis) ? IndexMap() : nest.divide(coordinate, group).quotient;
     extent = parts[axis];

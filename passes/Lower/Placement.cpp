@@ -107,7 +107,7 @@ void Placement::admit(Operation *op) const {
   if (auto product = dyn_cast<InnerProductOp>(op))
     if (!fitsOneKernel(product))
       fail("the inner product needs more than one kernel");
-  // Index maps take a symbol to be positive, and a part may be empty.
+  // Such parts are stored at their offsets, each by a kernel of its own.
   if (auto concat = dyn_cast<ConcatOp>(op))
     if (!llvm::all_of(shapes->boundariesOf(concat),
                       std::mem_fn(&Size::isConstant)))
@@ -268,6 +268,8 @@ std::optional<StoredElement> Placement::findStore(Value value) const {
                        /*skipsZeros=*/true};
   for (OpOperand *operand : llvm::reverse(path))
     stored.position = indices.push(*operand, stored.position);
+  if (hasStrayGuard(flatten(stored.position), indices.loops(), reducedLoops))
+    return std::nullopt;
   return stored;
 }
 
@@ -288,7 +290,7 @@ void Placement::checkStorable(Value value) const {
     if (indices.canPush(op->getOpOperand(0)))
       indices.push(op->getOpOperand(0), input->position);
   Size count = product(indices.shapeOf(value));
-  if (coreOp && !count.isAtMost(product(guarded.shape)))
+  if (coreOp && !count.isAtMost(product(guarded.shape), guarded.shape))
     fail("its result is larger than the loops of ", describe(coreOp),
          ", which would have to be repeated");
   fail("the loops would not visit each element of ", describe(op),

@@ -49,7 +49,7 @@ Shape ShapeAnalysis::padded(const Shape &shape, const Layout &layout) {
   Shape rounded = shape;
   for (auto [axis, extent] : llvm::enumerate(rounded))
     if (int64_t block = layout.blockExtent(axis); block > 1)
-      extent = sizes.ceilQuotient(extent, block) * block;
+      extent = sizes.quotient(extent + (block - 1), block) * block;
   return rounded;
 }
 
@@ -342,9 +342,7 @@ void ShapeAnalysis::constrain(Operation *op) {
       return llvm::formatv("{0} needs axis {1} of its operand {2} to {3}",
                            describe(op), operand.index, number, relation);
     };
-    // A dynamic extent of a parameter stands for groups only where the shapes
-    // show it; otherwise each load of a per-channel scale would have to divide.
-    if (divides && part != 0 && (part.isConstant() || extent.dividedBy(part)))
+    if (divides && mayStandForGroups(part, extent))
       sizes.requireMultiple(extent, part,
                             reason("divide the axis it describes"));
     else

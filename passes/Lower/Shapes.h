@@ -23,6 +23,14 @@ struct AppendedWeights {
   Size end;
 };
 
+/// Whether each of the `part` elements on an axis of a parameter may describe
+/// several of `whole`. If not, the two have to be equal. A dynamic extent
+/// stands for groups only where the shapes show it; otherwise each load of a
+/// per-channel scale would have to divide.
+inline bool mayStandForGroups(const Size &part, const Size &whole) {
+  return part != 0 && (part.isConstant() || whole.dividedBy(part));
+}
+
 /// The shape of each tensor in a function, in terms of symbols.
 ///
 /// Where two extents have to agree, that becomes a requirement on the call, and

@@ -1,6 +1,7 @@
 #include "ToSPIRV/Emitter/FlatMap.h"
 
 #include "Core/Error.h"
+#include "Core/Fields.h"
 
 #include <algorithm>
 #include <numeric>
@@ -31,10 +32,10 @@ FlatMap::FlatField FlatMap::flatten(const Field &field) const {
     Size inner = extentOf(space->kernel, {dimension.loops.begin(), found});
     Size span = field.unit * field.extent;
     FlatField flat{number, inner * field.unit, std::nullopt, field.extent};
-    bool isOutermost = inner * loop == dimension.extent;
-    if (isOutermost && loop.isAtMost(span))
+    bool isOuterLoop = inner * loop == dimension.extent;
+    if (isOuterLoop && isOutermost(field, loop))
       flat.extent = std::nullopt;
-    else if (!isOutermost && !loop.dividedBy(span))
+    else if (!isOuterLoop && !loop.dividedBy(span))
       flat.period = inner * loop;
     return flat;
   }

@@ -208,6 +208,7 @@ TEST(IndexMap, DividesSymbolicExtents) {
             "s0 - 1 - i0; s1 - 1 - i1");
   EXPECT_EQ(divided("1 + i0", 4, {s0}),
             "[0, 0, 0, 1][i0 % 4] + i0 / 4; [1, 2, 3, 0][i0 % 4]");
+  EXPECT_EQ(divided("i0 / 8", 8, {11 - s0}), "0; i0 / 8 % 8");
   EXPECT_EQ(divided("s1*i0 + i1", 4, {s0, s1}), "fails");
 }
 
@@ -222,6 +223,21 @@ TEST(IndexMap, ConfinesWithGuardsWhereItCan) {
   EXPECT_EQ(confined("16*i0 + i1", 0, 32, {3, 16}),
             "16*i0 + i1 where 0 <= i0 < 2");
   EXPECT_EQ(confined("16*i0 + i1", 0, 33, {3, 16}), "fails");
+}
+
+TEST(IndexMap, AllowsForASymbolOfZero) {
+  EXPECT_EQ(divided("i0", 4, {5 - s0}), "i0 / 4; i0 % 4");
+  EXPECT_EQ(divided("i0", 4, {4 - s0}), "0; i0");
+  EXPECT_EQ(divided("i0", s0 + 1, {2}), "i0 / (s0 + 1); i0 % (s0 + 1)");
+  EXPECT_EQ(divided("i0", 1, {1 - s0}), "i0; 0");
+  // The loop that the map does not move with may be an empty reduction.
+  EXPECT_EQ(confined("0", 0, s0, {1, s0}), "0 where 0 <= i0 < s0");
+}
+
+TEST(IndexMap, HasNoNegativeExtents) {
+  Shape loops = {2 * s0 - 2};
+  Division parts = divide(IndexMap::loop(0, loops[0]), 1 - s0, loops).value();
+  EXPECT_EQ(toString(parts.quotient, loops), "0 where 0 <= i0 < 0");
 }
 
 TEST(IndexMap, ResolvesToEmptyLoops) {

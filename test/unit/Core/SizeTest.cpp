@@ -1,6 +1,8 @@
 #include "Core/Support.h"
 #include "Core/Syntax.h"
 
+#include <algorithm>
+
 namespace postfuse {
 namespace {
 
@@ -65,16 +67,23 @@ TEST(Size, ProvesOnlyBoundsThatHold) {
     Random random(seed);
     Size a = randomSize(random);
     Size b = randomSize(random);
-    if (!a.isAtMost(b))
+    Shape positive(random.between(0, 2));
+    std::ranges::generate(positive, [&] { return randomSize(random); });
+    if (!a.isAtMost(b, positive))
       continue;
     forEachIndex({4, 4, 4}, [&](std::vector<int64_t> symbols) {
       for (int64_t &symbol : symbols)
-        symbol = 1 + symbol * symbol * symbol;
-      ASSERT_LE(a.evaluate(symbols), b.evaluate(symbols));
+        symbol = symbol * symbol * symbol;
+      auto holds = [&](const Size &size) { return size.evaluate(symbols) > 0; };
+      if (std::ranges::all_of(positive, holds)) {
+        ASSERT_LE(a.evaluate(symbols), b.evaluate(symbols));
+      }
     });
   }
-  EXPECT_TRUE(parseSize("s0 + s1 - 1").isAtMost(parseSize("s0*s1")));
-  EXPECT_FALSE(parseSize("s0 + s1").isAtMost(parseSize("s0*s1")));
+  Shape area = {parseSize("s0*s1")};
+  EXPECT_TRUE(parseSize("s0 + s1 - 1").isAtMost(area[0], area));
+  EXPECT_FALSE(parseSize("s0 + s1 - 1").isAtMost(area[0]));
+  EXPECT_FALSE(parseSize("s0 + s1").isAtMost(area[0], area));
 }
 
 TEST(Size, RefusesToOverflow) {
