@@ -52,6 +52,7 @@ class Builder:
         self.layout_rate = rng.choice([0, 0, 0.4])
         self.empty_rate = rng.choice([0] * 9 + [0.2])
         self.sparse_rate = rng.choice([0] * 19 + [0.5])
+        self.restating_rate = 0
         # A device may flush subnormals, which hides what else it gets wrong.
         self.has_tiny_values = self.chance(0.3)
 

@@ -8,7 +8,8 @@ import ops
 import products
 import views
 from builder import Builder
-from graph import MOST_RANK
+from elements import I32
+from graph import MOST_RANK, Tensor
 from sizes import SIZES
 
 # Each way to grow a graph, and how often it is tried.
@@ -36,6 +37,7 @@ STEPS = {
     views.channel_shuffle: 1,
     views.transpose: 3,
     views.reshape: 3,
+    views.flatten: 1,
     views.broadcast: 2,
     views.pad: 2,
     views.take_slice: 3,
@@ -60,16 +62,32 @@ STEPS = {
     idioms.quantization_by_rows: 1,
     **LAYERS,
 }
+# The steps of a graph that is about its extents.
+RESIZING_STEPS = {
+    views.take_slice: 6,
+    views.pad: 5,
+    views.flatten: 3,
+    views.reshape: 2,
+    views.transpose: 2,
+    views.shuffle: 1,
+    views.broadcast: 1,
+    views.concat: 1,
+    views.gather: 2,
+    ops.binary: 3,
+    ops.reorder: 1,
+    products.reduce: 2,
+    products.inner_product: 1,
+}
 
 
 def pick(rng, weights):
     return rng.choices(list(weights), list(weights.values()))[0]
 
 
-def try_step(b, x):
+def try_step(b, steps, x):
     """The result of a random step on `x`, or None if that step does not apply."""
     before = list(b.tensors)
-    result = pick(b.rng, STEPS)(b, x)
+    result = pick(b.rng, steps)(b, x)
     if result and all(tensor.rank <= MOST_RANK for tensor in b.tensors):
         return result
     b.tensors = before
@@ -81,6 +99,14 @@ def generate(seed, size=None):
     rng = random.Random(seed)
     drawn = pick(rng, {name: size.share for name, size in SIZES.items()})
     b = Builder(rng, SIZES[size or drawn])
+    steps = STEPS
+    if b.chance(0.15):
+        steps = RESIZING_STEPS
+        b.restating_rate, b.empty_rate = 0.4, 0.1
+        b.dynamic_rate = rng.choice([0, 0.4])
+        # The first dynamic axis, in terms of which most extents are restated.
+        length = rng.choice([0, 0, 0, 1, 2])
+        b.add(Tensor(I32, (length,), (True,), values=[0] * length))
     if b.chance(b.size.layer_rate):
         usable = [pick(rng, LAYERS)(b, None)]
     else:
@@ -88,7 +114,7 @@ def generate(seed, size=None):
     count = rng.randint(min(2, b.size.most_steps), b.size.most_steps)
     while count:
         x = usable[-1] if b.chance(0.8) else rng.choice(usable)
-        if result := try_step(b, x):
+        if result := try_step(b, steps, x):
             count -= 1
             if b.fits(result.shape) and result.may_be_used:
                 usable.append(result)

@@ -4,7 +4,7 @@ import math
 
 from builder import MOST_VALUES, padded
 from elements import BOOL, F32, FLOATS, I4, I8, I32, U4, U8, is_float
-from graph import Tensor
+from graph import MOST_RANK, Tensor
 
 # A float term is at most (8 + 5) * 2 * (4 + 5) * 2, in quarters.
 MOST_FLOAT_TERMS = 2**24 // (26 * 18 * 4)
@@ -134,10 +134,14 @@ def inner_product(b, x):
     if b.chance():
         named["bias"] = b.repeating(b.rng.choice([F32, I32, b.element()]), shape)
     letters = f"{''.join(in_source)},{''.join(in_weights)}->{''.join(in_result)}"
+    element = b.rng.choice([I32 if sums_integers else F32, b.element()])
+    is_wide = 64 in (x.element.width, weights.element.width, element.width)
+    if is_wide and len(in_source | in_weights) > MOST_RANK:
+        return None  # Past the limit on the letters of a sum in i64.
     result = b.op(
         "inner_product {}, {}" + f' axes "{letters}"' * (not is_default),
         [x, weights],
-        b.rng.choice([I32 if sums_integers else F32, b.element()]),
+        element,
         shape,
         [hidden[letter] for letter in in_result],
         named=named,

@@ -1,9 +1,11 @@
 """Each function adds a random op that moves the elements of `x`, or gives None."""
 
 import math
+from dataclasses import replace
 
 from builder import broadcast_axes, divisors
 from elements import I32, I64, is_float
+from extents import Extent, extents_of, merged, restated, with_extents
 
 
 def shuffle(b, x):
@@ -25,83 +27,71 @@ def transpose(b, x):
     return transposed(b, x, b.shuffled(range(x.rank)))
 
 
-def computed_extents(x, axes):
-    """The lines that compute each dynamic one of `axes`.
-
-    Each of `axes` is an extent, and the axis of `x` from which it is computed if
-    that is dynamic, or None.
-    """
-    return {
-        axis: (
-            f"@_{axis}_axis = arith.constant {source} : index\n"
-            f"@_{axis}_old = tensor.dim {x.name}, @_{axis}_axis : {x.type}\n"
-            f"@_{axis}_more = arith.constant {extent - x.shape[source]} : index\n"
-            f"@_{axis} = arith.addi @_{axis}_old, @_{axis}_more : index"
-        )
-        for axis, (extent, source) in enumerate(axes)
-        if source is not None and x.dynamic[source]
-    }
-
-
-def resize(b, syntax, operands, axes):
-    """Adds an op that gives its first operand `axes`."""
-    extents = computed_extents(operands[0], axes)
-    shape = [extent for extent, _ in axes]
-    dynamic = [axis in extents for axis in range(len(axes))]
-    return b.op(syntax, operands, operands[0].element, shape, dynamic, extents=extents)
+def resize(b, syntax, operands, extents):
+    """Adds an op that gives its first operand `extents`, in any terms."""
+    extents = [restated(b, extent) for extent in extents]
+    return with_extents(b, syntax, operands, operands[0].element, extents)
 
 
 def reshape_to(b, x, shape):
-    return resize(b, "reshape {}", [x], [(extent, None) for extent in shape])
-
-
-def own_axes(x):
-    return [(extent, axis) for axis, extent in enumerate(x.shape)]
+    return with_extents(b, "reshape {}", [x], x.element, [*map(Extent, shape)])
 
 
 def reshape(b, x):
     """Keeps the axes up to the last dynamic one, and splits the rest anew."""
     least = max((axis + 1 for axis in range(x.rank) if x.dynamic[axis]), default=0)
     kept = b.rng.choice([least, b.rng.randint(least, x.rank)])
-    axes, rest = own_axes(x)[:kept], math.prod(x.shape[kept:])
+    extents, rest = extents_of(x)[:kept], math.prod(x.shape[kept:])
     for _ in range(b.rng.randint(0, 2)):
-        extent = b.rng.choice(divisors(rest))
-        axes.append((extent, None))
-        rest //= extent
-    return resize(b, "reshape {}", [x], [*axes, (rest, None)])
+        extents.append(Extent(b.rng.choice(divisors(rest))))
+        rest //= extents[-1].value
+    return resize(b, "reshape {}", [x], [*extents, Extent(rest)])
+
+
+def flatten(b, x):
+    """Joins neighbouring axes, which may be dynamic."""
+    if x.rank < 2:
+        return None
+    first = b.rng.randrange(x.rank - 1)
+    run = slice(first, b.rng.randint(first + 2, x.rank))
+    extents = extents_of(x)
+    extents[run] = [merged(extents[run])]
+    return resize(b, "reshape {}", [x], extents)
 
 
 def broadcast(b, x):
-    axes = [(b.extent(), None)] * b.chance() + [
-        (b.extent(), None) if extent == 1 and not x.dynamic[axis] else (extent, axis)
-        for extent, axis in own_axes(x)
+    extents = [Extent(b.extent())] * b.chance() + [
+        Extent(b.extent()) if extent == Extent(1) else extent
+        for extent in extents_of(x)
     ]
-    if not b.fits(extent for extent, _ in axes):
+    if not b.fits(extent.value for extent in extents):
         return None
-    return resize(b, "broadcast {}", [x], axes)
+    return with_extents(b, "broadcast {}", [x], x.element, extents)
 
 
 def pad(b, x):
     low = [b.rng.choice([0, 0, 1, 3]) for _ in x.shape]
-    axes = [
-        (low[axis] + extent + b.rng.choice([0, 0, 1, 2]), axis)
-        for extent, axis in own_axes(x)
+    extents = [
+        replace(extent, value=before + extent.value + b.rng.choice([0, 0, 1, 2]))
+        for before, extent in zip(low, extents_of(x), strict=True)
     ]
-    return resize(b, f"pad {{}} with {{}} low {low}", [x, b.leaf(x.element, ())], axes)
+    operands = [x, b.leaf(x.element, ())]
+    return resize(b, f"pad {{}} with {{}} low {low}", operands, extents)
 
 
 def take_slice(b, x):
     if not x.count:
         return None
-    offsets, steps, axes = [], [], []
-    for extent, axis in own_axes(x):
+    offsets, steps, extents = [], [], []
+    for extent, length in zip(extents_of(x), x.shape, strict=True):
         step = b.rng.choice([1, 1, 1, 2, 3, -1, -2])
-        offset = b.rng.choice([0 if step > 0 else extent - 1, b.rng.randrange(extent)])
-        most = len(range(offset, extent if step > 0 else -1, step))
+        offset = b.rng.choice([0 if step > 0 else length - 1, b.rng.randrange(length)])
+        most = len(range(offset, length if step > 0 else -1, step))
         offsets.append(offset)
         steps.append(step)
-        axes.append((b.rng.choice([most, b.rng.randint(1, most)]), axis))
-    return resize(b, f"slice {{}} offsets {offsets} steps {steps}", [x], axes)
+        count = b.rng.choice([most, b.rng.randint(1, most)])
+        extents.append(replace(extent, value=count))
+    return resize(b, f"slice {{}} offsets {offsets} steps {steps}", [x], extents)
 
 
 def channel_shuffle(b, x):
@@ -196,12 +186,8 @@ def iota(b, x):
     if not x.rank:
         return None
     axis = b.rng.randrange(x.rank)
-    axes = [own if b.chance(0.7) else (1, None) for own in own_axes(x)]
-    extents = computed_extents(x, axes)
-    shape = [extent for extent, _ in axes]
-    dynamic = [index in extents for index in range(x.rank)]
-    count = b.op(f"iota axis {axis}", [], b.integer(), shape, dynamic, extents=extents)
-    count.operands += [x] * bool(extents)
+    extents = [own if b.chance(0.7) else Extent(1) for own in extents_of(x)]
+    count = with_extents(b, f"iota axis {axis}", [], b.integer(), extents)
     if b.chance(0.3):
         return gathered(b, x, count, axis)
     return b.binary("add", x, b.cast(count, x.element))
