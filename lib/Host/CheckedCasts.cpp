@@ -27,11 +27,19 @@ void check(memref::CastOp op) {
   ValueRange strides = view.getStrides();
 
   Value isRowMajor = arith::ConstantIntOp::create(builder, 1, /*width=*/1);
-  for (int64_t axis = 1; axis < type.getRank(); ++axis) {
-    Value span = arith::MulIOp::create(builder, sizes[axis], strides[axis]);
-    Value abuts = arith::CmpIOp::create(builder, arith::CmpIPredicate::eq,
-                                        strides[axis - 1], span);
-    isRowMajor = arith::AndIOp::create(builder, isRowMajor, abuts);
+  Value one = arith::ConstantIndexOp::create(builder, 1);
+  Value span = one;
+  auto equal = [&](Value left, Value right) -> Value {
+    return arith::CmpIOp::create(builder, arith::CmpIPredicate::eq, left,
+                                 right);
+  };
+  for (auto [size, stride] : llvm::reverse(llvm::zip(sizes, strides))) {
+    // An axis of one element may have any stride. A program that casts such a
+    // buffer itself may write through the cast, so it must not get a copy.
+    Value abuts = equal(stride, span);
+    Value fits = arith::OrIOp::create(builder, abuts, equal(size, one));
+    isRowMajor = arith::AndIOp::create(builder, isRowMajor, fits);
+    span = arith::MulIOp::create(builder, span, size);
   }
 
   auto choice =

@@ -2,6 +2,7 @@
 // though upstream's bufferization takes it for a row-major buffer.
 
 // RUN: linalg-run %s --check --target=linalg | FileCheck %s
+// RUN: linalg-run %s --check --target=linalg --entry=one_row | FileCheck %s
 // CHECK: check: passed
 
 !matrix = tensor<?x?xi32>
@@ -19,4 +20,17 @@ func.func @main(%x: !matrix) -> (!matrix, !matrix, !matrix) {
   %dense = postfuse.slice %y offsets [0, 0] steps [1, 1]
       extents(%fewerRows, %columns) : !matrix -> !matrix
   return %y, %gaps, %dense : !matrix, !matrix, !matrix
+}
+
+func.func @one_row(%x: !matrix) -> (!matrix, !matrix) {
+  %0 = arith.constant 0 : index
+  %1 = arith.constant 1 : index
+  %rows = tensor.dim %x, %0 : !matrix
+  %columns = tensor.dim %x, %1 : !matrix
+  %one = arith.minsi %rows, %1 : index
+  %fewerColumns = arith.subi %columns, %1 : index
+  %y = postfuse.eltwise negate %x : !matrix
+  %row = postfuse.slice %y offsets [0, 0] steps [1, 1]
+      extents(%one, %fewerColumns) : !matrix -> !matrix
+  return %y, %row : !matrix, !matrix
 }
