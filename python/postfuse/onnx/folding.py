@@ -11,13 +11,14 @@ import numpy as np
 
 from .assumptions import Assumptions
 from .elements import BOOL, F32, F64, I32, I64, Array, Element
-from .extents import Extent, Formula
+from .errors import NeedsCallError
+from .extents import Extent, Formula, symbols_of
 
 #: More than any list of axes, pads or split sizes, and less than any weights.
 MAX_FOLDED_ELEMENTS = 1024
 #: Two pads for each axis. Each comparison of a formula costs a condition.
 _MAX_FOLDED_FORMULAS = 24
-#: Below these, a formula stays in int64 for tensors of up to 2^32 elements.
+#: Below these, a linear formula stays in int64 for extents of up to 2^32.
 _HUGE_FACTOR = 1 << 29
 _HUGE_TERM = 1 << 62
 
@@ -73,6 +74,18 @@ def is_symbolic(*arrays: Array) -> bool:
     return any(array.dtype == object for array in arrays)
 
 
+def _fits_int64(assume: Assumptions, formula: Formula) -> bool:
+    terms = formula.terms
+    if any(abs(by) >= (_HUGE_FACTOR if part else _HUGE_TERM) for part, by in terms):
+        return False
+    if any(len(factors) > 1 for factors, _ in terms) and not (
+        assume.at_most(-_HUGE_TERM, formula) and assume.at_most(formula, _HUGE_TERM)
+    ):
+        # Not even the opposite condition could be tested in 64 bits.
+        raise NeedsCallError(symbols_of(formula))
+    return True
+
+
 def fits(assume: Assumptions, element: Element, values: Array) -> bool:
     """Formulas do not wrap, so they stand only for numbers that `element` holds."""
     if element is BOOL or not is_symbolic(values):
@@ -80,13 +93,7 @@ def fits(assume: Assumptions, element: Element, values: Array) -> bool:
     limits = np.iinfo(element.dtype)
     extents = values.reshape(-1).tolist()
     if element is I64:
-        # Only huge coefficients make real extents wrap, so this needs no condition.
-        formulas = (x for x in extents if isinstance(x, Formula))
-        if any(
-            abs(by) >= (_HUGE_FACTOR if factors else _HUGE_TERM)
-            for formula in formulas
-            for factors, by in formula.terms
-        ):
+        if not all(_fits_int64(assume, x) for x in extents if isinstance(x, Formula)):
             return False
         extents = [x for x in extents if not isinstance(x, Formula)]
     return all(

@@ -6,7 +6,7 @@ from string import ascii_lowercase
 from .assumptions import Assumptions
 from .elements import BOOL, F32, F64, I32, I64, Element
 from .errors import ModelError
-from .extents import MAX_ELEMENTS, Extent, describe, fixed, product
+from .extents import MAX_ELEMENTS, Extent, describe, fixed, product, terms_of
 from .graph import Argument, Op, Tensor
 
 # Types
@@ -96,12 +96,13 @@ def positions(x: Tensor, axis: int) -> Tensor:
 
 def count_steps(assume: Assumptions, distance: Extent, step: int) -> Extent:
     """How many multiples of `step`, from 0 on, are less than `distance` away."""
-    if abs(step) >= MAX_ELEMENTS and not isinstance(distance, int):
-        # Rounding up would overflow at run time.
-        if assume.at_most(distance, MAX_ELEMENTS):
+    distance, step = assume.maximum(distance, 0), abs(step)
+    if any(abs(by) >= MAX_ELEMENTS for _, by in terms_of(distance + step)):
+        # Rounding up could overflow at run time.
+        if assume.at_most(distance, min(step, MAX_ELEMENTS)):
             return int(assume.at_most(1, distance))
         distance = fixed(distance)
-    return assume.divide_up(assume.maximum(distance, 0), abs(step))
+    return assume.divide_up(distance, step)
 
 
 def take(x: Tensor, axis: int, start: Extent, count: Extent, step: int = 1) -> Tensor:

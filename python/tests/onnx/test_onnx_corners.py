@@ -28,12 +28,15 @@ def test_an_old_clip_of_integers_has_the_ends_of_their_type(type):
     assert y.tolist() == [2, 3, most]
 
 
-def test_a_range_takes_several_huge_steps():
+@pytest.mark.parametrize(
+    ("limit", "delta"), [(1 << 62, 1 << 60), (END, 1 << 55), (9 - END, -(1 << 55))]
+)
+def test_a_range_takes_several_huge_steps(limit, delta):
     model = make(
         "(float[n] x) => (int64[] y)",
         "shape = Shape(x) start = Squeeze(shape) y = Range(start, limit, delta)",
-        limit=np.int64(1 << 62),
-        delta=np.int64(1 << 60),
+        limit=np.int64(limit),
+        delta=np.int64(delta),
     )
     check(model, {"x": normal(5)}, {"x": normal(3)}, oracle=runtime)
 
@@ -101,6 +104,21 @@ def test_arithmetic_on_extents_wraps():
         huge=[1 << 62],
     )
     check(model, *({"x": normal(n)} for n in (1, 2, 5)))
+
+
+def test_products_of_extents_wrap():
+    model = make(
+        "(float[n] x) => (int64[1] back, bool[1] positive)",
+        """n = Shape(x)
+        square = Mul(n, n)
+        scaled = Mul(square, large)
+        back = Div(scaled, large)
+        fourth = Mul(square, square)
+        positive = Greater(fourth, zero)""",
+        large=[1 << 28],
+        zero=[0],
+    )
+    check(model, *({"x": normal(n)} for n in (5, 1 << 18, 6)), oracle=runtime)
 
 
 @pytest.mark.parametrize("dtype", ["int8", "uint16", "int32", "uint32", "uint64"])
