@@ -1,12 +1,15 @@
-"""Measures how the time to import and compile ONNX grows with the number of nodes."""
+"""Measures how the time to import and compile ONNX grows with the number of nodes,
+and how long it takes to refuse a model that is past the limits."""
 
+import gc
+import resource
 import time
 from collections.abc import Callable
 
 import onnx
 
 import postfuse
-from postfuse.onnx import translate
+from postfuse.onnx import ModelError, translate
 
 # As exporters write a layer: with a shape that is computed from its input.
 LAYER = """
@@ -16,6 +19,14 @@ r{0} = Reshape(a{0}, s{0})
 x{1} = Relu(r{0})
 """
 CHAIN = "x{1} = Sin(x{0})\n"
+# Unrolled, it reaches the limit on nodes, or on ops if its step becomes many.
+ENDLESS_LOOP = """
+<ir_version: 10, opset_import: ["": 21]>
+model (float[4] x) => (float[4] y) <int64 count = {{1000000000}}, int64[1] k = {{4}}> {{
+  y = Loop(count, "", x) <body = step (int64 i, bool c, float[4] state)
+    => (bool c, float[4] next) {{ {0} }}>
+}}
+"""
 
 
 def make_model(pattern: str, nodes: int) -> onnx.ModelProto:
@@ -28,12 +39,26 @@ def make_model(pattern: str, nodes: int) -> onnx.ModelProto:
 
 
 def seconds(job: Callable[[onnx.ModelProto], object], model: onnx.ModelProto) -> float:
+    gc.collect()
     start = time.process_time()
     job(model)
     return time.process_time() - start
 
 
+def refuse(model: onnx.ModelProto) -> None:
+    try:
+        translate(model)
+    except ModelError as error:
+        print(error)
+    else:
+        raise SystemExit("expected the model to be past a limit")
+
+
 def main() -> None:
+    for step in "next = Neg(state)", "next, at = TopK(state, k)":
+        taken = seconds(refuse, onnx.parser.parse_model(ENDLESS_LOOP.format(step)))
+        peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss >> 10
+        print(f"Refused after {taken:.1f} s, in at most {peak} MiB\n")
     postfuse.compile(make_model(LAYER, 4))  # This loads the compiler.
     print("| Graph | Job | 1,000 nodes | 10,000 nodes | Ratio |")
     print("| --- | --- | --- | --- | --- |")
