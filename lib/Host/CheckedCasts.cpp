@@ -1,7 +1,9 @@
 #include "Host/CheckedCasts.h"
 
-#include "mlir/Dialect/Arith/IR/Arith.h"
+#include "mlir/Dialect/Affine/IR/AffineOps.h"
+#include "mlir/Dialect/Arith/Utils/Utils.h"
 #include "mlir/Dialect/MemRef/IR/MemRef.h"
+#include "mlir/Dialect/MemRef/Utils/MemRefUtils.h"
 #include "mlir/Dialect/SCF/IR/SCF.h"
 
 using namespace mlir;
@@ -18,53 +20,65 @@ bool assumesNoGaps(memref::CastOp op) {
          !ShapedType::isStaticShape(to.getShape().drop_front());
 }
 
-// cast(x)  ->  if x is row-major then cast(x) else a copy of x
+/// Whether the elements of `view` lie where the `rowMajor` strides put them.
+Value isRowMajor(ImplicitLocOpBuilder &builder,
+                 memref::ExtractStridedMetadataOp view,
+                 ArrayRef<OpFoldResult> rowMajor) {
+  auto equal = [&](Value left, OpFoldResult right) -> Value {
+    return arith::CmpIOp::create(
+        builder, arith::CmpIPredicate::eq, left,
+        getValueOrCreateConstantIndexOp(builder, builder.getLoc(), right));
+  };
+  Value all = equal(view.getOffset(), builder.getIndexAttr(0));
+  for (auto [size, stride, expected] :
+       llvm::zip(view.getSizes(), view.getStrides(), rowMajor)) {
+    // An axis of one element may have any stride. A program that casts such a
+    // buffer itself may write through the cast, so it must not get a copy.
+    Value isSingle = equal(size, builder.getIndexAttr(1));
+    Value fits =
+        arith::OrIOp::create(builder, equal(stride, expected), isSingle);
+    all = arith::AndIOp::create(builder, all, fits);
+  }
+  return all;
+}
+
+// cast(x)  ->  if x is row-major then x with such strides else a copy of x
 void check(memref::CastOp op) {
   ImplicitLocOpBuilder builder(op.getLoc(), op);
   auto type = cast<MemRefType>(op.getType());
   auto view = memref::ExtractStridedMetadataOp::create(builder, op.getSource());
-  ValueRange sizes = view.getSizes();
-  ValueRange strides = view.getStrides();
-
-  Value isRowMajor = arith::ConstantIntOp::create(builder, 1, /*width=*/1);
-  Value one = arith::ConstantIndexOp::create(builder, 1);
-  Value span = one;
-  auto equal = [&](Value left, Value right) -> Value {
-    return arith::CmpIOp::create(builder, arith::CmpIPredicate::eq, left,
-                                 right);
-  };
-  for (auto [size, stride] : llvm::reverse(llvm::zip(sizes, strides))) {
-    // An axis of one element may have any stride. A program that casts such a
-    // buffer itself may write through the cast, so it must not get a copy.
-    Value abuts = equal(stride, span);
-    Value fits = arith::OrIOp::create(builder, abuts, equal(size, one));
-    isRowMajor = arith::AndIOp::create(builder, isRowMajor, fits);
-    span = arith::MulIOp::create(builder, span, size);
-  }
+  SmallVector<Value> dynamicSizes;
+  for (auto [axis, size] : llvm::enumerate(view.getSizes()))
+    if (type.isDynamicDim(axis))
+      dynamicSizes.push_back(size);
+  SmallVector<OpFoldResult> sizes =
+      getMixedValues(type.getShape(), dynamicSizes, builder);
+  SmallVector<OpFoldResult> strides =
+      memref::computeStridesIRBlock(op.getLoc(), builder, sizes);
 
   auto choice =
-      scf::IfOp::create(builder, type, isRowMajor, /*withElseRegion=*/true);
-  op.getResult().replaceAllUsesWith(choice.getResult(0));
-  op->moveBefore(choice.thenBlock(), choice.thenBlock()->end());
-  builder.setInsertionPointAfter(op);
-  scf::YieldOp::create(builder, op.getResult());
+      scf::IfOp::create(builder, type, isRowMajor(builder, view, strides),
+                        /*withElseRegion=*/true);
+  builder.setInsertionPointToStart(choice.thenBlock());
+  Value same = memref::ReinterpretCastOp::create(
+      builder, type, op.getSource(), builder.getIndexAttr(0), sizes, strides);
+  scf::YieldOp::create(builder, same);
 
   builder.setInsertionPointToStart(choice.elseBlock());
-  SmallVector<Value> dynamicSizes;
-  for (int64_t axis = 0; axis < type.getRank(); ++axis)
-    if (type.isDynamicDim(axis))
-      dynamicSizes.push_back(sizes[axis]);
   Value copy = memref::AllocOp::create(builder, type, dynamicSizes);
   memref::CopyOp::create(builder, op.getSource(), copy);
   scf::YieldOp::create(builder, copy);
+
+  op.getResult().replaceAllUsesWith(choice.getResult(0));
+  op.erase();
 }
 
 struct CheckedCastsPass : PassWrapper<CheckedCastsPass, OperationPass<>> {
   MLIR_DEFINE_EXPLICIT_INTERNAL_INLINE_TYPE_ID(CheckedCastsPass)
 
   void getDependentDialects(DialectRegistry &registry) const override {
-    registry
-        .insert<arith::ArithDialect, memref::MemRefDialect, scf::SCFDialect>();
+    registry.insert<affine::AffineDialect, arith::ArithDialect,
+                    memref::MemRefDialect, scf::SCFDialect>();
   }
 
   void runOnOperation() override {
