@@ -78,7 +78,8 @@ std::shared_ptr<const PackedWeights> Jit::pack(const Kernel &contraction,
 std::unique_ptr<Launch>
 Jit::compile(const Kernel &kernel,
              std::shared_ptr<const PackedWeights> weights) {
-  // The guards of an empty tensor hold nowhere, and its strides may be 0.
+  // The guards of an empty tensor hold nowhere. Its strides may be 0, which a
+  // tile refuses for a store, so such a store is left out.
   auto isIdle = [&](const Store &store) {
     return !store.access.map.guards.empty() &&
            reachOf(store.access, kernel.loops).isEmpty();

@@ -58,15 +58,20 @@ findReasonToStoreParts(ConcatOp op, function_ref<bool(Value)> isCostly) {
   return std::nullopt;
 }
 
+/// Whether `left` has at most the elements of `right`, where both have some.
+static bool isNoLarger(const Shape &left, const Shape &right) {
+  Shape extents = left;
+  llvm::append_range(extents, right);
+  return product(left).isAtMost(product(right), extents);
+}
+
 void checkRepeatedWork(const Placement &placement, ArrayRef<Operation *> ops) {
   const Shape &loops = placement.anchorPosition().shape;
-  Size iterations = product(loops);
   int repeated = 0;
   for (Operation *op : ops) {
     Value result = op->getResult(0);
     if (placement.homeOf(result) || isCheapToRedo(op) ||
-        iterations.isAtMost(product(placement.indexing().shapeOf(result)),
-                            loops))
+        isNoLarger(loops, placement.indexing().shapeOf(result)))
       continue;
     if (!isSimple(op))
       fail("it would repeat ", describe(op),

@@ -8,6 +8,7 @@
 // RUN: postfuse-run %s --entry=layouts --check
 // RUN: postfuse-run %s --entry=counting --check
 // RUN: postfuse-run %s --entry=constants --check
+// RUN: postfuse-run %s --entry=one_token --check
 
 !ids = tensor<2x5x1xi64>
 !t = tensor<2x5x48xf32>
@@ -117,4 +118,17 @@ func.func @constants(%table: tensor<3x8xf32> {postfuse.constant},
   %0 = postfuse.gather %table, %ids axis 0 : tensor<3x8xf32>, tensor<20x1xi4> -> tensor<20x8xf32>
   %1 = postfuse.binary add %0, %x : tensor<20x8xf32>, tensor<20x8xf32> -> tensor<20x8xf32>
   return %1 : tensor<20x8xf32>
+}
+
+// Only the row that is picked is computed, however many there turn out to be.
+// CHECK-LABEL: @one_token(
+// CHECK: kernel.map {{.*}} loops
+// CHECK-NOT: loops
+// CHECK: return
+func.func @one_token(%x: tensor<?x?x64xf32>) -> tensor<?x1x64xf32> {
+  %index = arith.constant dense<3> : tensor<1x1x1xi64>
+  %0 = postfuse.eltwise tanh %x : tensor<?x?x64xf32>
+  %1 = postfuse.gather %0, %index axis 1
+      : tensor<?x?x64xf32>, tensor<1x1x1xi64> -> tensor<?x1x64xf32>
+  return %1 : tensor<?x1x64xf32>
 }
