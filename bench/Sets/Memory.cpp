@@ -5,7 +5,10 @@
 #include "Sides/Postfuse.h"
 
 #include <algorithm>
+#include <fstream>
+#include <iterator>
 #include <malloc.h>
+#include <sstream>
 
 namespace postfuse::bench {
 
@@ -14,24 +17,40 @@ namespace {
 /// What a layer may hold for each thread, besides its weights.
 constexpr int64_t allowancePerThread = 2 << 20;
 
+/// The resident bytes of mappings that have no name: large blocks, generated
+/// code and the stacks of threads.
+double mappedBytes() {
+  std::ifstream mappings("/proc/self/smaps");
+  double bytes = 0;
+  bool isNameless = false;
+  for (std::string line; std::getline(mappings, line);) {
+    std::istringstream text(line);
+    std::vector<std::string> words(std::istream_iterator<std::string>{text},
+                                   {});
+    // A heading has addresses, access, offset, device, inode and any name.
+    if (!words.front().ends_with(':'))
+      isNameless = words.size() == 5;
+    else if (isNameless && words.front() == "Rss:")
+      bytes += std::stod(words[1]) * 1024;
+  }
+  return bytes;
+}
+
 /// Counts the bytes that have been allocated, and not freed, since it was made.
-class HeapMeter {
+class MemoryMeter {
 public:
-  // A block in a mapping of its own would count with its alignment gap.
-  HeapMeter() { mallopt(M_MMAP_MAX, 0); }
-  HeapMeter(const HeapMeter &) = delete;
-  HeapMeter &operator=(const HeapMeter &) = delete;
-  ~HeapMeter() { mallopt(M_MMAP_MAX, defaultMappingLimit); }
+  // One of malloc's own mappings would be counted twice.
+  MemoryMeter() { mallopt(M_MMAP_MAX, 0); }
+  MemoryMeter(const MemoryMeter &) = delete;
+  MemoryMeter &operator=(const MemoryMeter &) = delete;
+  ~MemoryMeter() { mallopt(M_MMAP_MAX, defaultMappingLimit); }
 
   double bytes() const { return inUse() - start; }
 
 private:
   static constexpr int defaultMappingLimit = 65536;
 
-  static double inUse() {
-    struct mallinfo2 heap = mallinfo2();
-    return heap.uordblks + heap.hblkhd;
-  }
+  static double inUse() { return mallinfo2().uordblks + mappedBytes(); }
 
   double start = inUse();
 };
@@ -43,12 +62,16 @@ void measureOurs(const Layer &layer, const Machine &machine, Row &row) {
   SharedModule module = compile(graph.text);
   Expectation expectation = layer.expectation();
 
-  HeapMeter heap;
+  // This fills the output, whose pages would else arrive during the count.
+  expectation.findFault([] {});
+  MemoryMeter meter;
   BoundGraph bound(*module, graph, machine);
-  double packed = heap.bytes();
+  double packed = meter.bytes();
+  if (packed < 0.9 * layer.weights.bytes())
+    fail("expected to find the packed weights, got ", formatBytes(packed));
   if (auto fault = expectation.findFault([&] { bound.run(); }))
     fail(*fault);
-  row.ours = exactly(heap.bytes());
+  row.ours = exactly(meter.bytes());
   row.note = formatBytes(packed) + " packed, " +
              formatBytes((row.ours->least - packed) / machine.threads) +
              " a thread";
