@@ -106,7 +106,7 @@ private:
     std::erase_if(map.digits, take);
     // A guard on a field of one value only borrows its loop.
     std::erase_if(map.guards, [&](const Guard &guard) {
-      return guard.field.extent != 1 && take(guard);
+      return (guard.field.extent != 1 || isEmpty(guard.field)) && take(guard);
     });
     for (const Digit &digit : empty) {
       unsigned axis = digit.field.axis;

@@ -240,6 +240,13 @@ TEST(IndexMap, HasNoNegativeExtents) {
   EXPECT_EQ(toString(parts.quotient, loops), "0 where 0 <= i0 < 0");
 }
 
+TEST(IndexMap, ResolvesToNoUnitOfZero) {
+  Kernel kernel{.loops = {4}};
+  kernel.loads.push_back({.map = {.guards = {{{0, s0, 1}, 0, 0}}}});
+  EXPECT_EQ(kernel.resolve(Index{0}).loads[0].map.guards,
+            (std::vector<Guard>{{{0, 1, 4}, 0, 0}}));
+}
+
 TEST(IndexMap, ResolvesToEmptyLoops) {
   Kernel kernel{.loops = {4, s0 * s1}, .reducedAxes = 1};
   kernel.loads.push_back(
