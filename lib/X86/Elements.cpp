@@ -219,13 +219,22 @@ Lanes emitGather(VectorBlock &block, ElementType type, const Locate &locate,
     return emitScalarGather(block, type, locate, bytes);
   const Vector zero =
       block.compute({}, X86_STEP(vxorps(r.result, r.result, r.result)));
-  if (block.target().avx512)
-    return {
-        carrierOf(type),
-        block.update({zero, bytes.low}, [=](Assembler &as, const Registers &r) {
-          as.kxnorw(as.k1, as.k0, as.k0);
-          as.vpgatherdd(r.result | as.k1, as.ptr[locate(as) + r.b]);
-        })};
+  if (block.target().avx512) {
+    const Vector spare =
+        block.compute({}, [](Assembler &, const Registers &) {});
+    const auto gather = [=](Assembler &as, const Registers &r) {
+      as.kxnorw(as.k1, as.k0, as.k0);
+      if (!r.b.isExtIdx2())
+        return as.vpgatherdd(r.result | as.k1, as.ptr[locate(as) + r.b]);
+      // Bochs 3 faults on an index in zmm16 or above, so it borrows a low one.
+      const VectorRegister low = as.vector(r.result.getIdx() == 0 ? 1 : 0);
+      as.vmovaps(r.c, low);
+      as.vmovaps(low, r.b);
+      as.vpgatherdd(r.result | as.k1, as.ptr[locate(as) + low]);
+      as.vmovaps(low, r.c);
+    };
+    return {carrierOf(type), block.update({zero, bytes.low, spare}, gather)};
+  }
   // The instruction clears its mask, so each has one of its own.
   const Vector mask =
       block.compute({}, X86_STEP(vpcmpeqd(r.result, r.result, r.result)));
