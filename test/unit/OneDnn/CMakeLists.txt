@@ -6,4 +6,7 @@ if(POSTFUSE_ONEDNN_PREFIX)
     PATHS ${POSTFUSE_ONEDNN_PREFIX} NO_DEFAULT_PATH)
   postfuse_unit_test(postfuse-onednn-test USES_MLIR AgreementTest.cpp
     LINK PostfuseFrontend PostfuseOneDnn DNNL::dnnl)
+  # oneDNN may need a newer C++ library than the linker's, and brings it along.
+  target_link_options(postfuse-onednn-test PRIVATE
+    LINKER:--allow-shlib-undefined)
 endif()
