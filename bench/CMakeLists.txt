@@ -1,11 +1,7 @@
-set(POSTFUSE_ONEDNN_PREFIX "" CACHE PATH
-  "Where oneDNN 3.13 or later, built with GNU OpenMP, is installed")
 if(NOT POSTFUSE_ONEDNN_PREFIX)
   return()
 endif()
 
-find_package(dnnl 3.13 CONFIG REQUIRED
-  PATHS ${POSTFUSE_ONEDNN_PREFIX} NO_DEFAULT_PATH)
 find_library(POSTFUSE_ONEDNN_OPENMP NAMES gomp libgomp.so.1 REQUIRED
   HINTS ${POSTFUSE_ONEDNN_PREFIX}/lib)
 find_package(nlohmann_json 3.11 REQUIRED)
@@ -48,8 +44,6 @@ postfuse_program(postfuse-bench
        nlohmann_json::nlohmann_json)
 target_include_directories(postfuse-bench SYSTEM PRIVATE
   ${POSTFUSE_XBYAK_INCLUDE})
-# oneDNN may need a newer C++ library than the linker's, and brings it along.
-target_link_options(postfuse-bench PRIVATE LINKER:--allow-shlib-undefined)
 
 if(POSTFUSE_BUILD_TESTS)
   enable_testing()
