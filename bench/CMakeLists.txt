@@ -40,7 +40,7 @@ postfuse_program(postfuse-bench
   Sides/OneDnn/Moves.cpp
   Sides/OneDnn/Ways.cpp
   Sides/Postfuse.cpp
-  LINK PostfuseBenchCompile PostfuseX86 DNNL::dnnl ${POSTFUSE_ONEDNN_OPENMP}
+  LINK PostfuseBenchCompile PostfuseCpu DNNL::dnnl ${POSTFUSE_ONEDNN_OPENMP}
        nlohmann_json::nlohmann_json)
 target_include_directories(postfuse-bench SYSTEM PRIVATE
   ${POSTFUSE_XBYAK_INCLUDE})

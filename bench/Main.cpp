@@ -6,13 +6,13 @@
 //   Harness/   checks and times a row, and sums rows up
 //   Reports/   the terminal, JSON, Markdown and the chart
 
-#include "Core/Error.h"
+#include "Core/Support/Error.h"
 #include "Reports/Format.h"
 #include "Reports/Reports.h"
+#include "Runtime/Cpu/X86/Target.h"
 #include "Sets/Sets.h"
 #include "Sides/OneDnn.h"
 #include "Support/OutputFiles.h"
-#include "X86/Target.h"
 
 #include <algorithm>
 #include <fstream>
@@ -76,7 +76,7 @@ static void run(const Options &options) {
   std::vector<const Set *> sets = chooseSets(options);
   Session session(options);
   Results results = {processorName(),
-                     std::string(x86::Target::host(options.isa).level()),
+                     std::string(cpu::Target::host(options.isa).level()),
                      onednn::version(), options.threadCounts};
   onednn::start(options.isa);
   if (!options.list)

@@ -1,4 +1,8 @@
-// The upstream headers that most files with MLIR in them include.
+// The headers that most files with MLIR in them include.
+
+#include "Core/Support/Error.h"
+#include "Graph/Ops.h"
+#include "Graph/Tensors.h"
 
 #include "mlir/Dialect/Arith/IR/Arith.h"
 #include "mlir/Dialect/Func/IR/FuncOps.h"

@@ -1,6 +1,7 @@
 # A script: copies HEADERS from the folders ROOTS to DESTINATION, with all that
 # they include from there. Each such include gains the prefix postfuse/, so that
-# names such as Core/Size.h stay off a host's include path.
+# names such as Core/Size.h stay off a host's include path. The folders within
+# Core are not a part of the published names.
 #
 # It touches STAMP, and lists what it read in STAMP.d.
 cmake_minimum_required(VERSION 3.25)
@@ -15,11 +16,18 @@ function(locate variable header)
   endforeach()
 endfunction()
 
+# Sets `variable` to the name under which `header` is published.
+function(name_publicly variable header)
+  string(REGEX REPLACE "^Core/[^/]+/" "Core/" ${variable} ${header})
+  return(PROPAGATE ${variable})
+endfunction()
+
 file(REMOVE_RECURSE ${DESTINATION})
 set(depfile "${STAMP}:")
 while(HEADERS)
   list(POP_FRONT HEADERS header)
-  if(EXISTS ${DESTINATION}/${header})
+  name_publicly(published ${header})
+  if(EXISTS ${DESTINATION}/${published})
     continue()
   endif()
   locate(source ${header})
@@ -30,11 +38,12 @@ while(HEADERS)
     locate(found ${include})
     if(found)
       list(APPEND HEADERS ${include})
-      string(REPLACE "#include \"${include}\"" "#include \"postfuse/${include}\""
+      name_publicly(name ${include})
+      string(REPLACE "#include \"${include}\"" "#include \"postfuse/${name}\""
         text "${text}")
     endif()
   endforeach()
-  file(WRITE ${DESTINATION}/${header} "${text}")
+  file(WRITE ${DESTINATION}/${published} "${text}")
   string(APPEND depfile "\t${source}")
 endwhile()
 

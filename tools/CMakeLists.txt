@@ -4,6 +4,7 @@ if(POSTFUSE_RUNTIME_ONLY)
   return()
 endif()
 
+add_subdirectory(OneDnn)
 add_subdirectory(postfuse-compile)
 add_subdirectory(postfuse-lsp-server)
 add_subdirectory(postfuse-opt)

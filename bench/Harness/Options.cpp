@@ -1,6 +1,6 @@
 #include "Harness/Options.h"
 
-#include "Core/Error.h"
+#include "Core/Support/Error.h"
 
 #include <algorithm>
 #include <charconv>

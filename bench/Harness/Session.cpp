@@ -1,6 +1,6 @@
 #include "Harness/Session.h"
 
-#include "Core/Error.h"
+#include "Core/Support/Error.h"
 #include "Reports/Reports.h"
 
 #include <algorithm>

@@ -1,6 +1,6 @@
 #include "Harness/Turns.h"
 
-#include "Core/Error.h"
+#include "Core/Support/Error.h"
 
 #include <algorithm>
 #include <ctime>

@@ -1,6 +1,6 @@
 #include "Problems/Tensor.h"
 
-#include "Core/Error.h"
+#include "Core/Support/Error.h"
 #include "Support/Elements.h"
 
 #include <algorithm>

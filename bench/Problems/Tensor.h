@@ -1,8 +1,8 @@
 #ifndef POSTFUSE_BENCH_PROBLEMS_TENSOR_H
 #define POSTFUSE_BENCH_PROBLEMS_TENSOR_H
 
-#include "Core/Layout.h"
-#include "Core/Symbols.h"
+#include "Core/Index/Layout.h"
+#include "Core/Plan/Symbols.h"
 
 namespace postfuse::bench {
 

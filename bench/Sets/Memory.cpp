@@ -1,4 +1,4 @@
-#include "Core/Error.h"
+#include "Core/Support/Error.h"
 #include "Reports/Format.h"
 #include "Sets/Layers.h"
 #include "Sets/Sets.h"

@@ -1,7 +1,7 @@
 // The one file of the benchmark that includes MLIR.
 
-#include "Compiler/Compiler.h"
-#include "Runtime/Handles.h"
+#include "Compiler/Driver/Compiler.h"
+#include "Runtime/Api/Handles.h"
 #include "Sides/Postfuse.h"
 
 namespace postfuse::bench {

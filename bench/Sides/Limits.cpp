@@ -1,7 +1,7 @@
 #include "Sides/Limits.h"
 
-#include "Runtime/Threads.h"
-#include "X86/Target.h"
+#include "Runtime/Cpu/Threads.h"
+#include "Runtime/Cpu/X86/Target.h"
 
 #include <cstring>
 #include <immintrin.h>
@@ -23,7 +23,7 @@ template <typename Job> void runOnAll(Workers &workers, const Job &job) {
 /// A loop of independent multiply-accumulates.
 class PeakLoop : Xbyak::CodeGenerator {
 public:
-  PeakLoop(ElementType type, const x86::Target &target)
+  PeakLoop(ElementType type, const cpu::Target &target)
       : CodeGenerator(Xbyak::DEFAULT_MAX_CODE_SIZE, Xbyak::DontSetProtectRWE),
         target(target) {
     // More than the latency times the ports of any current core.
@@ -83,7 +83,7 @@ private:
     return 2;
   }
 
-  x86::Target target;
+  cpu::Target target;
 };
 
 void copyPlainly(std::byte *to, const std::byte *from, int64_t bytes) {
@@ -103,7 +103,7 @@ copyStreaming(std::byte *to, const std::byte *from, int64_t bytes) {
 
 Contender arithmeticLimit(ElementType type, double operations,
                           const Machine &machine) {
-  auto loop = std::make_shared<PeakLoop>(type, x86::Target::host(machine.isa));
+  auto loop = std::make_shared<PeakLoop>(type, cpu::Target::host(machine.isa));
   Contender::Timer timeLoops =
       timerOf([loop, workers = runtime::sharedPool(machine.threads)] {
         runOnAll(*workers, [&](int) { loop->run(); });

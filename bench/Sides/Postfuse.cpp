@@ -1,7 +1,7 @@
 #include "Sides/Postfuse.h"
 
-#include "Core/Error.h"
-#include "Runtime/Tensors.h"
+#include "Core/Support/Error.h"
+#include "Runtime/Execution/Tensors.h"
 
 namespace postfuse::bench {
 

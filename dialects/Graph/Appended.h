@@ -3,7 +3,7 @@
 #ifndef POSTFUSE_GRAPH_APPENDED_H
 #define POSTFUSE_GRAPH_APPENDED_H
 
-#include "Core/Layout.h"
+#include "Core/Index/Layout.h"
 #include "Graph/Ops.h"
 
 #include "mlir/IR/AffineExpr.h"

@@ -1,6 +1,6 @@
 #include "Graph/Constraints.h"
 
-#include "Core/Error.h"
+#include "Core/Support/Error.h"
 #include "Graph/Ops.h"
 #include "Graph/Tensors.h"
 

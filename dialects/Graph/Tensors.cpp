@@ -1,6 +1,6 @@
 #include "Graph/Tensors.h"
 
-#include "Core/FloatTraits.h"
+#include "Core/Scalar/FloatTraits.h"
 #include "Graph/Constraints.h"
 #include "Graph/Ops.h"
 

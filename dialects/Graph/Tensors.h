@@ -3,8 +3,8 @@
 #ifndef POSTFUSE_GRAPH_TENSORS_H
 #define POSTFUSE_GRAPH_TENSORS_H
 
-#include "Core/ElementType.h"
-#include "Core/Layout.h"
+#include "Core/Index/Layout.h"
+#include "Core/Scalar/ElementType.h"
 
 #include "mlir/IR/Builders.h"
 #include "mlir/IR/BuiltinTypes.h"

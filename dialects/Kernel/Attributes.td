@@ -1,4 +1,4 @@
-// Sizes and index maps are strings in the syntax of lib/Core/Syntax.h.
+// Sizes and index maps are strings in the syntax of lib/Core/Index/Syntax.h.
 
 class Kernel_Attr<string name, string keyword> : AttrDef<Kernel_Dialect, name> {
   let mnemonic = keyword;

@@ -1,7 +1,7 @@
 #include "Kernel/Body.h"
 
-#include "Core/Error.h"
-#include "Core/Syntax.h"
+#include "Core/Index/Syntax.h"
+#include "Core/Support/Error.h"
 #include "Kernel/Encode.h"
 
 #include "mlir/Dialect/Arith/IR/Arith.h"

@@ -3,7 +3,7 @@
 #ifndef POSTFUSE_KERNEL_BODY_H
 #define POSTFUSE_KERNEL_BODY_H
 
-#include "Core/Kernel.h"
+#include "Core/Plan/Kernel.h"
 
 #include "mlir/IR/Builders.h"
 

@@ -4,7 +4,7 @@
 #ifndef POSTFUSE_KERNEL_BUILD_H
 #define POSTFUSE_KERNEL_BUILD_H
 
-#include "Core/Plan.h"
+#include "Core/Plan/Plan.h"
 
 #include "mlir/Dialect/Func/IR/FuncOps.h"
 #include "mlir/IR/Builders.h"

@@ -1,7 +1,7 @@
 #include "Kernel/Encode.h"
 
-#include "Core/Error.h"
-#include "Core/Syntax.h"
+#include "Core/Index/Syntax.h"
+#include "Core/Support/Error.h"
 #include "Graph/Tensors.h"
 
 #include "mlir/IR/TypeUtilities.h"

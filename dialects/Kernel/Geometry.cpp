@@ -1,8 +1,8 @@
 // The symbols of a function, and the shapes of its tensors in terms of them.
 
-#include "Core/Error.h"
-#include "Core/Padding.h"
-#include "Core/Syntax.h"
+#include "Core/Index/Padding.h"
+#include "Core/Index/Syntax.h"
+#include "Core/Support/Error.h"
 #include "Graph/Tensors.h"
 #include "Kernel/Encode.h"
 

@@ -1,8 +1,8 @@
 #include "Kernel/Ops.h"
 
-#include "Core/Accesses.h"
-#include "Core/Error.h"
-#include "Core/Validate.h"
+#include "Core/Plan/Accesses.h"
+#include "Core/Plan/Validate.h"
+#include "Core/Support/Error.h"
 #include "Graph/Ops.h"
 #include "Kernel/Build.h"
 #include "Kernel/Encode.h"

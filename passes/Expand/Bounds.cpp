@@ -1,6 +1,6 @@
 #include "Expand/Bounds.h"
 
-#include "Core/Evaluate.h"
+#include "Core/Scalar/Evaluate.h"
 #include "Expand/Floats.h"
 
 #include <algorithm>

@@ -1,8 +1,8 @@
 #include "Expand/Conversions.h"
 
-#include "Core/Encoding.h"
-#include "Core/Evaluate.h"
-#include "Core/FloatTraits.h"
+#include "Core/Scalar/Encoding.h"
+#include "Core/Scalar/Evaluate.h"
+#include "Core/Scalar/FloatTraits.h"
 #include "Expand/Bounds.h"
 #include "Expand/Floats.h"
 

@@ -8,7 +8,7 @@
 #ifndef POSTFUSE_EXPAND_CONVERSIONS_H
 #define POSTFUSE_EXPAND_CONVERSIONS_H
 
-#include "Core/ProgramBuilder.h"
+#include "Core/Scalar/ProgramBuilder.h"
 
 namespace postfuse {
 

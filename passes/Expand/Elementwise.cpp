@@ -2,9 +2,9 @@
 
 #include "Expand/Elementwise.h"
 
-#include "Core/Encoding.h"
-#include "Core/Error.h"
-#include "Core/ScalarOps.h"
+#include "Core/Scalar/Encoding.h"
+#include "Core/Scalar/ScalarOps.h"
+#include "Core/Support/Error.h"
 #include "Expand/Activations.h"
 #include "Expand/Exponential.h"
 #include "Expand/Hyperbolic.h"

@@ -1,7 +1,7 @@
 #ifndef POSTFUSE_EXPAND_ELEMENTWISE_H
 #define POSTFUSE_EXPAND_ELEMENTWISE_H
 
-#include "Core/ProgramBuilder.h"
+#include "Core/Scalar/ProgramBuilder.h"
 
 #include "mlir/IR/Operation.h"
 

@@ -3,7 +3,7 @@
 #ifndef POSTFUSE_EXPAND_FLOATS_H
 #define POSTFUSE_EXPAND_FLOATS_H
 
-#include "Core/ScalarOps.h"
+#include "Core/Scalar/ScalarOps.h"
 
 #include <limits>
 

@@ -4,7 +4,7 @@
 #ifndef POSTFUSE_EXPAND_HYPERBOLIC_H
 #define POSTFUSE_EXPAND_HYPERBOLIC_H
 
-#include "Core/ProgramBuilder.h"
+#include "Core/Scalar/ProgramBuilder.h"
 
 namespace postfuse {
 

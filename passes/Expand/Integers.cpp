@@ -1,6 +1,6 @@
 #include "Expand/Integers.h"
 
-#include "Core/Evaluate.h"
+#include "Core/Scalar/Evaluate.h"
 #include "Expand/Bounds.h"
 #include "Expand/Floats.h"
 

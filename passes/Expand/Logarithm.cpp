@@ -1,6 +1,6 @@
 #include "Expand/Logarithm.h"
 
-#include "Core/Evaluate.h"
+#include "Core/Scalar/Evaluate.h"
 #include "Expand/Exponential.h"
 
 #include <numbers>

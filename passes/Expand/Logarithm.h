@@ -3,7 +3,7 @@
 #ifndef POSTFUSE_EXPAND_LOGARITHM_H
 #define POSTFUSE_EXPAND_LOGARITHM_H
 
-#include "Core/ProgramBuilder.h"
+#include "Core/Scalar/ProgramBuilder.h"
 
 namespace postfuse {
 

@@ -1,7 +1,7 @@
 #include "Expand/Quantization.h"
 
-#include "Core/Encoding.h"
-#include "Core/ScalarOps.h"
+#include "Core/Scalar/Encoding.h"
+#include "Core/Scalar/ScalarOps.h"
 #include "Expand/Bounds.h"
 
 #include <algorithm>

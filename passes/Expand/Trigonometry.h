@@ -1,7 +1,7 @@
 #ifndef POSTFUSE_EXPAND_TRIGONOMETRY_H
 #define POSTFUSE_EXPAND_TRIGONOMETRY_H
 
-#include "Core/ProgramBuilder.h"
+#include "Core/Scalar/ProgramBuilder.h"
 
 namespace postfuse {
 

@@ -1,6 +1,6 @@
 #include "Fuse/Floating.h"
 
-#include "Lower/BlockOrder.h"
+#include "Analysis/BlockOrder.h"
 
 #include "llvm/ADT/SetVector.h"
 
@@ -19,7 +19,7 @@ SmallVector<Operation *> FloatingOps::behind(ValueRange values) const {
     if (contains(op) && found.insert(op))
       llvm::append_range(pending, op->getOperands());
   }
-  return lower::inBlockOrder(found.getArrayRef());
+  return inBlockOrder(found.getArrayRef());
 }
 
 unsigned FloatingOps::countBorrowed(Operation *op) const {

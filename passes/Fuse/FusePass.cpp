@@ -1,10 +1,10 @@
 #include "Fuse/Passes.h"
 
-#include "Core/Error.h"
+#include "Analysis/Constants.h"
+#include "Analysis/GraphOps.h"
+#include "Core/Support/Error.h"
+#include "Decompose/Prepare.h"
 #include "Fuse/Grouping.h"
-#include "Lower/Constants.h"
-#include "Lower/GraphOps.h"
-#include "Lower/Prepare.h"
 
 #include "mlir/Dialect/Arith/IR/Arith.h"
 #include "mlir/Dialect/Tensor/IR/Tensor.h"
@@ -45,11 +45,11 @@ static SmallVector<Value> copyUnit(OpBuilder &builder, const fuse::Unit &unit) {
 /// before any is replaced.
 static void rebuild(Block &block, ArrayRef<fuse::Unit> units) {
   SmallVector<Operation *> originals =
-      llvm::filter_to_vector(llvm::make_pointer_range(block), lower::isGraphOp);
+      llvm::filter_to_vector(llvm::make_pointer_range(block), isGraphOp);
   SmallVector<std::pair<Value, Value>> replacements;
   OpBuilder builder = OpBuilder::atBlockEnd(&block);
   for (const fuse::Unit &unit : units) {
-    if (!lower::isGraphOp(unit.ops.front()))
+    if (!isGraphOp(unit.ops.front()))
       unit.ops.front()->moveBefore(&block, block.end());
     else if (!unit.outputs.empty())
       for (auto [original, copy] :
@@ -76,24 +76,23 @@ struct FusePass : impl::FusePassBase<FusePass> {
     if (function.isExternal())
       return;
     try {
-      lower::prepare(function);
+      prepare(function);
     } catch (const Error &error) {
       function.emitError(error.what());
       return signalPassFailure();
     }
-    std::optional<lower::ShapeAnalysis> shapes =
-        lower::ShapeAnalysis::run(function);
+    std::optional<ShapeAnalysis> shapes = ShapeAnalysis::run(function);
     if (!shapes)
       return signalPassFailure();
     DenseSet<Operation *> constantWork;
     if (foldConstants)
-      constantWork = lower::findConstantWork(function);
+      constantWork = findConstantWork(function);
 
     // The analyses know the original ops, so every block is grouped first.
     SmallVector<Block *> blocks;
     function.walk([&](Block *block) {
       if (!isa<ChainOp>(block->getParentOp()) &&
-          llvm::any_of(llvm::make_pointer_range(*block), lower::isGraphOp))
+          llvm::any_of(llvm::make_pointer_range(*block), isGraphOp))
         blocks.push_back(block);
     });
     auto units = llvm::map_to_vector(blocks, [&](Block *block) {

@@ -1,19 +1,18 @@
 #include "Fuse/Grouping.h"
 
-#include "Core/Error.h"
+#include "Analysis/BlockOrder.h"
+#include "Analysis/GraphOps.h"
+#include "Core/Support/Error.h"
 #include "Fuse/Dependences.h"
 #include "Fuse/Floating.h"
 #include "Fuse/Policy.h"
 #include "Graph/Tensors.h"
-#include "Lower/BlockOrder.h"
-#include "Lower/GraphOps.h"
 
 using namespace mlir;
 
 namespace postfuse::fuse {
 
 using namespace graph;
-using namespace lower;
 
 // Trying other loops for a group, or trying it in the loops of another, costs
 // time in proportion to its size. These limits keep the pass linear.

@@ -10,7 +10,7 @@
 #ifndef POSTFUSE_FUSE_GROUPING_H
 #define POSTFUSE_FUSE_GROUPING_H
 
-#include "Lower/Shapes.h"
+#include "Analysis/Shapes.h"
 
 namespace postfuse::fuse {
 
@@ -27,7 +27,7 @@ struct Unit {
 /// The units that do the work of `block`, in an order in which they can run.
 /// An op in `constantWork` shares none with an op outside it.
 llvm::SmallVector<Unit, 0>
-groupOps(mlir::Block &block, lower::ShapeAnalysis &shapes,
+groupOps(mlir::Block &block, ShapeAnalysis &shapes,
          const llvm::DenseSet<mlir::Operation *> &constantWork);
 
 } // namespace postfuse::fuse

@@ -1,17 +1,16 @@
 #include "Fuse/Policy.h"
 
-#include "Core/Error.h"
+#include "Analysis/GraphOps.h"
+#include "Core/Support/Error.h"
 #include "Expand/Elementwise.h"
 #include "Graph/Functions.h"
 #include "Graph/Tensors.h"
-#include "Lower/GraphOps.h"
 
 using namespace mlir;
 
 namespace postfuse::fuse {
 
 using namespace graph;
-using namespace lower;
 
 /// The simple ops that may be repeated for each element that their result is
 /// broadcast to: enough to combine the scales and zero points of a layer.

@@ -3,7 +3,7 @@
 #ifndef POSTFUSE_FUSE_POLICY_H
 #define POSTFUSE_FUSE_POLICY_H
 
-#include "Lower/Placement.h"
+#include "Analysis/Placement.h"
 
 namespace postfuse::fuse {
 
@@ -20,12 +20,12 @@ findReasonToStoreParts(graph::ConcatOp op,
 
 /// Throws Error if `placement` broadcasts the results of `ops`, and so repeats
 /// them, at more cost than a kernel of their own would have.
-void checkRepeatedWork(const lower::Placement &placement,
+void checkRepeatedWork(const Placement &placement,
                        llvm::ArrayRef<mlir::Operation *> ops);
 
 /// Throws Error if one of `ops` slices a tensor that is stored whole anyway,
 /// and `placement` would run what follows over all of it, only to store a part.
-void checkDiscardedWork(const lower::Placement &placement,
+void checkDiscardedWork(const Placement &placement,
                         llvm::ArrayRef<mlir::Operation *> ops);
 
 } // namespace postfuse::fuse

@@ -3,7 +3,7 @@
 #ifndef POSTFUSE_IMPORT_GRAPHBUILDER_H
 #define POSTFUSE_IMPORT_GRAPHBUILDER_H
 
-#include "Core/Error.h"
+#include "Core/Support/Error.h"
 #include "Graph/Ops.h"
 #include "Graph/Tensors.h"
 #include "Import/Extents.h"

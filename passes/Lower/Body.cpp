@@ -1,15 +1,15 @@
 #include "Lower/Body.h"
 
-#include "Core/Canonical.h"
-#include "Core/ScalarOps.h"
-#include "Core/Syntax.h"
+#include "Analysis/GraphOps.h"
+#include "Analysis/Nests.h"
+#include "Analysis/Products.h"
+#include "Analysis/Sums.h"
+#include "Core/Index/Canonical.h"
+#include "Core/Index/Syntax.h"
+#include "Core/Scalar/ScalarOps.h"
 #include "Expand/Conversions.h"
 #include "Expand/Elementwise.h"
 #include "Graph/Tensors.h"
-#include "Lower/GraphOps.h"
-#include "Lower/Nests.h"
-#include "Lower/Products.h"
-#include "Lower/Sums.h"
 
 using namespace mlir;
 

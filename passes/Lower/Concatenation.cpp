@@ -1,7 +1,7 @@
 #include "Lower/Concatenation.h"
 
+#include "Analysis/GraphOps.h"
 #include "Graph/Tensors.h"
-#include "Lower/GraphOps.h"
 
 using namespace mlir;
 

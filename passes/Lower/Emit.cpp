@@ -3,13 +3,13 @@
 
 #include "Lower/Emit.h"
 
-#include "Core/Canonical.h"
-#include "Core/Error.h"
+#include "Analysis/GraphOps.h"
+#include "Analysis/Sums.h"
+#include "Core/Index/Canonical.h"
+#include "Core/Support/Error.h"
 #include "Graph/Appended.h"
 #include "Graph/Tensors.h"
 #include "Lower/Body.h"
-#include "Lower/GraphOps.h"
-#include "Lower/Sums.h"
 
 using namespace mlir;
 

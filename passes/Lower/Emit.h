@@ -1,7 +1,7 @@
 #ifndef POSTFUSE_LOWER_EMIT_H
 #define POSTFUSE_LOWER_EMIT_H
 
-#include "Lower/Shapes.h"
+#include "Analysis/Shapes.h"
 
 namespace postfuse::lower {
 

@@ -1,12 +1,12 @@
 #include "Lower/Passes.h"
 
-#include "Core/Error.h"
+#include "Analysis/Constants.h"
+#include "Analysis/GraphOps.h"
+#include "Core/Support/Error.h"
+#include "Decompose/Prepare.h"
 #include "Graph/Tensors.h"
 #include "Kernel/Build.h"
 #include "Lower/Concatenation.h"
-#include "Lower/Constants.h"
-#include "Lower/GraphOps.h"
-#include "Lower/Prepare.h"
 
 #include "mlir/Dialect/Arith/IR/Arith.h"
 #include "mlir/Dialect/Tensor/IR/Tensor.h"

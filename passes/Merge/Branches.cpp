@@ -1,7 +1,7 @@
 #include "Merge/Branches.h"
 
+#include "Analysis/GraphOps.h"
 #include "Graph/Tensors.h"
-#include "Lower/GraphOps.h"
 
 using namespace mlir;
 
@@ -40,9 +40,9 @@ Operation *Branch::findFusibleUser() const {
     if (llvm::any_of(views[next].getUsers(), startsKernel))
       continue;
     for (Operation *user : views[next].getUsers()) {
-      if (lower::isGraphOp(user) && lower::isView(user))
+      if (isGraphOp(user) && isView(user))
         views.insert(user->getResult(0));
-      else if (lower::isGraphOp(user))
+      else if (isGraphOp(user))
         return user;
     }
   }

@@ -4,4 +4,4 @@ postfuse_library(PostfuseMerge USES_MLIR
   Branches.cpp
   Join.cpp
   MergeProductsPass.cpp
-  LINK PostfuseLower)
+  LINK PostfuseAnalysis)

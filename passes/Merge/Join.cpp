@@ -1,9 +1,9 @@
 #include "Merge/Join.h"
 
+#include "Analysis/BlockOrder.h"
+#include "Analysis/Constants.h"
+#include "Analysis/GraphOps.h"
 #include "Graph/Tensors.h"
-#include "Lower/BlockOrder.h"
-#include "Lower/Constants.h"
-#include "Lower/GraphOps.h"
 
 using namespace mlir;
 
@@ -107,11 +107,11 @@ std::optional<int> findSeam(InnerProductOp product) {
 }
 
 Joiner::Joiner(func::FuncOp function)
-    : constantWork(lower::findConstantWork(function)) {}
+    : constantWork(findConstantWork(function)) {}
 
 bool Joiner::isConstant(Value value) const {
   return tensorTypeOf(value).hasStaticShape() &&
-         (lower::isGivenConstant(value) ||
+         (isGivenConstant(value) ||
           constantWork.contains(value.getDefiningOp()));
 }
 
@@ -162,7 +162,7 @@ std::optional<std::string> Joiner::whyNotJoin(ArrayRef<Branch> branches) const {
   for (size_t index = 0; index < first.ops.size(); ++index) {
     Row results = Row::at(branches, index);
     if (!canJoinOps(results, &previous, 0))
-      return "they differ at " + lower::describe(first.ops[index]) +
+      return "they differ at " + describe(first.ops[index]) +
              " in more than constants";
     previous = results;
   }
@@ -181,9 +181,9 @@ static void hoist(Value value, Operation *anchor) {
     Operation *op = pending.pop_back_val().getDefiningOp();
     if (op && op->getBlock() == anchor->getBlock() &&
         anchor->isBeforeInBlock(op) && late.insert(op))
-      llvm::append_range(pending, lower::inputsOf(op));
+      llvm::append_range(pending, inputsOf(op));
   }
-  for (Operation *op : lower::inBlockOrder(late.getArrayRef()))
+  for (Operation *op : inBlockOrder(late.getArrayRef()))
     op->moveBefore(anchor);
 }
 
@@ -234,7 +234,7 @@ static void eraseUnused(Value value, DenseSet<Operation *> &constantWork) {
     constantWork.erase(op);
     op->erase();
     for (Operation *producer : producers)
-      if (producer && lower::isGraphOp(producer) && producer->use_empty())
+      if (producer && isGraphOp(producer) && producer->use_empty())
         unused.push_back(producer);
   }
 }
@@ -255,7 +255,7 @@ void Joiner::join(ArrayRef<Branch> branches) {
     previous = results;
   }
 
-  SmallVector<Value> extents = lower::createDynamicExtents(builder, joined);
+  SmallVector<Value> extents = createDynamicExtents(builder, joined);
   SmallVector<int64_t> offsets(tensorTypeOf(joined).getRank(), 0);
   const SmallVector<int64_t> steps(offsets.size(), 1);
   for (auto [result, extent] : llvm::zip(previous.values, previous.extents)) {

@@ -1,7 +1,7 @@
 #include "Merge/Passes.h"
 
+#include "Analysis/GraphOps.h"
 #include "Graph/Tensors.h"
-#include "Lower/GraphOps.h"
 #include "Merge/Join.h"
 
 #include "llvm/ADT/MapVector.h"
@@ -43,7 +43,7 @@ std::optional<std::string> whyAlone(const Branch &branch,
       !findSeam(branch.product()))
     return "it has no plain axis of columns whose extent is known";
   if (Operation *user = branch.findFusibleUser())
-    return "its kernel takes in " + lower::describe(user) +
+    return "its kernel takes in " + describe(user) +
            ", which would need one of its own";
   return std::nullopt;
 }
@@ -80,16 +80,16 @@ void mergeProducts(ArrayRef<InnerProductOp> products, Joiner &joiner) {
   SmallVector<Group> groups;
   for (InnerProductOp product : products)
     if (auto reason = place(Branch(product), groups, joiner))
-      lower::remarkDeclined(
-          product, rewriteName,
-          "it stays apart from other products of its source: " + *reason);
+      remarkDeclined(product, rewriteName,
+                     "it stays apart from other products of its source: " +
+                         *reason);
   for (const Group &group : groups) {
     if (group.size() == 1)
       continue;
-    lower::remarkMade(group.front().product(), rewriteName,
-                      Twine(group.size()) +
-                          " products of one source have the same post-ops, "
-                          "and become one kernel");
+    remarkMade(group.front().product(), rewriteName,
+               Twine(group.size()) +
+                   " products of one source have the same post-ops, "
+                   "and become one kernel");
     joiner.join(group);
   }
 }

@@ -1,8 +1,8 @@
 #include "ToLinalg/Appended.h"
 
-#include "Core/ScalarOps.h"
+#include "Analysis/Sums.h"
+#include "Core/Scalar/ScalarOps.h"
 #include "Graph/Appended.h"
-#include "Lower/Sums.h"
 #include "ToLinalg/Layouts.h"
 #include "ToLinalg/Sums.h"
 
@@ -48,12 +48,11 @@ static SmallVector<Term> splitCompensations(Nest &nest, QuantizeWeightsOp op,
         position.inside & (coordinate < nest.loops.extent(extent));
   Scalar sum =
       select(position.inside, nest.load(sums, ElementType::S32, position), 0);
-  return llvm::map_to_vector(
-      lower::expandCompensations(op, sum), [&](Scalar word) {
-        if (word.type() == ScalarType::F32)
-          word = asBits(word);
-        return Term{{word >> (byte * CHAR_BIT), ElementType::S8}};
-      });
+  return llvm::map_to_vector(expandCompensations(op, sum), [&](Scalar word) {
+    if (word.type() == ScalarType::F32)
+      word = asBits(word);
+    return Term{{word >> (byte * CHAR_BIT), ElementType::S8}};
+  });
 }
 
 Value createAppended(Builder &builder, Storage &storage, QuantizeWeightsOp op) {

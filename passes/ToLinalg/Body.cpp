@@ -1,7 +1,7 @@
 #include "ToLinalg/Body.h"
 
-#include "Core/Evaluate.h"
-#include "Core/ScalarOps.h"
+#include "Core/Scalar/Evaluate.h"
+#include "Core/Scalar/ScalarOps.h"
 #include "Expand/Bounds.h"
 #include "Expand/Conversions.h"
 #include "Kernel/Body.h"

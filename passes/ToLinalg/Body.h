@@ -3,7 +3,7 @@
 #ifndef POSTFUSE_TOLINALG_BODY_H
 #define POSTFUSE_TOLINALG_BODY_H
 
-#include "Core/ProgramBuilder.h"
+#include "Core/Scalar/ProgramBuilder.h"
 
 #include "mlir/IR/Builders.h"
 

@@ -1,10 +1,10 @@
 #include "ToLinalg/Elements.h"
 
-#include "Core/ScalarOps.h"
+#include "Analysis/GraphOps.h"
+#include "Analysis/Sums.h"
+#include "Core/Scalar/ScalarOps.h"
 #include "Expand/Elementwise.h"
 #include "Graph/Tensors.h"
-#include "Lower/GraphOps.h"
-#include "Lower/Sums.h"
 #include "ToLinalg/Layouts.h"
 #include "ToLinalg/Sums.h"
 
@@ -29,7 +29,7 @@ std::optional<Scalar> Elements::findGiven(const Element &element) {
   ElementType type = elementTypeOf(tensor);
   if (isEmpty(storage.shapeOf(tensor)))
     return carrierConstant(nest.body.program, type, 0);
-  if (std::optional<uint64_t> bits = lower::findSplatBits(tensor))
+  if (std::optional<uint64_t> bits = findSplatBits(tensor))
     return carrierConstant(nest.body.program, type, *bits);
   if (storage.isComputed(tensor))
     return std::nullopt;
@@ -65,7 +65,7 @@ Scalar Elements::compute(const Element &result, ArrayRef<Element> operands) {
   if (takesSums(result.tensor))
     return finishSums(nest, storage.sums.at(op), result, values);
   if (auto quantize = dyn_cast<QuantizeWeightsOp>(op))
-    return lower::expandQuantization(quantize, values);
+    return expandQuantization(quantize, values);
   if (auto iota = dyn_cast<IotaOp>(op))
     return wrap(result.position.coordinates[iota.getAxis()],
                 elementTypeOf(iota));

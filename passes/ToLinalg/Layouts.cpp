@@ -1,6 +1,6 @@
 #include "ToLinalg/Layouts.h"
 
-#include "Core/ScalarOps.h"
+#include "Core/Scalar/ScalarOps.h"
 #include "Graph/Tensors.h"
 #include "ToLinalg/Types.h"
 

@@ -5,7 +5,7 @@
 #ifndef POSTFUSE_TOLINALG_LAYOUTS_H
 #define POSTFUSE_TOLINALG_LAYOUTS_H
 
-#include "Core/Layout.h"
+#include "Core/Index/Layout.h"
 #include "ToLinalg/Loops.h"
 
 namespace postfuse::structured {

@@ -1,6 +1,6 @@
 #include "ToLinalg/Loops.h"
 
-#include "Core/ScalarOps.h"
+#include "Core/Scalar/ScalarOps.h"
 
 #include "mlir/Dialect/Linalg/IR/Linalg.h"
 

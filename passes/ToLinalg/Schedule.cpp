@@ -1,7 +1,7 @@
 #include "ToLinalg/Schedule.h"
 
+#include "Analysis/GraphOps.h"
 #include "Expand/Elementwise.h"
-#include "Lower/GraphOps.h"
 #include "ToLinalg/Sums.h"
 
 #include "llvm/ADT/SetVector.h"
@@ -60,7 +60,7 @@ private:
 /// Why `op` is not computed for each of its `readers`, if it is not.
 static std::optional<StringRef> findReasonToStore(Operation *op,
                                                   const Readers &readers) {
-  if (readers.contains(contraction) && !lower::isCheapToRedo(op) &&
+  if (readers.contains(contraction) && !isCheapToRedo(op) &&
       !isa<ConcatOp, GatherOp>(op))
     return "a contraction would compute each element many times";
   if (readers.size() > mostCopies)
@@ -85,8 +85,7 @@ void ReaderAnalysis::visit(Value result) {
   Readers own = readers.lookup(result);
   std::optional<StringRef> reason = findReasonToStore(op, own);
   if (reason)
-    lower::remarkDeclined(op, "to-linalg",
-                          lower::describe(op) + " is stored: " + *reason);
+    remarkDeclined(op, "to-linalg", describe(op) + " is stored: " + *reason);
   if (reason || appendsBytes(op)) {
     stores.tensors.insert(result);
     own.clear();

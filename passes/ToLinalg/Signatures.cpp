@@ -1,7 +1,7 @@
 #include "ToLinalg/Signatures.h"
 
+#include "Analysis/GraphOps.h"
 #include "Graph/Tensors.h"
-#include "Lower/GraphOps.h"
 #include "ToLinalg/Layouts.h"
 
 #include "mlir/Dialect/Func/IR/FuncOps.h"
@@ -95,7 +95,7 @@ struct Converter {
         parts.push_back(value);
         continue;
       }
-      if (!lower::becomesKernel(value.getDefiningOp()))
+      if (!becomesKernel(value.getDefiningOp()))
         value = createCopy(builder, value);
       auto cast = UnrealizedConversionCastOp::create(
           builder, partsOf(value.getType()), value);
@@ -159,7 +159,7 @@ static LogicalResult checkSignature(Operation *op, FunctionType signature) {
       return op->emitError("expected only direct calls of a function with "
                            "layouts, got a reference to one that has ")
              << type;
-    if (!lower::isGraphTensor(type))
+    if (!isGraphTensor(type))
       return op->emitError("expected a supported element type in a tensor "
                            "with a layout, got ")
              << type;

@@ -1,7 +1,7 @@
 #ifndef POSTFUSE_TOLINALG_STORAGE_H
 #define POSTFUSE_TOLINALG_STORAGE_H
 
-#include "Core/Layout.h"
+#include "Core/Index/Layout.h"
 #include "ToLinalg/Nest.h"
 
 namespace postfuse::structured {

@@ -1,25 +1,25 @@
 #include "ToLinalg/Sums.h"
 
-#include "Core/ScalarOps.h"
+#include "Analysis/Products.h"
+#include "Analysis/Sums.h"
+#include "Core/Scalar/ScalarOps.h"
 #include "Graph/Tensors.h"
-#include "Lower/Products.h"
-#include "Lower/Sums.h"
 
 using namespace mlir;
 
 namespace postfuse::structured {
 
 using namespace graph;
-using lower::Factor;
+using Factor;
 
 //===----------------------------------------------------------------------===//
 // Products
 //===----------------------------------------------------------------------===//
 
 static ElementType sumTypeOf(InnerProductOp op) {
-  if (!lower::sumsIntegers(op))
+  if (!sumsIntegers(op))
     return ElementType::F32;
-  return lower::sumsIn64Bits(op) ? ElementType::S64 : ElementType::S32;
+  return sumsIn64Bits(op) ? ElementType::S64 : ElementType::S32;
 }
 
 static std::array<Factor, 2> factorsOf(InnerProductOp op) {
@@ -30,8 +30,8 @@ static std::array<Factor, 2> factorsOf(InnerProductOp op) {
 /// follows the JIT, to give its bits.
 static bool scalesSum(Factor factor) {
   return factor.scale() &&
-         (lower::sumsIntegers(factor.op) ||
-          (!factor.varies(factor.scale()) && !lower::findObstacle(factor)));
+         (sumsIntegers(factor.op) ||
+          (!factor.varies(factor.scale()) && !findObstacle(factor)));
 }
 
 /// The letter of each loop: those of the result, and then the summed ones.
@@ -108,7 +108,7 @@ public:
     ElementType type = elementTypeOf(op);
     ProgramBuilder builder;
     Scalar element = builder.input(Primitive::Load, elementCarrier);
-    result = lower::expandReduction(op.getKind(), element, type).id;
+    result = expandReduction(op.getKind(), element, type).id;
     program = builder.extract({&result, 1});
     combining = *llvm::find_if(program, [](const Instruction &instruction) {
       return isReduction(instruction.primitive);
@@ -163,7 +163,7 @@ Scalar readQuantized(Elements &elements, QuantizeWeightsOp op,
   SmallVector<Scalar> operands;
   for (const Element &operand : elements.views.pull(op, position))
     operands.push_back(elements.read(operand).carrier);
-  return lower::expandQuantization(op, operands);
+  return expandQuantization(op, operands);
 }
 
 //===----------------------------------------------------------------------===//
@@ -251,7 +251,7 @@ Scalar finishSums(Nest &nest, const Memory &sums, const Element &result,
                          nest.load(sums, sumTypeOf(product), result.position),
                          parameters);
   if (auto quantize = dyn_cast<QuantizeWeightsOp>(op))
-    return lower::expandCompensations(
+    return expandCompensations(
         quantize,
         nest.load(
             sums, ElementType::S32,

@@ -1,8 +1,8 @@
 #include "ToLinalg/Passes.h"
 
-#include "Core/Error.h"
+#include "Analysis/GraphOps.h"
+#include "Core/Support/Error.h"
 #include "Kernel/Build.h"
-#include "Lower/GraphOps.h"
 #include "ToLinalg/Types.h"
 #include "ToLinalg/Unit.h"
 
@@ -33,9 +33,9 @@ static void remarkOnUnit(Operation *unit, Operation *previous) {
   int generics = 0;
   for (Operation *op = unit; op != previous; op = op->getPrevNode())
     generics += isa<linalg::GenericOp>(op) && !op->use_empty();
-  lower::remarkMade(unit, "to-linalg",
-                    lower::describe(unit) + " becomes " + Twine(generics) +
-                        (generics == 1 ? " generic" : " generics"));
+  remarkMade(unit, "to-linalg",
+             describe(unit) + " becomes " + Twine(generics) +
+                 (generics == 1 ? " generic" : " generics"));
 }
 
 static LogicalResult lowerModule(ModuleOp module) {
@@ -50,7 +50,7 @@ static LogicalResult lowerModule(ModuleOp module) {
 
   SmallVector<Operation *> units;
   module.walk<WalkOrder::PreOrder>([&](Operation *op) {
-    if (!lower::becomesKernel(op))
+    if (!becomesKernel(op))
       return WalkResult::advance();
     units.push_back(op);
     return WalkResult::skip();

@@ -1,8 +1,8 @@
 #include "ToLinalg/Unit.h"
 
-#include "Core/ScalarOps.h"
+#include "Analysis/GraphOps.h"
+#include "Core/Scalar/ScalarOps.h"
 #include "Graph/Tensors.h"
-#include "Lower/GraphOps.h"
 #include "ToLinalg/Appended.h"
 #include "ToLinalg/Layouts.h"
 #include "ToLinalg/Schedule.h"

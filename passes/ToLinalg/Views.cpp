@@ -1,6 +1,6 @@
 #include "ToLinalg/Views.h"
 
-#include "Core/ScalarOps.h"
+#include "Core/Scalar/ScalarOps.h"
 #include "Graph/Tensors.h"
 
 #include "llvm/ADT/TypeSwitch.h"

@@ -6,4 +6,4 @@ postfuse_library(PostfuseToRuntimeCalls USES_MLIR
   Schedule.cpp
   Stub.cpp
   ToRuntimeCallsPass.cpp
-  LINK PostfuseGraph PostfuseLower)
+  LINK PostfuseAnalysis)

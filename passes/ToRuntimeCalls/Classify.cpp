@@ -1,8 +1,8 @@
 #include "ToRuntimeCalls/Classify.h"
 
+#include "Analysis/Assertions.h"
+#include "Analysis/GraphOps.h"
 #include "Graph/Tensors.h"
-#include "Lower/Assertions.h"
-#include "Lower/GraphOps.h"
 
 #include "mlir/Dialect/Arith/IR/Arith.h"
 #include "mlir/Dialect/Tensor/IR/Tensor.h"
@@ -13,9 +13,9 @@ namespace postfuse::calls {
 
 bool isOurs(Operation *op) {
   if (auto cast = dyn_cast<tensor::CastOp>(op))
-    return lower::isGraphTensor(cast.getSource().getType()) &&
-           lower::isGraphTensor(cast.getType());
-  return lower::isGraphOp(op) || isa<graph::ChainOp>(op);
+    return isGraphTensor(cast.getSource().getType()) &&
+           isGraphTensor(cast.getType());
+  return isGraphOp(op) || isa<graph::ChainOp>(op);
 }
 
 bool isConstantArgument(Value value) {
@@ -63,9 +63,8 @@ OpSet findRepeatableOps(Operation *root) {
     return settled.contains(value.getDefiningOp()) || isConstantArgument(value);
   };
   auto isFreeOnConstants = [](Operation *op) {
-    return lower::isGraphOp(op) &&
-           (lower::isView(op) || lower::isWidening(op) ||
-            lower::isDequantization(op));
+    return isGraphOp(op) &&
+           (isView(op) || isWidening(op) || isDequantization(op));
   };
   forEachOp(root, [&](Operation *op) {
     auto dim = dyn_cast<tensor::DimOp>(op);
@@ -85,7 +84,7 @@ OpSet findRepeatableOps(Operation *root) {
 /// does a tensor of rank 0.
 static bool isModuleArgument(Type type) {
   return type.isIntOrFloat() ? graph::findElementType(type).has_value()
-                             : lower::isGraphTensor(type);
+                             : isGraphTensor(type);
 }
 
 /// Whether `op` only puts a scalar argument into a tensor, which takes no work:
@@ -93,7 +92,7 @@ static bool isModuleArgument(Type type) {
 static bool wrapsArgument(Operation *op) {
   auto tensor = dyn_cast<tensor::FromElementsOp>(op);
   if (!tensor || tensor.getType().getRank() != 0 ||
-      !lower::isGraphTensor(tensor.getType()))
+      !isGraphTensor(tensor.getType()))
     return false;
   auto argument = dyn_cast<BlockArgument>(tensor.getElements().front());
   return argument && isa<func::FuncOp>(argument.getOwner()->getParentOp());
@@ -113,7 +112,7 @@ static bool handsOverScalar(Operation *op) {
 /// the comparison in one.
 static bool checksExtents(Operation *op, const OpSet &repeatable) {
   auto isOnExtents = [&](Operation *user) {
-    std::optional<lower::Assertion> assertion = lower::Assertion::match(user);
+    std::optional<Assertion> assertion = Assertion::match(user);
     return assertion && repeatable.contains(assertion->left.getDefiningOp()) &&
            repeatable.contains(assertion->right.getDefiningOp());
   };
@@ -128,7 +127,7 @@ bool needsHost(func::FuncOp function) {
            checksExtents(&op, repeatable) || isa<func::ReturnOp>(op);
   };
   return !llvm::all_of(function.getArgumentTypes(), isModuleArgument) ||
-         !llvm::all_of(function.getResultTypes(), lower::isGraphTensor) ||
+         !llvm::all_of(function.getResultTypes(), isGraphTensor) ||
          !llvm::all_of(function.getOps(), fitsModule);
 }
 

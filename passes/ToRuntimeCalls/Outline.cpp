@@ -1,7 +1,7 @@
 #include "ToRuntimeCalls/Outline.h"
 
+#include "Analysis/GraphOps.h"
 #include "Graph/Tensors.h"
-#include "Lower/GraphOps.h"
 
 #include "mlir/Dialect/Tensor/IR/Tensor.h"
 #include "mlir/IR/IRMapping.h"
@@ -33,7 +33,7 @@ public:
     while (!pending.empty()) {
       Operation *op = pending.back();
       size_t depth = pending.size();
-      for (Value input : lower::inputsOf(op)) {
+      for (Value input : inputsOf(op)) {
         if (copies.contains(input))
           continue;
         if (isRepeated(input))
@@ -75,7 +75,7 @@ private:
   bool isRepeated(Value value) const {
     auto dim = value.getDefiningOp<tensor::DimOp>();
     return repeatable.contains(value.getDefiningOp()) &&
-           (!dim || lower::isGraphTensor(dim.getSource().getType()));
+           (!dim || isGraphTensor(dim.getSource().getType()));
   }
 
   Value reorderTo(Type type, Value tensor) {

@@ -1,6 +1,6 @@
 #include "ToRuntimeCalls/Stub.h"
 
-#include "Core/Error.h"
+#include "Core/Support/Error.h"
 
 #include "mlir/Dialect/Arith/IR/Arith.h"
 #include "mlir/Dialect/Bufferization/IR/Bufferization.h"

@@ -1,7 +1,7 @@
 #include "ToRuntimeCalls/Passes.h"
 
-#include "Core/Error.h"
-#include "Core/TargetKinds.h"
+#include "Core/Plan/TargetKinds.h"
+#include "Core/Support/Error.h"
 #include "Graph/Ops.h"
 #include "Graph/Tensors.h"
 #include "ToRuntimeCalls/Outline.h"

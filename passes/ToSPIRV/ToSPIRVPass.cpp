@@ -1,7 +1,7 @@
 #include "ToSPIRV/Passes.h"
 
-#include "Core/Error.h"
-#include "Core/Module.h"
+#include "Core/Plan/Module.h"
+#include "Core/Support/Error.h"
 #include "Kernel/Build.h"
 #include "ToSPIRV/Generators/Generators.h"
 #include "ToSPIRV/Generators/PackWeights.h"

@@ -19,7 +19,7 @@ postfuse_fuzz_target(npy Npy.cpp PostfuseSupport)
 postfuse_fuzz_target(onednn OneDnn.cpp PostfuseOneDnnReaders)
 postfuse_fuzz_target(module Module.cpp PostfuseRuntime)
 
-postfuse_library(PostfuseFuzzMutator Mutator.cpp LINK PostfuseModuleFile)
+postfuse_library(PostfuseFuzzMutator Mutator.cpp LINK PostfuseFile)
 if(POSTFUSE_LIBFUZZER)
   # As an object, since libFuzzer's weak reference takes nothing from an archive.
   target_sources(postfuse-fuzz-module PRIVATE $<TARGET_OBJECTS:PostfuseFuzzMutator>)

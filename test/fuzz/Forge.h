@@ -1,7 +1,7 @@
 #ifndef POSTFUSE_TEST_FUZZ_FORGE_H
 #define POSTFUSE_TEST_FUZZ_FORGE_H
 
-#include "Runtime/Memory.h"
+#include "Core/File/ReadFile.h"
 
 #include <cstring>
 
@@ -31,7 +31,7 @@ inline SharedBytes forge(std::string_view input) {
     header.constantsChecksum = XXH3_64bits(constants.data(), constants.size());
     std::memcpy(file.data(), &header, sizeof header);
   }
-  return runtime::copyBytes(std::as_bytes(std::span(file)));
+  return copyBytes(std::as_bytes(std::span(file)));
 }
 
 } // namespace postfuse::fuzz

@@ -2,7 +2,7 @@
 
 #include "Target.h"
 
-#include "Core/Padding.h"
+#include "Core/Index/Padding.h"
 
 #include <algorithm>
 

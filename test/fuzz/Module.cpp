@@ -5,13 +5,13 @@
 #include "Forge.h"
 #include "Target.h"
 
-#include "Core/AlignedMemory.h"
-#include "Core/Error.h"
-#include "Runtime/CpuBackend.h"
-#include "Runtime/Function.h"
-#include "Runtime/Memory.h"
-#include "Runtime/ModuleFile.h"
-#include "Runtime/Threads.h"
+#include "Core/File/ModuleFile.h"
+#include "Core/File/ReadFile.h"
+#include "Core/Support/AlignedMemory.h"
+#include "Core/Support/Error.h"
+#include "Runtime/Cpu/Backend.h"
+#include "Runtime/Cpu/Threads.h"
+#include "Runtime/Execution/Function.h"
 
 #include <algorithm>
 #include <random>
@@ -52,7 +52,7 @@ void refuseIfLarge(const Plan &plan, std::span<const int64_t> symbols) {
 void separateLiterals(Plan &plan) {
   for (Buffer &buffer : plan.buffers)
     if (buffer.role == Buffer::Role::Literal)
-      buffer.literal = runtime::copyBytes(buffer.literal.bytes);
+      buffer.literal = copyBytes(buffer.literal.bytes);
 }
 
 /// The arguments or the results of a call. They hold random bits, so that the
@@ -77,7 +77,7 @@ private:
 } // namespace
 
 void exercise(std::string_view input) {
-  auto module = std::make_shared<Module>(runtime::readModule(forge(input)));
+  auto module = std::make_shared<Module>(readModule(forge(input)));
   Plan &plan = module->plan;
   Random random(XXH3_64bits(input.data(), input.size()));
   std::vector<int64_t> symbols =
@@ -85,7 +85,7 @@ void exercise(std::string_view input) {
   refuseIfLarge(plan, symbols);
 
   auto backend =
-      runtime::createCpuBackend(x86::Target::host(), runtime::sharedPool(1));
+      runtime::createCpuBackend(cpu::Target::host(), runtime::sharedPool(1));
   for (auto side : {GuardPages::Side::Start, GuardPages::Side::End}) {
     GuardPages guard(side);
     separateLiterals(plan);

@@ -3,9 +3,9 @@
 
 #include "Forge.h"
 
-#include "Core/Accesses.h"
-#include "Core/Error.h"
-#include "Runtime/ModuleFile.h"
+#include "Core/File/ModuleFile.h"
+#include "Core/Plan/Accesses.h"
+#include "Core/Support/Error.h"
 
 #include <algorithm>
 #include <functional>
@@ -133,12 +133,12 @@ private:
 /// Empty if `file` holds no valid plan to start from.
 std::string mutatePlan(std::string_view file, std::mt19937 &random) {
   try {
-    Module module = runtime::readModule(forge(file));
+    Module module = readModule(forge(file));
     do
       Mutator(module.plan, random).mutate();
     while (random() % 2);
     std::ostringstream stream;
-    runtime::writeModule(module, stream);
+    writeModule(module, stream);
     return std::move(stream).str();
   } catch (const Error &) {
     return "";

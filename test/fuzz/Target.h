@@ -1,7 +1,7 @@
 #ifndef POSTFUSE_TEST_FUZZ_TARGET_H
 #define POSTFUSE_TEST_FUZZ_TARGET_H
 
-#include "Core/Error.h"
+#include "Core/Support/Error.h"
 
 #include <string_view>
 

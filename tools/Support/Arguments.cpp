@@ -1,7 +1,7 @@
 #include "Support/Arguments.h"
 
-#include "Core/Error.h"
-#include "Core/Symbols.h"
+#include "Core/Plan/Symbols.h"
+#include "Core/Support/Error.h"
 #include "Support/Elements.h"
 #include "Support/Inputs.h"
 #include "Support/Npy.h"

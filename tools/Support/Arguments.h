@@ -1,8 +1,8 @@
 #ifndef POSTFUSE_SUPPORT_ARGUMENTS_H
 #define POSTFUSE_SUPPORT_ARGUMENTS_H
 
-#include "Core/Array.h"
-#include "Core/Plan.h"
+#include "Core/Plan/Plan.h"
+#include "Core/Scalar/Array.h"
 #include "Support/CommandLine.h"
 
 namespace postfuse::tools {

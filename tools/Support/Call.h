@@ -1,9 +1,9 @@
 #ifndef POSTFUSE_SUPPORT_CALL_H
 #define POSTFUSE_SUPPORT_CALL_H
 
-#include "Core/AlignedMemory.h"
-#include "Core/Array.h"
-#include "Runtime/Tensors.h"
+#include "Core/Scalar/Array.h"
+#include "Core/Support/AlignedMemory.h"
+#include "Runtime/Execution/Tensors.h"
 
 namespace postfuse::tools {
 

@@ -1,9 +1,9 @@
 #include "Support/CommandLine.h"
 
-#include "Core/Error.h"
-#include "Core/TargetKinds.h"
+#include "Core/Plan/TargetKinds.h"
+#include "Core/Support/Error.h"
+#include "Runtime/Vulkan/Backend.h"
 #include "Support/OutputFiles.h"
-#include "Vulkan/Backend.h"
 
 #include <algorithm>
 #include <charconv>

@@ -1,7 +1,7 @@
 #ifndef POSTFUSE_SUPPORT_COMMANDLINE_H
 #define POSTFUSE_SUPPORT_COMMANDLINE_H
 
-#include "Compiler/Options.h"
+#include "Compiler/Driver/Options.h"
 
 #include <cstdint>
 #include <span>

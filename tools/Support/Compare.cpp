@@ -1,6 +1,6 @@
 #include "Support/Compare.h"
 
-#include "Core/Symbols.h"
+#include "Core/Plan/Symbols.h"
 #include "Support/Elements.h"
 
 #include <cfloat>

@@ -1,7 +1,7 @@
 #ifndef POSTFUSE_SUPPORT_COMPARE_H
 #define POSTFUSE_SUPPORT_COMPARE_H
 
-#include "Core/Array.h"
+#include "Core/Scalar/Array.h"
 
 #include <optional>
 #include <string>

@@ -1,9 +1,9 @@
 #include "Support/Driver.h"
 
-#include "Core/Error.h"
-#include "Runtime/Function.h"
-#include "Runtime/Targets.h"
-#include "Runtime/Threads.h"
+#include "Core/Support/Error.h"
+#include "Runtime/Api/Targets.h"
+#include "Runtime/Cpu/Threads.h"
+#include "Runtime/Execution/Function.h"
 #include "Support/Arguments.h"
 #include "Support/Call.h"
 #include "Support/Compare.h"

@@ -3,8 +3,8 @@
 #ifndef POSTFUSE_SUPPORT_DRIVER_H
 #define POSTFUSE_SUPPORT_DRIVER_H
 
-#include "Core/Array.h"
-#include "Core/Backend.h"
+#include "Core/Scalar/Array.h"
+#include "Runtime/Execution/Backend.h"
 #include "Support/CommandLine.h"
 #include "Support/Report.h"
 

@@ -1,8 +1,8 @@
 #include "Support/Elements.h"
 
-#include "Core/Error.h"
-#include "Core/FloatTraits.h"
-#include "Core/Symbols.h"
+#include "Core/Plan/Symbols.h"
+#include "Core/Scalar/FloatTraits.h"
+#include "Core/Support/Error.h"
 
 #include <algorithm>
 #include <charconv>

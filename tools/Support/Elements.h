@@ -3,7 +3,7 @@
 #ifndef POSTFUSE_SUPPORT_ELEMENTS_H
 #define POSTFUSE_SUPPORT_ELEMENTS_H
 
-#include "Core/Array.h"
+#include "Core/Scalar/Array.h"
 
 #include <random>
 #include <span>

@@ -1,13 +1,12 @@
 #include "Support/Inputs.h"
 
-#include "Core/Error.h"
-#include "Runtime/Memory.h"
+#include "Core/File/ReadFile.h"
+#include "Core/Support/Error.h"
 
 namespace postfuse::tools {
 
 Input::Input(const std::string &path)
-    : contents(path == "-" ? runtime::readStandardInput()
-                           : runtime::readFile(path)),
+    : contents(path == "-" ? readStandardInput() : readFile(path)),
       name(path == "-" ? "<stdin>" : path) {}
 
 std::vector<Array> readEachArgument(

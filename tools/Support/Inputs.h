@@ -3,8 +3,8 @@
 #ifndef POSTFUSE_SUPPORT_INPUTS_H
 #define POSTFUSE_SUPPORT_INPUTS_H
 
-#include "Core/Array.h"
-#include "Core/Plan.h"
+#include "Core/Plan/Plan.h"
+#include "Core/Scalar/Array.h"
 
 #include <functional>
 

@@ -1,7 +1,7 @@
 #ifndef POSTFUSE_SUPPORT_MEASURE_H
 #define POSTFUSE_SUPPORT_MEASURE_H
 
-#include "Core/Plan.h"
+#include "Core/Plan/Plan.h"
 
 #include <chrono>
 #include <functional>

@@ -3,7 +3,7 @@
 #ifndef POSTFUSE_SUPPORT_NPY_H
 #define POSTFUSE_SUPPORT_NPY_H
 
-#include "Core/Array.h"
+#include "Core/Scalar/Array.h"
 
 #include <iosfwd>
 #include <span>

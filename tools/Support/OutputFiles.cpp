@@ -10,7 +10,7 @@ void flushStandardOutput() {
 }
 
 void OutputFiles::add(const std::string &path,
-                      const runtime::StagedFiles::Writer &write) {
+                      const StagedFiles::Writer &write) {
   if (path == "-")
     write(std::cout);
   else

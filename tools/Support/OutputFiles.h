@@ -1,7 +1,7 @@
 #ifndef POSTFUSE_SUPPORT_OUTPUTFILES_H
 #define POSTFUSE_SUPPORT_OUTPUTFILES_H
 
-#include "Runtime/StagedFiles.h"
+#include "Core/File/StagedFiles.h"
 
 namespace postfuse::tools {
 
@@ -12,11 +12,11 @@ void flushStandardOutput();
 /// be written too. The path `-` is the standard output.
 class OutputFiles {
 public:
-  void add(const std::string &path, const runtime::StagedFiles::Writer &write);
+  void add(const std::string &path, const StagedFiles::Writer &write);
   void commit();
 
 private:
-  runtime::StagedFiles files;
+  StagedFiles files;
 };
 
 } // namespace postfuse::tools

@@ -1,6 +1,6 @@
 #include "Support/Physical.h"
 
-#include "Core/Padding.h"
+#include "Core/Index/Padding.h"
 #include "Support/Elements.h"
 
 #include <algorithm>

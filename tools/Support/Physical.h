@@ -3,8 +3,8 @@
 #ifndef POSTFUSE_SUPPORT_PHYSICAL_H
 #define POSTFUSE_SUPPORT_PHYSICAL_H
 
-#include "Core/Array.h"
-#include "Core/Layout.h"
+#include "Core/Index/Layout.h"
+#include "Core/Scalar/Array.h"
 
 namespace postfuse::tools {
 

@@ -1,6 +1,6 @@
 #include "Support/Printing.h"
 
-#include "Runtime/Explanation.h"
+#include "Runtime/Api/Explanation.h"
 #include "Support/Elements.h"
 
 #include <algorithm>

@@ -3,8 +3,8 @@
 #ifndef POSTFUSE_SUPPORT_PRINTING_H
 #define POSTFUSE_SUPPORT_PRINTING_H
 
-#include "Core/Array.h"
-#include "Core/Module.h"
+#include "Core/Plan/Module.h"
+#include "Core/Scalar/Array.h"
 
 #include <iosfwd>
 

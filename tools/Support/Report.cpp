@@ -1,6 +1,6 @@
 #include "Support/Report.h"
 
-#include "Core/Describe.h"
+#include "Core/Plan/Describe.h"
 
 #include <cmath>
 #include <iomanip>

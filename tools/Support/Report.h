@@ -1,7 +1,7 @@
 #ifndef POSTFUSE_SUPPORT_REPORT_H
 #define POSTFUSE_SUPPORT_REPORT_H
 
-#include "Core/Module.h"
+#include "Core/Plan/Module.h"
 #include "Support/Measure.h"
 
 #include <iosfwd>

@@ -1,7 +1,7 @@
 #ifndef POSTFUSE_SUPPORT_TOLERANCE_H
 #define POSTFUSE_SUPPORT_TOLERANCE_H
 
-#include "Compiler/Options.h"
+#include "Compiler/Driver/Options.h"
 
 #include "mlir/Dialect/Func/IR/FuncOps.h"
 

@@ -1,5 +1,5 @@
-#include "Core/Error.h"
-#include "Runtime/ModuleFile.h"
+#include "Core/File/ModuleFile.h"
+#include "Core/Support/Error.h"
 #include "Support/Frontend.h"
 #include "Support/OutputFiles.h"
 #include "Support/Printing.h"
@@ -19,7 +19,7 @@ static void compile(const CommandLine &line) {
                      subject.ops, *subject.module);
   OutputFiles files;
   files.add(line.destination, [&](std::ostream &stream) {
-    runtime::writeModule(*subject.module, stream);
+    writeModule(*subject.module, stream);
   });
   files.commit();
 }

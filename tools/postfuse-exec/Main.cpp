@@ -1,5 +1,5 @@
-#include "Core/Error.h"
-#include "Runtime/ModuleFile.h"
+#include "Core/File/ModuleFile.h"
+#include "Core/Support/Error.h"
 #include "Support/Driver.h"
 #include "Support/Inputs.h"
 #include "Support/Measure.h"
@@ -11,8 +11,7 @@ static void execute(const CommandLine &line) {
   requireTarget(line);
   Stopwatch stopwatch;
   Input file(line.file);
-  auto module =
-      std::make_shared<Module>(runtime::readModule(file.contents, file.name));
+  auto module = std::make_shared<Module>(readModule(file.contents, file.name));
   const std::string &entry = line.compile.entry;
   if (!entry.empty() && entry != module->plan.name)
     fail("the module holds the function @", module->plan.name, ", not @",

@@ -1,7 +1,7 @@
 // mlir-opt with postfuse's dialects, passes and limits.
 
-#include "Compiler/Diagnostics.h"
-#include "Compiler/Read.h"
+#include "Compiler/Driver/Diagnostics.h"
+#include "Compiler/Driver/Read.h"
 #include "Support/Inputs.h"
 #include "Support/OutputFiles.h"
 #include "postfuse/Registration.h"

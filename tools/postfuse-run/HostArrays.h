@@ -4,7 +4,7 @@
 #ifndef POSTFUSE_RUN_HOSTARRAYS_H
 #define POSTFUSE_RUN_HOSTARRAYS_H
 
-#include "Core/Array.h"
+#include "Core/Scalar/Array.h"
 #include "Support/CommandLine.h"
 
 #include "mlir/IR/TypeRange.h"

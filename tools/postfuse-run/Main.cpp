@@ -1,4 +1,4 @@
-#include "Compiler/Compiler.h"
+#include "Compiler/Driver/Compiler.h"
 #include "Support/Frontend.h"
 #include "ToRuntimeCalls/Classify.h"
 #include "postfuse-run/MixedDriver.h"

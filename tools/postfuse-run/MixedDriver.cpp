@@ -1,8 +1,8 @@
 #include "postfuse-run/MixedDriver.h"
 
-#include "Compiler/Compiler.h"
-#include "Compiler/Diagnostics.h"
-#include "Host/Engine.h"
+#include "Compiler/Driver/Compiler.h"
+#include "Compiler/Driver/Diagnostics.h"
+#include "Compiler/Host/Engine.h"
 #include "Support/OutputFiles.h"
 #include "Support/Printing.h"
 #include "ToRuntimeCalls/Classify.h"

@@ -1,7 +1,7 @@
 #include "postfuse-run/PartRunner.h"
 
-#include "Core/Error.h"
-#include "Runtime/Guard.h"
+#include "Core/Support/Error.h"
+#include "Runtime/Api/Guard.h"
 #include "Support/Compare.h"
 #include "Support/Elements.h"
 #include "postfuse-run/HostArrays.h"

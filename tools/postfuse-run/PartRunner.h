@@ -1,7 +1,7 @@
 #ifndef POSTFUSE_RUN_PARTRUNNER_H
 #define POSTFUSE_RUN_PARTRUNNER_H
 
-#include "Runtime/Frame.h"
+#include "Runtime/Execution/Frame.h"
 #include "Support/Driver.h"
 #include "Support/Report.h"
 

@@ -1,4 +1,4 @@
-#include "Core/Error.h"
+#include "Core/Support/Error.h"
 #include "Support/Frontend.h"
 #include "Support/OutputFiles.h"
 #include "postfuse-translate/Translations.h"

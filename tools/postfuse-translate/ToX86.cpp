@@ -1,9 +1,9 @@
-#include "Core/Describe.h"
-#include "Core/Error.h"
+#include "Core/Plan/Describe.h"
+#include "Core/Support/Error.h"
+#include "Runtime/Cpu/CodeObserver.h"
+#include "Runtime/Cpu/Jit.h"
 #include "Support/Arguments.h"
 #include "Support/Frontend.h"
-#include "X86/CodeObserver.h"
-#include "X86/Jit.h"
 #include "postfuse-translate/Comments.h"
 #include "postfuse-translate/Translations.h"
 
@@ -52,8 +52,8 @@ private:
 };
 
 /// The code is not run, so `level` may be beyond this processor.
-x86::Target targetFor(const std::string &level) {
-  x86::Target target = x86::Target::host(level);
+cpu::Target targetFor(const std::string &level) {
+  cpu::Target target = cpu::Target::host(level);
   for (unsigned features = 0; !level.empty() && target.level() != level;
        ++features) {
     target.avx512 = features & 0b001;
@@ -66,7 +66,7 @@ x86::Target targetFor(const std::string &level) {
 } // namespace
 
 void translateToX86(const CommandLine &line, std::ostream &stream) {
-  x86::Target target = targetFor(line.isa);
+  cpu::Target target = targetFor(line.isa);
   Subject subject = compileFile(line);
   const Plan &plan = subject.module->plan;
   std::vector<int64_t> symbols;
@@ -75,7 +75,7 @@ void translateToX86(const CommandLine &line, std::ostream &stream) {
 
   Disassembler disassembler;
   size_t routines = 0;
-  x86::CodeObserver observer([&](std::span<const uint8_t> code) {
+  cpu::CodeObserver observer([&](std::span<const uint8_t> code) {
     stream << "routine_" << routines++ << ":\n";
     disassembler.print(stream, code);
   });
@@ -85,7 +85,7 @@ void translateToX86(const CommandLine &line, std::ostream &stream) {
            << (step.once ? ", run once" : "") << ": "
            << llvm::join(step.absorbed, ", ") << '\n';
     // With a JIT of its own, a kernel shows the routines that it would share.
-    x86::Jit(target, std::max<int>(line.threads, 1))
+    cpu::Jit(target, std::max<int>(line.threads, 1))
         .compile(step.kernel.resolve(symbols));
   }
 }

@@ -1,9 +1,9 @@
 #include "postfuse-translate/Trial.h"
 
-#include "Core/Error.h"
+#include "Compiler/Reference/Interpreter.h"
+#include "Core/Support/Error.h"
 #include "Graph/Tensors.h"
 #include "OneDnn/ImportProblem.h"
-#include "Reference/Interpreter.h"
 #include "Support/Arguments.h"
 #include "Support/Compare.h"
 #include "Support/Elements.h"

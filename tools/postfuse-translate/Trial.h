@@ -1,9 +1,9 @@
 #ifndef POSTFUSE_TRANSLATE_TRIAL_H
 #define POSTFUSE_TRANSLATE_TRIAL_H
 
-#include "Compiler/Compiler.h"
+#include "Compiler/Driver/Compiler.h"
 #include "OneDnn/Problem.h"
-#include "Runtime/Function.h"
+#include "Runtime/Execution/Function.h"
 #include "Support/Call.h"
 #include "Support/CommandLine.h"
 

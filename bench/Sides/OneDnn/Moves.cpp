@@ -1,4 +1,4 @@
-#include "Core/Error.h"
+#include "Core/Support/Error.h"
 #include "Sides/OneDnn/Ways.h"
 
 namespace postfuse::bench::onednn {

@@ -1,6 +1,6 @@
 #include "Sides/OneDnn/Ways.h"
 
-#include "Core/Error.h"
+#include "Core/Support/Error.h"
 
 #include <map>
 

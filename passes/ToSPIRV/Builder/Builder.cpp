@@ -1,6 +1,6 @@
 #include "ToSPIRV/Builder/Builder.h"
 
-#include "Core/Error.h"
+#include "Core/Support/Error.h"
 
 #include "mlir/Dialect/SPIRV/IR/SPIRVDialect.h"
 #include "mlir/Dialect/SPIRV/IR/SPIRVOps.h"

@@ -1,7 +1,7 @@
 #include "ToSPIRV/Emitter/FlatMap.h"
 
-#include "Core/Error.h"
-#include "Core/Fields.h"
+#include "Core/Index/Fields.h"
+#include "Core/Support/Error.h"
 
 #include <algorithm>
 #include <numeric>

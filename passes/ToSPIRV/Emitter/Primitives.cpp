@@ -1,6 +1,6 @@
 #include "ToSPIRV/Emitter/Primitives.h"
 
-#include "Core/Error.h"
+#include "Core/Support/Error.h"
 
 #include <limits>
 

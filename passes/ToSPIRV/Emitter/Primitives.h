@@ -1,7 +1,7 @@
 #ifndef POSTFUSE_TOSPIRV_EMITTER_PRIMITIVES_H
 #define POSTFUSE_TOSPIRV_EMITTER_PRIMITIVES_H
 
-#include "Core/Program.h"
+#include "Core/Scalar/Program.h"
 #include "ToSPIRV/Builder/Builder.h"
 
 namespace postfuse::shader {

@@ -1,7 +1,7 @@
 #ifndef POSTFUSE_TOSPIRV_EMITTER_SHADER_H
 #define POSTFUSE_TOSPIRV_EMITTER_SHADER_H
 
-#include "Core/DeviceVariant.h"
+#include "Core/Plan/DeviceVariant.h"
 #include "ToSPIRV/Builder/Builder.h"
 
 #include <map>

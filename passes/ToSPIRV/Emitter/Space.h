@@ -7,7 +7,7 @@
 #ifndef POSTFUSE_TOSPIRV_EMITTER_SPACE_H
 #define POSTFUSE_TOSPIRV_EMITTER_SPACE_H
 
-#include "Core/Kernel.h"
+#include "Core/Plan/Kernel.h"
 #include "ToSPIRV/Emitter/Shader.h"
 
 namespace postfuse::shader {

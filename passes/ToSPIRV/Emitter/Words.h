@@ -4,7 +4,7 @@
 #ifndef POSTFUSE_TOSPIRV_EMITTER_WORDS_H
 #define POSTFUSE_TOSPIRV_EMITTER_WORDS_H
 
-#include "Core/Program.h"
+#include "Core/Scalar/Program.h"
 #include "ToSPIRV/Emitter/Shader.h"
 
 namespace postfuse::shader {

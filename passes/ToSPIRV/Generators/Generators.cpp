@@ -1,6 +1,6 @@
 #include "ToSPIRV/Generators/Generators.h"
 
-#include "Core/Accesses.h"
+#include "Core/Plan/Accesses.h"
 #include "ToSPIRV/Generators/Product.h"
 
 #include <algorithm>

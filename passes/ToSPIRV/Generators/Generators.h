@@ -1,7 +1,7 @@
 #ifndef POSTFUSE_TOSPIRV_GENERATORS_GENERATORS_H
 #define POSTFUSE_TOSPIRV_GENERATORS_GENERATORS_H
 
-#include "Core/Kernel.h"
+#include "Core/Plan/Kernel.h"
 #include "ToSPIRV/Emitter/Shader.h"
 
 namespace postfuse::shader {

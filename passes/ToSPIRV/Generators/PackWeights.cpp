@@ -1,6 +1,6 @@
 #include "ToSPIRV/Generators/PackWeights.h"
 
-#include "Core/Canonical.h"
+#include "Core/Index/Canonical.h"
 #include "ToSPIRV/Generators/Product.h"
 
 #include <algorithm>

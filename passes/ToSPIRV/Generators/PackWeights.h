@@ -1,7 +1,7 @@
 #ifndef POSTFUSE_TOSPIRV_GENERATORS_PACKWEIGHTS_H
 #define POSTFUSE_TOSPIRV_GENERATORS_PACKWEIGHTS_H
 
-#include "Core/Plan.h"
+#include "Core/Plan/Plan.h"
 
 namespace postfuse::shader {
 

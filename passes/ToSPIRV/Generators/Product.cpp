@@ -1,7 +1,7 @@
 #include "ToSPIRV/Generators/Product.h"
 
-#include "Core/Accesses.h"
-#include "Core/Encoding.h"
+#include "Core/Plan/Accesses.h"
+#include "Core/Scalar/Encoding.h"
 #include "ToSPIRV/Emitter/Sweep.h"
 
 #include <algorithm>

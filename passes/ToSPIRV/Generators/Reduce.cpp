@@ -5,7 +5,7 @@
 // combines by subgroups. If not, it takes a strip of columns and combines in a
 // tree.
 
-#include "Core/ReducePasses.h"
+#include "Core/Plan/ReducePasses.h"
 #include "ToSPIRV/Emitter/Emitter.h"
 #include "ToSPIRV/Emitter/Primitives.h"
 #include "ToSPIRV/Emitter/Words.h"

@@ -3,9 +3,9 @@
 #include "Case.h"
 #include "Faults.h"
 
-#include "Core/Error.h"
-#include "Runtime/Function.h"
-#include "Runtime/Targets.h"
+#include "Core/Support/Error.h"
+#include "Runtime/Api/Targets.h"
+#include "Runtime/Execution/Function.h"
 #include "Support/Physical.h"
 #include "ToLinalg/Runner/Route.h"
 

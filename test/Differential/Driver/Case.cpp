@@ -1,10 +1,10 @@
 #include "Case.h"
 
-#include "Compiler/Read.h"
-#include "Core/Error.h"
+#include "Compiler/Driver/Read.h"
+#include "Compiler/Reference/Arrays.h"
+#include "Compiler/Reference/Interpreter.h"
+#include "Core/Support/Error.h"
 #include "Graph/Constraints.h"
-#include "Reference/Arrays.h"
-#include "Reference/Interpreter.h"
 #include "Support/Elements.h"
 
 #include <cmath>

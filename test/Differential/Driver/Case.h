@@ -1,9 +1,9 @@
 #ifndef POSTFUSE_DIFFERENTIAL_CASE_H
 #define POSTFUSE_DIFFERENTIAL_CASE_H
 
-#include "Compiler/Compiler.h"
-#include "Core/AlignedMemory.h"
-#include "Core/Array.h"
+#include "Compiler/Driver/Compiler.h"
+#include "Core/Scalar/Array.h"
+#include "Core/Support/AlignedMemory.h"
 
 #include <set>
 

@@ -5,7 +5,7 @@
 #ifndef POSTFUSE_DIFFERENTIAL_FAULTS_H
 #define POSTFUSE_DIFFERENTIAL_FAULTS_H
 
-#include "Core/Module.h"
+#include "Core/Plan/Module.h"
 
 namespace mlir {
 class Operation;

@@ -3,12 +3,12 @@
 
 #include "Case.h"
 
-#include "Compiler/Diagnostics.h"
-#include "Core/Error.h"
+#include "Compiler/Driver/Diagnostics.h"
+#include "Compiler/Reference/Arrays.h"
+#include "Compiler/Reference/Interpreter.h"
+#include "Core/Support/Error.h"
 #include "Fuse/Passes.h"
 #include "Graph/Ops.h"
-#include "Reference/Arrays.h"
-#include "Reference/Interpreter.h"
 
 #include "mlir/Analysis/DataFlow/IntegerRangeAnalysis.h"
 #include "mlir/Analysis/DataFlow/Utils.h"

@@ -5,7 +5,7 @@
 
 #include "Case.h"
 
-#include "Core/Error.h"
+#include "Core/Support/Error.h"
 
 #include "llvm/ADT/StringExtras.h"
 #include "llvm/ADT/StringSwitch.h"

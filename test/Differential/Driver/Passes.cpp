@@ -1,10 +1,10 @@
 #include "Case.h"
 
-#include "Compiler/Diagnostics.h"
-#include "Compiler/Pipelines.h"
-#include "Core/Error.h"
+#include "Compiler/Driver/Diagnostics.h"
+#include "Compiler/Driver/Pipelines.h"
+#include "Compiler/Reference/Interpreter.h"
+#include "Core/Support/Error.h"
 #include "Import/Passes.h"
-#include "Reference/Interpreter.h"
 
 #include "mlir/Pass/PassInstrumentation.h"
 

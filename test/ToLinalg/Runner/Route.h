@@ -1,8 +1,8 @@
 #ifndef POSTFUSE_TOLINALG_RUNNER_ROUTE_H
 #define POSTFUSE_TOLINALG_RUNNER_ROUTE_H
 
-#include "Compiler/Compiler.h"
-#include "Core/Array.h"
+#include "Compiler/Driver/Compiler.h"
+#include "Core/Scalar/Array.h"
 
 #include "llvm/Support/CodeGen.h"
 

@@ -1,9 +1,9 @@
 // Rewrites keep values: the reference gives the same before and after them.
 
 #include "Canonicalize/Passes.h"
+#include "Compiler/Reference/Interpreter.h"
 #include "Graph/Ops.h"
 #include "Graph/Tensors.h"
-#include "Reference/Interpreter.h"
 
 #include "mlir/Parser/Parser.h"
 #include "mlir/Pass/PassManager.h"

@@ -1,5 +1,5 @@
-#include "Compiler/Compiler.h"
-#include "Compiler/InputDialects.h"
+#include "Compiler/Driver/Compiler.h"
+#include "Compiler/Driver/InputDialects.h"
 #include "Core/Support.h"
 
 #include "mlir/Bytecode/BytecodeWriter.h"

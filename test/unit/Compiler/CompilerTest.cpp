@@ -1,4 +1,4 @@
-#include "Compiler/Compiler.h"
+#include "Compiler/Driver/Compiler.h"
 #include "Core/Support.h"
 
 #include "mlir/Bytecode/BytecodeWriter.h"

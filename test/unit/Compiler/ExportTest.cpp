@@ -1,7 +1,7 @@
-#include "Compiler/Export.h"
-#include "Compiler/Pipelines.h"
+#include "Compiler/Driver/Export.h"
+#include "Compiler/Driver/Pipelines.h"
+#include "Core/Plan/Validate.h"
 #include "Core/Support.h"
-#include "Core/Validate.h"
 #include "Kernel/Build.h"
 
 #include "mlir/IR/Verifier.h"

@@ -1,4 +1,4 @@
-#include "Core/AlignedMemory.h"
+#include "Core/Support/AlignedMemory.h"
 #include "Core/Support.h"
 
 #include <algorithm>

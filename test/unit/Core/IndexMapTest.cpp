@@ -1,8 +1,8 @@
-#include "Core/Canonical.h"
-#include "Core/Kernel.h"
-#include "Core/Range.h"
+#include "Core/Index/Canonical.h"
+#include "Core/Index/Range.h"
+#include "Core/Index/Syntax.h"
+#include "Core/Plan/Kernel.h"
 #include "Core/Support.h"
-#include "Core/Syntax.h"
 
 #include <algorithm>
 

@@ -1,4 +1,4 @@
-#include "Core/Padding.h"
+#include "Core/Index/Padding.h"
 #include "Core/Support.h"
 
 namespace postfuse {

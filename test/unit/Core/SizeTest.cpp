@@ -1,5 +1,5 @@
+#include "Core/Index/Syntax.h"
 #include "Core/Support.h"
-#include "Core/Syntax.h"
 
 #include <algorithm>
 

@@ -1,8 +1,8 @@
 #ifndef POSTFUSE_TEST_CORE_SUPPORT_H
 #define POSTFUSE_TEST_CORE_SUPPORT_H
 
-#include "Core/Error.h"
-#include "Core/Size.h"
+#include "Core/Index/Size.h"
+#include "Core/Support/Error.h"
 
 #include <gtest/gtest.h>
 

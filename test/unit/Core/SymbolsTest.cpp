@@ -1,6 +1,6 @@
-#include "Core/Symbols.h"
+#include "Core/Plan/Symbols.h"
+#include "Core/Index/Syntax.h"
 #include "Core/Support.h"
-#include "Core/Syntax.h"
 
 namespace postfuse {
 namespace {

@@ -1,7 +1,7 @@
-#include "Core/Validate.h"
-#include "Core/Describe.h"
+#include "Core/Plan/Validate.h"
+#include "Core/Index/Syntax.h"
+#include "Core/Plan/Describe.h"
 #include "Core/Support.h"
-#include "Core/Syntax.h"
 
 #include <functional>
 

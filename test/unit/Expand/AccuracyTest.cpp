@@ -1,7 +1,7 @@
 // Measures each function against f64, and prints the table of
 // docs/numerics.md. POSTFUSE_SAMPLES sets how many arguments are tried.
 
-#include "Core/ScalarOps.h"
+#include "Core/Scalar/ScalarOps.h"
 #include "Expand/Activations.h"
 #include "Expand/Exponential.h"
 #include "Expand/Hyperbolic.h"

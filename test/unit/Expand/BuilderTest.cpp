@@ -1,5 +1,5 @@
-#include "Core/Error.h"
-#include "Core/ScalarOps.h"
+#include "Core/Scalar/ScalarOps.h"
+#include "Core/Support/Error.h"
 #include "Expand/Bounds.h"
 #include "Formula.h"
 

@@ -1,7 +1,7 @@
 // The oracle works on exact values, and finds the nearest narrow float by
 // searching a list of them all.
 
-#include "Core/ScalarOps.h"
+#include "Core/Scalar/ScalarOps.h"
 #include "Expand/Activations.h"
 #include "Formula.h"
 

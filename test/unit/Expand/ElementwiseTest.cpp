@@ -2,10 +2,10 @@
 // the reference interpreter.
 
 #include "Expand/Elementwise.h"
+#include "Compiler/Reference/Interpreter.h"
 #include "Formula.h"
 #include "Graph/Ops.h"
 #include "Graph/Tensors.h"
-#include "Reference/Interpreter.h"
 
 #include "mlir/IR/Diagnostics.h"
 #include "mlir/IR/Verifier.h"

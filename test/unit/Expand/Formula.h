@@ -3,7 +3,7 @@
 #ifndef POSTFUSE_TEST_UNIT_EXPAND_FORMULA_H
 #define POSTFUSE_TEST_UNIT_EXPAND_FORMULA_H
 
-#include "Core/Evaluate.h"
+#include "Core/Scalar/Evaluate.h"
 #include "Expand/Conversions.h"
 
 #include <functional>

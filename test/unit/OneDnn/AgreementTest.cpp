@@ -1,13 +1,13 @@
 // The import and the export against oneDNN itself. Values are small, because
 // oneDNN's 8-bit products saturate on a processor without VNNI.
 
-#include "Compiler/Compiler.h"
-#include "Compiler/Pipelines.h"
+#include "Compiler/Driver/Compiler.h"
+#include "Compiler/Driver/Pipelines.h"
+#include "Compiler/Reference/Interpreter.h"
 #include "Graph/Tensors.h"
 #include "OneDnn/ExportPostOps.h"
 #include "OneDnn/ImportProblem.h"
 #include "OneDnn/Workload.h"
-#include "Reference/Interpreter.h"
 #include "Support/Compare.h"
 #include "Support/Elements.h"
 

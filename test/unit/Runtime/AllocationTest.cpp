@@ -1,5 +1,5 @@
 #include "Fixture.h"
-#include "Vulkan/Backend.h"
+#include "Runtime/Vulkan/Backend.h"
 
 #include <malloc.h>
 

@@ -1,6 +1,6 @@
 #include "Fixture.h"
 
-#include "Runtime/ModuleFile.h"
+#include "Core/File/ModuleFile.h"
 
 #include <cstring>
 
@@ -139,7 +139,7 @@ TEST(Api, NeedsNothingOfTheCallerAfterLoadAndBind) {
       Bound(original, call.arguments()).compute(call);
 
   std::ostringstream stream;
-  runtime::writeModule(*original.module, stream);
+  writeModule(*original.module, stream);
   std::string misaligned = " " + stream.str();
   PostfuseModule *loaded;
   ASSERT_EQ(

@@ -1,4 +1,4 @@
-#include "Core/Arena.h"
+#include "Core/Plan/Arena.h"
 
 #include <gtest/gtest.h>
 #include <random>

@@ -1,6 +1,6 @@
 #include "Compile.h"
 
-#include "Compiler/Compiler.h"
+#include "Compiler/Driver/Compiler.h"
 
 namespace postfuse::test {
 

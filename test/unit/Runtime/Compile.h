@@ -1,7 +1,7 @@
 #ifndef POSTFUSE_TEST_RUNTIME_COMPILE_H
 #define POSTFUSE_TEST_RUNTIME_COMPILE_H
 
-#include "Core/Module.h"
+#include "Core/Plan/Module.h"
 
 namespace postfuse::test {
 

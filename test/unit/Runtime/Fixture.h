@@ -2,9 +2,9 @@
 #define POSTFUSE_TEST_RUNTIME_FIXTURE_H
 
 #include "Compile.h"
-#include "Core/AlignedMemory.h"
-#include "Core/Error.h"
-#include "Runtime/Handles.h"
+#include "Core/Support/AlignedMemory.h"
+#include "Core/Support/Error.h"
+#include "Runtime/Api/Handles.h"
 #include "Support/Call.h"
 #include "Support/Elements.h"
 

@@ -3,9 +3,9 @@
 
 #include "Fixture.h"
 
-#include "Core/Syntax.h"
-#include "Core/Validate.h"
-#include "Runtime/Targets.h"
+#include "Core/Index/Syntax.h"
+#include "Core/Plan/Validate.h"
+#include "Runtime/Api/Targets.h"
 
 #include <algorithm>
 #include <numeric>

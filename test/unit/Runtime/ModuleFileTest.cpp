@@ -1,4 +1,4 @@
-#include "Runtime/ModuleFile.h"
+#include "Core/File/ModuleFile.h"
 
 #include "Fixture.h"
 
@@ -35,12 +35,12 @@ Module makeModule() {
 
 std::string bytesOf(const Module &module) {
   std::ostringstream stream;
-  runtime::writeModule(module, stream);
+  writeModule(module, stream);
   return stream.str();
 }
 
 Module read(const std::string &file) {
-  return runtime::readModule({std::as_bytes(std::span(file))});
+  return readModule({std::as_bytes(std::span(file))});
 }
 
 std::string refusalOf(const std::string &file) {
@@ -144,11 +144,11 @@ TEST(ModuleFile, PointsToConstantsBeyondTwoGibibytes) {
         .literal = {std::span(static_cast<const std::byte *>(data), bytes)}};
   };
   std::ostream stream(&file);
-  runtime::writeModule(
+  writeModule(
       {{.buffers = {literal(file.zeros(large), large), literal("end", 3)}}},
       stream);
 
-  Module copy = runtime::readModule({file.written()});
+  Module copy = readModule({file.written()});
   std::span<const std::byte> last = copy.plan.buffers[1].literal.bytes;
   EXPECT_EQ(copy.plan.buffers[0].literal.bytes.size(), large);
   EXPECT_EQ(last.data(), file.written().last(64).data());

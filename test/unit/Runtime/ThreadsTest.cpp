@@ -1,4 +1,4 @@
-#include "Runtime/Threads.h"
+#include "Runtime/Cpu/Threads.h"
 
 #include "Fixture.h"
 

@@ -1,10 +1,10 @@
 // A driver that runs out of memory or loses its device. The validation layers
 // report any object that leaks, or that is freed while it is in use.
 
+#include "Runtime/Execution/Function.h"
 #include "Runtime/Fixture.h"
-#include "Runtime/Function.h"
-#include "Vulkan/Backend.h"
-#include "Vulkan/Instance.h"
+#include "Runtime/Vulkan/Backend.h"
+#include "Runtime/Vulkan/Instance.h"
 
 namespace postfuse::test {
 namespace {

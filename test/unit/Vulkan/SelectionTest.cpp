@@ -1,4 +1,4 @@
-#include "Vulkan/Selection.h"
+#include "Runtime/Vulkan/Selection.h"
 
 #include "Runtime/Fixture.h"
 

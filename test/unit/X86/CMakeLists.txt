@@ -7,4 +7,4 @@ postfuse_unit_test(x86-test
   PrimitivesTest.cpp
   RandomMaps.cpp
   WildMapsTest.cpp
-  LINK PostfuseX86)
+  LINK PostfuseCpu)

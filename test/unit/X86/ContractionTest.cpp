@@ -1,7 +1,7 @@
-#include "Core/ScalarOps.h"
+#include "Core/Scalar/ScalarOps.h"
 #include "X86/RandomMaps.h"
 
-namespace postfuse::x86::test {
+namespace postfuse::cpu::test {
 namespace {
 
 using enum ElementType;
@@ -164,4 +164,4 @@ TEST(Contraction, WeightsThatAreOneValue) {
 }
 
 } // namespace
-} // namespace postfuse::x86::test
+} // namespace postfuse::cpu::test

@@ -1,8 +1,8 @@
 #include "X86/Harness.h"
 
-#include "Core/AlignedMemory.h"
-#include "Core/Encoding.h"
-#include "Core/Evaluate.h"
+#include "Core/Scalar/Encoding.h"
+#include "Core/Scalar/Evaluate.h"
+#include "Core/Support/AlignedMemory.h"
 #include "X86/Interpreter.h"
 
 #include <cmath>
@@ -10,7 +10,7 @@
 
 #include <thread>
 
-namespace postfuse::x86::test {
+namespace postfuse::cpu::test {
 namespace {
 
 class Threads final : public Workers {
@@ -193,4 +193,4 @@ testing::AssertionResult KernelCase::agrees(const Target &target, int workers,
   return testing::AssertionSuccess();
 }
 
-} // namespace postfuse::x86::test
+} // namespace postfuse::cpu::test

@@ -1,13 +1,13 @@
 #ifndef POSTFUSE_TEST_X86_HARNESS_H
 #define POSTFUSE_TEST_X86_HARNESS_H
 
-#include "Core/ProgramBuilder.h"
-#include "X86/Jit.h"
+#include "Core/Scalar/ProgramBuilder.h"
+#include "Runtime/Cpu/Jit.h"
 
 #include <gtest/gtest.h>
 #include <random>
 
-namespace postfuse::x86::test {
+namespace postfuse::cpu::test {
 
 using Random = std::mt19937_64;
 
@@ -69,6 +69,6 @@ private:
   std::vector<ElementType> types;
 };
 
-} // namespace postfuse::x86::test
+} // namespace postfuse::cpu::test
 
 #endif // POSTFUSE_TEST_X86_HARNESS_H

@@ -1,13 +1,13 @@
 #include "X86/Interpreter.h"
 
-#include "Core/Encoding.h"
-#include "Core/Evaluate.h"
-#include "X86/TileCode.h"
+#include "Core/Scalar/Encoding.h"
+#include "Core/Scalar/Evaluate.h"
+#include "Runtime/Cpu/X86/TileCode.h"
 
 #include <cstring>
 #include <map>
 
-namespace postfuse::x86::test {
+namespace postfuse::cpu::test {
 namespace {
 
 /// Uses the builder's folding of constants.
@@ -190,4 +190,4 @@ void interpret(const Kernel &kernel, std::vector<Bytes> &buffers) {
   Interpreter(kernel, buffers).run();
 }
 
-} // namespace postfuse::x86::test
+} // namespace postfuse::cpu::test

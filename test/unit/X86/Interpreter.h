@@ -1,11 +1,11 @@
 #ifndef POSTFUSE_TEST_X86_INTERPRETER_H
 #define POSTFUSE_TEST_X86_INTERPRETER_H
 
-#include "Core/Kernel.h"
+#include "Core/Plan/Kernel.h"
 
 #include <functional>
 
-namespace postfuse::x86::test {
+namespace postfuse::cpu::test {
 
 using Bytes = std::vector<std::byte>;
 using Index = std::vector<int64_t>;
@@ -22,6 +22,6 @@ void writeElement(std::byte *buffer, ElementType type, int64_t offset,
 /// Runs `kernel` as its definition reads, one index at a time.
 void interpret(const Kernel &kernel, std::vector<Bytes> &buffers);
 
-} // namespace postfuse::x86::test
+} // namespace postfuse::cpu::test
 
 #endif // POSTFUSE_TEST_X86_INTERPRETER_H

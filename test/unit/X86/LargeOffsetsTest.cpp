@@ -1,11 +1,11 @@
-#include "Core/AlignedMemory.h"
+#include "Core/Support/AlignedMemory.h"
 #include "X86/Harness.h"
 #include "X86/Interpreter.h"
 
 #include <bit>
 #include <sys/mman.h>
 
-namespace postfuse::x86::test {
+namespace postfuse::cpu::test {
 namespace {
 
 class ThisThread final : public Workers {
@@ -98,4 +98,4 @@ TEST(LargeOffsets, InAGather) {
 }
 
 } // namespace
-} // namespace postfuse::x86::test
+} // namespace postfuse::cpu::test

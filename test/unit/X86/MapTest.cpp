@@ -1,9 +1,9 @@
-#include "Core/ScalarOps.h"
+#include "Core/Scalar/ScalarOps.h"
 #include "X86/RandomMaps.h"
 
 #include <xmmintrin.h>
 
-namespace postfuse::x86::test {
+namespace postfuse::cpu::test {
 namespace {
 
 using enum ElementType;
@@ -185,4 +185,4 @@ TEST(Reduce, NoElementsGiveTheIdentity) {
 }
 
 } // namespace
-} // namespace postfuse::x86::test
+} // namespace postfuse::cpu::test

@@ -1,11 +1,11 @@
-#include "Core/Evaluate.h"
-#include "Core/ScalarOps.h"
+#include "Core/Scalar/Evaluate.h"
+#include "Core/Scalar/ScalarOps.h"
+#include "Runtime/Cpu/Launch/TileProgram.h"
 #include "X86/Harness.h"
-#include "X86/TileProgram.h"
 
 #include <limits>
 
-namespace postfuse::x86::test {
+namespace postfuse::cpu::test {
 namespace {
 
 using enum Primitive;
@@ -153,4 +153,4 @@ TEST(Primitives, EveryWidthAndTail) {
 }
 
 } // namespace
-} // namespace postfuse::x86::test
+} // namespace postfuse::cpu::test

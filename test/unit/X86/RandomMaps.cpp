@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-namespace postfuse::x86::test {
+namespace postfuse::cpu::test {
 
 std::vector<int64_t> randomExtents(Random &random, size_t rank, int64_t limit) {
   std::vector<int64_t> extents;
@@ -75,4 +75,4 @@ Target withSmallCaches(Target target) {
   return target;
 }
 
-} // namespace postfuse::x86::test
+} // namespace postfuse::cpu::test

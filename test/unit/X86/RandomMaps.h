@@ -3,7 +3,7 @@
 
 #include "X86/Harness.h"
 
-namespace postfuse::x86::test {
+namespace postfuse::cpu::test {
 
 /// Extents on each side of the edges of vectors and tiles, whose product is at
 /// most `limit`.
@@ -19,6 +19,6 @@ std::vector<unsigned> someAxes(Random &random, unsigned rank, bool broadcast);
 /// `target` with caches so small that small kernels need all their blocking.
 Target withSmallCaches(Target target);
 
-} // namespace postfuse::x86::test
+} // namespace postfuse::cpu::test
 
 #endif // POSTFUSE_TEST_X86_RANDOMMAPS_H

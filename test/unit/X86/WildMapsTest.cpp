@@ -1,15 +1,15 @@
 // A module file can hold any index map, not only those that views compose to.
 // Each buffer here is as small as validation allows.
 
-#include "Core/Canonical.h"
-#include "Core/Error.h"
-#include "Core/Range.h"
-#include "Core/ScalarOps.h"
+#include "Core/Index/Canonical.h"
+#include "Core/Index/Range.h"
+#include "Core/Scalar/ScalarOps.h"
+#include "Core/Support/Error.h"
 #include "X86/RandomMaps.h"
 
 #include <numeric>
 
-namespace postfuse::x86::test {
+namespace postfuse::cpu::test {
 namespace {
 
 using enum ElementType;
@@ -132,4 +132,4 @@ TEST(WildMaps, AreWrittenInsideTheirBuffersOrRefused) {
 }
 
 } // namespace
-} // namespace postfuse::x86::test
+} // namespace postfuse::cpu::test

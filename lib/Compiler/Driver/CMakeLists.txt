@@ -1,0 +1,15 @@
+postfuse_library(PostfuseCompiler USES_MLIR
+  AllDialects.cpp
+  Bytecode/Builtins.cpp
+  Bytecode/Entries.cpp
+  Bytecode/Structure.cpp
+  Compiler.cpp
+  Diagnostics.cpp
+  Export.cpp
+  InputDialects.cpp
+  Limits.cpp
+  Literals.cpp
+  Pipelines.cpp
+  Read.cpp
+  LINK PostfuseCanonicalize PostfuseFile PostfuseFuse PostfuseGraph
+       PostfuseImport PostfuseKernel PostfuseLower PostfuseMerge PostfuseToSPIRV)

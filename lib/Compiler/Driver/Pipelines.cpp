@@ -1,0 +1,24 @@
+#include "Compiler/Driver/Pipelines.h"
+
+#include "Canonicalize/Passes.h"
+#include "Fuse/Passes.h"
+#include "Merge/Passes.h"
+
+#include "mlir/Dialect/Func/IR/FuncOps.h"
+
+using namespace mlir;
+
+namespace postfuse {
+
+void buildFusionPipeline(OpPassManager &modulePm,
+                         const CompileOptions &options) {
+  buildCanonicalizePipeline(modulePm,
+                            {.fastMath = options.fastMath,
+                             .forceShiftToLinear = options.forceShiftToLinear});
+  if (options.foldConstants)
+    modulePm.addNestedPass<func::FuncOp>(createMergeProductsPass());
+  modulePm.addNestedPass<func::FuncOp>(
+      createFusePass({.foldConstants = options.foldConstants}));
+}
+
+} // namespace postfuse

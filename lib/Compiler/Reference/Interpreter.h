@@ -1,0 +1,26 @@
+// A naive interpreter of the graph dialect, which says what the right answer
+// is. It shares no code with lowering, and is never tuned. Activations are
+// computed in f64, and float sums accumulate in f64.
+
+#ifndef POSTFUSE_COMPILER_REFERENCE_INTERPRETER_H
+#define POSTFUSE_COMPILER_REFERENCE_INTERPRETER_H
+
+#include "Core/Scalar/Array.h"
+
+#include "mlir/Dialect/Func/IR/FuncOps.h"
+
+#include <span>
+
+namespace postfuse::reference {
+
+/// The results of a verified `function`. Besides graph ops it may hold
+/// constants, arithmetic on scalars, and the `tensor` ops `dim`, `cast`,
+/// `from_elements` and `empty` (which gives zeros). A scalar argument is an
+/// array of rank 0. Throws Error for any other op, for arguments that do not
+/// suit the function, and for dynamic extents that do not agree.
+std::vector<Array> interpret(mlir::func::FuncOp function,
+                             std::span<const Array> arguments);
+
+} // namespace postfuse::reference
+
+#endif // POSTFUSE_COMPILER_REFERENCE_INTERPRETER_H

@@ -1,0 +1,182 @@
+#include "Compiler/Reference/Semantics.h"
+#include "Core/Index/Layout.h"
+#include "Graph/Tensors.h"
+
+#include <cmath>
+
+namespace postfuse::reference {
+
+using namespace graph;
+
+using Axes = llvm::ArrayRef<int64_t>;
+using Elements = llvm::ArrayRef<Element>;
+
+/// For each index of the other axes, `combine` of the elements along `axes`.
+/// Those have extent 1 in the result.
+static Array reduce(const Array &input, Axes axes, ElementType type,
+                    llvm::function_ref<Element(Elements)> combine) {
+  Shape kept = input.shape;
+  Shape reduced;
+  for (int64_t axis : axes)
+    reduced.push_back(std::exchange(kept[axis], 1));
+  return generate(type, kept, [&](Index index) {
+    std::vector<Element> elements;
+    forEachIndex(reduced, [&](const Index &inner) {
+      for (size_t position = 0; position < axes.size(); ++position)
+        index[axes[position]] = inner[position];
+      elements.push_back(at(input, index));
+    });
+    return combine(elements);
+  });
+}
+
+template <typename Number>
+static Number identityOf(ReduceKind kind, Number top) {
+  switch (kind) {
+  case ReduceKind::Sum:
+    return 0;
+  case ReduceKind::Product:
+    return 1;
+  case ReduceKind::Min:
+    return top;
+  case ReduceKind::Max:
+    return -top;
+  }
+  llvm_unreachable("unknown reduction");
+}
+
+static Element combineFloats(ReduceKind kind, ElementType type,
+                             Elements elements) {
+  auto total = identityOf<double>(kind, INFINITY);
+  for (Element element : elements) {
+    float x = element.f32();
+    if (kind == ReduceKind::Sum)
+      total += x;
+    else if (kind == ReduceKind::Product)
+      total *= x;
+    else
+      total = kind == ReduceKind::Min ? minimum(total, x) : maximum(total, x);
+  }
+  return Element::round(type, total);
+}
+
+static Element combineIntegers(ReduceKind kind, ElementType type,
+                               Elements elements) {
+  Element total = Element::clamp(type, identityOf<Integer>(kind, UINT64_MAX));
+  for (Element x : elements) {
+    if (kind == ReduceKind::Sum)
+      total = Element::wrap(type, total.bits() + x.bits());
+    else if (kind == ReduceKind::Product)
+      total = Element::wrap(type, total.bits() * x.bits());
+    else if ((x.integer() < total.integer()) == (kind == ReduceKind::Min))
+      total = x;
+  }
+  return total;
+}
+
+Array evaluate(ReduceOp op, const Frame &frame) {
+  ReduceKind kind = op.getKind();
+  ElementType type = elementTypeOf(op);
+  return reduce(frame[op.getInput()], op.getAxes(), type,
+                [&](Elements elements) {
+                  return isFloat(type) ? combineFloats(kind, type, elements)
+                                       : combineIntegers(kind, type, elements);
+                });
+}
+
+/// `factor` times the sums of `weights` over `axes`, without those axes.
+static Array compensate(const Array &weights, Axes axes, int factor,
+                        ElementType type) {
+  Array sums = reduce(weights, axes, type, [&](Elements elements) {
+    Integer sum = 0;
+    for (Element weight : elements)
+      sum += weight.integer();
+    return Element::wrap(ElementType::S32, factor * sum).convert(type);
+  });
+  for (int64_t axis : llvm::reverse(axes))
+    sums.shape.erase(sums.shape.begin() + axis);
+  return sums;
+}
+
+/// The compensations that `op` asks for, of the quantized `weights`.
+static std::vector<Array> compensations(QuantizeWeightsOp op,
+                                        const Array &weights) {
+  std::vector<Array> sums;
+  if (op.getRnn())
+    sums.push_back(compensate(weights, op.getAxes(), 1, ElementType::F32));
+  if (op.getS8s8())
+    sums.push_back(
+        compensate(weights, op.getAxes(), INT8_MIN, ElementType::S32));
+  if (op.getZeroPoint())
+    sums.push_back(compensate(weights, op.getAxes(), -1, ElementType::S32));
+  return sums;
+}
+
+/// `weights`, with zeros after them to fill the blocks of `layout`.
+static Array padToBlocks(const Array &weights, const Layout &layout) {
+  Shape blocks(weights.shape.size(), 1);
+  for (Layout::Block block : layout.blocks)
+    blocks[block.axis] *= block.extent;
+  Shape shape;
+  for (auto [extent, block] : llvm::zip(weights.shape, blocks))
+    shape.push_back(roundUp(extent, block));
+  Array padded = zeros(weights.type, shape);
+  forEachIndex(weights.shape, [&](const Index &index) {
+    store(padded, positionOf(index, shape), at(weights, index));
+  });
+  return padded;
+}
+
+/// Where `layout` puts `index`. Each block, innermost first, takes the lowest
+/// digit left of its axis; the axes then take what remains.
+static int64_t offsetIn(const Layout &layout, Index index, Shape padded) {
+  if (layout.order.empty())
+    return positionOf(index, padded);
+  int64_t offset = 0;
+  int64_t stride = 1;
+  for (Layout::Block block : llvm::reverse(layout.blocks)) {
+    offset += index[block.axis] % block.extent * stride;
+    stride *= block.extent;
+    index[block.axis] /= block.extent;
+    padded[block.axis] /= block.extent;
+  }
+  for (unsigned axis : llvm::reverse(layout.order)) {
+    offset += index[axis] * stride;
+    stride *= padded[axis];
+  }
+  return offset;
+}
+
+static Array appendCompensations(QuantizeWeightsOp op, const Array &weights) {
+  Layout layout = Layout::parse(*op.getAppended(), weights.shape.size());
+  Array padded = padToBlocks(weights, layout);
+  Array bytes =
+      zeros(ElementType::S8,
+            {roundUp(std::ssize(padded.data), elementBytes(ElementType::S32))});
+  forEachIndex(padded.shape, [&](const Index &index) {
+    store(bytes, offsetIn(layout, index, padded.shape), at(padded, index));
+  });
+  for (const Array &sums : compensations(op, padded))
+    llvm::append_range(bytes.data, sums.data);
+  bytes.shape = {std::ssize(bytes.data)};
+  return bytes;
+}
+
+std::vector<Array> evaluate(QuantizeWeightsOp op, const Frame &frame) {
+  const Array &input = frame[op.getInput()];
+  const Array *scale = frame.parameterOf(op.getScale(), input.shape);
+  Array weights =
+      generate(ElementType::S8, input.shape, [&](const Index &index) {
+        float w = at(input, index).f32();
+        if (scale)
+          w *= alignedAt(*scale, index, input.shape).f32();
+        return Element::round(ElementType::S8, w);
+      });
+  if (op.getAppended())
+    return {appendCompensations(op, weights)};
+  std::vector<Array> results = compensations(op, weights);
+  results.insert(results.begin(), std::move(weights));
+  return results;
+}
+
+} // namespace postfuse::reference

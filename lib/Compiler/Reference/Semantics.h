@@ -1,0 +1,40 @@
+// What each graph op computes.
+
+#ifndef POSTFUSE_COMPILER_REFERENCE_SEMANTICS_H
+#define POSTFUSE_COMPILER_REFERENCE_SEMANTICS_H
+
+#include "Compiler/Reference/Frame.h"
+#include "Graph/Ops.h"
+
+namespace postfuse::reference {
+
+/// The `algorithm` of `postfuse.eltwise`, on a float.
+float activate(graph::Algorithm algorithm, float x, float alpha, float beta);
+
+Array evaluate(graph::EltwiseOp op, const Frame &frame);
+Array evaluate(graph::BinaryOp op, const Frame &frame);
+Array evaluate(graph::SelectOp op, const Frame &frame);
+Array evaluate(graph::SumOp op, const Frame &frame);
+Array evaluate(graph::ShiftOp op, const Frame &frame);
+Array evaluate(graph::FixedPointMultiplyOp op, const Frame &frame);
+Array evaluate(graph::ReorderOp op, const Frame &frame);
+Array evaluate(graph::CastOp op, const Frame &frame);
+Array evaluate(graph::BitcastOp op, const Frame &frame);
+
+Array evaluate(graph::ShuffleOp op, const Frame &frame);
+Array evaluate(graph::TransposeOp op, const Frame &frame);
+Array evaluate(graph::ReshapeOp op, const Frame &frame);
+Array evaluate(graph::BroadcastOp op, const Frame &frame);
+Array evaluate(graph::PadOp op, const Frame &frame);
+Array evaluate(graph::SliceOp op, const Frame &frame);
+Array evaluate(graph::ConcatOp op, const Frame &frame);
+Array evaluate(graph::GatherOp op, const Frame &frame);
+Array evaluate(graph::IotaOp op, const Frame &frame);
+
+Array evaluate(graph::InnerProductOp op, const Frame &frame);
+Array evaluate(graph::ReduceOp op, const Frame &frame);
+std::vector<Array> evaluate(graph::QuantizeWeightsOp op, const Frame &frame);
+
+} // namespace postfuse::reference
+
+#endif // POSTFUSE_COMPILER_REFERENCE_SEMANTICS_H

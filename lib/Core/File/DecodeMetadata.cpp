@@ -1,0 +1,253 @@
+#include "Core/File/Metadata.h"
+
+#include "Core/Support/Error.h"
+#include "Metadata_generated.h"
+
+namespace postfuse {
+namespace {
+
+template <typename Enum>
+Enum decodeEnum(uint8_t number, Enum last, std::string_view what) {
+  if (number > static_cast<uint8_t>(last))
+    fail("unknown ", what, " number ", unsigned{number});
+  return static_cast<Enum>(number);
+}
+
+ElementType decodeElementType(uint8_t number) {
+  return decodeEnum(number, static_cast<ElementType>(elementTraits.size() - 1),
+                    "element type");
+}
+
+ScalarType decodeScalarType(uint8_t number) {
+  return decodeEnum(number, ScalarType::F32, "scalar type");
+}
+
+/// Reads a FlatBuffer that has been verified, so required fields are there.
+class Decoder {
+public:
+  explicit Decoder(const SharedBytes &constants) : constants(constants) {}
+
+  Module decodeModule(const schema::Module *module) const;
+
+private:
+  template <typename Items> auto list(const Items *items) const {
+    // The verifier checks only the alignment of a vector's length.
+    if constexpr (std::is_same_v<Items, flatbuffers::Vector<int64_t>>)
+      if (items->size() &&
+          reinterpret_cast<uintptr_t>(items->Data()) % alignof(int64_t) != 0)
+        fail("its metadata has 64-bit numbers that are not aligned");
+    std::vector<decltype(decode(items->Get(0)))> decoded;
+    decoded.reserve(items->size());
+    for (auto item : *items)
+      decoded.push_back(decode(item));
+    return decoded;
+  }
+
+  template <typename Table> auto optional(const Table *table) const {
+    return table ? std::optional(decode(table)) : std::nullopt;
+  }
+
+  uint32_t decode(uint32_t number) const { return number; }
+  int64_t decode(int64_t number) const { return number; }
+  std::string decode(const flatbuffers::String *text) const {
+    return text->str();
+  }
+
+  Size decode(const schema::Size *size) const {
+    Size sum = size->constant();
+    for (const schema::Monomial *monomial : *size->monomials()) {
+      Size term = monomial->coefficient();
+      for (uint32_t symbol : *monomial->symbols())
+        term = term * Size::symbol(symbol);
+      sum = sum + term;
+    }
+    return sum;
+  }
+
+  Field decode(const schema::Field *field) const {
+    return {field->axis(), decode(field->unit()), decode(field->extent())};
+  }
+
+  Digit decode(const schema::Digit *digit) const {
+    return {decode(digit->field()), decode(digit->stride()),
+            list(digit->entries())};
+  }
+
+  Guard decode(const schema::Guard *guard) const {
+    return {decode(guard->field()), decode(guard->begin()),
+            decode(guard->end())};
+  }
+
+  Indirection decode(const schema::Indirection *indirection) const {
+    return {decode(indirection->stride()), decode(indirection->extent())};
+  }
+
+  Access decode(const schema::Access *access) const {
+    return {access->buffer(),
+            decodeElementType(access->type()),
+            {decode(access->base()), list(access->digits()),
+             list(access->guards())},
+            optional(access->indirection())};
+  }
+
+  Instruction decode(const schema::Instruction *instruction) const {
+    return {decodeEnum(instruction->primitive(), lastPrimitive, "primitive"),
+            decodeScalarType(instruction->type()),
+            {instruction->first(), instruction->second(), instruction->third()},
+            instruction->immediate()};
+  }
+
+  Store decode(const schema::Store *store) const {
+    return {decode(store->access()), store->value()};
+  }
+
+  ClearedBytes decode(const schema::ClearedBytes *cleared) const {
+    return {cleared->buffer(), decode(cleared->offset()),
+            decode(cleared->count())};
+  }
+
+  Contraction decode(const schema::Contraction *contraction) const {
+    return {decodeScalarType(contraction->accumulator()),
+            decode(contraction->source()),
+            decode(contraction->weights()),
+            optional(contraction->zero_point()),
+            optional(contraction->scale()),
+            decodeElementType(contraction->dequantized_type())};
+  }
+
+  Kernel decode(const schema::Kernel *kernel) const {
+    return {list(kernel->loops()),           kernel->reduced_axes(),
+            optional(kernel->contraction()), list(kernel->loads()),
+            list(kernel->program()),         list(kernel->stores()),
+            list(kernel->cleared())};
+  }
+
+  Step decode(const schema::Step *step) const {
+    return {decode(step->kernel()), step->once(), list(step->absorbed()),
+            decode(step->location())};
+  }
+
+  Layout::Block decode(const schema::Block *block) const {
+    return {block->axis(), block->extent()};
+  }
+
+  Layout decode(const schema::Layout *layout) const {
+    return {list(layout->order()), list(layout->blocks()),
+            list(layout->strides())};
+  }
+
+  SharedBytes findLiteral(uint64_t offset, uint64_t bytes) const {
+    size_t available = constants.bytes.size();
+    if (offset > available || bytes > available - offset)
+      fail("a literal of ", bytes, " bytes at offset ", offset,
+           " lies outside the ", available, " bytes of constants");
+    if (bytes == 0)
+      return {};
+    return {constants.bytes.subspan(offset, bytes), constants.owner};
+  }
+
+  Buffer decode(const schema::Buffer *buffer) const {
+    return {decodeEnum(buffer->role(), Buffer::Role::Temporary, "buffer role"),
+            decodeElementType(buffer->type()),
+            buffer->signless(),
+            buffer->constant(),
+            list(buffer->shape()),
+            decode(buffer->layout()),
+            decode(buffer->footprint()),
+            findLiteral(buffer->literal_offset(), buffer->literal_bytes())};
+  }
+
+  Symbol decode(const schema::Symbol *symbol) const {
+    if (const schema::ArgumentExtent *extent = symbol->extent())
+      return ArgumentExtent{extent->argument(), extent->axis()};
+    if (const schema::Quotient *quotient = symbol->quotient())
+      return Quotient{decode(quotient->dividend()),
+                      decode(quotient->divisor())};
+    fail("a symbol has no definition");
+  }
+
+  Requirement decode(const schema::Requirement *requirement) const {
+    return {decode(requirement->left()), decode(requirement->right()),
+            requirement->exact(), decode(requirement->reason())};
+  }
+
+  Plan decode(const schema::Plan *plan) const {
+    return {decode(plan->name()),       list(plan->symbols()),
+            list(plan->requirements()), list(plan->buffers()),
+            list(plan->arguments()),    list(plan->results()),
+            list(plan->steps())};
+  }
+
+  Remark decode(const schema::Remark *remark) const {
+    return {remark->made(), decode(remark->name()), decode(remark->location()),
+            decode(remark->reason())};
+  }
+
+  MatrixShape decode(const schema::MatrixShape *shape) const {
+    return {decodeElementType(shape->type()), shape->rows(), shape->columns(),
+            shape->depth()};
+  }
+
+  DeviceNeeds decode(const schema::DeviceNeeds *needs) const {
+    return {needs->invocations(), needs->shared_bytes(), needs->subgroup_size(),
+            optional(needs->matrix())};
+  }
+
+  Assumption decode(const schema::Assumption *assumption) const {
+    return {decode(assumption->size()), assumption->multiple_of(),
+            assumption->at_most()};
+  }
+
+  GridAxis decode(const schema::GridAxis *axis) const {
+    return {decode(axis->extent()), axis->tile()};
+  }
+
+  ShaderParameter decode(const schema::ShaderParameter *parameter) const {
+    return {decodeEnum(parameter->kind(), ShaderParameter::Kind::Tables,
+                       "shader parameter kind"),
+            parameter->index()};
+  }
+
+  DeviceVariant decode(const schema::DeviceVariant *variant) const {
+    return {decode(variant->name()),  list(variant->words()),
+            decode(variant->needs()), list(variant->assumptions()),
+            list(variant->grid()),    list(variant->parameters()),
+            list(variant->tables())};
+  }
+
+  std::vector<DeviceVariant> decode(const schema::StepCode *code) const {
+    return list(code->variants());
+  }
+
+  const SharedBytes &constants;
+};
+
+Module Decoder::decodeModule(const schema::Module *module) const {
+  // Older files have none.
+  auto names = [&](const auto *strings) {
+    return strings ? list(strings) : std::vector<std::string>();
+  };
+  return {decode(module->plan()), list(module->remarks()),
+          list(module->device_code()), names(module->argument_names()),
+          names(module->result_names())};
+}
+
+} // namespace
+
+Module decodeMetadata(std::span<const std::byte> metadata,
+                      const SharedBytes &constants) {
+  if (metadata.size() >= FLATBUFFERS_MAX_BUFFER_SIZE)
+    fail("expected less than 2 GiB of metadata, got ", metadata.size(),
+         " bytes");
+  // The schema has no cycle, so it bounds the depth by itself.
+  constexpr flatbuffers::uoffset_t anyDepth = 64;
+  flatbuffers::Verifier verifier(
+      reinterpret_cast<const uint8_t *>(metadata.data()), metadata.size(),
+      anyDepth,
+      /*max_tables=*/metadata.size() / sizeof(flatbuffers::soffset_t));
+  if (!schema::VerifyModuleBuffer(verifier))
+    fail("its metadata is not a well-formed FlatBuffer");
+  return Decoder(constants).decodeModule(schema::GetModule(metadata.data()));
+}
+
+} // namespace postfuse

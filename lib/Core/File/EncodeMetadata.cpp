@@ -1,0 +1,245 @@
+#include "Core/File/Metadata.h"
+
+#include "Metadata_generated.h"
+
+#include <tuple>
+
+namespace postfuse {
+namespace {
+
+using flatbuffers::Offset;
+using std::tuple;
+
+class Encoder {
+public:
+  Encoder(const Module &module, std::span<const uint64_t> literalOffsets)
+      : module(module), literalOffsets(literalOffsets) {}
+
+  std::vector<std::byte> encodeModule();
+
+private:
+  /// The fields come in braces because those, unlike a call's arguments, are
+  /// evaluated in order; so every compiler lays out the same bytes.
+  template <typename Table, typename... Parameters, typename... Fields>
+  Offset<Table> table(Offset<Table> (*create)(flatbuffers::FlatBufferBuilder &,
+                                              Parameters...),
+                      tuple<Fields...> fields) {
+    auto call = [&](Fields... field) {
+      return create(builder, static_cast<Parameters>(field)...);
+    };
+    return std::apply(call, fields);
+  }
+
+  template <typename Items> auto list(const Items &items) {
+    std::vector<decltype(encode(items[0]))> encoded;
+    encoded.reserve(items.size());
+    for (const auto &item : items)
+      encoded.push_back(encode(item));
+    return builder.CreateVector(encoded);
+  }
+
+  template <typename Item> auto optional(const Item &item) {
+    return item ? encode(*item) : decltype(encode(*item))();
+  }
+
+  uint32_t encode(uint32_t number) { return number; }
+  int64_t encode(int64_t number) { return number; }
+
+  Offset<flatbuffers::String> encode(const std::string &text) {
+    return builder.CreateString(text);
+  }
+
+  Offset<schema::Monomial> encode(const Size::Monomial &monomial) {
+    return table(schema::CreateMonomial,
+                 tuple{monomial.coefficient, list(monomial.symbols)});
+  }
+
+  Offset<schema::Size> encode(const Size &size) {
+    return table(schema::CreateSize,
+                 tuple{size.constant(), list(size.monomials())});
+  }
+
+  Offset<schema::Field> encode(const Field &field) {
+    return table(schema::CreateField,
+                 tuple{field.axis, encode(field.unit), encode(field.extent)});
+  }
+
+  Offset<schema::Digit> encode(const Digit &digit) {
+    return table(
+        schema::CreateDigit,
+        tuple{encode(digit.field), encode(digit.stride), list(digit.table)});
+  }
+
+  Offset<schema::Guard> encode(const Guard &guard) {
+    return table(
+        schema::CreateGuard,
+        tuple{encode(guard.field), encode(guard.begin), encode(guard.end)});
+  }
+
+  Offset<schema::Indirection> encode(const Indirection &indirection) {
+    return table(schema::CreateIndirection,
+                 tuple{encode(indirection.stride), encode(indirection.extent)});
+  }
+
+  Offset<schema::Access> encode(const Access &access) {
+    return table(schema::CreateAccess,
+                 tuple{access.buffer, access.type, encode(access.map.base),
+                       list(access.map.digits), list(access.map.guards),
+                       optional(access.indirection)});
+  }
+
+  Offset<schema::Instruction> encode(const Instruction &instruction) {
+    auto [first, second, third] = instruction.operands;
+    return table(schema::CreateInstruction,
+                 tuple{instruction.primitive, instruction.type, first, second,
+                       third, instruction.immediate});
+  }
+
+  Offset<schema::Store> encode(const Store &store) {
+    return table(schema::CreateStore, tuple{encode(store.access), store.value});
+  }
+
+  Offset<schema::ClearedBytes> encode(const ClearedBytes &cleared) {
+    return table(
+        schema::CreateClearedBytes,
+        tuple{cleared.buffer, encode(cleared.offset), encode(cleared.count)});
+  }
+
+  Offset<schema::Contraction> encode(const Contraction &contraction) {
+    return table(schema::CreateContraction,
+                 tuple{contraction.accumulator, encode(contraction.source),
+                       encode(contraction.weights),
+                       optional(contraction.weightsZeroPoint),
+                       optional(contraction.weightsScale),
+                       contraction.dequantizedType});
+  }
+
+  Offset<schema::Kernel> encode(const Kernel &kernel) {
+    return table(schema::CreateKernel,
+                 tuple{list(kernel.loops), kernel.reducedAxes,
+                       optional(kernel.contraction), list(kernel.loads),
+                       list(kernel.program), list(kernel.stores),
+                       list(kernel.cleared)});
+  }
+
+  Offset<schema::Step> encode(const Step &step) {
+    return table(schema::CreateStep,
+                 tuple{encode(step.kernel), step.once, list(step.absorbed),
+                       encode(step.location)});
+  }
+
+  Offset<schema::Block> encode(const Layout::Block &block) {
+    return table(schema::CreateBlock, tuple{block.axis, block.extent});
+  }
+
+  Offset<schema::Layout> encode(const Layout &layout) {
+    return table(
+        schema::CreateLayout,
+        tuple{list(layout.order), list(layout.blocks), list(layout.strides)});
+  }
+
+  Offset<schema::Buffer> encode(const Buffer &buffer) {
+    return table(schema::CreateBuffer,
+                 tuple{buffer.role, buffer.type, buffer.signless,
+                       buffer.constant, list(buffer.shape),
+                       encode(buffer.layout), encode(buffer.footprint),
+                       literalOffsets[&buffer - module.plan.buffers.data()],
+                       buffer.literal.bytes.size()});
+  }
+
+  Offset<schema::ArgumentExtent> encode(const ArgumentExtent &extent) {
+    return table(schema::CreateArgumentExtent,
+                 tuple{extent.argument, extent.axis});
+  }
+
+  Offset<schema::Quotient> encode(const Quotient &quotient) {
+    return table(schema::CreateQuotient,
+                 tuple{encode(quotient.dividend), encode(quotient.divisor)});
+  }
+
+  Offset<schema::Symbol> encode(const Symbol &symbol) {
+    return table(schema::CreateSymbol,
+                 tuple{optional(std::get_if<ArgumentExtent>(&symbol)),
+                       optional(std::get_if<Quotient>(&symbol))});
+  }
+
+  Offset<schema::Requirement> encode(const Requirement &requirement) {
+    return table(schema::CreateRequirement,
+                 tuple{encode(requirement.left), encode(requirement.right),
+                       requirement.exact, encode(requirement.reason)});
+  }
+
+  Offset<schema::Plan> encode(const Plan &plan) {
+    return table(schema::CreatePlan,
+                 tuple{encode(plan.name), list(plan.symbols),
+                       list(plan.requirements), list(plan.buffers),
+                       list(plan.arguments), list(plan.results),
+                       list(plan.steps)});
+  }
+
+  Offset<schema::Remark> encode(const Remark &remark) {
+    return table(schema::CreateRemark,
+                 tuple{remark.made, encode(remark.name),
+                       encode(remark.location), encode(remark.reason)});
+  }
+
+  Offset<schema::MatrixShape> encode(const MatrixShape &shape) {
+    return table(schema::CreateMatrixShape,
+                 tuple{shape.type, shape.rows, shape.columns, shape.depth});
+  }
+
+  Offset<schema::DeviceNeeds> encode(const DeviceNeeds &needs) {
+    return table(schema::CreateDeviceNeeds,
+                 tuple{needs.invocations, needs.sharedBytes, needs.subgroupSize,
+                       optional(needs.matrix)});
+  }
+
+  Offset<schema::Assumption> encode(const Assumption &assumption) {
+    return table(schema::CreateAssumption,
+                 tuple{encode(assumption.size), assumption.multipleOf,
+                       assumption.atMost});
+  }
+
+  Offset<schema::GridAxis> encode(const GridAxis &axis) {
+    return table(schema::CreateGridAxis, tuple{encode(axis.extent), axis.tile});
+  }
+
+  Offset<schema::ShaderParameter> encode(const ShaderParameter &parameter) {
+    return table(schema::CreateShaderParameter,
+                 tuple{parameter.kind, parameter.index});
+  }
+
+  Offset<schema::DeviceVariant> encode(const DeviceVariant &variant) {
+    return table(schema::CreateDeviceVariant,
+                 tuple{encode(variant.name), list(variant.words),
+                       encode(variant.needs), list(variant.assumptions),
+                       list(variant.grid), list(variant.parameters),
+                       list(variant.tables)});
+  }
+
+  Offset<schema::StepCode> encode(const std::vector<DeviceVariant> &variants) {
+    return table(schema::CreateStepCode, tuple{list(variants)});
+  }
+
+  const Module &module;
+  std::span<const uint64_t> literalOffsets;
+  flatbuffers::FlatBufferBuilder builder;
+};
+
+std::vector<std::byte> Encoder::encodeModule() {
+  builder.Finish(table(
+      schema::CreateModule,
+      tuple{encode(module.plan), list(module.remarks), list(module.deviceCode),
+            list(module.argumentNames), list(module.resultNames)}));
+  auto *bytes = reinterpret_cast<std::byte *>(builder.GetBufferPointer());
+  return {bytes, bytes + builder.GetSize()};
+}
+
+} // namespace
+
+std::vector<std::byte>
+encodeMetadata(const Module &module, std::span<const uint64_t> literalOffsets) {
+  return Encoder(module, literalOffsets).encodeModule();
+}
+
+} // namespace postfuse

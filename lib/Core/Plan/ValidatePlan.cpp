@@ -1,0 +1,162 @@
+#include "Core/Plan/Validate.h"
+
+#include "Core/Index/Padding.h"
+#include "Core/Plan/Accesses.h"
+#include "Core/Plan/Checks.h"
+
+#include <algorithm>
+
+namespace postfuse {
+namespace {
+
+using namespace checks;
+using Role = Buffer::Role;
+
+/// Runs `check` on each item, and says in its errors which one failed.
+template <typename Item>
+void checkEach(const std::vector<Item> &items, std::string_view noun,
+               auto check) {
+  for (size_t index = 0; index < items.size(); ++index) {
+    try {
+      check(items[index], index);
+    } catch (const Error &error) {
+      fail(noun, ' ', index, ": ", error.what());
+    }
+  }
+}
+
+void checkLayout(const Layout &layout, size_t rank) {
+  if (!layout.strides.empty()) {
+    if (layout.strides.size() != rank || !layout.order.empty() ||
+        !layout.blocks.empty())
+      fail("expected ", rank, " strides with no order and no blocks, got ",
+           layout.strides.size());
+    for (int64_t stride : layout.strides)
+      checkCount(stride, 0, "a stride");
+  }
+  std::vector<unsigned> axes = layout.order;
+  std::ranges::sort(axes);
+  if (!axes.empty() && (axes.size() != rank || axes.back() >= rank ||
+                        std::ranges::adjacent_find(axes) != axes.end()))
+    fail("expected a layout that names each of ", rank, " axes once");
+  Size elements = 1;
+  for (const Layout::Block &block : layout.blocks) {
+    checkIndex(block.axis, rank, "axes");
+    if (block.extent < 1)
+      fail("expected a block of at least one element, got ", block.extent);
+    elements = elements * block.extent; // Throws if the blocks overflow.
+  }
+}
+
+void checkBuffer(const Buffer &buffer, size_t symbolCount) {
+  checkEnum(buffer.role, Role::Temporary, "roles");
+  checkElementType(buffer.type);
+  bool isLiteral = buffer.role == Role::Literal;
+  if (isLiteral)
+    symbolCount = 0;
+  for (const Size &extent : buffer.shape)
+    checkCount(extent, symbolCount, "an extent");
+  checkCount(buffer.footprint, symbolCount, "a footprint");
+  checkLayout(buffer.layout, buffer.shape.size());
+
+  if (std::ranges::all_of(buffer.shape, &Size::isConstant)) {
+    Size needed =
+        buffer.layout.footprint(paddedShape(buffer.layout, buffer.shape));
+    if (!needed.isAtMost(buffer.footprint))
+      fail("expected a footprint of ", needed.str(), " elements, got ",
+           buffer.footprint.str());
+  }
+  if (isLiteral) {
+    int64_t bits = (buffer.footprint * bitWidth(buffer.type) + 7).constant();
+    if (std::ssize(buffer.literal.bytes) != bits / 8)
+      fail("expected a literal of ", bits / 8, " bytes, got ",
+           buffer.literal.bytes.size());
+  }
+  if (isLiteral ? !buffer.constant
+                : buffer.role == Role::Result && buffer.constant)
+    fail("expected a literal to be constant, and a result not to be");
+}
+
+/// Checks that `numbers` lists each buffer of `role` once.
+void checkSignature(const Plan &plan, std::span<const unsigned> numbers,
+                    Role role, std::string_view things) {
+  std::vector<bool> listed(plan.buffers.size());
+  for (unsigned number : numbers) {
+    checkIndex(number, plan.buffers.size(), "buffers");
+    if (plan.buffers[number].role != role || listed[number])
+      fail("expected distinct ", things, ", got buffer ", number);
+    listed[number] = true;
+  }
+  size_t count = std::ranges::count(plan.buffers, role, &Buffer::role);
+  if (count != numbers.size())
+    fail("expected ", count, ' ', things, " in the signature, got ",
+         numbers.size());
+}
+
+void checkSymbol(const Plan &plan, const Symbol &symbol, size_t index) {
+  if (const auto *extent = std::get_if<ArgumentExtent>(&symbol)) {
+    checkIndex(extent->argument, plan.arguments.size(), "arguments");
+    const Buffer &argument = plan.buffers[plan.arguments[extent->argument]];
+    checkIndex(extent->axis, argument.shape.size(), "axes");
+    return;
+  }
+  const auto &quotient = std::get<Quotient>(symbol);
+  checkSymbols(quotient.dividend, index);
+  checkSymbols(quotient.divisor, index);
+}
+
+bool isGiven(const Buffer &buffer) {
+  return buffer.role == Role::Argument || buffer.role == Role::Literal;
+}
+
+/// Checks what `step` reads and writes, and adds the latter to `written`.
+void checkDataFlow(const Plan &plan, const Step &step,
+                   std::vector<bool> &written) {
+  forEachRead(step.kernel, [&](const Access &access) {
+    const Buffer &buffer = plan.buffers[access.buffer];
+    if (!isGiven(buffer) && !written[access.buffer])
+      fail("expected an earlier step to write buffer ", access.buffer);
+    if (step.once && !buffer.constant)
+      fail("expected a step that runs once to read constants, got buffer ",
+           access.buffer);
+  });
+  forEachWrittenBuffer(step.kernel, [&](unsigned number) {
+    const Buffer &buffer = plan.buffers[number];
+    if (isGiven(buffer))
+      fail("expected to write a result or a temporary, got buffer ", number);
+    if (step.once != buffer.constant)
+      fail("expected just the steps that run once to write constants, got "
+           "buffer ",
+           number);
+    written[number] = true;
+  });
+}
+
+} // namespace
+
+void validate(const Plan &plan) {
+  size_t symbolCount = plan.symbols.size();
+  checkEach(plan.buffers, "buffer", [&](const Buffer &buffer, size_t) {
+    checkBuffer(buffer, symbolCount);
+  });
+  checkSignature(plan, plan.arguments, Role::Argument, "arguments");
+  checkSignature(plan, plan.results, Role::Result, "results");
+  checkEach(plan.symbols, "symbol", [&](const Symbol &symbol, size_t index) {
+    checkSymbol(plan, symbol, index);
+  });
+  checkEach(plan.requirements, "requirement",
+            [&](const Requirement &requirement, size_t) {
+              checkSymbols(requirement.left, symbolCount);
+              checkSymbols(requirement.right, symbolCount);
+            });
+  std::vector<bool> written(plan.buffers.size());
+  checkEach(plan.steps, "step", [&](const Step &step, size_t) {
+    validateStructure(step.kernel, plan.buffers.size(), symbolCount);
+    checkDataFlow(plan, step, written);
+  });
+  for (unsigned result : plan.results)
+    if (!written[result] && plan.buffers[result].footprint != 0)
+      fail("expected a step to write buffer ", result, ", which is a result");
+}
+
+} // namespace postfuse

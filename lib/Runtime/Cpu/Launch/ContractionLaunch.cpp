@@ -1,0 +1,347 @@
+// Microkernels leave the sums of a few rows in scratch memory, and the chain is
+// a tile program with those as its first operand. See ProductSchedule for the
+// order of the loops.
+
+#include "Core/Scalar/ScalarOps.h"
+#include "Runtime/Cpu/Launch/Launches.h"
+#include "Runtime/Cpu/Launch/PackedWeights.h"
+#include "Runtime/Cpu/Launch/PanelPacker.h"
+#include "Runtime/Cpu/Launch/Parallel.h"
+#include "Runtime/Cpu/Launch/SourcePacker.h"
+#include "Runtime/Cpu/Schedule/ProductSchedule.h"
+#include "Runtime/Cpu/X86/Microkernel.h"
+
+namespace postfuse::cpu {
+namespace {
+
+/// The arrays that the chain reads besides the kernel's loads.
+enum Local : uint8_t { Accumulators, SourceSums, WeightsSums };
+
+TileRecipe chainRecipe(const Kernel &kernel, const Product &product,
+                       const PanelFormat &format) {
+  TileRecipe recipe;
+  const auto sourceSum = [&] {
+    return recipe.load(
+        TileOperand::inLocal(SourceSums, ElementType::S32, 1, 0));
+  };
+  const auto sum = [&](Primitive primitive) {
+    if (primitive == Primitive::SourceSum)
+      return sourceSum();
+    if (primitive == Primitive::WeightsSum)
+      return recipe.load(
+          TileOperand::inLocal(WeightsSums, ElementType::S32, 0, 1));
+    const Scalar products = recipe.load(TileOperand::inLocal(
+        Accumulators, elementHolding(kernel.contraction->accumulator),
+        maxPanelColumns, 1));
+    return format.offset ? products - sourceSum() * format.offset : products;
+  };
+  recipe.includeKernel(kernel, {product.batch, product.rows, product.columns},
+                       Product::Chain, sum);
+  return recipe;
+}
+
+class ContractionLaunch final : public Launch {
+public:
+  ContractionLaunch(CodeCache &cache, const Kernel &kernel,
+                    const Product &product, int workers,
+                    std::shared_ptr<const PackedWeights> weights);
+
+  size_t scratchBytes() const override { return layout.bytes(); }
+  int workers() const override { return schedule.workers; }
+
+  const std::byte *firstWeights(int worker) const override {
+    if (!packed || worker >= schedule.workers)
+      return nullptr;
+    return unitsOf(taskAt(startOfPart(tasks, worker, schedule.workers)));
+  }
+
+  void run(const Frame &frame) const override {
+    runShares(frame, schedule.workers, layout.bytes(), tasks,
+              [&](int64_t begin, int64_t end, std::byte *scratch) {
+                runTasks(frame, scratch, begin, end);
+              });
+  }
+
+private:
+  /// One panel by one block of rows.
+  struct Task {
+    int64_t batch = 0, rowBlock = 0, panel = 0;
+  };
+
+  /// The microkernels for one height of tile and one format of weights.
+  struct Strips {
+    SharedRoutine whole;
+    /// For strips that a panel's columns do not fill: [0] in all panels but
+    /// the last, and [1] in that.
+    std::array<SharedRoutine, 2> rest;
+  };
+
+  void planPrefetches(const PanelFormat &read, int64_t depth);
+  Strips generateStrips(CodeCache &cache, Microkernel kernel) const;
+  Task taskAt(int64_t index) const {
+    if (index == 0)
+      return {};
+    return {index / schedule.panels / schedule.rowBlocks,
+            index / schedule.panels % schedule.rowBlocks,
+            index % schedule.panels};
+  }
+  void advance(Task &task) const;
+  const std::byte *unitsOf(const Task &task) const {
+    return packed ? packed->panel(task.batch, task.panel).units : nullptr;
+  }
+  int64_t columnsOf(int64_t panel) const {
+    return std::min(format.columns, columns - panel * format.columns);
+  }
+  void runTasks(const Frame &frame, std::byte *scratch, int64_t begin,
+                int64_t end) const;
+  /// `upcoming` is the packed weights that the worker needs after these.
+  void runTask(const Memory &memory, const Task &task,
+               const std::byte *upcoming, Cursor &source,
+               bool isNewSource) const;
+  void multiplyTile(Microkernel::Arguments &arguments, int64_t tile,
+                    int64_t panel, const Panel &block, bool isFirst,
+                    std::byte *scratch) const;
+
+  std::shared_ptr<const PackedWeights> packed;
+  PanelFormat format;
+  ProductSchedule schedule;
+  int64_t lanes, columns, depth, tasks;
+  int64_t stripColumns;
+  /// What `format` says, kept here because small products are mostly overhead.
+  int64_t columnBytes = format.columnBytes();
+  int64_t sourceBytes = byteSize(format.source, 1);
+  int64_t stepsPerUnit = format.stepsPerUnit();
+  int64_t blockUnits = ceilDiv(schedule.blockDepth, format.unitDepth());
+  int64_t allUnits = ceilDiv(depth, format.unitDepth());
+  /// Whether the first tile of a block decodes the weights for the others.
+  bool keepsDecoded;
+  int prefetchesPerTurn = 0;
+  int64_t prefetchStep = 0;
+
+  ScratchLayout layout;
+  SourcePacker sourcePacker;
+  TileProgram chain;
+  std::optional<PanelPacker> panelPacker;
+  Region<> accumulators, decoded, units, parameters, weightsSums;
+  int64_t decodedStripBytes;
+  /// By whether the tile is tall, and whether it is the first of its block.
+  std::array<std::array<Strips, 2>, 2> microkernels;
+};
+
+ContractionLaunch::ContractionLaunch(
+    CodeCache &cache, const Kernel &kernel, const Product &product, int workers,
+    std::shared_ptr<const PackedWeights> weights)
+    : packed(std::move(weights)),
+      format(packed ? packed->format()
+                    : PanelFormat::choose(*kernel.contraction, product,
+                                          cache.target())),
+      schedule(scheduleProduct(product, format, packed != nullptr,
+                               cache.target(), workers)),
+      lanes(cache.target().lanes()), columns(product.columns.extent),
+      depth(product.depth.extent),
+      tasks(product.batch.extent * schedule.rowBlocks * schedule.panels),
+      stripColumns(std::min(schedule.stripVectors * lanes, format.columns)),
+      keepsDecoded(format.needsDecoding() &&
+                   schedule.tiles > schedule.rowBlocks),
+      sourcePacker(cache, layout, product, format, schedule.blockRows,
+                   schedule.sourceDepth,
+                   format.offset || usesSum(kernel, Primitive::SourceSum)),
+      chain(cache, layout, chainRecipe(kernel, product, format),
+            {product.rows.extent, columns, schedule.tilesPerChain * maxTileRows,
+             columnsOf(0)}),
+      accumulators(layout.reserve(schedule.blockRows * accumulatorPitch)) {
+  const int64_t blockDepth = roundUp(schedule.blockDepth, format.unitDepth());
+  if (!packed) {
+    panelPacker.emplace(cache, layout, kernel, product, format);
+    units = layout.reserve(format.unitBytes(blockDepth));
+    parameters = layout.reserve(format.parameterBytes(blockDepth));
+    weightsSums = layout.reserve(format.columns * sizeof(int32_t));
+  }
+  const PanelFormat plain = format.decoded(stripColumns);
+  decodedStripBytes = plain.unitBytes(blockDepth);
+  if (keepsDecoded)
+    decoded = layout.reserve(ceilDiv(format.columns, stripColumns) *
+                             decodedStripBytes);
+  if (packed)
+    planPrefetches(keepsDecoded ? plain : format, blockDepth);
+
+  for (const bool tall : {false, true}) {
+    if (tall && schedule.tallTiles == 0)
+      break;
+    const int rows = schedule.tileRows + tall;
+    auto &[later, first] = microkernels[tall];
+    later = generateStrips(cache, {keepsDecoded ? plain : format, rows});
+    if (!keepsDecoded)
+      first = later;
+    else if (tall || schedule.tallTiles == 0 || schedule.rowBlocks > 1)
+      first = generateStrips(cache, {format, rows, 0, stripColumns});
+  }
+}
+
+/// Spreads the fetching of the next block over all work on this one.
+void ContractionLaunch::planPrefetches(const PanelFormat &read, int64_t depth) {
+  // No turn reads more lines than this.
+  constexpr int64_t maxPrefetches = 16;
+  const int64_t tiles = schedule.tiles / schedule.rowBlocks;
+  const int64_t turns = std::max<int64_t>(
+      turnsFor(read, depth) * ceilDiv(format.columns, stripColumns) * tiles, 1);
+  const int64_t bytesPerTurn = ceilDiv(format.unitBytes(depth), turns);
+  int64_t lines =
+      std::min(ceilDiv(bytesPerTurn, cacheLineBytes), maxPrefetches);
+  // A single row reads a panel in order, and the processor follows that by
+  // itself. It needs only a start on the next one.
+  if (schedule.blockRows == 1)
+    lines /= 4;
+  prefetchesPerTurn = std::max<int64_t>(lines, 1);
+  prefetchStep =
+      std::min(ceilDiv(bytesPerTurn, prefetchesPerTurn), cacheLineBytes);
+}
+
+ContractionLaunch::Strips
+ContractionLaunch::generateStrips(CodeCache &cache, Microkernel kernel) const {
+  kernel.prefetchesPerTurn = prefetchesPerTurn;
+  const auto ofWidth = [&](int64_t width) {
+    kernel.vectors = width / lanes;
+    return width ? generate(cache, kernel) : nullptr;
+  };
+  const int64_t lastWidth = roundUp(columnsOf(schedule.panels - 1), lanes);
+  return {ofWidth(stripColumns),
+          {ofWidth(schedule.panels > 1 ? format.columns % stripColumns : 0),
+           ofWidth(lastWidth % stripColumns)}};
+}
+
+void ContractionLaunch::advance(Task &task) const {
+  if (++task.panel < schedule.panels)
+    return;
+  task.panel = 0;
+  if (++task.rowBlock < schedule.rowBlocks)
+    return;
+  task.rowBlock = 0;
+  ++task.batch;
+}
+
+void ContractionLaunch::runTasks(const Frame &frame, std::byte *scratch,
+                                 int64_t begin, int64_t end) const {
+  const Memory memory{frame.buffers, nullptr, scratch};
+  Task task = taskAt(begin);
+  Cursor source{};
+  for (int64_t index = begin; index < end; ++index) {
+    Task next = task;
+    const std::byte *upcoming = nullptr;
+    if (index + 1 < end)
+      advance(next);
+    else if (frame.upcoming)
+      upcoming = frame.upcoming->firstWeights((scratch - frame.scratch) /
+                                              layout.bytes());
+    runTask(memory, task, upcoming ? upcoming : unitsOf(next), source,
+            index == begin || task.panel == 0);
+    task = next;
+  }
+}
+
+inline void ContractionLaunch::multiplyTile(Microkernel::Arguments &arguments,
+                                            int64_t tile, int64_t panel,
+                                            const Panel &block, bool isFirst,
+                                            std::byte *scratch) const {
+  const Strips &strips = microkernels[tile < schedule.tallTiles][isFirst];
+  const int64_t width = columnsOf(panel);
+  const bool readsDecoded = keepsDecoded && !isFirst;
+  std::byte *sums = arguments.accumulators;
+  arguments.kept = decoded.in(scratch);
+  for (int64_t column = 0; column < width; column += stripColumns) {
+    arguments.units =
+        readsDecoded ? arguments.kept : block.units + column * columnBytes;
+    arguments.parameters = block.parameters + column * sizeof(float);
+    arguments.accumulators = sums + column * sizeof(float);
+    const bool isWhole = width - column > stripColumns - lanes;
+    (isWhole ? strips.whole : strips.rest[panel + 1 == schedule.panels])
+        ->call(&arguments);
+    arguments.kept += decodedStripBytes;
+  }
+}
+
+void ContractionLaunch::runTask(const Memory &memory, const Task &task,
+                                const std::byte *upcoming, Cursor &source,
+                                bool isNewSource) const {
+  std::byte *scratch = memory.scratch;
+  const int64_t firstTile = schedule.firstTileOf(task.rowBlock);
+  const int64_t endTile = schedule.firstTileOf(task.rowBlock + 1);
+  const int64_t firstRow = schedule.firstRowOf(firstTile);
+  const int64_t rows = schedule.firstRowOf(endTile) - firstRow;
+  const int64_t column = task.panel * format.columns;
+  const bool wholeSource = schedule.sourceDepth >= depth;
+  if (wholeSource && isNewSource)
+    source = sourcePacker.pack(memory, {task.batch, firstRow, rows, 0, depth});
+
+  int64_t k = 0, unit = 0;
+  do {
+    const int64_t count = std::min(schedule.blockDepth, depth - k);
+    const int64_t unitCount = std::min(blockUnits, allUnits - unit);
+    const int64_t unitBytes = columnBytes * format.columns;
+    const bool isLast = k + count == depth;
+    if (!wholeSource)
+      source =
+          sourcePacker.pack(memory, {task.batch, firstRow, rows, k, count});
+    std::byte *sourceStart =
+        source.address + (wholeSource ? k * sourceBytes : 0);
+
+    Panel block{units.in(scratch), parameters.in(scratch),
+                weightsSums.in(scratch)};
+    const std::byte *nextUnits = block.units;
+    if (packed) {
+      block = packed->panel(task.batch, task.panel);
+      block.units += unit * unitBytes;
+      block.parameters += format.parameterOffset(k);
+      nextUnits = isLast ? upcoming : block.units + unitCount * unitBytes;
+    } else {
+      panelPacker->pack(memory, task.batch, column, k, count, block);
+    }
+
+    Microkernel::Arguments arguments{
+        .resume = k != 0, .prefetch = nextUnits, .prefetchStep = prefetchStep};
+
+    for (int64_t tile = firstTile; tile < endTile;) {
+      const int64_t chainRow = schedule.firstRowOf(tile);
+      const int64_t chainEnd = std::min(tile + schedule.tilesPerChain, endTile);
+      // Sums that no later block needs reuse the same cache lines.
+      const int64_t sumsRow = count == depth ? chainRow : firstRow;
+      const auto sumsAt = [&](int64_t row) {
+        return accumulators.in(scratch) + (row - sumsRow) * accumulatorPitch;
+      };
+      for (; tile < chainEnd; ++tile) {
+        const int64_t row = schedule.firstRowOf(tile);
+        const bool isFirst = tile == firstTile;
+        arguments.source = {sourceStart + (row - firstRow) * source.rowStep,
+                            source.rowStep};
+        arguments.accumulators = sumsAt(row);
+        arguments.unitCount =
+            keepsDecoded && !isFirst ? unitCount * stepsPerUnit : unitCount;
+        multiplyTile(arguments, tile, task.panel, block, isFirst, scratch);
+      }
+      if (!isLast)
+        continue;
+      const std::array locals = {
+          sumsAt(chainRow),
+          reinterpret_cast<std::byte *>(sourcePacker.rowSums(scratch) +
+                                        chainRow - firstRow),
+          block.sums};
+      chain.run({memory.buffers, locals.data(), scratch},
+                {task.batch, chainRow, schedule.firstRowOf(tile) - chainRow,
+                 column, columnsOf(task.panel)});
+    }
+    k += count, unit += unitCount;
+  } while (k < depth);
+}
+
+} // namespace
+
+std::unique_ptr<Launch>
+compileContraction(CodeCache &cache, const Kernel &kernel, int workers,
+                   std::shared_ptr<const PackedWeights> weights) {
+  const Product product =
+      weights ? Product(kernel, weights->batchAxes()) : Product(kernel);
+  return std::make_unique<ContractionLaunch>(cache, kernel, product, workers,
+                                             std::move(weights));
+}
+
+} // namespace postfuse::cpu

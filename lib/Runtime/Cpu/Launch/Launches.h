@@ -1,0 +1,23 @@
+// The launch of each kind of kernel. Its loops that are not reduced have at
+// least one index, and its cleared bytes are somebody else's to clear.
+
+#ifndef POSTFUSE_RUNTIME_CPU_LAUNCH_LAUNCHES_H
+#define POSTFUSE_RUNTIME_CPU_LAUNCH_LAUNCHES_H
+
+#include "Runtime/Cpu/Jit.h"
+
+namespace postfuse::cpu {
+
+std::unique_ptr<Launch> compileMap(CodeCache &cache, const Kernel &kernel,
+                                   int workers);
+
+std::unique_ptr<Launch> compileReduce(CodeCache &cache, const Kernel &kernel,
+                                      int workers);
+
+std::unique_ptr<Launch>
+compileContraction(CodeCache &cache, const Kernel &kernel, int workers,
+                   std::shared_ptr<const PackedWeights> weights);
+
+} // namespace postfuse::cpu
+
+#endif // POSTFUSE_RUNTIME_CPU_LAUNCH_LAUNCHES_H

@@ -1,0 +1,193 @@
+#include "Runtime/Cpu/Launch/PanelPacker.h"
+
+#include "Core/Scalar/Encoding.h"
+#include "Core/Scalar/ScalarOps.h"
+
+#include <algorithm>
+#include <cstring>
+#include <limits>
+
+namespace postfuse::cpu {
+namespace {
+
+/// Rows that are packed at a time: a cache line of transposed 8-bit weights.
+constexpr int64_t packedRows = 64;
+
+enum Local : uint8_t { Packed, Sums };
+
+/// Puts `Depth` consecutive rows side by side, column by column.
+template <typename Element, int Depth>
+AVX2_FUNCTION void interleaveRows(const std::byte *plain, std::byte *units,
+                                  int64_t unitCount, int64_t columns) {
+  const auto *__restrict from = reinterpret_cast<const Element *>(plain);
+  auto *__restrict to = reinterpret_cast<Element *>(units);
+  for (; unitCount > 0; --unitCount) {
+    for (int64_t column = 0; column < columns; ++column)
+      for (int row = 0; row < Depth; ++row)
+        to[column * Depth + row] = from[row * columns + column];
+    from += Depth * columns;
+    to += Depth * columns;
+  }
+}
+
+/// Puts eight rows in 32 bits. Shifting those right by 4 for each step leaves
+/// the step's weights at the bottom of their `StepDepth` fields.
+template <int StepDepth>
+AVX2_FUNCTION void interleaveNibbles(const std::byte *plain, std::byte *units,
+                                     int64_t unitCount, int64_t columns) {
+  constexpr int rows = 8;
+  const auto *__restrict from = reinterpret_cast<const uint8_t *>(plain);
+  auto *__restrict to = reinterpret_cast<uint32_t *>(units);
+  for (; unitCount > 0; --unitCount) {
+    for (int64_t column = 0; column < columns; ++column) {
+      uint32_t unit = 0;
+      for (int row = 0; row < rows; ++row)
+        unit |= uint32_t(from[row * columns + column] & 15)
+                << (row % StepDepth * (32 / StepDepth) + row / StepDepth * 4);
+      to[column] = unit;
+    }
+    from += rows * columns;
+    to += columns;
+  }
+}
+
+/// Null if a unit is just a row.
+auto chooseInterleave(const PanelFormat &format) {
+  const int depth = format.stepDepth();
+  if (bitWidth(format.stored) == 4) {
+    if (depth == 1)
+      return interleaveNibbles<1>;
+    return depth == 2 ? interleaveNibbles<2> : interleaveNibbles<4>;
+  }
+  if (depth == 2)
+    return bitWidth(format.stored) == 8 ? interleaveRows<uint8_t, 2>
+                                        : interleaveRows<uint16_t, 2>;
+  return depth == 4 ? interleaveRows<uint8_t, 4> : nullptr;
+}
+
+Scalar loadFloat(TileRecipe &recipe, const TileOperand &operand) {
+  return decodeToFloat(recipe.load(operand), operand.type);
+}
+
+/// The whole of Contraction's formula, for what a panel cannot keep narrow.
+Scalar dequantize(TileRecipe &recipe, const Contraction &contraction,
+                  const Product &product) {
+  Scalar value = loadFloat(recipe, product.weights(Product::Weights));
+  if (contraction.weightsZeroPoint)
+    value = value - loadFloat(recipe, product.weights(Product::ZeroPoint));
+  if (contraction.weightsScale)
+    value = value * loadFloat(recipe, product.weights(Product::Scale));
+  const ElementType type = contraction.dequantizedType;
+  return decodeToFloat(encodeFloat(value, type), type);
+}
+
+TileRecipe weightsRecipe(const Kernel &kernel, const Product &product,
+                         const PanelFormat &format) {
+  const Contraction &contraction = *kernel.contraction;
+  const TileOperand weights = product.weights(Product::Weights);
+  const TileOperand packed = TileOperand::inLocal(
+      Packed, bitWidth(format.stored) == 4 ? ElementType::U8 : format.stored,
+      format.columns, 1);
+  TileRecipe recipe;
+  if (format.stored == ElementType::F32) {
+    recipe.store(packed, dequantize(recipe, contraction, product));
+    return recipe;
+  }
+
+  const Scalar value = integerValue(recipe.load(weights), weights.type);
+  recipe.store(packed, value + format.offset);
+  if (usesSum(kernel, Primitive::WeightsSum)) {
+    const TileOperand sums = TileOperand::inLocal(Sums, ElementType::S32, 0, 1);
+    recipe.store(sums, recipe.load(sums) + value);
+  }
+  return recipe;
+}
+
+TileRecipe parameterRecipe(const Product &product, const PanelFormat &format) {
+  TileRecipe recipe;
+  TileOperand row = TileOperand::inLocal(Packed, ElementType::F32, 0, 1);
+  for (const Product::Role role : {Product::ZeroPoint, Product::Scale}) {
+    if (!(role == Product::Scale ? format.hasScale : format.hasZeroPoint))
+      continue;
+    // The microkernel's short way of rounding to bf16 would lose other NaNs.
+    const Scalar value = loadFloat(recipe, product.weights(role));
+    recipe.store(row, select(isNaN(value),
+                             std::numeric_limits<float>::quiet_NaN(), value));
+    row.base += format.columns;
+  }
+  return recipe;
+}
+
+} // namespace
+
+bool usesSum(const Kernel &kernel, Primitive sum) {
+  return std::ranges::count(kernel.program, sum, &Instruction::primitive) != 0;
+}
+
+bool repeatsColumns(const Product &product) {
+  const std::vector<Term> &terms = product.columns.terms;
+  return terms[Product::Weights].isConstant() &&
+         terms[Product::ZeroPoint].isConstant() &&
+         terms[Product::Scale].isConstant();
+}
+
+PanelPacker::PanelPacker(CodeCache &cache, ScratchLayout &layout,
+                         const Kernel &kernel, const Product &product,
+                         const PanelFormat &format)
+    : format(format),
+      columnExtent(repeatsColumns(product) ? format.columns
+                                           : product.columns.extent),
+      interleave(chooseInterleave(format)) {
+  if (product.depth.extent == 0)
+    return;
+  Tiling tiling{product.depth.extent, columnExtent, packedRows,
+                std::min(format.columns, columnExtent)};
+  weights.emplace(cache, layout, weightsRecipe(kernel, product, format),
+                  tiling);
+  if (interleave)
+    plain = layout.reserve(packedRows * format.columns * sizeof(int16_t));
+  tiling.tileRows = 1;
+  if (format.parameterRows())
+    parameters.emplace(cache, layout, parameterRecipe(product, format), tiling);
+}
+
+void PanelPacker::pack(const Memory &memory, int64_t batch, int64_t column,
+                       int64_t first, int64_t depth, const Panel &into) const {
+  if (columnExtent == format.columns)
+    column = 0;
+  const int64_t columns = std::min(format.columns, columnExtent - column);
+  if (first == 0)
+    std::memset(into.sums, 0, format.columns * sizeof(int32_t));
+
+  for (int64_t done = 0; done < depth; done += packedRows) {
+    const int64_t rows = std::min(packedRows, depth - done);
+    const int64_t padded = roundUp(rows, format.unitDepth());
+    std::byte *units = into.units + format.unitBytes(done);
+    const std::array locals = {interleave ? plain.in(memory.scratch) : units,
+                               into.sums};
+    if (columns < format.columns || rows < padded)
+      std::memset(locals[Packed], 0,
+                  padded * format.columns * byteSize(format.stored, 1));
+    weights->run({memory.buffers, locals.data(), memory.scratch},
+                 {batch, first + done, rows, column, columns});
+    if (interleave)
+      interleave(locals[Packed], units, padded / format.unitDepth(),
+                 format.columns);
+  }
+  if (parameters)
+    packParameters(memory, {batch, first, depth, column, columns},
+                   into.parameters);
+}
+
+void PanelPacker::packParameters(const Memory &memory, Tile rows,
+                                 std::byte *into) const {
+  std::memset(into, 0, format.parameterBytes(rows.rows));
+  const int64_t end = rows.row + rows.rows;
+  const int64_t step = format.groupDepth ? format.groupDepth : rows.rows;
+  for (rows.rows = 1; rows.row < end; rows.row += step) {
+    parameters->run({memory.buffers, &into, memory.scratch}, rows);
+    into += format.groupBytes();
+  }
+}
+
+} // namespace postfuse::cpu

@@ -1,0 +1,343 @@
+#include "Runtime/Cpu/Launch/TileProgram.h"
+
+#include "Core/Plan/Accesses.h"
+#include "Core/Support/Error.h"
+#include "Runtime/Cpu/Launch/Gathers.h"
+
+#include <algorithm>
+#include <cstring>
+
+namespace postfuse::cpu {
+namespace {
+
+/// Uneven rows get a table of steps up to this many, and a stage beyond.
+constexpr int64_t maxRowTable = 4096;
+
+/// What an element is in a stage, where each has a whole byte.
+ElementType unpacked(ElementType type) {
+  if (bitWidth(type) != 4)
+    return type;
+  return isSignedInteger(type) ? ElementType::S8 : ElementType::U8;
+}
+
+Route::Side sideOf(const TileOperand &operand) {
+  return {operand.type, operand.rows, operand.columns};
+}
+
+} // namespace
+
+bool isReachable(const Term &rows, int64_t extent) {
+  return rows.isLinear() || (extent <= maxRowTable && !rows.isGuarded());
+}
+
+TileOperand TileOperand::of(const Access &access, const Grid &grid,
+                            size_t index) {
+  return {access.type,
+          false,
+          access.buffer,
+          access.map.base.constant(),
+          grid.outer.terms[index],
+          grid.rows.terms[index],
+          grid.columns.terms[index]};
+}
+
+TileOperand TileOperand::inLocal(unsigned number, ElementType type,
+                                 int64_t rowStride, int64_t columnStride) {
+  return {type, true, number, 0, Term(), Term(rowStride), Term(columnStride)};
+}
+
+ElementType elementHolding(ScalarType type) {
+  if (type == ScalarType::F32)
+    return ElementType::F32;
+  return type == ScalarType::I64 ? ElementType::S64 : ElementType::S32;
+}
+
+Scalar TileRecipe::load(TileOperand operand) {
+  loads.push_back(std::move(operand));
+  return builder.input(Primitive::Load, carrierOf(loads.back().type),
+                       loads.size() - 1);
+}
+
+Scalar TileRecipe::gather(TileOperand operand, Scalar bytes) {
+  loads.push_back(std::move(operand));
+  return builder.append({Primitive::Gather,
+                         carrierOf(loads.back().type),
+                         {bytes.id},
+                         loads.size() - 1});
+}
+
+bool TileRecipe::isUniform(Scalar value) const {
+  while (uniform.size() <= value.id) {
+    const Instruction &next = builder[uniform.size()];
+    bool same =
+        !isLoad(next.primitive) || loads[next.immediate].columns.isConstant();
+    for (const ValueId input : next.inputs())
+      same = same && uniform[input];
+    uniform.push_back(same);
+  }
+  return uniform[value.id];
+}
+
+void TileRecipe::store(TileOperand operand, Scalar value) {
+  stores.push_back(std::move(operand));
+  stored.push_back(value.id);
+}
+
+std::vector<Scalar> TileRecipe::include(const Kernel &kernel, const Grid &grid,
+                                        size_t first,
+                                        std::span<const ValueId> results,
+                                        const Replace &replace) {
+  const Program &program = kernel.program;
+  const auto operandOf = [&](uint64_t number) {
+    return TileOperand::of(kernel.loads[number], grid, first + number);
+  };
+  std::vector<bool> needed(program.size());
+  std::vector<std::optional<Scalar>> copies(program.size());
+  for (const ValueId id : results)
+    needed[id] = true;
+  for (ValueId id = program.size(); id-- > 0;) {
+    if (!needed[id])
+      continue;
+    copies[id] = replace(id);
+    if (copies[id])
+      continue;
+    if (program[id].primitive == Primitive::Load)
+      copies[id] = load(operandOf(program[id].immediate));
+    for (const ValueId input : program[id].inputs())
+      needed[input] = true;
+  }
+  for (ValueId id = 0; id < program.size(); ++id) {
+    if (!needed[id] || copies[id])
+      continue;
+    Instruction copy = program[id];
+    for (ValueId &input : copy.inputs())
+      input = copies[input]->id;
+    if (copy.primitive != Primitive::Gather) {
+      copies[id] = builder.append(copy);
+      continue;
+    }
+    const Access &access = kernel.loads[copy.immediate];
+    copies[id] = includeGather(
+        *this, operandOf(copy.immediate), *access.indirection,
+        reachOf(access, kernel.loops), {&builder, copy.operands[0]});
+  }
+  std::vector<Scalar> values;
+  for (const ValueId id : results)
+    values.push_back(*copies[id]);
+  return values;
+}
+
+void TileRecipe::includeKernel(const Kernel &kernel, const Grid &grid,
+                               size_t first,
+                               const std::function<Scalar(Primitive)> &sum) {
+  std::vector<ValueId> results;
+  results.reserve(kernel.stores.size());
+  for (const Store &output : kernel.stores)
+    results.push_back(output.value);
+  const std::vector<Scalar> values = include(
+      kernel, grid, first, results, [&](ValueId id) -> std::optional<Scalar> {
+        const Primitive primitive = kernel.program[id].primitive;
+        if (primitive == Primitive::Constant || primitive == Primitive::Load ||
+            operandCount(primitive) != 0)
+          return std::nullopt;
+        return sum(primitive);
+      });
+  first += kernel.loads.size();
+  for (size_t i = 0; i < values.size(); ++i)
+    store(TileOperand::of(kernel.stores[i].access, grid, first + i), values[i]);
+}
+
+TileProgram::TileProgram(CodeCache &cache, ScratchLayout &scratch,
+                         TileRecipe recipe, const Tiling &tiling)
+    : tiling(tiling) {
+  TileCode code;
+  code.stored = recipe.stored;
+  code.program = recipe.builder.extract(code.stored);
+  code.tail = tiling.columns % cache.target().lanes();
+  if (tryMoveOnly(cache, recipe, code.program))
+    return;
+
+  for (Instruction &instruction : code.program) {
+    if (!isLoad(instruction.primitive))
+      continue;
+    ports.push_back(makePort(cache, scratch,
+                             std::move(recipe.loads[instruction.immediate]),
+                             false, false));
+    instruction.immediate = ports.size() - 1;
+  }
+  for (size_t store = 0; store < recipe.stores.size(); ++store) {
+    TileOperand &operand = recipe.stores[store];
+    // A lone column has no stride, but only a reduction is stored as uniform.
+    if (operand.columns.isConstant() &&
+        !isReduction(code.program[code.stored[store]].primitive)) {
+      if (tiling.columns > 1)
+        fail("expected each index of a kernel to store to an element of its "
+             "own, got ",
+             tiling.columns, " that store to one");
+      operand.columns = Term(1);
+    }
+    ports.push_back(
+        makePort(cache, scratch, std::move(operand), true, recipe.streaming));
+    if (!ports.back().alwaysDirect)
+      stagedStores.push_back(ports.size() - 1);
+  }
+
+  for (const Port &port : ports)
+    code.operands.push_back(port.code);
+  routine = generate(cache, code);
+  cursors = scratch.reserve<Cursor>(ports.size());
+  spills = scratch.reserve(routine->spillBytes());
+}
+
+bool TileProgram::tryMoveOnly(CodeCache &cache, const TileRecipe &recipe,
+                              const Program &program) {
+  if (recipe.stores.size() != 1 || program.size() != 1 ||
+      program[0].primitive != Primitive::Load)
+    return false;
+  const TileOperand &from = recipe.loads[program[0].immediate];
+  const TileOperand &to = recipe.stores[0];
+  if (bitWidth(from.type) != bitWidth(to.type) || bitWidth(to.type) == 4 ||
+      from.outer.isGuarded() || to.outer.isGuarded() ||
+      from.columns.isConstant() || from.buffer == Access::noBuffer)
+    return false;
+  onlyMover =
+      makeMover(cache, {sideOf(from), sideOf(to), tiling.rows, tiling.columns,
+                        tiling.tileColumns, recipe.streaming});
+  ports.push_back({from});
+  ports.push_back({to});
+  return true;
+}
+
+TileProgram::Port TileProgram::makePort(CodeCache &cache,
+                                        ScratchLayout &scratch,
+                                        TileOperand operand, bool isStore,
+                                        bool streaming) const {
+  Port port{std::move(operand), isStore};
+  const auto &[type, local, buffer, base, outer, rows, columns] = port.operand;
+  const bool uniform = columns.isConstant();
+  port.code = {unpacked(type), uniform};
+  port.width = bitWidth(port.code.type) / 8;
+  const bool isOffsets = buffer == Access::noBuffer;
+  port.alwaysStaged = bitWidth(type) == 4 || isOffsets || (streaming && !local);
+
+  const bool consecutive =
+      columns.isLinear() && (uniform || columns.at(1) == 1);
+  if (consecutive && !port.alwaysStaged && !outer.isGuarded() &&
+      isReachable(rows, tiling.rows)) {
+    port.alwaysDirect = true;
+    port.code.hasRowTable = !rows.isLinear();
+    if (rows.isLinear() && outer.isLinear())
+      port.strides = {base * port.width, outer.at(1) * port.width,
+                      rows.at(1) * port.width, columns.at(1) * port.width};
+    for (int64_t row = 0; port.code.hasRowTable && row < tiling.rows; ++row)
+      port.rowSteps.push_back(
+          (rows.at((row + 1) % tiling.rows) - rows.at(row)) * port.width);
+    return port;
+  }
+
+  const bool oneRow = rows.isConstant() && !isStore;
+  const int64_t stageColumns = uniform ? 1 : tiling.tileColumns;
+  const int64_t pitch =
+      uniform ? 1 : roundUp(stageColumns, cache.target().lanes());
+  port.stageRowBytes = oneRow ? 0 : pitch * port.width;
+  port.stage =
+      scratch.reserve((oneRow ? 1 : tiling.tileRows) * pitch * port.width);
+  Route route{sideOf(port.operand), {port.code.type, Term(pitch), Term(1)},
+              tiling.rows,          uniform ? 1 : tiling.columns,
+              stageColumns,         streaming};
+  if (isStore)
+    std::swap(route.from, route.to);
+  port.mover = isOffsets ? makeOffsetWriter(route) : makeMover(cache, route);
+  return port;
+}
+
+Corner TileProgram::cornerOf(const TileOperand &operand, const Memory &memory,
+                             const Tile &tile) {
+  if (operand.local)
+    return {memory.locals[operand.buffer], operand.base, 0, 0};
+  return {operand.buffer == Access::noBuffer ? nullptr
+                                             : memory.buffers[operand.buffer],
+          addOffsets(operand.base, operand.outer.at(tile.outer)), tile.row,
+          tile.column};
+}
+
+/// An uneven operand is often even within one tile.
+std::optional<Cursor> TileProgram::findInPlace(const Port &port,
+                                               const Corner &corner,
+                                               const Tile &tile) {
+  if (port.alwaysStaged)
+    return std::nullopt;
+  const Run columns = port.operand.columns.runAt(corner.column, tile.columns);
+  if (columns.length < tile.columns ||
+      (columns.stride != 1 && !port.code.uniform))
+    return std::nullopt;
+  const Run rows = port.operand.rows.runAt(corner.row, tile.rows);
+  const int64_t offset =
+      addOffsets(corner.offset, addOffsets(rows.offset, columns.offset));
+  if (rows.length < tile.rows || offset == outside)
+    return std::nullopt;
+  return Cursor{corner.buffer + offset * port.width, rows.stride * port.width};
+}
+
+Cursor TileProgram::open(const Port &port, const Memory &memory,
+                         const Tile &tile) {
+  const TileOperand &operand = port.operand;
+  const Corner corner = cornerOf(operand, memory, tile);
+  if (port.alwaysDirect) {
+    const int64_t offset = corner.offset + operand.rows.at(corner.row) +
+                           operand.columns.at(corner.column);
+    return {corner.buffer + offset * port.width,
+            port.code.hasRowTable
+                ? reinterpret_cast<intptr_t>(&port.rowSteps[corner.row])
+                : operand.rows.at(1) * port.width};
+  }
+  if (const std::optional<Cursor> cursor = findInPlace(port, corner, tile))
+    return *cursor;
+
+  std::byte *stage = port.stage.in(memory.scratch);
+  if (port.isStore)
+    return {stage, port.stageRowBytes};
+  const int64_t columns = port.code.uniform ? 1 : tile.columns;
+  if (corner.offset == outside) {
+    std::memset(stage, 0, columns * port.width);
+    return {stage, 0};
+  }
+  port.mover->move(corner, {stage, 0, 0, 0}, port.stageRowBytes ? tile.rows : 1,
+                   columns);
+  return {stage, port.stageRowBytes};
+}
+
+void TileProgram::close(const Port &port, const Memory &memory,
+                        const Tile &tile) {
+  const Corner corner = cornerOf(port.operand, memory, tile);
+  if (corner.offset != outside && !findInPlace(port, corner, tile))
+    port.mover->move({port.stage.in(memory.scratch), 0, 0, 0}, corner,
+                     tile.rows, tile.columns);
+}
+
+void TileProgram::run(const Memory &memory, const Tile &tile) const {
+  if (onlyMover)
+    return onlyMover->move(cornerOf(ports[0].operand, memory, tile),
+                           cornerOf(ports[1].operand, memory, tile), tile.rows,
+                           tile.columns);
+  Cursor *places = cursors.in(memory.scratch);
+  Cursor *place = places;
+  for (const Port &port : ports) {
+    const unsigned buffer = port.operand.buffer;
+    if (!port.strides) {
+      *place++ = open(port, memory, tile);
+      continue;
+    }
+    const auto [base, outer, row, column] = *port.strides;
+    *place++ = {port.operand.local
+                    ? memory.locals[buffer] + base
+                    : memory.buffers[buffer] + base + tile.outer * outer +
+                          tile.row * row + tile.column * column,
+                row};
+  }
+  routine->call(places, tile.rows, tile.columns, spills.in(memory.scratch));
+  for (const size_t index : stagedStores)
+    close(ports[index], memory, tile);
+}
+
+} // namespace postfuse::cpu

@@ -1,0 +1,152 @@
+#ifndef POSTFUSE_RUNTIME_CPU_LAUNCH_TILEPROGRAM_H
+#define POSTFUSE_RUNTIME_CPU_LAUNCH_TILEPROGRAM_H
+
+#include "Core/Scalar/ProgramBuilder.h"
+#include "Runtime/Cpu/Launch/Memory.h"
+#include "Runtime/Cpu/Launch/Mover.h"
+#include "Runtime/Cpu/Schedule/Loop.h"
+#include "Runtime/Cpu/X86/TileCode.h"
+
+namespace postfuse::cpu {
+
+/// Elements that a tile program reads or writes.
+struct TileOperand {
+  ElementType type;
+  /// Whether `buffer` numbers one of the caller's own arrays, which holds only
+  /// the tile at hand, and not a buffer of the plan.
+  bool local;
+  unsigned buffer;
+  int64_t base;
+  Term outer, rows, columns;
+
+  /// `access`, which is number `index` in the loops of `grid`.
+  static TileOperand of(const Access &access, const Grid &grid, size_t index);
+  static TileOperand inLocal(unsigned number, ElementType type,
+                             int64_t rowStride, int64_t columnStride);
+};
+
+/// Whether generated code can step through such rows by itself.
+bool isReachable(const Term &rows, int64_t extent);
+
+/// The element type that holds a scalar of `type`, which is not I1.
+ElementType elementHolding(ScalarType type);
+
+/// A scalar program and its operands, as they are put together.
+class TileRecipe {
+public:
+  using Replace = std::function<std::optional<Scalar>(ValueId)>;
+
+  Scalar load(TileOperand operand);
+  /// A Gather as TileCode has it, of an operand that is always in place.
+  Scalar gather(TileOperand operand, Scalar bytes);
+  void store(TileOperand operand, Scalar value);
+
+  /// Whether `value` is the same all along a row.
+  bool isUniform(Scalar value) const;
+  /// Copies what `results` need of the program of `kernel`, whose accesses are
+  /// in `grid` from number `first` on, and gives their new values. `replace` is
+  /// asked first for each instruction, and must answer for reductions and the
+  /// sums of a contraction.
+  std::vector<Scalar> include(const Kernel &kernel, const Grid &grid,
+                              size_t first, std::span<const ValueId> results,
+                              const Replace &replace);
+  /// The same for all stores of `kernel`, which it adds too.
+  void includeKernel(const Kernel &kernel, const Grid &grid, size_t first,
+                     const std::function<Scalar(Primitive)> &sum = nullptr);
+
+  ProgramBuilder builder;
+  /// Whether the stores may bypass the caches.
+  bool streaming = false;
+
+private:
+  friend class TileProgram;
+  std::vector<TileOperand> loads, stores;
+  std::vector<ValueId> stored;
+  /// What isUniform() has found so far, by value.
+  mutable std::vector<bool> uniform;
+};
+
+/// The extents of the rows and columns, and those of the largest tile. A tile
+/// starts at any row, and at a multiple of `tileColumns`, which is all of the
+/// columns or a whole number of vectors.
+struct Tiling {
+  int64_t rows, columns;
+  int64_t tileRows, tileColumns;
+};
+
+/// A block of a grid. It is not empty.
+struct Tile {
+  int64_t outer;
+  int64_t row, rows;
+  int64_t column, columns;
+};
+
+/// The addresses that a tile program works with.
+struct Memory {
+  std::byte *const *buffers;
+  std::byte *const *locals;
+  std::byte *scratch;
+};
+
+/// Runs a scalar program over tiles, for operands with any index map. Those
+/// that the generated code cannot reach in place pass through scratch memory.
+class TileProgram {
+public:
+  TileProgram(CodeCache &cache, ScratchLayout &scratch, TileRecipe recipe,
+              const Tiling &tiling);
+
+  void run(const Memory &memory, const Tile &tile) const;
+
+private:
+  /// The bytes that each index adds to an operand's address.
+  struct Strides {
+    int64_t base, outer, row, column;
+  };
+
+  /// An operand, and the way between it and the code.
+  struct Port {
+    TileOperand operand;
+    bool isStore;
+    TileCode::Operand code;
+    int64_t width;
+    /// Whether every tile is in place.
+    bool alwaysDirect = false;
+    /// If it is, and all of its terms are linear. Most operands are.
+    std::optional<Strides> strides;
+    /// The bytes from each row to the next, if the code looks them up.
+    std::vector<int64_t> rowSteps;
+    /// Whether tiles with consecutive columns still pass through the stage.
+    bool alwaysStaged = false;
+    Region<> stage;
+    /// 0 if one row of the stage serves all.
+    int64_t stageRowBytes = 0;
+    std::unique_ptr<Mover> mover;
+  };
+
+  Port makePort(CodeCache &cache, ScratchLayout &scratch, TileOperand operand,
+                bool isStore, bool streaming) const;
+  static Corner cornerOf(const TileOperand &operand, const Memory &memory,
+                         const Tile &tile);
+  static std::optional<Cursor>
+  findInPlace(const Port &port, const Corner &corner, const Tile &tile);
+  static Cursor open(const Port &port, const Memory &memory, const Tile &tile);
+  static void close(const Port &port, const Memory &memory, const Tile &tile);
+  bool tryMoveOnly(CodeCache &cache, const TileRecipe &recipe,
+                   const Program &program);
+
+  Tiling tiling;
+  /// The loads, and then the stores.
+  std::vector<Port> ports;
+
+  /// The stores that need close().
+  std::vector<size_t> stagedStores;
+  SharedRoutine routine;
+  /// Takes the place of the routine if the program only copies.
+  std::unique_ptr<Mover> onlyMover;
+  Region<Cursor> cursors;
+  Region<> spills;
+};
+
+} // namespace postfuse::cpu
+
+#endif // POSTFUSE_RUNTIME_CPU_LAUNCH_TILEPROGRAM_H

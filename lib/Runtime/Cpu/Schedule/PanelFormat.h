@@ -1,0 +1,92 @@
+#ifndef POSTFUSE_RUNTIME_CPU_SCHEDULE_PANELFORMAT_H
+#define POSTFUSE_RUNTIME_CPU_SCHEDULE_PANELFORMAT_H
+
+#include "Runtime/Cpu/Schedule/ProductLoops.h"
+
+namespace postfuse::cpu {
+
+/// The widest panel: four vectors of AVX-512, or a cache line of 8-bit outputs.
+inline constexpr int64_t maxPanelColumns = 64;
+
+/// The instruction that multiplies and accumulates. In each 32-bit lane it
+/// takes one *step* of the depth.
+enum class Dot : uint8_t {
+  F32,    ///< One f32.
+  BF16,   ///< Two bf16.
+  Bytes,  ///< Four bytes, unsigned on one side and signed on the other.
+  Words,  ///< Two s16.
+  Dwords, ///< One s32.
+};
+
+/// How packed weights lie in memory, and what they are multiplied with.
+///
+/// A *panel* holds up to 64 columns over the whole depth, as a sequence of
+/// *units*. A unit has, for one column after the other, the weights of one
+/// step, or eight 4-bit weights. Weights keep their width and are widened in
+/// registers. The zero points and scales of each group follow the units, as
+/// rows of f32.
+struct PanelFormat {
+  Dot dot;
+  /// What the source is converted to.
+  ElementType source;
+  ElementType stored;
+  /// Added to each weight, to give it the sign that Dot::Bytes needs.
+  int offset = 0;
+  int64_t columns;
+
+  bool hasZeroPoint = false, hasScale = false;
+  ElementType dequantizedType = ElementType::F32;
+  /// The depth that shares its parameters, in whole units; 0 for all of it.
+  int64_t groupDepth = 0;
+
+  static PanelFormat choose(const Contraction &contraction,
+                            const Product &product, const Target &target);
+
+  /// A faster format, if there is one, for 8-bit weights that turn out to need
+  /// only 7. It holds if isNarrow() does for all units.
+  std::optional<PanelFormat> narrowed(const Contraction &contraction,
+                                      const Target &target) const;
+  bool isNarrow(std::span<const std::byte> units) const;
+
+  int stepDepth() const {
+    if (dot == Dot::Bytes)
+      return 4;
+    return dot == Dot::BF16 || dot == Dot::Words ? 2 : 1;
+  }
+  int unitDepth() const { return bitWidth(stored) == 4 ? 8 : stepDepth(); }
+  int stepsPerUnit() const { return unitDepth() / stepDepth(); }
+  int parameterRows() const { return hasZeroPoint + hasScale; }
+  /// Whether the dot instruction cannot take the weights as they are stored.
+  bool needsDecoding() const { return bitWidth(stored) != bitWidth(source); }
+  /// The same weights once they are decoded, `width` columns to a panel.
+  PanelFormat decoded(int64_t width) const;
+
+  /// The bytes of one column of one unit.
+  int columnBytes() const { return byteSize(stored, unitDepth()); }
+  /// The bytes of the units that cover `depth`.
+  int64_t unitBytes(int64_t depth) const {
+    return roundUp(depth, unitDepth()) * bitWidth(stored) / 8 * columns;
+  }
+  int64_t groupBytes() const {
+    return parameterRows() * columns * sizeof(float);
+  }
+  /// Where the parameters for `depth` start, after the first ones.
+  int64_t parameterOffset(int64_t depth) const {
+    return groupDepth ? depth / groupDepth * groupBytes() : 0;
+  }
+  int64_t parameterBytes(int64_t depth) const {
+    return (groupDepth ? ceilDiv(depth, groupDepth) : 1) * groupBytes();
+  }
+};
+
+/// The parts of a panel, or of a range of its depth.
+struct Panel {
+  std::byte *units;
+  std::byte *parameters;
+  /// For each column, the sum of its weights as an I32.
+  std::byte *sums;
+};
+
+} // namespace postfuse::cpu
+
+#endif // POSTFUSE_RUNTIME_CPU_SCHEDULE_PANELFORMAT_H

@@ -1,0 +1,107 @@
+#include "Runtime/Cpu/Schedule/ProductSchedule.h"
+
+#include "Runtime/Cpu/Launch/Parallel.h"
+#include "Runtime/Cpu/Launch/SourcePacker.h"
+#include "Runtime/Cpu/X86/Microkernel.h"
+
+#include <numeric>
+
+namespace postfuse::cpu {
+namespace {
+
+/// The most scratch memory that a worker spends on the packed source.
+constexpr int64_t maxSourceBytes = 1 << 20;
+/// Each row block reads all weights again. From this many rows on, even main
+/// memory keeps up with that.
+constexpr int64_t minBlockRows = 192;
+/// Bounds the sums that wait between blocks of the depth.
+constexpr int64_t maxBlockRows = 512;
+/// The rows of a chain that transposes: enough for a cache line of bytes.
+constexpr int64_t transposedRows = 64;
+/// With this many tasks each, workers differ by too little to matter.
+constexpr int64_t tasksPerWorker = 16;
+
+int64_t chooseBlockDepth(const Product &product, const PanelFormat &format,
+                         const ProductSchedule &schedule, bool prepacked,
+                         const Target &target) {
+  const int64_t depth = std::max<int64_t>(product.depth.extent, 1);
+  const bool oneStrip =
+      schedule.stripVectors * target.lanes() >= format.columns;
+  // The next block arrives while this one is in use, and the source passes by.
+  int64_t bytes = target.level2Bytes / 4;
+  int64_t rowBytes = byteSize(format.source, format.columns);
+  if (schedule.tiles == 1 && !(oneStrip && prepacked)) {
+    // Nothing is used twice, except that strips share cache lines and packing
+    // hands its panel over.
+    bytes = target.level1Bytes / 2;
+    rowBytes = byteSize(format.stored, format.columns);
+  }
+  bytes = std::min(bytes, maxSourceBytes / 4);
+
+  const int64_t granule = std::lcm<int64_t>(
+      std::max<int64_t>(format.groupDepth, 1), target.lanes());
+  const int64_t blocks = ceilDiv(depth, std::max(bytes / rowBytes, granule));
+  return std::min(roundUp(ceilDiv(depth, blocks), granule), depth);
+}
+
+bool chainTransposes(const Product &product) {
+  for (size_t i = Product::Chain; i < product.accesses.size(); ++i)
+    if (product.columns.terms[i].step() > 1 &&
+        product.rows.terms[i].step() == 1)
+      return true;
+  return false;
+}
+
+} // namespace
+
+ProductSchedule scheduleProduct(const Product &product,
+                                const PanelFormat &format, bool prepacked,
+                                const Target &target, int workers) {
+  const int64_t rows = product.rows.extent, depth = product.depth.extent;
+  ProductSchedule schedule;
+  schedule.tiles = ceilDiv(rows, maxTileRows);
+  schedule.tileRows = rows / schedule.tiles;
+  schedule.tallTiles = rows % schedule.tiles;
+  const int64_t height = ceilDiv(rows, schedule.tiles);
+  schedule.tilesPerChain =
+      chainTransposes(product) ? ceilDiv(transposedRows, height) : 1;
+  schedule.panels = ceilDiv(product.columns.extent, format.columns);
+  schedule.stripVectors = stripVectors(target, height);
+  schedule.blockDepth =
+      chooseBlockDepth(product, format, schedule, prepacked, target);
+
+  const int64_t rowBytes = byteSize(format.source, depth) + cacheLineBytes;
+  int64_t blockRows =
+      std::clamp(target.level2Bytes / 2 / rowBytes, minBlockRows, maxBlockRows);
+  schedule.sourceDepth = std::max<int64_t>(depth, 1);
+  if (!SourcePacker::isInPlace(product, format)) {
+    // A source that is too deep is packed again for each panel.
+    if (std::min<int64_t>(rows, 4 * maxTileRows) * rowBytes > maxSourceBytes)
+      schedule.sourceDepth = schedule.blockDepth;
+    blockRows =
+        std::min(blockRows, maxSourceBytes /
+                                byteSize(format.source, schedule.sourceDepth));
+  }
+  schedule.rowBlocks =
+      ceilDiv(schedule.tiles, std::max<int64_t>(blockRows / height, 1));
+
+  // A core does two dot instructions in a cycle, or reads 16 bytes of weights.
+  const double vectors = double(product.batch.extent) * schedule.panels *
+                         format.columns / target.lanes();
+  const double cyclesPerStep =
+      std::max(rows / 2.0, format.columnBytes() * target.lanes() / 16.0);
+  schedule.workers = workersFor(
+      vectors * (cyclesPerStep * depth / format.stepDepth() + 2.0 * rows),
+      workers);
+  const auto isUneven = [&](int64_t tasks) {
+    return tasks % schedule.workers != 0 &&
+           tasks < tasksPerWorker * schedule.workers;
+  };
+  while (schedule.rowBlocks < schedule.tiles &&
+         isUneven(product.batch.extent * schedule.rowBlocks * schedule.panels))
+    ++schedule.rowBlocks;
+  schedule.blockRows = ceilDiv(schedule.tiles, schedule.rowBlocks) * height;
+  return schedule;
+}
+
+} // namespace postfuse::cpu

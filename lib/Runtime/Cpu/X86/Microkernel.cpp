@@ -1,0 +1,261 @@
+#include "Runtime/Cpu/X86/Microkernel.h"
+
+#include "Runtime/Cpu/X86/Assembler.h"
+#include "Runtime/Cpu/X86/WeightsDecoder.h"
+
+#include <algorithm>
+#include <bit>
+
+namespace postfuse::cpu {
+namespace {
+
+using namespace Xbyak::util;
+using Arguments = Microkernel::Arguments;
+
+/// The steps in one turn of the main loop, unless a unit has more.
+constexpr int unrolledSteps = 4;
+/// How many units ahead the weights are fetched into L1.
+constexpr int unitsAhead = 12;
+
+constexpr Xbyak::Reg64 arguments = rdi, units = r8, unitsLeft = r9;
+/// Rows 0 to 2 are reached from the first, and rows 3 to 5 from the second.
+constexpr std::array sourceRows = {rsi, rdx};
+constexpr Xbyak::Reg64 sourcePitch = rcx, prefetched = r10, kept = r11;
+constexpr Xbyak::Reg64 laterUnits = rax, parameters = rbx;
+
+int unrolledUnits(const PanelFormat &format) {
+  return std::max(unrolledSteps / format.stepsPerUnit(), 1);
+}
+
+class Generator {
+public:
+  Generator(Assembler &as, const Microkernel &kernel)
+      : as(as), kernel(kernel), format(kernel.format),
+        vectorBytes(as.target.vectorBytes()),
+        temporary(as.vector(as.target.vectorRegisters() - 1)) {}
+
+  void generate();
+
+private:
+  Xbyak::Address argument(size_t offset) const {
+    return as.qword[arguments + offset];
+  }
+  VectorRegister sum(int row, int vector) const {
+    return as.vector(row * kernel.vectors + vector);
+  }
+  VectorRegister operand(int index) const {
+    return as.vector(kernel.rows * kernel.vectors + index);
+  }
+  template <typename Visit> void forEachSum(Visit visit) {
+    as.mov(rax, argument(offsetof(Arguments, accumulators)));
+    for (int row = 0; row < kernel.rows; ++row)
+      for (int vector = 0; vector < kernel.vectors; ++vector)
+        visit(sum(row, vector),
+              as.ptr[rax + row * accumulatorPitch + vector * vectorBytes]);
+  }
+
+  void startSums();
+  void emitGroups();
+  void emitLoop(int unitCount, int prefetches);
+  void emitStep(int step);
+  void loadSource(const VectorRegister &to, int row, int step);
+  void loadWeights(const VectorRegister &to, int vector, int step);
+  void multiply(const VectorRegister &sum, const VectorRegister &source,
+                const VectorRegister &weights);
+
+  Assembler &as;
+  const Microkernel &kernel;
+  const PanelFormat &format;
+  const int vectorBytes;
+  const VectorRegister temporary;
+};
+
+void Generator::loadSource(const VectorRegister &to, int row, int step) {
+  Xbyak::RegExp address = sourceRows[row / 3] + step * sizeof(float);
+  if (row % 3 != 0)
+    address = address + sourcePitch * (row % 3);
+  as.vbroadcastss(to, as.ptr[address]);
+}
+
+void Generator::loadWeights(const VectorRegister &to, int vector, int step) {
+  const int lanes = as.target.lanes();
+  const int64_t unitBytes = format.unitBytes(format.unitDepth());
+  const int within = vector * lanes * format.columnBytes();
+  const Xbyak::RegExp unit =
+      units + step / format.stepsPerUnit() * unitBytes + within;
+  // A single row reads a panel in order, which the processor follows better
+  // when it is left alone.
+  if (kernel.rows > 1 && step % format.stepsPerUnit() == 0 &&
+      within % cacheLineBytes == 0)
+    as.prefetcht0(as.ptr[unit + unitsAhead * unitBytes]);
+  decodeWeights(as, format, to, temporary, unit, step % format.stepsPerUnit(),
+                parameters + vector * vectorBytes);
+  if (kernel.keptColumns)
+    as.vmovaps(as.ptr[kept + (step * kernel.keptColumns + vector * lanes) *
+                                 sizeof(float)],
+               to);
+}
+
+void Generator::multiply(const VectorRegister &sum,
+                         const VectorRegister &source,
+                         const VectorRegister &weights) {
+  const auto encoding =
+      as.target.avx512 ? Xbyak::EvexEncoding : Xbyak::VexEncoding;
+  switch (format.dot) {
+  case Dot::F32:
+    return as.vfmadd231ps(sum, source, weights);
+  case Dot::BF16:
+    return as.vdpbf16ps(sum, source, weights);
+  case Dot::Bytes: {
+    const bool isSigned = isSignedInteger(format.source);
+    const VectorRegister &unsignedSide = isSigned ? weights : source;
+    const VectorRegister &signedSide = isSigned ? source : weights;
+    if (as.target.vnni)
+      return as.vpdpbusd(sum, unsignedSide, signedSide, encoding);
+    as.vpmaddubsw(temporary, unsignedSide, signedSide);
+    as.vpmaddwd(temporary, temporary, as.splat<int16_t>(1));
+    return as.vpaddd(sum, sum, temporary);
+  }
+  case Dot::Words:
+    if (as.target.vnni)
+      return as.vpdpwssd(sum, source, weights, encoding);
+    as.vpmaddwd(temporary, source, weights);
+    return as.vpaddd(sum, sum, temporary);
+  case Dot::Dwords:
+    as.vpmulld(temporary, source, weights);
+    return as.vpaddd(sum, sum, temporary);
+  }
+}
+
+/// Holds the shorter side of the tile in registers and streams the other.
+void Generator::emitStep(int step) {
+  const int rows = kernel.rows, vectors = kernel.vectors;
+  if (vectors <= rows) {
+    for (int vector = 0; vector < vectors; ++vector)
+      loadWeights(operand(vector), vector, step);
+    for (int row = 0; row < rows; ++row) {
+      loadSource(operand(vectors), row, step);
+
+      for (int vector = 0; vector < vectors; ++vector)
+        multiply(sum(row, vector), operand(vectors), operand(vector));
+    }
+    return;
+  }
+  for (int row = 0; row < rows; ++row)
+    loadSource(operand(row), row, step);
+  for (int vector = 0; vector < vectors; ++vector) {
+    loadWeights(operand(rows), vector, step);
+    for (int row = 0; row < rows; ++row)
+      multiply(sum(row, vector), operand(row), operand(rows));
+  }
+}
+
+/// Goes on for as long as `unitCount` units are left.
+void Generator::emitLoop(int unitCount, int prefetches) {
+  const int steps = unitCount * format.stepsPerUnit();
+  Xbyak::Label body, done;
+  as.sub(unitsLeft, unitCount);
+  as.jl(done);
+  as.align(32);
+  as.L(body);
+  for (int step = 0; step < steps; ++step) {
+    emitStep(step);
+    for (int i = step; i < prefetches; i += steps) {
+      as.prefetcht1(as.ptr[prefetched]);
+      as.add(prefetched, argument(offsetof(Arguments, prefetchStep)));
+    }
+  }
+  for (int i = 0; i < ceilDiv(kernel.rows, 3); ++i)
+    as.add(sourceRows[i], steps * sizeof(float));
+  as.add(units, format.unitBytes(unitCount * format.unitDepth()));
+  if (kernel.keptColumns)
+    as.add(kept, steps * kernel.keptColumns * sizeof(float));
+  as.sub(unitsLeft, unitCount);
+  as.jge(body);
+  as.L(done);
+  as.add(unitsLeft, unitCount);
+}
+
+void Generator::emitGroups() {
+  const auto emitUnits = [&] {
+    emitLoop(unrolledUnits(format), kernel.prefetchesPerTurn);
+    if (unrolledUnits(format) > 1)
+      emitLoop(1, 0);
+  };
+  if (format.groupDepth == 0) {
+    as.mov(unitsLeft, argument(offsetof(Arguments, unitCount)));
+    return emitUnits();
+  }
+
+  Xbyak::Label group;
+  as.mov(laterUnits, argument(offsetof(Arguments, unitCount)));
+  as.L(group);
+  as.mov(unitsLeft, format.groupDepth / format.unitDepth());
+  as.cmp(unitsLeft, laterUnits);
+  as.cmovg(unitsLeft, laterUnits);
+  as.sub(laterUnits, unitsLeft);
+  emitUnits();
+  as.add(parameters, format.groupBytes());
+  as.test(laterUnits, laterUnits);
+  as.jg(group);
+}
+
+void Generator::startSums() {
+  Xbyak::Label resume, started;
+  as.cmp(argument(offsetof(Arguments, resume)), 0);
+  as.jne(resume);
+  for (int i = 0; i < kernel.rows * kernel.vectors; ++i)
+    as.vxorps(as.vector(i), as.vector(i), as.vector(i));
+  as.jmp(started);
+  as.L(resume);
+  forEachSum([&](auto sum, auto home) { as.vmovaps(sum, home); });
+  as.L(started);
+}
+
+void Generator::generate() {
+  as.push(parameters);
+  as.mov(sourceRows[0], argument(offsetof(Arguments, source.address)));
+  as.mov(sourcePitch, argument(offsetof(Arguments, source.rowStep)));
+  as.lea(sourceRows[1], as.ptr[sourcePitch + sourcePitch * 2]);
+  as.add(sourceRows[1], sourceRows[0]);
+  as.mov(units, argument(offsetof(Arguments, units)));
+  as.mov(parameters, argument(offsetof(Arguments, parameters)));
+  as.mov(kept, argument(offsetof(Arguments, kept)));
+  as.mov(prefetched, argument(offsetof(Arguments, prefetch)));
+
+  startSums();
+  emitGroups();
+  forEachSum([&](auto sum, auto home) { as.vmovaps(home, sum); });
+
+  as.mov(argument(offsetof(Arguments, prefetch)), prefetched);
+  as.pop(parameters);
+  as.leave();
+}
+
+} // namespace
+
+int64_t turnsFor(const PanelFormat &format, int64_t depth) {
+  return depth / (unrolledUnits(format) * format.unitDepth());
+}
+
+int stripVectors(const Target &target, int rows) {
+  // Beside the sums: the shorter side, one of the other and a temporary.
+  int vectors = maxPanelColumns / target.lanes();
+  while (rows * vectors + std::min(rows, vectors) + 2 >
+         target.vectorRegisters())
+    vectors /= 2;
+  return vectors;
+}
+
+SharedRoutine generate(CodeCache &cache, const Microkernel &kernel) {
+  const PanelFormat &format = kernel.format;
+  CodeKey key("product");
+  key.add(format.dot, format.source, format.stored, format.columns,
+          format.hasZeroPoint, format.hasScale, format.dequantizedType,
+          format.groupDepth, kernel.rows, kernel.vectors, kernel.keptColumns,
+          kernel.prefetchesPerTurn);
+  return cache.get(key,
+                   [&](Assembler &as) { Generator(as, kernel).generate(); });
+}
+
+} // namespace postfuse::cpu

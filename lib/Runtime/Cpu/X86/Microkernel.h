@@ -1,0 +1,54 @@
+#ifndef POSTFUSE_RUNTIME_CPU_X86_MICROKERNEL_H
+#define POSTFUSE_RUNTIME_CPU_X86_MICROKERNEL_H
+
+#include "Runtime/Cpu/Schedule/PanelFormat.h"
+
+namespace postfuse::cpu {
+
+/// Six rows leave just enough registers for weights and source beside the
+/// sums, of two vectors on AVX2 and of four on AVX-512.
+inline constexpr int maxTileRows = 6;
+
+/// The bytes from one row of sums to the next.
+inline constexpr int64_t accumulatorPitch = maxPanelColumns * sizeof(float);
+
+/// The inner loop of a contraction: sums products for a few rows and a *strip*
+/// of a panel's columns, in registers. Each sum takes its products in the order
+/// of the depth, whatever the shape of the tile.
+struct Microkernel {
+  PanelFormat format;
+  int rows;
+  int vectors;
+  /// If not 0, it also writes the weights that it decodes, as a panel of
+  /// `format.decoded(keptColumns)`, so that the next rows need not decode them.
+  int64_t keptColumns = 0;
+  /// How often a turn of the main loop steps through the prefetched memory.
+  int prefetchesPerTurn = 0;
+
+  /// The routine takes a pointer to these.
+  struct Arguments {
+    Cursor source;
+    /// Each at the strip's first column.
+    const std::byte *units, *parameters;
+    std::byte *accumulators, *kept;
+    int64_t unitCount;
+    /// Whether to go on from the sums that are there, and not from zero.
+    int64_t resume;
+    /// Memory that is brought into L2 on the side, and the step through it.
+    /// The routine advances the address.
+    const std::byte *prefetch;
+    int64_t prefetchStep;
+  };
+};
+
+/// The turns of the main loop that `depth` takes.
+int64_t turnsFor(const PanelFormat &format, int64_t depth);
+
+/// The most vectors that a tile of `rows` rows should have.
+int stripVectors(const Target &target, int rows);
+
+SharedRoutine generate(CodeCache &cache, const Microkernel &kernel);
+
+} // namespace postfuse::cpu
+
+#endif // POSTFUSE_RUNTIME_CPU_X86_MICROKERNEL_H

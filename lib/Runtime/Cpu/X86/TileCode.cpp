@@ -1,0 +1,418 @@
+#include "Runtime/Cpu/X86/TileCode.h"
+
+#include "Core/Scalar/Evaluate.h"
+#include "Runtime/Cpu/X86/Elements.h"
+#include "Runtime/Cpu/X86/Primitives.h"
+
+#include <algorithm>
+#include <bit>
+#include <limits>
+
+namespace postfuse::cpu {
+namespace {
+
+using namespace Xbyak::util;
+
+// The first four are the arguments. Vector code keeps rax and rdx for itself.
+constexpr Xbyak::Reg64 cursors = rdi, rowsLeft = rsi, spillArea = rcx;
+constexpr Xbyak::Reg64 columns = r8, column = r9;
+/// Hold the row addresses of the first operands; the others stay in memory.
+constexpr std::array addressRegisters = {r10, r11, rbx, rbp,
+                                         r12, r13, r14, r15};
+constexpr size_t callerSavedAddresses = 2;
+
+/// Lanes that one block leaves in the spill area for another.
+struct Saved {
+  Xbyak::RegExp low, high;
+  Lanes facts;
+
+  Saved(VectorBlock &block, const Lanes &value)
+      : low(block.allocateSlot()),
+        high(value.type == ScalarType::I64 ? block.allocateSlot() : low),
+        facts{.type = value.type, .fitsInt32 = value.fitsInt32} {
+    write(block, value);
+  }
+
+  void write(VectorBlock &block, const Lanes &value) const {
+    block.store(low, value.low);
+    if (value.type == ScalarType::I64)
+      block.store(high, value.high);
+  }
+
+  Lanes read(VectorBlock &block) const {
+    Lanes value = facts;
+    value.low = block.load(low);
+    value.high = block.load(high);
+    return value;
+  }
+};
+
+class Generator {
+public:
+  Generator(Assembler &as, const TileCode &code);
+  void generate();
+
+private:
+  /// The values of a program within one block.
+  class Values;
+
+  int chooseInterleave() const;
+  Locate locate(size_t operand) const;
+  Locate locateLoad(ValueId id) const;
+  size_t storeOperand(size_t store) const {
+    return code.operands.size() - code.stored.size() + store;
+  }
+  /// Whether a value is a gather that moves a whole row.
+  bool gathersRow(ValueId id) const {
+    return program[id].primitive == Primitive::Gather &&
+           !varies[program[id].operands[0]];
+  }
+  bool isComputedPerColumn(ValueId id) const {
+    const Primitive primitive = program[id].primitive;
+    return varies[id] && primitive != Primitive::Load &&
+           !isReduction(primitive) && !gathersRow(id);
+  }
+
+  void emitRowStart();
+  void emitColumns(int vectors, int count);
+  void accumulate(Values &values, ValueId reduction, int count);
+  void emitColumnLoop(int vectors);
+  void emitRowEnd();
+  void emitNextRow();
+
+  Assembler &as;
+  const TileCode &code;
+  const Program &program;
+  /// Whether each value differs from column to column.
+  std::vector<bool> varies;
+  /// The operand that each of `addressRegisters` belongs to.
+  std::vector<size_t> inRegisters;
+  /// Uniform values, and the partial results of reductions.
+  std::unordered_map<ValueId, Saved> saved;
+  /// The I64 that each gather of a row adds to its address.
+  std::unordered_map<ValueId, Saved> displacements;
+};
+
+/// Loads, constants and saved values are fetched when they are first used, so
+/// that they do not hold registers until then.
+class Generator::Values {
+public:
+  Values(Generator &generator, int vectors, int count)
+      : block(generator.as, spillArea), vectors(vectors), generator(generator),
+        count(count), known(generator.program.size() * vectors) {}
+
+  Lanes get(ValueId id, int vector) {
+    if (!generator.varies[id])
+      vector = 0;
+    std::optional<Lanes> &entry = known[id * vectors + vector];
+    if (!entry)
+      entry = fetch(id, vector);
+    return *entry;
+  }
+
+  void compute(ValueId id, int vector) {
+    const Instruction &instruction = generator.program[id];
+    std::array<Lanes, 3> operands;
+    std::ranges::transform(instruction.inputs(), operands.begin(),
+                           [&](ValueId input) { return get(input, vector); });
+    known[id * vectors + vector] =
+        instruction.primitive == Primitive::Gather
+            ? emitGather(block,
+                         generator.code.operands[instruction.immediate].type,
+                         generator.locateLoad(id), operands[0])
+            : emitPrimitive(block, instruction.primitive, instruction.type,
+                            operands[0], operands[1], operands[2]);
+  }
+
+  VectorBlock block;
+  const int vectors;
+
+private:
+  Lanes fetch(ValueId id, int vector) {
+    const Instruction &instruction = generator.program[id];
+    if (instruction.primitive == Primitive::Constant)
+      return emitConstant(block, instruction.type, instruction.immediate);
+    if (auto found = generator.saved.find(id); found != generator.saved.end())
+      return found->second.read(block);
+    const TileCode::Operand &operand =
+        generator.code.operands[instruction.immediate];
+    const Locate locate = generator.locateLoad(id);
+    if (operand.uniform)
+      return emitBroadcast(block, operand.type, locate);
+    return emitLoad(block, operand.type, locate,
+                    vector * block.target().lanes(), count);
+  }
+
+  Generator &generator;
+  int count;
+  std::vector<std::optional<Lanes>> known;
+};
+
+Generator::Generator(Assembler &as, const TileCode &code)
+    : as(as), code(code), program(code.program) {
+  for (const Instruction &instruction : program) {
+    bool varying = isReduction(instruction.primitive) ||
+                   (isLoad(instruction.primitive) &&
+                    !code.operands[instruction.immediate].uniform);
+    for (const ValueId input : instruction.inputs())
+      varying = varying || varies[input];
+    varies.push_back(varying);
+  }
+  for (size_t operand = 0; operand < code.operands.size(); ++operand)
+    if (!code.operands[operand].uniform &&
+        inRegisters.size() < addressRegisters.size())
+      inRegisters.push_back(operand);
+}
+
+/// As many vectors as the registers hold without much spilling.
+int Generator::chooseInterleave() const {
+  std::vector<ValueId> lastUse(program.size());
+  for (ValueId id = 0; id < program.size(); ++id)
+    for (const ValueId input : program[id].inputs())
+      lastUse[input] = id;
+  for (const ValueId id : code.stored)
+    lastUse[id] = program.size();
+
+  std::vector<int> released(program.size() + 1);
+  int live = 0, mostLive = 1;
+  for (ValueId id = 0; id < program.size(); ++id) {
+    live -= released[id];
+    if (!isComputedPerColumn(id))
+      continue;
+    const int registers = program[id].type == ScalarType::I64 ? 2 : 1;
+    released[lastUse[id]] += registers;
+    mostLive = std::max(mostLive, live += registers);
+  }
+  const int fitting = as.target.vectorRegisters() / mostLive;
+  return std::bit_floor(unsigned(std::clamp(fitting, 1, maxInterleave)));
+}
+
+Locate Generator::locate(size_t operand) const {
+  const size_t index =
+      std::ranges::find(inRegisters, operand) - inRegisters.begin();
+  const bool inRegister = index < inRegisters.size();
+  const TileCode::Operand shape = code.operands[operand];
+  return [=](Assembler &as) {
+    if (!inRegister)
+      as.mov(rax, as.ptr[cursors + operand * sizeof(Cursor)]);
+    const Xbyak::RegExp row = inRegister ? addressRegisters[index] : rax;
+    return shape.uniform ? row : row + column * (bitWidth(shape.type) / 8);
+  };
+}
+
+Locate Generator::locateLoad(ValueId id) const {
+  Locate start = locate(program[id].immediate);
+  if (!gathersRow(id))
+    return start;
+  return [start, displacement = displacements.at(id).low](Assembler &as) {
+    as.lea(rax, as.ptr[start(as)]);
+    as.add(rax, as.ptr[displacement]);
+    return Xbyak::RegExp(rax);
+  };
+}
+
+/// Computes what is the same for all columns, and starts the reductions.
+void Generator::emitRowStart() {
+  Values values(*this, 1, as.target.lanes());
+  const auto keep = [&](ValueId id) {
+    // Fetching a load again is no slower than fetching its saved copy.
+    if (!varies[id] && operandCount(program[id].primitive) != 0)
+      saved.try_emplace(id, values.block, values.get(id, 0));
+  };
+  for (ValueId id = 0; id < program.size(); ++id) {
+    const auto [primitive, type, operands, immediate] = program[id];
+    if (gathersRow(id)) {
+      Lanes bytes = values.get(operands[0], 0);
+      if (bytes.type == ScalarType::I32)
+        bytes = emitPrimitive(values.block, Primitive::Extend, ScalarType::I64,
+                              bytes);
+      displacements.try_emplace(id, values.block, bytes);
+    } else if (varies[id]) {
+      std::ranges::for_each(program[id].inputs(), keep);
+    } else if (operandCount(primitive) != 0) {
+      values.compute(id, 0);
+    }
+    if (isReduction(primitive)) {
+      Lanes start =
+          emitConstant(values.block, type, identityOf(primitive, type));
+      start.fitsInt32 = false;
+      saved.try_emplace(id, values.block, start);
+    }
+  }
+  std::ranges::for_each(code.stored, keep);
+  values.block.assemble();
+}
+
+void Generator::accumulate(Values &values, ValueId reduction, int count) {
+  VectorBlock &block = values.block;
+  const auto [primitive, type, operands, immediate] = program[reduction];
+  const Primitive combiner = combinerOf(primitive, type);
+  Lanes partial = values.get(operands[0], 0);
+  for (int vector = 1; vector < values.vectors; ++vector)
+    partial = emitPrimitive(block, combiner, type, partial,
+                            values.get(operands[0], vector));
+  if (count < as.target.lanes()) {
+    const Lanes inside{ScalarType::I1,
+                       block.tabulate([&](int i) { return -(i < count); })};
+    partial =
+        emitPrimitive(block, Primitive::Select, type, inside, partial,
+                      emitConstant(block, type, identityOf(primitive, type)));
+  }
+  const Saved &total = saved.at(reduction);
+  total.write(block,
+              emitPrimitive(block, combiner, type, total.read(block), partial));
+}
+
+/// Runs the program on `vectors` vectors of `count` columns, in lockstep.
+void Generator::emitColumns(int vectors, int count) {
+  Values values(*this, vectors, count);
+  for (ValueId id = 0; id < program.size(); ++id) {
+    if (isReduction(program[id].primitive))
+      accumulate(values, id, count);
+    for (int vector = 0; vector < vectors && isComputedPerColumn(id); ++vector)
+      values.compute(id, vector);
+  }
+
+  // Every load comes before the first store, which may overwrite it.
+  std::vector<std::vector<Lanes>> results(code.stored.size());
+  for (size_t store = 0; store < results.size(); ++store)
+    if (!code.operands[storeOperand(store)].uniform)
+      for (int vector = 0; vector < vectors; ++vector)
+        results[store].push_back(values.get(code.stored[store], vector));
+  for (size_t store = 0; store < results.size(); ++store)
+    emitStore(values.block, code.operands[storeOperand(store)].type,
+              locate(storeOperand(store)), results[store], vectors * count);
+  values.block.assemble();
+}
+
+/// Goes on for as long as `vectors` whole vectors are left.
+void Generator::emitColumnLoop(int vectors) {
+  const int step = vectors * as.target.lanes();
+  Xbyak::Label body, done;
+  const auto compareNextEnd = [&] {
+    as.lea(rax, as.ptr[column + step]);
+    as.cmp(rax, columns);
+  };
+  compareNextEnd();
+  as.jg(done);
+  as.L(body);
+  emitColumns(vectors, as.target.lanes());
+  as.add(column, step);
+  compareNextEnd();
+  as.jle(body);
+  as.L(done);
+}
+
+void Generator::emitRowEnd() {
+  VectorBlock block(as, spillArea);
+  for (size_t store = 0; store < code.stored.size(); ++store) {
+    const TileCode::Operand &operand = code.operands[storeOperand(store)];
+    if (!operand.uniform)
+      continue;
+    const Instruction &reduction = program[code.stored[store]];
+    const Primitive combiner = combinerOf(reduction.primitive, reduction.type);
+    const Locate place = locate(storeOperand(store));
+    const Lanes row = emitAcrossLanes(block, combiner,
+                                      saved.at(code.stored[store]).read(block));
+    const Lanes total =
+        emitPrimitive(block, combiner, reduction.type,
+                      emitBroadcast(block, operand.type, place), row);
+    emitStore(block, operand.type, place, {&total, 1}, 1);
+  }
+  block.assemble();
+}
+
+void Generator::emitNextRow() {
+  size_t next = 0;
+  for (size_t operand = 0; operand < code.operands.size(); ++operand) {
+    const Xbyak::RegExp cursor = cursors + operand * sizeof(Cursor);
+    const Xbyak::Address step = as.qword[cursor + offsetof(Cursor, rowStep)];
+    as.mov(rax, step);
+    if (code.operands[operand].hasRowTable) {
+      as.mov(rax, as.ptr[rax]);
+      as.add(step, sizeof(int64_t));
+    }
+    if (next < inRegisters.size() && inRegisters[next] == operand)
+      as.add(addressRegisters[next++], rax);
+    else
+      as.add(as.ptr[cursor], rax);
+  }
+}
+
+void Generator::generate() {
+  for (size_t i = 0; i < inRegisters.size(); ++i) {
+    if (i >= callerSavedAddresses)
+      as.push(addressRegisters[i]);
+    as.mov(addressRegisters[i],
+           as.ptr[cursors + inRegisters[i] * sizeof(Cursor)]);
+  }
+  as.mov(columns, rdx);
+
+  as.repeat(rowsLeft, [&] {
+    emitRowStart();
+    as.xor_(column, column);
+    if (const int vectors = chooseInterleave(); vectors > 1)
+      emitColumnLoop(vectors);
+    emitColumnLoop(1);
+    if (code.tail) {
+      Xbyak::Label done;
+      as.cmp(column, columns);
+      as.jge(done);
+      emitColumns(1, code.tail);
+      as.L(done);
+    }
+    emitRowEnd();
+    emitNextRow();
+  });
+
+  for (size_t i = inRegisters.size(); i > callerSavedAddresses; --i)
+    as.pop(addressRegisters[i - 1]);
+  as.leave();
+}
+
+} // namespace
+
+SharedRoutine generate(CodeCache &cache, const TileCode &code) {
+  CodeKey key("tile");
+  key.add(code.tail, code.operands.size(), code.stored.size());
+  for (const TileCode::Operand &operand : code.operands)
+    key.add(operand.type, operand.uniform, operand.hasRowTable);
+  for (const ValueId id : code.stored)
+    key.add(id);
+  for (const auto &[primitive, type, operands, immediate] : code.program)
+    key.add(primitive, type, operands[0], operands[1], operands[2], immediate);
+  return cache.get(key, [&](Assembler &as) { Generator(as, code).generate(); });
+}
+
+Primitive combinerOf(Primitive reduction, ScalarType type) {
+  using enum Primitive;
+  const bool real = type == ScalarType::F32;
+  switch (reduction) {
+  case ReduceAdd:
+    return real ? FAdd : Add;
+  case ReduceMul:
+    return real ? FMul : Mul;
+  case ReduceMin:
+    return real ? FMin : MinSigned;
+  default:
+    return real ? FMax : MaxSigned;
+  }
+}
+
+uint64_t identityOf(Primitive reduction, ScalarType type) {
+  const bool real = type == ScalarType::F32;
+  constexpr float infinity = std::numeric_limits<float>::infinity();
+  const uint64_t signBit = uint64_t{1} << (type == ScalarType::I64 ? 63 : 31);
+  switch (reduction) {
+  case Primitive::ReduceAdd:
+    return 0;
+  case Primitive::ReduceMul:
+    return real ? floatToBits(1) : 1;
+  case Primitive::ReduceMin:
+    return real ? floatToBits(infinity) : signBit - 1;
+  default:
+    return real ? floatToBits(-infinity) : signBit;
+  }
+}
+
+} // namespace postfuse::cpu

@@ -1,0 +1,57 @@
+// The one emitter: machine code that runs a scalar program over a tile of rows
+// and columns, with the vectors along the columns. Maps, the passes of a
+// reduction, the packing of a contraction's operands and its chain all use it.
+
+#ifndef POSTFUSE_RUNTIME_CPU_X86_TILECODE_H
+#define POSTFUSE_RUNTIME_CPU_X86_TILECODE_H
+
+#include "Core/Scalar/Program.h"
+#include "Runtime/Cpu/CodeCache.h"
+
+namespace postfuse::cpu {
+
+/// The most vectors that the code works on at once. Four cover the latency of
+/// an FMA, and pack into one vector of bytes.
+inline constexpr int maxInterleave = 4;
+
+/// All that the code depends on. Extents and strides are not in it.
+struct TileCode {
+  struct Operand {
+    /// At least a byte wide.
+    ElementType type = ElementType::F32;
+    /// Whether a row has one element, and not one for each column.
+    bool uniform = false;
+    /// Whether the cursor's `rowStep` is the address of one step for each row.
+    bool hasRowTable = false;
+  };
+
+  /// The loads, and then the stores.
+  std::vector<Operand> operands;
+  /// The operand of a Gather is in bytes, and is added to the address as it is.
+  /// If it varies along a row, the load is uniform and at most 32 bits wide.
+  Program program;
+  /// The value of each store. A uniform store takes a reduction along the row,
+  /// which nothing else uses, and combines it with the element that is there.
+  std::vector<ValueId> stored;
+  /// The columns that are left after the whole vectors, if any are.
+  int tail = 0;
+};
+
+/// Where the first row of an operand is, and the bytes from one to the next.
+struct Cursor {
+  std::byte *address;
+  int64_t rowStep;
+};
+
+/// The routine takes `(Cursor *, int64_t rows, int64_t columns, std::byte
+/// *spillArea)`, with at least one row, and may advance the cursors.
+SharedRoutine generate(CodeCache &cache, const TileCode &code);
+
+/// The binary primitive that `reduction` repeats.
+Primitive combinerOf(Primitive reduction, ScalarType type);
+/// The bits of the value that a reduction starts from.
+uint64_t identityOf(Primitive reduction, ScalarType type);
+
+} // namespace postfuse::cpu
+
+#endif // POSTFUSE_RUNTIME_CPU_X86_TILECODE_H

@@ -1,0 +1,84 @@
+#ifndef POSTFUSE_RUNTIME_CPU_X86_VECTORBLOCK_H
+#define POSTFUSE_RUNTIME_CPU_X86_VECTORBLOCK_H
+
+#include "Runtime/Cpu/X86/Assembler.h"
+
+#include <optional>
+
+namespace postfuse::cpu {
+
+/// A virtual vector register, assigned once.
+struct Vector {
+  int id = -1;
+};
+
+/// The registers that one step was given. The result may be an input's.
+struct Registers {
+  VectorRegister result, a, b, c;
+};
+
+/// Straight-line code over as many vectors as it likes. assemble() drops the
+/// steps that nothing needs, gives registers to the rest, and spills the value
+/// whose next use is furthest away when they run out.
+class VectorBlock {
+public:
+  using Emit = std::function<void(Assembler &, const Registers &)>;
+  using Inputs = std::initializer_list<Vector>;
+
+  /// `spillArea` points to the routine's spill area.
+  VectorBlock(Assembler &assembler, const Xbyak::Reg64 &spillArea)
+      : assembler(assembler), spillArea(spillArea) {}
+
+  const Target &target() const { return assembler.target; }
+
+  /// A step that writes `result`, after its last read of an input.
+  Vector compute(Inputs inputs, Emit emit);
+  /// A step that finds its first input in `result` and changes it there.
+  Vector update(Inputs inputs, Emit emit);
+  /// A step with no result, which is always kept.
+  void effect(Inputs inputs, Emit emit);
+
+  /// A vector that is loaded from `home` whenever it is needed.
+  Vector inMemory(const Xbyak::Address &home);
+  template <typename Number> Vector splat(Number value) {
+    return inMemory(assembler.splat(value));
+  }
+  /// A vector whose 32-bit lanes are `valueOf(0)`, `valueOf(1)` and so on.
+  Vector tabulate(const std::function<int32_t(int)> &valueOf);
+
+  /// Room for a vector that outlives this block.
+  Xbyak::RegExp allocateSlot() { return spillArea + assembler.allocateSpill(); }
+  Vector load(const Xbyak::RegExp &slot);
+  void store(const Xbyak::RegExp &slot, Vector value);
+
+  void assemble();
+
+private:
+  class Allocator;
+
+  struct Step {
+    enum Kind : uint8_t { Compute, Update, Effect } kind;
+    std::vector<Vector> inputs;
+    Vector result;
+    Emit emit;
+  };
+
+  Vector append(Step::Kind kind, Inputs inputs, Emit emit);
+
+  Assembler &assembler;
+  Xbyak::Reg64 spillArea;
+  std::vector<Step> steps;
+  /// For each vector, where it is in memory, if anywhere.
+  std::vector<std::optional<Xbyak::Address>> homes;
+};
+
+} // namespace postfuse::cpu
+
+/// The Emit for one instruction, as in `X86_STEP(vaddps(r.result, r.a, r.b))`.
+/// The instruction may name the assembler `as` and the registers `r`.
+#define X86_STEP(...)                                                          \
+  [=](::postfuse::cpu::Assembler &as, const ::postfuse::cpu::Registers &r) {   \
+    as.__VA_ARGS__;                                                            \
+  }
+
+#endif // POSTFUSE_RUNTIME_CPU_X86_VECTORBLOCK_H

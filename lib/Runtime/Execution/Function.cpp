@@ -1,0 +1,180 @@
+#include "Runtime/Execution/Function.h"
+
+#include "Core/File/FileMapping.h"
+#include "Core/Support/AlignedMemory.h"
+#include "Core/Support/Error.h"
+#include "Runtime/Cpu/Launch/Memory.h"
+#include "Runtime/Execution/Constants.h"
+#include "Runtime/Execution/Specialization.h"
+
+#include <algorithm>
+#include <utility>
+
+namespace postfuse::runtime {
+
+/// Has cache lines of its own, so that concurrent calls do not share any.
+struct alignas(cpu::cacheLineBytes) Function::Context {
+  std::atomic<bool> busy = true;
+  Context *next = nullptr;
+  SharedSpecialization specialization;
+  std::vector<std::byte *> buffers;
+  AlignedMemory workspace;
+};
+
+static void requireCount(size_t found, size_t expected, const char *what) {
+  if (found != expected) [[unlikely]]
+    fail("expected ", expected, what, expected == 1 ? "" : "s", ", got ",
+         found);
+}
+
+Function::Function(const std::shared_ptr<const Module> &module,
+                   Backend &backend, std::span<const DLTensor> arguments)
+    : plan(module->plan), constantExtents(plan.arguments.size()),
+      device(backend.deviceMemory()) {
+  std::vector<Port> constants = argumentPorts(plan, /*constant=*/true);
+  if (!constants.empty() || !arguments.empty())
+    requireCount(arguments.size(), plan.arguments.size(), " argument");
+  for (Port port : constants)
+    constantExtents[port.index] = readExtents(arguments[port.index], port);
+  BoundSymbols symbols = solveConstantSymbols(plan, constantExtents);
+
+  std::vector<const std::byte *> buffers;
+  for (Buffer &buffer : plan.buffers) {
+    buffers.push_back(buffer.literal.bytes.data());
+    buffer.literal = {};
+  }
+  for (Port port : constants) {
+    const DLTensor &tensor = arguments[port.index];
+    TensorForm form(plan, port, symbols.values);
+    if (!form.fits(tensor))
+      form.refuse(tensor);
+    buffers[form.buffer] = form.locate(tensor, /*device=*/nullptr);
+  }
+  validateBinding(plan, symbols);
+  bound = backend.bind(module, buffers, symbols);
+  dropPages(module->plan);
+}
+
+Function::~Function() {
+  for (Context *context = contexts; context;)
+    delete std::exchange(context, context->next);
+}
+
+void Function::GiveBack::operator()(Context *context) const {
+  context->busy.store(false, std::memory_order_release);
+}
+
+inline Function::Context *Function::takeContext() const {
+  for (Context *context = contexts.load(std::memory_order_acquire); context;
+       context = context->next)
+    if (!context->busy.load(std::memory_order_relaxed) &&
+        !context->busy.exchange(true, std::memory_order_acquire))
+      return context;
+  return addContext();
+}
+
+Function::Context *Function::addContext() const {
+  auto context = std::make_unique<Context>();
+  context->buffers.resize(plan.buffers.size());
+  while (!contexts.compare_exchange_weak(context->next, context.get()))
+    ;
+  return context.release();
+}
+
+Function::SharedSpecialization
+Function::findCached(const DLTensor *arguments) const {
+  std::scoped_lock lock(cacheMutex);
+  auto found = std::ranges::find_if(
+      cache, [&](const auto &entry) { return entry->serves(arguments); });
+  if (found == cache.end())
+    return nullptr;
+  cache.splice(cache.begin(), cache, found);
+  return *found;
+}
+
+Function::SharedSpecialization
+Function::specialize(const DLTensor *arguments) const {
+  std::vector<Extents> extents = constantExtents;
+  std::vector<Port> varying = argumentPorts(plan, /*constant=*/false);
+  for (Port port : varying)
+    extents[port.index] = readExtents(arguments[port.index], port);
+  std::vector<int64_t> symbols = solveSymbols(plan, extents);
+  for (Port port : varying)
+    if (TensorForm form(plan, port, symbols); !form.fits(arguments[port.index]))
+      form.refuse(arguments[port.index]);
+
+  // Outside the lock, so that no call waits for another's code. Two threads may
+  // then add the same entry, and one of them ages out.
+  auto specialization = std::make_shared<Specialization>(plan, *bound, symbols);
+  std::scoped_lock lock(cacheMutex);
+  size_t held = 0;
+  for (const SharedSpecialization &entry : cache)
+    held += entry->call().heldBytes();
+  for (; cache.size() >= cacheCapacity || held > cacheBytes; cache.pop_back())
+    held -= cache.back()->call().heldBytes();
+  cache.push_front(specialization);
+  return specialization;
+}
+
+void Function::retarget(Context &context, const DLTensor *arguments) const {
+  context.specialization = nullptr;
+  SharedSpecialization specialization = findCached(arguments);
+  if (!specialization)
+    specialization = specialize(arguments);
+  size_t needed = specialization->call().workspaceBytes();
+  if (needed > context.workspace.size()) {
+    // The old one goes first, so that the two never add up.
+    context.workspace = {};
+    context.workspace = AlignedMemory(needed);
+  }
+  context.specialization = std::move(specialization);
+}
+
+inline Function::Borrowed
+Function::borrow(std::span<const DLTensor> arguments) const {
+  requireCount(arguments.size(), plan.arguments.size(), " argument");
+  Borrowed context(takeContext());
+  if (!context->specialization ||
+      !context->specialization->serves(arguments.data())) [[unlikely]]
+    retarget(*context, arguments.data());
+  return context;
+}
+
+inline Function::Borrowed
+Function::borrow(std::span<const DLTensor> arguments,
+                 std::span<const DLTensor> results) const {
+  requireCount(results.size(), plan.results.size(), " result");
+  Borrowed context = borrow(arguments);
+  context->specialization->enterAddresses(
+      arguments.data(), results.data(), device.get(), context->buffers.data());
+  return context;
+}
+
+void Function::prepare(std::span<const DLTensor> arguments) const {
+  borrow(arguments);
+}
+
+void Function::run(std::span<const DLTensor> arguments,
+                   std::span<const DLTensor> results) const {
+  Borrowed context = borrow(arguments, results);
+  context->specialization->call().run(context->buffers.data(),
+                                      context->workspace.data());
+}
+
+double Function::time(std::span<const DLTensor> arguments,
+                      std::span<const DLTensor> results, int calls) const {
+  Borrowed context = borrow(arguments, results);
+  return context->specialization->call().time(context->buffers.data(),
+                                              context->workspace.data(), calls);
+}
+
+std::shared_ptr<const TensorForm>
+Function::resultForm(std::span<const DLTensor> arguments, size_t index) const {
+  if (index >= plan.results.size())
+    fail("expected the number of a result, below ", plan.results.size(),
+         ", got ", index);
+  Borrowed context = borrow(arguments);
+  return {context->specialization, &context->specialization->result(index)};
+}
+
+} // namespace postfuse::runtime

@@ -1,0 +1,92 @@
+#ifndef POSTFUSE_RUNTIME_EXECUTION_FUNCTION_H
+#define POSTFUSE_RUNTIME_EXECUTION_FUNCTION_H
+
+#include "Runtime/Execution/Backend.h"
+#include "Runtime/Execution/Tensors.h"
+
+#include <atomic>
+#include <list>
+#include <mutex>
+
+namespace postfuse::runtime {
+
+class Specialization;
+
+/// A module on a target, with its constants bound. Many threads may call it at
+/// once. Methods take a tensor for each argument of the signature, read only
+/// those that concern them, and throw Error for one that does not fit.
+///
+/// A call borrows a context, which holds working memory and remembers the
+/// specialization that it last ran. If that serves again, the call takes no
+/// lock. If another in the cache does, it still allocates nothing.
+class Function {
+public:
+  /// The specializations that the cache keeps; the least recently used goes.
+  static constexpr size_t cacheCapacity = 64;
+  /// The most memory that they hold, not counting the newest.
+  static constexpr size_t cacheBytes = size_t{512} << 20;
+
+  /// The plan of `module` is valid. The function keeps only those of its
+  /// literals that calls read, and no pointer to the arguments.
+  Function(const std::shared_ptr<const Module> &module, Backend &backend,
+           std::span<const DLTensor> arguments);
+  Function(const Function &) = delete;
+  Function &operator=(const Function &) = delete;
+  ~Function();
+
+  /// The plan, without the contents of its literals.
+  const Plan &signature() const { return plan; }
+
+  /// Where its tensors may lie besides the host; null on the CPU.
+  const std::shared_ptr<DeviceMemory> &deviceMemory() const { return device; }
+
+  /// Generates the code for a run on `arguments`, whose data is not read.
+  void prepare(std::span<const DLTensor> arguments) const;
+
+  void run(std::span<const DLTensor> arguments,
+           std::span<const DLTensor> results) const;
+
+  /// The seconds that `calls` runs take, without checks and transfers.
+  double time(std::span<const DLTensor> arguments,
+              std::span<const DLTensor> results, int calls) const;
+
+  /// The form of result `index` in a run on `arguments`.
+  std::shared_ptr<const TensorForm>
+  resultForm(std::span<const DLTensor> arguments, size_t index) const;
+
+private:
+  struct Context;
+  struct GiveBack {
+    void operator()(Context *context) const;
+  };
+  using Borrowed = std::unique_ptr<Context, GiveBack>;
+  using SharedSpecialization = std::shared_ptr<const Specialization>;
+
+  /// A context that is ready for `arguments`.
+  Borrowed borrow(std::span<const DLTensor> arguments) const;
+  /// The same, with the addresses of all tensors entered.
+  Borrowed borrow(std::span<const DLTensor> arguments,
+                  std::span<const DLTensor> results) const;
+  Context *takeContext() const;
+  Context *addContext() const;
+  void retarget(Context &context, const DLTensor *arguments) const;
+  SharedSpecialization findCached(const DLTensor *arguments) const;
+  SharedSpecialization specialize(const DLTensor *arguments) const;
+
+  /// Without the contents of its literals.
+  Plan plan;
+  /// By argument; empty for those that vary.
+  std::vector<Extents> constantExtents;
+  std::shared_ptr<DeviceMemory> device;
+  std::unique_ptr<BoundPlan> bound;
+
+  /// A list that only grows, to the most calls that ever ran at once.
+  mutable std::atomic<Context *> contexts = nullptr;
+  mutable std::mutex cacheMutex;
+  /// The most recently used comes first.
+  mutable std::list<SharedSpecialization> cache;
+};
+
+} // namespace postfuse::runtime
+
+#endif // POSTFUSE_RUNTIME_EXECUTION_FUNCTION_H

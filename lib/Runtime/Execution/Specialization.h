@@ -1,0 +1,50 @@
+#ifndef POSTFUSE_RUNTIME_EXECUTION_SPECIALIZATION_H
+#define POSTFUSE_RUNTIME_EXECUTION_SPECIALIZATION_H
+
+#include "Runtime/Execution/Backend.h"
+#include "Runtime/Execution/Tensors.h"
+
+#include <set>
+
+namespace postfuse::runtime {
+
+/// All that is worked out once for a set of argument extents.
+class Specialization {
+public:
+  /// Throws Error if a kernel would leave its buffers under `symbols`.
+  Specialization(const Plan &plan, const BoundPlan &bound,
+                 std::span<const int64_t> symbols);
+
+  /// Whether it serves a call on `tensors`, which has an entry per argument.
+  bool serves(const DLTensor *tensors) const {
+    for (const TensorForm &form : arguments)
+      if (!form.fits(tensors[form.port.index]))
+        return false;
+    return true;
+  }
+
+  /// Enters the addresses of the tensors in `buffers`. Throws Error if one
+  /// has no data on the host or on `device`, or if a result has the wrong form
+  /// or overlaps what it may not.
+  void enterAddresses(const DLTensor *argumentTensors,
+                      const DLTensor *resultTensors, const DeviceMemory *device,
+                      std::byte **buffers) const;
+
+  const TensorForm &result(size_t index) const { return results[index]; }
+  const PreparedCall &call() const { return *prepared; }
+
+private:
+  /// For a result that is known to overlap `argument`.
+  void requireInPlace(const TensorForm &result, const TensorForm &argument,
+                      std::byte *const *buffers) const;
+
+  /// Those that are not constant.
+  std::vector<TensorForm> arguments;
+  std::vector<TensorForm> results;
+  std::set<std::pair<unsigned, unsigned>> inPlacePairs;
+  std::unique_ptr<PreparedCall> prepared;
+};
+
+} // namespace postfuse::runtime
+
+#endif // POSTFUSE_RUNTIME_EXECUTION_SPECIALIZATION_H

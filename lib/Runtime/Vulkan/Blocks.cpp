@@ -1,0 +1,108 @@
+#include "Runtime/Vulkan/Blocks.h"
+
+#include "Core/Support/Error.h"
+
+#include <sys/mman.h>
+
+namespace postfuse::vulkan {
+namespace {
+
+static_assert(DeviceMemory::alignment == regionAlignment);
+
+struct Unmap {
+  void operator()(std::byte *start) const { munmap(start, bytes); }
+  size_t bytes;
+};
+using Reservation = std::unique_ptr<std::byte, Unmap>;
+
+/// Addresses that nothing else gets, with no memory behind them.
+Reservation reserve(size_t bytes) {
+  void *start = mmap(nullptr, bytes, PROT_NONE,
+                     MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
+  if (start == MAP_FAILED)
+    fail("out of memory: cannot reserve ", bytes, " addresses");
+  return {static_cast<std::byte *>(start), Unmap{bytes}};
+}
+
+} // namespace
+
+/// Is in its owner's table for as long as it lives.
+class Blocks::Block {
+public:
+  Block(std::shared_ptr<Blocks> table, size_t bytes)
+      : owner(std::move(table)), bytes(bytes),
+        addresses(reserve(std::max<size_t>(bytes, 1))),
+        allocation(owner->device(),
+                   roundUp(addresses.get_deleter().bytes, regionAlignment),
+                   Allocation::Place::Device) {
+    std::scoped_lock lock(owner->blocksMutex);
+    serial = ++owner->lastSerial;
+    owner->blocks.emplace(start(), this);
+  }
+
+  ~Block() {
+    std::scoped_lock lock(owner->blocksMutex);
+    owner->blocks.erase(start());
+  }
+
+  std::byte *start() const { return addresses.get(); }
+
+  std::shared_ptr<Blocks> owner;
+  size_t bytes;
+  Reservation addresses;
+  Allocation allocation;
+  uint64_t serial;
+};
+
+Blocks::Blocks(std::unique_ptr<Device> opened, int number)
+    : opened(std::move(opened)), deviceNumber(number), courier(device()) {}
+
+const Blocks::Block *Blocks::blockAt(const std::byte *address) const {
+  auto below = blocks.lower_bound(address);
+  if (below == blocks.end())
+    return nullptr;
+  const Block *block = below->second;
+  return std::less()(address, block->start() + block->bytes) ? block : nullptr;
+}
+
+Blocks::Location Blocks::find(const std::byte *address) const {
+  std::shared_lock lock(blocksMutex);
+  const Block *block = blockAt(address);
+  if (!block)
+    return {};
+  return {block->serial, &block->allocation, address - block->start()};
+}
+
+std::shared_ptr<std::byte> Blocks::allocate(size_t bytes) {
+  auto block = std::make_shared<Block>(shared_from_this(), bytes);
+  return {block, block->start()};
+}
+
+void Blocks::requireTensor(const std::byte *address, size_t bytes) const {
+  std::shared_lock lock(blocksMutex);
+  const Block *block = blockAt(address);
+  if (!block)
+    fail("expected memory in a buffer that postfuse allocated on ",
+         device().capabilities.name, ", got some other");
+  size_t offset = address - block->start();
+  if (offset % alignment != 0)
+    fail("expected an offset in its buffer that is a multiple of ", alignment,
+         ", got ", offset);
+  if (bytes > block->bytes - offset)
+    fail("expected ", bytes, " bytes in its buffer, got ",
+         block->bytes - offset);
+}
+
+void Blocks::write(std::byte *address, std::span<const std::byte> bytes) {
+  Courier::Upload parcel = {bytes, find(address).region()};
+  std::scoped_lock lock(courierMutex);
+  courier.upload({&parcel, 1});
+}
+
+void Blocks::read(const std::byte *address, std::span<std::byte> bytes) {
+  Courier::Download parcel = {bytes, find(address).region()};
+  std::scoped_lock lock(courierMutex);
+  courier.download({&parcel, 1});
+}
+
+} // namespace postfuse::vulkan

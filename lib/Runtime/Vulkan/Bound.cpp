@@ -1,0 +1,58 @@
+#include "Runtime/Vulkan/Bound.h"
+
+#include "Core/File/FileMapping.h"
+#include "Core/Plan/Accesses.h"
+#include "Core/Plan/Symbols.h"
+
+namespace postfuse::vulkan {
+
+/// Whether each buffer is one that calls read.
+static std::vector<bool> findKept(const Plan &plan) {
+  std::vector<bool> isKept(plan.buffers.size());
+  for (const Step &step : plan.steps)
+    if (!step.once)
+      for (const Access *access : readsOf(step.kernel))
+        isKept[access->buffer] = true;
+  return isKept;
+}
+
+Bound::Bound(std::shared_ptr<Blocks> memory, Module source,
+             std::span<const std::byte *const> host,
+             std::span<const int64_t> symbols)
+    : blocks(std::move(memory)), device(blocks->device()),
+      module(std::move(source)), pipelines(device),
+      constants(module.plan.buffers.size()) {
+  Plan &plan = module.plan;
+  std::vector<bool> isKept = findKept(plan);
+  auto allocate = [&](bool kept, std::vector<Region> &regions) {
+    std::vector<Request> requests;
+    for (size_t number = 0; number < plan.buffers.size(); ++number)
+      if (plan.buffers[number].constant && isKept[number] == kept)
+        requests.push_back(
+            {&regions[number], bytesOf(plan.buffers[number], symbols)});
+    allocateRegions(device, requests);
+  };
+  allocate(true, constants);
+  // The others, such as weights before they are packed, end with this call.
+  std::vector<Region> regions = constants;
+  allocate(false, regions);
+
+  std::vector<Courier::Upload> uploads;
+  for (size_t number = 0; number < plan.buffers.size(); ++number)
+    if (host[number] && plan.buffers[number].constant)
+      uploads.push_back(
+          {{host[number], size_t(bytesOf(plan.buffers[number], symbols))},
+           regions[number]});
+  Courier(device).upload(uploads);
+  dropPages(plan);
+  for (Buffer &buffer : plan.buffers)
+    buffer.literal = {};
+
+  Pipelines passing(device);
+  Steps steps(device, passing, module, /*once=*/true, symbols);
+  Commands(device, [&](Commands &commands) {
+    steps.record(commands, regions);
+  }).run();
+}
+
+} // namespace postfuse::vulkan

@@ -1,0 +1,28 @@
+#ifndef POSTFUSE_RUNTIME_VULKAN_BOUND_H
+#define POSTFUSE_RUNTIME_VULKAN_BOUND_H
+
+#include "Runtime/Vulkan/Blocks.h"
+#include "Runtime/Vulkan/Steps.h"
+
+namespace postfuse::vulkan {
+
+/// A module whose constants are on a device.
+struct Bound {
+  /// Uploads the constants, which `host` has by number, and runs the steps that
+  /// run once.
+  Bound(std::shared_ptr<Blocks> memory, Module source,
+        std::span<const std::byte *const> host,
+        std::span<const int64_t> symbols);
+
+  std::shared_ptr<Blocks> blocks;
+  Device &device;
+  /// Without the contents of its literals.
+  Module module;
+  Pipelines pipelines;
+  /// By buffer; empty for those that vary or that no call reads.
+  std::vector<Region> constants;
+};
+
+} // namespace postfuse::vulkan
+
+#endif // POSTFUSE_RUNTIME_VULKAN_BOUND_H

@@ -1,0 +1,133 @@
+#include "Runtime/Vulkan/Call.h"
+
+#include "Core/Plan/Arena.h"
+
+#include <algorithm>
+
+namespace postfuse::vulkan {
+
+/// Whether `result` may have bits that no step writes, and that the caller
+/// expects to find unchanged.
+static bool hasGaps(const Buffer &result) {
+  return !result.layout.strides.empty() || bitWidth(result.type) < 8;
+}
+
+Call::Call(std::shared_ptr<Bound> owner, std::span<const int64_t> symbols)
+    : bound(std::move(owner)), steps(bound->device, bound->pipelines,
+                                     bound->module, /*once=*/false, symbols),
+      fixed(bound->constants) {
+  const Plan &plan = bound->module.plan;
+  Arena arena = planArena(plan, symbols, regionAlignment);
+  // An empty temporary may be placed at the very end.
+  Region start = allocateRegion(bound->device, arena.bytes + regionAlignment);
+  for (const Arena::Placement &placement : arena.placements)
+    fixed[placement.buffer] = start + placement.offset;
+
+  auto add = [&](unsigned buffer, bool goesIn, bool goesOut) {
+    tensors.push_back(
+        {buffer, bytesOf(plan.buffers[buffer], symbols), goesIn, goesOut});
+  };
+  for (unsigned argument : plan.arguments)
+    if (!plan.buffers[argument].constant)
+      add(argument, /*goesIn=*/true, /*goesOut=*/false);
+  for (unsigned result : plan.results)
+    add(result, hasGaps(plan.buffers[result]), /*goesOut=*/true);
+  locations.resize(tensors.size());
+
+  // At worst, each tensor needs both of its stops.
+  held = arena.bytes;
+  for (const Tensor &tensor : tensors)
+    held += 2 * tensor.bytes;
+}
+
+void Call::receive(std::byte *const *buffers) const {
+  for (size_t index = 0; index < tensors.size(); ++index)
+    locations[index] = bound->blocks->find(buffers[tensors[index].buffer]);
+  allocateStops();
+  for (size_t index = 0; index < tensors.size(); ++index)
+    if (const Tensor &tensor = tensors[index]; tensor.goesIn && isOnHost(index))
+      std::copy_n(buffers[tensor.buffer], tensor.bytes, tensor.staged.mapped());
+}
+
+void Call::allocateStops() const {
+  auto allocate = [&](Region Tensor::*stop, Allocation::Place place) {
+    std::vector<Request> requests;
+    for (size_t index = 0; index < tensors.size(); ++index)
+      if (Tensor &tensor = tensors[index];
+          isOnHost(index) && !(tensor.*stop).allocation)
+        requests.push_back({&(tensor.*stop), tensor.bytes});
+    allocateRegions(bound->device, requests, place);
+  };
+  allocate(&Tensor::staged, Allocation::Place::Host);
+  allocate(&Tensor::copy, Allocation::Place::Device);
+}
+
+std::vector<Region> Call::placeBuffers() const {
+  std::vector<Region> regions = fixed;
+  for (size_t index = 0; index < tensors.size(); ++index)
+    regions[tensors[index].buffer] =
+        isOnHost(index) ? tensors[index].copy : locations[index].region();
+  return regions;
+}
+
+void Call::recordCopiesIn(Commands &commands) const {
+  for (size_t index = 0; index < tensors.size(); ++index)
+    if (const Tensor &tensor = tensors[index]; tensor.goesIn && isOnHost(index))
+      commands.copy(tensor.staged, tensor.copy, tensor.bytes);
+  commands.fullBarrier();
+}
+
+void Call::recordCopiesOut(Commands &commands) const {
+  commands.fullBarrier();
+  for (size_t index = 0; index < tensors.size(); ++index)
+    if (const Tensor &tensor = tensors[index];
+        tensor.goesOut && isOnHost(index))
+      commands.copy(tensor.copy, tensor.staged, tensor.bytes);
+}
+
+const Commands &Call::findCommands() const {
+  auto found = std::ranges::find(recordings, locations, &Recording::locations);
+  if (found != recordings.end()) {
+    recordings.splice(recordings.begin(), recordings, found);
+    return found->commands;
+  }
+  if (recordings.size() == recordingCapacity)
+    recordings.pop_back();
+  recordings.push_front(
+      {locations, Commands(bound->device, [&](Commands &commands) {
+         recordCopiesIn(commands);
+         steps.record(commands, placeBuffers());
+         recordCopiesOut(commands);
+       })});
+  return recordings.front().commands;
+}
+
+void Call::run(std::byte **buffers, std::byte *workspace) const {
+  std::scoped_lock lock(mutex);
+  receive(buffers);
+  findCommands().run();
+  for (size_t index = 0; index < tensors.size(); ++index)
+    if (const Tensor &tensor = tensors[index];
+        tensor.goesOut && isOnHost(index))
+      std::copy_n(tensor.staged.mapped(), tensor.bytes, buffers[tensor.buffer]);
+}
+
+double Call::time(std::byte **buffers, std::byte *workspace, int calls) const {
+  // Keeps a command buffer within a few megabytes.
+  constexpr size_t stepsPerSubmission = 4096;
+  int batch = int(stepsPerSubmission / (steps.count() + 1)) + 1;
+  std::scoped_lock lock(mutex);
+  receive(buffers);
+  Commands(bound->device, [&](Commands &commands) {
+    recordCopiesIn(commands);
+  }).run();
+  std::vector<Region> regions = placeBuffers();
+  double seconds = 0;
+  for (int left = calls; left > 0; left -= batch)
+    seconds += Commands::time(bound->device, [&](Commands &commands) {
+      steps.record(commands, regions, std::min(left, batch));
+    });
+  return seconds;
+}
+
+} // namespace postfuse::vulkan

@@ -1,0 +1,73 @@
+#ifndef POSTFUSE_RUNTIME_VULKAN_CALL_H
+#define POSTFUSE_RUNTIME_VULKAN_CALL_H
+
+#include "Runtime/Execution/Backend.h"
+#include "Runtime/Vulkan/Bound.h"
+
+#include <list>
+
+namespace postfuse::vulkan {
+
+/// A run is one submission: copies of the arguments that lie on the host, the
+/// steps, and copies of such results. Tensors on the device are used in place.
+/// There is one set of temporaries, so calls from several threads take turns.
+class Call final : public PreparedCall {
+public:
+  /// The command buffers that it keeps, one for each way that tensors have
+  /// lain. That is enough for a few buffers in rotation.
+  static constexpr size_t recordingCapacity = 8;
+
+  Call(std::shared_ptr<Bound> owner, std::span<const int64_t> symbols);
+
+  size_t heldBytes() const override { return held; }
+  void run(std::byte **buffers, std::byte *workspace) const override;
+  double time(std::byte **buffers, std::byte *workspace,
+              int calls) const override;
+
+private:
+  /// An argument that varies, or a result.
+  struct Tensor {
+    unsigned buffer = 0;
+    int64_t bytes = 0;
+    /// The ways that it travels, if it lies on the host.
+    bool goesIn = false;
+    bool goesOut = false;
+    /// Its two stops on the way, from the first call that has it on the host.
+    Region staged = {};
+    Region copy = {};
+  };
+
+  struct Recording {
+    std::vector<Blocks::Location> locations;
+    Commands commands;
+  };
+
+  /// Sets `locations`, and stages the tensors that go in from the host.
+  void receive(std::byte *const *buffers) const;
+  void allocateStops() const;
+  bool isOnHost(size_t tensor) const { return !locations[tensor].allocation; }
+  /// The memory of all buffers under `locations`, by number.
+  std::vector<Region> placeBuffers() const;
+  void recordCopiesIn(Commands &commands) const;
+  void recordCopiesOut(Commands &commands) const;
+  /// The whole run under `locations`.
+  const Commands &findCommands() const;
+
+  std::shared_ptr<Bound> bound;
+  Steps steps;
+  /// By buffer: the constants and the temporaries.
+  std::vector<Region> fixed;
+  size_t held = 0;
+
+  /// Guards what follows, and the contents of the temporaries.
+  mutable std::mutex mutex;
+  mutable std::vector<Tensor> tensors;
+  /// By tensor, in the current call.
+  mutable std::vector<Blocks::Location> locations;
+  /// The most recently used comes first.
+  mutable std::list<Recording> recordings;
+};
+
+} // namespace postfuse::vulkan
+
+#endif // POSTFUSE_RUNTIME_VULKAN_CALL_H

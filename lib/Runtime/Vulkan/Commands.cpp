@@ -1,0 +1,179 @@
+#include "Runtime/Vulkan/Commands.h"
+
+#include "Core/Support/Error.h"
+
+#include <cstring>
+#include <utility>
+
+namespace postfuse::vulkan {
+
+Commands::Commands(Device &device, const Recorder &record) : device(device) {
+  const Instance &vk = device.vk;
+  constexpr const char *action = "record commands";
+  pool = device.create(vk.vkCreateCommandPool, vk.vkDestroyCommandPool,
+                       {.sType = VK_STRUCTURE_TYPE_COMMAND_POOL_CREATE_INFO,
+                        .queueFamilyIndex = device.capabilities.queueFamily},
+                       action);
+  fence = device.create(vk.vkCreateFence, vk.vkDestroyFence,
+                        {VK_STRUCTURE_TYPE_FENCE_CREATE_INFO}, action);
+  VkCommandBufferAllocateInfo info{
+      .sType = VK_STRUCTURE_TYPE_COMMAND_BUFFER_ALLOCATE_INFO,
+      .commandPool = pool.get(),
+      .level = VK_COMMAND_BUFFER_LEVEL_PRIMARY,
+      .commandBufferCount = 1};
+  check(vk.vkAllocateCommandBuffers(device.handle(), &info, &buffer), action);
+
+  VkCommandBufferBeginInfo begin{VK_STRUCTURE_TYPE_COMMAND_BUFFER_BEGIN_INFO};
+  check(vk.vkBeginCommandBuffer(buffer, &begin), action);
+  record(*this);
+  fullBarrier();
+  check(vk.vkEndCommandBuffer(buffer), action);
+}
+
+void Commands::run() const { device.run(buffer, fence.get()); }
+
+void Commands::wait(VkPipelineStageFlags stages, VkAccessFlags accesses) {
+  VkMemoryBarrier memory{.sType = VK_STRUCTURE_TYPE_MEMORY_BARRIER,
+                         .srcAccessMask = accesses,
+                         .dstAccessMask = accesses};
+  device.vk.vkCmdPipelineBarrier(buffer, stages, stages, 0, 1, &memory, 0,
+                                 nullptr, 0, nullptr);
+}
+
+void Commands::barrier() {
+  wait(VK_PIPELINE_STAGE_COMPUTE_SHADER_BIT,
+       VK_ACCESS_SHADER_READ_BIT | VK_ACCESS_SHADER_WRITE_BIT);
+}
+
+void Commands::fullBarrier() {
+  wait(VK_PIPELINE_STAGE_COMPUTE_SHADER_BIT | VK_PIPELINE_STAGE_TRANSFER_BIT |
+           VK_PIPELINE_STAGE_HOST_BIT,
+       VK_ACCESS_MEMORY_READ_BIT | VK_ACCESS_MEMORY_WRITE_BIT);
+}
+
+void Commands::copy(const Region &from, const Region &to, int64_t bytes) {
+  VkBufferCopy span{VkDeviceSize(from.offset), VkDeviceSize(to.offset),
+                    VkDeviceSize(bytes)};
+  if (bytes > 0)
+    device.vk.vkCmdCopyBuffer(buffer, from.buffer(), to.buffer(), 1, &span);
+}
+
+void Commands::update(const Region &region, std::span<const uint64_t> words) {
+  // The most that one command may carry.
+  constexpr size_t largestUpdate = 65536;
+  std::span bytes = std::as_bytes(words);
+  for (size_t done = 0; done < bytes.size(); done += largestUpdate)
+    device.vk.vkCmdUpdateBuffer(buffer, region.buffer(), region.offset + done,
+                                std::min(largestUpdate, bytes.size() - done),
+                                &bytes[done]);
+}
+
+void Commands::clear(const Region &region, int64_t bytes) {
+  if (bytes > 0)
+    device.vk.vkCmdFillBuffer(buffer, region.buffer(), region.offset, bytes, 0);
+}
+
+void Commands::dispatch(VkPipeline pipeline, const PushConstants &parameters,
+                        std::array<uint32_t, 2> groups) {
+  const Instance &vk = device.vk;
+  vk.vkCmdBindPipeline(buffer, VK_PIPELINE_BIND_POINT_COMPUTE, pipeline);
+  vk.vkCmdPushConstants(buffer, device.pipelineLayout(),
+                        VK_SHADER_STAGE_COMPUTE_BIT, 0, sizeof(parameters),
+                        parameters.data());
+  vk.vkCmdDispatch(buffer, groups[0], groups[1], 1);
+}
+
+double Commands::time(Device &device, const Recorder &record) {
+  const Instance &vk = device.vk;
+  const Capabilities &capabilities = device.capabilities;
+  if (capabilities.tickBits == 0)
+    fail(capabilities.name, " cannot time its work: timestampValidBits is 0");
+  constexpr const char *action = "time its work";
+  std::array<uint64_t, 2> ticks = {};
+  auto clock = device.create(vk.vkCreateQueryPool, vk.vkDestroyQueryPool,
+                             {.sType = VK_STRUCTURE_TYPE_QUERY_POOL_CREATE_INFO,
+                              .queryType = VK_QUERY_TYPE_TIMESTAMP,
+                              .queryCount = ticks.size()},
+                             action);
+  Commands(device, [&](Commands &commands) {
+    auto stamp = [&](uint32_t query) {
+      vk.vkCmdWriteTimestamp(commands.buffer,
+                             VK_PIPELINE_STAGE_BOTTOM_OF_PIPE_BIT, clock.get(),
+                             query);
+    };
+    vk.vkCmdResetQueryPool(commands.buffer, clock.get(), 0, ticks.size());
+    stamp(0);
+    record(commands);
+    stamp(1);
+  }).run();
+  check(vk.vkGetQueryPoolResults(device.handle(), clock.get(), 0, ticks.size(),
+                                 sizeof(ticks), ticks.data(), sizeof(uint64_t),
+                                 VK_QUERY_RESULT_64_BIT |
+                                     VK_QUERY_RESULT_WAIT_BIT),
+        action);
+  uint64_t valid = ~uint64_t(0) >> (64 - capabilities.tickBits);
+  return double((ticks[1] - ticks[0]) & valid) * capabilities.tickSeconds;
+}
+
+template <typename Byte>
+void Courier::trip(const std::vector<Parcel<Byte>> &parcels) {
+  auto forEachParcel = [&](auto action) {
+    Region staged{staging};
+    for (const Parcel<Byte> &parcel : parcels) {
+      action(parcel, staged, staged.mapped());
+      staged.offset += parcel.host.size();
+    }
+  };
+  Commands(device, [&](Commands &commands) {
+    forEachParcel([&](auto &parcel, const Region &staged, std::byte *bytes) {
+      if constexpr (std::is_const_v<Byte>) {
+        std::memcpy(bytes, parcel.host.data(), parcel.host.size());
+        commands.copy(staged, parcel.region, parcel.host.size());
+      } else {
+        commands.copy(parcel.region, staged, parcel.host.size());
+      }
+    });
+  }).run();
+  if constexpr (!std::is_const_v<Byte>)
+    forEachParcel([&](auto &parcel, const Region &, const std::byte *bytes) {
+      std::memcpy(parcel.host.data(), bytes, parcel.host.size());
+    });
+}
+
+template <typename Byte>
+void Courier::carry(std::span<const Parcel<Byte>> parcels) {
+  // A trip of this size takes far longer than it takes to start one.
+  constexpr size_t largestTrip = 16 << 20;
+  size_t total = 0;
+  for (const Parcel<Byte> &parcel : parcels)
+    total += parcel.host.size();
+  size_t capacity = std::min(total, largestTrip);
+  if (capacity == 0)
+    return;
+  if (!staging || staging->mapped.size() < capacity)
+    staging =
+        std::make_shared<Allocation>(device, capacity, Allocation::Place::Host);
+
+  std::vector<Parcel<Byte>> load;
+  size_t room = capacity;
+  for (Parcel<Byte> rest : parcels) {
+    while (!rest.host.empty()) {
+      size_t taken = std::min(room, rest.host.size());
+      load.push_back({rest.host.first(taken), rest.region});
+      rest = {rest.host.subspan(taken), rest.region + taken};
+      room -= taken;
+      if (room == 0) {
+        trip(std::exchange(load, {}));
+        room = capacity;
+      }
+    }
+  }
+  if (!load.empty())
+    trip(load);
+}
+
+void Courier::upload(std::span<const Upload> parcels) { carry(parcels); }
+
+void Courier::download(std::span<const Download> parcels) { carry(parcels); }
+
+} // namespace postfuse::vulkan

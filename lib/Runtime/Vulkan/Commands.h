@@ -1,0 +1,72 @@
+#ifndef POSTFUSE_RUNTIME_VULKAN_COMMANDS_H
+#define POSTFUSE_RUNTIME_VULKAN_COMMANDS_H
+
+#include "Runtime/Vulkan/Memory.h"
+
+#include <functional>
+
+namespace postfuse::vulkan {
+
+/// A command buffer that is recorded once, and run by one thread at a time.
+class Commands {
+public:
+  using Recorder = std::function<void(Commands &)>;
+
+  /// `record` calls the methods below. A full barrier follows its work.
+  Commands(Device &device, const Recorder &record);
+
+  /// Submits the commands and waits for them.
+  void run() const;
+
+  /// The dispatches that follow wait for those before, and see their writes.
+  void barrier();
+  /// The same for copies and for the host too, which may cost more.
+  void fullBarrier();
+  void copy(const Region &from, const Region &to, int64_t bytes);
+  /// Copies `words`, as they are now, to `region`.
+  void update(const Region &region, std::span<const uint64_t> words);
+  /// Sets whole words to zero.
+  void clear(const Region &region, int64_t bytes);
+  void dispatch(VkPipeline pipeline, const PushConstants &parameters,
+                std::array<uint32_t, 2> groups);
+
+  /// Runs what `record` records, and gives the seconds that the device took.
+  static double time(Device &device, const Recorder &record);
+
+private:
+  void wait(VkPipelineStageFlags stages, VkAccessFlags accesses);
+
+  Device &device;
+  Owned<VkCommandPool> pool;
+  Owned<VkFence> fence;
+  VkCommandBuffer buffer = VK_NULL_HANDLE;
+};
+
+/// Moves bytes between the host and the device, through a buffer of bounded
+/// size. One thread uses it at a time.
+class Courier {
+public:
+  explicit Courier(Device &device) : device(device) {}
+
+  template <typename Byte> struct Parcel {
+    std::span<Byte> host;
+    Region region;
+  };
+  using Upload = Parcel<const std::byte>;
+  using Download = Parcel<std::byte>;
+
+  void upload(std::span<const Upload> parcels);
+  void download(std::span<const Download> parcels);
+
+private:
+  template <typename Byte> void carry(std::span<const Parcel<Byte>> parcels);
+  /// Carries parcels that fit in the staging buffer together.
+  template <typename Byte> void trip(const std::vector<Parcel<Byte>> &parcels);
+
+  Device &device;
+  std::shared_ptr<const Allocation> staging;
+};
+
+} // namespace postfuse::vulkan
+
+#endif // POSTFUSE_RUNTIME_VULKAN_COMMANDS_H

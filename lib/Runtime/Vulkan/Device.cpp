@@ -1,0 +1,112 @@
+#include "Runtime/Vulkan/Device.h"
+
+#include "Core/Support/Error.h"
+#include "Runtime/Vulkan/Capabilities.h"
+
+namespace postfuse::vulkan {
+
+Device::Device(std::unique_ptr<const Instance> loaded,
+               VkPhysicalDevice physical, Capabilities found)
+    : vk(*loaded), capabilities(std::move(found)), instance(std::move(loaded)),
+      device(createDevice(vk, physical, capabilities),
+             [this](VkDevice dying) { vk.vkDestroyDevice(dying, nullptr); }) {
+  vk.vkGetPhysicalDeviceMemoryProperties(physical, &memory);
+  vk.vkGetDeviceQueue(handle(), capabilities.queueFamily, 0, &queue);
+  VkPushConstantRange range{VK_SHADER_STAGE_COMPUTE_BIT, 0,
+                            sizeof(PushConstants)};
+  layout = create(vk.vkCreatePipelineLayout, vk.vkDestroyPipelineLayout,
+                  {.sType = VK_STRUCTURE_TYPE_PIPELINE_LAYOUT_CREATE_INFO,
+                   .pushConstantRangeCount = 1,
+                   .pPushConstantRanges = &range},
+                  "create a pipeline layout");
+}
+
+Owned<VkPipeline> Device::compile(const DeviceVariant &variant) const {
+  constexpr uint32_t spirvMagic = 0x07230203;
+  if (variant.words.empty() || variant.words.front() != spirvMagic)
+    fail("shader '", variant.name, "' is not SPIR-V");
+  std::string action = "compile shader '" + variant.name + "'";
+  auto shader = create(vk.vkCreateShaderModule, vk.vkDestroyShaderModule,
+                       {.sType = VK_STRUCTURE_TYPE_SHADER_MODULE_CREATE_INFO,
+                        .codeSize = variant.words.size() * sizeof(uint32_t),
+                        .pCode = variant.words.data()},
+                       action);
+
+  VkComputePipelineCreateInfo info{
+      .sType = VK_STRUCTURE_TYPE_COMPUTE_PIPELINE_CREATE_INFO,
+      .stage = {.sType = VK_STRUCTURE_TYPE_PIPELINE_SHADER_STAGE_CREATE_INFO,
+                .stage = VK_SHADER_STAGE_COMPUTE_BIT,
+                .module = shader.get(),
+                .pName = "main"},
+      .layout = pipelineLayout()};
+  VkPipelineShaderStageRequiredSubgroupSizeCreateInfo subgroups{
+      .sType =
+          VK_STRUCTURE_TYPE_PIPELINE_SHADER_STAGE_REQUIRED_SUBGROUP_SIZE_CREATE_INFO,
+      .requiredSubgroupSize = variant.needs.subgroupSize};
+  if (variant.needs.subgroupSize) {
+    info.stage.pNext = &subgroups;
+    info.stage.flags =
+        VK_PIPELINE_SHADER_STAGE_CREATE_REQUIRE_FULL_SUBGROUPS_BIT;
+  }
+  VkPipeline pipeline = VK_NULL_HANDLE;
+  check(vk.vkCreateComputePipelines(handle(), VK_NULL_HANDLE, 1, &info, nullptr,
+                                    &pipeline),
+        action);
+  return own(pipeline, vk.vkDestroyPipeline);
+}
+
+Owned<VkPipeline> Device::pipelineFor(const DeviceVariant &variant) {
+  std::lock_guard lock(pipelinesMutex);
+  if (pipelines.size() > nextPruning) {
+    std::erase_if(pipelines,
+                  [](auto &entry) { return entry.second.expired(); });
+    nextPruning = 2 * pipelines.size();
+  }
+  auto &cached = pipelines[variant.words];
+  Owned<VkPipeline> pipeline = cached.lock();
+  if (!pipeline)
+    cached = pipeline = compile(variant);
+  return pipeline;
+}
+
+uint32_t Device::findMemoryType(uint32_t allowed, VkMemoryPropertyFlags needed,
+                                VkMemoryPropertyFlags preferred) const {
+  for (VkMemoryPropertyFlags wanted : {needed | preferred, needed})
+    for (uint32_t type = 0; type < memory.memoryTypeCount; ++type)
+      if ((allowed >> type & 1) &&
+          (memory.memoryTypes[type].propertyFlags & wanted) == wanted)
+        return type;
+  fail(capabilities.name, " has no memory with the property flags ", needed);
+}
+
+VkResult Device::submit(VkCommandBuffer commands, VkFence fence) {
+  VkSubmitInfo info{.sType = VK_STRUCTURE_TYPE_SUBMIT_INFO,
+                    .commandBufferCount = 1,
+                    .pCommandBuffers = &commands};
+  std::lock_guard lock(queueMutex);
+  return vk.vkQueueSubmit(queue, 1, &info, fence);
+}
+
+VkResult Device::wait(VkFence fence) {
+  VkResult result = vk.vkWaitForFences(handle(), 1, &fence, VK_TRUE,
+                                       std::numeric_limits<uint64_t>::max());
+  if (result != VK_SUCCESS) {
+    // The work may still be running, in memory that is about to be freed.
+    std::lock_guard lock(queueMutex);
+    vk.vkQueueWaitIdle(queue);
+  }
+  return result;
+}
+
+void Device::run(VkCommandBuffer commands, VkFence fence) {
+  auto require = [&](VkResult result, std::string_view action) {
+    if (result == VK_ERROR_DEVICE_LOST)
+      lost = true;
+    check(result, action);
+  };
+  require(vk.vkResetFences(handle(), 1, &fence), "submit work");
+  require(submit(commands, fence), "submit work");
+  require(wait(fence), "finish its work");
+}
+
+} // namespace postfuse::vulkan

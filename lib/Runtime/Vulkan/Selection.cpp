@@ -1,0 +1,129 @@
+#include "Runtime/Vulkan/Selection.h"
+
+#include "Core/Support/Error.h"
+
+#include <algorithm>
+#include <cctype>
+
+namespace postfuse::vulkan {
+
+template <typename... Parts> static std::string text(const Parts &...parts) {
+  std::ostringstream stream;
+  (stream << ... << parts);
+  return stream.str();
+}
+
+static std::string describe(const MatrixShape &shape) {
+  return text(nameOf(shape.type), ' ', shape.rows, 'x', shape.columns, 'x',
+              shape.depth);
+}
+
+std::string describe(const Capabilities &device) {
+  std::string details;
+  for (const std::string &missing : device.missing)
+    details += (details.empty() ? "; unusable without " : ", ") + missing;
+  if (details.empty())
+    for (const MatrixShape &shape : device.matrices)
+      details += (details.empty() ? "; matrices " : ", ") + describe(shape);
+  return device.name + details;
+}
+
+static bool containsIgnoringCase(std::string_view name, std::string_view part) {
+  auto lower = [](unsigned char letter) { return std::tolower(letter); };
+  return !std::ranges::search(name, part, {}, lower, lower).empty();
+}
+
+size_t selectDevice(std::span<const Capabilities> devices,
+                    std::string_view wanted) {
+  if (devices.empty())
+    fail("Vulkan is installed, but no driver offers a device");
+  bool isNumber = wanted.find_first_not_of("0123456789") == wanted.npos;
+  auto rank = [&](size_t number) {
+    return std::pair(devices[number].missing.empty(), devices[number].kind);
+  };
+
+  std::optional<size_t> best;
+  std::string all;
+  for (size_t number = 0; number < devices.size(); ++number) {
+    all += text(number ? ", " : "", number, ": ", devices[number].name);
+    bool matches =
+        wanted.empty() ||
+        (isNumber ? wanted == std::to_string(number)
+                  : containsIgnoringCase(devices[number].name, wanted));
+    if (matches && (!best || rank(number) > rank(*best)))
+      best = number;
+  }
+  if (!best)
+    fail("no Vulkan device matches '", wanted, "'; there are ", all);
+  if (!devices[*best].missing.empty())
+    fail("Vulkan device ", *best, ": ", describe(devices[*best]));
+  return *best;
+}
+
+static std::optional<std::string> obstacleTo(const DeviceNeeds &needs,
+                                             const Capabilities &device) {
+  if (needs.invocations > device.invocations)
+    return text("needs ", needs.invocations,
+                " invocations, but maxComputeWorkGroupInvocations is ",
+                device.invocations);
+  if (needs.sharedBytes > device.sharedBytes)
+    return text("needs ", needs.sharedBytes,
+                " bytes, but maxComputeSharedMemorySize is ",
+                device.sharedBytes);
+  if (needs.matrix && !std::ranges::count(device.matrices, *needs.matrix))
+    return "needs cooperative matrices of " + describe(*needs.matrix);
+  if (needs.subgroupSize && (needs.subgroupSize < device.leastSubgroupSize ||
+                             needs.subgroupSize > device.mostSubgroupSize))
+    return text("needs subgroups of ", needs.subgroupSize);
+  return std::nullopt;
+}
+
+static std::optional<std::string> obstacleTo(const DeviceVariant &variant,
+                                             const Capabilities &device,
+                                             std::span<const int64_t> symbols) {
+  for (const Assumption &assumption : variant.assumptions) {
+    int64_t value = assumption.size.evaluate(symbols);
+    if (value > assumption.atMost)
+      return text("takes at most ", assumption.atMost, " for ",
+                  assumption.size.str(), ", got ", value);
+    if (assumption.multipleOf < 1 || value % assumption.multipleOf)
+      return text("takes a multiple of ", assumption.multipleOf, " for ",
+                  assumption.size.str(), ", got ", value);
+  }
+  return obstacleTo(variant.needs, device);
+}
+
+const DeviceVariant &selectVariant(std::span<const DeviceVariant> variants,
+                                   const Capabilities &device,
+                                   std::span<const int64_t> symbols) {
+  if (variants.empty())
+    fail("a step of the module has no shader");
+  for (const DeviceVariant &variant : variants)
+    if (!obstacleTo(variant, device, symbols))
+      return variant;
+  fail("no shader of a step runs on ", device.name, ": '", variants.back().name,
+       "' ", *obstacleTo(variants.back(), device, symbols));
+}
+
+std::array<uint32_t, 2> foldGrid(const DeviceVariant &variant,
+                                 const Capabilities &device,
+                                 std::span<const int64_t> symbols) {
+  Size product = 1;
+  for (const GridAxis &axis : variant.grid) {
+    int64_t extent = axis.extent.evaluate(symbols);
+    if (extent < 0 || axis.tile < 1)
+      fail("shader '", variant.name, "' has tiles of ", axis.tile,
+           " over an extent of ", extent);
+    product = product * (extent / axis.tile + (extent % axis.tile != 0));
+  }
+  int64_t groups = product.constant();
+  if (groups == 0)
+    return {0, 0};
+  int64_t height = (groups - 1) / device.groupsPerSide + 1;
+  if (height > device.groupsPerSide)
+    fail("shader '", variant.name, "' needs ", groups,
+         " workgroups, but maxComputeWorkGroupCount is ", device.groupsPerSide);
+  return {uint32_t(ceilDiv(groups, height)), uint32_t(height)};
+}
+
+} // namespace postfuse::vulkan

@@ -1,0 +1,56 @@
+// The choice of a device and of a step's variant, made on plain data.
+
+#ifndef POSTFUSE_RUNTIME_VULKAN_SELECTION_H
+#define POSTFUSE_RUNTIME_VULKAN_SELECTION_H
+
+#include "Core/Plan/DeviceVariant.h"
+
+namespace postfuse::vulkan {
+
+/// What matters of a physical device.
+struct Capabilities {
+  /// From the least to the most preferred.
+  enum class Kind : uint8_t { Other, Integrated, Discrete };
+
+  std::string name;
+  Kind kind = Kind::Other;
+  /// What all shaders need and the device lacks, by the names of Vulkan.
+  std::vector<std::string> missing;
+
+  uint32_t invocations = 0;
+  uint32_t sharedBytes = 0;
+  /// The range of sizes that a shader can ask for; empty if it cannot ask.
+  uint32_t leastSubgroupSize = 1;
+  uint32_t mostSubgroupSize = 0;
+  std::vector<MatrixShape> matrices;
+
+  /// The workgroups along either side of a dispatch.
+  uint32_t groupsPerSide = 0;
+  uint64_t allocationBytes = 0;
+  uint32_t queueFamily = 0;
+  /// The seconds in a tick of the queue's clock, and its bits; 0 if it has
+  /// none.
+  double tickSeconds = 0;
+  uint32_t tickBits = 0;
+};
+
+std::string describe(const Capabilities &device);
+
+/// The number of the device that `wanted` names; see createBackend().
+size_t selectDevice(std::span<const Capabilities> devices,
+                    std::string_view wanted);
+
+/// The first variant that can run on `device` with `symbols`. If there is none,
+/// the Error says what stands in the way of the last.
+const DeviceVariant &selectVariant(std::span<const DeviceVariant> variants,
+                                   const Capabilities &device,
+                                   std::span<const int64_t> symbols);
+
+/// The width and the height of the dispatch that covers the grid of `variant`.
+std::array<uint32_t, 2> foldGrid(const DeviceVariant &variant,
+                                 const Capabilities &device,
+                                 std::span<const int64_t> symbols);
+
+} // namespace postfuse::vulkan
+
+#endif // POSTFUSE_RUNTIME_VULKAN_SELECTION_H

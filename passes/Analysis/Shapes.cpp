@@ -1,0 +1,380 @@
+#include "Analysis/Shapes.h"
+
+#include "Analysis/GraphOps.h"
+#include "Core/Support/Error.h"
+#include "Graph/Appended.h"
+#include "Graph/Names.h"
+#include "Graph/Tensors.h"
+
+#include "mlir/Dialect/Affine/IR/AffineOps.h"
+#include "mlir/Dialect/Arith/IR/Arith.h"
+#include "mlir/Dialect/Tensor/IR/Tensor.h"
+#include "mlir/Dialect/Utils/StaticValueUtils.h"
+#include "mlir/IR/IntegerSet.h"
+#include "llvm/ADT/TypeSwitch.h"
+#include "llvm/Support/FormatVariadic.h"
+
+using namespace mlir;
+
+namespace postfuse {
+
+using namespace graph;
+
+std::optional<ShapeAnalysis> ShapeAnalysis::run(func::FuncOp function) {
+  SmallVector<Operation *> ops;
+  function.getBody().walk([&](Operation *op) { ops.push_back(op); });
+
+  ShapeAnalysis analysis;
+  Operation *current = function;
+  try {
+    analysis.defineArguments(function);
+    analysis.requireStated(function);
+    for (Operation *op : ops)
+      analysis.visit(current = op);
+    for (auto &[tensor, shape] : analysis.shapes)
+      for (Size &extent : shape)
+        extent = analysis.sizes.substitute(extent);
+  } catch (const Error &error) {
+    current->emitError(error.what());
+    return std::nullopt;
+  }
+  return analysis;
+}
+
+const Shape &ShapeAnalysis::shapeOf(Value tensor) const {
+  return shapes.at(tensor.getAsOpaquePointer());
+}
+
+Shape ShapeAnalysis::padded(const Shape &shape, const Layout &layout) {
+  Shape rounded = shape;
+  for (auto [axis, extent] : llvm::enumerate(rounded))
+    if (int64_t block = layout.blockExtent(axis); block > 1)
+      extent = sizes.quotient(extent + (block - 1), block) * block;
+  return rounded;
+}
+
+AppendedWeights ShapeAnalysis::describeAppended(QuantizeWeightsOp op) {
+  Appended appended = Appended::of(op);
+  Appended::Places places = appended.locate(op.getInput().getType());
+  Shape shape = currentShape(op.getInput());
+  auto toSize = [&](AffineExpr place) { return evaluate(place, 0, shape); };
+  Shape compensationShape;
+  for (AffineExpr extent : places.compensationShape)
+    compensationShape.push_back(toSize(extent));
+  return {appended.layout, compensationShape, toSize(places.weightsEnd),
+          toSize(places.compensationBegin), toSize(places.end)};
+}
+
+Shape ShapeAnalysis::boundariesOf(ConcatOp op) {
+  Shape boundaries = {0};
+  for (Value part : op.getInputs())
+    boundaries.push_back(
+        sizes.abbreviate(boundaries.back() + currentShape(part)[op.getAxis()]));
+  return boundaries;
+}
+
+//===----------------------------------------------------------------------===//
+// Inference
+//===----------------------------------------------------------------------===//
+
+/// The extents in the type of `tensor`, with `dynamic` for those it lacks.
+static Shape completeShape(Value tensor, function_ref<Size(unsigned)> dynamic) {
+  Shape shape;
+  for (int64_t extent : tensorTypeOf(tensor).getShape())
+    shape.push_back(ShapedType::isDynamic(extent) ? dynamic(shape.size())
+                                                  : extent);
+  return shape;
+}
+
+Size ShapeAnalysis::addOpaqueSymbol(Value value) {
+  if (!opaqueValue)
+    opaqueValue = value;
+  return sizes.addSymbol({});
+}
+
+void ShapeAnalysis::defineArguments(func::FuncOp function) {
+  for (BlockArgument argument : function.getArguments())
+    if (isa<RankedTensorType>(argument.getType()))
+      shapes[argument.getAsOpaquePointer()] =
+          completeShape(argument, [&](unsigned axis) {
+            return sizes.addSymbol(
+                ArgumentExtent{argument.getArgNumber(), axis});
+          });
+}
+
+Shape ShapeAnalysis::currentShape(Value tensor) {
+  auto [entry, isNew] = shapes.try_emplace(tensor.getAsOpaquePointer());
+  if (isNew)
+    entry->second = completeShape(
+        tensor, [&](unsigned) { return addOpaqueSymbol(tensor); });
+  for (Size &extent : entry->second)
+    if (!extent.isConstant())
+      extent = sizes.substitute(extent);
+  return entry->second;
+}
+
+Size ShapeAnalysis::sizeOf(Value index) {
+  if (std::optional<int64_t> number = getConstantIntValue(index))
+    return *number;
+  if (!indices.contains(index))
+    indices[index] = addOpaqueSymbol(index);
+  return sizes.substitute(indices[index]);
+}
+
+Size ShapeAnalysis::evaluate(AffineExpr expression, unsigned dimensions,
+                             const Shape &operands) {
+  if (auto number = dyn_cast<AffineConstantExpr>(expression))
+    return number.getValue();
+  if (auto dimension = dyn_cast<AffineDimExpr>(expression))
+    return operands[dimension.getPosition()];
+  if (auto symbol = dyn_cast<AffineSymbolExpr>(expression))
+    return operands[dimensions + symbol.getPosition()];
+
+  auto binary = cast<AffineBinaryOpExpr>(expression);
+  Size left = sizes.abbreviate(evaluate(binary.getLHS(), dimensions, operands));
+  Size right =
+      sizes.abbreviate(evaluate(binary.getRHS(), dimensions, operands));
+  switch (binary.getKind()) {
+  case AffineExprKind::Add:
+    return left + right;
+  case AffineExprKind::Mul:
+    return left * right;
+  case AffineExprKind::CeilDiv:
+    return sizes.ceilQuotient(left, right);
+  case AffineExprKind::FloorDiv:
+    return sizes.floorQuotient(left, right);
+  default:
+    return left - sizes.floorQuotient(left, right) * right;
+  }
+}
+
+/// What the arith op `op` makes of two indices, if it is one that we know.
+static std::optional<Size> evaluateArithmetic(Operation *op, const Size &left,
+                                              const Size &right,
+                                              SymbolicSizes &sizes) {
+  using namespace arith;
+  return TypeSwitch<Operation *, std::optional<Size>>(op)
+      .Case([&](AddIOp) { return left + right; })
+      .Case([&](SubIOp) { return left - right; })
+      .Case([&](MulIOp) { return left * right; })
+      .Case([&](DivUIOp) { return sizes.quotient(left, right); })
+      .Case([&](DivSIOp) { return sizes.truncatedQuotient(left, right); })
+      .Case([&](FloorDivSIOp) { return sizes.floorQuotient(left, right); })
+      .Case<CeilDivSIOp, CeilDivUIOp>(
+          [&](auto) { return sizes.ceilQuotient(left, right); })
+      .Case([&](RemUIOp) { return left - sizes.quotient(left, right) * right; })
+      .Case([&](RemSIOp) {
+        return left - sizes.truncatedQuotient(left, right) * right;
+      })
+      .Case([&](MinSIOp) { return sizes.minimum(left, right); })
+      .Case([&](MaxSIOp) { return sizes.maximum(left, right); })
+      .Default(std::nullopt);
+}
+
+std::optional<Size> ShapeAnalysis::evaluateIndex(Operation *op) {
+  if (auto dim = dyn_cast<tensor::DimOp>(op)) {
+    auto type = dyn_cast<RankedTensorType>(dim.getSource().getType());
+    std::optional<int64_t> axis = dim.getConstantIndex();
+    if (!type || !axis || *axis < 0 || *axis >= type.getRank())
+      return std::nullopt;
+    return currentShape(dim.getSource())[*axis];
+  }
+  // Arithmetic on other indices, such as a loop's, is left alone unless a graph
+  // op asks for its result.
+  auto isKnown = [&](Value index) {
+    return indices.contains(index) || getConstantIntValue(index);
+  };
+  if (!llvm::all_of(op->getOperands(), isKnown))
+    return std::nullopt;
+  Shape operands;
+  for (Value index : op->getOperands())
+    operands.push_back(sizeOf(index));
+  if (auto apply = dyn_cast<affine::AffineApplyOp>(op))
+    return evaluate(apply.getMap().getResult(0), apply.getMap().getNumDims(),
+                    operands);
+  if (operands.size() == 2)
+    return evaluateArithmetic(op, operands[0], operands[1], sizes);
+  return std::nullopt;
+}
+
+void ShapeAnalysis::inferResults(Operation *op) {
+  for (Value result : op->getResults()) {
+    Shape shape = completeShape(result, [&](unsigned index) -> Size {
+      ExtentSource source = findExtentSource({result, index});
+      if (auto *axis = std::get_if<Axis>(&source))
+        return currentShape(axis->tensor)[axis->index];
+      if (auto *number = std::get_if<int64_t>(&source))
+        return *number;
+      if (std::holds_alternative<std::monostate>(source))
+        return isa<ConcatOp>(op)
+                   ? boundariesOf(cast<ConcatOp>(op)).back()
+                   : describeAppended(cast<QuantizeWeightsOp>(op)).end;
+      Size extent = sizeOf(std::get<Value>(source));
+      sizes.requireAtMost(0, extent,
+                          "the result of " + describe(op) +
+                              " needs extents that are not negative");
+      return extent;
+    });
+    shapes[result.getAsOpaquePointer()] = std::move(shape);
+  }
+}
+
+void ShapeAnalysis::visit(Operation *op) {
+  if (auto chain = dyn_cast<ChainOp>(op)) {
+    Operation *yield = chain.getBody()->getTerminator();
+    for (auto [result, yielded] :
+         llvm::zip(chain.getResults(), yield->getOperands()))
+      shapes[result.getAsOpaquePointer()] = currentShape(yielded);
+  } else if (isGraphOp(op)) {
+    bool isStatic = true;
+    auto isTensor = [](Value value) { return !value.getType().isIndex(); };
+    for (Value tensor : llvm::make_filter_range(op->getOperands(), isTensor)) {
+      currentShape(tensor);
+      isStatic &= tensorTypeOf(tensor).hasStaticShape();
+    }
+    inferResults(op);
+    for (Value result : op->getResults())
+      isStatic &= tensorTypeOf(result).hasStaticShape();
+    // The verifier has checked all that is static.
+    if (!isStatic)
+      constrain(op);
+  } else if (std::optional<Assertion> assertion = Assertion::match(op)) {
+    requireAsserted(*assertion);
+  } else if (op->getNumResults() == 1 && op->getResult(0).getType().isIndex()) {
+    if (std::optional<Size> size = evaluateIndex(op))
+      indices[op->getResult(0)] = sizes.abbreviate(*size);
+  }
+}
+
+//===----------------------------------------------------------------------===//
+// Requirements
+//===----------------------------------------------------------------------===//
+
+void ShapeAnalysis::requireAsserted(const Assertion &assertion) {
+  Size left = sizeOf(assertion.left);
+  Size right = sizeOf(assertion.right);
+  std::string reason = "an assertion says '" + assertion.message.str() + "'";
+  if (assertion.relation == Assertion::Equal)
+    sizes.requireEqual(left, right, reason);
+  else
+    sizes.requireAtMost(assertion.relation == Assertion::Below ? left + 1
+                                                               : left,
+                        right, reason);
+}
+
+/// Takes on what `function` says of the dynamic extents of its arguments.
+void ShapeAnalysis::requireStated(func::FuncOp function) {
+  Attribute stated = function->getDiscardableAttr(requiresAttrName);
+  if (!stated)
+    return;
+  if (!isa<DictionaryAttr>(stated))
+    fail("expected 'postfuse.requires' to be a dictionary of affine sets");
+  Shape extents;
+  while (extents.size() < symbols().size())
+    extents.push_back(Size::symbol(extents.size()));
+  for (NamedAttribute entry : cast<DictionaryAttr>(stated)) {
+    std::string name = entry.getName().str();
+    auto attribute = dyn_cast<IntegerSetAttr>(entry.getValue());
+    IntegerSet set = attribute ? attribute.getValue() : IntegerSet();
+    if (!set || set.getNumDims() != 0 || set.getNumSymbols() != extents.size())
+      fail("expected requirement '", name,
+           "' to be an affine set with no dimensions and a symbol for each of ",
+           extents.size(), " dynamic extents");
+    for (auto [constraint, isEquality] :
+         llvm::zip(set.getConstraints(), set.getEqFlags())) {
+      Size size = evaluate(constraint, 0, extents);
+      std::string reason = "the function requires " + name;
+      isEquality ? sizes.requireEqual(size, 0, reason)
+                 : sizes.requireAtMost(0, size, reason);
+    }
+  }
+}
+
+/// Each stride of `result` steps over all the axes with smaller strides.
+void ShapeAnalysis::requireNoOverlap(Value result) {
+  RankedTensorType type = tensorTypeOf(result);
+  Shape shape = currentShape(result);
+  if (type.hasStaticShape() || product(shape) == 0)
+    return;
+  std::vector<int64_t> strides = layoutOf(type).strides;
+  auto axes = llvm::to_vector(llvm::seq(strides.size()));
+  llvm::sort(axes, [&](size_t left, size_t right) {
+    return std::pair(strides[left], right) < std::pair(strides[right], left);
+  });
+  Size span = 1;
+  for (size_t axis : axes) {
+    if (shape[axis] == 1)
+      continue;
+    // An extent that turns out to be 0 or 1 takes no step, and makes this 0.
+    Size steps = sizes.quotient(shape[axis] * 2, shape[axis] + 2);
+    sizes.requireAtMost(
+        span * steps, steps * strides[axis],
+        llvm::formatv("the result of {0} needs a stride on axis {1} "
+                      "that keeps its elements apart",
+                      describe(result.getDefiningOp()), axis));
+    span = span + (shape[axis] - 1) * strides[axis];
+  }
+}
+
+void ShapeAnalysis::constrain(SliceOp op) {
+  for (auto [axis, offset, step, taken, extent] :
+       llvm::enumerate(op.getOffsets(), op.getSteps(), currentShape(op),
+                       currentShape(op.getInput()))) {
+    if (taken == 0)
+      continue;
+    std::string reason =
+        llvm::formatv("slice needs to stay within axis {0}", axis);
+    Size last = (taken - 1) * step + offset;
+    sizes.requireAtMost((step > 0 ? last : offset) + 1, extent, reason);
+    if (step < 0)
+      sizes.requireAtMost(0, last, reason);
+  }
+}
+
+void ShapeAnalysis::constrain(Operation *op) {
+  for (auto [operand, whole, divides] : agreementsOf(op)) {
+    Size part = currentShape(operand.tensor)[operand.index];
+    Size extent = currentShape(whole.tensor)[whole.index];
+    if (part == extent)
+      continue;
+    auto reason = [&, operand = operand](StringRef relation) -> std::string {
+      auto number = llvm::find(op->getOperands(), operand.tensor).getIndex();
+      return llvm::formatv("{0} needs axis {1} of its operand {2} to {3}",
+                           describe(op), operand.index, number, relation);
+    };
+    if (divides && mayStandForGroups(part, extent))
+      sizes.requireMultiple(extent, part,
+                            reason("divide the axis it describes"));
+    else
+      sizes.requireEqual(part, extent, reason("match the other tensors"));
+  }
+
+  for (Value result : op->getResults())
+    requireNoOverlap(result);
+
+  if (isa<IotaOp>(op))
+    return;
+  Shape input = currentShape(op->getOperand(0));
+  Shape result = currentShape(op->getResult(0));
+  if (isa<ReshapeOp>(op))
+    sizes.requireEqual(product(input), product(result),
+                       "reshape needs to keep the number of elements");
+  if (auto shuffle = dyn_cast<ShuffleOp>(op))
+    sizes.requireMultiple(input[shuffle.getAxis()], shuffle.getGroups(),
+                          "shuffle needs its groups to divide the axis");
+  if (auto concat = dyn_cast<ConcatOp>(op))
+    sizes.requireEqual(boundariesOf(concat).back(), result[concat.getAxis()],
+                       "concat needs its parts to fill the result");
+  if (auto pad = dyn_cast<PadOp>(op))
+    for (auto [low, inner, outer] : llvm::zip(pad.getLow(), input, result))
+      sizes.requireAtMost(inner + low, outer, "pad needs its input to fit");
+  if (auto slice = dyn_cast<SliceOp>(op))
+    constrain(slice);
+  if (auto quantize = dyn_cast<QuantizeWeightsOp>(op))
+    if (quantize.getAppended())
+      sizes.requireEqual(
+          result.front(), describeAppended(quantize).end,
+          "quantize_weights needs its result to hold all its parts");
+}
+
+} // namespace postfuse

@@ -1,0 +1,92 @@
+#ifndef POSTFUSE_ANALYSIS_SHAPES_H
+#define POSTFUSE_ANALYSIS_SHAPES_H
+
+#include "Analysis/Assertions.h"
+#include "Analysis/SymbolicSizes.h"
+#include "Graph/Extents.h"
+#include "Graph/Ops.h"
+
+#include "mlir/Dialect/Func/IR/FuncOps.h"
+
+#include <unordered_map>
+
+namespace postfuse {
+
+/// Where the parts of the result of an appending `quantize_weights` lie.
+struct AppendedWeights {
+  Layout layout;
+  /// The padded extents that a compensation spans.
+  Shape compensationShape;
+  /// In bytes.
+  Size weightsEnd;
+  Size compensationBegin;
+  Size end;
+};
+
+/// Whether each of the `part` elements on an axis of a parameter may describe
+/// several of `whole`. If not, the two have to be equal. A dynamic extent
+/// stands for groups only where the shapes show it; otherwise each load of a
+/// per-channel scale would have to divide.
+inline bool mayStandForGroups(const Size &part, const Size &whole) {
+  return part != 0 && (part.isConstant() || whole.dividedBy(part));
+}
+
+/// The shape of each tensor in a function, in terms of symbols.
+///
+/// Where two extents have to agree, that becomes a requirement on the call, and
+/// a symbol that it settles is replaced everywhere. So tensors that have the
+/// same extent have the same Size, and their index maps can be compared.
+class ShapeAnalysis {
+public:
+  /// Reports extents that can never agree as an error.
+  static std::optional<ShapeAnalysis> run(mlir::func::FuncOp function);
+
+  /// The shape of an operand or a result of a graph op, or of an argument.
+  const Shape &shapeOf(mlir::Value tensor) const;
+  /// `shape` with each extent rounded up to the blocks of `layout`.
+  Shape padded(const Shape &shape, const Layout &layout);
+  AppendedWeights describeAppended(graph::QuantizeWeightsOp op);
+
+  /// Where each part of `op` begins on its axis, and then where the last ends.
+  Shape boundariesOf(graph::ConcatOp op);
+  /// The quotient, rounded down; a new symbol if need be.
+  Size quotient(const Size &dividend, const Size &divisor) {
+    return sizes.quotient(dividend, divisor);
+  }
+
+  /// A value whose extent, or which as an index, does not follow from the
+  /// extents of the arguments, although a graph op needs it. Null if there is
+  /// none; only then are symbols() complete.
+  mlir::Value findOpaqueValue() const { return opaqueValue; }
+  const std::vector<Symbol> &symbols() const { return sizes.symbols(); }
+  const std::vector<Requirement> &requirements() const {
+    return sizes.requirements();
+  }
+
+private:
+  void defineArguments(mlir::func::FuncOp function);
+  void requireStated(mlir::func::FuncOp function);
+  void visit(mlir::Operation *op);
+  void inferResults(mlir::Operation *op);
+  std::optional<Size> evaluateIndex(mlir::Operation *op);
+  Size evaluate(mlir::AffineExpr expression, unsigned dimensions,
+                const Shape &operands);
+  Size addOpaqueSymbol(mlir::Value value);
+  Size sizeOf(mlir::Value index);
+  Shape currentShape(mlir::Value tensor);
+
+  void requireAsserted(const Assertion &assertion);
+  void constrain(mlir::Operation *op);
+  void constrain(graph::SliceOp op);
+  void requireNoOverlap(mlir::Value result);
+
+  SymbolicSizes sizes;
+  /// Node-based, so that a reference to a shape stays valid.
+  std::unordered_map<void *, Shape> shapes;
+  llvm::DenseMap<mlir::Value, Size> indices;
+  mlir::Value opaqueValue;
+};
+
+} // namespace postfuse
+
+#endif // POSTFUSE_ANALYSIS_SHAPES_H

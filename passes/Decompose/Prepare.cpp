@@ -1,0 +1,220 @@
+#include "Decompose/Prepare.h"
+
+#include "Analysis/GraphOps.h"
+#include "Decompose/Decompose.h"
+#include "Graph/Extents.h"
+#include "Graph/Tensors.h"
+#include "Kernel/Build.h"
+
+#include "mlir/Dialect/Arith/IR/Arith.h"
+#include "mlir/Dialect/Tensor/IR/Tensor.h"
+
+using namespace mlir;
+
+namespace postfuse {
+
+using namespace graph;
+
+/// tensor.cast(x) -> reshape(x), next to a graph op
+static void replaceCast(tensor::CastOp op) {
+  if (!becomesKernel(op.getSource().getDefiningOp()) &&
+      llvm::none_of(op->getUsers(), isGraphOp))
+    return;
+  if (!isGraphTensor(op.getSource().getType()) || !isGraphTensor(op.getType()))
+    return;
+  ImplicitLocOpBuilder builder(op.getLoc(), op);
+  RankedTensorType type = tensorTypeOf(op);
+  SmallVector<Value> extents;
+  for (int64_t axis = 0; axis < type.getRank(); ++axis)
+    if (type.isDynamicDim(axis))
+      extents.push_back(tensor::DimOp::create(builder, op.getSource(), axis));
+  op.replaceAllUsesWith(
+      ReshapeOp::create(builder, type, op.getSource(), extents).getResult());
+  op.erase();
+}
+
+/// from_elements(index_cast(n)) -> gather(iota(n + 1), last), for a graph op
+///
+/// No graph op takes an extent as data, but an index is clamped to one.
+static void replaceExtentAsData(tensor::FromElementsOp op) {
+  RankedTensorType type = op.getType();
+  if (type.getRank() != 0 || !isGraphTensor(type) ||
+      llvm::none_of(op->getUsers(), isGraphOp))
+    return;
+  auto cast = op.getElements().front().getDefiningOp<arith::IndexCastOp>();
+  if (!cast || !cast.getIn().getDefiningOp<tensor::DimOp>())
+    return;
+  ImplicitLocOpBuilder builder(op.getLoc(), op);
+  Value extent = arith::AddIOp::create(
+      builder, cast.getIn(), arith::ConstantIndexOp::create(builder, 1));
+  Value numbers = IotaOp::create(
+      builder, type.clone(ArrayRef(ShapedType::kDynamic)), 0, extent);
+  auto indexType = RankedTensorType::get({1}, builder.getI64Type());
+  Value last = arith::ConstantOp::create(
+      builder,
+      DenseElementsAttr::get(indexType, std::numeric_limits<int64_t>::max()));
+  Value count = GatherOp::create(builder, numbers, last, 0);
+  op.replaceAllUsesWith(
+      ReshapeOp::create(builder, type, count, ValueRange()).getResult());
+  op.erase();
+}
+
+/// Whether `part` of `op` is a concat that is no more than a part of `op`.
+static bool isNested(Value part, ConcatOp op) {
+  auto inner = part.getDefiningOp<ConcatOp>();
+  return inner && inner.getAxis() == op.getAxis() && inner->hasOneUse() &&
+         inner->getBlock() == op->getBlock();
+}
+
+/// concat(concat(a, b), c) -> concat(a, b, c)
+static void flattenConcat(ConcatOp op) {
+  // The outermost does it for all, so that the time is linear.
+  if (auto outer =
+          op->hasOneUse() ? dyn_cast<ConcatOp>(*op->user_begin()) : ConcatOp();
+      outer && isNested(op, outer))
+    return;
+  SmallVector<Value> parts;
+  auto pending = llvm::to_vector_of<Value>(llvm::reverse(op.getInputs()));
+  while (!pending.empty()) {
+    Value part = pending.pop_back_val();
+    if (isNested(part, op))
+      llvm::append_range(pending,
+                         llvm::reverse(part.getDefiningOp()->getOperands()));
+    else
+      parts.push_back(part);
+  }
+  op.getInputsMutable().assign(parts);
+}
+
+namespace {
+
+/// Traces extents back through graph ops, visiting each axis once.
+class ExtentTracer {
+public:
+  explicit ExtentTracer(ArrayRef<tensor::DimOp> ops)
+      : pending(llvm::reverse(ops)) {}
+
+  /// tensor.dim(op(x)) -> tensor.dim(x), or the index that sized `op`
+  void run();
+
+private:
+  void forward(tensor::DimOp op);
+  ExtentSource trace(Axis axis);
+  Value addExtents(ConcatOp op);
+
+  SmallVector<tensor::DimOp> pending;
+  DenseMap<Operation *, Value> sums;
+
+  DenseMap<std::pair<Value, unsigned>, ExtentSource> origins;
+};
+
+} // namespace
+
+/// What is one step closer to the origin of the extent of `axis`, if anything.
+static ExtentSource stepBack(Axis axis) {
+  if (ShapedType::isStatic(axis.staticExtent()))
+    return axis.staticExtent();
+  auto result = dyn_cast<OpResult>(axis.tensor);
+  if (!result)
+    return {};
+  if (auto chain = dyn_cast<ChainOp>(result.getOwner()))
+    return Axis{chain.getBody()->back().getOperand(result.getResultNumber()),
+                axis.index};
+  return isGraphOp(result.getOwner()) ? findExtentSource(axis) : ExtentSource();
+}
+
+ExtentSource ExtentTracer::trace(Axis axis) {
+  SmallVector<Axis> path;
+  ExtentSource origin = axis;
+  while (auto *next = std::get_if<Axis>(&origin)) {
+    if (auto known = origins.find({next->tensor, next->index});
+        known != origins.end()) {
+      origin = known->second;
+      break;
+    }
+    ExtentSource source = stepBack(path.emplace_back(*next));
+    if (std::holds_alternative<std::monostate>(source))
+      break;
+    origin = source;
+  }
+  for (Axis step : path)
+    origins[{step.tensor, step.index}] = origin;
+  return origin;
+}
+
+/// The extent of `op` on its axis, from those of its parts.
+Value ExtentTracer::addExtents(ConcatOp op) {
+  Value &sum = sums[op];
+  if (sum)
+    return sum;
+  ImplicitLocOpBuilder builder(op.getLoc(), op);
+  sum = arith::ConstantIndexOp::create(builder, 0);
+  for (Value part : op.getInputs()) {
+    auto extent = tensor::DimOp::create(builder, part, op.getAxis());
+    pending.push_back(extent);
+    sum = arith::AddIOp::create(builder, sum, extent);
+  }
+  return sum;
+}
+
+void ExtentTracer::run() {
+  while (!pending.empty())
+    if (tensor::DimOp op = pending.pop_back_val();
+        becomesKernel(op.getSource().getDefiningOp()))
+      forward(op);
+}
+
+void ExtentTracer::forward(tensor::DimOp op) {
+  auto type = dyn_cast<RankedTensorType>(op.getSource().getType());
+  std::optional<int64_t> index = op.getConstantIndex();
+  if (!type || !index || *index < 0 || *index >= type.getRank())
+    return;
+  ExtentSource origin = trace({op.getSource(), static_cast<unsigned>(*index)});
+  ImplicitLocOpBuilder builder(op.getLoc(), op);
+  if (auto *value = std::get_if<Value>(&origin))
+    return op.replaceAllUsesWith(*value);
+  if (auto *number = std::get_if<int64_t>(&origin))
+    return op.replaceAllUsesWith(
+        arith::ConstantIndexOp::create(builder, *number).getResult());
+  auto [tensor, axis] = std::get<Axis>(origin);
+  if (auto concat = tensor.getDefiningOp<ConcatOp>();
+      concat && concat->getParentRegion()->isAncestor(op->getParentRegion()))
+    return op.replaceAllUsesWith(addExtents(concat));
+  bool isVisible = tensor.getParentRegion()->isAncestor(op->getParentRegion());
+  if (tensor != op.getSource() && isVisible)
+    op.replaceAllUsesWith(
+        tensor::DimOp::create(builder, tensor, axis).getResult());
+}
+
+/// The ops of type `OpType` in `function`, in order.
+template <typename OpType>
+static SmallVector<OpType> collect(func::FuncOp function) {
+  SmallVector<OpType> ops;
+  function.getBody().walk([&](OpType op) { ops.push_back(op); });
+  return ops;
+}
+
+void eraseDeadOps(func::FuncOp function) {
+  SmallVector<Operation *> ops;
+  function.getBody().walk<WalkOrder::PreOrder>([&](Operation *op) {
+    ops.push_back(op);
+    return kernel::isKernel(op) ? WalkResult::skip() : WalkResult::advance();
+  });
+  for (Operation *op : llvm::reverse(ops))
+    if (isOpTriviallyDead(op))
+      op->erase();
+}
+
+void prepare(func::FuncOp function) {
+  for (InnerProductOp op : collect<InnerProductOp>(function))
+    if (!isa<ChainOp>(op->getParentOp()))
+      decomposeProduct(op);
+  llvm::for_each(collect<tensor::CastOp>(function), replaceCast);
+  llvm::for_each(collect<tensor::FromElementsOp>(function),
+                 replaceExtentAsData);
+  llvm::for_each(collect<ConcatOp>(function), flattenConcat);
+  ExtentTracer(collect<tensor::DimOp>(function)).run();
+  eraseDeadOps(function);
+}
+
+} // namespace postfuse

@@ -1,0 +1,157 @@
+// One oneDNN primitive as plain data: what the readers of logs and of problem
+// lists make, and what the import turns into a function.
+
+#ifndef POSTFUSE_ONEDNN_PROBLEM_H
+#define POSTFUSE_ONEDNN_PROBLEM_H
+
+#include "Core/Scalar/ElementType.h"
+
+#include <optional>
+#include <string>
+#include <vector>
+
+namespace postfuse::onednn {
+
+inline constexpr size_t rankLimit = 12;
+inline constexpr size_t postOpLimit = 32;
+/// A run-time extent whose value a log does not give.
+inline constexpr int64_t unknownExtent = -1;
+
+/// A set of axes, with bit `d` for axis `d`. Bits beyond the rank mean nothing.
+using Mask = uint32_t;
+inline constexpr Mask allAxes = (1U << rankLimit) - 1;
+
+constexpr bool hasAxis(Mask mask, size_t axis) { return mask >> axis & 1; }
+
+/// A scale, a zero point or an operand, shaped after the tensor it goes with.
+struct Parameter {
+  ElementType type = ElementType::F32;
+  /// The axes along which it varies.
+  Mask mask = 0;
+  /// The elements that share a value, for the last axes.
+  std::vector<int64_t> groups;
+  /// A format tag as it was written; empty for row-major.
+  std::string tag;
+
+  auto operator<=>(const Parameter &) const = default;
+};
+
+struct Tensor {
+  ElementType type = ElementType::F32;
+  std::vector<int64_t> shape;
+  /// The axes whose extents the primitive learns only when it runs.
+  Mask runtimeAxes = 0;
+  /// In plain letters; empty for row-major, or if there are strides.
+  std::string tag;
+  std::vector<int64_t> strides;
+  std::optional<Parameter> scale;
+  std::optional<Parameter> zeroPoint;
+
+  /// Takes strides such as `8x1` if they are all given, and otherwise a tag, an
+  /// alias or `any`. A tag with blocks is always taken, and is then dense. The
+  /// shape is set. Throws Error.
+  void setLayout(std::string_view tagText, std::string_view stridesText = {});
+
+  auto operator<=>(const Tensor &) const = default;
+};
+
+struct PostOp {
+  enum class Kind : uint8_t { Eltwise, Binary, Select, Prelu, Sum };
+
+  Kind kind = Kind::Eltwise;
+  /// Its name without a prefix: `relu`, `add`, `sum`.
+  std::string algorithm;
+  float alpha = 0;
+  float beta = 0;
+  /// Of a sum.
+  float scale = 1;
+  int32_t zeroPoint = 0;
+  /// What a sum reads the destination's bits as.
+  std::optional<ElementType> sumType;
+  /// Of a binary, a select or a prelu.
+  Parameter operand;
+  /// Of a select.
+  Parameter condition = {ElementType::S8, allAxes};
+
+  auto operator<=>(const PostOp &) const = default;
+};
+
+/// The sums that a reorder appends to `s8` weights, by the axes that they keep.
+struct Compensation {
+  std::optional<Mask> rnn;
+  std::optional<Mask> s8s8;
+  std::optional<Mask> zeroPoint;
+  /// A factor on the weights, with which oneDNN avoids saturation.
+  float adjustment = 1;
+
+  auto operator<=>(const Compensation &) const = default;
+};
+
+enum class Primitive : uint8_t {
+  Matmul,
+  InnerProduct,
+  Reorder,
+  Shuffle,
+  Eltwise,
+  Binary,
+};
+
+struct Problem {
+  Primitive primitive = Primitive::Matmul;
+  Tensor source;
+  /// The weights of a product, or the second source of a binary.
+  Tensor second;
+  Tensor destination;
+
+  // Of a product.
+  std::optional<Parameter> bias;
+  bool hasConstantWeights = false;
+  /// Before version 3, a factor on the sum and the bias.
+  std::optional<Parameter> outputScale;
+
+  /// Of an eltwise or a binary.
+  PostOp operation;
+  std::vector<PostOp> postOps;
+  Compensation compensation;
+
+  // Of a shuffle.
+  int32_t axis = 0;
+  int32_t groupSize = 1;
+  bool isBackward = false;
+
+  bool isProduct() const {
+    return primitive == Primitive::Matmul ||
+           primitive == Primitive::InnerProduct;
+  }
+
+  /// Sets the shapes from a text such as `2x3:3x4`, which is the same in logs
+  /// and in lists. Throws Error.
+  void setShapes(std::string_view descriptor);
+  /// Makes the weights constant if the library chose their layout or if they
+  /// are in blocks: either way the user has reordered them ahead of the call.
+  void inferConstantWeights(bool isAnyLayout);
+
+  auto operator<=>(const Problem &) const = default;
+};
+
+/// The name in a log, such as `inner_product`.
+std::string_view nameOf(Primitive primitive);
+/// Reads a name from a log or a benchdnn driver's. Throws Error for a primitive
+/// that is not imported.
+Primitive parsePrimitive(std::string_view name);
+
+/// oneDNN's name for `type`, if it has one.
+std::optional<std::string_view> findTypeName(ElementType type);
+ElementType parseType(std::string_view name);
+
+/// Whether oneDNN has this eltwise algorithm. The graph dialect has them all.
+bool isEltwiseAlgorithm(std::string_view name);
+/// The same for a binary algorithm, other than `select`.
+bool isBinaryAlgorithm(std::string_view name);
+
+/// One line for people, such as `matmul u8:s8:f32 2x3:3x4 bias+relu`.
+std::string summarize(const Problem &problem);
+
+} // namespace postfuse::onednn
+
+#endif // POSTFUSE_ONEDNN_PROBLEM_H
