@@ -10,7 +10,7 @@ using namespace postfuse::graph;
 namespace postfuse::canonicalize {
 namespace {
 
-constexpr llvm::StringLiteral rewriteName = "fold-into-product";
+constexpr llvm::StringLiteral foldName = "fold-into-product";
 
 /// A rule for the operand at `side` of a product. It may edit `product`.
 using OperandRule = Value (*)(Product &product, size_t side, Rewriter &);
@@ -44,7 +44,7 @@ Value absorbTranspose(Product &product, size_t side, Rewriter &rewriter) {
   for (auto [letter, axis] : llvm::zip(letters, transpose.getPermutation()))
     operand.letters[axis] = letter;
   operand.values = transpose.getInput();
-  return rewriter.made(rewriteName,
+  return rewriter.made(foldName,
                        "the axes say how to transpose the " + operand.name,
                        product.create(rewriter));
 }
@@ -83,7 +83,7 @@ Value absorbBroadcast(Product &product, size_t side, Rewriter &rewriter) {
     return {};
   operand.letters = *letters;
   operand.values = broadcast.getInput();
-  return rewriter.made(rewriteName, "every batch shares the " + operand.name,
+  return rewriter.made(foldName, "every batch shares the " + operand.name,
                        product.create(rewriter));
 }
 
@@ -135,8 +135,8 @@ Value keepRounding(Product &product, size_t side, const Dequantization &found,
   if (auto reorder = operand.values.getDefiningOp<ReorderOp>();
       reorder && reorder.hasParameters())
     return rewriter.declined(
-        rewriteName, "the dequantization of the " + operand.name +
-                         " rounds to a narrow float, so it stays a reorder");
+        foldName, "the dequantization of the " + operand.name +
+                      " rounds to a narrow float, so it stays a reorder");
   Value stored = createReshape(rewriter, found.stored, shapeOf(operand.values));
   Value scale = createParameter(rewriter, found.scale, false);
   Value zeroPoint = createParameter(rewriter, found.zeroPoint, true);
@@ -243,9 +243,8 @@ Value absorbDequantization(Product &product, size_t side, Rewriter &rewriter) {
   if (!reason)
     reason = whyNotAbsorb(product, side, *found, rewriter.ranges);
   if (reason)
-    return rewriter.declined(rewriteName, "the conversion of the " +
-                                              operand.name +
-                                              " stays apart: " + *reason);
+    return rewriter.declined(foldName, "the conversion of the " + operand.name +
+                                           " stays apart: " + *reason);
 
   operand.values =
       createReshape(rewriter, found->stored, shapeOf(operand.values));
@@ -253,7 +252,7 @@ Value absorbDequantization(Product &product, size_t side, Rewriter &rewriter) {
     operand.scale = createParameter(rewriter, found->scale, false);
   if (found->zeroPoint)
     operand.zeroPoint = createParameter(rewriter, found->zeroPoint, true);
-  return rewriter.made(rewriteName,
+  return rewriter.made(foldName,
                        "the product reads the " + operand.name + " as " +
                            StringRef(nameOf(elementTypeOf(operand.values))) +
                            (found->zeroPoint ? ", with a zero point" : "") +

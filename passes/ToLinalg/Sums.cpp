@@ -10,7 +10,6 @@ using namespace mlir;
 namespace postfuse::structured {
 
 using namespace graph;
-using Factor;
 
 //===----------------------------------------------------------------------===//
 // Products

@@ -26,7 +26,7 @@ int64_t checkedMultiply(int64_t left, int64_t right) {
 
 /// Higher degrees come first. Multiplying by a monomial keeps this order, which
 /// long division relies on.
-bool precedes(const Monomial &left, const Monomial &right) {
+bool isHigher(const Monomial &left, const Monomial &right) {
   if (left.symbols.size() != right.symbols.size())
     return left.symbols.size() > right.symbols.size();
   return left.symbols < right.symbols;
@@ -34,7 +34,7 @@ bool precedes(const Monomial &left, const Monomial &right) {
 
 /// Sorts `terms`, adds up those that have the same symbols, and drops zeros.
 std::vector<Monomial> collect(std::vector<Monomial> terms) {
-  std::ranges::sort(terms, precedes);
+  std::ranges::sort(terms, isHigher);
   std::vector<Monomial> sums;
   for (Monomial &term : terms) {
     if (!sums.empty() && sums.back().symbols == term.symbols)
