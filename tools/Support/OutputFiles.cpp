@@ -6,7 +6,7 @@ namespace postfuse::tools {
 
 void flushStandardOutput() {
   if (!std::cout.flush())
-    runtime::failToWrite("the standard output");
+    failToWrite("the standard output");
 }
 
 void OutputFiles::add(const std::string &path,

@@ -7,7 +7,7 @@
 namespace postfuse::cpu {
 namespace {
 
-enum Local : uint8_t { Packed, Sums };
+enum SourceBuffer : uint8_t { PackedRows, RowSums };
 
 /// A tile that suits a transposed source too, and fits in L1 as f32.
 constexpr int64_t tileRows = 16, tileDepth = 256;
@@ -43,12 +43,13 @@ SourcePacker::SourcePacker(CodeCache &cache, ScratchLayout &layout,
         (ceilDiv(roundUp(blockDepth, unitDepth) * width, cacheLineBytes) | 1) *
         cacheLineBytes;
     packed = layout.reserve(blockRows * pitch);
-    recipe.store(TileOperand::inLocal(Packed, format.source, pitch / width, 1),
-                 value);
+    recipe.store(
+        TileOperand::inLocal(PackedRows, format.source, pitch / width, 1),
+        value);
   }
   if (withSums)
     recipe.store(
-        TileOperand::inLocal(Sums, ElementType::S32, 1, 0),
+        TileOperand::inLocal(RowSums, ElementType::S32, 1, 0),
         recipe.builder.apply(Primitive::ReduceAdd, ScalarType::I32, {value}));
 
   const int64_t depth = product.depth.extent;

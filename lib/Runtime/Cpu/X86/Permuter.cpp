@@ -50,9 +50,10 @@ Pattern patternOf(const Route &route, int64_t columns) {
 }
 
 /// The routine takes `(source, target, rows, sourceStep, targetStep)`.
-class Generator {
+class PermuterGenerator {
 public:
-  Generator(Assembler &as, const Pattern &pattern) : as(as), pattern(pattern) {
+  PermuterGenerator(Assembler &as, const Pattern &pattern)
+      : as(as), pattern(pattern) {
     // All between the first and the last byte is inside the source's buffer.
     int64_t first = INT32_MAX;
     for (const ByteMove &move : pattern)
@@ -159,8 +160,8 @@ SharedRoutine generate(CodeCache &cache, const Pattern &pattern) {
   CodeKey key("permute");
   for (const auto &[to, from] : pattern)
     key.add(to, from);
-  return cache.get(key,
-                   [&](Assembler &as) { Generator(as, pattern).generate(); });
+  return cache.get(
+      key, [&](Assembler &as) { PermuterGenerator(as, pattern).generate(); });
 }
 
 class Permuter final : public Mover {
