@@ -1,6 +1,7 @@
 # Each folder includes only those above it.
 postfuse_library(PostfuseCore
   Support/AlignedMemory.cpp
+  Support/Fork.cpp
   Index/Canonical.cpp
   Index/Divide.cpp
   Index/Fields.cpp

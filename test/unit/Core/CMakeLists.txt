@@ -1,5 +1,6 @@
 postfuse_unit_test(postfuse-core-test
   AlignedMemoryTest.cpp
+  ForkTest.cpp
   IndexMapTest.cpp
   LayoutTest.cpp
   SizeTest.cpp
