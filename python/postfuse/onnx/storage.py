@@ -22,7 +22,7 @@ from .errors import ModelError
 from .extents import describe
 from .graph import check_shape
 from .printer import MAX_INLINE_BYTES
-from .wire import OWN_FILE, strip_weights
+from .wire import find_stripped, strip_weights
 
 Source: TypeAlias = "str | os.PathLike[str] | bytes | ModelProto"
 
@@ -60,18 +60,19 @@ class ModelFile:
             raise ModelError("expected a path for a model of over 2 GiB") from None
         if not self.model.graph.output:
             raise ModelError("expected an ONNX model with a graph that has outputs")
-        self._files = {OWN_FILE: data}
+        self._data = data
+        self._files: dict[str, memoryview] = {}
 
     def read(self, tensor: TensorProto, element: Element) -> Array:
         """The bytes of `tensor`, in place unless the file lists them as numbers."""
         check_shape(tuple(tensor.dims))
         expected = element.byte_count(math.prod(tensor.dims))
-        if tensor.external_data:
+        if tensor.data_location == TensorProto.EXTERNAL:
             data = np.frombuffer(self._find_external(tensor, expected), np.uint8)
+        elif (place := find_stripped(tensor)) is not None:
+            data = np.frombuffer(self._data[place], np.uint8)
         elif tensor.HasField("raw_data"):
             data = np.frombuffer(tensor.raw_data, np.uint8)
-        elif tensor.data_location == TensorProto.EXTERNAL:
-            raise ModelError("expected a location for external data, got none")
         else:
             try:
                 data = element.encode(numpy_helper.to_array(tensor))
@@ -87,7 +88,7 @@ class ModelFile:
     def _find_external(self, tensor: TensorProto, expected: int) -> memoryview:
         place = {entry.key: entry.value for entry in tensor.external_data}
         location = place.get("location")
-        if not isinstance(location, str):
+        if not location or not isinstance(location, str):
             raise ModelError("expected a location for external data, got none")
         if location not in self._files:
             self._files[location] = _map(self._resolve(location))

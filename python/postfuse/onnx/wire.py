@@ -33,8 +33,8 @@ _VARINT, _FIXED64, _BYTES, _FIXED32 = 0, 1, 2, 5
 _MAX_NESTING = 100
 #: In one message. That is more than the nodes and tensors of any graph that works.
 _MAX_FIELDS = 1_000_000
-#: As the location of external data, this stands for the model's own file.
-OWN_FILE = ""
+#: The key in `external_data` for the bytes of the file that `raw_data` took up.
+_STRIPPED = "postfuse.raw_data"
 
 
 def _read_varint(data: memoryview, position: int, end: int) -> tuple[int, int]:
@@ -89,10 +89,8 @@ def _strip(data: memoryview, message: type, start: int, end: int, depth: int) ->
             tag = _encode_varint(number << 3 | _BYTES)
             parts += [tag, _encode_varint(len(stripped)), stripped]
         elif is_large and message is TensorProto and number == _RAW_DATA:
-            place = {"location": OWN_FILE, "offset": payload, "length": last - payload}
             reference = TensorProto()
-            for key, value in place.items():
-                reference.external_data.add(key=key, value=str(value))
+            reference.external_data.add(key=_STRIPPED, value=f"{payload}:{last}")
             parts.append(reference.SerializeToString())
         else:
             parts.append(data[first:last])
@@ -102,3 +100,9 @@ def _strip(data: memoryview, message: type, start: int, end: int, depth: int) ->
 def strip_weights(model: memoryview) -> bytes:
     """Raises `DecodeError` for what it cannot follow."""
     return _strip(model, ModelProto, 0, len(model), 0)
+
+
+def find_stripped(tensor: TensorProto) -> slice | None:
+    """Where the model's bytes hold the `raw_data` that was taken out of `tensor`."""
+    places = [entry.value for entry in tensor.external_data if entry.key == _STRIPPED]
+    return slice(*map(int, places[-1].split(":")[:2])) if places else None

@@ -80,6 +80,20 @@ def test_external_data(tmp_path):
         postfuse.compile(path.read_bytes())
 
 
+@pytest.mark.parametrize("size", [4, 8192])
+@pytest.mark.parametrize("location, value", [("DEFAULT", 2), ("EXTERNAL", 1)])
+def test_data_location_decides(tmp_path, size, location, value):
+    signature = f"(float[{size}] x) => (float[{size}] y)"
+    model = make(signature, "y = Add(x, w)", w=np.full(size, 2.0))
+    (tensor,) = model.graph.initializer
+    tensor.external_data.add(key="location", value="w.bin")
+    tensor.data_location = onnx.TensorProto.DataLocation.Value(location)
+    np.ones(size, np.float32).tofile(tmp_path / "w.bin")
+    (tmp_path / "model.onnx").write_bytes(model.SerializeToString())
+    y = postfuse.compile(tmp_path / "model.onnx")(np.zeros(size, np.float32))
+    assert y.tolist() == [value] * size
+
+
 def test_model_and_data_may_both_link_into_one_folder(tmp_path):
     path, weights = save_with_external_data(tmp_path, location="w.bin")
     blob = (path.parent / "data/w.bin").rename(path.parent / "blob")
