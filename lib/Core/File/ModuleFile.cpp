@@ -100,15 +100,6 @@ Header readHeader(std::span<const std::byte> file) {
   return header;
 }
 
-/// Version 2 adds gathers, and loads of offsets.
-uint64_t versionFor(const Plan &plan) {
-  for (const Step &step : plan.steps)
-    for (const Access &load : step.kernel.loads)
-      if (load.indirection || load.buffer == Access::noBuffer)
-        return 2;
-  return 1;
-}
-
 void verifyChecksum(std::span<const std::byte> section, uint64_t expected,
                     std::string_view name) {
   if (XXH3_64bits(section.data(), section.size()) != expected)
@@ -131,7 +122,7 @@ void writeModule(const Module &module, std::ostream &stream) {
   Section metadata;
   metadata.append(encoded);
 
-  Header header = {.version = versionFor(module.plan),
+  Header header = {.version = moduleFormatVersion,
                    .metadataBytes = metadata.size(),
                    .constantsBytes = constants.size(),
                    .metadataChecksum = metadata.checksum(),

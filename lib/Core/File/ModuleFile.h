@@ -10,11 +10,10 @@
 
 namespace postfuse {
 
-/// The newest format that this release reads and writes.
-inline constexpr uint32_t moduleFormatVersion = 2;
+/// The format that this release writes. It also reads each earlier one.
+inline constexpr uint32_t moduleFormatVersion = 3;
 
-/// Writes the oldest format that holds `module`. Equal modules give equal
-/// bytes.
+/// Equal modules give equal bytes.
 void writeModule(const Module &module, std::ostream &stream);
 
 /// The literals of the result point into `file` and share its owner. Throws
