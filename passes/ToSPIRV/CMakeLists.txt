@@ -6,22 +6,23 @@ postfuse_library(PostfuseShaderBuilder USES_MLIR
 # These include no MLIR, so tuning a shader rebuilds in seconds.
 postfuse_library(PostfuseShaders
   Builder/Value.cpp
+  Emitter/EmitPrimitive.cpp
   Emitter/Emitter.cpp
   Emitter/FlatMap.cpp
-  Emitter/Primitives.cpp
   Emitter/Shader.cpp
   Emitter/Space.cpp
   Emitter/Sweep.cpp
   Emitter/View.cpp
   Emitter/Words.cpp
+  Generators/ContractionSpace.cpp
+  Generators/Epilogue.cpp
   Generators/FewRows.cpp
   Generators/Generators.cpp
   Generators/Map.cpp
   Generators/Matrix.cpp
   Generators/PackWeights.cpp
-  Generators/Product.cpp
   Generators/Reduce.cpp
-  Generators/Stage.cpp
+  Generators/StagedFactor.cpp
   Generators/Tiled.cpp
   LINK PostfuseCore PostfuseShaderBuilder)
 target_include_directories(PostfuseShaders PUBLIC ${PROJECT_SOURCE_DIR}/passes)

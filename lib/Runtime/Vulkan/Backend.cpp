@@ -1,28 +1,29 @@
 #include "Runtime/Vulkan/Backend.h"
 
 #include "Core/Support/Error.h"
-#include "Runtime/Vulkan/Call.h"
 #include "Runtime/Vulkan/Capabilities.h"
+#include "Runtime/Vulkan/RecordedCall.h"
 
 namespace postfuse::vulkan {
 namespace {
 
 class VulkanPlan : public BoundPlan {
 public:
-  explicit VulkanPlan(std::shared_ptr<Bound> bound) : bound(std::move(bound)) {}
+  explicit VulkanPlan(std::shared_ptr<ResidentModule> resident)
+      : resident(std::move(resident)) {}
 
   std::unique_ptr<PreparedCall>
   prepare(std::span<const int64_t> symbols) const override {
-    return std::make_unique<Call>(bound, symbols);
+    return std::make_unique<RecordedCall>(resident, symbols);
   }
 
 private:
-  std::shared_ptr<Bound> bound;
+  std::shared_ptr<ResidentModule> resident;
 };
 
 class VulkanBackend : public Backend {
 public:
-  explicit VulkanBackend(std::shared_ptr<Blocks> blocks)
+  explicit VulkanBackend(std::shared_ptr<DeviceBuffers> blocks)
       : blocks(std::move(blocks)) {}
 
   std::string describe() const override {
@@ -37,12 +38,12 @@ public:
     if (module->deviceCode.size() != module->plan.steps.size())
       fail("the module has no SPIR-V; compile it with --target=vulkan, or with "
            "the option deviceCode");
-    return std::make_unique<VulkanPlan>(
-        std::make_shared<Bound>(blocks, *module, buffers, symbols.values));
+    return std::make_unique<VulkanPlan>(std::make_shared<ResidentModule>(
+        blocks, *module, buffers, symbols.values));
   }
 
 private:
-  std::shared_ptr<Blocks> blocks;
+  std::shared_ptr<DeviceBuffers> blocks;
 };
 
 std::vector<Capabilities> queryAll(const Instance &instance,
@@ -77,12 +78,13 @@ std::unique_ptr<Backend> createBackend(std::unique_ptr<const Instance> instance,
   // All who choose one device share it, and so each other's blocks. One
   // that was lost stays with its users, and is opened anew for the others.
   static std::mutex mutex;
-  static std::map<std::pair<size_t, std::string>, std::weak_ptr<Blocks>> open;
+  static std::map<std::pair<size_t, std::string>, std::weak_ptr<DeviceBuffers>>
+      open;
   std::scoped_lock lock(mutex);
-  std::weak_ptr<Blocks> &entry = open[{chosen, found[chosen].name}];
-  std::shared_ptr<Blocks> blocks = entry.lock();
+  std::weak_ptr<DeviceBuffers> &entry = open[{chosen, found[chosen].name}];
+  std::shared_ptr<DeviceBuffers> blocks = entry.lock();
   if (!blocks || blocks->device().isLost())
-    entry = blocks = std::make_shared<Blocks>(
+    entry = blocks = std::make_shared<DeviceBuffers>(
         std::make_unique<Device>(std::move(instance), devices[chosen],
                                  found[chosen]),
         chosen);

@@ -2,15 +2,15 @@
 postfuse_find(PATH POSTFUSE_VULKAN_HEADERS vulkan/vulkan_core.h libvulkan-dev)
 
 postfuse_library(PostfuseVulkan
+  Allocation.cpp
   Backend.cpp
-  Blocks.cpp
-  Bound.cpp
-  Call.cpp
   Capabilities.cpp
   Commands.cpp
   Device.cpp
+  DeviceBuffers.cpp
   Instance.cpp
-  Memory.cpp
+  RecordedCall.cpp
+  ResidentModule.cpp
   Selection.cpp
   Steps.cpp
   LINK PostfuseCore ${CMAKE_DL_LIBS})

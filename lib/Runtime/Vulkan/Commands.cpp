@@ -116,64 +116,70 @@ double Commands::time(Device &device, const Recorder &record) {
 }
 
 template <typename Byte>
-void Courier::trip(const std::vector<Parcel<Byte>> &parcels) {
-  auto forEachParcel = [&](auto action) {
-    Region staged{staging};
-    for (const Parcel<Byte> &parcel : parcels) {
-      action(parcel, staged, staged.mapped());
-      staged.offset += parcel.host.size();
+void StagingBuffer::copyBatch(const std::vector<Transfer<Byte>> &transfers) {
+  auto forEachTransfer = [&](auto action) {
+    Region staged{memory};
+    for (const Transfer<Byte> &transfer : transfers) {
+      action(transfer, staged, staged.mapped());
+      staged.offset += transfer.host.size();
     }
   };
   Commands(device, [&](Commands &commands) {
-    forEachParcel([&](auto &parcel, const Region &staged, std::byte *bytes) {
-      if constexpr (std::is_const_v<Byte>) {
-        std::memcpy(bytes, parcel.host.data(), parcel.host.size());
-        commands.copy(staged, parcel.region, parcel.host.size());
-      } else {
-        commands.copy(parcel.region, staged, parcel.host.size());
-      }
-    });
+    forEachTransfer(
+        [&](auto &transfer, const Region &staged, std::byte *bytes) {
+          if constexpr (std::is_const_v<Byte>) {
+            std::memcpy(bytes, transfer.host.data(), transfer.host.size());
+            commands.copy(staged, transfer.region, transfer.host.size());
+          } else {
+            commands.copy(transfer.region, staged, transfer.host.size());
+          }
+        });
   }).run();
   if constexpr (!std::is_const_v<Byte>)
-    forEachParcel([&](auto &parcel, const Region &, const std::byte *bytes) {
-      std::memcpy(parcel.host.data(), bytes, parcel.host.size());
-    });
+    forEachTransfer(
+        [&](auto &transfer, const Region &, const std::byte *bytes) {
+          std::memcpy(transfer.host.data(), bytes, transfer.host.size());
+        });
 }
 
 template <typename Byte>
-void Courier::carry(std::span<const Parcel<Byte>> parcels) {
-  // A trip of this size takes far longer than it takes to start one.
-  constexpr size_t largestTrip = 16 << 20;
+void StagingBuffer::copy(std::span<const Transfer<Byte>> transfers) {
+  // A batch of this size takes far longer than it takes to start one.
+  constexpr size_t largestBatch = 16 << 20;
   size_t total = 0;
-  for (const Parcel<Byte> &parcel : parcels)
-    total += parcel.host.size();
-  size_t capacity = std::min(total, largestTrip);
+  for (const Transfer<Byte> &transfer : transfers)
+    total += transfer.host.size();
+  size_t capacity = std::min(total, largestBatch);
   if (capacity == 0)
     return;
-  if (!staging || staging->mapped.size() < capacity)
-    staging =
+  if (!memory || memory->mapped.size() < capacity)
+    memory =
         std::make_shared<Allocation>(device, capacity, Allocation::Place::Host);
 
-  std::vector<Parcel<Byte>> load;
+  std::vector<Transfer<Byte>> batch;
   size_t room = capacity;
-  for (Parcel<Byte> rest : parcels) {
+  for (Transfer<Byte> rest : transfers) {
     while (!rest.host.empty()) {
       size_t taken = std::min(room, rest.host.size());
-      load.push_back({rest.host.first(taken), rest.region});
+      batch.push_back({rest.host.first(taken), rest.region});
       rest = {rest.host.subspan(taken), rest.region + taken};
       room -= taken;
       if (room == 0) {
-        trip(std::exchange(load, {}));
+        copyBatch(std::exchange(batch, {}));
         room = capacity;
       }
     }
   }
-  if (!load.empty())
-    trip(load);
+  if (!batch.empty())
+    copyBatch(batch);
 }
 
-void Courier::upload(std::span<const Upload> parcels) { carry(parcels); }
+void StagingBuffer::upload(std::span<const Upload> transfers) {
+  copy(transfers);
+}
 
-void Courier::download(std::span<const Download> parcels) { carry(parcels); }
+void StagingBuffer::download(std::span<const Download> transfers) {
+  copy(transfers);
+}
 
 } // namespace postfuse::vulkan

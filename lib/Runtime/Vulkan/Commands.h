@@ -1,7 +1,7 @@
 #ifndef POSTFUSE_RUNTIME_VULKAN_COMMANDS_H
 #define POSTFUSE_RUNTIME_VULKAN_COMMANDS_H
 
-#include "Runtime/Vulkan/Memory.h"
+#include "Runtime/Vulkan/Allocation.h"
 
 #include <functional>
 
@@ -44,27 +44,28 @@ private:
 
 /// Moves bytes between the host and the device, through a buffer of bounded
 /// size. One thread uses it at a time.
-class Courier {
+class StagingBuffer {
 public:
-  explicit Courier(Device &device) : device(device) {}
+  explicit StagingBuffer(Device &device) : device(device) {}
 
-  template <typename Byte> struct Parcel {
+  template <typename Byte> struct Transfer {
     std::span<Byte> host;
     Region region;
   };
-  using Upload = Parcel<const std::byte>;
-  using Download = Parcel<std::byte>;
+  using Upload = Transfer<const std::byte>;
+  using Download = Transfer<std::byte>;
 
-  void upload(std::span<const Upload> parcels);
-  void download(std::span<const Download> parcels);
+  void upload(std::span<const Upload> transfers);
+  void download(std::span<const Download> transfers);
 
 private:
-  template <typename Byte> void carry(std::span<const Parcel<Byte>> parcels);
-  /// Carries parcels that fit in the staging buffer together.
-  template <typename Byte> void trip(const std::vector<Parcel<Byte>> &parcels);
+  template <typename Byte> void copy(std::span<const Transfer<Byte>> transfers);
+  /// Copies transfers that fit in the buffer together.
+  template <typename Byte>
+  void copyBatch(const std::vector<Transfer<Byte>> &transfers);
 
   Device &device;
-  std::shared_ptr<const Allocation> staging;
+  std::shared_ptr<const Allocation> memory;
 };
 
 } // namespace postfuse::vulkan

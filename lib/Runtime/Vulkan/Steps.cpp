@@ -35,8 +35,8 @@ Steps::Steps(Device &device, Pipelines &pipelines, const Module &module,
   data =
       allocateRegion(device, bytes.size() + parameterCount * sizeof(uint64_t));
   overflow = data + bytes.size();
-  Courier::Upload upload{bytes, data};
-  Courier(device).upload({&upload, 1});
+  StagingBuffer::Upload upload{bytes, data};
+  StagingBuffer(device).upload({&upload, 1});
 }
 
 uint64_t Steps::valueOf(const ShaderParameter &parameter, const Launch &launch,

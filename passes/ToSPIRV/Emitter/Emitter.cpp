@@ -1,6 +1,6 @@
 #include "ToSPIRV/Emitter/Emitter.h"
 
-#include "ToSPIRV/Emitter/Primitives.h"
+#include "ToSPIRV/Emitter/EmitPrimitive.h"
 #include "ToSPIRV/Emitter/Words.h"
 
 #include <algorithm>

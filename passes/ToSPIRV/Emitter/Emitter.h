@@ -10,7 +10,7 @@ using Results = std::map<ValueId, std::vector<Values>>;
 
 /// Emits loads, a scalar program and stores for a few runs at once. Every kind
 /// of kernel uses it, and differs only in the values that it supplies itself: a
-/// tile that it turned, a sum of products, an earlier reduction.
+/// tile that it transposed, a sum of products, an earlier reduction.
 class Emitter {
 public:
   Emitter(const Space &space, const std::vector<Access> &loads,

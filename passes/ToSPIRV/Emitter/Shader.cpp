@@ -24,7 +24,7 @@ Value Shader::parameter(ShaderParameter wanted) {
 }
 
 Value Shader::index(const Size &size) {
-  Kind kind = caution.wide ? Kind::I64 : Kind::I32;
+  Kind kind = generality.wide ? Kind::I64 : Kind::I32;
   return atStart([&] {
     Value sum = constant(kind, size.constant());
     for (const Size::Monomial &monomial : size.monomials()) {
@@ -75,7 +75,7 @@ void Shader::assume(const Assumption &assumption) {
 unsigned Shader::commonDivisor(std::span<const Size> sizes, unsigned limit) {
   unsigned divisor = limit;
   for (const Size &size : sizes) {
-    Size certain = caution.unaligned ? size : Size(size.constant());
+    Size certain = generality.unaligned ? size : Size(size.constant());
     while (!isMultiple(certain, divisor))
       divisor /= 2;
   }

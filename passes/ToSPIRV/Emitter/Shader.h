@@ -18,8 +18,8 @@ inline constexpr int wordsPerAccess = accessBits / wordBits;
 inline constexpr int portableInvocations = 256;
 inline constexpr int portableSharedBytes = 32 << 10;
 
-/// What a variant does without, so that it runs at more extents.
-struct Caution {
+/// The assumptions that a variant gives up, so that it runs at more extents.
+struct Generality {
   /// Symbolic sizes are not assumed to be multiples of anything.
   bool unaligned = false;
   /// Indices and offsets take 64 bits.
@@ -30,8 +30,8 @@ struct Caution {
 /// its parameters, its grid, and what it needs and assumes.
 class Shader : public Builder {
 public:
-  Shader(mlir::MLIRContext &context, Caution caution)
-      : Builder(context), caution(caution) {}
+  Shader(mlir::MLIRContext &context, Generality generality)
+      : Builder(context), generality(generality) {}
 
   /// A number in the type of indices and offsets.
   Value index(const Size &size);
@@ -67,7 +67,7 @@ private:
   Value parameter(ShaderParameter wanted);
   void assume(const Assumption &assumption);
 
-  Caution caution;
+  Generality generality;
   Value localIndex;
   std::optional<Value> hiddenZero;
   Values parameters;

@@ -2,9 +2,9 @@
 // invocation takes one column and a share of the depth, reads its weights 16
 // bytes at a time, and the workgroup adds up the shares at the end.
 
+#include "ToSPIRV/Generators/Epilogue.h"
 #include "ToSPIRV/Generators/Generators.h"
 #include "ToSPIRV/Generators/PackWeights.h"
-#include "ToSPIRV/Generators/Product.h"
 
 #include <algorithm>
 #include <bit>

@@ -1,7 +1,7 @@
 #include "ToSPIRV/Generators/Generators.h"
 
 #include "Core/Plan/Accesses.h"
-#include "ToSPIRV/Generators/Product.h"
+#include "ToSPIRV/Generators/ContractionSpace.h"
 
 #include <algorithm>
 #include <utility>
@@ -74,15 +74,15 @@ void generateVariants(const Kernel &kernel, mlir::MLIRContext &context,
                 });
 
   // Returns whether the variant assumes an alignment.
-  auto generate = [&](const Generator &generator, Caution caution) {
-    Shader shader(context, caution);
-    if (!caution.wide)
+  auto generate = [&](const Generator &generator, Generality generality) {
+    Shader shader(context, generality);
+    if (!generality.wide)
       for (const Size &bound : bounds)
         shader.assumeAtMost(bound, narrowLimit);
     generator(shader);
-    if (caution.wide)
+    if (generality.wide)
       shader.variant.name += "_wide";
-    else if (caution.unaligned)
+    else if (generality.unaligned)
       shader.variant.name += "_unaligned";
     bool assumesAlignment = std::ranges::any_of(
         shader.variant.assumptions,

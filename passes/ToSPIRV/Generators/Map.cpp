@@ -13,16 +13,18 @@
 namespace postfuse::shader {
 namespace {
 
-/// The dimensions in which the main store and the turned loads are contiguous.
+/// The dimensions in which the main store and the transposed loads are
+/// contiguous.
 enum : unsigned { Written, Read };
 
-/// A tile's side, and the invocations that turn it. An H100 hides the wait for
-/// memory with many small tiles: those of 64x64 took up to half as long again.
+/// A tile's side, and the invocations that transpose it. An H100 hides the wait
+/// for memory with many small tiles: those of 64x64 took up to half as long
+/// again.
 constexpr unsigned tileSide = 32;
 constexpr unsigned tileInvocations = 128;
 /// Up to this many interleaved streams are read faster without a tile.
 constexpr int64_t fewStreams = 4;
-constexpr size_t mostTurnedLoads = 4;
+constexpr size_t mostTransposedLoads = 4;
 
 Loops inStoreOrder(const Kernel &kernel) {
   const Access *store = mainStore(kernel);
@@ -30,15 +32,15 @@ Loops inStoreOrder(const Kernel &kernel) {
                : keptLoops(kernel);
 }
 
-/// How a kernel is tiled in order to turn some of its loads.
-struct Turn {
+/// How a kernel is tiled in order to transpose some of its loads.
+struct Transposition {
   Loops written;
   Loops read;
   /// Load instructions.
   std::vector<ValueId> loads;
 };
 
-std::optional<Turn> findTurn(const Kernel &kernel) {
+std::optional<Transposition> findTransposition(const Kernel &kernel) {
   Loops order = inStoreOrder(kernel);
   auto accessOf = [&](ValueId id) -> const Access & {
     return kernel.loads[kernel.program[id].immediate];
@@ -47,31 +49,33 @@ std::optional<Turn> findTurn(const Kernel &kernel) {
     return innermostLoop(kernel, accessOf(id).map);
   };
 
-  Turn turn;
+  Transposition transposition;
   for (ValueId id = 0; id < kernel.program.size(); ++id)
     if (kernel.program[id].primitive == Primitive::Load &&
         accessOf(id).buffer != Access::noBuffer && innermost(id) &&
         innermost(id) != order.front() && accessOf(id).map.uses(order.front()))
-      turn.loads.push_back(id);
-  if (turn.loads.empty())
+      transposition.loads.push_back(id);
+  if (transposition.loads.empty())
     return std::nullopt;
-  std::ranges::sort(turn.loads, {}, [&](ValueId id) {
+  std::ranges::sort(transposition.loads, {}, [&](ValueId id) {
     return std::pair(-trafficOf(kernel, accessOf(id)), id);
   });
-  ValueId leader = turn.loads.front();
-  std::erase_if(turn.loads,
+  ValueId leader = transposition.loads.front();
+  std::erase_if(transposition.loads,
                 [&](ValueId id) { return innermost(id) != innermost(leader); });
-  turn.loads.resize(std::min(turn.loads.size(), mostTurnedLoads));
+  transposition.loads.resize(
+      std::min(transposition.loads.size(), mostTransposedLoads));
 
   // Over two sides at least, so that a last tile that sticks out wastes little.
   auto rest = order.begin();
   while (*rest != innermost(leader) &&
-         typical(extentOf(kernel, turn.written)) < 2 * tileSide)
-    turn.written.push_back(*rest++);
-  if (typical(extentOf(kernel, turn.written)) <= fewStreams)
+         typical(extentOf(kernel, transposition.written)) < 2 * tileSide)
+    transposition.written.push_back(*rest++);
+  if (typical(extentOf(kernel, transposition.written)) <= fewStreams)
     return std::nullopt;
-  turn.read = inMemoryOrder(kernel, {rest, order.end()}, accessOf(leader).map);
-  return turn;
+  transposition.read =
+      inMemoryOrder(kernel, {rest, order.end()}, accessOf(leader).map);
+  return transposition;
 }
 
 void generateFlat(const Kernel &kernel, Shader &shader) {
@@ -94,9 +98,9 @@ void generateFlat(const Kernel &kernel, Shader &shader) {
 }
 
 /// One load's tile in shared memory.
-class TurnedTile {
+class TransposedTile {
 public:
-  TurnedTile(Shader &shader, Kind kind, unsigned written, unsigned read)
+  TransposedTile(Shader &shader, Kind kind, unsigned written, unsigned read)
       : kind(kind), pitch(written + 1),
         words(shader, int64_t(pitch) * read * wordsOf(kind)) {}
 
@@ -120,7 +124,7 @@ private:
 };
 
 /// Reads a tile of `view` along its own order.
-void fill(Shader &shader, const TurnedTile &tile, const View &view,
+void fill(Shader &shader, const TransposedTile &tile, const View &view,
           const Point &corner, unsigned written, unsigned read) {
   constexpr unsigned elementsInFlight = 32;
   Run run{Read, std::min(view.contiguousCount(Read), read)};
@@ -136,11 +140,12 @@ void fill(Shader &shader, const TurnedTile &tile, const View &view,
   });
 }
 
-void generateTurned(const Kernel &kernel, const Turn &turn, Shader &shader) {
-  Space space(shader, kernel, {turn.written, turn.read});
+void generateTransposed(const Kernel &kernel,
+                        const Transposition &transposition, Shader &shader) {
+  Space space(shader, kernel, {transposition.written, transposition.read});
   Emitter emitter(space);
   unsigned wordsPerIndex = 0;
-  for (ValueId id : turn.loads)
+  for (ValueId id : transposition.loads)
     wordsPerIndex += wordsOf(kindOf(kernel.program[id].type));
   // Half of the shared memory is left for the padding.
   constexpr unsigned mostWords = portableSharedBytes / 2 / sizeof(uint32_t);
@@ -157,42 +162,42 @@ void generateTurned(const Kernel &kernel, const Turn &turn, Shader &shader) {
   Run run = emitter.chooseRun(Written);
   run.count = std::min(run.count, written);
   Sweep sweep{.run = run, .length = written, .across = Read, .lines = read};
-  space.launch(tileInvocations, {{Written, written}, {Read, read}},
-               [&](const Point &corner) {
-                 std::map<ValueId, TurnedTile> tiles;
-                 for (ValueId id : turn.loads) {
-                   const Instruction &load = kernel.program[id];
-                   TurnedTile tile(shader, kindOf(load.type), written, read);
-                   fill(shader, tile, emitter.load(load.immediate), corner,
-                        written, read);
-                   tiles.emplace(id, tile);
-                 }
-                 shader.barrier();
+  space.launch(
+      tileInvocations, {{Written, written}, {Read, read}},
+      [&](const Point &corner) {
+        std::map<ValueId, TransposedTile> tiles;
+        for (ValueId id : transposition.loads) {
+          const Instruction &load = kernel.program[id];
+          TransposedTile tile(shader, kindOf(load.type), written, read);
+          fill(shader, tile, emitter.load(load.immediate), corner, written,
+               read);
+          tiles.emplace(id, tile);
+        }
+        shader.barrier();
 
-                 unsigned batch =
-                     emitter.chooseBatch(run, area / shader.invocations());
-                 sweep.visit(shader, batch, [&](auto positions) {
-                   Results results;
-                   for (const auto &[id, tile] : tiles) {
-                     for (const Sweep::Position &position : positions) {
-                       Values &lanes = results[id].emplace_back();
-                       for (unsigned lane = 0; lane < run.count; ++lane)
-                         lanes.push_back(
-                             tile.get(position.offset + lane, position.line));
-                     }
-                   }
-                   emitter.store(sweep.points(corner, positions), run,
-                                 kernel.stores, results);
-                 });
-               });
+        unsigned batch = emitter.chooseBatch(run, area / shader.invocations());
+        sweep.visit(shader, batch, [&](auto positions) {
+          Results results;
+          for (const auto &[id, tile] : tiles) {
+            for (const Sweep::Position &position : positions) {
+              Values &lanes = results[id].emplace_back();
+              for (unsigned lane = 0; lane < run.count; ++lane)
+                lanes.push_back(
+                    tile.get(position.offset + lane, position.line));
+            }
+          }
+          emitter.store(sweep.points(corner, positions), run, kernel.stores,
+                        results);
+        });
+      });
 }
 
 } // namespace
 
 Generators mapGenerators(const Kernel &kernel) {
   return {[&kernel](Shader &shader) {
-    if (std::optional<Turn> turn = findTurn(kernel))
-      generateTurned(kernel, *turn, shader);
+    if (std::optional<Transposition> transposition = findTransposition(kernel))
+      generateTransposed(kernel, *transposition, shader);
     else
       generateFlat(kernel, shader);
   }};

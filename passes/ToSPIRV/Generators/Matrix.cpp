@@ -3,7 +3,7 @@
 // sum.
 
 #include "ToSPIRV/Generators/Generators.h"
-#include "ToSPIRV/Generators/Stage.h"
+#include "ToSPIRV/Generators/StagedFactor.h"
 
 #include <algorithm>
 
@@ -96,8 +96,8 @@ public:
   }
 
   /// Adds the products of one fragment's depth, from `depth` on.
-  void multiply(const Stage &source, const SharedWords &sourceTile,
-                const Stage &weights, const SharedWords &weightsTile,
+  void multiply(const StagedFactor &source, const SharedWords &sourceTile,
+                const StagedFactor &weights, const SharedWords &weightsTile,
                 const Value &depth) const {
     SharedWords ownRows =
         sourceTile.from(source.offsetOf(firstRow, shader.i32(0)));
@@ -159,10 +159,10 @@ void generateTile(const Space &space, const Point &corner,
   };
   Epilogue epilogue(space, schedule.rows, schedule.columns,
                     {flips(contraction.source), flips(contraction.weights)});
-  Stage source(space, Row, shape.type, schedule.rows, depth,
-               epilogue.sums(Row));
-  Stage weights(space, Column, shape.type, schedule.columns, depth,
-                epilogue.sums(Column));
+  StagedFactor source(space, Row, shape.type, schedule.rows, depth,
+                      epilogue.sums(Row));
+  StagedFactor weights(space, Column, shape.type, schedule.columns, depth,
+                       epilogue.sums(Column));
   Fragments fragments(shader, shape, schedule, kindOf(contraction.accumulator));
 
   // The sums leave through the memory that the factors came through.

@@ -1,7 +1,7 @@
 #include "ToSPIRV/Generators/PackWeights.h"
 
 #include "Core/Index/Canonical.h"
-#include "ToSPIRV/Generators/Product.h"
+#include "ToSPIRV/Generators/ContractionSpace.h"
 
 #include <algorithm>
 

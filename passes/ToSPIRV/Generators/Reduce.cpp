@@ -6,8 +6,8 @@
 // tree.
 
 #include "Core/Plan/ReducePasses.h"
+#include "ToSPIRV/Emitter/EmitPrimitive.h"
 #include "ToSPIRV/Emitter/Emitter.h"
-#include "ToSPIRV/Emitter/Primitives.h"
 #include "ToSPIRV/Emitter/Words.h"
 #include "ToSPIRV/Generators/Generators.h"
 

@@ -3,7 +3,7 @@
 // keeps a square of sums.
 
 #include "ToSPIRV/Generators/Generators.h"
-#include "ToSPIRV/Generators/Stage.h"
+#include "ToSPIRV/Generators/StagedFactor.h"
 
 namespace postfuse::shader {
 namespace {
@@ -23,8 +23,8 @@ void generateTile(const Space &space, const Point &corner, unsigned square) {
   ElementType type = sumType(space.kernel);
   Kind kind = kindOf(carrierOf(type));
   Epilogue epilogue(space, side, side);
-  Stage source(space, Row, type, side, depth, epilogue.sums(Row));
-  Stage weights(space, Column, type, side, depth, epilogue.sums(Column));
+  StagedFactor source(space, Row, type, side, depth, epilogue.sums(Row));
+  StagedFactor weights(space, Column, type, side, depth, epilogue.sums(Column));
   constexpr unsigned rowsPerSlice = 2;
   constexpr unsigned sliceRows = rowsPerSlice * lanes;
   SharedWords shared(shader,
@@ -43,7 +43,7 @@ void generateTile(const Space &space, const Point &corner, unsigned square) {
   auto multiply = [&](const SharedWords &sourceTile,
                       const SharedWords &weightsTile) {
     shader.loop(shader.i32(0), depth, wordsPerAccess, [&](const Value &step) {
-      auto read = [&](const Stage &stage, const SharedWords &tile,
+      auto read = [&](const StagedFactor &stage, const SharedWords &tile,
                       const Value &first, unsigned number) {
         Value distance =
             stage.offsetOf(shader.i32(number * lanes), shader.i32(0));

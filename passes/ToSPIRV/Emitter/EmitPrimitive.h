@@ -1,5 +1,5 @@
-#ifndef POSTFUSE_TOSPIRV_EMITTER_PRIMITIVES_H
-#define POSTFUSE_TOSPIRV_EMITTER_PRIMITIVES_H
+#ifndef POSTFUSE_TOSPIRV_EMITTER_EMITPRIMITIVE_H
+#define POSTFUSE_TOSPIRV_EMITTER_EMITPRIMITIVE_H
 
 #include "Core/Scalar/Program.h"
 #include "ToSPIRV/Builder/Builder.h"
@@ -15,4 +15,4 @@ Value emitPrimitive(Primitive primitive, Kind result, const Values &operands,
 
 } // namespace postfuse::shader
 
-#endif // POSTFUSE_TOSPIRV_EMITTER_PRIMITIVES_H
+#endif // POSTFUSE_TOSPIRV_EMITTER_EMITPRIMITIVE_H

@@ -1,20 +1,20 @@
-#ifndef POSTFUSE_RUNTIME_VULKAN_BOUND_H
-#define POSTFUSE_RUNTIME_VULKAN_BOUND_H
+#ifndef POSTFUSE_RUNTIME_VULKAN_RESIDENTMODULE_H
+#define POSTFUSE_RUNTIME_VULKAN_RESIDENTMODULE_H
 
-#include "Runtime/Vulkan/Blocks.h"
+#include "Runtime/Vulkan/DeviceBuffers.h"
 #include "Runtime/Vulkan/Steps.h"
 
 namespace postfuse::vulkan {
 
 /// A module whose constants are on a device.
-struct Bound {
+struct ResidentModule {
   /// Uploads the constants, which `host` has by number, and runs the steps that
   /// run once.
-  Bound(std::shared_ptr<Blocks> memory, Module source,
-        std::span<const std::byte *const> host,
-        std::span<const int64_t> symbols);
+  ResidentModule(std::shared_ptr<DeviceBuffers> memory, Module source,
+                 std::span<const std::byte *const> host,
+                 std::span<const int64_t> symbols);
 
-  std::shared_ptr<Blocks> blocks;
+  std::shared_ptr<DeviceBuffers> blocks;
   Device &device;
   /// Without the contents of its literals.
   Module module;
@@ -25,4 +25,4 @@ struct Bound {
 
 } // namespace postfuse::vulkan
 
-#endif // POSTFUSE_RUNTIME_VULKAN_BOUND_H
+#endif // POSTFUSE_RUNTIME_VULKAN_RESIDENTMODULE_H

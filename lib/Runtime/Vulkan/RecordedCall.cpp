@@ -1,4 +1,4 @@
-#include "Runtime/Vulkan/Call.h"
+#include "Runtime/Vulkan/RecordedCall.h"
 
 #include "Core/Plan/Arena.h"
 
@@ -12,14 +12,17 @@ static bool hasGaps(const Buffer &result) {
   return !result.layout.strides.empty() || bitWidth(result.type) < 8;
 }
 
-Call::Call(std::shared_ptr<Bound> owner, std::span<const int64_t> symbols)
-    : bound(std::move(owner)), steps(bound->device, bound->pipelines,
-                                     bound->module, /*once=*/false, symbols),
-      fixed(bound->constants) {
-  const Plan &plan = bound->module.plan;
+RecordedCall::RecordedCall(std::shared_ptr<ResidentModule> owner,
+                           std::span<const int64_t> symbols)
+    : resident(std::move(owner)),
+      steps(resident->device, resident->pipelines, resident->module,
+            /*once=*/false, symbols),
+      fixed(resident->constants) {
+  const Plan &plan = resident->module.plan;
   Arena arena = planArena(plan, symbols, regionAlignment);
   // An empty temporary may be placed at the very end.
-  Region start = allocateRegion(bound->device, arena.bytes + regionAlignment);
+  Region start =
+      allocateRegion(resident->device, arena.bytes + regionAlignment);
   for (const Arena::Placement &placement : arena.placements)
     fixed[placement.buffer] = start + placement.offset;
 
@@ -34,35 +37,35 @@ Call::Call(std::shared_ptr<Bound> owner, std::span<const int64_t> symbols)
     add(result, hasGaps(plan.buffers[result]), /*goesOut=*/true);
   locations.resize(tensors.size());
 
-  // At worst, each tensor needs both of its stops.
+  // At worst, each tensor needs both of its copies.
   held = arena.bytes;
   for (const Tensor &tensor : tensors)
     held += 2 * tensor.bytes;
 }
 
-void Call::receive(std::byte *const *buffers) const {
+void RecordedCall::receive(std::byte *const *buffers) const {
   for (size_t index = 0; index < tensors.size(); ++index)
-    locations[index] = bound->blocks->find(buffers[tensors[index].buffer]);
-  allocateStops();
+    locations[index] = resident->blocks->find(buffers[tensors[index].buffer]);
+  allocateCopies();
   for (size_t index = 0; index < tensors.size(); ++index)
     if (const Tensor &tensor = tensors[index]; tensor.goesIn && isOnHost(index))
       std::copy_n(buffers[tensor.buffer], tensor.bytes, tensor.staged.mapped());
 }
 
-void Call::allocateStops() const {
-  auto allocate = [&](Region Tensor::*stop, Allocation::Place place) {
+void RecordedCall::allocateCopies() const {
+  auto allocate = [&](Region Tensor::*copy, Allocation::Place place) {
     std::vector<Request> requests;
     for (size_t index = 0; index < tensors.size(); ++index)
       if (Tensor &tensor = tensors[index];
-          isOnHost(index) && !(tensor.*stop).allocation)
-        requests.push_back({&(tensor.*stop), tensor.bytes});
-    allocateRegions(bound->device, requests, place);
+          isOnHost(index) && !(tensor.*copy).allocation)
+        requests.push_back({&(tensor.*copy), tensor.bytes});
+    allocateRegions(resident->device, requests, place);
   };
   allocate(&Tensor::staged, Allocation::Place::Host);
   allocate(&Tensor::copy, Allocation::Place::Device);
 }
 
-std::vector<Region> Call::placeBuffers() const {
+std::vector<Region> RecordedCall::placeBuffers() const {
   std::vector<Region> regions = fixed;
   for (size_t index = 0; index < tensors.size(); ++index)
     regions[tensors[index].buffer] =
@@ -70,14 +73,14 @@ std::vector<Region> Call::placeBuffers() const {
   return regions;
 }
 
-void Call::recordCopiesIn(Commands &commands) const {
+void RecordedCall::recordCopiesIn(Commands &commands) const {
   for (size_t index = 0; index < tensors.size(); ++index)
     if (const Tensor &tensor = tensors[index]; tensor.goesIn && isOnHost(index))
       commands.copy(tensor.staged, tensor.copy, tensor.bytes);
   commands.fullBarrier();
 }
 
-void Call::recordCopiesOut(Commands &commands) const {
+void RecordedCall::recordCopiesOut(Commands &commands) const {
   commands.fullBarrier();
   for (size_t index = 0; index < tensors.size(); ++index)
     if (const Tensor &tensor = tensors[index];
@@ -85,7 +88,7 @@ void Call::recordCopiesOut(Commands &commands) const {
       commands.copy(tensor.copy, tensor.staged, tensor.bytes);
 }
 
-const Commands &Call::findCommands() const {
+const Commands &RecordedCall::findCommands() const {
   auto found = std::ranges::find(recordings, locations, &Recording::locations);
   if (found != recordings.end()) {
     recordings.splice(recordings.begin(), recordings, found);
@@ -94,7 +97,7 @@ const Commands &Call::findCommands() const {
   if (recordings.size() == recordingCapacity)
     recordings.pop_back();
   recordings.push_front(
-      {locations, Commands(bound->device, [&](Commands &commands) {
+      {locations, Commands(resident->device, [&](Commands &commands) {
          recordCopiesIn(commands);
          steps.record(commands, placeBuffers());
          recordCopiesOut(commands);
@@ -102,7 +105,7 @@ const Commands &Call::findCommands() const {
   return recordings.front().commands;
 }
 
-void Call::run(std::byte **buffers, std::byte *workspace) const {
+void RecordedCall::run(std::byte **buffers, std::byte *workspace) const {
   std::scoped_lock lock(mutex);
   receive(buffers);
   findCommands().run();
@@ -112,19 +115,20 @@ void Call::run(std::byte **buffers, std::byte *workspace) const {
       std::copy_n(tensor.staged.mapped(), tensor.bytes, buffers[tensor.buffer]);
 }
 
-double Call::time(std::byte **buffers, std::byte *workspace, int calls) const {
+double RecordedCall::time(std::byte **buffers, std::byte *workspace,
+                          int calls) const {
   // Keeps a command buffer within a few megabytes.
   constexpr size_t stepsPerSubmission = 4096;
   int batch = int(stepsPerSubmission / (steps.count() + 1)) + 1;
   std::scoped_lock lock(mutex);
   receive(buffers);
-  Commands(bound->device, [&](Commands &commands) {
+  Commands(resident->device, [&](Commands &commands) {
     recordCopiesIn(commands);
   }).run();
   std::vector<Region> regions = placeBuffers();
   double seconds = 0;
   for (int left = calls; left > 0; left -= batch)
-    seconds += Commands::time(bound->device, [&](Commands &commands) {
+    seconds += Commands::time(resident->device, [&](Commands &commands) {
       steps.record(commands, regions, std::min(left, batch));
     });
   return seconds;

@@ -1,4 +1,4 @@
-#include "Runtime/Vulkan/Blocks.h"
+#include "Runtime/Vulkan/DeviceBuffers.h"
 
 #include "Core/Support/Error.h"
 
@@ -26,10 +26,10 @@ Reservation reserve(size_t bytes) {
 
 } // namespace
 
-/// Is in its owner's table for as long as it lives.
-class Blocks::Block {
+/// A block is in its owner's table for as long as it lives.
+class DeviceBuffers::Block {
 public:
-  Block(std::shared_ptr<Blocks> table, size_t bytes)
+  Block(std::shared_ptr<DeviceBuffers> table, size_t bytes)
       : owner(std::move(table)), bytes(bytes),
         addresses(reserve(std::max<size_t>(bytes, 1))),
         allocation(owner->device(),
@@ -47,17 +47,18 @@ public:
 
   std::byte *start() const { return addresses.get(); }
 
-  std::shared_ptr<Blocks> owner;
+  std::shared_ptr<DeviceBuffers> owner;
   size_t bytes;
   Reservation addresses;
   Allocation allocation;
   uint64_t serial;
 };
 
-Blocks::Blocks(std::unique_ptr<Device> opened, int number)
-    : opened(std::move(opened)), deviceNumber(number), courier(device()) {}
+DeviceBuffers::DeviceBuffers(std::unique_ptr<Device> opened, int number)
+    : opened(std::move(opened)), deviceNumber(number), staging(device()) {}
 
-const Blocks::Block *Blocks::blockAt(const std::byte *address) const {
+const DeviceBuffers::Block *
+DeviceBuffers::blockAt(const std::byte *address) const {
   auto below = blocks.lower_bound(address);
   if (below == blocks.end())
     return nullptr;
@@ -65,7 +66,7 @@ const Blocks::Block *Blocks::blockAt(const std::byte *address) const {
   return std::less()(address, block->start() + block->bytes) ? block : nullptr;
 }
 
-Blocks::Location Blocks::find(const std::byte *address) const {
+DeviceBuffers::Location DeviceBuffers::find(const std::byte *address) const {
   std::shared_lock lock(blocksMutex);
   const Block *block = blockAt(address);
   if (!block)
@@ -73,12 +74,13 @@ Blocks::Location Blocks::find(const std::byte *address) const {
   return {block->serial, &block->allocation, address - block->start()};
 }
 
-std::shared_ptr<std::byte> Blocks::allocate(size_t bytes) {
+std::shared_ptr<std::byte> DeviceBuffers::allocate(size_t bytes) {
   auto block = std::make_shared<Block>(shared_from_this(), bytes);
   return {block, block->start()};
 }
 
-void Blocks::requireTensor(const std::byte *address, size_t bytes) const {
+void DeviceBuffers::requireTensor(const std::byte *address,
+                                  size_t bytes) const {
   std::shared_lock lock(blocksMutex);
   const Block *block = blockAt(address);
   if (!block)
@@ -93,16 +95,17 @@ void Blocks::requireTensor(const std::byte *address, size_t bytes) const {
          block->bytes - offset);
 }
 
-void Blocks::write(std::byte *address, std::span<const std::byte> bytes) {
-  Courier::Upload parcel = {bytes, find(address).region()};
-  std::scoped_lock lock(courierMutex);
-  courier.upload({&parcel, 1});
+void DeviceBuffers::write(std::byte *address,
+                          std::span<const std::byte> bytes) {
+  StagingBuffer::Upload transfer = {bytes, find(address).region()};
+  std::scoped_lock lock(stagingMutex);
+  staging.upload({&transfer, 1});
 }
 
-void Blocks::read(const std::byte *address, std::span<std::byte> bytes) {
-  Courier::Download parcel = {bytes, find(address).region()};
-  std::scoped_lock lock(courierMutex);
-  courier.download({&parcel, 1});
+void DeviceBuffers::read(const std::byte *address, std::span<std::byte> bytes) {
+  StagingBuffer::Download transfer = {bytes, find(address).region()};
+  std::scoped_lock lock(stagingMutex);
+  staging.download({&transfer, 1});
 }
 
 } // namespace postfuse::vulkan

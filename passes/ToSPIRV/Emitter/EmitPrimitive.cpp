@@ -1,4 +1,4 @@
-#include "ToSPIRV/Emitter/Primitives.h"
+#include "ToSPIRV/Emitter/EmitPrimitive.h"
 
 #include "Core/Support/Error.h"
 

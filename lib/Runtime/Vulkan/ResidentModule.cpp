@@ -1,4 +1,4 @@
-#include "Runtime/Vulkan/Bound.h"
+#include "Runtime/Vulkan/ResidentModule.h"
 
 #include "Core/File/FileMapping.h"
 #include "Core/Plan/Accesses.h"
@@ -16,9 +16,10 @@ static std::vector<bool> findKept(const Plan &plan) {
   return isKept;
 }
 
-Bound::Bound(std::shared_ptr<Blocks> memory, Module source,
-             std::span<const std::byte *const> host,
-             std::span<const int64_t> symbols)
+ResidentModule::ResidentModule(std::shared_ptr<DeviceBuffers> memory,
+                               Module source,
+                               std::span<const std::byte *const> host,
+                               std::span<const int64_t> symbols)
     : blocks(std::move(memory)), device(blocks->device()),
       module(std::move(source)), pipelines(device),
       constants(module.plan.buffers.size()) {
@@ -37,19 +38,19 @@ Bound::Bound(std::shared_ptr<Blocks> memory, Module source,
   std::vector<Region> regions = constants;
   allocate(false, regions);
 
-  std::vector<Courier::Upload> uploads;
+  std::vector<StagingBuffer::Upload> uploads;
   for (size_t number = 0; number < plan.buffers.size(); ++number)
     if (host[number] && plan.buffers[number].constant)
       uploads.push_back(
           {{host[number], size_t(bytesOf(plan.buffers[number], symbols))},
            regions[number]});
-  Courier(device).upload(uploads);
+  StagingBuffer(device).upload(uploads);
   dropPages(plan);
   for (Buffer &buffer : plan.buffers)
     buffer.literal = {};
 
-  Pipelines passing(device);
-  Steps steps(device, passing, module, /*once=*/true, symbols);
+  Pipelines transient(device);
+  Steps steps(device, transient, module, /*once=*/true, symbols);
   Commands(device, [&](Commands &commands) {
     steps.record(commands, regions);
   }).run();

@@ -1,20 +1,20 @@
-#ifndef POSTFUSE_TOSPIRV_GENERATORS_STAGE_H
-#define POSTFUSE_TOSPIRV_GENERATORS_STAGE_H
+#ifndef POSTFUSE_TOSPIRV_GENERATORS_STAGEDFACTOR_H
+#define POSTFUSE_TOSPIRV_GENERATORS_STAGEDFACTOR_H
 
 #include "ToSPIRV/Emitter/Sweep.h"
-#include "ToSPIRV/Generators/Product.h"
+#include "ToSPIRV/Generators/Epilogue.h"
 
 namespace postfuse::shader {
 
 /// Brings tiles of one factor to shared memory, converted to the type in which
 /// they are multiplied. It does so in two steps, so that the next tile is on
 /// its way to registers while this one is multiplied.
-class Stage {
+class StagedFactor {
 public:
   /// A tile has `lines` rows or columns, and `depth` indices of each. Bytes
   /// that are staged as S8 from U8 have their sign bit flipped.
-  Stage(const Space &space, ProductDimension side, ElementType type,
-        unsigned lines, unsigned depth, const LineSums *sums);
+  StagedFactor(const Space &space, ProductDimension side, ElementType type,
+               unsigned lines, unsigned depth, const LineSums *sums);
 
   /// Whether the depth is contiguous in shared memory. It is not only for a
   /// 16-bit type that lies the other way in global memory.
@@ -52,11 +52,12 @@ private:
 /// it took, which is padded to whole tiles.
 ///
 /// There is one buffer. With two, an H100 took 10 to 60% longer.
-Value walkDepth(const Space &space, const Point &corner, const Stage &source,
-                const Stage &weights, unsigned depth, const SharedWords &shared,
+Value walkDepth(const Space &space, const Point &corner,
+                const StagedFactor &source, const StagedFactor &weights,
+                unsigned depth, const SharedWords &shared,
                 const std::function<void(const SharedWords &,
                                          const SharedWords &)> &multiply);
 
 } // namespace postfuse::shader
 
-#endif // POSTFUSE_TOSPIRV_GENERATORS_STAGE_H
+#endif // POSTFUSE_TOSPIRV_GENERATORS_STAGEDFACTOR_H

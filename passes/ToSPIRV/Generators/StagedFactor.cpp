@@ -1,9 +1,10 @@
-#include "ToSPIRV/Generators/Stage.h"
+#include "ToSPIRV/Generators/StagedFactor.h"
 
 namespace postfuse::shader {
 
-Stage::Stage(const Space &space, ProductDimension side, ElementType type,
-             unsigned lines, unsigned depth, const LineSums *sums)
+StagedFactor::StagedFactor(const Space &space, ProductDimension side,
+                           ElementType type, unsigned lines, unsigned depth,
+                           const LineSums *sums)
     : shader(space.shader), factor(factorOf(space.kernel, side, type)),
       emitter(space, factor.loads, factor.program), type(type), sums(sums) {
   const FlatMap &map = emitter.load(0).map;
@@ -24,25 +25,25 @@ Stage::Stage(const Space &space, ProductDimension side, ElementType type,
       partialSums.push_back(shader.variable(shader.i32(0)));
 }
 
-unsigned Stage::pitch() const {
+unsigned StagedFactor::pitch() const {
   // The padding spreads the lines of a fragment over the banks.
   return sweep.length * bitWidth(type) / wordBits + wordsPerAccess;
 }
 
-Value Stage::offsetOf(const Value &line, const Value &depth) const {
+Value StagedFactor::offsetOf(const Value &line, const Value &depth) const {
   unsigned perWord = wordBits / bitWidth(type);
   return isDepthContiguous() ? line * pitch() + depth / perWord
                              : depth * pitch() + line / perWord;
 }
 
-std::vector<Values> Stage::fetch(const Point &corner) const {
+std::vector<Values> StagedFactor::fetch(const Point &corner) const {
   std::vector<Values> fetched;
   for (const Point &point : sweep.points(corner, positions))
     fetched.push_back(emitter.load(0).loadWords(point, sweep.run));
   return fetched;
 }
 
-Values Stage::convert(const Point &point, const Values &words) const {
+Values StagedFactor::convert(const Point &point, const Values &words) const {
   ElementType stored = emitter.load(0).type;
   if (factor.result == factor.element && bitWidth(stored) == bitWidth(type))
     return words;
@@ -52,8 +53,9 @@ Values Stage::convert(const Point &point, const Values &words) const {
   return pack(results.at(factor.result).front(), bitWidth(type));
 }
 
-void Stage::commit(const Point &corner, const std::vector<Values> &fetched,
-                   const SharedWords &tile) const {
+void StagedFactor::commit(const Point &corner,
+                          const std::vector<Values> &fetched,
+                          const SharedWords &tile) const {
   constexpr int64_t oneInEachByte = 0x01010101;
   bool flips =
       type == ElementType::S8 && emitter.load(0).type == ElementType::U8;
@@ -82,13 +84,14 @@ void Stage::commit(const Point &corner, const std::vector<Values> &fetched,
   });
 }
 
-void Stage::finishSums() const {
+void StagedFactor::finishSums() const {
   for (size_t number = 0; number < partialSums.size(); ++number)
     sums->add(positions[number].line, partialSums[number].load());
 }
 
-Value walkDepth(const Space &space, const Point &corner, const Stage &source,
-                const Stage &weights, unsigned depth, const SharedWords &shared,
+Value walkDepth(const Space &space, const Point &corner,
+                const StagedFactor &source, const StagedFactor &weights,
+                unsigned depth, const SharedWords &shared,
                 const std::function<void(const SharedWords &,
                                          const SharedWords &)> &multiply) {
   Shader &shader = space.shader;

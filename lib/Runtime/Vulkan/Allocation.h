@@ -1,5 +1,5 @@
-#ifndef POSTFUSE_RUNTIME_VULKAN_MEMORY_H
-#define POSTFUSE_RUNTIME_VULKAN_MEMORY_H
+#ifndef POSTFUSE_RUNTIME_VULKAN_ALLOCATION_H
+#define POSTFUSE_RUNTIME_VULKAN_ALLOCATION_H
 
 #include "Runtime/Vulkan/Device.h"
 
@@ -50,4 +50,4 @@ Region allocateRegion(const Device &device, int64_t bytes);
 
 } // namespace postfuse::vulkan
 
-#endif // POSTFUSE_RUNTIME_VULKAN_MEMORY_H
+#endif // POSTFUSE_RUNTIME_VULKAN_ALLOCATION_H

@@ -1,4 +1,4 @@
-#include "Runtime/Vulkan/Memory.h"
+#include "Runtime/Vulkan/Allocation.h"
 
 #include "Core/Support/Error.h"
 

@@ -1,5 +1,5 @@
-#ifndef POSTFUSE_RUNTIME_VULKAN_BLOCKS_H
-#define POSTFUSE_RUNTIME_VULKAN_BLOCKS_H
+#ifndef POSTFUSE_RUNTIME_VULKAN_DEVICEBUFFERS_H
+#define POSTFUSE_RUNTIME_VULKAN_DEVICEBUFFERS_H
 
 #include "Runtime/Execution/DeviceMemory.h"
 #include "Runtime/Vulkan/Commands.h"
@@ -10,8 +10,8 @@ namespace postfuse::vulkan {
 
 /// A device with the memory that the user keeps on it. Each block is an
 /// allocation of its own, and keeps this alive.
-class Blocks final : public DeviceMemory,
-                     public std::enable_shared_from_this<Blocks> {
+class DeviceBuffers final : public DeviceMemory,
+                            public std::enable_shared_from_this<DeviceBuffers> {
 public:
   /// Where an address lies. The default is on the host.
   struct Location {
@@ -27,7 +27,7 @@ public:
     bool operator==(const Location &) const = default;
   };
 
-  Blocks(std::unique_ptr<Device> opened, int number);
+  DeviceBuffers(std::unique_ptr<Device> opened, int number);
 
   Device &device() const { return *opened; }
   Location find(const std::byte *address) const;
@@ -52,10 +52,10 @@ private:
   std::map<const std::byte *, const Block *, std::greater<>> blocks;
   uint64_t lastSerial = 0;
 
-  std::mutex courierMutex;
-  Courier courier;
+  std::mutex stagingMutex;
+  StagingBuffer staging;
 };
 
 } // namespace postfuse::vulkan
 
-#endif // POSTFUSE_RUNTIME_VULKAN_BLOCKS_H
+#endif // POSTFUSE_RUNTIME_VULKAN_DEVICEBUFFERS_H

@@ -1,8 +1,8 @@
-#ifndef POSTFUSE_RUNTIME_VULKAN_CALL_H
-#define POSTFUSE_RUNTIME_VULKAN_CALL_H
+#ifndef POSTFUSE_RUNTIME_VULKAN_RECORDEDCALL_H
+#define POSTFUSE_RUNTIME_VULKAN_RECORDEDCALL_H
 
 #include "Runtime/Execution/Backend.h"
-#include "Runtime/Vulkan/Bound.h"
+#include "Runtime/Vulkan/ResidentModule.h"
 
 #include <list>
 
@@ -10,14 +10,15 @@ namespace postfuse::vulkan {
 
 /// A run is one submission: copies of the arguments that lie on the host, the
 /// steps, and copies of such results. Tensors on the device are used in place.
-/// There is one set of temporaries, so calls from several threads take turns.
-class Call final : public PreparedCall {
+/// There is one set of temporaries, so calls run one at a time.
+class RecordedCall final : public PreparedCall {
 public:
-  /// The command buffers that it keeps, one for each way that tensors have
-  /// lain. That is enough for a few buffers in rotation.
+  /// The command buffers that it keeps, one for each placement of the
+  /// tensors. That is enough for a few buffers in rotation.
   static constexpr size_t recordingCapacity = 8;
 
-  Call(std::shared_ptr<Bound> owner, std::span<const int64_t> symbols);
+  RecordedCall(std::shared_ptr<ResidentModule> owner,
+               std::span<const int64_t> symbols);
 
   size_t heldBytes() const override { return held; }
   void run(std::byte **buffers, std::byte *workspace) const override;
@@ -29,22 +30,23 @@ private:
   struct Tensor {
     unsigned buffer = 0;
     int64_t bytes = 0;
-    /// The ways that it travels, if it lies on the host.
+    /// The directions in which it is copied, if it lies on the host.
     bool goesIn = false;
     bool goesOut = false;
-    /// Its two stops on the way, from the first call that has it on the host.
+    /// Its copies in staging memory and on the device. They are allocated by
+    /// the first call that has it on the host.
     Region staged = {};
     Region copy = {};
   };
 
   struct Recording {
-    std::vector<Blocks::Location> locations;
+    std::vector<DeviceBuffers::Location> locations;
     Commands commands;
   };
 
   /// Sets `locations`, and stages the tensors that go in from the host.
   void receive(std::byte *const *buffers) const;
-  void allocateStops() const;
+  void allocateCopies() const;
   bool isOnHost(size_t tensor) const { return !locations[tensor].allocation; }
   /// The memory of all buffers under `locations`, by number.
   std::vector<Region> placeBuffers() const;
@@ -53,7 +55,7 @@ private:
   /// The whole run under `locations`.
   const Commands &findCommands() const;
 
-  std::shared_ptr<Bound> bound;
+  std::shared_ptr<ResidentModule> resident;
   Steps steps;
   /// By buffer: the constants and the temporaries.
   std::vector<Region> fixed;
@@ -63,11 +65,11 @@ private:
   mutable std::mutex mutex;
   mutable std::vector<Tensor> tensors;
   /// By tensor, in the current call.
-  mutable std::vector<Blocks::Location> locations;
+  mutable std::vector<DeviceBuffers::Location> locations;
   /// The most recently used comes first.
   mutable std::list<Recording> recordings;
 };
 
 } // namespace postfuse::vulkan
 
-#endif // POSTFUSE_RUNTIME_VULKAN_CALL_H
+#endif // POSTFUSE_RUNTIME_VULKAN_RECORDEDCALL_H

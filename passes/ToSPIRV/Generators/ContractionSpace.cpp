@@ -1,0 +1,108 @@
+#include "ToSPIRV/Generators/ContractionSpace.h"
+
+#include "Core/Plan/Accesses.h"
+#include "Core/Scalar/Encoding.h"
+
+#include <algorithm>
+
+namespace postfuse::shader {
+
+std::vector<Loops> productLoops(const Kernel &kernel) {
+  const Contraction &contraction = *kernel.contraction;
+  const Access *store = mainStore(kernel);
+  Loops kept = keptLoops(kernel);
+  if (store)
+    kept = inMemoryOrder(kernel, kept, store->map);
+
+  std::vector<Loops> groups(Depth + 1);
+  for (unsigned loop : kept) {
+    bool inWeights =
+        std::ranges::any_of(weightsOf(contraction), [&](const Access *access) {
+          return access->map.uses(loop);
+        });
+    bool inSource = contraction.source.map.uses(loop);
+    groups[!inWeights ? Row : inSource ? Batch : Column].push_back(loop);
+  }
+  groups[Depth] =
+      inMemoryOrder(kernel, reducedLoops(kernel), contraction.source.map);
+  return groups;
+}
+
+Shape productShape(const Kernel &kernel) {
+  Shape shape;
+  for (const Loops &loops : productLoops(kernel))
+    shape.push_back(extentOf(kernel, loops));
+  return shape;
+}
+
+ElementType sumType(const Kernel &kernel) {
+  return kernel.contraction->accumulator == ScalarType::F32 ? ElementType::F32
+                                                            : ElementType::S32;
+}
+
+static Factor finishFactor(std::vector<Access> loads, Scalar element,
+                           Scalar value) {
+  std::array results = {value.id, element.id};
+  Program program = value.builder->extract(results);
+  return {std::move(loads), std::move(program), results[0], results[1]};
+}
+
+Factor factorOf(const Kernel &kernel, ProductDimension side, ElementType type) {
+  const Contraction &contraction = *kernel.contraction;
+  std::vector<Access> loads;
+  ProgramBuilder builder;
+  auto load = [&](const Access &access) {
+    loads.push_back(access);
+    return builder.input(Primitive::Load, carrierOf(access.type),
+                         loads.size() - 1);
+  };
+  auto apply = [&](Primitive primitive, Scalar value, const Access &access) {
+    return builder.apply(primitive, ScalarType::F32,
+                         {value, decodeToFloat(load(access), access.type)});
+  };
+
+  const Access &access = side == Row ? contraction.source : contraction.weights;
+  Scalar element = load(access);
+  Scalar value = element;
+  if (isFloat(type) && access.type != type) {
+    value = decodeToFloat(element, access.type);
+    ElementType rounded = ElementType::F32;
+    if (side == Column) {
+      if (contraction.weightsZeroPoint)
+        value = apply(Primitive::FSub, value, *contraction.weightsZeroPoint);
+      if (contraction.weightsScale)
+        value = apply(Primitive::FMul, value, *contraction.weightsScale);
+      rounded = contraction.dequantizedType;
+    }
+    if (rounded != type)
+      value = decodeToFloat(encodeFloat(value, rounded), rounded);
+    value = encodeFloat(value, type);
+  }
+  return finishFactor(std::move(loads), element, value);
+}
+
+Factor asFloats(const Access &access) {
+  ProgramBuilder builder;
+  Scalar element = builder.input(Primitive::Load, carrierOf(access.type));
+  return finishFactor({access}, element, decodeToFloat(element, access.type));
+}
+
+Space productSpace(Shader &shader, const Kernel &kernel) {
+  Space space(shader, kernel, productLoops(kernel));
+  space.dimensions[Depth].padded = true;
+  return space;
+}
+
+void launchProduct(const Space &space, unsigned invocations, unsigned rows,
+                   unsigned columns,
+                   const std::function<void(const Point &)> &body) {
+  std::vector<std::pair<unsigned, int64_t>> tiles = {
+      {Column, columns}, {Row, rows}, {Batch, 1}};
+  // The smaller factor is walked again and again, and stays in the cache.
+  if (typical(space.dimensions[Row].extent) <
+      typical(space.dimensions[Column].extent))
+    std::swap(tiles[0], tiles[1]);
+  space.launch(invocations, tiles, body);
+}
+
+} // namespace postfuse::shader

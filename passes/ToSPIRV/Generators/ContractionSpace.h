@@ -1,0 +1,52 @@
+// What the three contraction shaders have in common: a contraction seen as
+// batches of matrix products.
+
+#ifndef POSTFUSE_TOSPIRV_GENERATORS_CONTRACTIONSPACE_H
+#define POSTFUSE_TOSPIRV_GENERATORS_CONTRACTIONSPACE_H
+
+#include "ToSPIRV/Emitter/Space.h"
+
+namespace postfuse::shader {
+
+/// The dimensions of a contraction. Only the source varies along rows, and only
+/// the weights along columns.
+enum ProductDimension : unsigned { Row, Column, Batch, Depth };
+
+/// The loops of each ProductDimension.
+std::vector<Loops> productLoops(const Kernel &kernel);
+
+/// The extents of each ProductDimension.
+Shape productShape(const Kernel &kernel);
+
+/// The source or the weights.
+struct Factor {
+  /// The elements, then their zero point and their scale where present.
+  std::vector<Access> loads;
+  /// Computes the number that is multiplied, as an element of some type.
+  Program program;
+  ValueId result = 0;
+  /// The instruction that loads the elements.
+  ValueId element = 0;
+};
+
+/// The source of a kernel if `side` is Row, or else its weights, converted to
+/// `type`. That has to hold their values exactly.
+Factor factorOf(const Kernel &kernel, ProductDimension side, ElementType type);
+
+/// The elements of `access` as F32.
+Factor asFloats(const Access &access);
+
+/// The type that holds the factors' values as they are summed: F32 or S32.
+ElementType sumType(const Kernel &kernel);
+
+/// The space of a contraction, with zeros past the end of its depth.
+Space productSpace(Shader &shader, const Kernel &kernel);
+
+/// Launches a workgroup for each tile of `rows` by `columns`.
+void launchProduct(const Space &space, unsigned invocations, unsigned rows,
+                   unsigned columns,
+                   const std::function<void(const Point &)> &body);
+
+} // namespace postfuse::shader
+
+#endif // POSTFUSE_TOSPIRV_GENERATORS_CONTRACTIONSPACE_H
