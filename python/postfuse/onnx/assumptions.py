@@ -123,6 +123,13 @@ class Assumptions:
         opposite = Condition(right + 1, "<=", left)
         return self._choose(Condition(left, "<=", right), opposite)
 
+    def expect_at_most(self, extent: Extent, most: Extent, what: str) -> None:
+        if not self.at_most(extent, most):
+            if self._is_call and (symbols := symbols_of(extent, most)):
+                # With these fixed, the error has the numbers.
+                raise NeedsCallError(symbols)
+            raise ModelError(f"expected {what} to be at most {most}, got {extent}")
+
     def equal(self, left: Extent, right: Extent) -> bool:
         if left == right:
             return True

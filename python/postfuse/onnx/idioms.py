@@ -165,30 +165,39 @@ def look_up(data: Tensor, indices: Tensor, axis: int) -> Tensor:
 
 
 def mean(x: Tensor, axes: Collection[int]) -> Tensor:
+    """Of integers, this is rounded toward zero."""
+    wide = widen(x)
+    if x.element.is_integer and x.element.bits < I64.bits:
+        wide = x.cast(I64)
     count = x.graph.constant(product(x.shape[axis] for axis in axes), I64)
-    return x.reduce("sum", axes) / count.cast(x.element)
+    return (wide.reduce("sum", axes) / count.cast(wide.element)).cast(x.element)
 
 
 def softmax(x: Tensor, axes: Collection[int]) -> Tensor:
-    """With each step rounded to the type of `x`, as ONNX defines it."""
-    powers = (x - x.reduce("max", axes)).eltwise("exp")
-    return powers / powers.reduce("sum", axes)
+    wide = widen(x)
+    powers = (wide - wide.reduce("max", axes)).eltwise("exp")
+    return (powers / powers.reduce("sum", axes)).cast(x.element)
 
 
 def normalise(
     x: Tensor, axes: Iterable[int], epsilon: float, centred: bool = True
 ) -> tuple[Tensor, Tensor, Tensor]:
-    """`x` with a mean square of 1 over `axes`; its mean; what it was scaled by."""
+    """`x` with a mean square of 1 over `axes`; its mean; what it was scaled by.
+
+    All three are wide, so that the caller rounds once.
+    """
     axes, wide = list(axes), widen(x)
     average = mean(wide, axes)
     if centred:
         wide -= average
     inverse = (mean(wide.eltwise("square"), axes) + epsilon).eltwise("rsqrt")
-    return (wide * inverse).cast(x.element), average, inverse
+    return wide * inverse, average, inverse
 
 
-def scale_and_shift(x: Tensor, scale: Tensor, shift: Tensor | None) -> Tensor:
-    return x * scale if shift is None else x * scale + shift
+def scale_and_shift(wide: Tensor, scale: Tensor, shift: Tensor | None) -> Tensor:
+    """The end of a norm, which has the type of `scale`."""
+    wide *= widen(scale)
+    return (wide if shift is None else wide + widen(shift)).cast(scale.element)
 
 
 def row_letters(x: Tensor) -> str:

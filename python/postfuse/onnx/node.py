@@ -122,6 +122,10 @@ class Node:
     def has_input(self, index: int) -> bool:
         return self.optional(index) is not None
 
+    def ignore_inputs(self, *indices: int) -> None:
+        """Declares that these inputs do not change the result."""
+        self._unread_inputs.difference_update(indices)
+
     def extents(self, index: int) -> list[Extent]:
         """An input that must be known at compile time, as formulas at least."""
         values = self.indices(index).values()
@@ -156,6 +160,15 @@ class Node:
         """Declares that these attributes do not change the result."""
         for name in names:
             self._unread_attributes.pop(name, None)
+
+    def support_only(self, **values: float | str) -> None:
+        """Refuses each of these attributes if it is given another value."""
+        for name, value in values.items():
+            self.ignore(name)
+            if self.has(name):
+                found = helper.get_attribute_value(self._attributes[name])
+                if found != (value.encode() if isinstance(value, str) else value):
+                    raise UnsupportedError(f"{name!r} other than {value!r}")
 
     def attribute(self, name: str, kind: int, default: Any = None) -> Any:
         self.ignore(name)

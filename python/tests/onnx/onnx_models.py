@@ -3,7 +3,7 @@
 import numpy as np
 import onnx
 import pytest
-from onnx import numpy_helper
+from onnx import helper, numpy_helper
 from onnx.reference import ReferenceEvaluator
 
 import postfuse
@@ -31,6 +31,27 @@ def make(signature, body, opset=21, functions="", **constants):
         array = array.astype(np.float32) if array.dtype == np.float64 else array
         model.graph.initializer.append(numpy_helper.from_array(array, name))
     return model
+
+
+def single(op, inputs, outputs=1, opset=21, result=np.float32, **attributes):
+    """A model of one node, and the feeds that give it `inputs`; None is left out."""
+
+    def port(name, dtype, shape):
+        code = helper.np_dtype_to_tensor_dtype(np.dtype(dtype))
+        return helper.make_tensor_value_info(name, code, shape)
+
+    feeds = {f"x{at}": np.asarray(x) for at, x in enumerate(inputs) if x is not None}
+    names = ["" if x is None else f"x{at}" for at, x in enumerate(inputs)]
+    domain, _, op_type = op.rpartition(".")
+    results = [f"y{at}" for at in range(outputs)]
+    graph = helper.make_graph(
+        [helper.make_node(op_type, names, results, domain=domain, **attributes)],
+        "model",
+        [port(name, x.dtype, x.shape) for name, x in feeds.items()],
+        [port(name, result, None) for name in results],
+    )
+    imports = [helper.make_opsetid(*x) for x in {domain: 1, "": opset}.items()]
+    return helper.make_model(graph, opset_imports=imports, ir_version=10), feeds
 
 
 def reference(model, feeds):

@@ -4,6 +4,7 @@ from . import (
     attention,
     control,
     elementwise,
+    group_query,
     indexing,
     microsoft,
     products,
@@ -11,6 +12,7 @@ from . import (
     quantization,
     recurrent,
     reductions,
+    rotary,
     scatter,
     shapes,
 )
@@ -19,6 +21,7 @@ __all__ = [
     "attention",
     "control",
     "elementwise",
+    "group_query",
     "indexing",
     "microsoft",
     "products",
@@ -26,6 +29,7 @@ __all__ = [
     "quantization",
     "recurrent",
     "reductions",
+    "rotary",
     "scatter",
     "shapes",
 ]

@@ -16,6 +16,7 @@ from ..idioms import (
     squeeze,
     stack,
     take,
+    widen,
 )
 from ..node import MICROSOFT, Node, Results, normalise_axis, translates
 from .products import convolve
@@ -206,19 +207,25 @@ def multiply_dynamically(
     return sums.cast(F32) * _scale_of_sums(left, weights, left_scale, scale)
 
 
-def multiply_to_float(node: Node, scales: int, zero_points: int) -> Tensor:
+def multiply_to_float(
+    node: Node, scales: int, zero_points: int, bias: Tensor | None
+) -> Tensor:
     """Of inputs 0 and 1. The numbers are those of the first of two inputs."""
-    left, right, scale = node.indices(0), node.indices(1), node.input(scales, "float")
+    left, right = node.indices(0), node.indices(1)
+    left_scale, right_scale = (node.input(scales + at, "float") for at in (0, 1))
+    # ONNX Runtime's optimizer takes the scales from a product in either order, so
+    # each broadcasts to the result as it did there: a vector has one per column.
     zeros = zero_point_of(node, zero_points), zero_point_of(node, zero_points + 1)
     sums = multiply_quantized(left, right, *zeros)
-    factors = _scale_of_sums(left, right, scale, node.input(scales + 1))
-    return (sums.cast(F32) * factors).cast(scale.element)
+    y = sums.cast(F32) * (
+        per_column(widen(left_scale)) * per_column(widen(right_scale))
+    )
+    return (y if bias is None else y + widen(bias)).cast(left_scale.element)
 
 
 @translates("MatMulIntegerToFloat", domain=MICROSOFT)
 def _matmul_integer_to_float(node: Node) -> Tensor:
-    y = multiply_to_float(node, scales=2, zero_points=4)
-    return y + node.input(6) if node.has_input(6) else y
+    return multiply_to_float(node, scales=2, zero_points=4, bias=node.optional(6))
 
 
 @translates("DynamicQuantizeMatMul", domain=MICROSOFT)

@@ -198,6 +198,10 @@ def _unroll(
                 is_running.select(*pair) for pair in zip(fresh, states, strict=True)
             ]
         states = fresh
+    if node.has_input(4):
+        # As in ONNX Runtime, an empty sequence does not pass its first state on.
+        has_steps = node.indices(4).reshape([x.shape[1], 1]) > 0
+        states = [has_steps.select(state, 0) for state in states]
     return [stack(outputs, 0), *states]
 
 
@@ -209,8 +213,9 @@ def _recurrent(node: Node) -> Results:
         x = x.transpose([1, 0, 2])
     if not 1 <= fixed(x.shape[0]) <= _MAX_STEPS:
         raise UnsupportedError(f"{x.shape[0]} steps, where 1 to {_MAX_STEPS} work")
-    # The weights say the same.
-    node.ignore("hidden_size")
+    if node.has("hidden_size"):
+        size = node.input(2).expect_rank(3).shape[1 if node.has_input(8) else 2]
+        node.assume.unify(node.integer("hidden_size"), size, "'hidden_size' and R")
     direction = node.choice("direction", "forward", "reverse", "bidirectional")
     reversals = (
         [False, True] if direction == "bidirectional" else [direction == "reverse"]

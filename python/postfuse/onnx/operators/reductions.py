@@ -231,7 +231,7 @@ def _rms_normalization(node: Node) -> Results:
     x, scale = node.input(0, "float"), node.input(1)
     axes = range(node.axis(x.rank, -1), x.rank)
     unit, _, inverse = _normalise(node, x, axes, centred=False)
-    return unit.cast(scale.element) * scale, inverse
+    return scale_and_shift(unit, scale, None), inverse
 
 
 def _per_channel(node: Node, index: int, x: Tensor) -> Tensor:
@@ -242,7 +242,7 @@ def _per_channel(node: Node, index: int, x: Tensor) -> Tensor:
 def _instance_normalization(node: Node) -> Tensor:
     x = node.input(0, "float")
     unit = _normalise(node, x, range(2, x.rank))[0]
-    return unit * _per_channel(node, 1, x) + _per_channel(node, 2, x)
+    return scale_and_shift(unit, _per_channel(node, 1, x), _per_channel(node, 2, x))
 
 
 @translates("GroupNormalization")
@@ -255,7 +255,7 @@ def _group_normalization(node: Node) -> Tensor:
     if node.opset >= 21:
         unit = unit.reshape(x.shape)
     y = unit * _per_channel(node, 1, unit) + _per_channel(node, 2, unit)
-    return y.reshape(x.shape)
+    return y.reshape(x.shape).cast(x.element)
 
 
 @translates("BatchNormalization")
