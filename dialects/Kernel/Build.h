@@ -6,8 +6,8 @@
 
 #include "Core/Plan/Plan.h"
 
-#include "mlir/Dialect/Func/IR/FuncOps.h"
 #include "mlir/IR/Builders.h"
+#include "mlir/Interfaces/FunctionInterfaces.h"
 
 namespace postfuse::kernel {
 
@@ -45,13 +45,14 @@ Step toStep(mlir::Operation *op);
 /// The operand whose buffer a kernel's `result` takes over, or null.
 mlir::Value findContinued(mlir::OpResult result);
 
-void setSymbols(mlir::func::FuncOp function, llvm::ArrayRef<Symbol> symbols,
+void setSymbols(mlir::FunctionOpInterface function,
+                llvm::ArrayRef<Symbol> symbols,
                 llvm::ArrayRef<Requirement> requirements);
-std::vector<Symbol> getSymbols(mlir::func::FuncOp function);
-std::vector<Requirement> getRequirements(mlir::func::FuncOp function);
+std::vector<Symbol> getSymbols(mlir::FunctionOpInterface function);
+std::vector<Requirement> getRequirements(mlir::FunctionOpInterface function);
 
 /// Records the geometry of an argument, unless its type says it all.
-void setArgumentGeometry(mlir::func::FuncOp function, unsigned argument,
+void setArgumentGeometry(mlir::FunctionOpInterface function, unsigned argument,
                          const Geometry &geometry);
 /// The geometry of a scalar, a static tensor, an argument or a kernel's result.
 Geometry geometryOf(mlir::Value value);

@@ -36,7 +36,7 @@ Access readAccess(AccessAttr access, std::span<const Size> loops);
 GeometryAttr encode(mlir::MLIRContext *context, const Geometry &geometry);
 
 /// The number of symbols of `function`, which may be null.
-size_t countSymbols(mlir::func::FuncOp function);
+size_t countSymbols(mlir::FunctionOpInterface function);
 
 } // namespace postfuse::kernel
 

@@ -13,7 +13,7 @@ using namespace mlir;
 namespace postfuse::kernel {
 namespace {
 
-ArrayRef<Attribute> getList(func::FuncOp function, StringRef name) {
+ArrayRef<Attribute> getList(FunctionOpInterface function, StringRef name) {
   Attribute attribute = function->getDiscardableAttr(name);
   if (!attribute)
     return {};
@@ -22,7 +22,8 @@ ArrayRef<Attribute> getList(func::FuncOp function, StringRef name) {
   fail("expected an array for '", name.str(), "', got ", print(attribute));
 }
 
-void setList(func::FuncOp function, StringRef name, ArrayRef<Attribute> list) {
+void setList(FunctionOpInterface function, StringRef name,
+             ArrayRef<Attribute> list) {
   if (list.empty())
     function->removeDiscardableAttr(name);
   else
@@ -53,7 +54,8 @@ Geometry staticGeometry(RankedTensorType type) {
 
 GeometryAttr findRecordedGeometry(Value value) {
   if (auto argument = dyn_cast<BlockArgument>(value)) {
-    auto function = dyn_cast<func::FuncOp>(argument.getOwner()->getParentOp());
+    auto function =
+        dyn_cast<FunctionOpInterface>(argument.getOwner()->getParentOp());
     if (!function || !argument.getOwner()->isEntryBlock())
       return {};
     return function.getArgAttrOfType<GeometryAttr>(argument.getArgNumber(),
@@ -78,7 +80,7 @@ bool describes(const Shape &shape, RankedTensorType type) {
 
 } // namespace
 
-void setSymbols(func::FuncOp function, ArrayRef<Symbol> symbols,
+void setSymbols(FunctionOpInterface function, ArrayRef<Symbol> symbols,
                 ArrayRef<Requirement> requirements) {
   MLIRContext *context = function.getContext();
   auto encodeSymbol = [&](const Symbol &symbol) -> Attribute {
@@ -98,11 +100,11 @@ void setSymbols(func::FuncOp function, ArrayRef<Symbol> symbols,
           }));
 }
 
-size_t countSymbols(func::FuncOp function) {
+size_t countSymbols(FunctionOpInterface function) {
   return function ? getList(function, symbolsAttrName).size() : 0;
 }
 
-std::vector<Symbol> getSymbols(func::FuncOp function) {
+std::vector<Symbol> getSymbols(FunctionOpInterface function) {
   std::vector<Symbol> symbols;
   for (Attribute attribute : getList(function, symbolsAttrName)) {
     if (auto extent = dyn_cast<ExtentAttr>(attribute))
@@ -118,7 +120,7 @@ std::vector<Symbol> getSymbols(func::FuncOp function) {
   return symbols;
 }
 
-std::vector<Requirement> getRequirements(func::FuncOp function) {
+std::vector<Requirement> getRequirements(FunctionOpInterface function) {
   std::vector<Requirement> requirements;
   for (Attribute attribute : getList(function, requirementsAttrName)) {
     if (auto equal = dyn_cast<EqualAttr>(attribute))
@@ -132,7 +134,7 @@ std::vector<Requirement> getRequirements(func::FuncOp function) {
   return requirements;
 }
 
-void setArgumentGeometry(func::FuncOp function, unsigned argument,
+void setArgumentGeometry(FunctionOpInterface function, unsigned argument,
                          const Geometry &geometry) {
   auto type = dyn_cast<RankedTensorType>(function.getArgumentTypes()[argument]);
   if (type && !type.hasStaticShape())

@@ -89,7 +89,8 @@ void checkBounds(const Kernel &kernel, Operation *op, size_t symbolCount) {
 LogicalResult verifyKernel(Operation *op) {
   return verifyWith(op, [&] {
     Kernel kernel = toStep(op).kernel;
-    size_t symbolCount = countSymbols(op->getParentOfType<func::FuncOp>());
+    size_t symbolCount =
+        countSymbols(op->getParentOfType<FunctionOpInterface>());
     validateStructure(kernel, op->getNumOperands() + op->getNumResults(),
                       symbolCount);
     checkDirections(kernel, op->getNumOperands());
@@ -117,7 +118,7 @@ void KernelDialect::initialize() {
 LogicalResult KernelDialect::verifyOperationAttribute(Operation *op,
                                                       NamedAttribute named) {
   return verifyWith(op, [&] {
-    auto function = dyn_cast<func::FuncOp>(op);
+    auto function = dyn_cast<FunctionOpInterface>(op);
     if (function && named.getName() == symbolsAttrName)
       getSymbols(function);
     else if (function && named.getName() == requirementsAttrName)

@@ -2,7 +2,7 @@
 
 #include "mlir/Dialect/Arith/IR/Arith.h"
 #include "mlir/Dialect/ControlFlow/IR/ControlFlowOps.h"
-#include "mlir/Dialect/Func/IR/FuncOps.h"
+#include "mlir/Interfaces/FunctionInterfaces.h"
 
 using namespace mlir;
 
@@ -10,7 +10,7 @@ namespace postfuse {
 
 std::optional<Assertion> Assertion::match(Operation *op) {
   auto assertion = dyn_cast<cf::AssertOp>(op);
-  if (!assertion || !isa<func::FuncOp>(op->getParentOp()) ||
+  if (!assertion || !isa<FunctionOpInterface>(op->getParentOp()) ||
       !op->getBlock()->isEntryBlock())
     return std::nullopt;
   auto compare = assertion.getArg().getDefiningOp<arith::CmpIOp>();

@@ -1,6 +1,7 @@
 postfuse_library(PostfuseAnalysis USES_MLIR
   Assertions.cpp
   Constants.cpp
+  Functions.cpp
   GraphOps.cpp
   Indexing.cpp
   Indirection.cpp

@@ -21,7 +21,8 @@ bool isGivenConstant(Value value) {
   auto argument = dyn_cast<BlockArgument>(value);
   if (!argument)
     return value.getDefiningOp()->hasTrait<OpTrait::ConstantLike>();
-  auto function = dyn_cast<func::FuncOp>(argument.getOwner()->getParentOp());
+  auto function =
+      dyn_cast<FunctionOpInterface>(argument.getOwner()->getParentOp());
   return function && argument.getOwner()->isEntryBlock() &&
          function.getArgAttr(argument.getArgNumber(), constantAttrName);
 }
@@ -82,7 +83,7 @@ struct ConstantValues {
 
 } // namespace
 
-DenseSet<Operation *> findConstantWork(func::FuncOp function) {
+DenseSet<Operation *> findConstantWork(FunctionOpInterface function) {
   ConstantValues constants;
   for (BlockArgument argument : function.getArguments())
     if (isGivenConstant(argument))

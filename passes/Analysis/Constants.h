@@ -1,7 +1,7 @@
 #ifndef POSTFUSE_ANALYSIS_CONSTANTS_H
 #define POSTFUSE_ANALYSIS_CONSTANTS_H
 
-#include "mlir/Dialect/Func/IR/FuncOps.h"
+#include "mlir/Interfaces/FunctionInterfaces.h"
 
 namespace postfuse {
 
@@ -14,7 +14,8 @@ bool isGivenConstant(mlir::Value value);
 /// Work that enlarges a constant is left out, unless it only leads to a
 /// small one: reading the larger tensor would cost more than redoing the work.
 /// A gather is always done once.
-llvm::DenseSet<mlir::Operation *> findConstantWork(mlir::func::FuncOp function);
+llvm::DenseSet<mlir::Operation *>
+findConstantWork(mlir::FunctionOpInterface function);
 
 } // namespace postfuse
 

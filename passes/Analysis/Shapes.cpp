@@ -20,9 +20,9 @@ namespace postfuse {
 
 using namespace graph;
 
-std::optional<ShapeAnalysis> ShapeAnalysis::run(func::FuncOp function) {
+std::optional<ShapeAnalysis> ShapeAnalysis::run(FunctionOpInterface function) {
   SmallVector<Operation *> ops;
-  function.getBody().walk([&](Operation *op) { ops.push_back(op); });
+  function.getFunctionBody().walk([&](Operation *op) { ops.push_back(op); });
 
   ShapeAnalysis analysis;
   Operation *current = function;
@@ -92,7 +92,7 @@ Size ShapeAnalysis::addOpaqueSymbol(Value value) {
   return sizes.addSymbol({});
 }
 
-void ShapeAnalysis::defineArguments(func::FuncOp function) {
+void ShapeAnalysis::defineArguments(FunctionOpInterface function) {
   for (BlockArgument argument : function.getArguments())
     if (isa<RankedTensorType>(argument.getType()))
       shapes[argument.getAsOpaquePointer()] =
@@ -263,7 +263,7 @@ void ShapeAnalysis::requireAsserted(const Assertion &assertion) {
 }
 
 /// Takes on what `function` says of the dynamic extents of its arguments.
-void ShapeAnalysis::requireStated(func::FuncOp function) {
+void ShapeAnalysis::requireStated(FunctionOpInterface function) {
   Attribute stated = function->getDiscardableAttr(requiresAttrName);
   if (!stated)
     return;

@@ -6,7 +6,7 @@
 #include "Graph/Extents.h"
 #include "Graph/Ops.h"
 
-#include "mlir/Dialect/Func/IR/FuncOps.h"
+#include "mlir/Interfaces/FunctionInterfaces.h"
 
 #include <unordered_map>
 
@@ -39,7 +39,7 @@ inline bool mayStandForGroups(const Size &part, const Size &whole) {
 class ShapeAnalysis {
 public:
   /// Reports extents that can never agree as an error.
-  static std::optional<ShapeAnalysis> run(mlir::func::FuncOp function);
+  static std::optional<ShapeAnalysis> run(mlir::FunctionOpInterface function);
 
   /// The shape of an operand or a result of a graph op, or of an argument.
   const Shape &shapeOf(mlir::Value tensor) const;
@@ -64,8 +64,8 @@ public:
   }
 
 private:
-  void defineArguments(mlir::func::FuncOp function);
-  void requireStated(mlir::func::FuncOp function);
+  void defineArguments(mlir::FunctionOpInterface function);
+  void requireStated(mlir::FunctionOpInterface function);
   void visit(mlir::Operation *op);
   void inferResults(mlir::Operation *op);
   std::optional<Size> evaluateIndex(mlir::Operation *op);

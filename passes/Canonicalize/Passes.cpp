@@ -3,7 +3,6 @@
 #include "Canonicalize/Rules.h"
 #include "Graph/Ops.h"
 
-#include "mlir/Dialect/Func/IR/FuncOps.h"
 #include "mlir/Pass/PassManager.h"
 
 using namespace mlir;
@@ -92,16 +91,15 @@ struct PipelineOptions : PassPipelineOptions<PipelineOptions> {
 
 void buildCanonicalizePipeline(OpPassManager &modulePm,
                                const RewriteOptions &options) {
-  OpPassManager &functionPm = modulePm.nest<func::FuncOp>();
-  functionPm.addPass(createSimplifyPass());
-  functionPm.addPass(createRaisePass());
-  functionPm.addPass(createFoldIntoProductsPass());
+  modulePm.addPass(createSimplifyPass());
+  modulePm.addPass(createRaisePass());
+  modulePm.addPass(createFoldIntoProductsPass());
   // Shifts come after the products, whose narrow operands bound the range, and
   // linears come last, because they hide the arithmetic that idioms are made
   // of.
-  functionPm.addPass(createShiftToLinearPass({options.forceShiftToLinear}));
-  functionPm.addPass(createFoldLinearsPass({options.fastMath}));
-  functionPm.addPass(createSimplifyPass());
+  modulePm.addPass(createShiftToLinearPass({options.forceShiftToLinear}));
+  modulePm.addPass(createFoldLinearsPass({options.fastMath}));
+  modulePm.addPass(createSimplifyPass());
 }
 
 void registerCanonicalizePasses() {

@@ -3,7 +3,7 @@
 
 include "mlir/Pass/PassBase.td"
 
-class GraphRewritePass<string name> : Pass<name, "::mlir::func::FuncOp"> {
+class GraphRewritePass<string name> : Pass<name> {
   let dependentDialects = ["::postfuse::graph::GraphDialect"];
 }
 

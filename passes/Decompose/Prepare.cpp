@@ -188,15 +188,15 @@ void ExtentTracer::forward(tensor::DimOp op) {
 
 /// The ops of type `OpType` in `function`, in order.
 template <typename OpType>
-static SmallVector<OpType> collect(func::FuncOp function) {
+static SmallVector<OpType> collect(FunctionOpInterface function) {
   SmallVector<OpType> ops;
-  function.getBody().walk([&](OpType op) { ops.push_back(op); });
+  function.getFunctionBody().walk([&](OpType op) { ops.push_back(op); });
   return ops;
 }
 
-void eraseDeadOps(func::FuncOp function) {
+void eraseDeadOps(FunctionOpInterface function) {
   SmallVector<Operation *> ops;
-  function.getBody().walk<WalkOrder::PreOrder>([&](Operation *op) {
+  function.getFunctionBody().walk<WalkOrder::PreOrder>([&](Operation *op) {
     ops.push_back(op);
     return kernel::isKernel(op) ? WalkResult::skip() : WalkResult::advance();
   });
@@ -205,7 +205,7 @@ void eraseDeadOps(func::FuncOp function) {
       op->erase();
 }
 
-void prepare(func::FuncOp function) {
+void prepare(FunctionOpInterface function) {
   for (InnerProductOp op : collect<InnerProductOp>(function))
     if (!isa<ChainOp>(op->getParentOp()))
       decomposeProduct(op);

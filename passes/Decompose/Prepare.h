@@ -1,7 +1,7 @@
 #ifndef POSTFUSE_DECOMPOSE_PREPARE_H
 #define POSTFUSE_DECOMPOSE_PREPARE_H
 
-#include "mlir/Dialect/Func/IR/FuncOps.h"
+#include "mlir/Interfaces/FunctionInterfaces.h"
 
 namespace postfuse {
 
@@ -12,10 +12,10 @@ namespace postfuse {
 /// - An extent that a graph op takes as data is computed by graph ops.
 /// - No `tensor.dim` needs a tensor that may never reach memory.
 /// - No op is dead.
-void prepare(mlir::func::FuncOp function);
+void prepare(mlir::FunctionOpInterface function);
 
 /// Erases the ops in `function` that have neither uses nor effects.
-void eraseDeadOps(mlir::func::FuncOp function);
+void eraseDeadOps(mlir::FunctionOpInterface function);
 
 } // namespace postfuse
 

@@ -1,8 +1,8 @@
 #include "Fuse/Passes.h"
 
 #include "Analysis/Constants.h"
+#include "Analysis/Functions.h"
 #include "Analysis/GraphOps.h"
-#include "Core/Support/Error.h"
 #include "Decompose/Prepare.h"
 #include "Fuse/Grouping.h"
 
@@ -72,18 +72,16 @@ struct FusePass : impl::FusePassBase<FusePass> {
   }
 
   void runOnOperation() override {
-    func::FuncOp function = getOperation();
-    if (function.isExternal())
-      return;
-    try {
-      prepare(function);
-    } catch (const Error &error) {
-      function.emitError(error.what());
-      return signalPassFailure();
-    }
+    if (failed(transformFunctions(
+            getOperation(), [&](auto function) { return fuse(function); })))
+      signalPassFailure();
+  }
+
+  LogicalResult fuse(FunctionOpInterface function) {
+    prepare(function);
     std::optional<ShapeAnalysis> shapes = ShapeAnalysis::run(function);
     if (!shapes)
-      return signalPassFailure();
+      return failure();
     DenseSet<Operation *> constantWork;
     if (foldConstants)
       constantWork = findConstantWork(function);
@@ -100,6 +98,7 @@ struct FusePass : impl::FusePassBase<FusePass> {
     });
     for (auto [block, unitsOfBlock] : llvm::zip(blocks, units))
       rebuild(*block, unitsOfBlock);
+    return success();
   }
 };
 

@@ -3,7 +3,7 @@
 
 include "mlir/Pass/PassBase.td"
 
-def FusePass : Pass<"postfuse-fuse", "::mlir::func::FuncOp"> {
+def FusePass : Pass<"postfuse-fuse"> {
   let summary = "Groups graph ops into chains that each run as one kernel";
   let description = [{
     An op joins the chain of its producer if it can be computed in that chain's

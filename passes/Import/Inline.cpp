@@ -110,8 +110,7 @@ LogicalResult inlineCalls(ModuleOp module) {
       pending.push_back(&op);
   while (!pending.empty()) {
     Operation *root = pending.pop_back_val();
-    if (isa<func::FuncOp, ModuleOp>(root) &&
-        failed(inlineCallsIn(root, symbols, recursive, inlinedOps)))
+    if (failed(inlineCallsIn(root, symbols, recursive, inlinedOps)))
       return failure();
     for (Operation *symbol : findReferences(root, symbols))
       if (unneeded.erase(symbol))

@@ -15,7 +15,7 @@ static bool isJoinedInPlace(Operation *op) {
   return isa<ConcatOp>(op) && !isa<ChainOp>(op->getParentOp());
 }
 
-SmallVector<ConcatOp> findJoinedInPlace(func::FuncOp function) {
+SmallVector<ConcatOp> findJoinedInPlace(FunctionOpInterface function) {
   SmallVector<ConcatOp> concats;
   function.walk([&](ConcatOp op) {
     if (isJoinedInPlace(op))

@@ -10,7 +10,7 @@ namespace postfuse::lower {
 
 /// The concats of `function` that are outside chains.
 llvm::SmallVector<graph::ConcatOp>
-findJoinedInPlace(mlir::func::FuncOp function);
+findJoinedInPlace(mlir::FunctionOpInterface function);
 
 /// Inserts a copy of each part of `op` that no kernel of its block computes, or
 /// none that runs as often as `op`. Adds those that run once to `once`.

@@ -1,6 +1,7 @@
 #include "Lower/Passes.h"
 
 #include "Analysis/Constants.h"
+#include "Analysis/Functions.h"
 #include "Analysis/GraphOps.h"
 #include "Core/Support/Error.h"
 #include "Decompose/Prepare.h"
@@ -33,22 +34,18 @@ struct LowerPass : impl::LowerPassBase<LowerPass> {
   }
 
   void runOnOperation() override {
-    func::FuncOp function = getOperation();
-    try {
-      if (function.isExternal() || succeeded(lowerFunction(function)))
-        return;
-    } catch (const Error &error) {
-      function.emitError(error.what());
-    }
-    signalPassFailure();
+    if (failed(transformFunctions(getOperation(), [&](auto function) {
+          return lowerFunction(function);
+        })))
+      signalPassFailure();
   }
 
-  LogicalResult lowerFunction(func::FuncOp function) const;
+  LogicalResult lowerFunction(FunctionOpInterface function) const;
 };
 
 } // namespace
 
-static SmallVector<Unit, 0> collectUnits(func::FuncOp function) {
+static SmallVector<Unit, 0> collectUnits(FunctionOpInterface function) {
   SmallVector<Unit, 0> units;
   function.walk<WalkOrder::PreOrder>([&](Operation *op) {
     SmallVector<Value> results(op->getResults());
@@ -77,10 +74,13 @@ static Value findWrappedScalar(Value tensor) {
 
 /// Inserts the copies that give each result of `function` a buffer of its own,
 /// which is written in each call.
-static SmallVector<ReorderOp> copyResults(func::FuncOp function,
+static SmallVector<ReorderOp> copyResults(FunctionOpInterface function,
                                           const DenseSet<Operation *> &once) {
   SmallVector<ReorderOp> copies;
-  for (auto op : function.getOps<func::ReturnOp>()) {
+  for (Block &block : function.getFunctionBody()) {
+    Operation *op = &block.back();
+    if (!isReturn(op))
+      continue;
     DenseSet<Value> returned;
     OpBuilder builder(op);
     for (OpOperand &operand : op->getOpOperands()) {
@@ -93,7 +93,7 @@ static SmallVector<ReorderOp> copyResults(func::FuncOp function,
                               !producer->hasTrait<OpTrait::ConstantLike>();
       if (!returned.insert(value).second || !isWrittenPerCall)
         operand.set(copies.emplace_back(
-            ReorderOp::create(builder, op.getLoc(), value.getType(), value)));
+            ReorderOp::create(builder, op->getLoc(), value.getType(), value)));
     }
   }
   return copies;
@@ -204,8 +204,8 @@ static Operation *createKernelOp(Unit &unit, ShapeAnalysis &shapes, bool once,
   return kernelOp;
 }
 
-static void replaceUnits(func::FuncOp function, MutableArrayRef<Unit> units,
-                         ShapeAnalysis &shapes,
+static void replaceUnits(FunctionOpInterface function,
+                         MutableArrayRef<Unit> units, ShapeAnalysis &shapes,
                          const DenseSet<Operation *> &once) {
   // A kernel's inputs are results of the old ops, so those go only at the end.
   llvm::MapVector<Operation *, Value> filled;
@@ -272,7 +272,7 @@ static LogicalResult takeApart(ArrayRef<Unit> units) {
   }));
 }
 
-LogicalResult LowerPass::lowerFunction(func::FuncOp function) const {
+LogicalResult LowerPass::lowerFunction(FunctionOpInterface function) const {
   while (true) {
     prepare(function);
     DenseSet<Operation *> once;

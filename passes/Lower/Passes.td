@@ -3,7 +3,7 @@
 
 include "mlir/Pass/PassBase.td"
 
-def LowerPass : Pass<"postfuse-lower", "::mlir::func::FuncOp"> {
+def LowerPass : Pass<"postfuse-lower"> {
   let summary = "Turns each chain of graph ops into a kernel";
   let description = [{
     Each `postfuse.chain`, and each graph op outside one, becomes one kernel: a

@@ -106,7 +106,7 @@ std::optional<int> findSeam(InnerProductOp product) {
   return std::nullopt;
 }
 
-Joiner::Joiner(func::FuncOp function)
+Joiner::Joiner(FunctionOpInterface function)
     : constantWork(findConstantWork(function)) {}
 
 bool Joiner::isConstant(Value value) const {

@@ -9,7 +9,7 @@
 
 #include "Merge/Branches.h"
 
-#include "mlir/Dialect/Func/IR/FuncOps.h"
+#include "mlir/Interfaces/FunctionInterfaces.h"
 
 namespace postfuse::merge {
 
@@ -19,7 +19,7 @@ std::optional<int> findSeam(graph::InnerProductOp product);
 
 class Joiner {
 public:
-  explicit Joiner(mlir::func::FuncOp function);
+  explicit Joiner(mlir::FunctionOpInterface function);
 
   /// Whether `value` is the same in each call, and computed once.
   bool isConstant(mlir::Value value) const;

@@ -1,5 +1,6 @@
 #include "Merge/Passes.h"
 
+#include "Analysis/Functions.h"
 #include "Analysis/GraphOps.h"
 #include "Graph/Tensors.h"
 #include "Merge/Join.h"
@@ -96,19 +97,22 @@ void mergeProducts(ArrayRef<InnerProductOp> products, Joiner &joiner) {
 
 struct MergeProductsPass : impl::MergeProductsPassBase<MergeProductsPass> {
   void runOnOperation() override {
-    func::FuncOp function = getOperation();
-    if (function.isExternal())
-      return;
+    if (failed(transformFunctions(getOperation(), mergeIn)))
+      signalPassFailure();
+  }
+
+  static LogicalResult mergeIn(FunctionOpInterface function) {
     // Constant work is found in the entry block alone.
     llvm::MapVector<Value, SmallVector<InnerProductOp>> bySource;
     for (auto product : function.front().getOps<InnerProductOp>())
       bySource[product.getSource()].push_back(product);
     bySource.remove_if([](auto &entry) { return entry.second.size() == 1; });
     if (bySource.empty())
-      return;
+      return success();
     Joiner joiner(function);
     for (const auto &[source, products] : bySource)
       mergeProducts(products, joiner);
+    return success();
   }
 };
 

@@ -3,7 +3,7 @@
 
 include "mlir/Pass/PassBase.td"
 
-def MergeProductsPass : Pass<"postfuse-merge-products", "::mlir::func::FuncOp"> {
+def MergeProductsPass : Pass<"postfuse-merge-products"> {
   let summary = "Makes one inner product of several that share their source";
   let description = [{
     Products of one source by constant weights, such as a transformer's queries,

@@ -30,7 +30,7 @@ def ToLinalgPass : Pass<"postfuse-to-linalg", "::mlir::ModuleOp"> {
     Attributes such as `postfuse.constant` are dropped.
 
     Inside a function, layouts are dropped. An argument or a result of a
-    `func.func` becomes the row-major tensor that has its elements in the same
+    function becomes the row-major tensor that has its elements in the same
     places, followed by an `index` for each dynamic extent that this hides.
     Padding and gaps are ignored in arguments, and are zeros in results.
 

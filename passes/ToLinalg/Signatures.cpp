@@ -1,10 +1,12 @@
 #include "ToLinalg/Signatures.h"
 
+#include "Analysis/Functions.h"
 #include "Analysis/GraphOps.h"
 #include "Graph/Tensors.h"
 #include "ToLinalg/Layouts.h"
 
 #include "mlir/Dialect/Func/IR/FuncOps.h"
+#include "mlir/Dialect/Utils/StructuredOpsUtils.h"
 
 using namespace mlir;
 
@@ -105,16 +107,18 @@ struct Converter {
     op->setOperands(parts);
   }
 
-  void convert(func::FuncOp op) {
+  void convert(FunctionOpInterface op) {
     op->setDiscardableAttrs(withoutOurs(op->getDiscardableAttrDictionary()));
-    FunctionType type = op.getFunctionType();
     op.setArgAttrsAttr(
-        spreadAttributes(op.getArgAttrsAttr(), type.getInputs()));
+        spreadAttributes(op.getArgAttrsAttr(), op.getArgumentTypes()));
     op.setResAttrsAttr(
-        spreadAttributes(op.getResAttrsAttr(), type.getResults()));
-    SmallVector<Type> inputs = partsOf(type.getInputs());
-    op.setFunctionType(type.clone(inputs, partsOf(type.getResults())));
-    if (op.isExternal() || llvm::none_of(type.getInputs(), isLaidOut))
+        spreadAttributes(op.getResAttrsAttr(), op.getResultTypes()));
+    bool takesLayouts = llvm::any_of(op.getArgumentTypes(), isLaidOut);
+    SmallVector<Type> inputs = partsOf(op.getArgumentTypes());
+    if (takesLayouts || llvm::any_of(op.getResultTypes(), isLaidOut))
+      op.setFunctionTypeAttr(TypeAttr::get(
+          op.cloneTypeWith(inputs, partsOf(op.getResultTypes()))));
+    if (op.isExternal() || !takesLayouts)
       return;
 
     Block &entry = op.front();
@@ -129,19 +133,19 @@ struct Converter {
     entry.eraseArguments(0, arguments.size());
   }
 
-  void convert(func::CallOp op) {
+  void convert(CallOpInterface op) {
     op.setArgAttrsAttr(
-        spreadAttributes(op.getArgAttrsAttr(), op.getOperandTypes()));
+        spreadAttributes(op.getArgAttrsAttr(), op.getArgOperands().getTypes()));
     op.setResAttrsAttr(
-        spreadAttributes(op.getResAttrsAttr(), op.getResultTypes()));
+        spreadAttributes(op.getResAttrsAttr(), op->getResultTypes()));
     exit(op);
-    if (llvm::none_of(op.getResultTypes(), isLaidOut))
+    if (llvm::none_of(op->getResultTypes(), isLaidOut))
       return;
     Builder builder(op.getLoc(), op);
-    auto call = func::CallOp::create(builder, partsOf(op.getResultTypes()),
-                                     op.getOperands(), op->getAttrs());
-    ValueRange parts = call.getResults();
-    for (Value result : op.getResults())
+    ValueRange parts =
+        clone(builder, op, partsOf(op->getResultTypes()), op->getOperands())
+            ->getResults();
+    for (Value result : op->getResults())
       enter(builder, result, parts);
     op.erase();
   }
@@ -150,9 +154,9 @@ struct Converter {
 } // namespace
 
 /// Checks the layouts in the signature of a function, or of a reference to one.
-static LogicalResult checkSignature(Operation *op, FunctionType signature) {
-  for (Type type : llvm::concat<const Type>(signature.getInputs(),
-                                            signature.getResults())) {
+static LogicalResult checkSignature(Operation *op, ArrayRef<Type> inputs,
+                                    ArrayRef<Type> results) {
+  for (Type type : llvm::concat<const Type>(inputs, results)) {
     if (!isLaidOut(type))
       continue;
     if (isa<func::ConstantOp>(op))
@@ -169,19 +173,25 @@ static LogicalResult checkSignature(Operation *op, FunctionType signature) {
 
 FailureOr<Boundaries> convertSignatures(ModuleOp module) {
   WalkResult checked = module.walk([](Operation *op) -> WalkResult {
-    if (auto function = dyn_cast<func::FuncOp>(op))
-      return checkSignature(op, function.getFunctionType());
-    if (auto reference = dyn_cast<func::ConstantOp>(op))
-      return checkSignature(op, cast<FunctionType>(reference.getType()));
+    if (auto function = dyn_cast<FunctionOpInterface>(op))
+      return checkSignature(op, function.getArgumentTypes(),
+                            function.getResultTypes());
+    if (auto reference = dyn_cast<func::ConstantOp>(op)) {
+      auto type = cast<FunctionType>(reference.getType());
+      return checkSignature(op, type.getInputs(), type.getResults());
+    }
     return success();
   });
   if (checked.wasInterrupted())
     return failure();
 
   Converter converter;
-  module.walk([&](func::FuncOp op) { converter.convert(op); });
-  module.walk([&](func::CallOp op) { converter.convert(op); });
-  module.walk([&](func::ReturnOp op) { converter.exit(op); });
+  module.walk([&](FunctionOpInterface op) { converter.convert(op); });
+  module.walk([&](CallOpInterface op) { converter.convert(op); });
+  module.walk([&](Operation *op) {
+    if (isReturn(op))
+      converter.exit(op);
+  });
   return std::move(converter.boundaries);
 }
 

@@ -1,6 +1,7 @@
 #include "ToRuntimeCalls/Classify.h"
 
 #include "Analysis/Assertions.h"
+#include "Analysis/Functions.h"
 #include "Analysis/GraphOps.h"
 #include "Graph/Tensors.h"
 
@@ -22,7 +23,8 @@ bool isConstantArgument(Value value) {
   auto argument = dyn_cast<BlockArgument>(value);
   if (!argument || !argument.getOwner()->isEntryBlock())
     return false;
-  auto function = dyn_cast<func::FuncOp>(argument.getOwner()->getParentOp());
+  auto function =
+      dyn_cast<FunctionOpInterface>(argument.getOwner()->getParentOp());
   return function &&
          function.getArgAttr(argument.getArgNumber(), graph::constantAttrName);
 }
@@ -95,7 +97,8 @@ static bool wrapsArgument(Operation *op) {
       !isGraphTensor(tensor.getType()))
     return false;
   auto argument = dyn_cast<BlockArgument>(tensor.getElements().front());
-  return argument && isa<func::FuncOp>(argument.getOwner()->getParentOp());
+  return argument &&
+         isa<FunctionOpInterface>(argument.getOwner()->getParentOp());
 }
 
 /// Whether `op` only hands a scalar of the host, such as an offset, to our ops.
@@ -120,22 +123,22 @@ static bool checksExtents(Operation *op, const OpSet &repeatable) {
                                 : isOnExtents(op);
 }
 
-bool needsHost(func::FuncOp function) {
+bool needsHost(FunctionOpInterface function) {
   OpSet repeatable = findRepeatableOps(function);
   auto fitsModule = [&](Operation &op) {
     return isOurs(&op) || repeatable.contains(&op) || wrapsArgument(&op) ||
-           checksExtents(&op, repeatable) || isa<func::ReturnOp>(op);
+           checksExtents(&op, repeatable) || isReturn(&op);
   };
   return !llvm::all_of(function.getArgumentTypes(), isModuleArgument) ||
          !llvm::all_of(function.getResultTypes(), isGraphTensor) ||
-         !llvm::all_of(function.getOps(), fitsModule);
+         !llvm::all_of(function.getFunctionBody().getOps(), fitsModule);
 }
 
 SmallVector<Operation *> findHostOps(Operation *root) {
   OpSet repeatable = findRepeatableOps(root);
   SmallVector<Operation *> ops;
   forEachOp(root, [&](Operation *op) {
-    if (op->getParentOfType<func::FuncOp>() && !isOurs(op) &&
+    if (op->getParentOfType<FunctionOpInterface>() && !isOurs(op) &&
         !repeatable.contains(op) && !op->hasTrait<OpTrait::IsTerminator>() &&
         !isa<tensor::EmptyOp>(op) && !wrapsArgument(op) &&
         !handsOverScalar(op) && !checksExtents(op, repeatable))

@@ -21,7 +21,7 @@ bool isConstantArgument(mlir::Value value);
 OpSet findRepeatableOps(mlir::Operation *root);
 
 /// Whether `function` has an op or a type that one module cannot hold.
-bool needsHost(mlir::func::FuncOp function);
+bool needsHost(mlir::FunctionOpInterface function);
 
 /// The ops under `root` that are work for the host. Constants, terminators,
 /// extents and assertions on them, empty tensors, the handing over of a scalar,

@@ -1,5 +1,6 @@
 #include "ToRuntimeCalls/Passes.h"
 
+#include "Analysis/Functions.h"
 #include "Core/Plan/TargetKinds.h"
 #include "Core/Support/Error.h"
 #include "Graph/Ops.h"
@@ -37,8 +38,9 @@ public:
   }
 
   LogicalResult run() {
-    for (func::FuncOp function : llvm::to_vector(module.getOps<func::FuncOp>()))
-      if (failed(replaceParts(function)))
+    for (auto function : llvm::to_vector(module.getOps<FunctionOpInterface>()))
+      if (failed(transformFunctions(
+              function, [&](auto sorted) { return replaceParts(sorted); })))
         return failure();
     return success();
   }
@@ -46,7 +48,7 @@ public:
 private:
   /// Users come before their producers, so that an op which all its users have
   /// repeated is dead by the time that its own part is looked at.
-  LogicalResult replaceParts(func::FuncOp function) {
+  LogicalResult replaceParts(FunctionOpInterface function) {
     repeatable = findRepeatableOps(function);
     SmallVector<Block *> blocks;
     function.walk<WalkOrder::PreOrder>([&](Block *block) {
@@ -85,7 +87,7 @@ private:
     op->erase();
   }
 
-  LogicalResult replace(const Part &part, func::FuncOp function) {
+  LogicalResult replace(const Part &part, FunctionOpInterface function) {
     // Calls from within the program may each pass another value.
     bool bindsConstants = !called.contains(function.getNameAttr());
     OutlinedPart outlined = outline(part, repeatable, bindsConstants);

@@ -21,14 +21,16 @@ struct ToSPIRVPass : impl::ToSPIRVPassBase<ToSPIRVPass> {
   using Base::Base;
 
   void runOnOperation() override {
-    for (auto function : getOperation().getOps<mlir::func::FuncOp>()) {
-      unsigned position = 0;
-      function.walk([&](mlir::Operation *op) {
-        if (kernel::isKernel(op))
-          appendShaders(
-              op, llvm::formatv("{0}_{1}_", function.getName(), position++));
-      });
-    }
+    getOperation().walk<mlir::WalkOrder::PreOrder>(
+        [&](mlir::FunctionOpInterface function) {
+          unsigned position = 0;
+          function.walk([&](mlir::Operation *op) {
+            if (kernel::isKernel(op))
+              appendShaders(op, llvm::formatv("{0}_{1}_", function.getName(),
+                                              position++));
+          });
+          return mlir::WalkResult::skip();
+        });
   }
 
   void appendShaders(mlir::Operation *op, const std::string &prefix) {
@@ -38,7 +40,7 @@ struct ToSPIRVPass : impl::ToSPIRVPassBase<ToSPIRVPass> {
       mlir::Operation *module = shader.finish(shader.invocations());
       module->setLoc(op->getLoc());
       mlir::SymbolTable::setSymbolName(module, prefix + shader.variant.name);
-      getOperation().push_back(module);
+      op->getParentOfType<mlir::ModuleOp>().push_back(module);
     };
     try {
       shader::generateVariants(kernel::toStep(op).kernel, getContext(), append);

@@ -4,8 +4,6 @@
 #include "Fuse/Passes.h"
 #include "Merge/Passes.h"
 
-#include "mlir/Dialect/Func/IR/FuncOps.h"
-
 using namespace mlir;
 
 namespace postfuse {
@@ -16,9 +14,8 @@ void buildFusionPipeline(OpPassManager &modulePm,
                             {.fastMath = options.fastMath,
                              .forceShiftToLinear = options.forceShiftToLinear});
   if (options.foldConstants)
-    modulePm.addNestedPass<func::FuncOp>(createMergeProductsPass());
-  modulePm.addNestedPass<func::FuncOp>(
-      createFusePass({.foldConstants = options.foldConstants}));
+    modulePm.addPass(createMergeProductsPass());
+  modulePm.addPass(createFusePass({.foldConstants = options.foldConstants}));
 }
 
 } // namespace postfuse
