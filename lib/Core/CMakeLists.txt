@@ -19,10 +19,13 @@ postfuse_library(PostfuseCore
   Plan/Accesses.cpp
   Plan/Arena.cpp
   Plan/Describe.cpp
+  Plan/Groups.cpp
   Plan/Kernel.cpp
   Plan/ReducePasses.cpp
+  Plan/StepOrder.cpp
   Plan/Symbols.cpp
   Plan/Unmet.cpp
+  Plan/ValidateFlow.cpp
   Plan/ValidateKernel.cpp
   Plan/ValidatePlan.cpp)
 

@@ -147,7 +147,7 @@ private:
   }
 
   Buffer decode(const schema::Buffer *buffer) const {
-    return {decodeEnum(buffer->role(), Buffer::Role::Temporary, "buffer role"),
+    return {decodeEnum(buffer->role(), Buffer::Role::View, "buffer role"),
             decodeElementType(buffer->type()),
             buffer->signless(),
             buffer->constant(),
@@ -171,11 +171,35 @@ private:
             requirement->exact(), decode(requirement->reason())};
   }
 
+  StepGroup::Condition decode(const schema::Condition *condition) const {
+    return {condition->buffer(), condition->expected()};
+  }
+
+  StepGroup::Carry decode(const schema::Carry *carry) const {
+    return {carry->state(), carry->next()};
+  }
+
+  StepGroup::View decode(const schema::View *view) const {
+    return {view->buffer(), view->whole(), decode(view->offset()),
+            decode(view->stride())};
+  }
+
+  StepGroup decode(const schema::StepGroup *group) const {
+    return {group->begin(),           group->end(),
+            optional(group->count()), optional(group->condition()),
+            list(group->carries()),   list(group->views()),
+            decode(group->location())};
+  }
+
   Plan decode(const schema::Plan *plan) const {
-    return {decode(plan->name()),       list(plan->symbols()),
-            list(plan->requirements()), list(plan->buffers()),
-            list(plan->arguments()),    list(plan->results()),
-            list(plan->steps())};
+    return {decode(plan->name()),
+            list(plan->symbols()),
+            list(plan->requirements()),
+            list(plan->buffers()),
+            list(plan->arguments()),
+            list(plan->results()),
+            list(plan->steps()),
+            plan->groups() ? list(plan->groups()) : std::vector<StepGroup>()};
   }
 
   Remark decode(const schema::Remark *remark) const {

@@ -169,12 +169,34 @@ private:
                        requirement.exact, encode(requirement.reason)});
   }
 
+  Offset<schema::Condition> encode(const StepGroup::Condition &condition) {
+    return table(schema::CreateCondition,
+                 tuple{condition.buffer, condition.expected});
+  }
+
+  Offset<schema::Carry> encode(const StepGroup::Carry &carry) {
+    return table(schema::CreateCarry, tuple{carry.state, carry.next});
+  }
+
+  Offset<schema::View> encode(const StepGroup::View &view) {
+    return table(schema::CreateView,
+                 tuple{view.buffer, view.whole, encode(view.offset),
+                       encode(view.stride)});
+  }
+
+  Offset<schema::StepGroup> encode(const StepGroup &group) {
+    return table(schema::CreateStepGroup,
+                 tuple{group.begin, group.end, optional(group.count),
+                       optional(group.condition), list(group.carries),
+                       list(group.views), encode(group.location)});
+  }
+
   Offset<schema::Plan> encode(const Plan &plan) {
     return table(schema::CreatePlan,
                  tuple{encode(plan.name), list(plan.symbols),
                        list(plan.requirements), list(plan.buffers),
                        list(plan.arguments), list(plan.results),
-                       list(plan.steps)});
+                       list(plan.steps), list(plan.groups)});
   }
 
   Offset<schema::Remark> encode(const Remark &remark) {

@@ -1,6 +1,7 @@
 #include "Core/Plan/Arena.h"
 
 #include "Core/Plan/Accesses.h"
+#include "Core/Plan/Groups.h"
 #include "Core/Plan/Symbols.h"
 #include "Core/Support/Error.h"
 
@@ -69,26 +70,63 @@ private:
   int64_t highest = 0;
 };
 
-/// The temporaries of a call that `step` uses.
-std::set<unsigned> temporariesOf(const Step &step, const Plan &plan) {
-  std::vector<unsigned> used = buffersWrittenBy(step.kernel);
-  for (const Access *access : readsOf(step.kernel))
-    used.push_back(access->buffer);
-  std::erase_if(used, [&](unsigned number) {
-    const Buffer &buffer = plan.buffers[number];
-    return buffer.role != Buffer::Role::Temporary || buffer.constant;
-  });
-  return {used.begin(), used.end()};
+/// The steps from the first that needs a buffer to the last.
+struct Lifetime {
+  unsigned first = 0;
+  unsigned last = 0;
+};
+
+/// By buffer; nothing for one that is not used.
+std::vector<std::optional<Lifetime>> findLifetimes(const Plan &plan) {
+  std::vector<std::optional<Lifetime>> lifetimes(plan.buffers.size());
+  std::vector<const StepGroup *> open;
+  auto use = [&](unsigned buffer, unsigned step) {
+    std::optional<Lifetime> &lifetime = lifetimes[buffer];
+    if (!lifetime)
+      lifetime = {step, step};
+    lifetime->last = std::max(lifetime->last, step);
+    // What comes from before a group is needed again by its next iteration.
+    for (const StepGroup *group : open)
+      if (lifetime->first < group->begin)
+        lifetime->last = std::max(lifetime->last, group->end - 1);
+  };
+  walkSteps(
+      plan,
+      [&](const StepGroup &group) {
+        for (unsigned buffer : buffersOf(group)) {
+          use(buffer, group.begin);
+          use(buffer, group.end - 1);
+        }
+        open.push_back(&group);
+      },
+      [&](unsigned step) {
+        const Kernel &kernel = plan.steps[step].kernel;
+        forEachRead(kernel,
+                    [&](const Access &read) { use(read.buffer, step); });
+        forEachWrittenBuffer(kernel,
+                             [&](unsigned buffer) { use(buffer, step); });
+      },
+      [&](const StepGroup &) { open.pop_back(); });
+  return lifetimes;
 }
 
 } // namespace
 
 Arena planArena(const Plan &plan, std::span<const int64_t> symbols,
                 int64_t alignment) {
-  std::vector<const Step *> lastUser(plan.buffers.size());
-  for (const Step &step : plan.steps)
-    for (unsigned buffer : temporariesOf(step, plan))
-      lastUser[buffer] = &step;
+  // By step.
+  std::vector<std::vector<unsigned>> starting(plan.steps.size());
+  std::vector<std::vector<unsigned>> ending(plan.steps.size());
+  std::vector<std::optional<Lifetime>> lifetimes = findLifetimes(plan);
+  for (unsigned number = 0; number < plan.buffers.size(); ++number) {
+    const Buffer &buffer = plan.buffers[number];
+    if (const std::optional<Lifetime> &lifetime = lifetimes[number];
+        lifetime && buffer.role == Buffer::Role::Temporary &&
+        !buffer.constant) {
+      starting[lifetime->first].push_back(number);
+      ending[lifetime->last].push_back(number);
+    }
+  }
 
   auto reservedBytes = [&](unsigned buffer) {
     return roundUp(std::max<int64_t>(bytesOf(plan.buffers[buffer], symbols), 1),
@@ -97,19 +135,15 @@ Arena planArena(const Plan &plan, std::span<const int64_t> symbols,
 
   Arena arena;
   RangeAllocator allocator;
-  std::vector<std::optional<int64_t>> offsets(plan.buffers.size());
-  for (const Step &step : plan.steps) {
-    std::set<unsigned> used = temporariesOf(step, plan);
-    for (unsigned buffer : used) {
-      if (offsets[buffer])
-        continue;
+  std::vector<int64_t> offsets(plan.buffers.size());
+  for (size_t step = 0; step < plan.steps.size(); ++step) {
+    for (unsigned buffer : starting[step]) {
       offsets[buffer] = allocator.take(reservedBytes(buffer));
       arena.placements.push_back(
-          {buffer, *offsets[buffer], bytesOf(plan.buffers[buffer], symbols)});
+          {buffer, offsets[buffer], bytesOf(plan.buffers[buffer], symbols)});
     }
-    for (unsigned buffer : used)
-      if (lastUser[buffer] == &step)
-        allocator.release(*offsets[buffer], reservedBytes(buffer));
+    for (unsigned buffer : ending[step])
+      allocator.release(offsets[buffer], reservedBytes(buffer));
   }
   arena.bytes = allocator.peak();
   return arena;

@@ -19,7 +19,8 @@ struct Arena {
 };
 
 /// Two temporaries share bytes only if the last step that uses one comes before
-/// the first that uses the other. Offsets are multiples of `alignment`.
+/// the first that uses the other. All steps of a group count as using what
+/// passes from one iteration to the next. Offsets are multiples of `alignment`.
 Arena planArena(const Plan &plan, std::span<const int64_t> symbols,
                 int64_t alignment);
 

@@ -3,6 +3,7 @@
 
 #include "Core/Index/Layout.h"
 #include "Core/Plan/Kernel.h"
+#include "Core/Plan/StepGroup.h"
 
 #include <cstddef>
 #include <memory>
@@ -44,7 +45,8 @@ struct Requirement {
 };
 
 struct Buffer {
-  enum class Role : uint8_t { Argument, Result, Literal, Temporary };
+  /// A view has no memory of its own: a group places it in another buffer.
+  enum class Role : uint8_t { Argument, Result, Literal, Temporary, View };
 
   Role role = Role::Temporary;
   ElementType type = ElementType::F32;
@@ -81,6 +83,8 @@ struct Plan {
   std::vector<unsigned> arguments;
   std::vector<unsigned> results;
   std::vector<Step> steps;
+  /// In the order of their first steps, each before those that it contains.
+  std::vector<StepGroup> groups;
 };
 
 } // namespace postfuse

@@ -17,6 +17,10 @@ void validate(const Plan &plan);
 void validateStructure(const Kernel &kernel, size_t bufferCount,
                        size_t symbolCount);
 
+/// The part that concerns the order of the steps: how groups nest, and which
+/// buffers may be read and written where. All numbers in `plan` are in range.
+void validateFlow(const Plan &plan);
+
 /// Checks that a resolved kernel of a valid plan stays inside its buffers
 /// wherever its guards hold. `bufferBytes` has the size of each buffer.
 void validate(const Kernel &resolved, std::span<const int64_t> bufferBytes);

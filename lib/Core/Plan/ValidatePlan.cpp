@@ -1,10 +1,11 @@
 #include "Core/Plan/Validate.h"
 
 #include "Core/Index/Padding.h"
-#include "Core/Plan/Accesses.h"
 #include "Core/Plan/Checks.h"
+#include "Core/Plan/Groups.h"
 
 #include <algorithm>
+#include <set>
 
 namespace postfuse {
 namespace {
@@ -49,7 +50,7 @@ void checkLayout(const Layout &layout, size_t rank) {
 }
 
 void checkBuffer(const Buffer &buffer, size_t symbolCount) {
-  checkEnum(buffer.role, Role::Temporary, "roles");
+  checkEnum(buffer.role, Role::View, "roles");
   checkElementType(buffer.type);
   bool isLiteral = buffer.role == Role::Literal;
   if (isLiteral)
@@ -75,6 +76,8 @@ void checkBuffer(const Buffer &buffer, size_t symbolCount) {
   if (isLiteral ? !buffer.constant
                 : buffer.role == Role::Result && buffer.constant)
     fail("expected a literal to be constant, and a result not to be");
+  if (buffer.role == Role::View && buffer.constant)
+    fail("expected a view not to be constant");
 }
 
 /// Checks that `numbers` lists each buffer of `role` once.
@@ -105,31 +108,37 @@ void checkSymbol(const Plan &plan, const Symbol &symbol, size_t index) {
   checkSymbols(quotient.divisor, index);
 }
 
-bool isGiven(const Buffer &buffer) {
-  return buffer.role == Role::Argument || buffer.role == Role::Literal;
-}
+void checkGroup(const Plan &plan, const StepGroup &group) {
+  if (group.begin >= group.end || group.end > plan.steps.size())
+    fail("expected some of ", plan.steps.size(), " steps, got those from ",
+         group.begin, " up to ", group.end);
+  if (group.count)
+    checkCount(*group.count, plan.symbols.size(), "a count");
+  else if (!group.condition || !group.views.empty())
+    fail("expected a count, or else a condition and no views");
+  for (unsigned buffer : buffersOf(group))
+    checkIndex(buffer, plan.buffers.size(), "buffers");
 
-/// Checks what `step` reads and writes, and adds the latter to `written`.
-void checkDataFlow(const Plan &plan, const Step &step,
-                   std::vector<bool> &written) {
-  forEachRead(step.kernel, [&](const Access &access) {
-    const Buffer &buffer = plan.buffers[access.buffer];
-    if (!isGiven(buffer) && !written[access.buffer])
-      fail("expected an earlier step to write buffer ", access.buffer);
-    if (step.once && !buffer.constant)
-      fail("expected a step that runs once to read constants, got buffer ",
-           access.buffer);
-  });
-  forEachWrittenBuffer(step.kernel, [&](unsigned number) {
-    const Buffer &buffer = plan.buffers[number];
-    if (isGiven(buffer))
-      fail("expected to write a result or a temporary, got buffer ", number);
-    if (step.once != buffer.constant)
-      fail("expected just the steps that run once to write constants, got "
-           "buffer ",
-           number);
-    written[number] = true;
-  });
+  std::set<unsigned> carried;
+  for (auto [state, next] : group.carries)
+    for (unsigned number : {state, next}) {
+      const Buffer &buffer = plan.buffers[number];
+      if ((buffer.role != Role::Temporary && buffer.role != Role::Result) ||
+          buffer.constant || !carried.insert(number).second)
+        fail("expected to carry distinct results or temporaries of a call, "
+             "got buffer ",
+             number);
+    }
+  for (const StepGroup::View &view : group.views) {
+    checkIndex(view.buffer, plan.buffers.size(), "buffers");
+    checkSymbols(view.offset, plan.symbols.size());
+    checkSymbols(view.stride, plan.symbols.size());
+    const Buffer &buffer = plan.buffers[view.buffer];
+    if (buffer.role != Role::View ||
+        buffer.type != plan.buffers[view.whole].type)
+      fail("expected a view with the element type of buffer ", view.whole,
+           ", got buffer ", view.buffer);
+  }
 }
 
 } // namespace
@@ -149,14 +158,12 @@ void validate(const Plan &plan) {
               checkSymbols(requirement.left, symbolCount);
               checkSymbols(requirement.right, symbolCount);
             });
-  std::vector<bool> written(plan.buffers.size());
   checkEach(plan.steps, "step", [&](const Step &step, size_t) {
     validateStructure(step.kernel, plan.buffers.size(), symbolCount);
-    checkDataFlow(plan, step, written);
   });
-  for (unsigned result : plan.results)
-    if (!written[result] && plan.buffers[result].footprint != 0)
-      fail("expected a step to write buffer ", result, ", which is a result");
+  checkEach(plan.groups, "group",
+            [&](const StepGroup &group, size_t) { checkGroup(plan, group); });
+  validateFlow(plan);
 }
 
 } // namespace postfuse

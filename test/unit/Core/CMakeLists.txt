@@ -1,6 +1,7 @@
 postfuse_unit_test(postfuse-core-test
   AlignedMemoryTest.cpp
   ForkTest.cpp
+  GroupsTest.cpp
   IndexMapTest.cpp
   LayoutTest.cpp
   SizeTest.cpp
