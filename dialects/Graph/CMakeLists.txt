@@ -11,5 +11,6 @@ postfuse_library(PostfuseGraph USES_MLIR
   Ops.cpp
   ProductOps.cpp
   Reification.cpp
+  Syntax.cpp
   Tensors.cpp
   LINK PostfuseCore)

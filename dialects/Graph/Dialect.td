@@ -24,6 +24,11 @@ def Graph_Dialect : Dialect {
     of the tensor it describes: 1 is one value for the axis, the full extent is
     one per element, and anything between is one per group.
 
+    A parameter or a bias with fewer axes than its tensor can suggest another
+    axis than the one it lines up with, as a scale of `[N]` does for weights of
+    `[N, K]`. Such text is refused, unless the op ends in `trailing`, which
+    confirms that the last axes are meant.
+
     A tensor has at most 12 axes. A static extent may meet a dynamic one, and
     they are then compared at run time. A dynamic extent never repeats.
 

@@ -3,8 +3,11 @@
 def Graph_EltwiseOp : Graph_Op<"eltwise"> {
   let summary = "Applies a function to each element";
   let description = [{
-    The algorithms have oneDNN's names and its use of `alpha` and `beta`, which
-    are 0 unless given. `linear` is a multiply and an add, each rounded; with
+    The algorithms have oneDNN's names and its use of `alpha` and `beta`. Each
+    coefficient that an algorithm takes is written out, but for these, which are
+    0 unless given: `alpha` of `relu` and `clip`, and `beta` of `linear`.
+
+    `linear` is a multiply and an add, each rounded; with
     `fast` it may be one FMA, and may fold with its neighbours.
 
     On integers, `relu` (with `alpha` 0), `abs`, `negate`, `square` and
@@ -50,8 +53,8 @@ def Graph_EltwiseOp : Graph_Op<"eltwise"> {
                                  CArg<"float", "0.0f">:$alpha,
                                  CArg<"float", "0.0f">:$beta)>];
   let assemblyFormat = [{
-    $algorithm $input (`alpha` custom<Float>($alpha)^)?
-    (`beta` custom<Float>($beta)^)? (`fast` $fast^)? attr-dict `:` type($input)
+    $algorithm $input `` custom<Coefficients>(ref($algorithm), $alpha, $beta)
+    (`fast` $fast^)? attr-dict `:` type($input)
     `` custom<ResultType>(ref(type($input)), type($result))
   }];
 }
@@ -236,6 +239,9 @@ def Graph_ReorderOp : Graph_Op<"reorder", [AttrSizedOperandSegments]> {
       | `previous` `(` $previous `:` type($previous) `)`
       | `beta` custom<Float>($beta) | `saturate` $saturate)
     attr-dict `:` type($input) `->` type($result)
+    `` custom<ReorderAlignment>(ref(type($input)), ref(type($input_scale)),
+      ref(type($input_zero_point)), ref(type($output_scale)),
+      ref(type($output_zero_point)))
   }];
   let hasFolder = 1;
 }

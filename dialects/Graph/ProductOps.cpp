@@ -3,6 +3,7 @@
 #include "Graph/Appended.h"
 #include "Graph/Constraints.h"
 #include "Graph/Ops.h"
+#include "Graph/Syntax.h"
 #include "Graph/Tensors.h"
 
 #include "mlir/IR/TypeUtilities.h"
@@ -21,14 +22,7 @@ void InnerProductOp::build(OpBuilder &builder, OperationState &state, Type type,
 }
 
 ProductAxes InnerProductOp::getProductAxes() {
-  if (std::optional<StringRef> axes = getAxes()) {
-    auto [operands, result] = axes->split("->");
-    auto [source, weights] = operands.split(',');
-    return {source.str(), weights.str(), result.str()};
-  }
-  int64_t rank = getSource().getType().getRank();
-  std::string summed = StringRef("kabcdefghij").take_front(rank - 1).str();
-  return {'m' + summed, 'n' + summed, "mn"};
+  return readProductAxes(getAxesAttr(), getSource().getType().getRank());
 }
 
 /// `letters` names each axis of `tensor`, and no two alike.

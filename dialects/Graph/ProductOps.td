@@ -10,7 +10,8 @@ def Graph_InnerProductOp
     have the static extent 1 in one operand. Without `axes`, the source is
     `[M, K...]`, the weights are `[N, K...]` and the result is `[M, N]`.
 
-    Each scale and zero point is a parameter of its operand. Scales are floats.
+    Each scale and zero point is a parameter of its operand, so a scale for
+    each output channel of `[N, K]` weights is `[N, 1]`. Scales are floats.
     Zero points are integers, or may be floats if either operand is.
 
     - If both operands are integers and no scale varies along a summed axis, the
@@ -52,6 +53,10 @@ def Graph_InnerProductOp
       | `weights_scale` `(` $weights_scale `:` type($weights_scale) `)`
       | `weights_zero_point` `(` $weights_zero_point `:` type($weights_zero_point) `)`)
     attr-dict `:` type($source) `,` type($weights) `->` type($result)
+    `` custom<ProductAlignment>(ref($axes), ref(type($source)),
+      ref(type($weights)), ref(type($result)), ref(type($bias)),
+      ref(type($source_scale)), ref(type($source_zero_point)),
+      ref(type($weights_scale)), ref(type($weights_zero_point)))
   }];
 }
 
@@ -108,5 +113,6 @@ def Graph_QuantizeWeightsOp : Graph_Op<"quantize_weights"> {
     oilist(`rnn` $rnn | `s8s8` $s8s8 | `zero_point` $zero_point
       | `appended` $appended)
     attr-dict `:` type($input) `->` type($results)
+    `` custom<QuantizeAlignment>(ref($axes), ref(type($input)), ref(type($scale)))
   }];
 }

@@ -246,6 +246,7 @@ class Builder:
         types = ", ".join(operand.type for operand in operands)
         arrow = f"{types} -> " if operands else ""
         definition = f"@ = postfuse.{text} : {arrow}{result.type}"
+        definition += " trailing" * any(x.shape for x in named.values())
         result.text = "\n".join([*extents.values(), definition])
         return self.add(result)
 

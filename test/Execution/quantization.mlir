@@ -30,7 +30,7 @@ func.func @main() -> (tensor<2x4xf32>, tensor<2x4xf32>, tensor<2x4xf32>,
   // CHECK: result 4: tensor<2x4xf32> = [0, 1, -12, -11, -4, -5, 8, 7]
   %4 = postfuse.reorder %q input_scale(%rows : tensor<2x1xbf16>)
       input_zero_point(%zeros : tensor<2xui4>)
-      : tensor<2x4xi8> -> tensor<2x4xf32>
+      : tensor<2x4xi8> -> tensor<2x4xf32> trailing
 
   // The output's zero point is added before rounding: 0.5 + 1 gives 2, not 1.
   %two = arith.constant dense<2.0> : tensor<f32>

@@ -403,7 +403,7 @@ func.func @reorder_scale_type(%x: tensor<4x6xi8>, %y: tensor<i8>) {
 
 func.func @reorder_groups(%x: tensor<4x6xi8>, %y: tensor<4xf32>) {
   // expected-error @+1 {{expected the extents of output_scale to divide [4, 6], got [4]}}
-  %0 = postfuse.reorder %x output_scale(%y : tensor<4xf32>) : tensor<4x6xi8> -> tensor<4x6xf32>
+  %0 = postfuse.reorder %x output_scale(%y : tensor<4xf32>) : tensor<4x6xi8> -> tensor<4x6xf32> trailing
   return
 }
 
@@ -708,7 +708,7 @@ func.func @product_shape(%x: tensor<2x3xf32>, %y: tensor<3x4xf32>) {
 func.func @product_bias(%x: tensor<2x6xui8>, %y: tensor<4x6xi8>, %z: tensor<2xf32>) {
   // expected-error @+1 {{expected the bias to broadcast to [2, 4], got [2]}}
   %0 = postfuse.inner_product %x, %y bias(%z : tensor<2xf32>)
-      : tensor<2x6xui8>, tensor<4x6xi8> -> tensor<2x4xf32>
+      : tensor<2x6xui8>, tensor<4x6xi8> -> tensor<2x4xf32> trailing
   return
 }
 
@@ -726,7 +726,7 @@ func.func @product_scale_type(%x: tensor<2x6xui8>, %y: tensor<4x6xi8>, %z: tenso
 func.func @product_scale_groups(%x: tensor<2x6xui8>, %y: tensor<4x6xi8>, %z: tensor<4xf32>) {
   // expected-error @+1 {{expected the extents of weights_scale to divide [4, 6], got [4]}}
   %0 = postfuse.inner_product %x, %y weights_scale(%z : tensor<4xf32>)
-      : tensor<2x6xui8>, tensor<4x6xi8> -> tensor<2x4xf32>
+      : tensor<2x6xui8>, tensor<4x6xi8> -> tensor<2x4xf32> trailing
   return
 }
 
@@ -801,7 +801,7 @@ func.func @weights_element(%x: tensor<3x2xf32>) {
 func.func @weights_scale(%x: tensor<3x2xf32>, %y: tensor<3xf32>) {
   // expected-error @+1 {{expected the extents of the scale to divide [3, 2], got [3]}}
   %0 = postfuse.quantize_weights %x scale(%y : tensor<3xf32>) axes [0]
-      : tensor<3x2xf32> -> tensor<3x2xi8>
+      : tensor<3x2xf32> -> tensor<3x2xi8> trailing
   return
 }
 

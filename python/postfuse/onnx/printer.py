@@ -173,7 +173,10 @@ class Printer:
         words.append(":")
         if op.operands:
             words += [", ".join(map(_type_of, op.operands)), "->"]
-        return " ".join([*words, _type_of(result)])
+        words.append(_type_of(result))
+        if any(tensor.rank for tensor in op.parameters.values()):
+            words.append("trailing")
+        return " ".join(words)
 
     def _index_op(self, text: str) -> str:
         if text not in self._indices:
