@@ -19,6 +19,7 @@ postfuse_library(PostfuseCore
   Plan/Accesses.cpp
   Plan/Arena.cpp
   Plan/Describe.cpp
+  Plan/DeviceVariant.cpp
   Plan/Groups.cpp
   Plan/Kernel.cpp
   Plan/ReducePasses.cpp

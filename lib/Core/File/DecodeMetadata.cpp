@@ -227,16 +227,27 @@ private:
   }
 
   ShaderParameter decode(const schema::ShaderParameter *parameter) const {
-    return {decodeEnum(parameter->kind(), ShaderParameter::Kind::Tables,
+    return {decodeEnum(parameter->kind(), ShaderParameter::lastKind,
                        "shader parameter kind"),
             parameter->index()};
+  }
+
+  Split decode(const schema::Split *split) const {
+    return {decode(split->extent()),
+            split->least_length(),
+            split->most_length(),
+            split->groups_wanted(),
+            split->most_parts_in_loop_limit(),
+            split->scratch_bytes_per_group(),
+            split->passes(),
+            split->has_final_round()};
   }
 
   DeviceVariant decode(const schema::DeviceVariant *variant) const {
     return {decode(variant->name()),  list(variant->words()),
             decode(variant->needs()), list(variant->assumptions()),
             list(variant->grid()),    list(variant->parameters()),
-            list(variant->tables())};
+            list(variant->tables()),  optional(variant->split())};
   }
 
   std::vector<DeviceVariant> decode(const schema::StepCode *code) const {

@@ -231,12 +231,20 @@ private:
                  tuple{parameter.kind, parameter.index});
   }
 
+  Offset<schema::Split> encode(const Split &split) {
+    return table(schema::CreateSplit,
+                 tuple{encode(split.extent), split.leastLength,
+                       split.mostLength, split.groupsWanted,
+                       split.mostPartsInLoopLimit, split.scratchBytesPerGroup,
+                       split.passes, split.hasFinalRound});
+  }
+
   Offset<schema::DeviceVariant> encode(const DeviceVariant &variant) {
     return table(schema::CreateDeviceVariant,
                  tuple{encode(variant.name), list(variant.words),
                        encode(variant.needs), list(variant.assumptions),
                        list(variant.grid), list(variant.parameters),
-                       list(variant.tables)});
+                       list(variant.tables), optional(variant.split)});
   }
 
   Offset<schema::StepCode> encode(const std::vector<DeviceVariant> &variants) {

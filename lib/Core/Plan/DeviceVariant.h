@@ -43,13 +43,54 @@ struct GridAxis {
   bool operator==(const GridAxis &) const = default;
 };
 
+/// How a shader can share a long sum, or any other reduction, among workgroups.
+/// The reduced extent is cut into parts, and each tile of the grid gets a
+/// workgroup for each part.
+///
+/// With one part there is one dispatch. With more, there is a dispatch for each
+/// round. In a round, a workgroup combines the partial results that the earlier
+/// rounds left in scratch memory, in a fixed order, and then walks its own part
+/// and leaves its own.
+struct Split {
+  Size extent;
+  /// About as much as a workgroup walks in the time that a dispatch costs. All
+  /// parts but the last are a multiple of this.
+  int64_t leastLength = 1;
+  /// Bounds the rounding error of a sum, and the iterations of a loop.
+  int64_t mostLength = 1;
+  /// The workgroups that fill a device.
+  int64_t groupsWanted = 0;
+  /// The most parts that can be combined within `loopLimit`.
+  int64_t mostPartsInLoopLimit = 1;
+  int64_t scratchBytesPerGroup = 0;
+  /// The rounds that walk the parts.
+  uint32_t passes = 1;
+  /// Whether another round follows, with only the first workgroup of each tile.
+  bool hasFinalRound = true;
+
+  /// Lavapipe silently ends an invocation's loops after so many iterations in
+  /// all.
+  static constexpr int64_t loopLimit = 65535;
+
+  /// The length of a part, where `extent` is `total` and the grid has `tiles`.
+  /// It does not depend on the device, so neither does the order of a sum.
+  int64_t partLength(int64_t total, int64_t tiles) const;
+  bool operator==(const Split &) const = default;
+};
+
 /// A 64-bit number that a shader is given.
 struct ShaderParameter {
   enum class Kind : uint8_t {
     Buffer, ///< The device address of the plan's buffer number `index`.
     Symbol, ///< The value of symbol number `index`.
     Tables, ///< The device address of the variant's tables.
+    // The others are for a variant with a Split.
+    Scratch,    ///< The device address of its scratch memory.
+    Parts,      ///< The number of parts, at least 1.
+    PartLength, ///< The length of all parts but the last.
+    Round,      ///< The number of this dispatch, from 0.
   };
+  static constexpr Kind lastKind = Kind::Round;
 
   /// The parameters that travel as push constants. One more push constant
   /// follows them, the address of the others, to fill the 128 bytes that every
@@ -75,6 +116,7 @@ struct DeviceVariant {
   std::vector<ShaderParameter> parameters;
   /// The tables of the step's index maps, end to end.
   std::vector<int64_t> tables;
+  std::optional<Split> split;
   bool operator==(const DeviceVariant &) const = default;
 };
 

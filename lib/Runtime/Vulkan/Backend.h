@@ -12,7 +12,8 @@ class Instance;
 std::vector<std::string> listDevices();
 
 /// `device` is a number or a part of a name. If it is empty, this takes the
-/// first usable device of the best kind: discrete, integrated, or any other.
+/// first usable GPU of the best kind: discrete, integrated, or any other. It
+/// takes a software device only if there is no GPU, not even an unusable one.
 std::unique_ptr<Backend> createBackend(std::string_view device);
 /// The same through `instance`, in which a test can put functions that fail. It
 /// is dropped if the device is open already.

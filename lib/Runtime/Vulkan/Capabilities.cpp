@@ -88,6 +88,15 @@ void readProperties(const Instance &vk, VkPhysicalDevice device,
     found.mostSubgroupSize = version13.maxSubgroupSize;
   }
 
+  // Lavapipe converts f16 with the processor's instructions, which never flush.
+  bool isLavapipe = version12.driverID == VK_DRIVER_ID_MESA_LLVMPIPE;
+  found.limitsLoops = isLavapipe;
+  if (!version12.shaderDenormPreserveFloat16) {
+    found.keepsSubnormalsUnasked = isLavapipe;
+    if (!isLavapipe)
+      found.missing.emplace_back("shaderDenormPreserveFloat16");
+  }
+
 #define POSTFUSE_PROPERTY(name)                                                \
   std::pair<bool, const char *>(version12.name, #name)
   for (auto [present, name] :
@@ -175,6 +184,8 @@ Capabilities queryCapabilities(const Instance &instance,
     found.kind = Capabilities::Kind::Discrete;
   if (properties.deviceType == VK_PHYSICAL_DEVICE_TYPE_INTEGRATED_GPU)
     found.kind = Capabilities::Kind::Integrated;
+  if (properties.deviceType == VK_PHYSICAL_DEVICE_TYPE_CPU)
+    found.kind = Capabilities::Kind::Software;
   if (properties.apiVersion < VK_API_VERSION_1_3) {
     found.missing.emplace_back("Vulkan 1.3");
     return found;

@@ -2,6 +2,7 @@
 
 #include "Core/Support/Error.h"
 
+#include <algorithm>
 #include <cstring>
 #include <utility>
 
@@ -38,11 +39,7 @@ void Commands::wait(VkPipelineStageFlags stages, VkAccessFlags accesses) {
                          .dstAccessMask = accesses};
   device.vk.vkCmdPipelineBarrier(buffer, stages, stages, 0, 1, &memory, 0,
                                  nullptr, 0, nullptr);
-}
-
-void Commands::barrier() {
-  wait(VK_PIPELINE_STAGE_COMPUTE_SHADER_BIT,
-       VK_ACCESS_SHADER_READ_BIT | VK_ACCESS_SHADER_WRITE_BIT);
+  pending.clear();
 }
 
 void Commands::fullBarrier() {
@@ -74,7 +71,17 @@ void Commands::clear(const Region &region, int64_t bytes) {
 }
 
 void Commands::dispatch(VkPipeline pipeline, const PushConstants &parameters,
-                        std::array<uint32_t, 2> groups) {
+                        std::array<uint32_t, 2> groups,
+                        std::span<const MemoryUse> uses) {
+  // Keeps the search short. So many dispatches fill a device anyway.
+  constexpr size_t mostPending = 256;
+  if (pending.size() > mostPending ||
+      std::ranges::find_first_of(pending, uses, &MemoryUse::conflictsWith) !=
+          pending.end())
+    wait(VK_PIPELINE_STAGE_COMPUTE_SHADER_BIT,
+         VK_ACCESS_SHADER_READ_BIT | VK_ACCESS_SHADER_WRITE_BIT);
+  pending.insert(pending.end(), uses.begin(), uses.end());
+
   const Instance &vk = device.vk;
   vk.vkCmdBindPipeline(buffer, VK_PIPELINE_BIND_POINT_COMPUTE, pipeline);
   vk.vkCmdPushConstants(buffer, device.pipelineLayout(),

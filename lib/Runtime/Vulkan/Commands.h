@@ -7,6 +7,17 @@
 
 namespace postfuse::vulkan {
 
+/// The device addresses that a dispatch reads, or also writes.
+struct MemoryUse {
+  bool conflictsWith(const MemoryUse &other) const {
+    return (writes || other.writes) && begin < other.end && other.begin < end;
+  }
+
+  VkDeviceAddress begin = 0;
+  VkDeviceAddress end = 0;
+  bool writes = false;
+};
+
 /// A command buffer that is recorded once, and run by one thread at a time.
 class Commands {
 public:
@@ -18,17 +29,19 @@ public:
   /// Submits the commands and waits for them.
   void run() const;
 
-  /// The dispatches that follow wait for those before, and see their writes.
-  void barrier();
-  /// The same for copies and for the host too, which may cost more.
+  /// What follows waits for all dispatches and copies before, and sees their
+  /// writes. So does the host.
   void fullBarrier();
   void copy(const Region &from, const Region &to, int64_t bytes);
   /// Copies `words`, as they are now, to `region`.
   void update(const Region &region, std::span<const uint64_t> words);
   /// Sets whole words to zero.
   void clear(const Region &region, int64_t bytes);
+  /// Waits for earlier dispatches only if one of them used memory in `uses`,
+  /// and either of the two writes it.
   void dispatch(VkPipeline pipeline, const PushConstants &parameters,
-                std::array<uint32_t, 2> groups);
+                std::array<uint32_t, 2> groups,
+                std::span<const MemoryUse> uses);
 
   /// Runs what `record` records, and gives the seconds that the device took.
   static double time(Device &device, const Recorder &record);
@@ -40,6 +53,8 @@ private:
   Owned<VkCommandPool> pool;
   Owned<VkFence> fence;
   VkCommandBuffer buffer = VK_NULL_HANDLE;
+  /// Those of the dispatches since the last barrier.
+  std::vector<MemoryUse> pending;
 };
 
 /// Moves bytes between the host and the device, through a buffer of bounded

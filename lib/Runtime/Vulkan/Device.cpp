@@ -21,15 +21,42 @@ Device::Device(std::unique_ptr<const Instance> loaded,
                   "create a pipeline layout");
 }
 
+/// The shader `words` without its capability and its execution mode
+/// `DenormPreserve`.
+static std::vector<uint32_t>
+withoutDenormPreserve(std::span<const uint32_t> words) {
+  constexpr size_t headerWords = 5;
+  // The first word of an instruction holds its length above its opcode.
+  constexpr unsigned opcodeBits = 16;
+  constexpr uint32_t opCapability = 2 << opcodeBits | 17;
+  constexpr uint32_t opExecutionMode = 4 << opcodeBits | 16;
+  constexpr uint32_t capability = 4464;
+  constexpr uint32_t mode = 4459;
+  std::vector<uint32_t> kept;
+  for (size_t length = headerWords; !words.empty();) {
+    if (length == 0 || length > words.size())
+      fail("a shader ends in the middle of an instruction");
+    if (!(words[0] == opCapability && words[1] == capability) &&
+        !(words[0] == opExecutionMode && words[2] == mode))
+      kept.insert(kept.end(), words.begin(), words.begin() + length);
+    words = words.subspan(length);
+    length = words.empty() ? 0 : words[0] >> opcodeBits;
+  }
+  return kept;
+}
+
 Owned<VkPipeline> Device::compile(const DeviceVariant &variant) const {
   constexpr uint32_t spirvMagic = 0x07230203;
   if (variant.words.empty() || variant.words.front() != spirvMagic)
     fail("shader '", variant.name, "' is not SPIR-V");
   std::string action = "compile shader '" + variant.name + "'";
+  std::vector<uint32_t> words = capabilities.keepsSubnormalsUnasked
+                                    ? withoutDenormPreserve(variant.words)
+                                    : variant.words;
   auto shader = create(vk.vkCreateShaderModule, vk.vkDestroyShaderModule,
                        {.sType = VK_STRUCTURE_TYPE_SHADER_MODULE_CREATE_INFO,
-                        .codeSize = variant.words.size() * sizeof(uint32_t),
-                        .pCode = variant.words.data()},
+                        .codeSize = words.size() * sizeof(uint32_t),
+                        .pCode = words.data()},
                        action);
 
   VkComputePipelineCreateInfo info{

@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <cctype>
+#include <tuple>
 
 namespace postfuse::vulkan {
 
@@ -39,7 +40,9 @@ size_t selectDevice(std::span<const Capabilities> devices,
     fail("Vulkan is installed, but no driver offers a device");
   bool isNumber = wanted.find_first_not_of("0123456789") == wanted.npos;
   auto rank = [&](size_t number) {
-    return std::pair(devices[number].missing.empty(), devices[number].kind);
+    const Capabilities &device = devices[number];
+    return std::tuple(device.kind != Capabilities::Kind::Software,
+                      device.missing.empty(), device.kind);
   };
 
   std::optional<size_t> best;
@@ -55,9 +58,11 @@ size_t selectDevice(std::span<const Capabilities> devices,
   }
   if (!best)
     fail("no Vulkan device matches '", wanted, "'; there are ", all);
-  if (!devices[*best].missing.empty())
-    fail("Vulkan device ", *best, ": ", describe(devices[*best]));
-  return *best;
+  if (devices[*best].missing.empty())
+    return *best;
+  bool hasOthers = wanted.empty() && devices.size() > 1;
+  fail("Vulkan device ", *best, ": ", describe(devices[*best]),
+       hasOthers ? "; to use another, name one of " + all : "");
 }
 
 static std::optional<std::string> obstacleTo(const DeviceNeeds &needs,
@@ -105,9 +110,8 @@ const DeviceVariant &selectVariant(std::span<const DeviceVariant> variants,
        "' ", *obstacleTo(variants.back(), device, symbols));
 }
 
-std::array<uint32_t, 2> foldGrid(const DeviceVariant &variant,
-                                 const Capabilities &device,
-                                 std::span<const int64_t> symbols) {
+static int64_t countTiles(const DeviceVariant &variant,
+                          std::span<const int64_t> symbols) {
   Size product = 1;
   for (const GridAxis &axis : variant.grid) {
     int64_t extent = axis.extent.evaluate(symbols);
@@ -116,14 +120,56 @@ std::array<uint32_t, 2> foldGrid(const DeviceVariant &variant,
            " over an extent of ", extent);
     product = product * (extent / axis.tile + (extent % axis.tile != 0));
   }
-  int64_t groups = product.constant();
-  if (groups == 0)
-    return {0, 0};
-  int64_t height = (groups - 1) / device.groupsPerSide + 1;
-  if (height > device.groupsPerSide)
-    fail("shader '", variant.name, "' needs ", groups,
-         " workgroups, but maxComputeWorkGroupCount is ", device.groupsPerSide);
-  return {uint32_t(ceilDiv(groups, height)), uint32_t(height)};
+  return product.constant();
+}
+
+/// Whether the numbers of `split`, which may come from a damaged file, are safe
+/// to compute with.
+static bool isWellFormed(const Split &split, int64_t extent) {
+  constexpr int64_t largest = int64_t(1) << 60;
+  return extent >= 0 && extent <= largest && split.leastLength >= 1 &&
+         split.leastLength <= split.mostLength && split.mostLength <= largest &&
+         split.groupsWanted <= largest && split.scratchBytesPerGroup >= 0 &&
+         split.passes <= Split::loopLimit;
+}
+
+Grid gridOf(const DeviceVariant &variant, const Capabilities &device,
+            std::span<const int64_t> symbols) {
+  auto fold = [&](int64_t groups) {
+    int64_t height = (groups - 1) / device.groupsPerSide + 1;
+    if (height > device.groupsPerSide)
+      fail("shader '", variant.name, "' needs ", groups,
+           " workgroups, but maxComputeWorkGroupCount is ",
+           device.groupsPerSide);
+    return std::array{uint32_t(ceilDiv(groups, height)), uint32_t(height)};
+  };
+
+  Grid grid{.tiles = countTiles(variant, symbols)};
+  if (grid.tiles == 0)
+    return grid;
+  grid.rounds = {fold(grid.tiles)};
+  if (!variant.split)
+    return grid;
+
+  const Split &split = *variant.split;
+  int64_t extent = split.extent.evaluate(symbols);
+  if (!isWellFormed(split, extent))
+    fail("shader '", variant.name, "' cannot split an extent of ", extent,
+         " into parts of ", split.leastLength, " to ", split.mostLength);
+  grid.partLength = split.partLength(extent, grid.tiles);
+  if (extent <= grid.partLength)
+    return grid;
+  grid.parts = ceilDiv(extent, grid.partLength);
+  if (device.limitsLoops && grid.parts > split.mostPartsInLoopLimit)
+    fail("a sum of ", extent, " terms is too long for ", device.name,
+         ", which ends a shader's loops after ", Split::loopLimit,
+         " iterations");
+  Size groups = Size(grid.tiles) * grid.parts;
+  grid.scratchBytes = (groups * split.scratchBytesPerGroup).constant();
+  grid.rounds.assign(split.passes, fold(groups.constant()));
+  if (split.hasFinalRound)
+    grid.rounds.push_back(fold(grid.tiles));
+  return grid;
 }
 
 } // namespace postfuse::vulkan

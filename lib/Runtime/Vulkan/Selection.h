@@ -10,7 +10,7 @@ namespace postfuse::vulkan {
 /// What matters of a physical device.
 struct Capabilities {
   /// From the least to the most preferred.
-  enum class Kind : uint8_t { Other, Integrated, Discrete };
+  enum class Kind : uint8_t { Software, Other, Integrated, Discrete };
 
   std::string name;
   Kind kind = Kind::Other;
@@ -23,6 +23,10 @@ struct Capabilities {
   uint32_t leastSubgroupSize = 1;
   uint32_t mostSubgroupSize = 0;
   std::vector<MatrixShape> matrices;
+  /// Whether it ends loops after Split::loopLimit iterations.
+  bool limitsLoops = false;
+  /// Whether it keeps f16 subnormals unasked, and may not be asked to.
+  bool keepsSubnormalsUnasked = false;
 
   /// The workgroups along either side of a dispatch.
   uint32_t groupsPerSide = 0;
@@ -46,10 +50,20 @@ const DeviceVariant &selectVariant(std::span<const DeviceVariant> variants,
                                    const Capabilities &device,
                                    std::span<const int64_t> symbols);
 
-/// The width and the height of the dispatch that covers the grid of `variant`.
-std::array<uint32_t, 2> foldGrid(const DeviceVariant &variant,
-                                 const Capabilities &device,
-                                 std::span<const int64_t> symbols);
+/// What a variant dispatches at some extents.
+struct Grid {
+  int64_t tiles = 0;
+  /// See Split.
+  int64_t parts = 1;
+  int64_t partLength = 0;
+  int64_t scratchBytes = 0;
+  /// The width and the height of each round's dispatch. There is none if the
+  /// grid is empty.
+  std::vector<std::array<uint32_t, 2>> rounds;
+};
+
+Grid gridOf(const DeviceVariant &variant, const Capabilities &device,
+            std::span<const int64_t> symbols);
 
 } // namespace postfuse::vulkan
 

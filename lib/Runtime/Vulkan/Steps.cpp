@@ -1,5 +1,7 @@
 #include "Runtime/Vulkan/Steps.h"
 
+#include "Core/Plan/Accesses.h"
+#include "Core/Plan/Symbols.h"
 #include "Core/Support/Error.h"
 
 namespace postfuse::vulkan {
@@ -17,30 +19,43 @@ Steps::Steps(Device &device, Pipelines &pipelines, const Module &module,
     : symbols(symbols.begin(), symbols.end()) {
   std::vector<int64_t> entries = {0};
   size_t parameterCount = 0;
+  int64_t scratchBytes = 0;
   for (size_t number = 0; number < module.plan.steps.size(); ++number) {
     const Step &step = module.plan.steps[number];
     if (step.once != once)
       continue;
     const DeviceVariant &variant =
         selectVariant(module.deviceCode[number], device.capabilities, symbols);
-    std::array groups = foldGrid(variant, device.capabilities, symbols);
+    Grid grid = gridOf(variant, device.capabilities, symbols);
+    std::vector<Operand> operands;
+    auto use = [&](unsigned buffer, bool isWritten) {
+      operands.push_back(
+          {buffer, bytesOf(module.plan.buffers[buffer], symbols), isWritten});
+    };
+    for (const Access *access : readsOf(step.kernel))
+      use(access->buffer, /*isWritten=*/false);
+    for (unsigned buffer : buffersWrittenBy(step.kernel))
+      use(buffer, /*isWritten=*/true);
     launches.push_back({&step.kernel, &variant,
-                        groups[0] ? pipelines.of(variant) : VK_NULL_HANDLE,
-                        groups, int64_t(std::span(entries).size_bytes())});
+                        grid.tiles ? pipelines.of(variant) : VK_NULL_HANDLE,
+                        grid, std::move(operands),
+                        int64_t(std::span(entries).size_bytes())});
     entries.insert(entries.end(), variant.tables.begin(), variant.tables.end());
-    parameterCount += variant.parameters.size();
+    parameterCount += variant.parameters.size() * grid.rounds.size();
+    scratchBytes = std::max(scratchBytes, grid.scratchBytes);
   }
 
   std::span bytes = std::as_bytes(std::span(entries));
   data =
       allocateRegion(device, bytes.size() + parameterCount * sizeof(uint64_t));
   overflow = data + bytes.size();
+  scratch = scratchBytes ? allocateRegion(device, scratchBytes) : data;
   StagingBuffer::Upload upload{bytes, data};
   StagingBuffer(device).upload({&upload, 1});
 }
 
 uint64_t Steps::valueOf(const ShaderParameter &parameter, const Launch &launch,
-                        std::span<const Region> regions) const {
+                        size_t round, std::span<const Region> regions) const {
   unsigned index = parameter.index;
   switch (parameter.kind) {
   case ShaderParameter::Kind::Buffer:
@@ -53,23 +68,34 @@ uint64_t Steps::valueOf(const ShaderParameter &parameter, const Launch &launch,
     return symbols[index];
   case ShaderParameter::Kind::Tables:
     return data.address() + launch.tables;
+  case ShaderParameter::Kind::Scratch:
+    return scratch.address();
+  case ShaderParameter::Kind::Parts:
+    return launch.grid.parts;
+  case ShaderParameter::Kind::PartLength:
+    return launch.grid.partLength;
+  case ShaderParameter::Kind::Round:
+    return round;
   }
   fail("a shader has a parameter of unknown kind ", int(parameter.kind));
 }
 
-std::vector<PushConstants>
+std::vector<Steps::Parameters>
 Steps::passParameters(Commands &commands,
                       std::span<const Region> regions) const {
-  std::vector<PushConstants> all;
+  std::vector<Parameters> all;
   std::vector<uint64_t> others;
   for (const Launch &launch : launches) {
-    PushConstants &pushed = all.emplace_back();
-    pushed.back() = overflow.address() + std::span(others).size_bytes();
     const std::vector<ShaderParameter> &parameters = launch.variant->parameters;
-    for (size_t index = 0; index < parameters.size(); ++index)
-      (index < ShaderParameter::pushed ? pushed[index]
-                                       : others.emplace_back()) =
-          valueOf(parameters[index], launch, regions);
+    Parameters &rounds = all.emplace_back(launch.grid.rounds.size());
+    for (size_t round = 0; round < rounds.size(); ++round) {
+      PushConstants &pushed = rounds[round];
+      pushed.back() = overflow.address() + std::span(others).size_bytes();
+      for (size_t index = 0; index < parameters.size(); ++index)
+        (index < ShaderParameter::pushed ? pushed[index]
+                                         : others.emplace_back()) =
+            valueOf(parameters[index], launch, round, regions);
+    }
   }
   if (!others.empty()) {
     commands.update(overflow, others);
@@ -98,19 +124,29 @@ void Steps::clear(Commands &commands, const Kernel &kernel,
   commands.fullBarrier();
 }
 
+void Steps::recordLaunch(Commands &commands, const Launch &launch,
+                         const Parameters &parameters,
+                         std::span<const Region> regions) const {
+  clear(commands, *launch.kernel, regions);
+  std::vector<MemoryUse> uses;
+  auto use = [&](const Region &region, int64_t bytes, bool writes) {
+    if (bytes > 0)
+      uses.push_back({region.address(), region.address() + bytes, writes});
+  };
+  for (const Operand &operand : launch.operands)
+    use(regions[operand.buffer], operand.bytes, operand.isWritten);
+  use(scratch, launch.grid.scratchBytes, /*writes=*/true);
+  for (size_t round = 0; round < parameters.size(); ++round)
+    commands.dispatch(launch.pipeline, parameters[round],
+                      launch.grid.rounds[round], uses);
+}
+
 void Steps::record(Commands &commands, std::span<const Region> regions,
                    int repeats) const {
-  std::vector<PushConstants> parameters = passParameters(commands, regions);
-  for (int repeat = 0; repeat < repeats; ++repeat) {
-    for (size_t number = 0; number < launches.size(); ++number) {
-      const Launch &launch = launches[number];
-      clear(commands, *launch.kernel, regions);
-      if (launch.pipeline) {
-        commands.dispatch(launch.pipeline, parameters[number], launch.groups);
-        commands.barrier();
-      }
-    }
-  }
+  std::vector<Parameters> parameters = passParameters(commands, regions);
+  for (int repeat = 0; repeat < repeats; ++repeat)
+    for (size_t number = 0; number < launches.size(); ++number)
+      recordLaunch(commands, launches[number], parameters[number], regions);
 }
 
 } // namespace postfuse::vulkan

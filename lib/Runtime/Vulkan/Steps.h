@@ -35,22 +35,35 @@ public:
   size_t count() const { return launches.size(); }
 
 private:
+  /// A buffer that a step uses.
+  struct Operand {
+    unsigned buffer = 0;
+    int64_t bytes = 0;
+    bool isWritten = false;
+  };
+
   struct Launch {
     const Kernel *kernel = nullptr;
     const DeviceVariant *variant = nullptr;
     /// Null if the grid is empty.
     VkPipeline pipeline = VK_NULL_HANDLE;
-    std::array<uint32_t, 2> groups = {};
+    Grid grid;
+    std::vector<Operand> operands;
     /// The offset of its tables in `data`.
     int64_t tables = 0;
   };
+  /// The push constants of each round of a launch.
+  using Parameters = std::vector<PushConstants>;
 
   uint64_t valueOf(const ShaderParameter &parameter, const Launch &launch,
-                   std::span<const Region> regions) const;
+                   size_t round, std::span<const Region> regions) const;
   /// The push constants of each launch. Records that the other parameters are
   /// written to `overflow`.
-  std::vector<PushConstants>
-  passParameters(Commands &commands, std::span<const Region> regions) const;
+  std::vector<Parameters> passParameters(Commands &commands,
+                                         std::span<const Region> regions) const;
+  void recordLaunch(Commands &commands, const Launch &launch,
+                    const Parameters &parameters,
+                    std::span<const Region> regions) const;
   /// Records what `kernel` sets to zero before it runs.
   void clear(Commands &commands, const Kernel &kernel,
              std::span<const Region> regions) const;
@@ -61,6 +74,8 @@ private:
   Region data;
   /// The parameters that launches have no push constants for.
   Region overflow;
+  /// Where the launches that are split keep their partial results.
+  Region scratch;
 };
 
 } // namespace postfuse::vulkan

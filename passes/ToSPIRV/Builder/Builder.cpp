@@ -224,8 +224,13 @@ mlir::Operation *Builder::finish(unsigned invocations) {
     state->create<spirv::ExecutionModeOp>(state->function, mode, values);
   };
   setMode(spirv::ExecutionMode::LocalSize, {int(invocations), 1, 1});
+  bool hasHalves = state->capabilities.contains(Capability::Float16);
+  if (hasHalves) {
+    state->capabilities.insert(Capability::DenormPreserve);
+    setMode(spirv::ExecutionMode::DenormPreserve, 16);
+  }
   for (int bits : {16, 32}) {
-    if (bits == 16 && !state->capabilities.contains(Capability::Float16))
+    if (bits == 16 && !hasHalves)
       continue;
     setMode(spirv::ExecutionMode::SignedZeroInfNanPreserve, bits);
     setMode(spirv::ExecutionMode::RoundingModeRTE, bits);

@@ -28,7 +28,8 @@ Module makeModule() {
       .assumptions = {{Size::symbol(0) * 3 + 1, 4, 99}},
       .grid = {{Size::symbol(0), 16}},
       .parameters = {{ShaderParameter::Kind::Symbol, 7}},
-      .tables = {-1, 5}};
+      .tables = {-1, 5},
+      .split = Split{Size::symbol(0), 2, 8, 3, 4, 16, 5, false}};
   module.deviceCode.assign(module.plan.steps.size(), {variant, {}});
   return module;
 }

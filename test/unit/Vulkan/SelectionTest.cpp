@@ -16,7 +16,7 @@ Capabilities smallDevice() {
 
 TEST(SelectDevice, PrefersAUsableDiscreteDeviceAndSaysWhatOthersLack) {
   using Kind = Capabilities::Kind;
-  std::vector<Capabilities> devices = {{"llvmpipe"},
+  std::vector<Capabilities> devices = {{"llvmpipe", Kind::Software},
                                        {"Old", Kind::Discrete, {"shaderInt64"}},
                                        {"New GPU", Kind::Discrete}};
   EXPECT_EQ(selectDevice(devices, ""), 2U);
@@ -27,6 +27,19 @@ TEST(SelectDevice, PrefersAUsableDiscreteDeviceAndSaysWhatOthersLack) {
   EXPECT_EQ(failureOf([&] { selectDevice(devices, "3"); }),
             "no Vulkan device matches '3'; there are 0: llvmpipe, 1: Old, "
             "2: New GPU");
+}
+
+TEST(SelectDevice, TakesSoftwareOnlyIfItIsNamedOrThereIsNoGpu) {
+  using Kind = Capabilities::Kind;
+  std::vector<Capabilities> devices = {{"llvmpipe", Kind::Software}};
+  EXPECT_EQ(selectDevice(devices, ""), 0U);
+  devices.push_back({"Old", Kind::Discrete, {"shaderInt16"}});
+  EXPECT_EQ(failureOf([&] { selectDevice(devices, ""); }),
+            "Vulkan device 1: Old; unusable without shaderInt16; to use "
+            "another, name one of 0: llvmpipe, 1: Old");
+  EXPECT_EQ(selectDevice(devices, "llvmpipe"), 0U);
+  devices.push_back({"Virtual", Kind::Other});
+  EXPECT_EQ(selectDevice(devices, ""), 2U);
 }
 
 TEST(SelectVariant, TakesTheFirstThatTheDeviceAndTheExtentsAdmit) {
@@ -56,16 +69,48 @@ TEST(SelectVariant, NamesTheLimit) {
             "maxComputeSharedMemorySize is 16384");
 }
 
-TEST(FoldGrid, CoversAllTilesWithinTheLimit) {
+using Rounds = decltype(Grid::rounds);
+
+TEST(Grid, CoversAllTilesWithinTheLimit) {
   DeviceVariant variant{.name = "map", .grid = {{Size::symbol(0), 4}}};
   auto fold = [&](int64_t extent) {
-    return foldGrid(variant, smallDevice(), {&extent, 1});
+    return gridOf(variant, smallDevice(), {&extent, 1}).rounds;
   };
-  using Groups = std::array<uint32_t, 2>;
-  EXPECT_EQ(fold(0), (Groups{0, 0}));
-  EXPECT_EQ(fold(4 * 65535), (Groups{65535, 1}));
-  EXPECT_EQ(fold(4 * 65535 + 1), (Groups{32768, 2}));
+  EXPECT_EQ(fold(0), Rounds());
+  EXPECT_EQ(fold(4 * 65535), (Rounds{{65535, 1}}));
+  EXPECT_EQ(fold(4 * 65535 + 1), (Rounds{{32768, 2}}));
   EXPECT_THROW(fold(int64_t(1) << 40), Error);
+}
+
+TEST(Grid, SplitsSumsThatAreLongOrLeaveTheDeviceIdle) {
+  DeviceVariant variant{.name = "sum",
+                        .grid = {{Size::symbol(0), 1}},
+                        .split = Split{.extent = Size::symbol(1),
+                                       .leastLength = 10,
+                                       .mostLength = 1000,
+                                       .groupsWanted = 8,
+                                       .mostPartsInLoopLimit = 20,
+                                       .scratchBytesPerGroup = 4,
+                                       .passes = 2}};
+  Capabilities device = smallDevice();
+  auto grid = [&](int64_t tiles, int64_t extent) {
+    return gridOf(variant, device, std::array{tiles, extent});
+  };
+  EXPECT_EQ(grid(2, 0).rounds, (Rounds{{2, 1}}));
+  EXPECT_EQ(grid(2, 39).rounds, (Rounds{{2, 1}}));
+  EXPECT_EQ(grid(5, 1000).rounds, (Rounds{{5, 1}}));
+  EXPECT_EQ(grid(5, 1001).rounds, (Rounds{{10, 1}, {10, 1}, {5, 1}}));
+  EXPECT_EQ(grid(2, 401).partLength, 110);
+  EXPECT_EQ(grid(2, 401).scratchBytes, 2 * 4 * 4);
+  EXPECT_EQ(grid(1, 20001).parts, 21);
+
+  device.limitsLoops = true;
+  EXPECT_EQ(grid(1, 20000).parts, 20);
+  EXPECT_EQ(failureOf([&] { grid(1, 20001); }),
+            "a sum of 20001 terms is too long for Small, which ends a shader's "
+            "loops after 65535 iterations");
+  variant.split->leastLength = 0;
+  EXPECT_THROW(grid(1, 5), Error);
 }
 
 } // namespace
