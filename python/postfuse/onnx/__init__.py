@@ -1,8 +1,8 @@
 """The ONNX importer, which `postfuse.compile` calls.
 
 storage     maps the file, and parses what `wire` leaves: all but the weights
-importer    walks the nodes in the order of `scheduling`; `operators`, or else a
-            body from `schemas`, translates each into
+importer    walks the nodes in the order of `scheduling`; `operators` translates
+            each into
 graph       Python values for the graph dialect's ops, whose `extents` are
             formulas in those of the inputs, under recorded `assumptions`
 printer     writes them as MLIR

@@ -11,6 +11,7 @@ import postfuse
 from postfuse import Error, Model
 
 from .errors import NeedsCallError
+from .node import OPSETS
 from .translation import Translator
 
 
@@ -83,7 +84,9 @@ class Backend(base.Backend):
                 describe(x, *info) for x, info in zip(names, outputs_info, strict=True)
             ]
         ports = [describe(name, x.dtype, x.shape) for name, x in arrays.items()]
-        opset = kwargs.pop("opset_version", defs.onnx_opset_version())
+        opset = kwargs.pop(
+            "opset_version", min(defs.onnx_opset_version(), OPSETS[""][-1])
+        )
         opsets = {node.domain: 1, "": opset}
         model = helper.make_model(
             helper.make_graph([node], "node", ports, outputs),

@@ -179,6 +179,16 @@ def softmax(x: Tensor, axes: Collection[int]) -> Tensor:
     return (powers / powers.reduce("sum", axes)).cast(x.element)
 
 
+def log_softmax(x: Tensor, axes: Collection[int]) -> Tensor:
+    wide = widen(x)
+    wide -= wide.reduce("max", axes)
+    # The maximum's own 1 stays out of the sum, which it would round away.
+    is_top = wide.equals(0)
+    others = is_top.select(wide, wide.eltwise("exp")).reduce("sum", axes)
+    ties = is_top.cast(wide.element).reduce("sum", axes) - 1
+    return (wide - (others + ties).eltwise("log1p")).cast(x.element)
+
+
 def normalise(
     x: Tensor, axes: Iterable[int], epsilon: float, centred: bool = True
 ) -> tuple[Tensor, Tensor, Tensor]:

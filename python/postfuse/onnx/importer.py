@@ -14,17 +14,15 @@ from onnx import (
     NodeProto,
     OperatorSetIdProto,
     TensorProto,
-    defs,
 )
 
 from . import operators  # noqa: F401 (fills the table of translators)
 from .elements import element_of
 from .errors import ModelError, NeedsCallError, UnsupportedError
 from .graph import Graph, Stored, Tensor
-from .node import TRANSLATORS, Node
+from .node import OPSETS, TRANSLATORS, Node
 from .operators.products import is_sliding_convolution
 from .scheduling import count_nodes, name_of, schedule
-from .schemas import default_attributes, expand, find_schema, has_body
 from .storage import ModelFile
 
 #: Of functions and subgraphs. Only recursion, which ONNX forbids, comes near it.
@@ -43,6 +41,16 @@ def _domain_of(entry: NodeProto | FunctionProto | OperatorSetIdProto) -> str:
 
 def _versions(imports: Iterable[OperatorSetIdProto]) -> dict[str, int]:
     return {_domain_of(entry): entry.version for entry in imports}
+
+
+def _check_opset(domain: str, opsets: Mapping[str, int]) -> None:
+    if domain not in opsets:
+        raise ModelError(f"expected the model to import the domain {domain!r}")
+    if opsets[domain] not in (known := OPSETS[domain]):
+        raise UnsupportedError(
+            f"expected an opset of {domain or 'ai.onnx'} from {known[0]} to "
+            f"{known[-1]}, got {opsets[domain]}"
+        )
 
 
 @dataclass
@@ -83,11 +91,6 @@ class Import:
         """The model's outputs. An input is None if it is listed as unsupported."""
         model = self.file.model
         opsets = _versions(model.opset_import)
-        if opsets.get("", 0) > defs.onnx_opset_version():
-            raise UnsupportedError(
-                f"expected an opset up to {defs.onnx_opset_version()}, which the "
-                f"installed onnx package knows, got {opsets['']}"
-            )
         scope = Scope(self, self.graph, opsets, ChainMap(dict(inputs)))
         try:
             outputs = scope.run_graph(model.graph)
@@ -120,8 +123,6 @@ class Scope:
     #: Of the function that this is in.
     attributes: Mapping[str, AttributeProto] = field(default_factory=dict)
     absent: frozenset[str] = frozenset()
-    #: The node that errors and locations name instead of those in its body.
-    caller: str | None = None
     depth: int = 0
 
     def read(self, tensor: TensorProto) -> Tensor:
@@ -166,6 +167,12 @@ class Scope:
 
     def _run(self, nodes: Sequence[NodeProto], outputs: Sequence[str]) -> list[Tensor]:
         scheduled = schedule(nodes, outputs)
+        # `Not` has one version, for which models import opset 1.
+        built_in = (
+            x for x in scheduled if x.op_type != "Not" and not self._find_function(x)
+        )
+        for domain in sorted(OPSETS.keys() & set(map(_domain_of, built_in))):
+            _check_opset(domain, self.opsets)
         # All of these are listed even if translation cannot get as far.
         refused = [not self._admit(node) for node in scheduled]
         for node, is_refused in zip(scheduled, refused, strict=True):
@@ -177,16 +184,12 @@ class Scope:
     def _refuse(self, node: NodeProto, reason: str = "") -> None:
         what = ".".join(filter(None, map(str, [_domain_of(node), node.op_type])))
         what += f" with {reason}" if reason else ""
-        self.shared.unsupported[what][self.caller or name_of(node)] = None
+        self.shared.unsupported[what][name_of(node)] = None
 
     def _find_function(self, node: NodeProto) -> FunctionProto | None:
         return self.shared.functions.get(
             (_domain_of(node), node.op_type, node.overload)
         )
-
-    def _schema_of(self, node: NodeProto) -> defs.OpSchema | None:
-        domain = _domain_of(node)
-        return find_schema(node.op_type, self.opsets.get(domain, 0), domain)
 
     def _admit(self, node: NodeProto) -> bool:
         """Whether there is a translation for `node`, going by itself alone."""
@@ -195,13 +198,11 @@ class Scope:
             return False
         if (_domain_of(node), node.op_type) in TRANSLATORS or self._find_function(node):
             return True
-        if (schema := self._schema_of(node)) and has_body(schema):
-            return True
         self._refuse(node)
         return False
 
     def _run_node(self, node: NodeProto) -> None:
-        self.graph.location = self.caller or name_of(node)
+        self.graph.location = name_of(node)
         try:
             results = self._translate(node)
             for index, name in enumerate(node.output):
@@ -218,8 +219,6 @@ class Scope:
         except (ModelError, ValueError, IndexError, ArithmeticError) as error:
             # The last three are how Python and NumPy report operands of the
             # wrong rank or size.
-            if self.caller:
-                raise
             raise ModelError(f"{node.op_type} {name_of(node)!r}: {error}") from None
 
     def _attributes_of(self, node: NodeProto) -> dict[str, AttributeProto]:
@@ -240,27 +239,12 @@ class Scope:
         ]
         attributes = self._attributes_of(proto)
         if function := self._find_function(proto):
-            return self._call(function, proto, inputs, attributes, self.caller)
-
+            return self._call(function, proto, inputs, attributes)
         domain = _domain_of(proto)
-        if domain not in self.opsets:
-            raise ModelError(f"expected the model to import the domain {domain!r}")
-        opset, schema = self.opsets[domain], self._schema_of(proto)
-        defaults = default_attributes(schema) if schema else {}
-        if translator := TRANSLATORS.get((domain, proto.op_type)):
-            node = Node(proto, opset, inputs, attributes, self)
-            results = translator(node)
-            node.check_all_read(defaults)
-            return [results] if isinstance(results, Tensor) else results
-
-        assert schema is not None
-        resolved = NodeProto(op_type=proto.op_type, attribute=attributes.values())
-        resolved.input.extend("" if x is None else "given" for x in inputs)
-        resolved.output.extend(proto.output)
-        body = expand(schema, opset, resolved, inputs)
-        return self._call(
-            body, proto, inputs, defaults | attributes, self.graph.location
-        )
+        node = Node(proto, self.opsets.get(domain, 1), inputs, attributes, self)
+        results = TRANSLATORS[domain, proto.op_type](node)
+        node.check_all_read()
+        return [results] if isinstance(results, Tensor) else results
 
     def _call(
         self,
@@ -268,12 +252,14 @@ class Scope:
         node: NodeProto,
         inputs: Sequence[Tensor | None],
         attributes: Mapping[str, AttributeProto],
-        caller: str | None,
     ) -> list[Tensor | None]:
         if len(inputs) > len(function.input):
             raise ModelError(
                 f"expected at most {len(function.input)} inputs, got {len(inputs)}"
             )
+        defaults = {entry.name: entry for entry in function.attribute_proto}
+        if unknown := attributes.keys() - {*function.attribute, *defaults}:
+            raise UnsupportedError(f"the attribute {min(unknown)!r}")
         pairs = zip(function.input, inputs, strict=False)
         given = {name: tensor for name, tensor in pairs if tensor is not None}
         scope = Scope(
@@ -281,9 +267,8 @@ class Scope:
             self.graph,
             {**self.opsets, **_versions(function.opset_import)},
             ChainMap(dict(given)),
-            {**{entry.name: entry for entry in function.attribute_proto}, **attributes},
+            {**defaults, **attributes},
             frozenset(function.input) - given.keys(),
-            caller,
             self.depth + 1,
         )
         outputs = list(zip(function.output, node.output, strict=False))

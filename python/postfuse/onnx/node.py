@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Callable, Mapping, Sequence
 from typing import Any, Protocol, TypeAlias, TypeVar
 
+import numpy as np
 from onnx import AttributeProto, GraphProto, NodeProto, TensorProto, helper
 
 from .elements import Element, Kind, element_of
@@ -14,6 +15,9 @@ from .folding import MAX_FOLDED_ELEMENTS
 from .graph import Graph, Tensor
 
 MICROSOFT = "com.microsoft"
+PREVIEW = "ai.onnx.preview"
+#: The versions of each domain whose meaning the translations give.
+OPSETS = {"": range(7, 30), MICROSOFT: range(1, 2), PREVIEW: range(1, 2)}
 
 Results: TypeAlias = "Tensor | Sequence[Tensor | None]"
 _Handler = TypeVar("_Handler", bound=Callable[["Node"], Results])
@@ -78,14 +82,12 @@ class Node:
         self._inputs = inputs
         self._attributes = attributes
         self._unread_inputs = {at for at, x in enumerate(inputs) if x is not None}
-        self._unread_attributes = dict(attributes)
+        self._unread_attributes = set(attributes)
 
-    def check_all_read(self, defaults: Mapping[str, AttributeProto]) -> None:
+    def check_all_read(self) -> None:
         """Refuses what was not asked for, as it might change the result."""
-        value_of = helper.get_attribute_value
-        for name, attribute in self._unread_attributes.items():
-            if name not in defaults or value_of(attribute) != value_of(defaults[name]):
-                raise UnsupportedError(f"the attribute {name!r}")
+        if self._unread_attributes:
+            raise UnsupportedError(f"the attribute {min(self._unread_attributes)!r}")
         if self._unread_inputs:
             raise UnsupportedError(f"input {min(self._unread_inputs)}")
 
@@ -158,8 +160,7 @@ class Node:
 
     def ignore(self, *names: str) -> None:
         """Declares that these attributes do not change the result."""
-        for name in names:
-            self._unread_attributes.pop(name, None)
+        self._unread_attributes.difference_update(names)
 
     def support_only(self, **values: float | str) -> None:
         """Refuses each of these attributes if it is given another value."""
@@ -196,7 +197,7 @@ class Node:
         return self.integer(name, default) != 0
 
     def number(self, name: str, default: float | None = None) -> float:
-        return float(self.attribute(name, AttributeProto.FLOAT, default))
+        return float(np.float32(self.attribute(name, AttributeProto.FLOAT, default)))
 
     def integers(self, name: str, default: Sequence[int] | None = None) -> list[int]:
         values = self.attribute(name, AttributeProto.INTS, default)
@@ -208,9 +209,10 @@ class Node:
         value: bytes = self.attribute(name, AttributeProto.STRING, fallback)
         return value.decode(errors="replace")
 
-    def choice(self, name: str, *choices: str) -> str:
+    def choice(self, name: str, *choices: str, is_required: bool = False) -> str:
         """One of `choices`, of which the first is the default."""
-        if (value := self.text(name, choices[0])) not in choices:
+        value = self.text(name, None if is_required else choices[0])
+        if value not in choices:
             raise ModelError(f"expected one of {choices} for {name!r}, got {value!r}")
         return value
 

@@ -4,9 +4,12 @@ from . import (
     attention,
     control,
     elementwise,
+    grids,
     group_query,
     indexing,
+    losses,
     microsoft,
+    packing,
     products,
     qlinear,
     quantization,
@@ -15,15 +18,19 @@ from . import (
     rotary,
     scatter,
     shapes,
+    state_space,
 )
 
 __all__ = [
     "attention",
     "control",
     "elementwise",
+    "grids",
     "group_query",
     "indexing",
+    "losses",
     "microsoft",
+    "packing",
     "products",
     "qlinear",
     "quantization",
@@ -32,4 +39,5 @@ __all__ = [
     "rotary",
     "scatter",
     "shapes",
+    "state_space",
 ]

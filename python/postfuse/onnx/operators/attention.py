@@ -19,7 +19,7 @@ from ..idioms import (
     take,
     unsqueeze,
 )
-from ..node import MICROSOFT, Node, Results, translates
+from ..node import MICROSOFT, PREVIEW, Node, Results, translates
 from .heads import (
     append,
     blend,
@@ -116,6 +116,21 @@ def _attention(node: Node) -> Results:
         raise ModelError(f"expected 0 to 3 for 'qk_matmul_output_mode', got {mode}")
     y = y if node.input().rank == 4 else merge_heads(y)
     return y, key, value, stages[mode].cast(query.element)
+
+
+@translates("FlexAttention", domain=PREVIEW)
+def _flex_attention(node: Node) -> Tensor:
+    query, key, value = (node.input(at, "float").expect_rank(4) for at in range(3))
+
+    def modify(name: str, x: Tensor) -> Tensor:
+        if not node.has(name):
+            return x
+        (y,) = node.scope.inline(node.body(name), [x])
+        return x.like(y).reshape(x.shape)
+
+    scores = score(query, key, node.number("scale") if node.has("scale") else None)
+    scores = modify("score_mod", scores.cast(node.element("softmax_precision", F32)))
+    return blend(modify("prob_mod", softmax(scores, [3])), value)
 
 
 # ONNX Runtime

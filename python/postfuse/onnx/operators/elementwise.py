@@ -46,7 +46,7 @@ _COMPARISONS = {
     "Less": "lt",
     "LessOrEqual": "le",
 }
-_VARIADIC = {"Max": "max", "Min": "min", "Sum": "add"}
+_VARIADIC = {"Max": "max", "Min": "min"}
 
 #: Activations that recurrent ops also name, with their default coefficients.
 ACTIVATIONS: dict[str, tuple[str, dict[str, float]]] = {
@@ -81,10 +81,51 @@ def _activation(node: Node) -> Tensor:
     return node.input(0, "float").eltwise(algorithm, **coefficients)
 
 
+def _gelu_algorithm(node: Node) -> str:
+    is_exact = node.choice("approximate", "none", "tanh") == "none"
+    return "gelu_erf" if is_exact else "gelu_tanh"
+
+
 @translates("Gelu")
 def _gelu(node: Node) -> Tensor:
-    is_exact = node.choice("approximate", "none", "tanh") == "none"
-    return node.input(0, "float").eltwise("gelu_erf" if is_exact else "gelu_tanh")
+    return node.input(0, "float").eltwise(_gelu_algorithm(node))
+
+
+@translates("GeGLU", "SwiGLU")
+def _gated_linear_unit(node: Node) -> Tensor:
+    gate = node.input(0, "float")
+    value = gate.like(node.input(1)).expect_rank(gate.rank)
+    for axis, extents in enumerate(zip(gate.shape, value.shape, strict=True)):
+        node.assume.unify(*extents, f"axis {axis} of the gate and the value")
+    if node.op_type == "GeGLU":
+        opened = widen(gate).eltwise(_gelu_algorithm(node))
+    else:
+        opened = widen(gate).eltwise("swish", alpha=node.number("alpha", 1))
+    return (opened * widen(value)).cast(gate.element)
+
+
+@translates("Softsign")
+def _softsign(node: Node) -> Tensor:
+    x = widen(node.input(0, "float"))
+    return (x / (x.eltwise("abs") + 1)).cast(node.input().element)
+
+
+@translates("ThresholdedRelu")
+def _thresholded_relu(node: Node) -> Tensor:
+    x = node.input(0, "float")
+    return (widen(x) > node.number("alpha", 1)).select(x, 0)
+
+
+@translates("Shrink")
+def _shrink(node: Node) -> Tensor:
+    x, limit, bias = _number(node), node.number("lambd", 0.5), node.number("bias", 0)
+    wide = x.cast(F32)
+    if x.element.is_integer and bias.is_integer():
+        step = node.graph.constant(bias, I64).cast(x.element)
+        raised, lowered = x + step, x - step
+    else:
+        raised, lowered = (wide + bias).cast(x.element), (wide - bias).cast(x.element)
+    return (wide < -limit).select(raised, (wide > limit).select(lowered, 0))
 
 
 @translates("HardSwish")
@@ -106,7 +147,6 @@ def _selu(node: Node) -> Tensor:
 
 @translates("Celu")
 def _celu(node: Node) -> Tensor:
-    """ONNX's body would give a scalar an axis, and needs a positive `alpha`."""
     x, alpha = node.input(0, "float"), node.number("alpha", 1)
     negative = (widen(x) / alpha).eltwise("expm1") * alpha
     return (x > 0).select(x, negative.cast(x.element))
@@ -177,10 +217,13 @@ def _variadic(node: Node) -> Tensor:
     return reduce(lambda x, y: x.binary(kind, y), node.inputs(1), _number(node))
 
 
-@translates("Mean")
-def _mean(node: Node) -> Tensor:
-    first, others = node.input(0, "float"), node.inputs(1)
-    return sum(others, first) / (len(others) + 1)
+@translates("Sum", "Mean")
+def _sum(node: Node) -> Tensor:
+    first, others = _number(node), node.inputs(1)
+    total = sum((widen(first.like(x)) for x in others), widen(first))
+    if node.op_type == "Mean":
+        total /= node.input_count
+    return total.cast(first.element)
 
 
 @translates("And", "Or", "Xor", "BitwiseAnd", "BitwiseOr", "BitwiseXor")
@@ -202,7 +245,7 @@ def _bitwise_not(node: Node) -> Tensor:
 @translates("BitShift")
 def _bit_shift(node: Node) -> Tensor:
     x, amounts = node.indices(0), node.input(1)
-    kind = node.choice("direction", "LEFT", "RIGHT").lower()
+    kind = node.choice("direction", "LEFT", "RIGHT", is_required=True).lower()
     # The dialect clamps an amount, where ONNX shifts every bit out.
     is_signed_right = kind == "right" and x.element.kind == "signed"
     emptied = x.shift(kind, x.element.bits - 1) if is_signed_right else 0
@@ -279,7 +322,8 @@ def _dropout(node: Node) -> Results:
     x, has_ratio = node.input(), node.has_input(1)
     if node.has_input(2) and node.scalar(2) and (not has_ratio or node.scalar(1) != 0):
         raise UnsupportedError("training mode")
-    return x, node.graph.constant(True, BOOL).broadcast(x.shape)
+    kept = node.graph.constant(1, BOOL if node.opset >= 10 else x.element)
+    return x, kept.broadcast(x.shape)
 
 
 def _cast_to(node: Node, element: Element) -> Tensor:

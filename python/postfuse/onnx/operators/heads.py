@@ -53,7 +53,6 @@ def cap_softly(scores: Tensor, cap: float) -> Tensor:
 
 def blend(weights: Tensor, value: Tensor) -> Tensor:
     """The sum of the values, by the weights of each query."""
-    weights = weights.cast(value.element)
     if weights.shape[1] == value.shape[1]:
         return weights.inner_product(value, "bhmk,bhkn->bhmn", value.element)
     y = _group(weights, value).inner_product(value, "bghmk,bgkn->bghmn", value.element)

@@ -57,7 +57,12 @@ def _skip_normalization(node: Node) -> Results:
     epsilon = node.number("epsilon", _EPSILON)
     unit, mean, inverse = normalise(total, [total.rank - 1], epsilon, is_centred)
     y = scale_and_shift(unit, node.input(2), node.optional(3) if is_centred else None)
-    return y, mean if is_centred else None, inverse, total.cast(y.element)
+    return (
+        y,
+        mean if is_centred else mean.like(0).broadcast(mean.shape),
+        inverse,
+        total.cast(y.element),
+    )
 
 
 @translates("EmbedLayerNormalization", domain=MICROSOFT)

@@ -13,13 +13,16 @@ from ..extents import describe, fixed, fixed_shape
 from ..graph import Tensor
 from ..idioms import (
     along,
+    look_up,
     matmul,
     merge_axes,
     move_axis,
     replace_axis,
+    resolve_indices,
     row_letters,
     squeeze,
     take,
+    unsqueeze,
     widen,
 )
 from ..node import Node, translates
@@ -53,6 +56,23 @@ def _gemm(node: Node) -> Tensor:
         addend = widen(node.input(2))
         y += addend if beta == 1 else addend * beta
     return y.cast(left.element)
+
+
+@translates("GroupedMatMul")
+def _grouped_matmul(node: Node) -> Tensor:
+    x = node.input(0, "float").expect_rank(2)
+    weights = x.like(node.input(1)).expect_rank(3)
+    groups, letters = weights.shape[0], "nk" if node.flag("transB") else "kn"
+    chosen = resolve_indices(node.indices(2).expect_rank(2), groups)
+    if isinstance(spare := groups - chosen.size, int) and spare >= 0:
+        y = x.inner_product(look_up(weights, chosen, 0), f"mk,ms{letters}->msn", F32)
+    else:
+        # A copy of the weights for each row would be larger than all of them.
+        products = x.inner_product(weights, f"mk,g{letters}->mgn", F32)
+        y = products.gather(unsqueeze(chosen, [2]), 1)
+    if node.has_input(3):
+        y += widen(look_up(node.input(3, "float").expect_rank(2), chosen, 0))
+    return y.cast(x.element)
 
 
 def _parse_equation(equation: str, ranks: list[int]) -> tuple[list[str], str]:
@@ -103,7 +123,7 @@ def _take_diagonals(x: Tensor, letters: str) -> tuple[Tensor, str]:
 def _sum_out(x: Tensor, letters: str, kept: str) -> tuple[Tensor, str]:
     axes = [axis for axis, letter in enumerate(letters) if letter not in kept]
     left = "".join(letter for letter in letters if letter in kept)
-    return squeeze(x.reduce("sum", axes), axes), left
+    return squeeze(widen(x).reduce("sum", axes), axes) if axes else x, left
 
 
 @translates("Einsum")
@@ -111,9 +131,10 @@ def _einsum(node: Node) -> Tensor:
     operands = [node.input(), *node.inputs(1)]
     terms, result = _parse_equation(node.text("equation"), [x.rank for x in operands])
     x, letters = _take_diagonals(operands[0], terms[0])
+    element = x.element
     for index in range(1, len(operands)):
         later = result + "".join(terms[index + 1 :])
-        y, others = _take_diagonals(x.like(operands[index]), terms[index])
+        y, others = _take_diagonals(operands[0].like(operands[index]), terms[index])
         # An axis of extent 1 broadcasts, so it is as if it were not there.
         shared = "".join(
             letter
@@ -125,9 +146,12 @@ def _einsum(node: Node) -> Tensor:
         y, others = _sum_out(y, others, shared + later)
         present = dict.fromkeys(letters + others)
         kept = "".join(letter for letter in dict.fromkeys(later) if letter in present)
-        x, letters = x.inner_product(y, f"{letters},{others}->{kept}", x.element), kept
+        if x.element is not y.element:
+            x, y = widen(x), widen(y)
+        sums = F32 if element.is_float else element
+        x, letters = x.inner_product(y, f"{letters},{others}->{kept}", sums), kept
     x, letters = _sum_out(x, letters, result)
-    return x.transpose(map(letters.index, result))
+    return x.cast(element).transpose(map(letters.index, result))
 
 
 def _slides(window: Sequence[int], strides: Sequence[int]) -> bool:
@@ -176,7 +200,8 @@ def convolve(
     """A convolution whose window does not slide, which is an inner product."""
     window = fixed_shape(weights.expect_rank(x.rank).shape[2:])
     spatial, is_point = len(window), set(window) == {1}
-    node.ignore("kernel_shape")
+    if tuple(stated := node.integers("kernel_shape", window)) != window:
+        raise ModelError(f"expected {describe(window)} as 'kernel_shape', got {stated}")
     if is_point:
         node.ignore("dilations")
     elif set(node.integers("dilations", [1])) != {1}:

@@ -35,7 +35,11 @@ def _result(node: Node, y: Tensor, scale: int, element: Element) -> Tensor:
 def _arithmetic(node: Node) -> Tensor:
     kind = node.op_type.removeprefix("QLinear").lower()
     y = _operand(node, 0).binary(kind, _operand(node, 3))
-    return _result(node, y, 6, node.input().element)
+    y /= node.input(6, "float").reshape([])
+    # These two kernels add the zero point before they round.
+    if (zero_point := zero_point_of(node, 7)) is not None:
+        y += zero_point.reshape([]).cast(F32)
+    return quantize(y, None, node.input().element)
 
 
 @translates("QLinearSigmoid", domain=MICROSOFT)
@@ -54,7 +58,10 @@ def _softmax(node: Node) -> Tensor:
     x = _operand(node, 0)
     axis = node.axis(x.rank, -1)
     axes = range(axis, x.rank if node.integer("opset") < 13 else axis + 1)
-    return _result(node, softmax(x, axes), 3, node.input().element)
+    # ONNX Runtime multiplies by a whole number.
+    factor = (x.like(1) / node.input(3, "float").reshape([])).eltwise("floor")
+    zero_point = node.indices(4).reshape([])
+    return quantize(softmax(x, axes) * factor, zero_point, node.input().element)
 
 
 @translates("QLinearGlobalAveragePool", domain=MICROSOFT)

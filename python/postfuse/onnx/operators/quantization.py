@@ -1,6 +1,6 @@
 """Quantization, and products of quantized operands."""
 
-from ..elements import F32, I32, U4, U8, Element
+from ..elements import F32, I32, I64, U4, U8, Element
 from ..errors import ModelError, UnsupportedError
 from ..extents import describe, fixed, product
 from ..graph import Stored, Tensor
@@ -11,7 +11,6 @@ from ..idioms import (
     matmul,
     merge_axes,
     repeat_each,
-    resolve_indices,
     row_letters,
     squeeze,
     stack,
@@ -259,9 +258,15 @@ def _matmul_n_bits(node: Node) -> Tensor:
         raise UnsupportedError(f"weights of {bits} bits")
     # This only allows less precision.
     node.ignore("accuracy_level")
+    node.support_only(weight_prepacked=0)
+    node.assume.unify(x.shape[-1], depth, "K and the input's last axis")
+    if node.input(1).size == 0:
+        # Empty weights stand for a projection that is left out.
+        node.ignore_inputs(2, 3, 4)
+        bias = node.input(5) if node.has_input(5) else x.like(0)
+        return bias.broadcast([*x.shape[:-1], columns])
     blocks = -(-depth // block)
     weights = _unpack(node.input(1), columns, bits)
-    node.assume.unify(x.shape[-1], depth, "K and the input's last axis")
 
     zero_point = node.optional(3)
     if zero_point is None:
@@ -290,7 +295,11 @@ def _gather_block_quantized(node: Node) -> Tensor:
     data, scales, zero_points = node.input(0), node.input(2, "float"), node.optional(3)
     axis = normalise_axis(node.integer("gather_axis", 0), data.rank)
     blocked = normalise_axis(node.integer("quantize_axis", 1), data.rank)
-    block, bits = node.positive("block_size", 128), node.integer("bits", 4)
+    bits = node.integer("bits", 4)
+    if data.element.is_float and node.integer("block_size", 128) == 0:
+        block = fixed(data.shape[blocked])
+    else:
+        block = node.positive("block_size", 128)
     if axis == blocked or bits not in (2, 4, 8):
         raise UnsupportedError("blocks along the gathered axis, or odd bits")
     if data.element is U8:
@@ -304,15 +313,24 @@ def _gather_block_quantized(node: Node) -> Tensor:
             zero_points = data.like(1 << bits - 1).broadcast(scales.shape)
         else:
             zero_points = take(unpack(zero_points), blocked, 0, scales.shape[blocked])
-    indices = resolve_indices(node.indices(1), data.shape[axis])
+    extent, given = data.shape[axis], node.indices(1).cast(I64)
+    indices = (given < 0).select(given + extent, given)
+    is_within = (indices >= 0) & (indices < extent)
+    indices = is_within.select(indices, 0)
+    blocks = list(data.shape)
+    blocks[blocked] = node.assume.divide_up(blocks[blocked], block)
 
     def spread(parameter: Tensor) -> Tensor:
+        parameter = parameter.expect_rank(data.rank).broadcast(blocks)
         at = blocked if blocked < axis else blocked + indices.rank - 1
         each = repeat_each(look_up(parameter, indices, axis), at, block)
         return take(each, at, 0, data.shape[blocked])
 
-    return look_up(data, indices, axis).reorder(
+    y = look_up(data, indices, axis).reorder(
         scales.element,
         input_scale=spread(scales),
         input_zero_point=None if zero_points is None else spread(zero_points),
     )
+    # Unlike in ONNX's `Gather`, an index out of range gives zeros.
+    trailing = [1] * (data.rank - axis - 1)
+    return is_within.reshape([*indices.shape, *trailing]).select(y, 0)

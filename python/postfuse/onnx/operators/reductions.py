@@ -11,6 +11,7 @@ from ..extents import MAX_ELEMENTS, Formula, fixed
 from ..graph import Tensor
 from ..idioms import (
     along,
+    log_softmax,
     mean,
     merge_axes,
     normalise,
@@ -39,10 +40,22 @@ def _log_sum_exp(x: Tensor, axes: Collection[int]) -> Tensor:
     return (x - top).eltwise("exp").reduce("sum", axes).eltwise("log") + top
 
 
+def _integer_norm(x: Tensor, axes: Collection[int]) -> Tensor:
+    """The Euclidean norm, rounded down. It is exact while its square fits 64 bits."""
+    estimate = _reduce("L2", x.cast(F32), axes)
+    square, root = _reduce("SumSquare", x.cast(I64), axes), estimate.cast(I64)
+    # One step of Newton's method gives the root, or one more.
+    root = (root + square / root.maximum(1)) / 2
+    root -= (root * root > square).cast(I64)
+    return (estimate < 3e9).select(root.cast(x.element), estimate.cast(x.element))
+
+
 def _reduce(name: str, x: Tensor, axes: Collection[int]) -> Tensor:
     if name in _PLAIN:
         return x.reduce(_PLAIN[name], axes)
-    if x.element.is_integer and name in ("L2", "LogSum", "LogSumExp"):
+    if x.element.is_integer and name == "L2":
+        return _integer_norm(x, axes)
+    if x.element.is_integer and name in ("LogSum", "LogSumExp"):
         return _reduce(name, x.cast(F32), axes).cast(x.element)
     wide = widen(x)
     match name:
@@ -175,6 +188,19 @@ def _accumulate(node: Node) -> Tensor:
     return x.cast(node.input().element)
 
 
+@translates("LogCumSumExp")
+def _log_cumulative_sum_exp(node: Node) -> Tensor:
+    x = node.input(0, "float")
+    axis, y = node.axis(x.rank, 0), widen(x)
+    length = fixed(x.shape[axis])
+    # Each round doubles the number of elements that a result covers.
+    for step in range(max(length - 1, 0).bit_length()):
+        earlier = y.pad(axis, 1 << step, 0, -math.inf).slice(axis, 0, length)
+        gap = y.equals(earlier).select(y.like(0), -(y - earlier).eltwise("abs"))
+        y = y.maximum(earlier) + gap.eltwise("soft_relu", alpha=1)
+    return y.cast(x.element)
+
+
 def _softmax_axes(node: Node, x: Tensor) -> range:
     if node.opset < 13:
         return range(node.axis(x.rank, 1), x.rank)
@@ -191,13 +217,7 @@ def _softmax(node: Node) -> Tensor:
 @translates("LogSoftmax")
 def _log_softmax(node: Node) -> Tensor:
     x = node.input(0, "float")
-    axes, wide = _softmax_axes(node, x), widen(x)
-    wide -= wide.reduce("max", axes)
-    # The maximum's own 1 stays out of the sum, which it would round away.
-    is_top = wide.equals(0)
-    others = is_top.select(wide, wide.eltwise("exp")).reduce("sum", axes)
-    ties = is_top.cast(wide.element).reduce("sum", axes) - 1
-    return (wide - (others + ties).eltwise("log1p")).cast(x.element)
+    return log_softmax(x, _softmax_axes(node, x))
 
 
 @translates("Hardmax")
@@ -254,7 +274,7 @@ def _group_normalization(node: Node) -> Tensor:
     # Before opset 21 there is a scale for each group, not for each channel.
     if node.opset >= 21:
         unit = unit.reshape(x.shape)
-    y = unit * _per_channel(node, 1, unit) + _per_channel(node, 2, unit)
+    y = scale_and_shift(unit, _per_channel(node, 1, unit), _per_channel(node, 2, unit))
     return y.reshape(x.shape).cast(x.element)
 
 
@@ -264,7 +284,13 @@ def _batch_normalization(node: Node) -> Results:
     x = widen(node.input())
     if x.rank == 1:
         x = unsqueeze(x, [1])
-    scale, shift, average, variance = (_per_channel(node, at, x) for at in range(1, 5))
+    is_per_channel = node.opset >= 9 or node.flag("spatial", True)
+    scale, shift, average, variance = (
+        _per_channel(node, at, x)
+        if is_per_channel
+        else widen(node.input(at, "float")).reshape(x.shape[1:])
+        for at in range(1, 5)
+    )
     momentum = node.number("momentum", 0.9)
     running = []
     if node.flag("training_mode"):

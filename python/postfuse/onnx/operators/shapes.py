@@ -16,6 +16,7 @@ from ..idioms import (
     positions,
     replace_axis,
     squeeze,
+    take,
     unsqueeze,
     widen,
 )
@@ -63,9 +64,10 @@ def _range(node: Node) -> Tensor:
     step = node.scalar(2)
     if step == 0:
         raise ModelError("expected a delta that is not 0")
+    # Whatever precision the model asks for, floats are computed in f32.
+    node.ignore("stash_type")
     count: Extent
     if start.element.is_float:
-        node.ignore("stash_type")
         count = max(math.ceil((node.scalar(1) - node.scalar(0)) / step), 0)
     else:
         # Only the distance must be known, and it may be where neither end is.
@@ -157,6 +159,22 @@ def _tile(node: Node) -> Tensor:
             x = merge_axes(
                 unsqueeze(x, [axis]).broadcast([times, *x.shape[axis:]]), axis
             )
+    return x
+
+
+@translates("CenterCropPad")
+def _center_crop_pad(node: Node) -> Tensor:
+    x, shape = node.input(), node.extents(1)
+    axes = normalise_axes(node.integers("axes", range(x.rank)), x.rank)
+    if len(shape) != len(axes):
+        raise ModelError(f"expected {len(axes)} extents, got {describe(shape)}")
+    for axis, extent in zip(axes, shape, strict=True):
+        excess = x.shape[axis] - extent
+        if node.assume.at_most(0, excess):
+            x = take(x, axis, node.assume.divide(excess, 2), extent)
+        else:
+            low = fixed(-excess) // 2
+            x = x.pad(axis, low, -excess - low)
     return x
 
 
