@@ -212,13 +212,14 @@ def multiply_to_float(
     """Of inputs 0 and 1. The numbers are those of the first of two inputs."""
     left, right = node.indices(0), node.indices(1)
     left_scale, right_scale = (node.input(scales + at, "float") for at in (0, 1))
-    # ONNX Runtime's optimizer takes the scales from a product in either order, so
-    # each broadcasts to the result as it did there: a vector has one per column.
     zeros = zero_point_of(node, zero_points), zero_point_of(node, zero_points + 1)
-    sums = multiply_quantized(left, right, *zeros)
-    y = sums.cast(F32) * (
-        per_column(widen(left_scale)) * per_column(widen(right_scale))
-    )
+    sums = multiply_quantized(left, right, *zeros).cast(F32)
+    if left_scale.rank == 1 and not is_single(left_scale):
+        # ONNX Runtime's optimizer takes the scales from a product in either order,
+        # so a vector has one for each column, whichever input it is.
+        y = sums * (widen(left_scale) * per_column(widen(right_scale)))
+    else:
+        y = sums * _scale_of_sums(left, right, left_scale, right_scale)
     return (y if bias is None else y + widen(bias)).cast(left_scale.element)
 
 
