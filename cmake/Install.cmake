@@ -40,9 +40,12 @@ endfunction()
 # Installs targets, and the file `export`.cmake that imports them.
 function(postfuse_install_targets component export)
   postfuse_way(libraries BINDIR LIBDIR)
+  # One search path serves the build tree too. To leave room for another, CMake
+  # would pad it with empty entries, which stand for the current folder.
   set_property(TARGET ${ARGN} APPEND PROPERTY
     INSTALL_RPATH $ORIGIN $ORIGIN/${libraries})
-  set_property(TARGET ${ARGN} PROPERTY INSTALL_RPATH_USE_LINK_PATH ON)
+  set_target_properties(${ARGN} PROPERTIES
+    BUILD_WITH_INSTALL_RPATH ON INSTALL_RPATH_USE_LINK_PATH ON)
   install(TARGETS ${ARGN} EXPORT ${export}
     ARCHIVE COMPONENT ${component}
     LIBRARY DESTINATION ${CMAKE_INSTALL_LIBDIR} COMPONENT ${component}
