@@ -1,5 +1,6 @@
 // mlir-opt with postfuse's dialects, passes and limits.
 
+#include "Compiler/Driver/CrashGuard.h"
 #include "Compiler/Driver/Diagnostics.h"
 #include "Compiler/Driver/Read.h"
 #include "Support/Inputs.h"
@@ -8,11 +9,14 @@
 
 #include "mlir/Bytecode/BytecodeReader.h"
 #include "mlir/Dialect/Func/IR/FuncOps.h"
+#include "mlir/IR/BuiltinDialect.h"
 #include "mlir/InitAllPasses.h"
 #include "mlir/Tools/mlir-opt/MlirOptMain.h"
 #include "llvm/Support/InitLLVM.h"
+#include "llvm/Support/Signals.h"
 #include "llvm/Support/raw_os_ostream.h"
 
+#include <atomic>
 #include <csignal>
 
 using namespace mlir;
@@ -27,6 +31,31 @@ static void noteRetiredOps(MLIRContext *context,
       diagnostic.attachNote() << *note;
     return failure();
   });
+}
+
+/// Whether mlir-opt is reading or verifying its input, on any of its threads.
+static std::atomic<bool> isReading = false;
+
+/// Makes a plain error of a crash on a malformed source. A crash in a pass
+/// still prints its stack trace.
+static void exitOnCrashWhileReading(DialectRegistry &registry,
+                                    MlirOptMainConfig &config) {
+  // Each part of the input gets a new context, and then a new pipeline.
+  registry.addExtension(
+      +[](MLIRContext *, BuiltinDialect *) { isReading = true; });
+  config.setPassPipelineSetupFn([original = config](PassManager &passes) {
+    isReading = false;
+    return original.setupPassPipeline(passes);
+  });
+  llvm::sys::AddSignalHandler(
+      [](void *) {
+        if (!isReading)
+          return;
+        llvm::errs() << "postfuse-opt: error: " << postfuse::crashReason
+                     << '\n';
+        std::_Exit(EXIT_FAILURE);
+      },
+      nullptr);
 }
 
 /// mlir-opt's reader cannot be given our checks of attributes and types, so
@@ -73,6 +102,7 @@ int main(int argc, char **argv) {
   if (config.shouldShowDialects() || config.shouldListPasses())
     return asMainReturnCode(MlirOptMain(argc, argv, input, output, registry));
 
+  exitOnCrashWhileReading(registry, config);
   llvm::InitLLVM llvmState(argc, argv);
   // A full quota is then a failed write like any other.
   std::signal(SIGXFSZ, SIG_IGN);

@@ -4,6 +4,7 @@ postfuse_library(PostfuseCompiler USES_MLIR
   Bytecode/Entries.cpp
   Bytecode/Structure.cpp
   Compiler.cpp
+  CrashGuard.cpp
   Diagnostics.cpp
   Export.cpp
   InputDialects.cpp

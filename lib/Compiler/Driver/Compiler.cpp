@@ -1,5 +1,6 @@
 #include "Compiler/Driver/Compiler.h"
 
+#include "Compiler/Driver/CrashGuard.h"
 #include "Compiler/Driver/Diagnostics.h"
 #include "Compiler/Driver/Export.h"
 #include "Compiler/Driver/Pipelines.h"
@@ -12,6 +13,7 @@
 
 #include "mlir/IR/BuiltinDialect.h"
 #include "mlir/IR/DialectResourceBlobManager.h"
+#include "llvm/Support/BuryPointer.h"
 
 using namespace mlir;
 
@@ -101,20 +103,33 @@ ImportedFunction Compiler::import(const Source &source, std::string_view entry,
   DenseResourceElementsHandle::getManagerInterface(context).setBlobManager(
       imported.blobs);
 
-  announce(progress, Phase::Read);
-  runStage(*context, imported.remarks, [&] {
-    imported.module = parse(admitToBuffer(source), *context);
-    return success(static_cast<bool>(imported.module));
+  auto runGuarded = [&](Phase phase, function_ref<void()> stage) {
+    announce(progress, phase);
+    try {
+      guardAgainstCrashes(source.name, stage);
+    } catch (const Crash &) {
+      this->context.reset();
+      // To destroy what MLIR left half built could crash again.
+      std::ignore = imported.module.release();
+      llvm::BuryPointer(new std::shared_ptr(imported.context));
+      throw;
+    }
+  };
+  runGuarded(Phase::Read, [&] {
+    runStage(*context, imported.remarks, [&] {
+      imported.module = parse(admitToBuffer(source), *context);
+      return success(static_cast<bool>(imported.module));
+    });
+    fillBlobs(*imported.blobs, imported.resources);
+    imported.function = findEntry(*imported.module, entry);
+    isolateEntry(imported.module, imported.function);
   });
-  fillBlobs(*imported.blobs, imported.resources);
-  imported.function = findEntry(*imported.module, entry);
-  isolateEntry(imported.module, imported.function);
-
-  announce(progress, Phase::Import);
-  runPasses(*imported.module, imported.remarks,
-            [](PassManager &passes) { buildImportPipeline(passes); });
-  // What was inlined need not be compiled again.
-  isolateEntry(imported.module, imported.function);
+  runGuarded(Phase::Import, [&] {
+    runPasses(*imported.module, imported.remarks,
+              [](PassManager &passes) { buildImportPipeline(passes); });
+    // What was inlined need not be compiled again.
+    isolateEntry(imported.module, imported.function);
+  });
   return imported;
 }
 
