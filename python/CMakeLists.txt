@@ -37,11 +37,15 @@ function(postfuse_python_extension name library)
   target_include_directories(${target} SYSTEM PRIVATE ${numpy_headers})
   target_link_libraries(${target} PRIVATE ${library} postfuse)
   set_target_properties(${target} PROPERTIES OUTPUT_NAME _${name}
-    LIBRARY_OUTPUT_DIRECTORY ${package} INSTALL_RPATH $ORIGIN)
+    LIBRARY_OUTPUT_DIRECTORY ${package}
+    BUILD_WITH_INSTALL_RPATH ON INSTALL_RPATH $ORIGIN)
   add_dependencies(postfuse-python ${target})
   if(SKBUILD)
     # A wheel holds no links, so the file itself takes the name that is loaded.
     set_property(TARGET ${library} PROPERTY VERSION)
+    set_target_properties(${library} PROPERTIES BUILD_WITH_INSTALL_RPATH ON)
+  else()
+    set_property(TARGET ${target} APPEND PROPERTY INSTALL_RPATH $ORIGIN/../../lib)
   endif()
   install(TARGETS ${target} ${library}
     LIBRARY DESTINATION postfuse COMPONENT python EXCLUDE_FROM_ALL NAMELINK_SKIP)
@@ -49,6 +53,7 @@ endfunction()
 
 postfuse_python_extension(runtime postfuse
   native/BorrowedTensor.cpp native/Function.cpp native/Runtime.cpp)
+target_link_libraries(postfuse-python-runtime PRIVATE PostfuseFile)
 postfuse_python_extension(compiler postfuse-compiler native/Compiler.cpp)
 
 # Links put the sources beside the extensions, so an edit needs no build.

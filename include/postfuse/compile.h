@@ -14,8 +14,21 @@
 extern "C" {
 #endif
 
-/// The caller's memory as the data of the constants `dense_resource<name>`. It
-/// is used in place, and is not read before it is packed, run on or saved.
+/// The values of PostfuseResource::isFileMapped besides 0. Each promises that
+/// the data lies in a read-only mapping of a file, whose pages are given back
+/// to the system once they have been read. Any other memory would lose its
+/// contents.
+enum {
+  /// The file may change later, so the module takes a copy, as postfuseLoadFile
+  /// does.
+  PostfuseMappedFile = 1,
+  /// Nothing will ever write to the file, so it is used in place.
+  PostfuseMappedImmutableFile = 2,
+};
+
+/// The caller's memory as the data of the constants `dense_resource<name>`.
+/// Unless it is a PostfuseMappedFile, it is used in place, and is not read
+/// before it is packed, run on or saved.
 typedef struct PostfuseResource {
   const char *name;
   /// The elements in row-major order, with any alignment. A boolean takes a
@@ -23,9 +36,7 @@ typedef struct PostfuseResource {
   /// the latter and constants in another layout are converted when compiled.
   const void *data;
   size_t size;
-  /// Nonzero promises that `data` lies in a read-only mapping of a file. Its
-  /// pages are then given back to the system as soon as they have been packed.
-  /// Any other memory would lose its contents.
+  /// 0, PostfuseMappedFile or PostfuseMappedImmutableFile.
   int32_t isFileMapped;
   /// Called once with `owner`, on any thread, when no module or function needs
   /// the data any more. That may be before postfuseCompile returns, and is so

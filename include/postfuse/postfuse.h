@@ -14,8 +14,8 @@
 // NULL on success. Any number of threads may use a handle at once, as long as
 // none releases it. The caller's rounding mode and flush-to-zero flags do not
 // matter, and are left as they were. docs/limits.md says what a source or a
-// module from a stranger can still do, which includes a crash in MLIR or in a
-// Vulkan driver.
+// module from a stranger can still do, which includes a crash in a Vulkan
+// driver.
 //
 // A tensor is a DLTensor in host memory (kDLCPU) or in a PostfuseBuffer, with
 // its logical shape. Its strides follow the layout in the signature:
@@ -70,8 +70,8 @@ POSTFUSE_API void postfuseReleaseError(PostfuseError *error);
 /// A compiled function, from postfuseCompile or from a module file.
 typedef struct PostfuseModule PostfuseModule;
 
-/// Maps the file, whose contents must not change while the module or a function
-/// bound from it lives. It may be deleted, or replaced by a rename.
+/// The module does not depend on the file afterwards. It keeps a copy in a
+/// temporary file without a name, which takes no memory while it is not in use.
 POSTFUSE_API PostfuseError *postfuseLoadFile(const char *path,
                                              PostfuseModule **module);
 /// Copies what it needs, so `bytes` may be freed afterwards.

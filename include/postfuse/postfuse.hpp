@@ -257,6 +257,8 @@ struct Resource {
   /// Is kept for as long as `data` is needed.
   std::shared_ptr<const void> owner = {};
   bool isFileMapped = false;
+  /// With `isFileMapped`: the file is a PostfuseMappedImmutableFile.
+  bool isImmutable = false;
 };
 
 /// As in PostfuseCompileOptions.
@@ -291,6 +293,13 @@ struct ProgressRelay {
   std::exception_ptr thrown;
 };
 
+inline int32_t mappingOf(const Resource &resource) {
+  if (!resource.isFileMapped)
+    return 0;
+  return resource.isImmutable ? PostfuseMappedImmutableFile
+                              : PostfuseMappedFile;
+}
+
 /// Each entry has a share of its resource's owner, until it is released.
 inline std::vector<PostfuseResource> lend(std::span<const Resource> resources) {
   using Share = std::shared_ptr<const void>;
@@ -304,7 +313,7 @@ inline std::vector<PostfuseResource> lend(std::span<const Resource> resources) {
         .name = resources[index].name.c_str(),
         .data = resources[index].data.data(),
         .size = resources[index].data.size(),
-        .isFileMapped = resources[index].isFileMapped,
+        .isFileMapped = mappingOf(resources[index]),
         .release = [](void *share) { delete static_cast<Share *>(share); },
         .owner = shares[index].release()};
   return lent;

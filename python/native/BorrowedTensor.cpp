@@ -16,16 +16,42 @@ namespace nb = nanobind;
 namespace postfuse::python {
 namespace {
 
+/// The start of DLPack 1's DLManagedTensorVersioned, which older headers lack.
+struct VersionedHeader {
+  uint32_t major;
+  uint32_t minor;
+  void *context;
+  void *deleter;
+  uint64_t flags;
+};
+
+/// DLPACK_FLAG_BITMASK_IS_COPIED and
+/// DLPACK_FLAG_BITMASK_IS_SUBBYTE_TYPE_PADDED.
+constexpr uint64_t copiedFlag = 2;
+constexpr uint64_t paddedFlag = 4;
+
+/// nanobind reads only the flag for tensors that are read-only.
+uint64_t flagsOf(nb::handle capsule) {
+  constexpr const char *name = "dltensor_versioned";
+  if (!PyCapsule_IsValid(capsule.ptr(), name))
+    return 0;
+  const auto *header =
+      static_cast<VersionedHeader *>(PyCapsule_GetPointer(capsule.ptr(), name));
+  return header->major == 1 ? header->flags : 0;
+}
+
 class BorrowedTensor {
 public:
   /// Consumes what `__dlpack__` returned.
-  explicit BorrowedTensor(nb::handle capsule) {
+  explicit BorrowedTensor(nb::handle capsule) : flags(flagsOf(capsule)) {
     nb::ndarray<> writable;
     isWritable = nb::try_cast(capsule, writable, /*convert=*/false);
     if (isWritable)
       tensor = nb::ndarray<nb::ro>(writable);
     else if (!nb::try_cast(capsule, tensor, /*convert=*/false))
       throw api::Error("`__dlpack__` did not return a tensor of DLPack 1");
+    // What is written to a copy never reaches the producer.
+    isWritable &= (flags & copiedFlag) == 0;
   }
 
   std::tuple<int, int, int> dtype() const {
@@ -35,6 +61,8 @@ public:
   std::vector<int64_t> shape() const {
     return {tensor.shape_ptr(), tensor.shape_ptr() + tensor.ndim()};
   }
+
+  bool isPadded() const { return (flags & paddedFlag) != 0; }
 
   /// The elements, for a `type` of their width.
   nb::object view(nb::handle type) const {
@@ -79,6 +107,7 @@ private:
     return array;
   }
 
+  uint64_t flags;
   nb::ndarray<nb::ro> tensor;
   bool isWritable;
 };
@@ -91,6 +120,7 @@ void defineBorrowedTensor(nb::module_ &scope) {
       .def(nb::init<nb::handle>())
       .def_prop_ro("dtype", &BorrowedTensor::dtype)
       .def_prop_ro("shape", &BorrowedTensor::shape)
+      .def_prop_ro("is_padded", &BorrowedTensor::isPadded)
       .def("view", &BorrowedTensor::view)
       .def("view_packed", &BorrowedTensor::viewPacked);
 }

@@ -1,12 +1,12 @@
 // The extension `postfuse._compiler`. It is apart from `postfuse._runtime`, so
 // that a program that only loads modules never maps MLIR.
 
+#include "Gil.h"
 #include "postfuse/postfuse.hpp"
 
 #include <nanobind/nanobind.h>
 #include <nanobind/ndarray.h>
 #include <nanobind/stl/string.h>
-#include <nanobind/stl/string_view.h>
 #include <nanobind/stl/tuple.h>
 #include <nanobind/stl/vector.h>
 
@@ -23,8 +23,8 @@ namespace {
 
 using Bytes = nb::ndarray<const uint8_t, nb::ndim<1>, nb::c_contig>;
 
-/// A name, the contents, and whether they lie in a read-only file mapping.
-using Resource = std::tuple<std::string, Bytes, bool>;
+/// A name, the contents, and api::Resource's two flags.
+using Resource = std::tuple<std::string, Bytes, bool, bool>;
 
 api::Module compile(const nb::bytes &source, const std::string &name,
                     const std::string &entry, bool deviceCode, bool fastMath,
@@ -35,22 +35,30 @@ api::Module compile(const nb::bytes &source, const std::string &name,
                                  .fastMath = fastMath,
                                  .deviceCode = deviceCode};
   // An ndarray takes the GIL by itself when its last copy goes.
-  for (const auto &[key, bytes, isFileMapped] : resources)
+  for (const auto &[key, bytes, isFileMapped, isImmutable] : resources)
     options.resources.push_back(
         {.name = key,
          .data = std::as_bytes(std::span(bytes.data(), bytes.size())),
          .owner = std::make_shared<Bytes>(bytes),
-         .isFileMapped = isFileMapped});
-  options.progress = [progress](std::string_view phase, int index, int count) {
-    nb::gil_scoped_acquire locked;
-    if (PyErr_CheckSignals())
-      throw nb::python_error();
-    if (!progress.is_none())
-      progress(phase, static_cast<double>(index) / count);
-  };
-
+         .isFileMapped = isFileMapped,
+         .isImmutable = isImmutable});
   std::string_view contents(source.c_str(), source.size());
-  nb::gil_scoped_release unlocked;
+  WithoutGil unlocked;
+  options.progress = [&](std::string_view phase, int index, int count) {
+    unlocked.withGil([&] {
+      if (PyErr_CheckSignals())
+        throw nb::python_error();
+      if (progress.is_none())
+        return;
+      // No destructor may run if Python ends this thread within the call.
+      PyObject *result =
+          PyObject_CallFunction(progress.ptr(), "sd", phase.data(),
+                                static_cast<double>(index) / count);
+      if (!result)
+        throw nb::python_error();
+      Py_DECREF(result);
+    });
+  };
   return api::compile(contents, options);
 }
 
@@ -84,6 +92,7 @@ void trim() {
 NB_MODULE(_compiler, scope) {
   // It has the class of the result, and translates errors.
   nb::module_::import_("postfuse._runtime");
+  postfuse::python::awaitCallsAtExit();
   scope.def("compile", postfuse::python::compile, "source"_a, nb::kw_only(),
             "name"_a, "entry"_a, "device_code"_a, "fast_math"_a, "resources"_a,
             "progress"_a.none());

@@ -2,6 +2,7 @@
 // other tensor first, and passes it as an Operand.
 
 #include "Bindings.h"
+#include "Gil.h"
 #include "NumPy.h"
 #include "postfuse/postfuse.hpp"
 
@@ -140,7 +141,7 @@ public:
 
     std::vector<DLTensor> arguments =
         describe(constantPorts, constants, argumentCount);
-    nb::gil_scoped_release unlocked;
+    WithoutGil unlocked;
     function = module.bind(arguments, {.target = target.c_str(),
                                        .isa = isa.c_str(),
                                        .device = device.c_str(),
@@ -200,7 +201,7 @@ public:
 private:
   void runUnlocked(std::span<const DLTensor> arguments,
                    std::span<const DLTensor> results) const {
-    nb::gil_scoped_release unlocked;
+    WithoutGil unlocked;
     function->run(arguments, results);
   }
 

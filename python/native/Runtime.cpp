@@ -1,6 +1,10 @@
 // The extension `postfuse._runtime`: errors and modules. It links no MLIR.
 
 #include "Bindings.h"
+#include "Core/File/FileMapping.h"
+#include "Core/File/ReadFile.h"
+#include "Core/Support/Error.h"
+#include "Gil.h"
 #include "postfuse/postfuse.hpp"
 
 #include <nanobind/stl/filesystem.h>
@@ -11,7 +15,7 @@ namespace nb = nanobind;
 namespace postfuse::python {
 namespace {
 
-using Unlocked = nb::call_guard<nb::gil_scoped_release>;
+using Unlocked = nb::call_guard<WithoutGil>;
 
 /// Names and diagnostics quote the source, which need not be UTF-8.
 nb::str decode(std::string_view text) {
@@ -22,11 +26,16 @@ nb::str decode(std::string_view text) {
 }
 
 void translateError(const std::exception_ptr &thrown, void *) {
+  auto raise = [](const std::exception &error) {
+    nb::object type = nb::module_::import_("postfuse._errors").attr("Error");
+    PyErr_SetObject(type.ptr(), decode(error.what()).ptr());
+  };
   try {
     std::rethrow_exception(thrown);
   } catch (const api::Error &error) {
-    nb::object type = nb::module_::import_("postfuse._errors").attr("Error");
-    PyErr_SetObject(type.ptr(), decode(error.what()).ptr());
+    raise(error);
+  } catch (const Error &error) {
+    raise(error);
   }
 }
 
@@ -75,6 +84,31 @@ nb::list remarksOf(const api::Module &module) {
   return remarks;
 }
 
+struct Snapshot {
+  SharedBytes contents;
+};
+
+int lendSnapshot(PyObject *self, Py_buffer *view, int flags) {
+  std::span bytes = nb::inst_ptr<Snapshot>(self)->contents.bytes;
+  return PyBuffer_FillInfo(view, self, const_cast<std::byte *>(bytes.data()),
+                           bytes.size(), /*readonly=*/1, flags);
+}
+
+void defineSnapshot(nb::module_ &scope) {
+  static PyType_Slot slots[] = {
+      {Py_bf_getbuffer, reinterpret_cast<void *>(lendSnapshot)}, {}};
+  nb::class_<Snapshot>(scope, "Snapshot", nb::type_slots(slots))
+      .def_prop_ro("is_file_mapped", [](const Snapshot &self) {
+        return isFileMapped(self.contents);
+      });
+  scope.def(
+      "snapshot_file",
+      [](const std::filesystem::path &path) {
+        return Snapshot{snapshotFile(path)};
+      },
+      Unlocked());
+}
+
 void defineModule(nb::module_ &scope) {
   using api::Module;
   using Path = const std::filesystem::path &;
@@ -94,7 +128,7 @@ void defineModule(nb::module_ &scope) {
       Unlocked());
   scope.def("load_memory", [](const nb::bytes &file) {
     std::span bytes(static_cast<const std::byte *>(file.data()), file.size());
-    nb::gil_scoped_release unlocked;
+    WithoutGil unlocked;
     return Module::loadMemory(bytes);
   });
 }
@@ -106,9 +140,11 @@ NB_MODULE(_runtime, scope) {
   using namespace postfuse::python;
   // A traceback or a daemon thread may well hold a model when Python exits.
   nb::set_leak_warnings(false);
+  awaitCallsAtExit();
   nb::register_exception_translator(translateError);
   scope.attr("version") = postfuseVersion();
   defineTensorInfo(scope);
+  defineSnapshot(scope);
   defineModule(scope);
   defineBorrowedTensor(scope);
   defineFunction(scope);

@@ -1,7 +1,6 @@
 """A model that is one module of the runtime."""
 
 import re
-import threading
 from collections.abc import Sequence
 from typing import Any
 
@@ -9,6 +8,7 @@ import numpy as np
 
 from postfuse import _runtime
 from postfuse._errors import Error
+from postfuse._fork import ForkSafeLock
 from postfuse._model import Model, Remark, StrPath, Tensor, TensorInfo, arrange
 from postfuse._options import Options, Target
 from postfuse._tensors import Port, dtype_of
@@ -24,8 +24,8 @@ def load(
 ) -> Model:
     """Opens a module file, or its bytes. This needs neither MLIR nor `onnx`.
 
-    The keywords are those of `compile`. The file is mapped, so while the model
-    lives it may be deleted or replaced, but not overwritten in place.
+    The keywords are those of `compile`. The model does not depend on the file
+    afterwards.
     """
     options = Options(target=target, threads=threads, isa=isa, device=device)
     if isinstance(source, bytes):
@@ -43,7 +43,7 @@ class CompiledModel(Model):
         self._module = module
         self._options = options
         self._function: _runtime.Function | None = None
-        self._binding = threading.Lock()
+        self._binding = ForkSafeLock()
 
         self._arguments: list[Port] = []
         self._inputs: list[Port] = []

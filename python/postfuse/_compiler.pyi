@@ -13,10 +13,10 @@ def compile(
     entry: str,
     device_code: bool,
     fast_math: bool,
-    resources: Sequence[tuple[str, Array, bool]],
+    resources: Sequence[tuple[str, Array, bool, bool]],
     progress: Progress | None,
 ) -> Module:
-    """A resource is a name, bytes, and whether they are a read-only file mapping."""
+    """A resource is a name, bytes, `isFileMapped` and `isImmutable`."""
 
 def trim() -> None:
     """Gives back the compiler's idle memory. Its code is paged in again on use."""

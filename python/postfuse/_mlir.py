@@ -7,8 +7,10 @@ import numpy as np
 
 from postfuse._compiled import CompiledModel
 from postfuse._errors import Error
+from postfuse._fork import importing
 from postfuse._model import Array
 from postfuse._options import Options
+from postfuse._runtime import Snapshot
 
 # MLIR's code keeps some 10 MiB resident, which packed weights would come on top of.
 # Below this many bytes of them, a quick next compilation is worth more.
@@ -25,11 +27,12 @@ def compile_mlir(
 ) -> CompiledModel:
     """Compiles text or bytecode, which locations call `name`.
 
-    A resource holds the physical bytes of a `dense_resource` constant. If it is
-    contiguous it is not copied, and is kept for as long as it is needed.
+    A resource holds the physical bytes of a `dense_resource` constant. It is copied
+    only if it is not contiguous, or lies in a mapping of the user's file.
     """
     try:
-        from postfuse import _compiler
+        with importing:
+            from postfuse import _compiler
     except ImportError as error:
         raise Error(f"cannot load the compiler: {error}") from error
 
@@ -43,20 +46,23 @@ def compile_mlir(
         resources=described,
         progress=options.progress,
     )
-    if len(source) + sum(array.size for _, array, _ in described) > _TRIM_ABOVE_BYTES:
+    if len(source) + sum(item[1].size for item in described) > _TRIM_ABOVE_BYTES:
         _compiler.trim()
     return CompiledModel(module, options)
 
 
-def _describe_resource(name: str, contents: Array) -> tuple[str, Array, bool]:
+def _describe_resource(name: str, contents: Array) -> tuple[str, Array, bool, bool]:
     array = np.asarray(contents)
     array = np.ascontiguousarray(array, array.dtype.newbyteorder("="))
-    return name, array.reshape(-1).view(np.uint8), _is_file_mapped(array)
-
-
-def _is_file_mapped(array: Array) -> bool:
-    """Whether the system could read the pages of `array` again if they were dropped."""
+    data = array.reshape(-1).view(np.uint8)
     owner: object = array
     while isinstance(owner, np.ndarray | memoryview):
         owner = owner.base if isinstance(owner, np.ndarray) else owner.obj
-    return isinstance(owner, mmap.mmap) and memoryview(owner).readonly
+    if isinstance(owner, Snapshot):
+        return name, data, owner.is_file_mapped, True
+    if not isinstance(owner, mmap.mmap):
+        return name, data, False, False
+    # The pages of a mapping that can be written may hold what its file does not.
+    if memoryview(owner).readonly:
+        return name, data, True, False
+    return name, data.copy(), False, False

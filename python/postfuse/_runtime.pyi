@@ -32,6 +32,16 @@ class TensorInfo:
     def is_signless(self) -> bool: ...
 
 @final
+class Snapshot:
+    """The contents that a file had, which nothing can change."""
+
+    def __buffer__(self, flags: int, /) -> memoryview: ...
+    @property
+    def is_file_mapped(self) -> bool: ...
+
+def snapshot_file(path: StrPath, /) -> Snapshot: ...
+
+@final
 class Module:
     @property
     def arguments(self) -> list[TensorInfo]: ...
@@ -55,6 +65,9 @@ class BorrowedTensor:
         """DLPack's code, bits and lanes."""
     @property
     def shape(self) -> list[int]: ...
+    @property
+    def is_padded(self) -> bool:
+        """Whether an element that is narrower than a byte takes a whole one."""
     def view(self, dtype: np.dtype[Any], /) -> Array:
         """The elements, for a `dtype` of their width."""
     def view_packed(self) -> Array:

@@ -9,6 +9,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, BinaryIO, NamedTuple
 
 from postfuse._errors import Error
+from postfuse._fork import importing
 from postfuse._mlir import compile_mlir
 from postfuse._model import Array, Model, StrPath
 from postfuse._options import Options, Progress, Target
@@ -52,8 +53,9 @@ def compile(
             error is a terminal; or a function to call with the name of each stage
             and the part of the work that is done. What it raises ends the work.
         entry: MLIR: the function. The default is `main`, or the only public one.
-        resources: MLIR: the contents of `dense_resource` constants, by name. They
-            are not copied, and must not change while the model lives.
+        resources: MLIR: the contents of `dense_resource` constants, by name. The
+            model keeps a copy of one in a mapped file. Any other is not copied, and
+            must not change while the model lives.
     """
     contents = _identify(source)
     if not isinstance(contents, _Mlir) and (entry or resources):
@@ -72,7 +74,8 @@ def compile(
             return compile_mlir(
                 text, options, name=name, entry=entry, resources=resources
             )
-        from postfuse.onnx import compile_onnx
+        with importing:
+            from postfuse.onnx import compile_onnx
 
         return compile_onnx(contents, options, progress)
 

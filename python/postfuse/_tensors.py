@@ -9,6 +9,7 @@ import numpy as np
 
 from postfuse import _runtime
 from postfuse._errors import Error
+from postfuse._fork import importing
 from postfuse._layouts import Strided, Tagged, pack_nibbles, unpack_nibbles
 from postfuse._model import Array, Tensor, TensorInfo, format_shape
 
@@ -33,7 +34,8 @@ def dtype_of(code: int, bits: int) -> np.dtype[Any]:
     name = _TYPE_NAMES[code, bits]
     if hasattr(np, name):
         return np.dtype(name)
-    import ml_dtypes
+    with importing:
+        import ml_dtypes
 
     return np.dtype(getattr(ml_dtypes, name))
 
@@ -94,7 +96,7 @@ class Port:
             raise self._refuse(expected, type(tensor).__name__)
         array = self.view(tensor)
         if not array.flags.writeable:
-            raise self._refuse(expected, "one that is read-only")
+            raise self._refuse(expected, "one that is read-only, or a copy")
         return array
 
     def store(self, array: Array) -> Operand:
@@ -168,7 +170,7 @@ class Port:
             found = f"DLPack's code {code} with {bits} bits and {lanes} lanes"
             raise self._refuse(f"type {self.info.dtype}", found)
         dtype = dtype_of(code, bits)
-        if bits == 8 * dtype.itemsize:
+        if bits == 8 * dtype.itemsize or borrowed.is_padded:
             return borrowed.view(dtype)
         items = unpack_nibbles(borrowed.view_packed())[: math.prod(borrowed.shape)]
         items.flags.writeable = False

@@ -54,23 +54,26 @@ class Foreign:
     """A tensor that has only DLPack's protocol, on the memory of `array`.
 
     `element` overrides DLPack's code and bits, for types that NumPy cannot export.
+    `flags` are added to DLPack's.
     """
 
-    def __init__(self, array, element=None, device=1):
+    def __init__(self, array, element=None, device=1, flags=0):
         self.array, self.element, self.device = array, element, device
+        self.flags = flags
 
     def __dlpack_device__(self):
         return self.device, 0
 
     def __dlpack__(self, **keywords):
         capsule = self.array.__dlpack__(**keywords)
+        get = ctypes.pythonapi.PyCapsule_GetPointer
+        get.restype = ctypes.c_void_p
+        get.argtypes = [ctypes.py_object, ctypes.c_char_p]
+        address = get(capsule, b"dltensor_versioned")
+        # The offsets of `flags` and `dl_tensor.dtype` in DLManagedTensorVersioned.
+        ctypes.c_uint64.from_address(address + 24).value |= self.flags
         if self.element:
-            get = ctypes.pythonapi.PyCapsule_GetPointer
-            get.restype = ctypes.c_void_p
-            get.argtypes = [ctypes.py_object, ctypes.c_char_p]
-            # The offset of `dl_tensor.dtype` in DLManagedTensorVersioned.
-            address = get(capsule, b"dltensor_versioned") + 52
-            (ctypes.c_uint8 * 2).from_address(address)[:] = self.element
+            (ctypes.c_uint8 * 2).from_address(address + 52)[:] = self.element
         return capsule
 
 

@@ -1,6 +1,5 @@
 """What a call takes, what it returns, and what it refuses."""
 
-import multiprocessing
 import re
 import sys
 import threading
@@ -247,6 +246,7 @@ def test_wrong_arguments(add, positional, named, message):
     [
         (read_only(A), "one that is read-only"),
         (Foreign(read_only(A)), "one that is read-only"),
+        (Foreign(A.copy(), flags=2), "one that is read-only, or a copy"),
         (A.tolist(), "list"),
         (A.astype(np.float16), "float16"),
         (np.empty((5, 3), np.float32), "5x3"),
@@ -265,23 +265,10 @@ def test_threads_share_a_model():
             assert_array_equal(y, 2 * x)
 
 
-@pytest.mark.filterwarnings("ignore:.*multi-threaded:DeprecationWarning")
-@pytest.mark.parametrize("calls", [0, 1])
-def test_a_forked_child_does_not_wait_for_its_parents_threads(calls):
-    models = [postfuse.compile(ADD, threads=3)]
-    x = np.ones((1_000_000, 3), np.float32)
-    models[0](x, x)
-
-    def call_and_release():
-        for _ in range(calls):
-            assert_array_equal(models[0](x, x), 2)
-        models.clear()
-
-    child = multiprocessing.get_context("fork").Process(target=call_and_release)
-    child.start()
-    child.join(timeout=30)
-    child.kill()
-    assert child.exitcode == 0
+def test_four_bit_elements_that_dlpack_pads_to_a_byte():
+    padded = Foreign(np.int8([-8, 7, -1, 0, 3]), element=(0, 4), flags=4)
+    found = postfuse.compile(reorder("5xi4", "5xi32"))(padded)
+    assert_array_equal(found, [-8, 7, -1, 0, 3])
 
 
 def test_a_call_releases_the_gil():

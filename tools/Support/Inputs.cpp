@@ -1,12 +1,11 @@
 #include "Support/Inputs.h"
 
-#include "Core/File/ReadFile.h"
 #include "Core/Support/Error.h"
 
 namespace postfuse::tools {
 
-Input::Input(const std::string &path)
-    : contents(path == "-" ? readStandardInput() : readFile(path)),
+Input::Input(const std::string &path, SharedBytes (*read)(const std::string &))
+    : contents(path == "-" ? readStandardInput() : read(path)),
       name(path == "-" ? "<stdin>" : path) {}
 
 std::vector<Array> readEachArgument(

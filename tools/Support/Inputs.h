@@ -3,7 +3,7 @@
 #ifndef POSTFUSE_SUPPORT_INPUTS_H
 #define POSTFUSE_SUPPORT_INPUTS_H
 
-#include "Core/Plan/Plan.h"
+#include "Core/File/ReadFile.h"
 #include "Core/Scalar/Array.h"
 
 #include <functional>
@@ -12,7 +12,8 @@ namespace postfuse::tools {
 
 /// The contents of a file. Throws Error if they cannot be read.
 struct Input {
-  explicit Input(const std::string &path);
+  explicit Input(const std::string &path,
+                 SharedBytes (*read)(const std::string &) = readFile);
 
   std::string_view text() const {
     return {reinterpret_cast<const char *>(contents.bytes.data()),

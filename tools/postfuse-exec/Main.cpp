@@ -10,7 +10,7 @@ using namespace postfuse::tools;
 static void execute(const CommandLine &line) {
   requireTarget(line);
   Stopwatch stopwatch;
-  Input file(line.file);
+  Input file(line.file, snapshotFile);
   auto module = std::make_shared<Module>(readModule(file.contents, file.name));
   const std::string &entry = line.compile.entry;
   if (!entry.empty() && entry != module->plan.name)

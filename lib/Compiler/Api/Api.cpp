@@ -3,10 +3,14 @@
 #include "Compiler/Driver/Compiler.h"
 #include "Compiler/Driver/InputDialects.h"
 #include "Core/File/FileMapping.h"
+#include "Core/File/Snapshot.h"
+#include "Core/Support/Fork.h"
 #include "Runtime/Api/Guard.h"
 #include "postfuse/compile.h"
 
 #include "llvm/ADT/ScopeExit.h"
+
+#include <list>
 
 using namespace postfuse;
 using namespace postfuse::runtime;
@@ -19,6 +23,9 @@ class CompilerPool {
 public:
   Module compile(const Source &source, const CompileOptions &options,
                  const Progress &progress) {
+    // MLIR has global locks of its own.
+    ForkLock forks;
+    std::scoped_lock noFork(forks);
     std::list<Compiler> taken = take();
     llvm::scope_exit giveBack([&] {
       std::scoped_lock lock(mutex);
@@ -58,6 +65,8 @@ Resources adopt(std::span<const PostfuseResource> given) {
                          std::move(owner)};
     if (next.isFileMapped)
       bytes = markFileMapped(std::move(bytes));
+    if (next.isFileMapped && next.isFileMapped != PostfuseMappedImmutableFile)
+      bytes = snapshot(bytes);
     if (!resources.emplace(required(next.name, "resources[].name"), bytes)
              .second)
       fail("expected one resource named '", next.name, "', got several");
@@ -70,6 +79,9 @@ Progress progressOf(const PostfuseCompileOptions &options) {
     return {};
   return [options](Phase phase) {
     Phase last = options.deviceCode ? Phase::Spirv : Phase::Export;
+    // The host's function may fork, or wait for a thread that does.
+    ForkLock::unlock();
+    llvm::scope_exit lockAgain([] { ForkLock::lock(); });
     if (options.progress(options.progressContext, nameOf(phase),
                          static_cast<int32_t>(phase),
                          static_cast<int32_t>(last) + 1))

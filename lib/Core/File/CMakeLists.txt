@@ -13,6 +13,7 @@ postfuse_library(PostfuseFile
   FileMapping.cpp
   ModuleFile.cpp
   ReadFile.cpp
+  Snapshot.cpp
   StagedFiles.cpp
   ${CMAKE_CURRENT_BINARY_DIR}/Metadata_generated.h
   LINK PostfuseCore)

@@ -12,6 +12,13 @@ namespace postfuse {
 /// any part of it that shares the result's owner.
 SharedBytes markFileMapped(SharedBytes mapped);
 
+/// A read-only mapping of the first `size` bytes of an open file. Nothing, with
+/// the reason in errno, if the system refuses.
+std::optional<SharedBytes> mapFile(int descriptor, size_t size);
+
+/// Whether `shared` is known to lie in a mapped file.
+bool isFileMapped(const SharedBytes &shared);
+
 /// Gives the pages of `shared` back to the system, if it is known to lie in a
 /// mapped file. Its contents stay, and the next read maps them again.
 void dropPages(const SharedBytes &shared);

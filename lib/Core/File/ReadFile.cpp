@@ -1,40 +1,21 @@
 #include "Core/File/ReadFile.h"
 
 #include "Core/File/FileMapping.h"
-#include "Core/Support/AlignedMemory.h"
 #include "Core/Support/Error.h"
 
-#include <algorithm>
+#include <array>
 #include <cerrno>
 #include <cstdio>
-#include <sys/mman.h>
 #include <sys/stat.h>
 #include <system_error>
 
 namespace postfuse {
-
-SharedBytes copyBytes(std::span<const std::byte> bytes) {
-  auto copy = std::make_shared<AlignedMemory>(bytes.size());
-  std::ranges::copy(bytes, copy->data());
-  return {{copy->data(), bytes.size()}, copy};
-}
 
 namespace {
 
 [[noreturn]] void failToRead(std::string_view name) {
   int reason = errno;
   fail("cannot read ", name, ": ", std::generic_category().message(reason));
-}
-
-SharedBytes mapStream(std::FILE *stream, size_t size, std::string_view name) {
-  void *address =
-      mmap(nullptr, size, PROT_READ, MAP_PRIVATE, fileno(stream), 0);
-  if (address == MAP_FAILED)
-    failToRead(name);
-  std::shared_ptr<void> mapping(address,
-                                [size](void *start) { munmap(start, size); });
-  return markFileMapped(
-      {{static_cast<const std::byte *>(address), size}, mapping});
 }
 
 SharedBytes readStream(std::FILE *stream, std::string_view name) {
@@ -54,17 +35,58 @@ SharedBytes readStream(std::FILE *stream, std::string_view name) {
   return {*contents, contents};
 }
 
+class OpenFile {
+public:
+  explicit OpenFile(const std::string &path)
+      : path(path), stream(std::fopen(path.c_str(), "rbe"), std::fclose),
+        opened(status()) {}
+
+  SharedBytes contents() const {
+    if (!S_ISREG(opened.st_mode) || opened.st_size == 0)
+      return readStream(stream.get(), path);
+    std::optional<SharedBytes> mapped =
+        mapFile(fileno(stream.get()), opened.st_size);
+    if (!mapped)
+      failToRead(path);
+    return *mapped;
+  }
+
+  /// Whether it has been written since it was opened.
+  bool hasChanged() const {
+    struct stat now = status();
+    return now.st_size != opened.st_size ||
+           now.st_mtim.tv_sec != opened.st_mtim.tv_sec ||
+           now.st_mtim.tv_nsec != opened.st_mtim.tv_nsec;
+  }
+
+private:
+  struct stat status() const {
+    struct stat found;
+    if (!stream || fstat(fileno(stream.get()), &found) != 0)
+      failToRead(path);
+    return found;
+  }
+
+  std::string path;
+  std::unique_ptr<std::FILE, int (*)(std::FILE *)> stream;
+  struct stat opened;
+};
+
 } // namespace
 
 SharedBytes readFile(const std::string &path) {
-  std::unique_ptr<std::FILE, int (*)(std::FILE *)> stream(
-      std::fopen(path.c_str(), "rbe"), std::fclose);
-  struct stat status;
-  if (!stream || fstat(fileno(stream.get()), &status) != 0)
-    failToRead(path);
-  if (S_ISREG(status.st_mode) && status.st_size > 0)
-    return mapStream(stream.get(), status.st_size, path);
-  return readStream(stream.get(), path);
+  return OpenFile(path).contents();
+}
+
+SharedBytes snapshotFile(const std::string &path) {
+  OpenFile file(path);
+  SharedBytes contents = file.contents();
+  if (!isFileMapped(contents))
+    return contents;
+  SharedBytes copy = snapshot(contents);
+  if (file.hasChanged())
+    fail("cannot read ", path, ": it was written meanwhile");
+  return copy;
 }
 
 SharedBytes readStandardInput() { return readStream(stdin, "standard input"); }

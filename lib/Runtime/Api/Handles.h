@@ -4,6 +4,7 @@
 #ifndef POSTFUSE_RUNTIME_API_HANDLES_H
 #define POSTFUSE_RUNTIME_API_HANDLES_H
 
+#include "Core/Support/Fork.h"
 #include "Runtime/Execution/Function.h"
 #include "postfuse/postfuse.h"
 
@@ -37,7 +38,7 @@ private:
   std::deque<postfuse::Extents> axes;
   std::deque<std::string> layouts;
 
-  mutable std::mutex explanationMutex;
+  mutable postfuse::ForkSafeMutex explanationMutex;
   mutable std::string explained;
 };
 

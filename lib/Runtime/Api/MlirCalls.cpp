@@ -34,7 +34,7 @@ const Function &functionOf(const PostfuseMemRef &state,
   auto &site = *static_cast<PostfuseSite *>(state.data);
   std::atomic_ref function(site.function);
   if (!function.load()) {
-    static std::mutex mutex;
+    static ForkSafeMutex mutex;
     std::scoped_lock lock(mutex);
     if (!function.load())
       function.store(bind(site, module, frame));

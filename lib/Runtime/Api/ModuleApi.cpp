@@ -50,7 +50,7 @@ const Info *entryOf(const PostfuseModule *module,
 PostfuseError *postfuseLoadFile(const char *path, PostfuseModule **module) {
   return guard([&] {
     *required(module, "module") = nullptr;
-    SharedBytes file = readFile(required(path, "path"));
+    SharedBytes file = snapshotFile(required(path, "path"));
     *module = new PostfuseModule(readModule(file, path));
     // The checksums have read all of it.
     dropPages(file);

@@ -1,43 +1,73 @@
-"""A model's file, and the bytes of its tensors, which stay where they are."""
+"""A model's file, and the bytes of its tensors as they were when it was loaded."""
 
 from __future__ import annotations
 
 import math
-import mmap
 import os
 import stat
+from collections.abc import Iterable, Iterator
 from pathlib import Path
 from typing import TypeAlias
 
 import numpy as np
 from google.protobuf.message import DecodeError, EncodeError  # type: ignore[import-untyped,unused-ignore]
 from onnx import (
+    AttributeProto,
+    FunctionProto,
+    GraphProto,
     ModelProto,
     TensorProto,
     numpy_helper,
 )
 
+from postfuse._errors import Error
+from postfuse._runtime import snapshot_file
+
 from .elements import Array, Element
 from .errors import ModelError
 from .extents import describe
 from .graph import check_shape
-from .printer import MAX_INLINE_BYTES
 from .wire import find_stripped, strip_weights
 
 Source: TypeAlias = "str | os.PathLike[str] | bytes | ModelProto"
 
 
-def _map(path: Path) -> memoryview:
+def _snapshot(path: Path) -> memoryview:
     try:
         if not stat.S_ISREG(path.stat().st_mode):
             raise ModelError(f"expected a regular file at {str(path)!r}")
-        with path.open("rb") as file:
-            # Each mapping holds a descriptor, and there may be a file to a tensor.
-            if os.fstat(file.fileno()).st_size <= MAX_INLINE_BYTES:
-                return memoryview(file.read())
-            return memoryview(mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ))
+        return memoryview(snapshot_file(path))
     except OSError as error:
         raise ModelError(f"cannot read {str(path)!r}: {error.strerror}") from None
+    except Error as error:
+        raise ModelError(str(error)) from None
+
+
+def _tensors_in(attributes: Iterable[AttributeProto]) -> Iterator[TensorProto]:
+    for attribute in attributes:
+        if attribute.HasField("t"):
+            yield attribute.t
+        if attribute.HasField("g"):
+            yield from _tensors_of(attribute.g)
+
+
+def _tensors_of(
+    whole: ModelProto | GraphProto | FunctionProto,
+) -> Iterator[TensorProto]:
+    if isinstance(whole, ModelProto):
+        for part in (whole.graph, *whole.functions):
+            yield from _tensors_of(part)
+        return
+    if isinstance(whole, GraphProto):
+        yield from whole.initializer
+    else:
+        yield from _tensors_in(whole.attribute_proto)
+    for node in whole.node:
+        yield from _tensors_in(node.attribute)
+
+
+def _entries_of(tensor: TensorProto) -> dict[str, str]:
+    return {entry.key: entry.value for entry in tensor.external_data}
 
 
 class ModelFile:
@@ -51,7 +81,7 @@ class ModelFile:
             elif isinstance(source, bytes):
                 data = memoryview(source)
             else:
-                data = _map(Path(source))
+                data = _snapshot(Path(source))
                 self._path = Path(source).parent.resolve() / Path(source).name
             self.model = ModelProto.FromString(strip_weights(data))
         except DecodeError as error:
@@ -61,7 +91,12 @@ class ModelFile:
         if not self.model.graph.output:
             raise ModelError("expected an ONNX model with a graph that has outputs")
         self._data = data
-        self._files: dict[str, memoryview] = {}
+        #: By location: the contents, or an error that counts only if they are needed.
+        self._files: dict[str, memoryview | str] = {}
+        # A later variant may be the first to need a tensor, so all are taken now.
+        for tensor in _tensors_of(self.model):
+            if tensor.data_location == TensorProto.EXTERNAL:
+                self._take(_entries_of(tensor).get("location"))
 
     def read(self, tensor: TensorProto, element: Element) -> Array:
         """The bytes of `tensor`, in place unless the file lists them as numbers."""
@@ -85,14 +120,21 @@ class ModelFile:
             )
         return data
 
+    def _take(self, location: object) -> None:
+        if location and isinstance(location, str) and location not in self._files:
+            try:
+                self._files[location] = _snapshot(self._resolve(location))
+            except ModelError as error:
+                self._files[location] = str(error)
+
     def _find_external(self, tensor: TensorProto, expected: int) -> memoryview:
-        place = {entry.key: entry.value for entry in tensor.external_data}
-        location = place.get("location")
-        if not location or not isinstance(location, str):
+        place = _entries_of(tensor)
+        location = place.get("location", "")
+        data = self._files.get(location)
+        if data is None:
             raise ModelError("expected a location for external data, got none")
-        if location not in self._files:
-            self._files[location] = _map(self._resolve(location))
-        data = self._files[location]
+        if isinstance(data, str):
+            raise ModelError(data)
         try:
             offset = int(place.get("offset", 0))
             length = int(place.get("length", expected))

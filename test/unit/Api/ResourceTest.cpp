@@ -135,7 +135,8 @@ TEST(Resources, GiveBackThePagesOfAFileOncePacked) {
   for (bool isFileMapped : {true, false}) {
     Module module =
         compile(product(extent, extent),
-                {.resources = {{"weights", bytes, mapping, isFileMapped}}});
+                {.resources = {{"weights", bytes, mapping, isFileMapped,
+                                /*isImmutable=*/true}}});
     // The second time, the pages come back from the file.
     for (int time = 0; time < 2; ++time) {
       Function function = module.bind();
