@@ -15,9 +15,15 @@ from .folding import MAX_FOLDED_ELEMENTS
 from .graph import Graph, Tensor
 
 MICROSOFT = "com.microsoft"
+CLASSICAL = "ai.onnx.ml"
 PREVIEW = "ai.onnx.preview"
 #: The versions of each domain whose meaning the translations give.
-OPSETS = {"": range(7, 30), MICROSOFT: range(1, 2), PREVIEW: range(1, 2)}
+OPSETS = {
+    "": range(7, 30),
+    MICROSOFT: range(1, 2),
+    PREVIEW: range(1, 2),
+    CLASSICAL: range(1, 6),
+}
 
 Results: TypeAlias = "Tensor | Sequence[Tensor | None]"
 _Handler = TypeVar("_Handler", bound=Callable[["Node"], Results])

@@ -2,6 +2,7 @@
 
 from . import (
     attention,
+    classical,
     control,
     elementwise,
     grids,
@@ -23,6 +24,7 @@ from . import (
 
 __all__ = [
     "attention",
+    "classical",
     "control",
     "elementwise",
     "grids",

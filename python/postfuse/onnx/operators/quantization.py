@@ -3,7 +3,7 @@
 from ..elements import F32, I32, I64, U4, U8, Element
 from ..errors import ModelError, UnsupportedError
 from ..extents import describe, fixed, product
-from ..graph import Stored, Tensor
+from ..graph import Op, Stored, Tensor
 from ..idioms import (
     along,
     is_single,
@@ -240,9 +240,12 @@ def _unpack(packed: Tensor, rows: int, bits: int) -> Tensor:
     if packed.element is not U8:
         raise ModelError(f"expected packed integers in uint8, got {packed.element}")
     row_bytes = packed.graph.assume.split(packed.size, rows, "the number of rows")
-    if bits == 4 and isinstance(packed.definition, Stored):
+    origin = packed.definition
+    while isinstance(origin, Op) and origin.name == "reshape":
+        origin = origin.operands[0].definition
+    if bits == 4 and isinstance(origin, Stored):
         # These are already the bytes of a tensor of `ui4`.
-        return packed.graph.define(packed.definition, U4, (rows, 2 * row_bytes))
+        return packed.graph.define(origin, U4, (rows, 2 * row_bytes))
     packed = packed.reshape([rows, row_bytes])
     if bits == 8:
         return packed

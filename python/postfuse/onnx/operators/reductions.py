@@ -118,13 +118,17 @@ def _find(marks: Tensor, axis: int, last: bool = False) -> Tensor:
     return index.reduce("max" if last else "min", [axis])
 
 
+def find_extreme(x: Tensor, kind: str, axis: int, last: bool = False) -> Tensor:
+    return _find(_is_extreme(x, kind, axis), axis, last)
+
+
 @translates("ArgMax", "ArgMin")
 def _arg_extreme(node: Node) -> Tensor:
     x, kind = node.input(), node.op_type.removeprefix("Arg").lower()
     axis = node.axis(x.rank, 0)
     if not node.assume.at_most(1, x.shape[axis]):
         raise ModelError(f"expected elements on axis {axis}, got none")
-    index = _find(_is_extreme(x, kind, axis), axis, node.flag("select_last_index"))
+    index = find_extreme(x, kind, axis, node.flag("select_last_index"))
     return _finish(node, index, [axis])
 
 
@@ -225,7 +229,7 @@ def _hardmax(node: Node) -> Tensor:
     x = node.input(0, "float")
     axes = _softmax_axes(node, x)
     rows = merge_axes(x, axes[0], len(axes))
-    first = _find(_is_extreme(rows, "max", axes[0]), axes[0])
+    first = find_extreme(rows, "max", axes[0])
     return positions(rows, axes[0]).equals(first).cast(x.element).reshape(x.shape)
 
 
