@@ -9,7 +9,7 @@
 #include "Core/Support/Error.h"
 #include "Reports/Format.h"
 #include "Reports/Reports.h"
-#include "Runtime/Cpu/X86/Target.h"
+#include "Runtime/Cpu/Isa/Isa.h"
 #include "Sets/Sets.h"
 #include "Sides/OneDnn.h"
 #include "Support/OutputFiles.h"
@@ -76,7 +76,7 @@ static void run(const Options &options) {
   std::vector<const Set *> sets = chooseSets(options);
   Session session(options);
   Results results = {processorName(),
-                     std::string(cpu::Target::host(options.isa).level()),
+                     std::string(cpu::hostTarget(options.isa).level),
                      onednn::version(), options.threadCounts};
   onednn::start(options.isa);
   if (!options.list)

@@ -1,7 +1,7 @@
 #include "Sides/Limits.h"
 
 #include "Runtime/Cpu/Threads.h"
-#include "Runtime/Cpu/X86/Target.h"
+#include "Runtime/Cpu/X86/Features.h"
 
 #include <cstring>
 #include <immintrin.h>
@@ -27,8 +27,8 @@ public:
       : CodeGenerator(Xbyak::DEFAULT_MAX_CODE_SIZE, Xbyak::DontSetProtectRWE),
         target(target) {
     // More than the latency times the ports of any current core.
-    int accumulators = target.vectorRegisters() * 3 / 4;
-    for (int index = 0; index < target.vectorRegisters(); ++index)
+    int accumulators = target.vectorRegisters * 3 / 4;
+    for (int index = 0; index < target.vectorRegisters; ++index)
       vxorps(vector(index), vector(index), vector(index));
     Xbyak::Label loop;
     mov(eax, iterations);
@@ -58,13 +58,14 @@ private:
   static constexpr int iterations = 100'000;
 
   Xbyak::Xmm vector(int index) const {
-    return {target.avx512 ? Xbyak::Operand::ZMM : Xbyak::Operand::YMM, index};
+    return {cpu::hasAvx512(target) ? Xbyak::Operand::ZMM : Xbyak::Operand::YMM,
+            index};
   }
 
   /// Returns the products that it adds to each lane of `sum`.
   int accumulate(ElementType type, const Xbyak::Xmm &sum,
                  const Xbyak::Xmm &factor, const Xbyak::Xmm &temporary) {
-    if (type == ElementType::BF16 && target.bf16) {
+    if (type == ElementType::BF16 && cpu::hasBf16(target)) {
       vdpbf16ps(sum, factor, factor);
       return 2;
     }
@@ -72,9 +73,10 @@ private:
       vfmadd231ps(sum, factor, factor);
       return 1;
     }
-    if (target.vnni) {
+    if (cpu::hasVnni(target)) {
       vpdpbusd(sum, factor, factor,
-               target.avx512 ? Xbyak::EvexEncoding : Xbyak::VexEncoding);
+               cpu::hasAvx512(target) ? Xbyak::EvexEncoding
+                                      : Xbyak::VexEncoding);
       return 4;
     }
     // `vpmaddubsw` does twice as many, but saturates.
@@ -103,7 +105,7 @@ copyStreaming(std::byte *to, const std::byte *from, int64_t bytes) {
 
 Contender arithmeticLimit(ElementType type, double operations,
                           const Machine &machine) {
-  auto loop = std::make_shared<PeakLoop>(type, cpu::Target::host(machine.isa));
+  auto loop = std::make_shared<PeakLoop>(type, cpu::hostTarget(machine.isa));
   Contender::Timer timeLoops =
       timerOf([loop, workers = runtime::sharedPool(machine.threads)] {
         runOnAll(*workers, [&](int) { loop->run(); });

@@ -3,7 +3,8 @@
 find_program(POSTFUSE_QEMU qemu-x86_64)
 if(POSTFUSE_QEMU)
   add_test(NAME x86-test-on-haswell
-    COMMAND ${POSTFUSE_QEMU} -cpu Haswell $<TARGET_FILE:x86-test> --gtest_brief=1)
+    COMMAND ${POSTFUSE_QEMU} -cpu Haswell $<TARGET_FILE:x86-test> --gtest_brief=1
+      --gtest_filter=-*Gathers*) # QEMU 7 takes an index in ymm4 for no index.
 endif()
 
 # `run` compiles this for itself. It is here for the warnings and the linter.

@@ -10,6 +10,7 @@
 #include "Core/Support/AlignedMemory.h"
 #include "Core/Support/Error.h"
 #include "Runtime/Cpu/Backend.h"
+#include "Runtime/Cpu/Isa/Isa.h"
 #include "Runtime/Cpu/Threads.h"
 #include "Runtime/Execution/Function.h"
 
@@ -85,7 +86,7 @@ void exercise(std::string_view input) {
   refuseIfLarge(plan, symbols);
 
   auto backend =
-      runtime::createCpuBackend(cpu::Target::host(), runtime::sharedPool(1));
+      runtime::createCpuBackend(cpu::hostTarget(), runtime::sharedPool(1));
   for (auto side : {GuardPages::Side::Start, GuardPages::Side::End}) {
     GuardPages guard(side);
     separateLiterals(plan);

@@ -1,6 +1,7 @@
 #include "Core/Plan/Describe.h"
 #include "Core/Support/Error.h"
-#include "Runtime/Cpu/CodeObserver.h"
+#include "Runtime/Cpu/Isa/CodeObserver.h"
+#include "Runtime/Cpu/Isa/Isa.h"
 #include "Runtime/Cpu/Jit.h"
 #include "Support/Arguments.h"
 #include "Support/Frontend.h"
@@ -51,22 +52,12 @@ private:
       nullptr, LLVMDisasmDispose};
 };
 
-/// The code is not run, so `level` may be beyond this processor.
-cpu::Target targetFor(const std::string &level) {
-  cpu::Target target = cpu::Target::host(level);
-  for (unsigned features = 0; !level.empty() && target.level() != level;
-       ++features) {
-    target.avx512 = features & 0b001;
-    target.vnni = features & 0b010;
-    target.bf16 = features & 0b100;
-  }
-  return target;
-}
-
 } // namespace
 
 void translateToX86(const CommandLine &line, std::ostream &stream) {
-  cpu::Target target = targetFor(line.isa);
+  // The code is not run, so the level may be beyond this processor.
+  cpu::Target target =
+      line.isa.empty() ? cpu::hostTarget() : cpu::namedTarget(line.isa);
   Subject subject = compileFile(line);
   const Plan &plan = subject.module->plan;
   std::vector<int64_t> symbols;
@@ -79,7 +70,7 @@ void translateToX86(const CommandLine &line, std::ostream &stream) {
     stream << "routine_" << routines++ << ":\n";
     disassembler.print(stream, code);
   });
-  stream << "# " << asComment(plan.name) << ", for " << target.level() << '\n';
+  stream << "# " << asComment(plan.name) << ", for " << target.level << '\n';
   for (auto [number, step] : llvm::enumerate(plan.steps)) {
     stream << "\n# kernel " << number << ", " << nameOf(step.kernel.kind())
            << (step.once ? ", run once" : "") << ": "

@@ -41,6 +41,34 @@ void forEachWrittenBuffer(const Kernel &kernel, auto visit) {
     visit(bytes.buffer);
 }
 
+/// Calls `visit` with each place in `kernel` that holds the number of a buffer.
+void forEachBufferNumber(Kernel &kernel, auto visit) {
+  forEachAccess(kernel, [&](Access &access) {
+    if (access.buffer != Access::noBuffer)
+      visit(access.buffer);
+  });
+  for (ClearedBytes &bytes : kernel.cleared)
+    visit(bytes.buffer);
+}
+
+/// Calls `visit` with each size in a kernel, const or not.
+void forEachSize(auto &kernel, auto visit) {
+  const auto each = [&](auto &...sizes) { (visit(sizes), ...); };
+  for (auto &extent : kernel.loops)
+    visit(extent);
+  forEachAccess(kernel, [&](auto &access) {
+    visit(access.map.base);
+    for (auto &digit : access.map.digits)
+      each(digit.field.unit, digit.field.extent, digit.stride);
+    for (auto &guard : access.map.guards)
+      each(guard.field.unit, guard.field.extent, guard.begin, guard.end);
+    if (access.indirection)
+      each(access.indirection->stride, access.indirection->extent);
+  });
+  for (auto &bytes : kernel.cleared)
+    each(bytes.offset, bytes.count);
+}
+
 /// The weights of `contraction`, and their zero point and scale if it has them.
 std::vector<const Access *> weightsOf(const Contraction &contraction);
 /// All that `kernel` reads: its loads, and the operands of its contraction.

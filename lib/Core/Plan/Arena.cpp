@@ -2,10 +2,11 @@
 
 #include "Core/Plan/Accesses.h"
 #include "Core/Plan/Groups.h"
-#include "Core/Plan/Symbols.h"
 #include "Core/Support/Error.h"
 
+#include <algorithm>
 #include <map>
+#include <queue>
 #include <set>
 
 namespace postfuse {
@@ -70,20 +71,15 @@ private:
   int64_t highest = 0;
 };
 
-/// The steps from the first that needs a buffer to the last.
-struct Lifetime {
-  unsigned first = 0;
-  unsigned last = 0;
-};
+} // namespace
 
-/// By buffer; nothing for one that is not used.
-std::vector<std::optional<Lifetime>> findLifetimes(const Plan &plan) {
+std::vector<Lifetime> findLifetimes(const Plan &plan) {
   std::vector<std::optional<Lifetime>> lifetimes(plan.buffers.size());
   std::vector<const StepGroup *> open;
   auto use = [&](unsigned buffer, unsigned step) {
     std::optional<Lifetime> &lifetime = lifetimes[buffer];
     if (!lifetime)
-      lifetime = {step, step};
+      lifetime = {buffer, step, step};
     lifetime->last = std::max(lifetime->last, step);
     // What comes from before a group is needed again by its next iteration.
     for (const StepGroup *group : open)
@@ -107,43 +103,33 @@ std::vector<std::optional<Lifetime>> findLifetimes(const Plan &plan) {
                              [&](unsigned buffer) { use(buffer, step); });
       },
       [&](const StepGroup &) { open.pop_back(); });
-  return lifetimes;
+
+  std::vector<Lifetime> temporaries;
+  for (const std::optional<Lifetime> &lifetime : lifetimes)
+    if (lifetime &&
+        plan.buffers[lifetime->buffer].role == Buffer::Role::Temporary &&
+        !plan.buffers[lifetime->buffer].constant)
+      temporaries.push_back(*lifetime);
+  std::ranges::stable_sort(temporaries, {}, &Lifetime::first);
+  return temporaries;
 }
 
-} // namespace
-
-Arena planArena(const Plan &plan, std::span<const int64_t> symbols,
-                int64_t alignment) {
-  // By step.
-  std::vector<std::vector<unsigned>> starting(plan.steps.size());
-  std::vector<std::vector<unsigned>> ending(plan.steps.size());
-  std::vector<std::optional<Lifetime>> lifetimes = findLifetimes(plan);
-  for (unsigned number = 0; number < plan.buffers.size(); ++number) {
-    const Buffer &buffer = plan.buffers[number];
-    if (const std::optional<Lifetime> &lifetime = lifetimes[number];
-        lifetime && buffer.role == Buffer::Role::Temporary &&
-        !buffer.constant) {
-      starting[lifetime->first].push_back(number);
-      ending[lifetime->last].push_back(number);
-    }
-  }
-
-  auto reservedBytes = [&](unsigned buffer) {
-    return roundUp(std::max<int64_t>(bytesOf(plan.buffers[buffer], symbols), 1),
-                   alignment);
-  };
-
+Arena planArena(std::span<const Lifetime> lifetimes,
+                std::span<const int64_t> bufferBytes, int64_t alignment) {
   Arena arena;
+  arena.placements.reserve(lifetimes.size());
   RangeAllocator allocator;
-  std::vector<int64_t> offsets(plan.buffers.size());
-  for (size_t step = 0; step < plan.steps.size(); ++step) {
-    for (unsigned buffer : starting[step]) {
-      offsets[buffer] = allocator.take(reservedBytes(buffer));
-      arena.placements.push_back(
-          {buffer, offsets[buffer], bytesOf(plan.buffers[buffer], symbols)});
-    }
-    for (unsigned buffer : ending[step])
-      allocator.release(offsets[buffer], reservedBytes(buffer));
+  // The last step, the offset and the bytes of each; the next to end is on top.
+  using Live = std::array<int64_t, 3>;
+  std::priority_queue<Live, std::vector<Live>, std::greater<>> live;
+  for (const auto &[buffer, first, last] : lifetimes) {
+    for (; !live.empty() && live.top()[0] < first; live.pop())
+      allocator.release(live.top()[1], live.top()[2]);
+    const int64_t reserved =
+        roundUp(std::max<int64_t>(bufferBytes[buffer], 1), alignment);
+    const int64_t offset = allocator.take(reserved);
+    live.push({last, offset, reserved});
+    arena.placements.push_back({buffer, offset, bufferBytes[buffer]});
   }
   arena.bytes = allocator.peak();
   return arena;

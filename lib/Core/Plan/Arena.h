@@ -18,11 +18,20 @@ struct Arena {
   int64_t bytes = 0;
 };
 
-/// Two temporaries share bytes only if the last step that uses one comes before
-/// the first that uses the other. All steps of a group count as using what
-/// passes from one iteration to the next. Offsets are multiples of `alignment`.
-Arena planArena(const Plan &plan, std::span<const int64_t> symbols,
-                int64_t alignment);
+/// The first and the last step that need a temporary of a call. All steps of
+/// a group need what passes from one iteration to the next.
+struct Lifetime {
+  unsigned buffer;
+  unsigned first, last;
+};
+
+/// They are in the order of their first steps.
+std::vector<Lifetime> findLifetimes(const Plan &plan);
+
+/// Two temporaries share bytes only if the last step of one comes before the
+/// first of the other. Offsets are multiples of `alignment`.
+Arena planArena(std::span<const Lifetime> lifetimes,
+                std::span<const int64_t> bufferBytes, int64_t alignment);
 
 } // namespace postfuse
 

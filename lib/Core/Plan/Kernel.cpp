@@ -7,24 +7,15 @@
 namespace postfuse {
 
 Kernel Kernel::resolve(std::span<const int64_t> symbols) const {
-  Kernel kernel = *this;
-  for (Size &loop : kernel.loops) {
-    int64_t extent = loop.evaluate(symbols);
-    if (extent < 0)
+  for (const Size &loop : loops)
+    if (int64_t extent = loop.evaluate(symbols); extent < 0)
       fail("expected an extent that is not negative, got ", loop.str(), " = ",
            extent);
-    loop = extent;
-  }
+  Kernel kernel = *this;
+  forEachSize(kernel, [&](Size &size) { size = size.evaluate(symbols); });
   forEachAccess(kernel, [&](Access &access) {
-    access.map = canonical(access.map.resolve(symbols), kernel.loops);
-    if (auto &indirection = access.indirection)
-      indirection = {indirection->stride.evaluate(symbols),
-                     indirection->extent.evaluate(symbols)};
+    access.map = canonical(canonical(std::move(access.map)), kernel.loops);
   });
-  for (ClearedBytes &bytes : kernel.cleared) {
-    bytes.offset = bytes.offset.evaluate(symbols);
-    bytes.count = bytes.count.evaluate(symbols);
-  }
   return kernel;
 }
 

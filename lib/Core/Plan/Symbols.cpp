@@ -47,15 +47,7 @@ bool BoundSymbols::settles(const IndexMap &map) const {
 
 bool BoundSymbols::settles(const Kernel &kernel) const {
   bool all = true;
-  for (const Size &extent : kernel.loops)
-    all &= settles(extent);
-  forEachAccess(kernel, [&](const Access &access) {
-    all &= settles(access.map);
-    if (const auto &indirection = access.indirection)
-      all &= settles(indirection->stride) && settles(indirection->extent);
-  });
-  for (const ClearedBytes &cleared : kernel.cleared)
-    all &= settles(cleared.offset) && settles(cleared.count);
+  forEachSize(kernel, [&](const Size &size) { all &= settles(size); });
   return all;
 }
 

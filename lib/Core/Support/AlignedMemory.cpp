@@ -12,7 +12,6 @@
 namespace postfuse {
 namespace {
 
-constexpr size_t lineBytes = 64;
 constexpr size_t hugePageBytes = size_t{2} << 20;
 /// More than any address space, and few enough to round up.
 constexpr size_t mostBytes = size_t{1} << 62;
@@ -40,7 +39,8 @@ std::span<std::byte> mapPages(size_t bytes, size_t spare) {
 
 Block allocateOnHeap(size_t bytes) {
   void *address = nullptr;
-  if (posix_memalign(&address, lineBytes, std::max(bytes, lineBytes)) != 0)
+  if (posix_memalign(&address, cacheLineBytes,
+                     std::max<size_t>(bytes, cacheLineBytes)) != 0)
     failToAllocate(bytes);
   auto *start = static_cast<std::byte *>(address);
   std::fill_n(start, bytes, std::byte{0});

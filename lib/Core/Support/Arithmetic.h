@@ -5,6 +5,8 @@
 
 namespace postfuse {
 
+inline constexpr int64_t cacheLineBytes = 64;
+
 // Each takes a value that is not negative and a step that is positive.
 
 constexpr int64_t ceilDiv(int64_t value, int64_t step) {

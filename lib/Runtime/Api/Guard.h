@@ -6,7 +6,7 @@
 
 #include "Core/Support/Error.h"
 #include "Runtime/Api/Handles.h"
-#include "Runtime/Cpu/X86/FloatEnvironment.h"
+#include "Runtime/Cpu/Isa/FloatEnvironment.h"
 
 #include <algorithm>
 #include <cstring>

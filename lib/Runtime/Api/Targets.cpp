@@ -4,6 +4,7 @@
 #include "Core/Support/Error.h"
 #include "Runtime/Api/Guard.h"
 #include "Runtime/Cpu/Backend.h"
+#include "Runtime/Cpu/Isa/Isa.h"
 #include "Runtime/Cpu/Threads.h"
 #include "Runtime/Vulkan/Backend.h"
 
@@ -19,7 +20,7 @@ static std::shared_ptr<Workers> createWorkers(const PostfuseOptions &options) {
 }
 
 static std::unique_ptr<Backend> createCpu(const PostfuseOptions &options) {
-  return createCpuBackend(cpu::Target::host(textOf(options.isa)),
+  return createCpuBackend(cpu::hostTarget(textOf(options.isa)),
                           createWorkers(options));
 }
 

@@ -1,8 +1,8 @@
 #ifndef POSTFUSE_RUNTIME_CPU_BACKEND_H
 #define POSTFUSE_RUNTIME_CPU_BACKEND_H
 
-#include "Runtime/Cpu/Workers.h"
-#include "Runtime/Cpu/X86/Target.h"
+#include "Runtime/Cpu/Launch/Workers.h"
+#include "Runtime/Cpu/Schedule/Target.h"
 #include "Runtime/Execution/Backend.h"
 
 namespace postfuse::runtime {

@@ -3,41 +3,51 @@ postfuse_find(LIBRARY POSTFUSE_PTHREADPOOL pthreadpool libpthreadpool-dev)
 postfuse_find(PATH POSTFUSE_PTHREADPOOL_INCLUDE pthreadpool.h libpthreadpool-dev)
 postfuse_find(PATH POSTFUSE_XBYAK_INCLUDE xbyak/xbyak.h libxbyak-dev)
 
+# Each folder includes only those above it, and nothing includes X86.
 postfuse_library(PostfuseCpu
-  Backend.cpp
-  CodeCache.cpp
-  Jit.cpp
-  Team.cpp
-  Threads.cpp
-  Launch/ContractionLaunch.cpp
-  Launch/Gathers.cpp
-  Launch/MapLaunch.cpp
-  Launch/OffsetWriter.cpp
-  Launch/PackedWeights.cpp
-  Launch/PanelPacker.cpp
-  Launch/ReduceLaunch.cpp
-  Launch/RowGrouper.cpp
-  Launch/SourcePacker.cpp
-  Launch/TileProgram.cpp
   Schedule/CarriedValues.cpp
   Schedule/Loop.cpp
   Schedule/PanelFormat.cpp
   Schedule/ProductLoops.cpp
   Schedule/ProductSchedule.cpp
   Schedule/Term.cpp
+  Schedule/Tile.cpp
   Schedule/TileSchedule.cpp
+  Isa/CodeCache.cpp
+  Isa/TileCode.cpp
   X86/Assembler.cpp
+  X86/Control.cpp
   X86/Copier.cpp
   X86/Elements.cpp
+  X86/Interleave.cpp
+  X86/Levels.cpp
   X86/Microkernel.cpp
+  X86/OffsetWriter.cpp
+  X86/PanelFormats.cpp
   X86/Permuter.cpp
   X86/Primitives.cpp
+  X86/RowGrouper.cpp
   X86/ScalarLanes.cpp
-  X86/Target.cpp
   X86/TileCode.cpp
   X86/Transposer.cpp
   X86/VectorBlock.cpp
   X86/WeightsDecoder.cpp
+  Launch/ContractionLaunch.cpp
+  Launch/Gathers.cpp
+  Launch/MapLaunch.cpp
+  Launch/PackedWeights.cpp
+  Launch/PanelPacker.cpp
+  Launch/ReduceLaunch.cpp
+  Launch/SourcePacker.cpp
+  Launch/TileProgram.cpp
+  Backend.cpp
+  Binding.cpp
+  Call.cpp
+  Jit.cpp
+  Team.cpp
+  Threads.cpp
+  WeightsCache.cpp
   LINK PostfuseExecution Threads::Threads ${POSTFUSE_PTHREADPOOL})
 target_include_directories(PostfuseCpu SYSTEM PRIVATE
-  ${POSTFUSE_PTHREADPOOL_INCLUDE} ${POSTFUSE_XBYAK_INCLUDE})
+  ${POSTFUSE_PTHREADPOOL_INCLUDE} ${POSTFUSE_XBYAK_INCLUDE}
+  ${POSTFUSE_XXHASH_INCLUDE})

@@ -1,8 +1,8 @@
 #include "Runtime/Cpu/Jit.h"
 
 #include "Core/Plan/Accesses.h"
+#include "Runtime/Cpu/Isa/Isa.h"
 #include "Runtime/Cpu/Launch/Launches.h"
-#include "Runtime/Cpu/Launch/PackedWeights.h"
 
 #include <algorithm>
 #include <cstring>
@@ -23,8 +23,8 @@ public:
 
   int workers() const override { return loops ? loops->workers() : 1; }
 
-  const std::byte *firstWeights(int worker) const override {
-    return loops ? loops->firstWeights(worker) : nullptr;
+  int64_t firstWeights(int worker) const override {
+    return loops ? loops->firstWeights(worker) : 0;
   }
 
   void run(const Frame &frame) const override {
@@ -49,17 +49,12 @@ bool storesAnything(const Kernel &kernel) {
 
 } // namespace
 
-Jit::Jit(const Target &target, int workers)
-    : code(std::make_unique<CodeCache>(target)), workerCount(workers) {}
-
-Jit::~Jit() = default;
-
 bool Jit::isWorthPacking(const Kernel &contraction) const {
   // A worker's scratch memory is about this large anyway.
   constexpr double harmlessBytes = 1 << 20;
   const Product product(contraction);
   const PanelFormat format =
-      PanelFormat::choose(*contraction.contraction, product, code->target());
+      choosePanelFormat(*contraction.contraction, product, code.target());
   const double matrices = product.batch.extent;
   const double plain =
       matrices * byteSize(contraction.contraction->weights.type,
@@ -69,15 +64,13 @@ bool Jit::isWorthPacking(const Kernel &contraction) const {
   return packed <= 2 * plain + harmlessBytes;
 }
 
-std::shared_ptr<const PackedWeights> Jit::pack(const Kernel &contraction,
-                                               std::byte *const *buffers,
-                                               Workers &workers) {
-  return std::make_shared<PackedWeights>(*code, contraction, buffers, workers);
+PackedWeights Jit::pack(const Kernel &contraction, std::byte *const *buffers,
+                        Workers &workers) {
+  return packWeights(code, contraction, buffers, workers);
 }
 
-std::unique_ptr<Launch>
-Jit::compile(const Kernel &kernel,
-             std::shared_ptr<const PackedWeights> weights) {
+std::unique_ptr<Launch> Jit::compile(const Kernel &kernel,
+                                     const PanelLayout *panels) {
   // The guards of an empty tensor hold nowhere. Its strides may be 0, which a
   // tile refuses for a store, so such a store is left out.
   auto isIdle = [&](const Store &store) {
@@ -87,7 +80,7 @@ Jit::compile(const Kernel &kernel,
   if (std::ranges::any_of(kernel.stores, isIdle)) {
     Kernel rest = kernel;
     std::erase_if(rest.stores, isIdle);
-    return compile(rest, std::move(weights));
+    return compile(rest, panels);
   }
   if (!storesAnything(kernel))
     return std::make_unique<ClearingLaunch>(kernel.cleared, nullptr);
@@ -95,13 +88,13 @@ Jit::compile(const Kernel &kernel,
   std::unique_ptr<Launch> loops;
   switch (kernel.kind()) {
   case Kernel::Kind::Map:
-    loops = compileMap(*code, kernel, workerCount);
+    loops = compileMap(code, kernel, workerCount);
     break;
   case Kernel::Kind::Reduce:
-    loops = compileReduce(*code, kernel, workerCount);
+    loops = compileReduce(code, kernel, workerCount);
     break;
   case Kernel::Kind::Contraction:
-    loops = compileContraction(*code, kernel, workerCount, std::move(weights));
+    loops = compileContraction(code, kernel, workerCount, panels);
     break;
   }
   if (kernel.cleared.empty())

@@ -1,50 +1,10 @@
 #ifndef POSTFUSE_RUNTIME_CPU_JIT_H
 #define POSTFUSE_RUNTIME_CPU_JIT_H
 
-#include "Core/Plan/Kernel.h"
-#include "Runtime/Cpu/Workers.h"
-#include "Runtime/Cpu/X86/Target.h"
-
-#include <cstddef>
-#include <memory>
+#include "Runtime/Cpu/Launch/Launch.h"
+#include "Runtime/Cpu/Launch/PackedWeights.h"
 
 namespace postfuse::cpu {
-
-class CodeCache;
-class Launch;
-class PackedWeights;
-
-/// What a launch works on.
-struct Frame {
-  /// The address of each buffer, by its number in the plan.
-  std::byte *const *buffers = nullptr;
-  /// Launch::scratchBytes() for each worker, aligned to 64 bytes.
-  std::byte *scratch = nullptr;
-  Workers *workers = nullptr;
-  /// The next launch that has packed weights, if any. They are fetched ahead.
-  const Launch *upcoming = nullptr;
-};
-
-/// A kernel in machine code, for one set of extents. Many threads may run one
-/// launch at once, each with its own frame.
-class Launch {
-public:
-  virtual ~Launch() = default;
-
-  /// The working memory that one worker needs: a multiple of 64 bytes that does
-  /// not grow with the tensors.
-  virtual size_t scratchBytes() const = 0;
-
-  /// The most workers that it keeps busy.
-  virtual int workers() const = 0;
-
-  /// The packed weights that `worker` starts with; null if there are none.
-  virtual const std::byte *firstWeights(int worker) const { return nullptr; }
-
-  /// Allocates nothing and throws nothing. It sets the floating-point modes
-  /// that it needs on each thread, and restores them.
-  virtual void run(const Frame &frame) const = 0;
-};
 
 /// Turns kernels into launches. All sizes in a kernel must be constant. Kernels
 /// that differ only in their extents share most of their machine code, which
@@ -52,8 +12,9 @@ public:
 class Jit {
 public:
   /// `workers` is the count of the Workers that launches will be given.
-  Jit(const Target &target, int workers);
-  ~Jit();
+  Jit(const Target &target, int workers) : code(target), workerCount(workers) {}
+
+  const Target &target() const { return code.target(); }
 
   /// Whether pack() would not make large weights much larger, as it does if
   /// they have very few columns or odd groups.
@@ -63,17 +24,16 @@ public:
   /// into the order in which its launches read them. The result serves every
   /// resolution of the kernel in which those are the same, and whose source
   /// uses no loop that this one's does not.
-  std::shared_ptr<const PackedWeights>
-  pack(const Kernel &contraction, std::byte *const *buffers, Workers &workers);
+  PackedWeights pack(const Kernel &contraction, std::byte *const *buffers,
+                     Workers &workers);
 
-  /// With `weights`, the launch never touches the buffers that were packed.
+  /// With `panels`, the launch reads Frame::weights in place of their buffers.
   /// Without, a contraction packs them block by block in each run.
-  std::unique_ptr<Launch>
-  compile(const Kernel &kernel,
-          std::shared_ptr<const PackedWeights> weights = nullptr);
+  std::unique_ptr<Launch> compile(const Kernel &kernel,
+                                  const PanelLayout *panels = nullptr);
 
 private:
-  std::unique_ptr<CodeCache> code;
+  CodeCache code;
   int workerCount;
 };
 

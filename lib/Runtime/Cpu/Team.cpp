@@ -1,10 +1,9 @@
 #include "Runtime/Cpu/Team.h"
 
-#include "Runtime/Cpu/Launch/Memory.h"
+#include "Runtime/Cpu/Isa/Isa.h"
 
 #include <atomic>
 #include <cstdint>
-#include <immintrin.h>
 #include <memory>
 #include <span>
 #include <thread>
@@ -13,7 +12,7 @@ namespace postfuse::runtime {
 namespace {
 
 /// Where a member finds its share of each job.
-struct alignas(cpu::cacheLineBytes) Desk {
+struct alignas(cacheLineBytes) Mailbox {
   enum State : uint8_t { Empty, Offered, Taken, Dismissed };
 
   std::atomic<State> state = Empty;
@@ -21,7 +20,7 @@ struct alignas(cpu::cacheLineBytes) Desk {
   const void *context = nullptr;
 
   /// Does the job that is on offer, unless somebody else has taken it.
-  void attend(int worker) {
+  void serve(int worker) {
     State expected = Offered;
     if (!state.compare_exchange_strong(expected, Taken))
       return;
@@ -36,7 +35,7 @@ struct alignas(cpu::cacheLineBytes) Desk {
     for (int64_t tries = 0;; ++tries) {
       if (State found = state.load(std::memory_order_acquire); wanted(found))
         return found;
-      tries < patience ? _mm_pause() : std::this_thread::yield();
+      tries < patience ? cpu::pauseSpinning() : std::this_thread::yield();
     }
   }
 };
@@ -45,51 +44,52 @@ struct alignas(cpu::cacheLineBytes) Desk {
 /// number, whoever leads, and so finds its data in its cache from call to call.
 class Team final : public Workers {
 public:
-  Team(std::span<Desk> desks, int leader) : desks(desks), leader(leader) {}
+  Team(std::span<Mailbox> mailboxes, int leader)
+      : mailboxes(mailboxes), leader(leader) {}
 
-  int count() const override { return desks.size(); }
+  int count() const override { return mailboxes.size(); }
 
   void run(int workers, Job job, const void *context) override {
-    for (Desk &desk : desks.first(workers)) {
-      desk.job = job;
-      desk.context = context;
-      desk.state.store(Desk::Offered, std::memory_order_release);
+    for (Mailbox &mailbox : mailboxes.first(workers)) {
+      mailbox.job = job;
+      mailbox.context = context;
+      mailbox.state.store(Mailbox::Offered, std::memory_order_release);
     }
     for (int i = 0; i < workers; ++i)
-      desks[(leader + i) % workers].attend((leader + i) % workers);
-    for (const Desk &desk : desks.first(workers))
-      desk.await([](auto state) { return state == Desk::Empty; });
+      mailboxes[(leader + i) % workers].serve((leader + i) % workers);
+    for (const Mailbox &mailbox : mailboxes.first(workers))
+      mailbox.await([](auto state) { return state == Mailbox::Empty; });
   }
 
 private:
-  std::span<Desk> desks;
+  std::span<Mailbox> mailboxes;
   int leader;
 };
 
-void follow(Desk &desk, int worker) {
+void follow(Mailbox &mailbox, int worker) {
   const auto isNews = [](auto state) {
-    return state == Desk::Offered || state == Desk::Dismissed;
+    return state == Mailbox::Offered || state == Mailbox::Dismissed;
   };
-  while (desk.await(isNews) == Desk::Offered)
-    desk.attend(worker);
+  while (mailbox.await(isNews) == Mailbox::Offered)
+    mailbox.serve(worker);
 }
 
 } // namespace
 
-size_t teamBytes(int members) { return members * sizeof(Desk); }
+size_t teamBytes(int members) { return members * sizeof(Mailbox); }
 
 void runTeam(Workers &pool, int members, std::byte *memory,
              const std::function<void(Workers &)> &lead) {
-  const std::span desks(reinterpret_cast<Desk *>(memory), members);
-  std::uninitialized_default_construct(desks.begin(), desks.end());
+  const std::span mailboxes(reinterpret_cast<Mailbox *>(memory), members);
+  std::uninitialized_default_construct(mailboxes.begin(), mailboxes.end());
   std::atomic_flag isLed;
   forEachWorker(pool, members, [&](int worker) {
     if (isLed.test_and_set())
-      return follow(desks[worker], worker);
-    Team team(desks, worker);
+      return follow(mailboxes[worker], worker);
+    Team team(mailboxes, worker);
     lead(team);
-    for (Desk &desk : desks)
-      desk.state.store(Desk::Dismissed, std::memory_order_release);
+    for (Mailbox &mailbox : mailboxes)
+      mailbox.state.store(Mailbox::Dismissed, std::memory_order_release);
   });
 }
 

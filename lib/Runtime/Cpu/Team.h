@@ -1,7 +1,7 @@
 #ifndef POSTFUSE_RUNTIME_CPU_TEAM_H
 #define POSTFUSE_RUNTIME_CPU_TEAM_H
 
-#include "Runtime/Cpu/Workers.h"
+#include "Runtime/Cpu/Launch/Workers.h"
 
 #include <cstddef>
 #include <functional>

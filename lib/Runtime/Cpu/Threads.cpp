@@ -1,7 +1,7 @@
 #include "Runtime/Cpu/Threads.h"
 
 #include "Core/Support/Arithmetic.h"
-#include "Runtime/Cpu/X86/FloatEnvironment.h"
+#include "Runtime/Cpu/Isa/FloatEnvironment.h"
 
 #include <algorithm>
 #include <atomic>

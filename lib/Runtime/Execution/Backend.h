@@ -18,6 +18,7 @@
 #include "Core/Plan/Module.h"
 #include "Core/Plan/Symbols.h"
 #include "Runtime/Execution/DeviceMemory.h"
+#include "Runtime/Execution/KernelTable.h"
 
 namespace postfuse {
 
@@ -49,10 +50,11 @@ class BoundPlan {
 public:
   virtual ~BoundPlan() = default;
 
-  /// `symbols` meet the plan's requirements and agree with the constants, and
-  /// under them each step stays inside its buffers.
+  /// The symbols meet the plan's requirements and agree with the constants.
+  /// `previous` is null, or what this made for the plan that `resolved` shares
+  /// kernels with.
   virtual std::unique_ptr<PreparedCall>
-  prepare(std::span<const int64_t> symbols) const = 0;
+  prepare(const ResolvedPlan &resolved, const PreparedCall *previous) const = 0;
 };
 
 class Backend {

@@ -5,6 +5,7 @@ postfuse_library(PostfuseExecution
   Frame.cpp
   Function.cpp
   InPlace.cpp
+  KernelTable.cpp
   Specialization.cpp
   Tensors.cpp
   LINK PostfuseFile)

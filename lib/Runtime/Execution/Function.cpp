@@ -3,9 +3,7 @@
 #include "Core/File/FileMapping.h"
 #include "Core/Support/AlignedMemory.h"
 #include "Core/Support/Error.h"
-#include "Runtime/Cpu/Launch/Memory.h"
 #include "Runtime/Execution/Constants.h"
-#include "Runtime/Execution/Specialization.h"
 
 #include <algorithm>
 #include <utility>
@@ -13,7 +11,7 @@
 namespace postfuse::runtime {
 
 /// Has cache lines of its own, so that concurrent calls do not share any.
-struct alignas(cpu::cacheLineBytes) Function::Context {
+struct alignas(cacheLineBytes) Function::Context {
   std::atomic<bool> busy = true;
   Context *next = nullptr;
   SharedSpecialization specialization;
@@ -29,8 +27,9 @@ static void requireCount(size_t found, size_t expected, const char *what) {
 
 Function::Function(const std::shared_ptr<const Module> &module,
                    Backend &backend, std::span<const DLTensor> arguments)
-    : plan(module->plan), constantExtents(plan.arguments.size()),
+    : basis(module->plan), constantExtents(basis.plan.arguments.size()),
       device(backend.deviceMemory()) {
+  Plan &plan = basis.plan;
   std::vector<Port> constants = argumentPorts(plan, /*constant=*/true);
   if (!constants.empty() || !arguments.empty())
     requireCount(arguments.size(), plan.arguments.size(), " argument");
@@ -51,7 +50,7 @@ Function::Function(const std::shared_ptr<const Module> &module,
     buffers[form.buffer] = form.locate(tensor, /*device=*/nullptr);
   }
   validateBinding(plan, symbols);
-  bound = backend.bind(module, buffers, symbols);
+  basis.bound = backend.bind(module, buffers, symbols);
   dropPages(module->plan);
 }
 
@@ -60,7 +59,7 @@ Function::~Function() {
     delete std::exchange(context, context->next);
 }
 
-void Function::GiveBack::operator()(Context *context) const {
+void Function::Release::operator()(Context *context) const {
   context->busy.store(false, std::memory_order_release);
 }
 
@@ -75,7 +74,7 @@ inline Function::Context *Function::takeContext() const {
 
 Function::Context *Function::addContext() const {
   auto context = std::make_unique<Context>();
-  context->buffers.resize(plan.buffers.size());
+  context->buffers.resize(basis.plan.buffers.size());
   while (!contexts.compare_exchange_weak(context->next, context.get()))
     ;
   return context.release();
@@ -93,19 +92,16 @@ Function::findCached(const DLTensor *arguments) const {
 }
 
 Function::SharedSpecialization
-Function::specialize(const DLTensor *arguments) const {
+Function::specialize(const DLTensor *arguments,
+                     const Specialization *previous) const {
   std::vector<Extents> extents = constantExtents;
-  std::vector<Port> varying = argumentPorts(plan, /*constant=*/false);
-  for (Port port : varying)
+  for (Port port : argumentPorts(basis.plan, /*constant=*/false))
     extents[port.index] = readExtents(arguments[port.index], port);
-  std::vector<int64_t> symbols = solveSymbols(plan, extents);
-  for (Port port : varying)
-    if (TensorForm form(plan, port, symbols); !form.fits(arguments[port.index]))
-      form.refuse(arguments[port.index]);
 
   // Outside the lock, so that no call waits for another's code. Two threads may
   // then add the same entry, and one of them ages out.
-  auto specialization = std::make_shared<Specialization>(plan, *bound, symbols);
+  auto specialization = std::make_shared<Specialization>(
+      basis, solveSymbols(basis.plan, extents), arguments, previous);
   std::scoped_lock lock(cacheMutex);
   size_t held = 0;
   for (const SharedSpecialization &entry : cache)
@@ -117,63 +113,64 @@ Function::specialize(const DLTensor *arguments) const {
 }
 
 void Function::retarget(Context &context, const DLTensor *arguments) const {
-  context.specialization = nullptr;
+  const SharedSpecialization previous = std::move(context.specialization);
   SharedSpecialization specialization = findCached(arguments);
   if (!specialization)
-    specialization = specialize(arguments);
+    specialization = specialize(arguments, previous.get());
   size_t needed = specialization->call().workspaceBytes();
   if (needed > context.workspace.size()) {
     // The old one goes first, so that the two never add up.
-    context.workspace = {};
-    context.workspace = AlignedMemory(needed);
+    const size_t old = std::exchange(context.workspace, {}).size();
+    // Shapes that creep up must not pay for fresh pages in each call.
+    context.workspace = AlignedMemory(std::max(needed, old + old / 2));
   }
   context.specialization = std::move(specialization);
 }
 
-inline Function::Borrowed
-Function::borrow(std::span<const DLTensor> arguments) const {
-  requireCount(arguments.size(), plan.arguments.size(), " argument");
-  Borrowed context(takeContext());
+inline Function::Lease
+Function::acquire(std::span<const DLTensor> arguments) const {
+  requireCount(arguments.size(), basis.plan.arguments.size(), " argument");
+  Lease context(takeContext());
   if (!context->specialization ||
       !context->specialization->serves(arguments.data())) [[unlikely]]
     retarget(*context, arguments.data());
   return context;
 }
 
-inline Function::Borrowed
-Function::borrow(std::span<const DLTensor> arguments,
-                 std::span<const DLTensor> results) const {
-  requireCount(results.size(), plan.results.size(), " result");
-  Borrowed context = borrow(arguments);
+inline Function::Lease
+Function::acquire(std::span<const DLTensor> arguments,
+                  std::span<const DLTensor> results) const {
+  requireCount(results.size(), basis.plan.results.size(), " result");
+  Lease context = acquire(arguments);
   context->specialization->enterAddresses(
       arguments.data(), results.data(), device.get(), context->buffers.data());
   return context;
 }
 
 void Function::prepare(std::span<const DLTensor> arguments) const {
-  borrow(arguments);
+  acquire(arguments);
 }
 
 void Function::run(std::span<const DLTensor> arguments,
                    std::span<const DLTensor> results) const {
-  Borrowed context = borrow(arguments, results);
+  Lease context = acquire(arguments, results);
   context->specialization->call().run(context->buffers.data(),
                                       context->workspace.data());
 }
 
 double Function::time(std::span<const DLTensor> arguments,
                       std::span<const DLTensor> results, int calls) const {
-  Borrowed context = borrow(arguments, results);
+  Lease context = acquire(arguments, results);
   return context->specialization->call().time(context->buffers.data(),
                                               context->workspace.data(), calls);
 }
 
 std::shared_ptr<const TensorForm>
 Function::resultForm(std::span<const DLTensor> arguments, size_t index) const {
-  if (index >= plan.results.size())
-    fail("expected the number of a result, below ", plan.results.size(),
+  if (index >= basis.plan.results.size())
+    fail("expected the number of a result, below ", basis.plan.results.size(),
          ", got ", index);
-  Borrowed context = borrow(arguments);
+  Lease context = acquire(arguments);
   return {context->specialization, &context->specialization->result(index)};
 }
 

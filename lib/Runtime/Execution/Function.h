@@ -1,22 +1,19 @@
 #ifndef POSTFUSE_RUNTIME_EXECUTION_FUNCTION_H
 #define POSTFUSE_RUNTIME_EXECUTION_FUNCTION_H
 
-#include "Runtime/Execution/Backend.h"
-#include "Runtime/Execution/Tensors.h"
+#include "Core/Support/Fork.h"
+#include "Runtime/Execution/Specialization.h"
 
 #include <atomic>
 #include <list>
-#include <mutex>
 
 namespace postfuse::runtime {
-
-class Specialization;
 
 /// A module on a target, with its constants bound. Many threads may call it at
 /// once. Methods take a tensor for each argument of the signature, read only
 /// those that concern them, and throw Error for one that does not fit.
 ///
-/// A call borrows a context, which holds working memory and remembers the
+/// A call acquires a context, which holds working memory and remembers the
 /// specialization that it last ran. If that serves again, the call takes no
 /// lock. If another in the cache does, it still allocates nothing.
 class Function {
@@ -35,7 +32,7 @@ public:
   ~Function();
 
   /// The plan, without the contents of its literals.
-  const Plan &signature() const { return plan; }
+  const Plan &signature() const { return basis.plan; }
 
   /// Where its tensors may lie besides the host; null on the CPU.
   const std::shared_ptr<DeviceMemory> &deviceMemory() const { return device; }
@@ -56,33 +53,33 @@ public:
 
 private:
   struct Context;
-  struct GiveBack {
+  struct Release {
     void operator()(Context *context) const;
   };
-  using Borrowed = std::unique_ptr<Context, GiveBack>;
+  using Lease = std::unique_ptr<Context, Release>;
   using SharedSpecialization = std::shared_ptr<const Specialization>;
 
   /// A context that is ready for `arguments`.
-  Borrowed borrow(std::span<const DLTensor> arguments) const;
+  Lease acquire(std::span<const DLTensor> arguments) const;
   /// The same, with the addresses of all tensors entered.
-  Borrowed borrow(std::span<const DLTensor> arguments,
-                  std::span<const DLTensor> results) const;
+  Lease acquire(std::span<const DLTensor> arguments,
+                std::span<const DLTensor> results) const;
   Context *takeContext() const;
   Context *addContext() const;
   void retarget(Context &context, const DLTensor *arguments) const;
   SharedSpecialization findCached(const DLTensor *arguments) const;
-  SharedSpecialization specialize(const DLTensor *arguments) const;
+  SharedSpecialization specialize(const DLTensor *arguments,
+                                  const Specialization *previous) const;
 
-  /// Without the contents of its literals.
-  Plan plan;
+  /// Its plan is without the contents of its literals.
+  Specialization::Basis basis;
   /// By argument; empty for those that vary.
   std::vector<Extents> constantExtents;
   std::shared_ptr<DeviceMemory> device;
-  std::unique_ptr<BoundPlan> bound;
 
   /// A list that only grows, to the most calls that ever ran at once.
   mutable std::atomic<Context *> contexts = nullptr;
-  mutable std::mutex cacheMutex;
+  mutable ForkSafeMutex cacheMutex;
   /// The most recently used comes first.
   mutable std::list<SharedSpecialization> cache;
 };

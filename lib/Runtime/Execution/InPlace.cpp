@@ -19,51 +19,63 @@ bool readsInPlace(const Access &load, const Access &store) {
          std::ranges::all_of(store.map.guards, guardsLoad);
 }
 
-/// The buffers that `kernel` reads, and reads only in the place of `store`.
-std::set<unsigned> buffersReadInPlace(const Kernel &kernel,
-                                      const Access &store) {
-  std::set<unsigned> buffers;
-  for (const Access &load : kernel.loads)
-    if (load.buffer != Access::noBuffer)
-      buffers.insert(load.buffer);
-  for (const Access &load : kernel.loads)
-    if (!readsInPlace(load, store))
-      buffers.erase(load.buffer);
-  if (kernel.contraction) {
-    buffers.erase(kernel.contraction->source.buffer);
-    for (const Access *weights : weightsOf(*kernel.contraction))
-      buffers.erase(weights->buffer);
-  }
-  return buffers;
+/// Whether `kernel` reads `buffer` only in the place of `store`.
+bool readsOnlyInPlace(const Kernel &kernel, unsigned buffer,
+                      const Access &store) {
+  const auto isElsewhere = [&](const Access &load) {
+    return load.buffer == buffer && !readsInPlace(load, store);
+  };
+  const auto isOperand = [&](const Access *read) {
+    return read->buffer == buffer;
+  };
+  if (kernel.contraction &&
+      (isOperand(&kernel.contraction->source) ||
+       std::ranges::any_of(weightsOf(*kernel.contraction), isOperand)))
+    return false;
+  return std::ranges::none_of(kernel.loads, isElsewhere);
 }
 
 } // namespace
 
-std::set<std::pair<unsigned, unsigned>>
-findInPlacePairs(const Plan &plan, std::span<const Kernel> kernels) {
-  std::vector<const Kernel *> lastReader(plan.buffers.size());
+InPlaceAnalysis::InPlaceAnalysis(const Plan &plan, const KernelTable &table) {
+  std::vector<std::optional<unsigned>> lastReader(plan.buffers.size());
   std::vector<unsigned> writes(plan.buffers.size());
-  for (const Kernel &kernel : kernels) {
-    for (const Access *read : readsOf(kernel))
-      lastReader[read->buffer] = &kernel;
-    for (unsigned buffer : buffersWrittenBy(kernel))
-      ++writes[buffer];
+  for (const KernelTable::Use &use : table.uses) {
+    const Kernel &kernel = plan.steps[use.step].kernel;
+    forEachRead(kernel, [&](const Access &read) {
+      lastReader[read.buffer] = use.step;
+    });
+    forEachWrittenBuffer(kernel, [&](unsigned buffer) { ++writes[buffer]; });
   }
 
-  std::set<std::pair<unsigned, unsigned>> pairs;
-  for (const Kernel &kernel : kernels) {
-    if (kernel.kind() == Kernel::Kind::Reduce)
+  for (size_t use = 0; use < table.uses.size(); ++use) {
+    const auto &[step, entry, buffers] = table.uses[use];
+    const Kernel &kernel = plan.steps[step].kernel;
+    if (kernel.kind() != Kernel::Kind::Map &&
+        kernel.kind() != Kernel::Kind::Contraction)
       continue;
-    for (const Store &store : kernel.stores) {
-      unsigned result = store.access.buffer;
+    for (size_t store = 0; store < kernel.stores.size(); ++store) {
+      const unsigned result = kernel.stores[store].access.buffer;
       if (plan.buffers[result].role != Buffer::Role::Result ||
           writes[result] != 1)
         continue;
-      for (unsigned argument : buffersReadInPlace(kernel, store.access))
-        if (plan.buffers[argument].role == Buffer::Role::Argument &&
-            lastReader[argument] == &kernel)
-          pairs.emplace(result, argument);
+      for (unsigned argument = 0; argument < buffers.size(); ++argument)
+        if (plan.buffers[buffers[argument]].role == Buffer::Role::Argument &&
+            lastReader[buffers[argument]] == step)
+          candidates.push_back({use, store, argument});
     }
+  }
+}
+
+std::set<std::pair<unsigned, unsigned>>
+InPlaceAnalysis::findPairs(const ResolvedPlan &resolved) const {
+  std::set<std::pair<unsigned, unsigned>> pairs;
+  for (const auto &[use, store, argument] : candidates) {
+    const auto &[step, entry, buffers] = resolved.table->uses[use];
+    const Kernel &kernel = *resolved.kernels[entry];
+    const Access &result = kernel.stores[store].access;
+    if (readsOnlyInPlace(kernel, argument, result))
+      pairs.emplace(buffers[result.buffer], buffers[argument]);
   }
   return pairs;
 }

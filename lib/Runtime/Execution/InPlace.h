@@ -1,19 +1,36 @@
 #ifndef POSTFUSE_RUNTIME_EXECUTION_INPLACE_H
 #define POSTFUSE_RUNTIME_EXECUTION_INPLACE_H
 
-#include "Core/Plan/Plan.h"
+#include "Runtime/Execution/KernelTable.h"
 
 #include <set>
 
 namespace postfuse::runtime {
 
-/// The pairs of a result and an argument, as buffer numbers, that may start at
-/// one address: the only kernel that writes the result is a map or a
-/// contraction, it reads each element of the argument just where it stores one,
-/// and no later kernel reads the argument. `kernels` are the steps of a call,
-/// in order and resolved.
-std::set<std::pair<unsigned, unsigned>>
-findInPlacePairs(const Plan &plan, std::span<const Kernel> kernels);
+/// Finds the results that may start at the address of an argument: the only
+/// kernel that writes the result is a map or a contraction, it reads each
+/// element of the argument just where it stores one, and no later kernel reads
+/// the argument.
+class InPlaceAnalysis {
+public:
+  InPlaceAnalysis(const Plan &plan, const KernelTable &table);
+
+  /// The pairs of such a result and argument, as buffer numbers.
+  std::set<std::pair<unsigned, unsigned>>
+  findPairs(const ResolvedPlan &resolved) const;
+
+private:
+  /// A pair for which only the index maps are still to be compared.
+  struct Candidate {
+    /// In the table.
+    size_t use;
+    /// In the kernel.
+    size_t store;
+    unsigned argument;
+  };
+
+  std::vector<Candidate> candidates;
+};
 
 } // namespace postfuse::runtime
 

@@ -1,28 +1,29 @@
 #include "Runtime/Execution/Specialization.h"
 
-#include "Core/Plan/Validate.h"
 #include "Core/Support/Error.h"
-#include "Runtime/Execution/InPlace.h"
 
 namespace postfuse::runtime {
 
-Specialization::Specialization(const Plan &plan, const BoundPlan &bound,
-                               std::span<const int64_t> symbols) {
+Specialization::Specialization(const Basis &basis, std::vector<int64_t> symbols,
+                               const DLTensor *tensors,
+                               const Specialization *previous)
+    : resolved(basis.plan, basis.table, std::move(symbols),
+               previous ? &previous->resolved : nullptr),
+      inPlacePairs(basis.inPlace.findPairs(resolved)) {
+  const Plan &plan = basis.plan;
+  const auto formOf = [&](Port port) {
+    return TensorForm(plan, port, resolved.symbols,
+                      resolved.bufferBytes[port.bufferIn(plan)]);
+  };
+  arguments.reserve(plan.arguments.size());
   for (Port port : argumentPorts(plan, /*constant=*/false))
-    arguments.emplace_back(plan, port, symbols);
+    if (!arguments.emplace_back(formOf(port)).fits(tensors[port.index]))
+      arguments.back().refuse(tensors[port.index]);
+  results.reserve(plan.results.size());
   for (unsigned index = 0; index < plan.results.size(); ++index)
-    results.emplace_back(plan, Port{.isResult = true, .index = index}, symbols);
-
-  std::vector<int64_t> bytes;
-  bytes.reserve(plan.buffers.size());
-  for (const Buffer &buffer : plan.buffers)
-    bytes.push_back(bytesOf(buffer, symbols));
-  std::vector<Kernel> kernels;
-  for (const Step &step : plan.steps)
-    if (!step.once)
-      validate(kernels.emplace_back(step.kernel.resolve(symbols)), bytes);
-  inPlacePairs = findInPlacePairs(plan, kernels);
-  prepared = bound.prepare(symbols);
+    results.push_back(formOf({.isResult = true, .index = index}));
+  prepared = basis.bound->prepare(resolved, previous ? previous->prepared.get()
+                                                     : nullptr);
 }
 
 static bool overlap(const TensorForm &first, const TensorForm &second,

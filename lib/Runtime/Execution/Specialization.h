@@ -2,6 +2,7 @@
 #define POSTFUSE_RUNTIME_EXECUTION_SPECIALIZATION_H
 
 #include "Runtime/Execution/Backend.h"
+#include "Runtime/Execution/InPlace.h"
 #include "Runtime/Execution/Tensors.h"
 
 #include <set>
@@ -11,9 +12,23 @@ namespace postfuse::runtime {
 /// All that is worked out once for a set of argument extents.
 class Specialization {
 public:
-  /// Throws Error if a kernel would leave its buffers under `symbols`.
-  Specialization(const Plan &plan, const BoundPlan &bound,
-                 std::span<const int64_t> symbols);
+  /// What all specializations of a function start from.
+  struct Basis {
+    explicit Basis(Plan source)
+        : plan(std::move(source)), table(std::make_shared<KernelTable>(plan)),
+          inPlace(plan, *table) {}
+
+    Plan plan;
+    std::shared_ptr<const KernelTable> table;
+    InPlaceAnalysis inPlace;
+    std::unique_ptr<BoundPlan> bound;
+  };
+
+  /// Throws Error if one of `tensors`, which has an entry per argument, does
+  /// not fit `symbols`, or if a kernel would leave its buffers. It takes over
+  /// what it can from `previous`, which may be null.
+  Specialization(const Basis &basis, std::vector<int64_t> symbols,
+                 const DLTensor *tensors, const Specialization *previous);
 
   /// Whether it serves a call on `tensors`, which has an entry per argument.
   bool serves(const DLTensor *tensors) const {
@@ -38,6 +53,7 @@ private:
   void requireInPlace(const TensorForm &result, const TensorForm &argument,
                       std::byte *const *buffers) const;
 
+  ResolvedPlan resolved;
   /// Those that are not constant.
   std::vector<TensorForm> arguments;
   std::vector<TensorForm> results;

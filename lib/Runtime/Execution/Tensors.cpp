@@ -111,18 +111,16 @@ Extents readExtents(const DLTensor &tensor, Port port) {
 }
 
 TensorForm::TensorForm(const Plan &plan, Port port,
-                       std::span<const int64_t> symbols)
-    : port(port),
-      buffer((port.isResult ? plan.results : plan.arguments)[port.index]) {
+                       std::span<const int64_t> symbols, size_t bytes)
+    : port(port), buffer(port.bufferIn(plan)), bytes(bytes) {
   const Buffer &declared = plan.buffers[buffer];
-  bytes = bytesOf(declared, symbols);
   extents = extentsOf(declared, symbols);
   type = dataTypeOf(declared.type);
   otherCode =
       declared.signless && type.code == kDLInt ? uint8_t{kDLUInt} : type.code;
   strides = stridesOf(declared.layout, extents);
-  needsStrides =
-      !strides.empty() && !fitsStrides(stridesOf({}, extents).data());
+  needsStrides = !declared.layout.isRowMajor() && !strides.empty() &&
+                 !fitsStrides(stridesOf({}, extents).data());
 }
 
 bool TensorForm::fitsStrides(const int64_t *found) const {

@@ -26,6 +26,10 @@ inline std::byte *addressOf(const DLTensor &tensor) {
 struct Port {
   bool isResult = false;
   unsigned index = 0;
+
+  unsigned bufferIn(const Plan &plan) const {
+    return (isResult ? plan.results : plan.arguments)[index];
+  }
 };
 
 /// Prints such as `argument 2`.
@@ -40,7 +44,12 @@ Extents readExtents(const DLTensor &tensor, Port port);
 /// What the tensor for one buffer has to be, once its extents are known.
 class TensorForm {
 public:
-  TensorForm(const Plan &plan, Port port, std::span<const int64_t> symbols);
+  TensorForm(const Plan &plan, Port port, std::span<const int64_t> symbols)
+      : TensorForm(plan, port, symbols,
+                   bytesOf(plan.buffers[port.bufferIn(plan)], symbols)) {}
+  /// For a caller that knows the buffer's size already.
+  TensorForm(const Plan &plan, Port port, std::span<const int64_t> symbols,
+             size_t bytes);
 
   /// Whether `tensor` has this form. Its data is not looked at.
   bool fits(const DLTensor &tensor) const {

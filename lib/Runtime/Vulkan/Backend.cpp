@@ -13,8 +13,9 @@ public:
       : resident(std::move(resident)) {}
 
   std::unique_ptr<PreparedCall>
-  prepare(std::span<const int64_t> symbols) const override {
-    return std::make_unique<RecordedCall>(resident, symbols);
+  prepare(const ResolvedPlan &resolved,
+          const PreparedCall *previous) const override {
+    return std::make_unique<RecordedCall>(resident, resolved);
   }
 
 private:

@@ -13,13 +13,14 @@ static bool hasGaps(const Buffer &result) {
 }
 
 RecordedCall::RecordedCall(std::shared_ptr<ResidentModule> owner,
-                           std::span<const int64_t> symbols)
+                           const ResolvedPlan &resolved)
     : resident(std::move(owner)),
       steps(resident->device, resident->pipelines, resident->module,
-            /*once=*/false, symbols),
+            /*once=*/false, resolved.symbols),
       fixed(resident->constants) {
   const Plan &plan = resident->module.plan;
-  Arena arena = planArena(plan, symbols, regionAlignment);
+  Arena arena = planArena(resolved.table->lifetimes, resolved.bufferBytes,
+                          regionAlignment);
   // An empty temporary may be placed at the very end.
   Region start =
       allocateRegion(resident->device, arena.bytes + regionAlignment);
@@ -27,8 +28,7 @@ RecordedCall::RecordedCall(std::shared_ptr<ResidentModule> owner,
     fixed[placement.buffer] = start + placement.offset;
 
   auto add = [&](unsigned buffer, bool goesIn, bool goesOut) {
-    tensors.push_back(
-        {buffer, bytesOf(plan.buffers[buffer], symbols), goesIn, goesOut});
+    tensors.push_back({buffer, resolved.bufferBytes[buffer], goesIn, goesOut});
   };
   for (unsigned argument : plan.arguments)
     if (!plan.buffers[argument].constant)

@@ -18,7 +18,7 @@ public:
   static constexpr size_t recordingCapacity = 8;
 
   RecordedCall(std::shared_ptr<ResidentModule> owner,
-               std::span<const int64_t> symbols);
+               const ResolvedPlan &resolved);
 
   size_t heldBytes() const override { return held; }
   void run(std::byte **buffers, std::byte *workspace) const override;

@@ -19,12 +19,17 @@ Plan makePlan(std::span<const int64_t> bytes,
   return plan;
 }
 
+Arena placeAll(std::span<const int64_t> bytes,
+               std::span<const unsigned> inputs) {
+  return planArena(findLifetimes(makePlan(bytes, inputs)), bytes, 64);
+}
+
 TEST(Arena, AChainTakesTwoBuffers) {
   std::vector<int64_t> bytes(100, 1000);
   std::vector<unsigned> inputs = {0};
   for (unsigned step = 1; step < bytes.size(); ++step)
     inputs.push_back(step - 1);
-  EXPECT_EQ(planArena(makePlan(bytes, inputs), {}, 64).bytes, 2 * 1024);
+  EXPECT_EQ(placeAll(bytes, inputs).bytes, 2 * 1024);
 }
 
 TEST(Arena, LiveBuffersNeverShareBytes) {
@@ -39,7 +44,7 @@ TEST(Arena, LiveBuffersNeverShareBytes) {
     lastUse.push_back(step);
     lastUse[inputs.back()] = step;
   }
-  Arena arena = planArena(makePlan(bytes, inputs), {}, 64);
+  Arena arena = placeAll(bytes, inputs);
   ASSERT_EQ(arena.placements.size(), bytes.size());
   for (auto [first, firstOffset, firstBytes] : arena.placements) {
     EXPECT_EQ(firstBytes, bytes[first]);

@@ -25,8 +25,8 @@ struct CountedCall : PreparedCall {
 
 struct CountingPlan : BoundPlan {
   explicit CountingPlan(Counts &counts) : counts(counts) {}
-  std::unique_ptr<PreparedCall>
-  prepare(std::span<const int64_t>) const override {
+  std::unique_ptr<PreparedCall> prepare(const ResolvedPlan &,
+                                        const PreparedCall *) const override {
     return std::make_unique<CountedCall>(counts);
   }
   Counts &counts;
@@ -69,6 +69,39 @@ TEST(Cache, IsBoundedAndKeepsWhatIsInUse) {
   EXPECT_EQ(backend.counts.alive, 3);
   function.reset();
   EXPECT_EQ(backend.counts.alive, 0);
+}
+
+/// Two equal layers on rows that vary, and an op on another tensor.
+constexpr std::string_view repeatedLayers = R"(
+  func.func @main(%x: tensor<?x8xf32>, %y: tensor<?xf32>, %w: tensor<8x8xf32>)
+      -> (tensor<?x8xf32>, tensor<?xf32>) {
+    %0 = postfuse.inner_product %x, %w
+        : tensor<?x8xf32>, tensor<8x8xf32> -> tensor<?x8xf32>
+    %1 = postfuse.inner_product %0, %w
+        : tensor<?x8xf32>, tensor<8x8xf32> -> tensor<?x8xf32>
+    %2 = postfuse.inner_product %1, %w
+        : tensor<?x8xf32>, tensor<8x8xf32> -> tensor<?x8xf32>
+    %3 = postfuse.inner_product %2, %w
+        : tensor<?x8xf32>, tensor<8x8xf32> -> tensor<?x8xf32>
+    %4 = postfuse.eltwise relu %y : tensor<?xf32>
+    return %3, %4 : tensor<?x8xf32>, tensor<?xf32>
+  })";
+
+TEST(KernelTable, ResolvesEachDistinctKernelThatChanged) {
+  const Plan plan = compile(repeatedLayers).plan;
+  const auto table = std::make_shared<KernelTable>(plan);
+  // The two layers between temporaries are one kernel.
+  EXPECT_EQ(table->uses.size(), 5);
+  EXPECT_EQ(table->kernels.size(), 4);
+
+  const auto resolve = [&](int64_t length, const ResolvedPlan *previous) {
+    const std::vector<Extents> shapes = {{3, 8}, {length}, {8, 8}};
+    return ResolvedPlan(plan, table, solveSymbols(plan, shapes), previous);
+  };
+  const ResolvedPlan first = resolve(5, nullptr), second = resolve(6, &first);
+  for (size_t i = 0; i < first.kernels.size(); ++i)
+    EXPECT_EQ(first.kernels[i] == second.kernels[i],
+              first.kernels[i]->contraction.has_value());
 }
 
 TEST(Cache, RefusesAKernelThatLeavesItsBuffer) {

@@ -148,7 +148,7 @@ TEST(Contraction, ManyRowsAndAVeryDeepSource) {
 }
 
 TEST(Contraction, IsNotPackedIfThatWastesMemory) {
-  const Jit jit(Target::host(), 1);
+  const Jit jit(hostTarget(), 1);
   for (const int64_t columns : {1, 16}) {
     ProductCase test({1, 1, columns, 100000}, 0);
     test.multiply(ScalarType::F32, F32, F32);

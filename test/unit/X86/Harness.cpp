@@ -78,7 +78,7 @@ std::vector<Target> availableTargets() {
   std::vector<Target> targets;
   for (const std::string_view level :
        {"avx2", "avx2-vnni", "avx512", "avx512-vnni", "avx512-bf16"})
-    if (const Target target = Target::host(level); target.level() == level)
+    if (const Target target = hostTarget(level); target.level == level)
       targets.push_back(target);
   return targets;
 }
@@ -181,14 +181,17 @@ testing::AssertionResult KernelCase::agrees(const Target &target, int workers,
       addresses.push_back(copies.emplace_back(bytes.size()).data());
       std::ranges::copy(bytes, addresses.back());
     }
-    const std::unique_ptr<Launch> launch = jit.compile(
-        finished,
-        prepack ? jit.pack(finished, addresses.data(), threads) : nullptr);
+    const PackedWeights packed =
+        prepack ? jit.pack(finished, addresses.data(), threads)
+                : PackedWeights();
+    const std::unique_ptr<Launch> launch =
+        jit.compile(finished, prepack ? &packed.layout : nullptr);
     const AlignedMemory scratch(launch->scratchBytes() * launch->workers());
-    launch->run({addresses.data(), scratch.data(), &threads});
+    launch->run(
+        {addresses.data(), scratch.data(), &threads, packed.panels.data()});
     for (size_t i = 0; i < buffers.size(); ++i)
       if (auto same = compare(addresses[i], expected[i], types[i]); !same)
-        return same << " in buffer " << i << " on " << target.level();
+        return same << " in buffer " << i << " on " << target.level;
   }
   return testing::AssertionSuccess();
 }

@@ -2,6 +2,7 @@
 #define POSTFUSE_TEST_X86_HARNESS_H
 
 #include "Core/Scalar/ProgramBuilder.h"
+#include "Runtime/Cpu/Isa/Isa.h"
 #include "Runtime/Cpu/Jit.h"
 
 #include <gtest/gtest.h>

@@ -2,7 +2,7 @@
 
 #include "Core/Scalar/Encoding.h"
 #include "Core/Scalar/Evaluate.h"
-#include "Runtime/Cpu/X86/TileCode.h"
+#include "Runtime/Cpu/Isa/TileCode.h"
 
 #include <cstring>
 #include <map>

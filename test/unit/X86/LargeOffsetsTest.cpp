@@ -54,7 +54,7 @@ TEST(LargeOffsets, InEveryOperandOfAProduct) {
       .contraction = {{ScalarType::I32, access(0, 0, 2), access(1, 1, 2)}},
       .program = {{Primitive::Accumulator, ScalarType::I32}},
       .stores = {{access(2, 1, 0), 0}}};
-  run(kernel, Target::host(), {source, weights, result});
+  run(kernel, hostTarget(), {source, weights, result});
 
   for (int64_t row = 0; row < extent; ++row)
     for (int64_t column = 0; column < extent; ++column)

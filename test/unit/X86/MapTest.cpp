@@ -90,7 +90,7 @@ TEST(Map, IgnoresAndKeepsTheHostsFloatModes) {
   KernelCase test({100000}, 0);
   test.store(F32, test.loop(0),
              test.load(F32, test.loop(0)) * test.load(F32, test.loop(0)));
-  const Target target = Target::host();
+  const Target target = hostTarget();
   ASSERT_TRUE(test.agrees(target));
 
   const unsigned before = _mm_getcsr();

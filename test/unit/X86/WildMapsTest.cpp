@@ -64,14 +64,14 @@ void addContraction(KernelCase &test) {
 }
 
 /// Gives a kernel of any kind its operands, and returns an I32 to store.
-Scalar addWildOperands(KernelCase &test) {
+Scalar addWildOperands(KernelCase &test, bool gathers) {
   Kernel &kernel = test.kernel;
   const unsigned rank = kernel.loops.size();
   kernel.reducedAxes = draw(test.random, 0, std::min(rank, 2U));
   const bool contracts = kernel.reducedAxes && draw(test.random, 0, 1);
   const unsigned axes = contracts ? rank - kernel.reducedAxes : rank;
   Scalar value = test.load(anyInteger(test.random), wildMap(test, axes));
-  if (draw(test.random, 0, 2) == 0)
+  if (gathers)
     value = test.gather(anyInteger(test.random), wildMap(test, axes), 3,
                         draw(test.random, 0, 4), value);
   if (!contracts)
@@ -85,13 +85,13 @@ Scalar addWildOperands(KernelCase &test) {
 }
 
 /// Calls `check(test, value, run)` for each seed.
-void forEachWildKernel(auto check) {
+void forEachWildKernel(bool gathers, auto check) {
   const std::vector<Target> targets = availableTargets();
   for (uint64_t seed = 0; seed < seeds; ++seed) {
     SCOPED_TRACE(seed);
     Random random(seed);
     KernelCase test(randomExtents(random, draw(random, 1, 4), 3000), seed);
-    const Scalar value = addWildOperands(test);
+    const Scalar value = addWildOperands(test, gathers);
     const Target target = targets[draw(random, 0, targets.size() - 1)];
     check(test, value, [&] {
       const bool prepack = test.kernel.contraction && draw(random, 0, 1);
@@ -101,8 +101,14 @@ void forEachWildKernel(auto check) {
   }
 }
 
-TEST(WildMaps, AreReadAsTheirDefinitionSays) {
-  forEachWildKernel([](KernelCase &test, Scalar value, auto run) {
+/// The parameter says whether kernels gather, which emulators get wrong.
+class WildMaps : public testing::TestWithParam<bool> {};
+INSTANTIATE_TEST_SUITE_P(, WildMaps, testing::Bool(), [](const auto &info) {
+  return info.param ? "Gathers" : "Loads";
+});
+
+TEST_P(WildMaps, AreReadAsTheirDefinitionSays) {
+  forEachWildKernel(GetParam(), [](KernelCase &test, Scalar value, auto run) {
     std::vector<unsigned> kept(test.kernel.loops.size() -
                                test.kernel.reducedAxes);
     std::iota(kept.begin(), kept.end(), 0);
@@ -113,9 +119,9 @@ TEST(WildMaps, AreReadAsTheirDefinitionSays) {
 
 /// Several indices may store to one element, so the values are anybody's guess.
 /// The guard pages are the check.
-TEST(WildMaps, AreWrittenInsideTheirBuffersOrRefused) {
+TEST_P(WildMaps, AreWrittenInsideTheirBuffersOrRefused) {
   uint64_t refused = 0;
-  forEachWildKernel([&](KernelCase &test, Scalar value, auto run) {
+  forEachWildKernel(GetParam(), [&](KernelCase &test, Scalar value, auto run) {
     const Kernel &kernel = test.kernel;
     const unsigned axes =
         kernel.loops.size() - (kernel.contraction ? kernel.reducedAxes : 0);

@@ -3,13 +3,13 @@
 // order of the loops.
 
 #include "Core/Scalar/ScalarOps.h"
+#include "Runtime/Cpu/Isa/Isa.h"
 #include "Runtime/Cpu/Launch/Launches.h"
 #include "Runtime/Cpu/Launch/PackedWeights.h"
 #include "Runtime/Cpu/Launch/PanelPacker.h"
 #include "Runtime/Cpu/Launch/Parallel.h"
 #include "Runtime/Cpu/Launch/SourcePacker.h"
 #include "Runtime/Cpu/Schedule/ProductSchedule.h"
-#include "Runtime/Cpu/X86/Microkernel.h"
 
 namespace postfuse::cpu {
 namespace {
@@ -44,15 +44,15 @@ class ContractionLaunch final : public Launch {
 public:
   ContractionLaunch(CodeCache &cache, const Kernel &kernel,
                     const Product &product, int workers,
-                    std::shared_ptr<const PackedWeights> weights);
+                    const PanelLayout *panels);
 
   size_t scratchBytes() const override { return layout.bytes(); }
   int workers() const override { return schedule.workers; }
 
-  const std::byte *firstWeights(int worker) const override {
-    if (!packed || worker >= schedule.workers)
-      return nullptr;
-    return unitsOf(taskAt(startOfPart(tasks, worker, schedule.workers)));
+  int64_t firstWeights(int worker) const override {
+    if (worker >= schedule.workers)
+      return 0;
+    return offsetOf(taskAt(startOfPart(tasks, worker, schedule.workers)));
   }
 
   void run(const Frame &frame) const override {
@@ -86,8 +86,8 @@ private:
             index % schedule.panels};
   }
   void advance(Task &task) const;
-  const std::byte *unitsOf(const Task &task) const {
-    return packed ? packed->panel(task.batch, task.panel).units : nullptr;
+  int64_t offsetOf(const Task &task) const {
+    return packed ? packed->offsetOf(task.batch, task.panel) : 0;
   }
   int64_t columnsOf(int64_t panel) const {
     return std::min(format.columns, columns - panel * format.columns);
@@ -95,14 +95,14 @@ private:
   void runTasks(const Frame &frame, std::byte *scratch, int64_t begin,
                 int64_t end) const;
   /// `upcoming` is the packed weights that the worker needs after these.
-  void runTask(const Memory &memory, const Task &task,
+  void runTask(const Memory &memory, std::byte *weights, const Task &task,
                const std::byte *upcoming, Cursor &source,
                bool isNewSource) const;
   void multiplyTile(Microkernel::Arguments &arguments, int64_t tile,
                     int64_t panel, const Panel &block, bool isFirst,
                     std::byte *scratch) const;
 
-  std::shared_ptr<const PackedWeights> packed;
+  std::optional<PanelLayout> packed;
   PanelFormat format;
   ProductSchedule schedule;
   int64_t lanes, columns, depth, tasks;
@@ -128,14 +128,14 @@ private:
   std::array<std::array<Strips, 2>, 2> microkernels;
 };
 
-ContractionLaunch::ContractionLaunch(
-    CodeCache &cache, const Kernel &kernel, const Product &product, int workers,
-    std::shared_ptr<const PackedWeights> weights)
-    : packed(std::move(weights)),
-      format(packed ? packed->format()
-                    : PanelFormat::choose(*kernel.contraction, product,
-                                          cache.target())),
-      schedule(scheduleProduct(product, format, packed != nullptr,
+ContractionLaunch::ContractionLaunch(CodeCache &cache, const Kernel &kernel,
+                                     const Product &product, int workers,
+                                     const PanelLayout *panels)
+    : packed(panels ? std::optional(*panels) : std::nullopt),
+      format(packed ? packed->format
+                    : choosePanelFormat(*kernel.contraction, product,
+                                        cache.target())),
+      schedule(scheduleProduct(product, format, packed.has_value(),
                                cache.target(), workers)),
       lanes(cache.target().lanes()), columns(product.columns.extent),
       depth(product.depth.extent),
@@ -147,8 +147,8 @@ ContractionLaunch::ContractionLaunch(
                    schedule.sourceDepth,
                    format.offset || usesSum(kernel, Primitive::SourceSum)),
       chain(cache, layout, chainRecipe(kernel, product, format),
-            {product.rows.extent, columns, schedule.tilesPerChain * maxTileRows,
-             columnsOf(0)}),
+            {product.rows.extent, columns,
+             schedule.tilesPerChain * cache.target().tileRows, columnsOf(0)}),
       accumulators(layout.reserve(schedule.blockRows * accumulatorPitch)) {
   const int64_t blockDepth = roundUp(schedule.blockDepth, format.unitDepth());
   if (!packed) {
@@ -227,13 +227,14 @@ void ContractionLaunch::runTasks(const Frame &frame, std::byte *scratch,
   Cursor source{};
   for (int64_t index = begin; index < end; ++index) {
     Task next = task;
-    const std::byte *upcoming = nullptr;
     if (index + 1 < end)
       advance(next);
-    else if (frame.upcoming)
-      upcoming = frame.upcoming->firstWeights((scratch - frame.scratch) /
+    const std::byte *upcoming = frame.weights + offsetOf(next);
+    if (index + 1 == end && frame.upcoming)
+      upcoming = frame.upcomingWeights +
+                 frame.upcoming->firstWeights((scratch - frame.scratch) /
                                               layout.bytes());
-    runTask(memory, task, upcoming ? upcoming : unitsOf(next), source,
+    runTask(memory, frame.weights, task, upcoming, source,
             index == begin || task.panel == 0);
     task = next;
   }
@@ -260,9 +261,9 @@ inline void ContractionLaunch::multiplyTile(Microkernel::Arguments &arguments,
   }
 }
 
-void ContractionLaunch::runTask(const Memory &memory, const Task &task,
-                                const std::byte *upcoming, Cursor &source,
-                                bool isNewSource) const {
+void ContractionLaunch::runTask(const Memory &memory, std::byte *weights,
+                                const Task &task, const std::byte *upcoming,
+                                Cursor &source, bool isNewSource) const {
   std::byte *scratch = memory.scratch;
   const int64_t firstTile = schedule.firstTileOf(task.rowBlock);
   const int64_t endTile = schedule.firstTileOf(task.rowBlock + 1);
@@ -289,7 +290,7 @@ void ContractionLaunch::runTask(const Memory &memory, const Task &task,
                 weightsSums.in(scratch)};
     const std::byte *nextUnits = block.units;
     if (packed) {
-      block = packed->panel(task.batch, task.panel);
+      block = packed->panel(weights, task.batch, task.panel);
       block.units += unit * unitBytes;
       block.parameters += format.parameterOffset(k);
       nextUnits = isLast ? upcoming : block.units + unitCount * unitBytes;
@@ -335,13 +336,13 @@ void ContractionLaunch::runTask(const Memory &memory, const Task &task,
 
 } // namespace
 
-std::unique_ptr<Launch>
-compileContraction(CodeCache &cache, const Kernel &kernel, int workers,
-                   std::shared_ptr<const PackedWeights> weights) {
+std::unique_ptr<Launch> compileContraction(CodeCache &cache,
+                                           const Kernel &kernel, int workers,
+                                           const PanelLayout *panels) {
   const Product product =
-      weights ? Product(kernel, weights->batchAxes()) : Product(kernel);
+      panels ? Product(kernel, panels->batchAxes) : Product(kernel);
   return std::make_unique<ContractionLaunch>(cache, kernel, product, workers,
-                                             std::move(weights));
+                                             panels);
 }
 
 } // namespace postfuse::cpu

@@ -4,7 +4,8 @@
 #ifndef POSTFUSE_RUNTIME_CPU_LAUNCH_LAUNCHES_H
 #define POSTFUSE_RUNTIME_CPU_LAUNCH_LAUNCHES_H
 
-#include "Runtime/Cpu/Jit.h"
+#include "Runtime/Cpu/Launch/Launch.h"
+#include "Runtime/Cpu/Launch/PackedWeights.h"
 
 namespace postfuse::cpu {
 
@@ -14,9 +15,9 @@ std::unique_ptr<Launch> compileMap(CodeCache &cache, const Kernel &kernel,
 std::unique_ptr<Launch> compileReduce(CodeCache &cache, const Kernel &kernel,
                                       int workers);
 
-std::unique_ptr<Launch>
-compileContraction(CodeCache &cache, const Kernel &kernel, int workers,
-                   std::shared_ptr<const PackedWeights> weights);
+std::unique_ptr<Launch> compileContraction(CodeCache &cache,
+                                           const Kernel &kernel, int workers,
+                                           const PanelLayout *panels);
 
 } // namespace postfuse::cpu
 

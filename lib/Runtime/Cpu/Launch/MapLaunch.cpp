@@ -1,5 +1,7 @@
+#include "Runtime/Cpu/Isa/Isa.h"
 #include "Runtime/Cpu/Launch/Launches.h"
 #include "Runtime/Cpu/Launch/Parallel.h"
+#include "Runtime/Cpu/Launch/TileProgram.h"
 #include "Runtime/Cpu/Schedule/TileSchedule.h"
 
 namespace postfuse::cpu {
@@ -32,7 +34,7 @@ public:
                 for (int64_t index = begin; index < end; ++index)
                   program.run({frame.buffers, nullptr, scratch}, tileAt(index));
                 if (streaming)
-                  _mm_sfence();
+                  finishStreaming();
               });
   }
 

@@ -7,61 +7,59 @@
 
 namespace postfuse::cpu {
 
-PackedWeights::PackedWeights(CodeCache &cache, const Kernel &kernel,
-                             std::byte *const *buffers, Workers &workers) {
-  const Contraction &contraction = *kernel.contraction;
-  const Product product(kernel);
-  batch = product.batchAxes;
-  const PanelFormat general =
-      PanelFormat::choose(contraction, product, cache.target());
-  const Frame frame{buffers, nullptr, &workers};
-  if (const auto narrow = general.narrowed(contraction, cache.target())) {
-    panelFormat = *narrow;
-    if (tryPack(cache, kernel, product, frame, true))
-      return;
-  }
-  panelFormat = general;
-  tryPack(cache, kernel, product, frame, false);
-}
-
-bool PackedWeights::tryPack(CodeCache &cache, const Kernel &kernel,
-                            const Product &product, const Frame &frame,
-                            bool onlyIfNarrow) {
+/// With `onlyIfNarrow`, it gives up at the first panel that is not narrow.
+static std::optional<PackedWeights>
+tryPack(CodeCache &cache, const Kernel &kernel, const Product &product,
+        const PanelFormat &format, Frame frame, bool onlyIfNarrow) {
   const int64_t depth = product.depth.extent;
-  panelCount = repeatsColumns(product)
-                   ? 1
-                   : ceilDiv(product.columns.extent, panelFormat.columns);
-
+  const size_t unitBytes = format.unitBytes(depth);
+  PanelLayout layout{format, product.batchAxes};
+  layout.panelCount = repeatsColumns(product)
+                          ? 1
+                          : ceilDiv(product.columns.extent, format.columns);
   ScratchLayout parts;
-  const size_t unitBytes = panelFormat.unitBytes(depth);
   parts.reserve(unitBytes);
-  parametersOffset = parts.reserve(panelFormat.parameterBytes(depth)).offset;
-  sumsOffset = parts.reserve<int32_t>(panelFormat.columns).offset;
-  panelBytes = parts.bytes();
-  const int64_t panels = product.batch.extent * panelCount;
-  storage = {};
-  storage = AlignedMemory(panels * panelBytes);
+  layout.parametersOffset = parts.reserve(format.parameterBytes(depth)).offset;
+  layout.sumsOffset = parts.reserve<int32_t>(format.columns).offset;
+  layout.panelBytes = parts.bytes();
+  const int64_t count = product.batch.extent * layout.panelCount;
+  AlignedMemory panels(count * layout.panelBytes);
 
-  ScratchLayout layout;
-  const PanelPacker packer(cache, layout, kernel, product, panelFormat);
+  ScratchLayout scratchLayout;
+  const PanelPacker packer(cache, scratchLayout, kernel, product, format);
   const int available = frame.workers->count();
-  const AlignedMemory scratch(layout.bytes() * available);
+  const AlignedMemory scratch(scratchLayout.bytes() * available);
+  frame.scratch = scratch.data();
   std::atomic<bool> holds = true;
-  runShares({frame.buffers, scratch.data(), frame.workers},
-            workersFor(storage.size(), available), layout.bytes(), panels,
-            [&](int64_t begin, int64_t end, std::byte *own) {
+  runShares(frame, workersFor(panels.size(), available), scratchLayout.bytes(),
+            count, [&](int64_t begin, int64_t end, std::byte *own) {
               for (int64_t number = begin; number < end && holds; ++number) {
-                const int64_t matrix = number / panelCount;
-                const int64_t index = number % panelCount;
-                const Panel into = panel(matrix, index);
+                const int64_t matrix = number / layout.panelCount;
+                const int64_t index = number % layout.panelCount;
+                const Panel into = layout.panel(panels.data(), matrix, index);
                 packer.pack({frame.buffers, nullptr, own}, matrix,
-                            index * panelFormat.columns, 0, depth, into);
-                if (onlyIfNarrow &&
-                    !panelFormat.isNarrow({into.units, unitBytes}))
+                            index * format.columns, 0, depth, into);
+                if (onlyIfNarrow && !isNarrow(format, {into.units, unitBytes}))
                   holds = false;
               }
             });
-  return holds;
+  if (!holds)
+    return std::nullopt;
+  return {{std::move(layout), std::move(panels)}};
+}
+
+PackedWeights packWeights(CodeCache &cache, const Kernel &kernel,
+                          std::byte *const *buffers, Workers &workers) {
+  const Contraction &contraction = *kernel.contraction;
+  const Product product(kernel);
+  const PanelFormat general =
+      choosePanelFormat(contraction, product, cache.target());
+  const Frame frame{buffers, nullptr, &workers};
+  if (const auto narrow =
+          narrowPanelFormat(general, contraction, cache.target()))
+    if (auto packed = tryPack(cache, kernel, product, *narrow, frame, true))
+      return std::move(*packed);
+  return *tryPack(cache, kernel, product, general, frame, false);
 }
 
 } // namespace postfuse::cpu

@@ -15,56 +15,6 @@ constexpr int64_t packedRows = 64;
 
 enum Local : uint8_t { Packed, Sums };
 
-/// Puts `Depth` consecutive rows side by side, column by column.
-template <typename Element, int Depth>
-AVX2_FUNCTION void interleaveRows(const std::byte *plain, std::byte *units,
-                                  int64_t unitCount, int64_t columns) {
-  const auto *__restrict from = reinterpret_cast<const Element *>(plain);
-  auto *__restrict to = reinterpret_cast<Element *>(units);
-  for (; unitCount > 0; --unitCount) {
-    for (int64_t column = 0; column < columns; ++column)
-      for (int row = 0; row < Depth; ++row)
-        to[column * Depth + row] = from[row * columns + column];
-    from += Depth * columns;
-    to += Depth * columns;
-  }
-}
-
-/// Puts eight rows in 32 bits. Shifting those right by 4 for each step leaves
-/// the step's weights at the bottom of their `StepDepth` fields.
-template <int StepDepth>
-AVX2_FUNCTION void interleaveNibbles(const std::byte *plain, std::byte *units,
-                                     int64_t unitCount, int64_t columns) {
-  constexpr int rows = 8;
-  const auto *__restrict from = reinterpret_cast<const uint8_t *>(plain);
-  auto *__restrict to = reinterpret_cast<uint32_t *>(units);
-  for (; unitCount > 0; --unitCount) {
-    for (int64_t column = 0; column < columns; ++column) {
-      uint32_t unit = 0;
-      for (int row = 0; row < rows; ++row)
-        unit |= uint32_t(from[row * columns + column] & 15)
-                << (row % StepDepth * (32 / StepDepth) + row / StepDepth * 4);
-      to[column] = unit;
-    }
-    from += rows * columns;
-    to += columns;
-  }
-}
-
-/// Null if a unit is just a row.
-auto chooseInterleave(const PanelFormat &format) {
-  const int depth = format.stepDepth();
-  if (bitWidth(format.stored) == 4) {
-    if (depth == 1)
-      return interleaveNibbles<1>;
-    return depth == 2 ? interleaveNibbles<2> : interleaveNibbles<4>;
-  }
-  if (depth == 2)
-    return bitWidth(format.stored) == 8 ? interleaveRows<uint8_t, 2>
-                                        : interleaveRows<uint16_t, 2>;
-  return depth == 4 ? interleaveRows<uint8_t, 4> : nullptr;
-}
-
 Scalar loadFloat(TileRecipe &recipe, const TileOperand &operand) {
   return decodeToFloat(recipe.load(operand), operand.type);
 }

@@ -1,7 +1,8 @@
 #ifndef POSTFUSE_RUNTIME_CPU_LAUNCH_PANELPACKER_H
 #define POSTFUSE_RUNTIME_CPU_LAUNCH_PANELPACKER_H
 
-#include "Runtime/Cpu/Schedule/PanelFormat.h"
+#include "Runtime/Cpu/Isa/Isa.h"
+#include "Runtime/Cpu/Launch/TileProgram.h"
 
 namespace postfuse::cpu {
 
@@ -24,8 +25,7 @@ private:
   std::optional<TileProgram> weights, parameters;
   /// Rows of the depth before they are interleaved into units.
   Region<> plain;
-  void (*interleave)(const std::byte *plain, std::byte *units,
-                     int64_t unitCount, int64_t columns) = nullptr;
+  Interleave interleave;
 };
 
 /// Whether the program of `kernel` uses `sum`.

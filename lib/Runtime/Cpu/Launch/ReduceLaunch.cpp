@@ -5,6 +5,7 @@
 #include "Core/Scalar/Evaluate.h"
 #include "Runtime/Cpu/Launch/Launches.h"
 #include "Runtime/Cpu/Launch/Parallel.h"
+#include "Runtime/Cpu/Launch/TileProgram.h"
 #include "Runtime/Cpu/Schedule/CarriedValues.h"
 #include "Runtime/Cpu/Schedule/TileSchedule.h"
 

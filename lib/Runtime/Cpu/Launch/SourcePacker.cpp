@@ -14,22 +14,12 @@ constexpr int64_t tileRows = 16, tileDepth = 256;
 
 } // namespace
 
-bool SourcePacker::isInPlace(const Product &product,
-                             const PanelFormat &format) {
-  const Term &depth = product.depth.terms[Product::Source];
-  return product.accesses[Product::Source].type == format.source &&
-         depth.isLinear() && depth.at(1) == 1 &&
-         product.depth.extent % format.unitDepth() == 0 &&
-         product.rows.terms[Product::Source].isLinear() &&
-         !product.batch.terms[Product::Source].isGuarded();
-}
-
 SourcePacker::SourcePacker(CodeCache &cache, ScratchLayout &layout,
                            const Product &product, const PanelFormat &format,
                            int64_t blockRows, int64_t blockDepth, bool withSums)
     : source(product.source()), width(byteSize(format.source, 1)),
       unitDepth(format.unitDepth()), sums(layout.reserve<int32_t>(blockRows)) {
-  const bool inPlace = isInPlace(product, format);
+  const bool inPlace = format.readsInPlace(product);
   if (inPlace && !withSums)
     return;
 

@@ -1,6 +1,7 @@
 #ifndef POSTFUSE_RUNTIME_CPU_LAUNCH_SOURCEPACKER_H
 #define POSTFUSE_RUNTIME_CPU_LAUNCH_SOURCEPACKER_H
 
+#include "Runtime/Cpu/Launch/TileProgram.h"
 #include "Runtime/Cpu/Schedule/PanelFormat.h"
 
 namespace postfuse::cpu {
@@ -9,9 +10,6 @@ namespace postfuse::cpu {
 /// reads: rows of consecutive elements of the dot instruction's type.
 class SourcePacker {
 public:
-  /// Whether the source has that form already.
-  static bool isInPlace(const Product &product, const PanelFormat &format);
-
   /// Blocks have at most `blockRows` rows, and start at a multiple of
   /// `blockDepth`. With `sums`, it also sums each row.
   SourcePacker(CodeCache &cache, ScratchLayout &layout, const Product &product,

@@ -1,7 +1,9 @@
 #include "Runtime/Cpu/Launch/TileProgram.h"
 
 #include "Core/Plan/Accesses.h"
+#include "Core/Scalar/ScalarOps.h"
 #include "Core/Support/Error.h"
+#include "Runtime/Cpu/Isa/Isa.h"
 #include "Runtime/Cpu/Launch/Gathers.h"
 
 #include <algorithm>
@@ -9,9 +11,6 @@
 
 namespace postfuse::cpu {
 namespace {
-
-/// Uneven rows get a table of steps up to this many, and a stage beyond.
-constexpr int64_t maxRowTable = 4096;
 
 /// What an element is in a stage, where each has a whole byte.
 ElementType unpacked(ElementType type) {
@@ -26,30 +25,14 @@ Route::Side sideOf(const TileOperand &operand) {
 
 } // namespace
 
-bool isReachable(const Term &rows, int64_t extent) {
-  return rows.isLinear() || (extent <= maxRowTable && !rows.isGuarded());
-}
-
-TileOperand TileOperand::of(const Access &access, const Grid &grid,
-                            size_t index) {
-  return {access.type,
-          false,
-          access.buffer,
-          access.map.base.constant(),
-          grid.outer.terms[index],
-          grid.rows.terms[index],
-          grid.columns.terms[index]};
-}
-
-TileOperand TileOperand::inLocal(unsigned number, ElementType type,
-                                 int64_t rowStride, int64_t columnStride) {
-  return {type, true, number, 0, Term(), Term(rowStride), Term(columnStride)};
-}
-
 ElementType elementHolding(ScalarType type) {
   if (type == ScalarType::F32)
     return ElementType::F32;
   return type == ScalarType::I64 ? ElementType::S64 : ElementType::S32;
+}
+
+Scalar integerValue(Scalar carrier, ElementType type) {
+  return type == ElementType::Bool ? minimum(carrier, 1) : carrier;
 }
 
 Scalar TileRecipe::load(TileOperand operand) {
@@ -242,12 +225,16 @@ TileProgram::Port TileProgram::makePort(CodeCache &cache,
   port.stageRowBytes = oneRow ? 0 : pitch * port.width;
   port.stage =
       scratch.reserve((oneRow ? 1 : tiling.tileRows) * pitch * port.width);
-  Route route{sideOf(port.operand), {port.code.type, Term(pitch), Term(1)},
-              tiling.rows,          uniform ? 1 : tiling.columns,
-              stageColumns,         streaming};
+  Route route{sideOf(port.operand),
+              {port.code.type, Term(pitch), Term(1)},
+              tiling.rows,
+              uniform ? 1 : tiling.columns,
+              stageColumns,
+              streaming,
+              isOffsets};
   if (isStore)
     std::swap(route.from, route.to);
-  port.mover = isOffsets ? makeOffsetWriter(route) : makeMover(cache, route);
+  port.mover = makeMover(cache, route);
   return port;
 }
 

@@ -2,34 +2,17 @@
 #define POSTFUSE_RUNTIME_CPU_LAUNCH_TILEPROGRAM_H
 
 #include "Core/Scalar/ProgramBuilder.h"
-#include "Runtime/Cpu/Launch/Memory.h"
-#include "Runtime/Cpu/Launch/Mover.h"
-#include "Runtime/Cpu/Schedule/Loop.h"
-#include "Runtime/Cpu/X86/TileCode.h"
+#include "Runtime/Cpu/Isa/Isa.h"
+#include "Runtime/Cpu/Launch/Scratch.h"
+#include "Runtime/Cpu/Schedule/Tile.h"
 
 namespace postfuse::cpu {
 
-/// Elements that a tile program reads or writes.
-struct TileOperand {
-  ElementType type;
-  /// Whether `buffer` numbers one of the caller's own arrays, which holds only
-  /// the tile at hand, and not a buffer of the plan.
-  bool local;
-  unsigned buffer;
-  int64_t base;
-  Term outer, rows, columns;
-
-  /// `access`, which is number `index` in the loops of `grid`.
-  static TileOperand of(const Access &access, const Grid &grid, size_t index);
-  static TileOperand inLocal(unsigned number, ElementType type,
-                             int64_t rowStride, int64_t columnStride);
-};
-
-/// Whether generated code can step through such rows by itself.
-bool isReachable(const Term &rows, int64_t extent);
-
 /// The element type that holds a scalar of `type`, which is not I1.
 ElementType elementHolding(ScalarType type);
+
+/// An integer operand of a product as an I32, given as a load gives it.
+Scalar integerValue(Scalar carrier, ElementType type);
 
 /// A scalar program and its operands, as they are put together.
 class TileRecipe {
@@ -64,21 +47,6 @@ private:
   std::vector<ValueId> stored;
   /// What isUniform() has found so far, by value.
   mutable std::vector<bool> uniform;
-};
-
-/// The extents of the rows and columns, and those of the largest tile. A tile
-/// starts at any row, and at a multiple of `tileColumns`, which is all of the
-/// columns or a whole number of vectors.
-struct Tiling {
-  int64_t rows, columns;
-  int64_t tileRows, tileColumns;
-};
-
-/// A block of a grid. It is not empty.
-struct Tile {
-  int64_t outer;
-  int64_t row, rows;
-  int64_t column, columns;
 };
 
 /// The addresses that a tile program works with.

@@ -26,6 +26,20 @@ inline int64_t commonMultiple(int64_t a, int64_t b) {
              : multiple;
 }
 
+/// Calls `visit` with a zero of the unsigned type that is `bits` wide.
+template <typename Visit> auto withUnsignedOfWidth(int bits, Visit visit) {
+  switch (bits) {
+  case 8:
+    return visit(uint8_t{});
+  case 16:
+    return visit(uint16_t{});
+  case 32:
+    return visit(uint32_t{});
+  default:
+    return visit(uint64_t{});
+  }
+}
+
 } // namespace postfuse::cpu
 
 #endif // POSTFUSE_RUNTIME_CPU_SCHEDULE_ARITHMETIC_H

@@ -1,103 +1,13 @@
 #include "Runtime/Cpu/Schedule/PanelFormat.h"
 
-#include <numeric>
-
 namespace postfuse::cpu {
-namespace {
 
-using enum ElementType;
-
-/// A block of the depth holds whole groups, so groups are no deeper than this.
-constexpr int64_t maxGroupDepth = 256;
-
-/// Without VNNI, Dot::Bytes adds each two products in 16 bits and saturates.
-/// That is exact for weights of 7 bits: signed ones of up to this magnitude,
-/// and unsigned ones of up to twice that.
-constexpr int narrowRadius = 64;
-
-bool fitsInWord(ElementType type) { return bitWidth(type) <= 8 || type == S16; }
-
-PanelFormat chooseForIntegers(ElementType source, ElementType weights,
-                              const Target &target) {
-  const ElementType stored = weights == Bool ? U8 : weights;
-  if (!fitsInWord(source) || !fitsInWord(weights))
-    return {Dot::Dwords, S32, stored};
-  if (bitWidth(source) > 8 || bitWidth(stored) > (target.vnni ? 8 : 4))
-    return {Dot::Words, S16, stored};
-
-  // The weights give way, since they are packed anyway. Unsigned 4-bit values
-  // pass for either sign.
-  const ElementType bytes = isSignedInteger(source) ? S8 : U8;
-  if (stored == S4)
-    return {Dot::Bytes, bytes, U4, 8};
-  if (stored == bytes)
-    return {Dot::Bytes, bytes, bytes == S8 ? U8 : S8, bytes == S8 ? 128 : -128};
-  return {Dot::Bytes, bytes, stored};
-}
-
-PanelFormat chooseForFloats(const Contraction &contraction,
-                            const Product &product, const Target &target) {
-  const ElementType weights = contraction.weights.type;
-  if (target.bf16 && contraction.source.type == BF16 && weights == BF16)
-    return {Dot::BF16, BF16, BF16};
-  const PanelFormat converted{Dot::F32, F32, F32};
-  if (!isFloat(weights) && (bitWidth(weights) > 8 || weights == Bool))
-    return converted;
-
-  PanelFormat format{Dot::F32, F32, weights};
-  format.hasZeroPoint = contraction.weightsZeroPoint.has_value();
-  format.hasScale = contraction.weightsScale.has_value();
-  format.dequantizedType = contraction.dequantizedType;
-  const int64_t granule =
-      std::gcd(product.depth.terms[Product::ZeroPoint].granule(),
-               product.depth.terms[Product::Scale].granule());
-  if (granule == 0)
-    return format;
-  // Shallower groups would be mostly parameters.
-  constexpr int64_t minGroupDepth = 8;
-  for (int64_t depth = maxGroupDepth; depth >= minGroupDepth; --depth)
-    if (granule % depth == 0 && depth % format.unitDepth() == 0) {
-      format.groupDepth = depth;
-      return format;
-    }
-  return converted;
-}
-
-} // namespace
-
-PanelFormat PanelFormat::choose(const Contraction &contraction,
-                                const Product &product, const Target &target) {
-  PanelFormat format =
-      contraction.accumulator == ScalarType::F32
-          ? chooseForFloats(contraction, product, target)
-          : chooseForIntegers(contraction.source.type, contraction.weights.type,
-                              target);
-  format.columns =
-      std::clamp<int64_t>(roundUp(product.columns.extent, target.lanes()),
-                          target.lanes(), maxPanelColumns);
-  return format;
-}
-
-std::optional<PanelFormat> PanelFormat::narrowed(const Contraction &contraction,
-                                                 const Target &target) const {
-  if (target.vnni || dot != Dot::Words || bitWidth(stored) != 8 ||
-      bitWidth(contraction.source.type) > 8)
-    return std::nullopt;
-  if (isSignedInteger(contraction.source.type))
-    return {{Dot::Bytes, S8, U8, stored == S8 ? narrowRadius : 0, columns}};
-  return {{Dot::Bytes, U8, S8, stored == U8 ? -narrowRadius : 0, columns}};
-}
-
-bool PanelFormat::isNarrow(std::span<const std::byte> units) const {
-  const uint8_t toUnsigned = stored == S8 ? narrowRadius : 0;
-  uint8_t greatest = 0;
-  for (const std::byte weight : units)
-    greatest = std::max<uint8_t>(greatest, uint8_t(weight) + toUnsigned);
-  return greatest <= 2 * narrowRadius;
-}
-
-PanelFormat PanelFormat::decoded(int64_t width) const {
-  return {dot, source, source, 0, width};
+bool PanelFormat::readsInPlace(const Product &product) const {
+  const Term &depth = product.depth.terms[Product::Source];
+  return product.accesses[Product::Source].type == source && depth.isLinear() &&
+         depth.at(1) == 1 && product.depth.extent % unitDepth() == 0 &&
+         product.rows.terms[Product::Source].isLinear() &&
+         !product.batch.terms[Product::Source].isGuarded();
 }
 
 } // namespace postfuse::cpu

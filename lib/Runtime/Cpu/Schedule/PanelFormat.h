@@ -39,15 +39,6 @@ struct PanelFormat {
   /// The depth that shares its parameters, in whole units; 0 for all of it.
   int64_t groupDepth = 0;
 
-  static PanelFormat choose(const Contraction &contraction,
-                            const Product &product, const Target &target);
-
-  /// A faster format, if there is one, for 8-bit weights that turn out to need
-  /// only 7. It holds if isNarrow() does for all units.
-  std::optional<PanelFormat> narrowed(const Contraction &contraction,
-                                      const Target &target) const;
-  bool isNarrow(std::span<const std::byte> units) const;
-
   int stepDepth() const {
     if (dot == Dot::Bytes)
       return 4;
@@ -59,7 +50,11 @@ struct PanelFormat {
   /// Whether the dot instruction cannot take the weights as they are stored.
   bool needsDecoding() const { return bitWidth(stored) != bitWidth(source); }
   /// The same weights once they are decoded, `width` columns to a panel.
-  PanelFormat decoded(int64_t width) const;
+  PanelFormat decoded(int64_t width) const {
+    return {dot, source, source, 0, width};
+  }
+  /// Whether microkernels read the source of `product` where it lies.
+  bool readsInPlace(const Product &product) const;
 
   /// The bytes of one column of one unit.
   int columnBytes() const { return byteSize(stored, unitDepth()); }
@@ -77,6 +72,8 @@ struct PanelFormat {
   int64_t parameterBytes(int64_t depth) const {
     return (groupDepth ? ceilDiv(depth, groupDepth) : 1) * groupBytes();
   }
+
+  bool operator==(const PanelFormat &) const = default;
 };
 
 /// The parts of a panel, or of a range of its depth.

@@ -1,7 +1,5 @@
 #include "Runtime/Cpu/Schedule/ProductLoops.h"
 
-#include "Core/Scalar/ScalarOps.h"
-
 #include <algorithm>
 
 namespace postfuse::cpu {
@@ -48,10 +46,6 @@ TileOperand Product::source() const {
 
 TileOperand Product::weights(Role role) const {
   return TileOperand::of(accesses[role], {batch, depth, columns}, role);
-}
-
-Scalar integerValue(Scalar carrier, ElementType type) {
-  return type == ElementType::Bool ? minimum(carrier, 1) : carrier;
 }
 
 } // namespace postfuse::cpu

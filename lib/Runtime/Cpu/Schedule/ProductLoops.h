@@ -1,7 +1,7 @@
 #ifndef POSTFUSE_RUNTIME_CPU_SCHEDULE_PRODUCTLOOPS_H
 #define POSTFUSE_RUNTIME_CPU_SCHEDULE_PRODUCTLOOPS_H
 
-#include "Runtime/Cpu/Launch/TileProgram.h"
+#include "Runtime/Cpu/Schedule/Tile.h"
 
 namespace postfuse::cpu {
 
@@ -30,9 +30,6 @@ struct Product {
   /// The weights or a parameter, with the depth as its rows.
   TileOperand weights(Role role) const;
 };
-
-/// An integer operand of a product as an I32, given as a load gives it.
-Scalar integerValue(Scalar carrier, ElementType type);
 
 } // namespace postfuse::cpu
 

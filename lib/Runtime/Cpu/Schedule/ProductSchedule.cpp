@@ -1,9 +1,5 @@
 #include "Runtime/Cpu/Schedule/ProductSchedule.h"
 
-#include "Runtime/Cpu/Launch/Parallel.h"
-#include "Runtime/Cpu/Launch/SourcePacker.h"
-#include "Runtime/Cpu/X86/Microkernel.h"
-
 #include <numeric>
 
 namespace postfuse::cpu {
@@ -20,6 +16,15 @@ constexpr int64_t maxBlockRows = 512;
 constexpr int64_t transposedRows = 64;
 /// With this many tasks each, workers differ by too little to matter.
 constexpr int64_t tasksPerWorker = 16;
+
+/// The most vectors that a tile of `rows` rows has registers for.
+int stripVectors(const Target &target, int rows) {
+  // Beside the sums: the shorter side, one of the other and a temporary.
+  int vectors = maxPanelColumns / target.lanes();
+  while (rows * vectors + std::min(rows, vectors) + 2 > target.vectorRegisters)
+    vectors /= 2;
+  return vectors;
+}
 
 int64_t chooseBlockDepth(const Product &product, const PanelFormat &format,
                          const ProductSchedule &schedule, bool prepacked,
@@ -59,7 +64,7 @@ ProductSchedule scheduleProduct(const Product &product,
                                 const Target &target, int workers) {
   const int64_t rows = product.rows.extent, depth = product.depth.extent;
   ProductSchedule schedule;
-  schedule.tiles = ceilDiv(rows, maxTileRows);
+  schedule.tiles = ceilDiv(rows, target.tileRows);
   schedule.tileRows = rows / schedule.tiles;
   schedule.tallTiles = rows % schedule.tiles;
   const int64_t height = ceilDiv(rows, schedule.tiles);
@@ -74,9 +79,10 @@ ProductSchedule scheduleProduct(const Product &product,
   int64_t blockRows =
       std::clamp(target.level2Bytes / 2 / rowBytes, minBlockRows, maxBlockRows);
   schedule.sourceDepth = std::max<int64_t>(depth, 1);
-  if (!SourcePacker::isInPlace(product, format)) {
+  if (!format.readsInPlace(product)) {
     // A source that is too deep is packed again for each panel.
-    if (std::min<int64_t>(rows, 4 * maxTileRows) * rowBytes > maxSourceBytes)
+    if (std::min<int64_t>(rows, 4 * target.tileRows) * rowBytes >
+        maxSourceBytes)
       schedule.sourceDepth = schedule.blockDepth;
     blockRows =
         std::min(blockRows, maxSourceBytes /

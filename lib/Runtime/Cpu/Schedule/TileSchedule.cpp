@@ -1,6 +1,6 @@
 #include "Runtime/Cpu/Schedule/TileSchedule.h"
 
-#include "Runtime/Cpu/Launch/Parallel.h"
+#include "Core/Support/Arithmetic.h"
 #include "Runtime/Cpu/Schedule/Arithmetic.h"
 
 #include <algorithm>

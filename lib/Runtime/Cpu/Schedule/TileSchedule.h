@@ -3,7 +3,7 @@
 #ifndef POSTFUSE_RUNTIME_CPU_SCHEDULE_TILESCHEDULE_H
 #define POSTFUSE_RUNTIME_CPU_SCHEDULE_TILESCHEDULE_H
 
-#include "Runtime/Cpu/Launch/TileProgram.h"
+#include "Runtime/Cpu/Schedule/Tile.h"
 
 namespace postfuse::cpu {
 

@@ -1,6 +1,7 @@
 #include "Runtime/Cpu/X86/Assembler.h"
 
-#include "Runtime/Cpu/Launch/Memory.h"
+#include "Core/Support/Error.h"
+#include "Runtime/Cpu/Isa/CodeObserver.h"
 
 namespace postfuse::cpu {
 namespace {
@@ -28,7 +29,7 @@ Assembler::Assembler(const Target &target)
 }
 
 VectorRegister Assembler::vector(int index) const {
-  return target.avx512 ? Xbyak::Zmm(index) : Xbyak::Ymm(index);
+  return hasAvx512(target) ? Xbyak::Zmm(index) : Xbyak::Ymm(index);
 }
 
 Xbyak::Address Assembler::constant(std::span<const std::byte> bytes) {
@@ -43,8 +44,8 @@ Xbyak::Address Assembler::constant(std::span<const std::byte> bytes) {
 }
 
 int Assembler::allocateSpill() {
-  spillBytes += target.vectorBytes();
-  return spillBytes - target.vectorBytes();
+  spillBytes += target.vectorBytes;
+  return spillBytes - target.vectorBytes;
 }
 
 void Assembler::repeat(const Xbyak::Reg64 &counter,
@@ -67,6 +68,23 @@ SharedRoutine Assembler::finish() {
   db(reinterpret_cast<const uint8_t *>(pool.data()), pool.size());
   ready();
   return std::make_shared<Routine>(std::span(getCode(), getSize()), spillBytes);
+}
+
+SharedRoutine assemble(CodeCache &cache, const CodeKey &key,
+                       const std::function<void(Assembler &)> &write) {
+  return cache.get(key, [&] {
+    try {
+      Assembler assembler(cache.target());
+      write(assembler);
+      // Finishing resolves the jumps, and appends the constants.
+      const size_t instructionBytes = assembler.getSize();
+      SharedRoutine routine = assembler.finish();
+      CodeObserver::notify({assembler.getCode(), instructionBytes});
+      return routine;
+    } catch (const Xbyak::Error &error) {
+      fail("cannot generate x86 code: ", error.what());
+    }
+  });
 }
 
 } // namespace postfuse::cpu

@@ -1,7 +1,7 @@
 #ifndef POSTFUSE_RUNTIME_CPU_X86_ASSEMBLER_H
 #define POSTFUSE_RUNTIME_CPU_X86_ASSEMBLER_H
 
-#include "Runtime/Cpu/CodeCache.h"
+#include "Runtime/Cpu/X86/Features.h"
 
 #include <map>
 #include <vector>
@@ -30,7 +30,7 @@ public:
   Xbyak::Address constant(std::span<const std::byte> bytes);
   /// A vector with `value` in each lane.
   template <typename Number> Xbyak::Address splat(Number value) {
-    const std::vector lanes(target.vectorBytes() / sizeof(Number), value);
+    const std::vector lanes(target.vectorBytes / sizeof(Number), value);
     return constant(std::as_bytes(std::span(lanes)));
   }
 
@@ -50,6 +50,10 @@ private:
   std::map<std::string, int> poolOffsets;
   int spillBytes = 0;
 };
+
+/// The routine for `key`, which `write` writes if the cache has none.
+SharedRoutine assemble(CodeCache &cache, const CodeKey &key,
+                       const std::function<void(Assembler &)> &write);
 
 } // namespace postfuse::cpu
 

@@ -1,5 +1,4 @@
-#include "Runtime/Cpu/Launch/Memory.h"
-#include "Runtime/Cpu/Launch/Mover.h"
+#include "Runtime/Cpu/X86/Movers.h"
 
 #include <atomic>
 #include <cstring>
@@ -231,6 +230,8 @@ std::unique_ptr<Mover> makeCopier(const Route &route) {
 }
 
 std::unique_ptr<Mover> makeMover(CodeCache &cache, const Route &route) {
+  if (route.writesOffsets)
+    return makeOffsetWriter(route);
   if (bitWidth(route.from.type) == bitWidth(route.to.type)) {
     if (auto transposer = makeTransposer(route))
       return transposer;

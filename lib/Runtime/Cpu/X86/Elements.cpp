@@ -69,7 +69,7 @@ Vector loadBytes(VectorBlock &block, const Locate &locate, int offset,
   if (isWholeRegister(bytes))
     return block.compute({}, X86_STEP(vmovups(lowPart(r.result, bytes),
                                               as.ptr[locate(as) + offset])));
-  if (block.target().avx512)
+  if (hasAvx512(block.target()))
     return block.compute({}, [=](Assembler &as, const Registers &r) {
       maskFirstBytes(as, bytes);
       as.vmovdqu8(r.result | as.k1 | as.T_z, as.ptr[locate(as) + offset]);
@@ -89,7 +89,7 @@ void storeBytes(VectorBlock &block, const Locate &locate, int offset,
   if (isWholeRegister(bytes))
     return block.effect({value}, X86_STEP(vmovups(as.ptr[locate(as) + offset],
                                                   lowPart(r.a, bytes))));
-  if (block.target().avx512)
+  if (hasAvx512(block.target()))
     return block.effect({value}, [=](Assembler &as, const Registers &r) {
       maskFirstBytes(as, bytes);
       as.vmovdqu8(as.ptr[locate(as) + offset] | as.k1, r.a);
@@ -115,7 +115,7 @@ void extend(Assembler &as, ElementType type, const VectorRegister &to,
 /// Picks 16-byte parts of `a` and then of `b`, by the immediate for the target.
 Vector pickParts(VectorBlock &block, Vector a, Vector b, uint8_t avx2,
                  uint8_t avx512) {
-  if (block.target().avx512)
+  if (hasAvx512(block.target()))
     return block.compute({a, b},
                          X86_STEP(vshufi64x2(r.result, r.a, r.b, avx512)));
   return block.compute({a, b}, X86_STEP(vperm2i128(r.result, r.a, r.b, avx2)));
@@ -125,7 +125,7 @@ Vector pickParts(VectorBlock &block, Vector a, Vector b, uint8_t avx2,
 std::array<Vector, 2> interleave(VectorBlock &block, const Lanes &value) {
   std::array halves = {pickParts(block, value.low, value.high, 0x20, 0x44),
                        pickParts(block, value.low, value.high, 0x31, 0xEE)};
-  if (block.target().avx512)
+  if (hasAvx512(block.target()))
     for (Vector &half : halves)
       half = pickParts(block, half, half, 0, 0xD8);
   return halves;
@@ -134,7 +134,7 @@ std::array<Vector, 2> interleave(VectorBlock &block, const Lanes &value) {
 /// The low `width` bytes of each lane of `values`, side by side in one vector.
 /// There are 1, 2 or 4 values.
 Vector packLanes(VectorBlock &block, std::span<const Lanes> values, int width) {
-  if (block.target().avx512) {
+  if (hasAvx512(block.target())) {
     const int bytes = width * block.target().lanes();
     return block.compute(
         {values[0].low}, [=](Assembler &as, const Registers &r) {
@@ -170,7 +170,7 @@ Vector packLanes(VectorBlock &block, std::span<const Lanes> values, int width) {
 Lanes emitLoad(VectorBlock &block, ElementType type, const Locate &locate,
                int first, int count) {
   const int width = bitWidth(type) / 8, offset = first * width;
-  const int bytes = count * width, full = block.target().vectorBytes();
+  const int bytes = count * width, full = block.target().vectorBytes;
   if (width == 8) {
     const Vector a = loadBytes(block, locate, offset, std::min(bytes, full));
     const Vector b = bytes > full
@@ -219,41 +219,25 @@ Lanes emitGather(VectorBlock &block, ElementType type, const Locate &locate,
     return emitScalarGather(block, type, locate, bytes);
   const Vector zero =
       block.compute({}, X86_STEP(vxorps(r.result, r.result, r.result)));
-  if (block.target().avx512) {
-    const Vector spare =
-        block.compute({}, [](Assembler &, const Registers &) {});
+  if (hasAvx512(block.target())) {
     const auto gather = [=](Assembler &as, const Registers &r) {
       as.kxnorw(as.k1, as.k0, as.k0);
-      if (!r.b.isExtIdx2())
-        return as.vpgatherdd(r.result | as.k1, as.ptr[locate(as) + r.b]);
-      // Bochs 3 faults on an index in zmm16 or above, so it borrows a low one.
-      const VectorRegister low = as.vector(r.result.getIdx() == 0 ? 1 : 0);
-      as.vmovaps(r.c, low);
-      as.vmovaps(low, r.b);
-      as.vpgatherdd(r.result | as.k1, as.ptr[locate(as) + low]);
-      as.vmovaps(low, r.c);
+      as.vpgatherdd(r.result | as.k1, as.ptr[locate(as) + r.b]);
     };
-    return {carrierOf(type), block.update({zero, bytes.low, spare}, gather)};
+    return {carrierOf(type), block.update({zero, bytes.low}, gather)};
   }
   // The instruction clears its mask, so each has one of its own.
   const Vector mask =
       block.compute({}, X86_STEP(vpcmpeqd(r.result, r.result, r.result)));
   const auto gather = [=](Assembler &as, const Registers &r) {
-    // QEMU 7 takes ymm4 for no index, as if it were rsp, so the two trade
-    // places.
-    if (r.b.getIdx() != Xbyak::Operand::RSP)
-      return as.vpgatherdd(r.result, as.ptr[locate(as) + r.b], r.c);
-    as.vmovaps(r.c, r.b);
-    as.vpcmpeqd(r.b, r.b, r.b);
-    as.vpgatherdd(r.result, as.ptr[locate(as) + r.c], r.b);
-    as.vmovaps(r.b, r.c);
+    as.vpgatherdd(r.result, as.ptr[locate(as) + r.b], r.c);
   };
   return {carrierOf(type), block.update({zero, bytes.low, mask}, gather)};
 }
 
 void emitStore(VectorBlock &block, ElementType type, const Locate &locate,
                std::span<const Lanes> values, int count) {
-  const int width = bitWidth(type) / 8, full = block.target().vectorBytes();
+  const int width = bitWidth(type) / 8, full = block.target().vectorBytes;
   int offset = 0;
   const auto append = [&](Vector vector, int available) {
     const int bytes = std::min(available, count * width - offset);
@@ -272,7 +256,7 @@ void emitStore(VectorBlock &block, ElementType type, const Locate &locate,
     } else if (width == 2 && values[0].words) {
       append(*values[0].words, full / 2);
     } else {
-      if (!block.target().avx512)
+      if (!hasAvx512(block.target()))
         taken = std::bit_floor(std::min<size_t>(values.size(), 4 / width));
       append(packLanes(block, values.first(taken), width),
              taken * width * block.target().lanes());

@@ -1,5 +1,3 @@
-#include "Runtime/Cpu/X86/Microkernel.h"
-
 #include "Runtime/Cpu/X86/Assembler.h"
 #include "Runtime/Cpu/X86/WeightsDecoder.h"
 
@@ -31,8 +29,8 @@ class Generator {
 public:
   Generator(Assembler &as, const Microkernel &kernel)
       : as(as), kernel(kernel), format(kernel.format),
-        vectorBytes(as.target.vectorBytes()),
-        temporary(as.vector(as.target.vectorRegisters() - 1)) {}
+        vectorBytes(as.target.vectorBytes),
+        temporary(as.vector(as.target.vectorRegisters - 1)) {}
 
   void generate();
 
@@ -100,7 +98,7 @@ void Generator::multiply(const VectorRegister &sum,
                          const VectorRegister &source,
                          const VectorRegister &weights) {
   const auto encoding =
-      as.target.avx512 ? Xbyak::EvexEncoding : Xbyak::VexEncoding;
+      hasAvx512(as.target) ? Xbyak::EvexEncoding : Xbyak::VexEncoding;
   switch (format.dot) {
   case Dot::F32:
     return as.vfmadd231ps(sum, source, weights);
@@ -110,14 +108,14 @@ void Generator::multiply(const VectorRegister &sum,
     const bool isSigned = isSignedInteger(format.source);
     const VectorRegister &unsignedSide = isSigned ? weights : source;
     const VectorRegister &signedSide = isSigned ? source : weights;
-    if (as.target.vnni)
+    if (hasVnni(as.target))
       return as.vpdpbusd(sum, unsignedSide, signedSide, encoding);
     as.vpmaddubsw(temporary, unsignedSide, signedSide);
     as.vpmaddwd(temporary, temporary, as.splat<int16_t>(1));
     return as.vpaddd(sum, sum, temporary);
   }
   case Dot::Words:
-    if (as.target.vnni)
+    if (hasVnni(as.target))
       return as.vpdpwssd(sum, source, weights, encoding);
     as.vpmaddwd(temporary, source, weights);
     return as.vpaddd(sum, sum, temporary);
@@ -208,7 +206,7 @@ void Generator::startSums() {
     as.vxorps(as.vector(i), as.vector(i), as.vector(i));
   as.jmp(started);
   as.L(resume);
-  forEachSum([&](auto sum, auto home) { as.vmovaps(sum, home); });
+  forEachSum([&](auto sum, auto slot) { as.vmovaps(sum, slot); });
   as.L(started);
 }
 
@@ -225,7 +223,7 @@ void Generator::generate() {
 
   startSums();
   emitGroups();
-  forEachSum([&](auto sum, auto home) { as.vmovaps(home, sum); });
+  forEachSum([&](auto sum, auto slot) { as.vmovaps(slot, sum); });
 
   as.mov(argument(offsetof(Arguments, prefetch)), prefetched);
   as.pop(parameters);
@@ -238,15 +236,6 @@ int64_t turnsFor(const PanelFormat &format, int64_t depth) {
   return depth / (unrolledUnits(format) * format.unitDepth());
 }
 
-int stripVectors(const Target &target, int rows) {
-  // Beside the sums: the shorter side, one of the other and a temporary.
-  int vectors = maxPanelColumns / target.lanes();
-  while (rows * vectors + std::min(rows, vectors) + 2 >
-         target.vectorRegisters())
-    vectors /= 2;
-  return vectors;
-}
-
 SharedRoutine generate(CodeCache &cache, const Microkernel &kernel) {
   const PanelFormat &format = kernel.format;
   CodeKey key("product");
@@ -254,8 +243,8 @@ SharedRoutine generate(CodeCache &cache, const Microkernel &kernel) {
           format.hasZeroPoint, format.hasScale, format.dequantizedType,
           format.groupDepth, kernel.rows, kernel.vectors, kernel.keptColumns,
           kernel.prefetchesPerTurn);
-  return cache.get(key,
-                   [&](Assembler &as) { Generator(as, kernel).generate(); });
+  return assemble(cache, key,
+                  [&](Assembler &as) { Generator(as, kernel).generate(); });
 }
 
 } // namespace postfuse::cpu

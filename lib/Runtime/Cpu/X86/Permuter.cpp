@@ -3,9 +3,8 @@
 // serves channel shuffles, interleaving, short transpositions, reversal and
 // small strides alike.
 
-#include "Runtime/Cpu/Launch/Memory.h"
-#include "Runtime/Cpu/Launch/Mover.h"
 #include "Runtime/Cpu/X86/Assembler.h"
+#include "Runtime/Cpu/X86/Movers.h"
 
 #include <algorithm>
 #include <bit>
@@ -160,8 +159,9 @@ SharedRoutine generate(CodeCache &cache, const Pattern &pattern) {
   CodeKey key("permute");
   for (const auto &[to, from] : pattern)
     key.add(to, from);
-  return cache.get(
-      key, [&](Assembler &as) { PermuterGenerator(as, pattern).generate(); });
+  return assemble(cache, key, [&](Assembler &as) {
+    PermuterGenerator(as, pattern).generate();
+  });
 }
 
 class Permuter final : public Mover {

@@ -10,7 +10,7 @@ namespace postfuse::cpu {
 namespace {
 
 using enum Primitive;
-using enum ScalarType;
+using ScalarType::I1, ScalarType::I32, ScalarType::I64;
 
 // Immediates of the rounding instructions.
 enum Rounding : uint8_t { ToEven, Down, Up, TowardZero };
@@ -22,7 +22,7 @@ constexpr uint8_t lowHalves = 0x88;
 class Selector {
 public:
   explicit Selector(VectorBlock &block)
-      : block(block), avx512(block.target().avx512) {}
+      : block(block), avx512(hasAvx512(block.target())) {}
 
   Lanes select(Primitive primitive, ScalarType type, const Lanes &a,
                const Lanes &b, const Lanes &c);
@@ -119,7 +119,7 @@ Vector Selector::bitwise(Primitive primitive, Vector a, Vector b) {
 
 /// A double holds each I32, and their quotient never rounds up to an integer.
 Vector Selector::divide32(Vector a, Vector b) {
-  const int half = block.target().vectorBytes() / 2;
+  const int half = block.target().vectorBytes / 2;
   const auto quotient = [&](Vector x, Vector y) {
     const auto toDouble = X86_STEP(vcvtdq2pd(r.result, lowPart(r.a, half)));
     return unary(BINARY(unary(x, toDouble), unary(y, toDouble), vdivpd),
@@ -233,7 +233,7 @@ void emitComparison(Assembler &as, const Comparison &comparison,
 Vector Selector::compare(const Comparison &comparison) {
   return binary(comparison.left, comparison.right,
                 [=](Assembler &as, const Registers &r) {
-                  if (!as.target.avx512)
+                  if (!hasAvx512(as.target))
                     return emitComparison(as, comparison, r.result, r);
                   emitComparison(as, comparison, as.k1, r);
                   if (comparison.type == I64)
@@ -285,7 +285,7 @@ Vector Selector::narrow(Vector low, Vector high) {
 
 Lanes Selector::select(Primitive primitive, ScalarType type, const Lanes &a,
                        const Lanes &b, const Lanes &c) {
-  const int half = block.target().vectorBytes() / 2;
+  const int half = block.target().vectorBytes / 2;
   switch (primitive) {
   case FAdd:
   case FSub:
@@ -296,12 +296,14 @@ Lanes Selector::select(Primitive primitive, ScalarType type, const Lanes &a,
   case FFloor:
   case FCeil:
   case FTrunc:
-    return {F32, floatArithmetic(primitive, a.low, b.low, c.low)};
+    return {ScalarType::F32, floatArithmetic(primitive, a.low, b.low, c.low)};
   case FRoundEven:
-    return {.type = F32, .low = round(a.low, ToEven), .unrounded = a.low};
+    return {.type = ScalarType::F32,
+            .low = round(a.low, ToEven),
+            .unrounded = a.low};
   case FMin:
   case FMax:
-    return {F32, floatExtremum(primitive, a, b)};
+    return {ScalarType::F32, floatExtremum(primitive, a, b)};
 
   case Add:
   case Sub:
@@ -344,7 +346,7 @@ Lanes Selector::select(Primitive primitive, ScalarType type, const Lanes &a,
   case IntToFloat:
     if (a.type == I64)
       return emitInt64ToFloat(block, a);
-    return {F32, UNARY(a.low, vcvtdq2ps)};
+    return {ScalarType::F32, UNARY(a.low, vcvtdq2ps)};
   case FloatToInt:
     if (type == I64)
       return emitFloatToInt64(block, a);
@@ -355,7 +357,7 @@ Lanes Selector::select(Primitive primitive, ScalarType type, const Lanes &a,
     const Vector words = a.words.value_or(
         avx512 ? unary(bits, X86_STEP(vpmovdw(lowPart(r.result, half), r.a)))
                : IMMEDIATE(BINARY(bits, bits, vpackusdw), vpermq, 0x08));
-    return {F32,
+    return {ScalarType::F32,
             unary(words, X86_STEP(vcvtph2ps(r.result, lowPart(r.a, half))))};
   }
   case FloatToHalf: {

@@ -1,5 +1,3 @@
-#include "Runtime/Cpu/X86/TileCode.h"
-
 #include "Core/Scalar/Evaluate.h"
 #include "Runtime/Cpu/X86/Elements.h"
 #include "Runtime/Cpu/X86/Primitives.h"
@@ -183,7 +181,7 @@ int Generator::chooseInterleave() const {
     released[lastUse[id]] += registers;
     mostLive = std::max(mostLive, live += registers);
   }
-  const int fitting = as.target.vectorRegisters() / mostLive;
+  const int fitting = as.target.vectorRegisters / mostLive;
   return std::bit_floor(unsigned(std::clamp(fitting, 1, maxInterleave)));
 }
 
@@ -381,38 +379,8 @@ SharedRoutine generate(CodeCache &cache, const TileCode &code) {
     key.add(id);
   for (const auto &[primitive, type, operands, immediate] : code.program)
     key.add(primitive, type, operands[0], operands[1], operands[2], immediate);
-  return cache.get(key, [&](Assembler &as) { Generator(as, code).generate(); });
-}
-
-Primitive combinerOf(Primitive reduction, ScalarType type) {
-  using enum Primitive;
-  const bool real = type == ScalarType::F32;
-  switch (reduction) {
-  case ReduceAdd:
-    return real ? FAdd : Add;
-  case ReduceMul:
-    return real ? FMul : Mul;
-  case ReduceMin:
-    return real ? FMin : MinSigned;
-  default:
-    return real ? FMax : MaxSigned;
-  }
-}
-
-uint64_t identityOf(Primitive reduction, ScalarType type) {
-  const bool real = type == ScalarType::F32;
-  constexpr float infinity = std::numeric_limits<float>::infinity();
-  const uint64_t signBit = uint64_t{1} << (type == ScalarType::I64 ? 63 : 31);
-  switch (reduction) {
-  case Primitive::ReduceAdd:
-    return 0;
-  case Primitive::ReduceMul:
-    return real ? floatToBits(1) : 1;
-  case Primitive::ReduceMin:
-    return real ? floatToBits(infinity) : signBit - 1;
-  default:
-    return real ? floatToBits(-infinity) : signBit;
-  }
+  return assemble(cache, key,
+                  [&](Assembler &as) { Generator(as, code).generate(); });
 }
 
 } // namespace postfuse::cpu

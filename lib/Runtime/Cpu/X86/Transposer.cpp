@@ -1,8 +1,7 @@
 // The source is a set of lines, each contiguous, and so is the target; element
 // j of source line i becomes element i of target line j.
 
-#include "Runtime/Cpu/Launch/Memory.h"
-#include "Runtime/Cpu/Launch/Mover.h"
+#include "Runtime/Cpu/X86/Movers.h"
 
 #include <algorithm>
 #include <cstring>
@@ -206,10 +205,6 @@ private:
 };
 
 } // namespace
-
-bool isWorthTransposing(ElementType type, int64_t rowRun, int64_t columnRun) {
-  return std::min(rowRun, columnRun) * bitWidth(type) >= 8 * shuffleBytes;
-}
 
 std::unique_ptr<Mover> makeTransposer(const Route &route) {
   if (route.to.rows.isGuarded() || route.to.columns.isGuarded())

@@ -12,7 +12,7 @@ public:
   Decoder(Assembler &as, const PanelFormat &format, const VectorRegister &value,
           const VectorRegister &temporary)
       : as(as), format(format), value(value), temporary(temporary),
-        half(lowPart(value, as.target.vectorBytes() / 2)) {}
+        half(lowPart(value, as.target.vectorBytes / 2)) {}
 
   void loadFloats(const Xbyak::Address &stored);
   void loadIntegers(const Xbyak::Address &stored);

@@ -1,7 +1,6 @@
 #ifndef POSTFUSE_RUNTIME_CPU_X86_WEIGHTSDECODER_H
 #define POSTFUSE_RUNTIME_CPU_X86_WEIGHTSDECODER_H
 
-#include "Runtime/Cpu/Schedule/PanelFormat.h"
 #include "Runtime/Cpu/X86/Assembler.h"
 
 namespace postfuse::cpu {

@@ -1,5 +1,5 @@
-#ifndef POSTFUSE_RUNTIME_CPU_WORKERS_H
-#define POSTFUSE_RUNTIME_CPU_WORKERS_H
+#ifndef POSTFUSE_RUNTIME_CPU_LAUNCH_WORKERS_H
+#define POSTFUSE_RUNTIME_CPU_LAUNCH_WORKERS_H
 
 namespace postfuse {
 
@@ -32,4 +32,4 @@ void forEachWorker(Workers &pool, int workers, const Job &job) {
 
 } // namespace postfuse
 
-#endif // POSTFUSE_RUNTIME_CPU_WORKERS_H
+#endif // POSTFUSE_RUNTIME_CPU_LAUNCH_WORKERS_H

@@ -1,18 +1,16 @@
-#ifndef POSTFUSE_RUNTIME_CPU_CODECACHE_H
-#define POSTFUSE_RUNTIME_CPU_CODECACHE_H
+#ifndef POSTFUSE_RUNTIME_CPU_ISA_CODECACHE_H
+#define POSTFUSE_RUNTIME_CPU_ISA_CODECACHE_H
 
-#include "Runtime/Cpu/X86/Target.h"
+#include "Core/Support/Fork.h"
+#include "Runtime/Cpu/Schedule/Target.h"
 
 #include <functional>
 #include <memory>
-#include <mutex>
 #include <span>
 #include <string>
 #include <unordered_map>
 
 namespace postfuse::cpu {
-
-class Assembler;
 
 /// A function in machine code, in pages that are never writable and executable
 /// at once.
@@ -64,13 +62,13 @@ public:
 
   const Target &target() const { return machine; }
 
-  /// The routine for `key`, which `generate` writes if none is alive.
+  /// The routine for `key`, which `generate` makes if none is alive.
   SharedRoutine get(const CodeKey &key,
-                    const std::function<void(Assembler &)> &generate);
+                    const std::function<SharedRoutine()> &generate);
 
 private:
   Target machine;
-  std::mutex mutex;
+  ForkSafeMutex mutex;
   std::unordered_map<std::string, std::weak_ptr<const Routine>> routines;
   /// Dead entries are dropped when there are this many entries in all.
   size_t sweepAt = 0;
@@ -78,4 +76,4 @@ private:
 
 } // namespace postfuse::cpu
 
-#endif // POSTFUSE_RUNTIME_CPU_CODECACHE_H
+#endif // POSTFUSE_RUNTIME_CPU_ISA_CODECACHE_H

@@ -1,13 +1,10 @@
-#ifndef POSTFUSE_RUNTIME_CPU_X86_MICROKERNEL_H
-#define POSTFUSE_RUNTIME_CPU_X86_MICROKERNEL_H
+#ifndef POSTFUSE_RUNTIME_CPU_ISA_MICROKERNEL_H
+#define POSTFUSE_RUNTIME_CPU_ISA_MICROKERNEL_H
 
+#include "Runtime/Cpu/Isa/TileCode.h"
 #include "Runtime/Cpu/Schedule/PanelFormat.h"
 
 namespace postfuse::cpu {
-
-/// Six rows leave just enough registers for weights and source beside the
-/// sums, of two vectors on AVX2 and of four on AVX-512.
-inline constexpr int maxTileRows = 6;
 
 /// The bytes from one row of sums to the next.
 inline constexpr int64_t accumulatorPitch = maxPanelColumns * sizeof(float);
@@ -41,14 +38,6 @@ struct Microkernel {
   };
 };
 
-/// The turns of the main loop that `depth` takes.
-int64_t turnsFor(const PanelFormat &format, int64_t depth);
-
-/// The most vectors that a tile of `rows` rows should have.
-int stripVectors(const Target &target, int rows);
-
-SharedRoutine generate(CodeCache &cache, const Microkernel &kernel);
-
 } // namespace postfuse::cpu
 
-#endif // POSTFUSE_RUNTIME_CPU_X86_MICROKERNEL_H
+#endif // POSTFUSE_RUNTIME_CPU_ISA_MICROKERNEL_H

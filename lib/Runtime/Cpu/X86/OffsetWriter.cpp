@@ -1,5 +1,4 @@
-#include "Runtime/Cpu/Launch/Memory.h"
-#include "Runtime/Cpu/Launch/Mover.h"
+#include "Runtime/Cpu/X86/Movers.h"
 
 namespace postfuse::cpu {
 namespace {

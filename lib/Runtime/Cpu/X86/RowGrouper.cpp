@@ -2,7 +2,7 @@
 // row has two neighbouring elements. Taken together, those rows are one long
 // row with a short pattern, which the permuter moves in whole vectors.
 
-#include "Runtime/Cpu/Launch/Mover.h"
+#include "Runtime/Cpu/X86/Movers.h"
 
 namespace postfuse::cpu {
 namespace {

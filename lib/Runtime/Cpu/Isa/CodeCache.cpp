@@ -1,8 +1,6 @@
-#include "Runtime/Cpu/CodeCache.h"
+#include "Runtime/Cpu/Isa/CodeCache.h"
 
 #include "Core/Support/Error.h"
-#include "Runtime/Cpu/CodeObserver.h"
-#include "Runtime/Cpu/X86/Assembler.h"
 
 #include <cerrno>
 #include <cstring>
@@ -27,7 +25,7 @@ Routine::Routine(std::span<const uint8_t> code, int64_t spillBytes)
 Routine::~Routine() { munmap(pages, size); }
 
 SharedRoutine CodeCache::get(const CodeKey &key,
-                             const std::function<void(Assembler &)> &generate) {
+                             const std::function<SharedRoutine()> &generate) {
   const std::scoped_lock lock(mutex);
   if (routines.size() >= sweepAt) {
     std::erase_if(routines,
@@ -37,18 +35,8 @@ SharedRoutine CodeCache::get(const CodeKey &key,
 
   std::weak_ptr<const Routine> &entry = routines[key.bytes];
   SharedRoutine routine = entry.lock();
-  if (routine)
-    return routine;
-  try {
-    Assembler assembler(machine);
-    generate(assembler);
-    // Finishing resolves the jumps, and appends the constants.
-    const size_t instructionBytes = assembler.getSize();
-    entry = routine = assembler.finish();
-    CodeObserver::notify({assembler.getCode(), instructionBytes});
-  } catch (const Xbyak::Error &error) {
-    fail("cannot generate x86 code: ", error.what());
-  }
+  if (!routine)
+    entry = routine = generate();
   return routine;
 }
 

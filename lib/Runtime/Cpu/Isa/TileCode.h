@@ -2,17 +2,14 @@
 // and columns, with the vectors along the columns. Maps, the passes of a
 // reduction, the packing of a contraction's operands and its chain all use it.
 
-#ifndef POSTFUSE_RUNTIME_CPU_X86_TILECODE_H
-#define POSTFUSE_RUNTIME_CPU_X86_TILECODE_H
+#ifndef POSTFUSE_RUNTIME_CPU_ISA_TILECODE_H
+#define POSTFUSE_RUNTIME_CPU_ISA_TILECODE_H
 
 #include "Core/Scalar/Program.h"
-#include "Runtime/Cpu/CodeCache.h"
+
+#include <cstddef>
 
 namespace postfuse::cpu {
-
-/// The most vectors that the code works on at once. Four cover the latency of
-/// an FMA, and pack into one vector of bytes.
-inline constexpr int maxInterleave = 4;
 
 /// All that the code depends on. Extents and strides are not in it.
 struct TileCode {
@@ -43,10 +40,6 @@ struct Cursor {
   int64_t rowStep;
 };
 
-/// The routine takes `(Cursor *, int64_t rows, int64_t columns, std::byte
-/// *spillArea)`, with at least one row, and may advance the cursors.
-SharedRoutine generate(CodeCache &cache, const TileCode &code);
-
 /// The binary primitive that `reduction` repeats.
 Primitive combinerOf(Primitive reduction, ScalarType type);
 /// The bits of the value that a reduction starts from.
@@ -54,4 +47,4 @@ uint64_t identityOf(Primitive reduction, ScalarType type);
 
 } // namespace postfuse::cpu
 
-#endif // POSTFUSE_RUNTIME_CPU_X86_TILECODE_H
+#endif // POSTFUSE_RUNTIME_CPU_ISA_TILECODE_H

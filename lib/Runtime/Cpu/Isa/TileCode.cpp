@@ -1,0 +1,40 @@
+#include "Runtime/Cpu/Isa/TileCode.h"
+
+#include "Core/Scalar/Evaluate.h"
+
+#include <limits>
+
+namespace postfuse::cpu {
+
+Primitive combinerOf(Primitive reduction, ScalarType type) {
+  using enum Primitive;
+  const bool real = type == ScalarType::F32;
+  switch (reduction) {
+  case ReduceAdd:
+    return real ? FAdd : Add;
+  case ReduceMul:
+    return real ? FMul : Mul;
+  case ReduceMin:
+    return real ? FMin : MinSigned;
+  default:
+    return real ? FMax : MaxSigned;
+  }
+}
+
+uint64_t identityOf(Primitive reduction, ScalarType type) {
+  const bool real = type == ScalarType::F32;
+  constexpr float infinity = std::numeric_limits<float>::infinity();
+  const uint64_t signBit = uint64_t{1} << (type == ScalarType::I64 ? 63 : 31);
+  switch (reduction) {
+  case Primitive::ReduceAdd:
+    return 0;
+  case Primitive::ReduceMul:
+    return real ? floatToBits(1) : 1;
+  case Primitive::ReduceMin:
+    return real ? floatToBits(infinity) : signBit - 1;
+  default:
+    return real ? floatToBits(-infinity) : signBit;
+  }
+}
+
+} // namespace postfuse::cpu

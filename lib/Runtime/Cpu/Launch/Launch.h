@@ -1,0 +1,50 @@
+#ifndef POSTFUSE_RUNTIME_CPU_LAUNCH_LAUNCH_H
+#define POSTFUSE_RUNTIME_CPU_LAUNCH_LAUNCH_H
+
+#include "Runtime/Cpu/Launch/Workers.h"
+
+#include <cstddef>
+#include <cstdint>
+
+namespace postfuse::cpu {
+
+class Launch;
+
+/// What a launch works on.
+struct Frame {
+  /// The address of each buffer, by its number in the kernel.
+  std::byte *const *buffers = nullptr;
+  /// Launch::scratchBytes() for each worker, aligned to 64 bytes.
+  std::byte *scratch = nullptr;
+  Workers *workers = nullptr;
+  /// The panels of a contraction whose weights are packed.
+  std::byte *weights = nullptr;
+  /// The next launch that has packed weights, if any. They are fetched ahead.
+  const Launch *upcoming = nullptr;
+  const std::byte *upcomingWeights = nullptr;
+};
+
+/// A kernel in machine code, for one set of extents. Many threads may run one
+/// launch at once, each with its own frame.
+class Launch {
+public:
+  virtual ~Launch() = default;
+
+  /// The working memory that one worker needs: a multiple of 64 bytes that does
+  /// not grow with the tensors.
+  virtual size_t scratchBytes() const = 0;
+
+  /// The most workers that it keeps busy.
+  virtual int workers() const = 0;
+
+  /// The offset in the packed weights at which `worker` starts.
+  virtual int64_t firstWeights(int worker) const { return 0; }
+
+  /// Allocates nothing and throws nothing. It sets the floating-point modes
+  /// that it needs on each thread, and restores them.
+  virtual void run(const Frame &frame) const = 0;
+};
+
+} // namespace postfuse::cpu
+
+#endif // POSTFUSE_RUNTIME_CPU_LAUNCH_LAUNCH_H
