@@ -4,10 +4,11 @@ from ..elements import I64
 from ..extents import fixed
 from ..graph import Tensor
 from ..idioms import (
+    along,
     look_up,
     merge_axes,
+    replace_axis,
     resolve_indices,
-    stack,
     take,
     unsqueeze,
     widen,
@@ -18,13 +19,15 @@ from .heads import merge_heads, split_heads
 
 def rotate(heads: Tensor, cos: Tensor, sin: Tensor, is_interleaved: bool) -> Tensor:
     """Rotates the first pairs of each head by angles of [batch, place, pair]."""
-    cos, sin = (widen(unsqueeze(x.expect_rank(3), [1])) for x in (cos, sin))
-    half, step = fixed(cos.shape[3]), 2 if is_interleaved else 1
+    half = fixed(cos.expect_rank(3).shape[2])
     heads.graph.assume.expect_at_most(2 * half, heads.shape[3], "the rotated size")
-    real = widen(take(heads, 3, 0, half, step))
-    imaginary = widen(take(heads, 3, 1 if is_interleaved else half, half, step))
-    rotated = [real * cos - imaginary * sin, imaginary * cos + real * sin]
-    y = merge_axes(stack(rotated, 4 if is_interleaved else 3), 3).cast(heads.element)
+    # With an axis for the two of a pair, one formula gives both.
+    axis, extents = (4, [half, 2]) if is_interleaved else (3, [2, half])
+    pairs = widen(replace_axis(take(heads, 3, 0, 2 * half), 3, *extents))
+    cos, sin = (widen(unsqueeze(x.expect_rank(3), [1, axis])) for x in (cos, sin))
+    signs = along(pairs.graph.constant([-1, 1], pairs.element), axis, pairs)
+    rotated = pairs * cos + pairs.slice(axis, 1, 2, -1) * (sin * signs)
+    y = merge_axes(rotated, 3).cast(heads.element)
     if (rest := heads.shape[3] - 2 * half) == 0:
         return y
     return heads.graph.concat([y, take(heads, 3, 2 * half, rest)], 3)
