@@ -1,4 +1,6 @@
 postfuse_dialect(postfuse)
+postfuse_tablegen(Interfaces.td Interfaces.h.inc -gen-op-interface-decls)
+postfuse_tablegen(Interfaces.td Interfaces.cpp.inc -gen-op-interface-defs)
 
 postfuse_library(PostfuseGraph USES_MLIR
   Appended.cpp
@@ -8,6 +10,7 @@ postfuse_library(PostfuseGraph USES_MLIR
   Extents.cpp
   Folders.cpp
   MovementOps.cpp
+  OperandMap.cpp
   Ops.cpp
   ProductOps.cpp
   Reification.cpp

@@ -1,4 +1,4 @@
-// Builders and verifiers of the ops in ElementwiseOps.td.
+// Builders, verifiers and interface methods of the ops in ElementwiseOps.td.
 
 #include "Graph/Constraints.h"
 #include "Graph/Functions.h"
@@ -188,6 +188,14 @@ void ReorderOp::build(OpBuilder &builder, OperationState &state, Type type,
   Value absent;
   build(builder, state, type, input, absent, absent, absent, absent, absent,
         builder.getF32FloatAttr(1), /*saturate=*/UnitAttr());
+}
+
+OperandMap ReorderOp::getOperandMap(OpOperand &operand) {
+  if (&operand == &getInputMutable())
+    return OperandMap::identity(getInput(), getResult());
+  if (getPrevious() && &operand == &getPreviousMutable()[0])
+    return OperandMap::broadcast(getPrevious(), getResult());
+  return OperandMap::parameter(operand.get(), getResult());
 }
 
 static LogicalResult verifyZeroPoint(ReorderOp op, StringRef name,

@@ -1,6 +1,6 @@
 // Ops whose result at an index depends only on their operands at that index.
 
-def Graph_EltwiseOp : Graph_Op<"eltwise"> {
+def Graph_EltwiseOp : Graph_ElementwiseOp<"eltwise"> {
   let summary = "Applies a function to each element";
   let description = [{
     The algorithms have oneDNN's names and its use of `alpha` and `beta`. Each
@@ -59,7 +59,7 @@ def Graph_EltwiseOp : Graph_Op<"eltwise"> {
   }];
 }
 
-def Graph_BinaryOp : Graph_Op<"binary"> {
+def Graph_BinaryOp : Graph_ElementwiseOp<"binary"> {
   let summary = "Combines two tensors, element by element";
   let description = [{
     The operands have one element type and broadcast. Comparisons give `i1`; of
@@ -89,7 +89,7 @@ def Graph_BinaryOp : Graph_Op<"binary"> {
   }];
 }
 
-def Graph_SelectOp : Graph_Op<"select"> {
+def Graph_SelectOp : Graph_ElementwiseOp<"select"> {
   let summary = "Picks each element from one of two tensors";
   let description = [{
     `condition` holds `i1`. All three operands broadcast.
@@ -110,7 +110,7 @@ def Graph_SelectOp : Graph_Op<"select"> {
   }];
 }
 
-def Graph_SumOp : Graph_Op<"sum"> {
+def Graph_SumOp : Graph_ElementwiseOp<"sum"> {
   let summary = "Accumulates into an earlier output";
   let description = [{
     `input + scale * (f32(previous) - zero_point)` in `f32`, each step rounded.
@@ -136,7 +136,7 @@ def Graph_SumOp : Graph_Op<"sum"> {
   }];
 }
 
-def Graph_ShiftOp : Graph_Op<"shift"> {
+def Graph_ShiftOp : Graph_ElementwiseOp<"shift"> {
   let summary = "Multiplies or divides by a power of two";
   let description = [{
     The amount is a number from 0 to the width less one, or a tensor of any
@@ -169,7 +169,7 @@ def Graph_ShiftOp : Graph_Op<"shift"> {
   }];
 }
 
-def Graph_FixedPointMultiplyOp : Graph_Op<"fixed_point_multiply"> {
+def Graph_FixedPointMultiplyOp : Graph_ElementwiseOp<"fixed_point_multiply"> {
   let summary = "Multiplies by `multiplier / 2^shift`, as requantization does";
   let description = [{
     The input, the multiplier and the result hold `i32`. `shift` holds any
@@ -196,7 +196,8 @@ def Graph_FixedPointMultiplyOp : Graph_Op<"fixed_point_multiply"> {
   }];
 }
 
-def Graph_ReorderOp : Graph_Op<"reorder", [AttrSizedOperandSegments]> {
+def Graph_ReorderOp : Graph_IndexingOp<"reorder",
+    [AttrSizedOperandSegments, Graph_ElementwiseOpInterface]> {
   let summary = "Changes the layout, the element type and the quantization";
   let description = [{
     With no parameters, each value is converted with one rounding, to even. An
@@ -246,7 +247,7 @@ def Graph_ReorderOp : Graph_Op<"reorder", [AttrSizedOperandSegments]> {
   let hasFolder = 1;
 }
 
-class Graph_RetypeOp<string mnemonic> : Graph_Op<mnemonic> {
+class Graph_RetypeOp<string mnemonic> : Graph_ElementwiseOp<mnemonic> {
   let arguments = (ins Graph_Tensor:$input);
   let assemblyFormat = "$input attr-dict `:` type($input) `->` type($result)";
 }

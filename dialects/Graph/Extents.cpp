@@ -3,7 +3,8 @@
 #include "Graph/Ops.h"
 #include "Graph/Tensors.h"
 
-#include "llvm/ADT/TypeSwitch.h"
+#include "mlir/Dialect/Affine/Utils.h"
+#include "mlir/Dialect/Arith/IR/Arith.h"
 
 using namespace mlir;
 
@@ -13,144 +14,53 @@ int64_t Axis::staticExtent() const {
   return tensorTypeOf(tensor).getDimSize(index);
 }
 
-static unsigned rankOf(Value tensor) { return tensorTypeOf(tensor).getRank(); }
-
-namespace {
-
-struct AgreementCollector {
+SmallVector<Agreement> findAgreements(ArrayRef<OperandMap> maps) {
   SmallVector<Agreement> agreements;
+  for (const OperandMap &map : maps)
+    for (auto [index, axis] : llvm::enumerate(map.axes))
+      if (axis.kind == AxisMap::Same || axis.kind == AxisMap::Grouped ||
+          axis.kind == AxisMap::Shuffled || axis.kind == AxisMap::Unshuffled)
+        agreements.push_back({{map.operand, static_cast<unsigned>(index)},
+                              {map.whole, axis.source},
+                              axis.kind == AxisMap::Grouped});
+  return agreements;
+}
 
-  void same(Value operand, Value whole) {
-    for (unsigned axis = 0; axis < rankOf(operand); ++axis)
-      agreements.push_back({{operand, axis}, {whole, axis}});
+SmallVector<Agreement> findAgreements(IndexingOpInterface op) {
+  return findAgreements(mapsOf(op));
+}
+
+Value ExtentFormula::create(OpBuilder &builder, Location location,
+                            ValueRange extents) const {
+  Value sum;
+  for (AffineExpr term : terms) {
+    Value value = affine::expandAffineExpr(builder, location, term,
+                                           /*dimValues=*/{}, extents);
+    sum =
+        sum ? builder.createOrFold<arith::AddIOp>(location, sum, value) : value;
   }
+  return sum;
+}
 
-  void broadcasts(Value operand, Value whole, bool divides = false) {
-    if (!operand)
-      return;
-    unsigned missing = rankOf(whole) - rankOf(operand);
-    for (unsigned index = 0; index < rankOf(operand); ++index)
-      if (Axis axis{operand, index}; axis.staticExtent() != 1)
-        agreements.push_back({axis, {whole, missing + index}, divides});
-  }
+ValueRange findExtentOperands(Operation *op) {
+  size_t count = op->getNumOperands();
+  while (count > 0 && op->getOperand(count - 1).getType().isIndex())
+    --count;
+  return op->getOperands().drop_front(count);
+}
 
-  void parameters(std::initializer_list<Value> values, Value described) {
-    for (Value parameter : values)
-      broadcasts(parameter, described, /*divides=*/true);
-  }
-
-  void letters(Value operand, StringRef names, Value result,
-               StringRef resultNames) {
-    for (unsigned index = 0; index < names.size(); ++index) {
-      auto match = static_cast<unsigned>(resultNames.find(names[index]));
-      Axis axis{operand, index};
-      if (resultNames.contains(names[index]) && axis.staticExtent() != 1)
-        agreements.push_back({axis, {result, match}});
-    }
-  }
-
-  void collect(InnerProductOp op) {
-    ProductAxes axes = op.getProductAxes();
-    Value source = op.getSource();
-    Value weights = op.getWeights();
-    letters(source, axes.source, op, axes.result);
-    letters(weights, axes.weights, op, axes.result);
-    for (unsigned index = 0; index < axes.weights.size(); ++index)
-      if (char letter = axes.weights[index]; axes.isSummed(letter))
-        agreements.push_back(
-            {{weights, index},
-             {source, static_cast<unsigned>(axes.source.find(letter))}});
-    broadcasts(op.getBias(), op);
-    parameters({op.getSourceScale(), op.getSourceZeroPoint()}, source);
-    parameters({op.getWeightsScale(), op.getWeightsZeroPoint()}, weights);
-  }
-
-  void collect(ReduceOp op) {
-    for (unsigned axis = 0; axis < rankOf(op); ++axis)
-      if (!llvm::is_contained(op.getAxes(), axis))
-        agreements.push_back({{op.getInput(), axis}, {op, axis}});
-  }
-
-  void collect(QuantizeWeightsOp op) {
-    Value input = op.getInput();
-    parameters({op.getScale()}, input);
-    if (op.getAppended())
-      return;
-    same(input, op.getResult(0));
-    for (Value compensation : op.getResults().drop_front())
-      for (unsigned axis = 0, kept = 0; axis < rankOf(input); ++axis)
-        if (!llvm::is_contained(op.getAxes(), axis))
-          agreements.push_back({{input, axis}, {compensation, kept++}});
-  }
-
-  void collect(ReorderOp op) {
-    same(op.getInput(), op);
-    broadcasts(op.getPrevious(), op);
-    parameters({op.getInputScale(), op.getInputZeroPoint(), op.getOutputScale(),
-                op.getOutputZeroPoint()},
-               op.getInput());
-  }
-
-  void collect(TransposeOp op) {
-    for (unsigned axis = 0; axis < rankOf(op); ++axis)
-      agreements.push_back(
-          {{op.getInput(), static_cast<unsigned>(op.getPermutation()[axis])},
-           {op, axis}});
-  }
-
-  void collect(GatherOp op) {
-    for (unsigned index = 0; index < rankOf(op); ++index)
-      for (Axis axis :
-           {Axis{op.getIndices(), index}, Axis{op.getData(), index}}) {
-        if (axis.staticExtent() != 1)
-          agreements.push_back({axis, {op, index}});
-        if (index == op.getAxis())
-          break;
-      }
-  }
-
-  void collect(ConcatOp op) {
-    for (Value part : op.getInputs())
-      for (unsigned axis = 0; axis < rankOf(op); ++axis)
-        if (axis != op.getAxis())
-          agreements.push_back({{part, axis}, {op, axis}});
-  }
-
-  void collect(ShuffleOp op) { same(op.getInput(), op); }
-  void collect(BroadcastOp op) { broadcasts(op.getInput(), op); }
-};
-
-} // namespace
-
-SmallVector<Agreement> agreementsOf(Operation *op) {
-  AgreementCollector collector;
-  TypeSwitch<Operation *>(op)
-      .Case<BroadcastOp, ConcatOp, GatherOp, InnerProductOp, QuantizeWeightsOp,
-            ReduceOp, ReorderOp, ShuffleOp, TransposeOp>(
-          [&](auto known) { collector.collect(known); })
-      .Case<IotaOp, PadOp, ReshapeOp, SliceOp>([](auto) {})
-      .Default([&](Operation *) {
-        for (Value operand : op->getOperands())
-          collector.broadcasts(operand, op->getResult(0));
-      });
-  return std::move(collector.agreements);
+std::optional<ExtentFormula> findExtentFormula(Axis axis) {
+  return axis.tensor.getDefiningOp<ShapeOpInterface>().getExtentFormula(axis);
 }
 
 ExtentSource findExtentSource(Axis axis) {
-  Operation *op = axis.tensor.getDefiningOp();
-  if (isa<BroadcastOp, IotaOp, PadOp, ReshapeOp, SliceOp>(op)) {
-    RankedTensorType type = tensorTypeOf(axis.tensor);
-    ValueRange extents = op->getOperands().take_back(type.getNumDynamicDims());
-    return extents[type.getDynamicDimIndex(axis.index)];
-  }
-  if (auto quantize = dyn_cast<QuantizeWeightsOp>(op))
-    if (quantize.getAppended())
-      return {};
-  if (auto concat = dyn_cast<ConcatOp>(op);
-      concat && axis.index == concat.getAxis())
+  auto op = axis.tensor.getDefiningOp<ShapeOpInterface>();
+  if (op.getExtentFormula(axis))
     return {};
-  for (const Agreement &agreement : agreementsOf(op))
-    if (agreement.whole == axis)
+  if (ValueRange extents = op.getExtentOperands(); !extents.empty())
+    return extents[tensorTypeOf(axis.tensor).getDynamicDimIndex(axis.index)];
+  for (const Agreement &agreement : op.getAgreements())
+    if (agreement.whole == axis && !agreement.divides)
       return agreement.operand;
   return int64_t{1};
 }

@@ -1,4 +1,4 @@
-// Builders and verifiers of the ops in MovementOps.td.
+// Builders, verifiers and interface methods of the ops in MovementOps.td.
 
 #include "Graph/Constraints.h"
 #include "Graph/Ops.h"
@@ -65,6 +65,14 @@ LogicalResult ShuffleOp::verify() {
   return verifyKeepsElement(*this);
 }
 
+OperandMap ShuffleOp::getOperandMap(OpOperand &) {
+  OperandMap map = OperandMap::identity(getInput(), getResult());
+  AxisMap &axis = map.axes[getAxis()];
+  axis.kind = getInverse() ? AxisMap::Unshuffled : AxisMap::Shuffled;
+  axis.groups = getGroups();
+  return map;
+}
+
 void TransposeOp::build(OpBuilder &builder, OperationState &state, Value input,
                         ArrayRef<int64_t> permutation) {
   RankedTensorType type = tensorTypeOf(input);
@@ -86,6 +94,13 @@ LogicalResult TransposeOp::verify() {
                                     applyPermutation(shape, permutation))));
 }
 
+OperandMap TransposeOp::getOperandMap(OpOperand &) {
+  OperandMap map = OperandMap::identity(getInput(), getResult());
+  for (auto [source, axis] : llvm::enumerate(getPermutation()))
+    map.axes[axis].source = source;
+  return map;
+}
+
 LogicalResult ReshapeOp::verify() {
   RankedTensorType input = getInput().getType();
   if (input.hasStaticShape() && getType().hasStaticShape() &&
@@ -96,10 +111,18 @@ LogicalResult ReshapeOp::verify() {
   return verifyResized(*this, getExtents());
 }
 
+OperandMap ReshapeOp::getOperandMap(OpOperand &) {
+  return {getInput(), getResult(), /*axes=*/{}, /*isReshape=*/true};
+}
+
 LogicalResult BroadcastOp::verify() {
   return failure(
       failed(verifyResized(*this, getExtents())) ||
       failed(verifyBroadcastsToResult(*this, "the input", getInput())));
+}
+
+OperandMap BroadcastOp::getOperandMap(OpOperand &) {
+  return OperandMap::broadcast(getInput(), getResult());
 }
 
 LogicalResult PadOp::verify() {
@@ -124,6 +147,13 @@ LogicalResult PadOp::verify() {
                            << padded;
   }
   return success();
+}
+
+OperandMap PadOp::getOperandMap(OpOperand &operand) {
+  auto map = OperandMap::identity(operand.get(), getResult(), AxisMap::Padded);
+  for (auto [axis, low] : llvm::zip(map.axes, getLow()))
+    axis.offset = -low;
+  return map;
 }
 
 /// The first and the last element that `op` takes on `axis` exist, as far as
@@ -163,6 +193,16 @@ LogicalResult SliceOp::verify() {
     if (failed(verifySliceBounds(*this, axis)))
       return failure();
   return success();
+}
+
+OperandMap SliceOp::getOperandMap(OpOperand &) {
+  auto map = OperandMap::identity(getInput(), getResult(), AxisMap::Strided);
+  for (auto [axis, offset, step] :
+       llvm::zip_equal(map.axes, getOffsets(), getSteps())) {
+    axis.offset = offset;
+    axis.step = step;
+  }
+  return map;
 }
 
 /// Makes `shape` that of itself and `next` joined along `axis`. Gives false,
@@ -221,6 +261,23 @@ LogicalResult ConcatOp::verify() {
                  failed(verifyShape(*this, "the result", getResult(), shape)));
 }
 
+OperandMap ConcatOp::getOperandMap(OpOperand &operand) {
+  OperandMap map = OperandMap::identity(operand.get(), getResult());
+  map.axes[getAxis()].kind = AxisMap::Joined;
+  return map;
+}
+
+std::optional<ExtentFormula> ConcatOp::getExtentFormula(Axis axis) {
+  if (axis.index != getAxis())
+    return std::nullopt;
+  ExtentFormula sum{.need = "its parts to fill the result"};
+  for (Value part : getInputs()) {
+    sum.terms.push_back(getAffineSymbolExpr(sum.axes.size(), getContext()));
+    sum.axes.push_back({part, axis.index});
+  }
+  return sum;
+}
+
 /// The shape of a gather, if its operands fit each other.
 static std::optional<SmallVector<int64_t>>
 findGatherShape(Value data, Value indices, size_t axis) {
@@ -264,10 +321,19 @@ LogicalResult GatherOp::verify() {
                        << describeShape(getIndices().getType().getShape());
 }
 
+OperandMap GatherOp::getOperandMap(OpOperand &operand) {
+  OperandMap map = OperandMap::broadcast(operand.get(), getResult());
+  if (&operand == &getDataMutable())
+    map.axes[getAxis()].kind = AxisMap::Picked;
+  return map;
+}
+
 LogicalResult IotaOp::verify() {
   return failure(failed(verifyAxis(*this, getAxis(), getResult())) ||
                  failed(verifyIntegers(*this, "the result", getResult())) ||
                  failed(verifyExtents(*this, getExtents())));
 }
+
+SmallVector<Agreement> IotaOp::getAgreements() { return {}; }
 
 } // namespace postfuse::graph

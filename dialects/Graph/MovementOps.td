@@ -1,6 +1,6 @@
 // Ops that move elements and keep their type, and the indices that move them.
 
-def Graph_ShuffleOp : Graph_Op<"shuffle"> {
+def Graph_ShuffleOp : Graph_ViewOp<"shuffle"> {
   let summary = "Interleaves groups of elements along an axis";
   let description = [{
     Views the axis, of extent C, as `groups` rows and transposes them:
@@ -21,7 +21,7 @@ def Graph_ShuffleOp : Graph_Op<"shuffle"> {
   let hasFolder = 1;
 }
 
-def Graph_TransposeOp : Graph_Op<"transpose"> {
+def Graph_TransposeOp : Graph_ViewOp<"transpose"> {
   let summary = "Permutes the axes";
   let description = [{
     Axis `i` of the result is axis `permutation[i]` of the input.
@@ -41,7 +41,7 @@ def Graph_TransposeOp : Graph_Op<"transpose"> {
 }
 
 // `extents` holds one value for each dynamic extent of the result.
-class Graph_ResizeOp<string mnemonic> : Graph_Op<mnemonic> {
+class Graph_ResizeOp<string mnemonic> : Graph_ViewOp<mnemonic> {
   let arguments = (ins Graph_Tensor:$input, Variadic<Index>:$extents);
   let assemblyFormat = [{
     $input (`extents` `(` $extents^ `)`)? attr-dict
@@ -71,7 +71,7 @@ def Graph_BroadcastOp : Graph_ResizeOp<"broadcast"> {
   let hasFolder = 1;
 }
 
-def Graph_PadOp : Graph_Op<"pad"> {
+def Graph_PadOp : Graph_IndexingOp<"pad"> {
   let summary = "Surrounds a tensor with a value";
   let description = [{
     Puts `low[i]` elements before the input on axis `i`, and as many after it as
@@ -93,7 +93,7 @@ def Graph_PadOp : Graph_Op<"pad"> {
   let hasFolder = 1;
 }
 
-def Graph_SliceOp : Graph_Op<"slice"> {
+def Graph_SliceOp : Graph_ViewOp<"slice"> {
   let summary = "Takes a strided part of a tensor";
   let description = [{
     `result[i] = input[offsets + i * steps]` on each axis. A step may be
@@ -113,7 +113,7 @@ def Graph_SliceOp : Graph_Op<"slice"> {
   let hasFolder = 1;
 }
 
-def Graph_ConcatOp : Graph_Op<"concat"> {
+def Graph_ConcatOp : Graph_IndexingOp<"concat", [], ["getExtentFormula"]> {
   let summary = "Joins tensors along an axis";
   let description = [{
     There is at least one input. All have one element type and one rank, and
@@ -134,7 +134,7 @@ def Graph_ConcatOp : Graph_Op<"concat"> {
   let hasFolder = 1;
 }
 
-def Graph_GatherOp : Graph_Op<"gather"> {
+def Graph_GatherOp : Graph_IndexingOp<"gather"> {
   let summary = "Picks elements along an axis, by indices known at run time";
   let description = [{
     `result[i, j, k] = data[i, indices[i, j, k], k]` for `axis` 1, as in NumPy's
@@ -162,7 +162,7 @@ def Graph_GatherOp : Graph_Op<"gather"> {
   let hasFolder = 1;
 }
 
-def Graph_IotaOp : Graph_Op<"iota"> {
+def Graph_IotaOp : Graph_Op<"iota", [], ["getAgreements"]> {
   let summary = "Gives each element its index along an axis";
   let description = [{
     The result holds integers, which wrap. `extents` holds one value for each

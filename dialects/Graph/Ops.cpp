@@ -9,6 +9,10 @@
 
 using namespace mlir;
 
+// The generated definitions name their result types outside the namespace.
+using namespace postfuse::graph;
+#include "Graph/Interfaces.cpp.inc"
+
 #define GET_OP_CLASSES
 #include "Graph/Ops.cpp.inc"
 

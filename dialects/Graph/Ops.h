@@ -1,6 +1,7 @@
 #ifndef POSTFUSE_GRAPH_OPS_H
 #define POSTFUSE_GRAPH_OPS_H
 
+#include "Graph/Extents.h"
 #include "Graph/ProductAxes.h"
 
 #include "mlir/Bytecode/BytecodeOpInterface.h"
@@ -13,6 +14,7 @@
 
 #include "Graph/Dialect.h.inc"
 #include "Graph/Enums.h.inc"
+#include "Graph/Interfaces.h.inc"
 
 #define GET_ATTRDEF_CLASSES
 #include "Graph/Attributes.h.inc"

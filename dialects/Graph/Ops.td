@@ -2,6 +2,7 @@
 #define POSTFUSE_GRAPH_OPS_TD
 
 include "Graph/Dialect.td"
+include "Graph/Interfaces.td"
 include "mlir/Interfaces/ControlFlowInterfaces.td"
 include "mlir/Interfaces/SideEffectInterfaces.td"
 
@@ -9,10 +10,33 @@ def Graph_AddressableTensors : NativeOpTrait<"AddressableTensors"> {
   let cppNamespace = Graph_Dialect.cppNamespace;
 }
 
-class Graph_Op<string mnemonic, list<Trait> traits = []>
-    : Op<Graph_Dialect, mnemonic, traits # [Pure, Graph_AddressableTensors]> {
+// `shapeMethods` are those of ShapeOpInterface that the op defines itself.
+class Graph_Op<string mnemonic, list<Trait> traits = [],
+               list<string> shapeMethods = []>
+    : Op<Graph_Dialect, mnemonic, traits # [Pure, Graph_AddressableTensors,
+         DeclareOpInterfaceMethods<Graph_ShapeOpInterface, shapeMethods>]> {
   let results = (outs Graph_Tensor:$result);
   let hasVerifier = 1;
+}
+
+// An op that defines `getOperandMap`.
+class Graph_IndexingOp<string mnemonic, list<Trait> traits = [],
+                       list<string> shapeMethods = []>
+    : Graph_Op<mnemonic,
+        [DeclareOpInterfaceMethods<Graph_IndexingOpInterface>] # traits,
+        shapeMethods>;
+
+class Graph_ViewOp<string mnemonic, list<string> shapeMethods = []>
+    : Graph_IndexingOp<mnemonic, [Graph_ViewOpInterface], shapeMethods>;
+
+// An elementwise op, all of whose operands broadcast.
+class Graph_ElementwiseOp<string mnemonic>
+    : Graph_IndexingOp<mnemonic, [Graph_ElementwiseOpInterface]> {
+  let extraClassDefinition = [{
+    OperandMap $cppClass::getOperandMap(::mlir::OpOperand &operand) {
+      return OperandMap::broadcast(operand.get(), getResult());
+    }
+  }];
 }
 
 include "Graph/ProductOps.td"

@@ -1,4 +1,4 @@
-// Builders and verifiers of the ops in ProductOps.td.
+// Builders, verifiers and interface methods of the ops in ProductOps.td.
 
 #include "Graph/Appended.h"
 #include "Graph/Constraints.h"
@@ -129,6 +129,29 @@ LogicalResult InnerProductOp::verify() {
                              weights)));
 }
 
+SmallVector<Agreement> InnerProductOp::getAgreements() {
+  ProductAxes axes = getProductAxes();
+  Value source = getSource();
+  Value weights = getWeights();
+  SmallVector<Agreement> agreements;
+  for (auto [factor, letters] :
+       {std::pair(source, axes.source), std::pair(weights, axes.weights)})
+    for (unsigned index = 0; index < letters.size(); ++index) {
+      bool isSummed = axes.isSummed(letters[index]);
+      unsigned match =
+          (isSummed ? axes.source : axes.result).find(letters[index]);
+      if (Axis axis{factor, index}; isSummed || axis.staticExtent() != 1)
+        agreements.push_back({axis, {isSummed ? source : getResult(), match}});
+    }
+  agreements.append(
+      findAgreements({OperandMap::broadcast(getBias(), getResult()),
+                      OperandMap::parameter(getSourceScale(), source),
+                      OperandMap::parameter(getSourceZeroPoint(), source),
+                      OperandMap::parameter(getWeightsScale(), weights),
+                      OperandMap::parameter(getWeightsZeroPoint(), weights)}));
+  return agreements;
+}
+
 static LogicalResult verifyReducedAxes(Operation *op, ArrayRef<int64_t> axes) {
   int64_t rank = tensorTypeOf(op->getOperand(0)).getRank();
   int64_t previous = -1;
@@ -149,6 +172,14 @@ LogicalResult ReduceOp::verify() {
     shape[axis] = 1;
   return failure(failed(verifyKeepsElement(*this)) ||
                  failed(verifyShape(*this, "the result", getResult(), shape)));
+}
+
+SmallVector<Agreement> ReduceOp::getAgreements() {
+  SmallVector<Agreement> agreements;
+  for (unsigned axis = 0; axis < getType().getRank(); ++axis)
+    if (!llvm::is_contained(getAxes(), axis))
+      agreements.push_back({{getInput(), axis}, {getResult(), axis}});
+  return agreements;
 }
 
 static SmallVector<int64_t> dropAxes(ArrayRef<int64_t> shape,
@@ -203,6 +234,38 @@ LogicalResult QuantizeWeightsOp::verify() {
       return failure();
   }
   return success();
+}
+
+/// These maps are for the quantized weights, which have the input's shape
+/// whether or not they are a result of their own.
+OperandMap QuantizeWeightsOp::getOperandMap(OpOperand &operand) {
+  return OperandMap::parameter(operand.get(), getInput());
+}
+
+SmallVector<Agreement> QuantizeWeightsOp::getAgreements() {
+  Value input = getInput();
+  SmallVector<Agreement> agreements =
+      findAgreements(OperandMap::parameter(getScale(), input));
+  if (getAppended())
+    return agreements;
+  agreements.append(findAgreements(OperandMap::identity(input, getResult(0))));
+  for (Value compensation : getResults().drop_front())
+    for (unsigned axis = 0, kept = 0; axis < getInput().getType().getRank();
+         ++axis)
+      if (!llvm::is_contained(getAxes(), axis))
+        agreements.push_back({{input, axis}, {compensation, kept++}});
+  return agreements;
+}
+
+std::optional<ExtentFormula> QuantizeWeightsOp::getExtentFormula(Axis) {
+  if (!getAppended())
+    return std::nullopt;
+  RankedTensorType weights = getInput().getType();
+  ExtentFormula bytes{.terms = {Appended::of(*this).locate(weights).end},
+                      .need = "its result to hold all its parts"};
+  for (unsigned axis = 0; axis < weights.getRank(); ++axis)
+    bytes.axes.push_back({getInput(), axis});
+  return bytes;
 }
 
 } // namespace postfuse::graph

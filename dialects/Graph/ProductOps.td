@@ -1,7 +1,7 @@
 // Ops that sum or otherwise combine the elements along some axes.
 
 def Graph_InnerProductOp
-    : Graph_Op<"inner_product", [AttrSizedOperandSegments]> {
+    : Graph_Op<"inner_product", [AttrSizedOperandSegments], ["getAgreements"]> {
   let summary = "Sums products of a source and weights";
   let description = [{
     `axes` names each axis of the source, the weights and the result with a
@@ -60,7 +60,7 @@ def Graph_InnerProductOp
   }];
 }
 
-def Graph_ReduceOp : Graph_Op<"reduce"> {
+def Graph_ReduceOp : Graph_Op<"reduce", [], ["getAgreements"]> {
   let summary = "Combines the elements along some axes";
   let description = [{
     The result has the input's element type and rank, with extent 1 on each of
@@ -79,7 +79,8 @@ def Graph_ReduceOp : Graph_Op<"reduce"> {
   }];
 }
 
-def Graph_QuantizeWeightsOp : Graph_Op<"quantize_weights"> {
+def Graph_QuantizeWeightsOp : Graph_IndexingOp<"quantize_weights", [],
+    ["getAgreements", "getExtentFormula"]> {
   let summary = "Reorders weights to `i8` and sums them for compensation";
   let description = [{
     Each weight becomes `q = saturate(round(f32(w) * scale))`, where `scale` is

@@ -2,11 +2,9 @@
 
 #include "Graph/Reification.h"
 
-#include "Graph/Appended.h"
-#include "Graph/Extents.h"
+#include "Graph/Ops.h"
 #include "Graph/Tensors.h"
 
-#include "mlir/Dialect/Affine/Utils.h"
 #include "mlir/Dialect/Arith/IR/Arith.h"
 #include "mlir/Dialect/Tensor/IR/Tensor.h"
 #include "mlir/Interfaces/InferTypeOpInterface.h"
@@ -77,27 +75,11 @@ private:
       return extentOf(*other);
     if (auto *number = std::get_if<int64_t>(&source))
       return constant(*number);
-    if (auto concat = dyn_cast<ConcatOp>(result.getOwner()))
-      return addUp(concat.getInputs(), axis.index);
-    return countAppendedBytes(cast<QuantizeWeightsOp>(result.getOwner()));
-  }
-
-  Value addUp(ValueRange tensors, unsigned axis) {
-    Value sum = extentOf({tensors.front(), axis});
-    for (Value tensor : tensors.drop_front())
-      sum = builder.createOrFold<arith::AddIOp>(location, sum,
-                                                extentOf({tensor, axis}));
-    return sum;
-  }
-
-  Value countAppendedBytes(QuantizeWeightsOp op) {
-    RankedTensorType weights = op.getInput().getType();
-    SmallVector<Value> symbols;
-    for (unsigned axis = 0; axis < weights.getRank(); ++axis)
-      symbols.push_back(extentOf({op.getInput(), axis}));
-    return affine::expandAffineExpr(builder, location,
-                                    Appended::of(op).locate(weights).end,
-                                    /*dimValues=*/{}, symbols);
+    ExtentFormula formula = *findExtentFormula(axis);
+    return formula.create(builder, location,
+                          llvm::map_to_vector(formula.axes, [&](Axis other) {
+                            return extentOf(other);
+                          }));
   }
 
   OpBuilder &builder;

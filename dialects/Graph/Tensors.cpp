@@ -111,9 +111,7 @@ Layout layoutOf(RankedTensorType type) {
 }
 
 TypedAttr findSplat(Value tensor) {
-  while (
-      isa_and_present<BroadcastOp, ReshapeOp, ShuffleOp, SliceOp, TransposeOp>(
-          tensor.getDefiningOp()))
+  while (tensor.getDefiningOp<ViewOpInterface>())
     tensor = tensor.getDefiningOp()->getOperand(0);
   SplatElementsAttr splat;
   if (!matchPattern(tensor, m_Constant(&splat)) || splat.empty())

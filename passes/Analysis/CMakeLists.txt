@@ -11,6 +11,6 @@ postfuse_library(PostfuseAnalysis USES_MLIR
   ProductReads.cpp
   Products.cpp
   Shapes.cpp
-  Sums.cpp
   SymbolicSizes.cpp
-  LINK PostfuseExpand PostfuseGraph)
+  LINK PostfuseGraph)
+target_include_directories(PostfuseAnalysis PUBLIC ${PROJECT_SOURCE_DIR}/passes)

@@ -42,8 +42,7 @@ static bool isPlainConversion(Operation *op) {
 bool isView(Operation *op) {
   if (isPlainConversion(op))
     return elementTypeOf(op->getOperand(0)) == elementTypeOf(op->getResult(0));
-  return isa<BroadcastOp, PadOp, ReshapeOp, ShuffleOp, SliceOp, TransposeOp>(
-      op);
+  return isa<PadOp, ViewOpInterface>(op);
 }
 
 bool isWidening(Operation *op) {

@@ -2,235 +2,195 @@
 
 #include "Graph/Tensors.h"
 
-#include "mlir/Dialect/Utils/IndexingUtils.h"
-
 using namespace mlir;
 
 namespace postfuse {
 
 using namespace graph;
 
-Position Indexing::align(Value part, Value whole,
-                         const Position &position) const {
-  const Shape &shape = shapeOf(whole);
-  Shape parts = shapeOf(part);
-  parts.insert(parts.begin(), shape.size() - parts.size(), 1);
-  if (parts == shape)
+/// The coordinate on an operand's `axis`, which has `extent` elements.
+Legal<IndexMap> Indexing::followAxis(const AxisMap &axis, const Size &extent,
+                                     const Position &whole,
+                                     const IndexMap &given) const {
+  const IndexMap &coordinate = whole.coordinates[axis.source];
+  const Size &wholeExtent = whole.shape[axis.source];
+  switch (axis.kind) {
+  case AxisMap::Picked:
+    return given;
+  case AxisMap::Same:
+  case AxisMap::Repeated:
+  case AxisMap::Grouped: {
+    if (extent == 1)
+      return IndexMap();
+    // These are two extents that only the call shows to be equal.
+    if (axis.kind == AxisMap::Same || !mayStandForGroups(extent, wholeExtent))
+      return coordinate;
+    Legal<Division> group =
+        nest.divide(coordinate, shapes->quotient(wholeExtent, extent));
+    return group ? Legal(group->quotient) : group.obstacle();
+  }
+  case AxisMap::Strided:
+    return coordinate * axis.step + axis.offset + given;
+  case AxisMap::Padded:
+  case AxisMap::Joined:
+    return nest.confine(coordinate * axis.step + axis.offset + given, extent);
+  case AxisMap::Shuffled:
+  case AxisMap::Unshuffled: {
+    Size rows = axis.groups;
+    Size columns = shapes->quotient(wholeExtent, rows);
+    if (axis.kind == AxisMap::Unshuffled)
+      std::swap(rows, columns);
+    Legal<Division> parts = nest.divide(coordinate, rows);
+    return parts ? Legal(parts->remainder * columns + parts->quotient)
+                 : parts.obstacle();
+  }
+  }
+  llvm_unreachable("unknown kind of axis");
+}
+
+/// Whether `axis` hands its coordinate on as it is, between equal extents.
+static bool keepsCoordinate(const AxisMap &axis, const IndexMap &given) {
+  if (axis.kind == AxisMap::Strided || axis.mayLeave())
+    return axis.offset == 0 && axis.step == 1 && given == IndexMap();
+  return axis.isAligned();
+}
+
+Legal<Position> Indexing::follow(const OperandMap &map,
+                                 const Position &position,
+                                 const IndexMap &given) const {
+  if (map.isReshape)
     return position;
+  const Shape &from = shapeOf(map.whole);
+  const Shape &to = shapeOf(map.operand);
 
-  auto isKept = [&](size_t axis) { return parts[axis] == shape[axis]; };
-  auto isDropped = [&](size_t axis) {
-    return parts[axis] == 1 && !isKept(axis);
+  // Neighbouring axes of the whole stay merged if they go to neighbouring axes
+  // of the operand as they are, or if the operand depends on neither.
+  SmallVector<std::optional<size_t>> keptAs(from.size());
+  SmallVector<bool> isRead(from.size());
+  bool isIdentity = product(from) == product(to);
+  for (auto [index, axis] : llvm::enumerate(map.axes)) {
+    if (to[index] == from[axis.source] && keepsCoordinate(axis, given))
+      keptAs[axis.source] = index;
+    isRead[axis.source] =
+        keptAs[axis.source] ||
+        (axis.isAligned() ? to[index] != 1 : axis.kind != AxisMap::Picked);
+    isIdentity &= keptAs[axis.source] == axis.source + to.size() - from.size();
+  }
+  if (isIdentity)
+    return position;
+  Legal<Position> runs = nest.regroup(position, from, [&](size_t axis) {
+    return keptAs[axis] ? keptAs[axis + 1] == *keptAs[axis] + 1
+                        : !isRead[axis] && !isRead[axis + 1];
+  });
+  if (!runs)
+    return runs;
+
+  Position result{.bounds = runs->bounds};
+  for (auto [axis, extent] : llvm::zip_equal(map.axes, to)) {
+    bool isKept = keptAs[axis.source].has_value();
+    Legal<IndexMap> coordinate = isKept
+                                     ? runs->coordinates[axis.source]
+                                     : followAxis(axis, extent, *runs, given);
+    if (!coordinate)
+      return coordinate.obstacle();
+    result.shape.push_back(isKept ? runs->shape[axis.source] : extent);
+    result.coordinates.push_back(*coordinate);
+    if (!isKept && axis.mayLeave())
+      result.bounds = result.bounds + *coordinate * 0;
+  }
+  return result;
+}
+
+Legal<Position> Indexing::pull(OpOperand &operand,
+                               const Position &position) const {
+  Size begin;
+  if (auto concat = dyn_cast<ConcatOp>(operand.getOwner()))
+    begin = shapes->boundariesOf(concat)[operand.getOperandNumber()];
+  return follow(mapOf(operand), position, {0 - begin});
+}
+
+bool Indexing::pullsEachOnce(OpOperand &operand) const {
+  OperandMap map = mapOf(operand);
+  if (map.isReshape)
+    return true;
+  // Each axis of the whole that nothing accounts for repeats the operand.
+  Shape repeats = shapeOf(map.whole);
+  for (auto [axis, extent] : llvm::zip_equal(map.axes, shapeOf(map.operand))) {
+    if (axis.kind == AxisMap::Picked ||
+        (!axis.mayLeave() && extent != repeats[axis.source]))
+      return false;
+    repeats[axis.source] = 1;
+  }
+  return product(repeats) == 1;
+}
+
+bool Indexing::canPush(OpOperand &operand) const {
+  OperandMap map = mapOf(operand);
+  auto isSliced = [](const AxisMap &axis) {
+    return axis.kind == AxisMap::Strided;
   };
-  Position result = nest.regroup(position, shape, [&](size_t axis) {
-    return (isKept(axis) && isKept(axis + 1)) ||
-           (isDropped(axis) && isDropped(axis + 1));
-  });
-  for (auto [axis, extent, coordinate] :
-       llvm::enumerate(result.shape, result.coordinates)) {
-    if (isKept(axis))
-      continue;
-    Size group = mayStandForGroups(parts[axis], shape[axis])
-                     ? shapes->quotient(shape[axis], parts[axis])
-                     : 1;
-    coordinate =
-        isDropped(axis) ? IndexMap() : nest.divide(coordinate, group).quotient;
-    extent = parts[axis];
-  }
-  return result;
+  if (llvm::any_of(map.axes, isSliced))
+    return llvm::all_of(map.axes, [&](const AxisMap &axis) {
+      return std::abs(axis.step) == 1;
+    });
+  return llvm::none_of(map.axes, std::mem_fn(&AxisMap::mayLeave)) &&
+         pullsEachOnce(operand);
 }
 
-Position Indexing::dropAxes(Value tensor, ArrayRef<int64_t> axes,
-                            const Position &position) const {
-  auto isDropped = [&](int64_t axis) { return llvm::is_contained(axes, axis); };
-  Position runs = nest.regroup(position, shapeOf(tensor), [&](size_t axis) {
-    return isDropped(axis) == isDropped(axis + 1);
-  });
-  for (int64_t axis : axes) {
-    runs.shape[axis] = 1;
-    runs.coordinates[axis] = {};
+static AxisMap::Kind inverseOf(AxisMap::Kind kind) {
+  switch (kind) {
+  case AxisMap::Strided:
+    return AxisMap::Padded;
+  case AxisMap::Padded:
+  case AxisMap::Joined:
+    return AxisMap::Strided;
+  case AxisMap::Shuffled:
+    return AxisMap::Unshuffled;
+  case AxisMap::Unshuffled:
+    return AxisMap::Shuffled;
+  default:
+    return AxisMap::Same;
   }
-  return Position::of(runs.shape, runs.coordinates);
 }
 
-Position Indexing::permute(Value from, ArrayRef<int64_t> destinations,
-                           const Position &position) const {
-  Position runs = nest.regroup(position, shapeOf(from), [&](size_t axis) {
-    return destinations[axis + 1] == destinations[axis] + 1;
-  });
-  Position result = runs;
-  for (auto [axis, destination] : llvm::enumerate(destinations)) {
-    result.shape[destination] = runs.shape[axis];
-    result.coordinates[destination] = runs.coordinates[axis];
-  }
-  return result;
+Legal<Position> Indexing::push(OpOperand &operand, const Position &position,
+                               const Size &begin) const {
+  OperandMap map = mapOf(operand);
+  // A broadcast that can be pushed adds only axes of extent 1.
+  if (map.isReshape || map.axes.size() != shapeOf(map.whole).size())
+    return position;
+  OperandMap inverse{map.whole, map.operand, map.axes};
+  for (auto [index, axis] : llvm::enumerate(map.axes))
+    inverse.axes[axis.source] = {
+        inverseOf(axis.kind), static_cast<unsigned>(index),
+        -axis.offset * axis.step, axis.step, axis.groups};
+  return follow(inverse, position, {begin});
 }
 
-Position Indexing::isolate(Value tensor, size_t axis,
-                           const Position &position) const {
+Legal<Position> Indexing::isolate(Value tensor, size_t axis,
+                                  const Position &position) const {
   return nest.regroup(position, shapeOf(tensor), [&](size_t other) {
     return other != axis && other + 1 != axis;
   });
 }
 
-Position Indexing::shuffle(ShuffleOp op, bool inverse,
-                           const Position &position) const {
-  size_t axis = op.getAxis();
-  Position result = isolate(op, axis, position);
-  Size rows = op.getGroups();
-  Size columns = shapes->quotient(result.shape[axis], rows);
-  if (inverse)
-    std::swap(rows, columns);
-  auto [column, row] = nest.divide(result.coordinates[axis], rows);
-  result.coordinates[axis] = row * columns + column;
-  return result;
-}
-
-Position Indexing::translate(Value from, Value to, const Shape &offsets,
-                             ArrayRef<int64_t> steps, bool mayLeave,
-                             const Position &position) const {
-  const Shape &shape = shapeOf(to);
-  auto stays = [&](size_t axis) {
-    return offsets[axis] == 0 && steps[axis] == 1 &&
-           shapeOf(from)[axis] == shape[axis];
-  };
-  Position result = nest.regroup(position, shapeOf(from), [&](size_t axis) {
-    return stays(axis) && stays(axis + 1);
-  });
-  for (auto [axis, extent, coordinate] :
-       llvm::enumerate(result.shape, result.coordinates)) {
-    if (stays(axis))
-      continue;
-    extent = shape[axis];
-    coordinate = coordinate * steps[axis] + offsets[axis];
-    if (!mayLeave)
-      continue;
-    coordinate = nest.confine(coordinate, extent);
-    result.bounds = result.bounds + coordinate * 0;
+Legal<Position> Indexing::dropAxes(Value tensor, ArrayRef<int64_t> axes,
+                                   const Position &position) const {
+  auto isDropped = [&](int64_t axis) { return llvm::is_contained(axes, axis); };
+  Legal<Position> runs =
+      nest.regroup(position, shapeOf(tensor), [&](size_t axis) {
+        return isDropped(axis) == isDropped(axis + 1);
+      });
+  if (!runs)
+    return runs;
+  for (int64_t axis : axes) {
+    runs->shape[axis] = 1;
+    runs->coordinates[axis] = {};
   }
-  return result;
+  return Position::of(runs->shape, runs->coordinates);
 }
 
-static Shape toSizes(ArrayRef<int64_t> numbers, int64_t factor = 1) {
-  Shape sizes;
-  for (int64_t number : numbers)
-    sizes.push_back(Size(number) * factor);
-  return sizes;
-}
-
-/// A move by `distance` along the axis of `op`.
-static Shape along(ConcatOp op, const Size &distance) {
-  Shape offsets(tensorTypeOf(op).getRank());
-  offsets[op.getAxis()] = distance;
-  return offsets;
-}
-
-static SmallVector<int64_t> unitSteps(Value tensor) {
-  return SmallVector<int64_t>(tensorTypeOf(tensor).getRank(), 1);
-}
-
-/// The tensor to which the operands of the elementwise `op` broadcast.
-static Value wholeOf(Operation *op) {
-  return isa<QuantizeWeightsOp>(op) ? op->getOperand(0) : op->getResult(0);
-}
-
-Position Indexing::pull(OpOperand &operand, const Position &position) const {
-  Operation *op = operand.getOwner();
-  Value input = operand.get();
-  if (isa<ReshapeOp>(op))
-    return position;
-  if (auto transpose = dyn_cast<TransposeOp>(op))
-    return permute(transpose, transpose.getPermutation(), position);
-  if (auto shuffleOp = dyn_cast<ShuffleOp>(op))
-    return shuffle(shuffleOp, shuffleOp.getInverse(), position);
-  if (auto slice = dyn_cast<SliceOp>(op))
-    return translate(slice, input, toSizes(slice.getOffsets()),
-                     slice.getSteps(),
-                     /*mayLeave=*/false, position);
-  if (auto pad = dyn_cast<PadOp>(op); pad && &operand == &pad.getInputMutable())
-    return translate(pad, input, toSizes(pad.getLow(), -1), unitSteps(pad),
-                     /*mayLeave=*/true, position);
-  if (auto concat = dyn_cast<ConcatOp>(op)) {
-    Size begin = shapes->boundariesOf(concat)[operand.getOperandNumber()];
-    return translate(concat, input, along(concat, 0 - begin), unitSteps(concat),
-                     /*mayLeave=*/true, position);
-  }
-  return align(input, wholeOf(op), position);
-}
-
-Position Indexing::pullData(GatherOp op, const Position &position,
-                            const IndexMap &index) const {
-  const Shape &data = shapeOf(op.getData());
-  const Shape &shape = shapeOf(op);
-  size_t picked = op.getAxis();
-  auto isKept = [&](size_t axis) {
-    return axis != picked && data[axis] == shape[axis];
-  };
-  auto isDropped = [&](size_t axis) {
-    return axis == picked || (data[axis] == 1 && !isKept(axis));
-  };
-  Position result = nest.regroup(position, shape, [&](size_t axis) {
-    return (isKept(axis) && isKept(axis + 1)) ||
-           (isDropped(axis) && isDropped(axis + 1));
-  });
-  // An axis that is neither has two extents that only the call shows to agree.
-  for (size_t axis = 0; axis < shape.size(); ++axis) {
-    if (!isKept(axis))
-      result.shape[axis] = data[axis];
-    if (isDropped(axis))
-      result.coordinates[axis] = axis == picked ? index : IndexMap();
-  }
-  return result;
-}
-
-Position Indexing::pushPart(ConcatOp op, unsigned number, const Size &begin,
-                            const Position &position) const {
-  return translate(op.getInputs()[number], op, along(op, begin), unitSteps(op),
-                   /*mayLeave=*/false, position);
-}
-
-bool Indexing::pullsEachOnce(OpOperand &operand) const {
-  Operation *op = operand.getOwner();
-  if (isa<PadOp, ReshapeOp>(op))
-    return operand.getOperandNumber() == 0;
-  if (isa<GatherOp>(op) && operand.getOperandNumber() == 0)
-    return false;
-  auto isLong = [](const Size &extent) { return extent != 1; };
-  return isa<ConcatOp, TransposeOp>(op) ||
-         llvm::equal(llvm::make_filter_range(shapeOf(operand.get()), isLong),
-                     llvm::make_filter_range(shapeOf(wholeOf(op)), isLong));
-}
-
-bool Indexing::canPush(OpOperand &operand) const {
-  Operation *op = operand.getOwner();
-  if (auto slice = dyn_cast<SliceOp>(op))
-    return llvm::all_of(slice.getSteps(),
-                        [](int64_t step) { return std::abs(step) == 1; });
-  return !isa<ConcatOp, PadOp>(op) && pullsEachOnce(operand);
-}
-
-Position Indexing::push(OpOperand &operand, const Position &position) const {
-  Operation *op = operand.getOwner();
-  Value input = operand.get();
-  if (auto transpose = dyn_cast<TransposeOp>(op))
-    return permute(input, invertPermutationVector(transpose.getPermutation()),
-                   position);
-  if (auto shuffleOp = dyn_cast<ShuffleOp>(op))
-    return shuffle(shuffleOp, !shuffleOp.getInverse(), position);
-  if (auto slice = dyn_cast<SliceOp>(op)) {
-    Shape offsets;
-    for (auto [offset, step] : llvm::zip(slice.getOffsets(), slice.getSteps()))
-      offsets.emplace_back(-offset * step);
-    return translate(input, slice, offsets, slice.getSteps(), /*mayLeave=*/true,
-                     position);
-  }
-  if (auto pad = dyn_cast<PadOp>(op))
-    return translate(input, pad, toSizes(pad.getLow()), unitSteps(pad),
-                     /*mayLeave=*/false, position);
-  return position;
-}
-
-IndexMap Indexing::offset(Value tensor, const Position &position) const {
+Legal<IndexMap> Indexing::offset(Value tensor, const Position &position) const {
   Layout layout = layoutOf(tensorTypeOf(tensor));
   const Shape &shape = shapeOf(tensor);
   return nest.offset(position, shape, layout, shapes->padded(shape, layout));

@@ -6,8 +6,8 @@
 
 namespace postfuse {
 
-/// Carries positions across views and elementwise ops, in either direction.
-/// Throws Error where no index map can.
+/// Carries positions along the operand maps of ops (see Graph/OperandMap.h), in
+/// either direction. Declines where no index map can.
 class Indexing {
 public:
   Indexing(ShapeAnalysis &shapes, Shape loops)
@@ -19,51 +19,40 @@ public:
     return shapes->shapeOf(tensor);
   }
 
+  /// The element of the operand of `map` for `position` in the whole. `given`
+  /// is the index on an axis that is picked, and is added on one that moves.
+  Legal<Position> follow(const graph::OperandMap &map, const Position &position,
+                         const IndexMap &given = {}) const;
+
   /// The element of `operand` that its op needs for the result at `position`.
-  Position pull(mlir::OpOperand &operand, const Position &position) const;
-  /// The element of the data that `op` needs there, if it picks `index`.
-  Position pullData(graph::GatherOp op, const Position &position,
-                    const IndexMap &index) const;
-
-  /// Where part `number` of `op`, at `position`, lies in the result, given the
-  /// coordinate at which it begins.
-  Position pushPart(graph::ConcatOp op, unsigned number, const Size &begin,
-                    const Position &position) const;
-
-  /// `position` in `tensor`, on axes of which `axis` is its own and any others
-  /// may be merged.
-  Position isolate(mlir::Value tensor, size_t axis,
-                   const Position &position) const;
-
+  Legal<Position> pull(mlir::OpOperand &operand,
+                       const Position &position) const;
   /// Whether pull() reaches each element of `operand` exactly once.
   bool pullsEachOnce(mlir::OpOperand &operand) const;
 
   /// Whether each element of the result comes from its own one of `operand`.
   bool canPush(mlir::OpOperand &operand) const;
   /// The element of the result that `operand` at `position` goes to. It also
-  /// takes the input of a pad, which leads to only some of the result.
-  Position push(mlir::OpOperand &operand, const Position &position) const;
+  /// takes the input of a pad, or a part of a concat that starts at `begin`,
+  /// which lead to only some of the result.
+  Legal<Position> push(mlir::OpOperand &operand, const Position &position,
+                       const Size &begin = 0) const;
 
-  /// The element of `part`, which broadcasts to `whole` or is a parameter of
-  /// it, that belongs to `position` in `whole`.
-  Position align(mlir::Value part, mlir::Value whole,
-                 const Position &position) const;
+  /// `position` in `tensor`, on axes of which `axis` is its own and any others
+  /// may be merged.
+  Legal<Position> isolate(mlir::Value tensor, size_t axis,
+                          const Position &position) const;
   /// `position` in `tensor`, with extent 1 on each of `axes`.
-  Position dropAxes(mlir::Value tensor, llvm::ArrayRef<int64_t> axes,
-                    const Position &position) const;
+  Legal<Position> dropAxes(mlir::Value tensor, llvm::ArrayRef<int64_t> axes,
+                           const Position &position) const;
 
   /// Where `position` in `tensor` lies in memory.
-  IndexMap offset(mlir::Value tensor, const Position &position) const;
+  Legal<IndexMap> offset(mlir::Value tensor, const Position &position) const;
 
 private:
-  Position permute(mlir::Value from, llvm::ArrayRef<int64_t> destinations,
-                   const Position &position) const;
-  Position shuffle(graph::ShuffleOp op, bool inverse,
-                   const Position &position) const;
-  /// Moves each coordinate `c` to `c * steps + offsets`, in `to`.
-  Position translate(mlir::Value from, mlir::Value to, const Shape &offsets,
-                     llvm::ArrayRef<int64_t> steps, bool mayLeave,
-                     const Position &position) const;
+  Legal<IndexMap> followAxis(const graph::AxisMap &axis, const Size &extent,
+                             const Position &whole,
+                             const IndexMap &given) const;
 
   ShapeAnalysis *shapes;
   LoopNest nest;

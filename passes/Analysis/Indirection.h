@@ -1,31 +1,21 @@
-// How an offset that uses indirect loops (see Position.h) becomes a gather.
+// Offsets that use indirect loops (see Position.h).
 
 #ifndef POSTFUSE_ANALYSIS_INDIRECTION_H
 #define POSTFUSE_ANALYSIS_INDIRECTION_H
 
 #include "Analysis/Position.h"
-#include "Core/Plan/Kernel.h"
-#include "Core/Scalar/ProgramBuilder.h"
 
 namespace postfuse {
 
-/// Throws Error unless a gather can read at `offset`.
-void checkGatherable(const IndexMap &offset, const LoopNest &nest);
+/// The digits of `offset` on indirect loops and its guards, and the rest.
+std::pair<IndexMap, IndexMap> splitIndirect(const IndexMap &offset,
+                                            const LoopNest &nest);
 
-/// A load's map and indirection, and the index that it takes.
-struct Gathered {
-  IndexMap map;
-  Indirection indirection;
-  Scalar index;
-};
+/// Whether `term` is one whole index times a stride.
+bool isStrided(const IndexMap &term, const LoopNest &nest);
 
-/// Takes the indirect loops out of `offset`, which uses some. `indexOf` gives
-/// the I32 or I64 that each stands for, which is still to be clamped.
-Gathered separateIndices(const IndexMap &offset, const LoopNest &nest,
-                         llvm::function_ref<Scalar(unsigned)> indexOf);
-
-/// An element of the integer `type` as an index that is clamped alike.
-Scalar toIndex(Scalar carrier, ElementType type);
+/// Whether a gather can read at `offset`.
+Legality checkGatherable(const IndexMap &offset, const LoopNest &nest);
 
 } // namespace postfuse
 

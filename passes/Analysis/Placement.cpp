@@ -7,7 +7,6 @@
 #include "Analysis/ProductReads.h"
 #include "Analysis/Products.h"
 #include "Core/Index/Canonical.h"
-#include "Core/Support/Error.h"
 #include "Graph/Tensors.h"
 
 #include <set>
@@ -26,8 +25,8 @@ constexpr size_t mostPositions = 8;
 /// be read at any number, and one that is missed only costs another load.
 constexpr size_t mostComparedPositions = 64;
 
-/// The most views between a home and a store that skips zeros. Each such store
-/// follows them anew, so the limit keeps the time linear.
+/// The most views before a store that skips zeros. Each such store follows them
+/// anew, so the limit keeps the time linear.
 constexpr size_t mostSkippingViews = 16;
 
 struct Placement::Progress {
@@ -38,7 +37,7 @@ struct Placement::Progress {
   bool isInIndex = false;
   /// Loads whose op was added, as they were before.
   std::vector<std::pair<Node *, Node>> reopened;
-  SmallVector<Value> homed;
+  SmallVector<Value> covered;
 
   SmallVector<Node *> unexpanded;
   std::set<Operation *, BlockOrder> unpushed;
@@ -64,33 +63,32 @@ Placement::Placement(ShapeAnalysis &shapes, Operation *core, Value anchor,
     unguarded.append(extents[axis], loop);
     guarded.append(extent, extent == extents[axis]
                                ? loop
-                               : indices.loops().confine(loop, extent));
+                               : *indices.loops().confine(loop, extent));
   }
 }
 
-Placement Placement::find(ShapeAnalysis &shapes, ArrayRef<Operation *> ops,
-                          Check check, size_t mostAttempts) {
+Legal<Placement> Placement::find(ShapeAnalysis &shapes,
+                                 ArrayRef<Operation *> ops, Check check,
+                                 size_t mostAttempts) {
   const auto *found = llvm::find_if(ops, isCore);
   Operation *core = found == ops.end() ? nullptr : *found;
   SmallVector<Candidate> candidates = findCandidates(shapes, core, ops);
-  std::string reason;
+  std::optional<Obstacle> first;
   for (auto [anchor, extents, maySkipZeros] :
        ArrayRef(candidates).take_front(mostAttempts)) {
-    try {
-      Placement placement(shapes, core, anchor, *extents, maySkipZeros);
-      placement.add(ops, check);
+    Placement placement(shapes, core, anchor, *extents, maySkipZeros);
+    Legality placed = placement.add(ops, check);
+    if (placed)
       return placement;
-    } catch (const Error &error) {
-      if (reason.empty())
-        reason = error.what();
-    }
+    first = first.value_or(placed.obstacle());
   }
-  fail(reason);
+  return *first;
 }
 
-Placement Placement::extendTo(const Shape &extents, Check check) const {
+Legal<Placement> Placement::extendTo(const Shape &extents, Check check) const {
   Placement extended(*shapes, coreOp, anchorValue, extents, maySkipZeros);
-  extended.add(ops(), check);
+  if (Legality placed = extended.add(ops(), check); !placed)
+    return placed.obstacle();
   return extended;
 }
 
@@ -98,48 +96,54 @@ Placement Placement::extendTo(const Shape &extents, Check check) const {
 // Adding ops
 //===----------------------------------------------------------------------===//
 
-/// Throws Error if the kind of kernel rules `op` out.
-void Placement::admit(Operation *op) const {
+/// Whether this kind of kernel can hold `op`.
+Legality Placement::admit(Operation *op) const {
+  if (!isa<IndexingOpInterface, IotaOp>(op) && !isCore(op))
+    return decline("no index map tells which elements ", describe(op),
+                   " reads");
   for (Value operand : op->getOperands())
     if (isa_and_present<QuantizeWeightsOp>(coreOp) &&
         operand.getDefiningOp() == coreOp)
-      fail("the results of quantize_weights go straight to memory");
+      return decline("the results of quantize_weights go straight to memory");
   if (auto product = dyn_cast<InnerProductOp>(op))
     if (!fitsOneKernel(product))
-      fail("the inner product needs more than one kernel");
+      return decline("the inner product needs more than one kernel");
   // Such parts are stored at their offsets, each by a kernel of its own.
   if (auto concat = dyn_cast<ConcatOp>(op))
     if (!llvm::all_of(shapes->boundariesOf(concat),
                       std::mem_fn(&Size::isConstant)))
-      fail("the parts of concat have dynamic extents on its axis");
+      return decline("the parts of concat have dynamic extents on its axis");
   if (!isCore(op) || op == coreOp)
-    return;
+    return {};
   if (!coreOp)
-    fail("the loops of a map do not reduce");
+    return decline("the loops of a map do not reduce");
   if (!isa<ReduceOp>(op) || !isa<ReduceOp>(coreOp))
-    fail("one kernel cannot hold both ", describe(coreOp), " and ",
-         op->getName() == coreOp->getName() ? "another" : describe(op));
+    return decline("one kernel cannot hold both ", describe(coreOp), " and ",
+                   op->getName() == coreOp->getName() ? "another"
+                                                      : describe(op));
+  return {};
 }
 
-void Placement::add(ArrayRef<Operation *> added, Check check) {
+Legality Placement::add(ArrayRef<Operation *> added, Check check) {
   Progress progress;
   progress.memberCount = members.size();
   progress.nodeCount = nodes.size();
   progress.loopCount = indices.loops().extents().size();
-  try {
-    spread(added, progress);
-    if (isa_and_present<InnerProductOp>(coreOp))
-      findProductReads(*homeOf(anchorValue));
-    check(*this);
-  } catch (const Error &) {
+  Legality legality = spread(added, progress);
+  if (legality && isa_and_present<InnerProductOp>(coreOp))
+    if (auto reads = findProductReads(*coveringNode(anchorValue)); !reads)
+      legality = reads.obstacle();
+  if (legality)
+    legality = check(*this);
+  if (!legality)
     undo(progress);
-    throw;
-  }
+  return legality;
 }
 
-void Placement::spread(ArrayRef<Operation *> added, Progress &progress) {
+Legality Placement::spread(ArrayRef<Operation *> added, Progress &progress) {
   for (Operation *op : added) {
-    admit(op);
+    if (Legality admitted = admit(op); !admitted)
+      return admitted;
     if (!members.insert(op))
       continue;
     progress.unpushed.insert(op);
@@ -151,23 +155,24 @@ void Placement::spread(ArrayRef<Operation *> added, Progress &progress) {
       progress.unexpanded.push_back(load);
     }
   }
+  Legality legality;
   if (nodes.empty())
-    findOrCreate(anchorValue, guarded, /*covers=*/true, progress);
+    legality = findOrCreate(anchorValue, guarded, /*covers=*/true, progress)
+                   .legality();
 
-  // Pulling first, and pushing in order, gives each op the home that its
-  // operands have.
-  while (!progress.unexpanded.empty() || !progress.unpushed.empty()) {
-    if (!progress.unexpanded.empty())
-      expand(*progress.unexpanded.pop_back_val(), progress);
-    else
-      push(progress.unpushed.extract(progress.unpushed.begin()).value(),
-           progress);
-  }
+  // By pulling first and pushing in order, each op is covered at the position
+  // that covers its operands.
+  auto &unpushed = progress.unpushed;
+  while (legality && !(progress.unexpanded.empty() && unpushed.empty()))
+    legality = progress.unexpanded.empty()
+                   ? push(unpushed.extract(unpushed.begin()).value(), progress)
+                   : expand(*progress.unexpanded.pop_back_val(), progress);
+  return legality;
 }
 
 void Placement::undo(Progress &progress) {
-  for (Value value : progress.homed)
-    homes.erase(value);
+  for (Value value : progress.covered)
+    covering.erase(value);
   for (auto &[node, before] : progress.reopened)
     *node = std::move(before);
   for (; nodes.size() > progress.nodeCount; nodes.pop_back())
@@ -200,9 +205,12 @@ ArrayRef<Node *> Placement::nodesOf(Value value) const {
   return entry == nodesByValue.end() ? ArrayRef<Node *>() : entry->second;
 }
 
-Node *Placement::findOrCreate(Value value, Position position, bool covers,
-                              Progress &progress) {
-  IndexMap flat = flatten(position);
+/// The node of `value` at `position`, unless there is an obstacle to either.
+Legal<Node *> Placement::findOrCreate(Value value, Legal<Position> position,
+                                      bool covers, Progress &progress) {
+  if (!position)
+    return position.obstacle();
+  IndexMap flat = flatten(*position);
   SmallVector<Node *, 1> &known = nodesByValue[value];
   ArrayRef<Node *> recent = ArrayRef(known).take_back(mostComparedPositions);
   const auto *same =
@@ -210,20 +218,23 @@ Node *Placement::findOrCreate(Value value, Position position, bool covers,
   Node *node = same == recent.end() ? nullptr : *same;
   if (!node) {
     if (known.size() >= mostPositions && contains(value.getDefiningOp()))
-      fail("it would compute each element of ", describe(value.getDefiningOp()),
-           " more than ", mostPositions, " times");
-    if (indices.loops().findIndirectLoop(position.bounds))
-      fail("a gather does not read across padding or the parts of a concat");
+      return decline("it would compute each element of ",
+                     describe(value.getDefiningOp()), " more than ",
+                     mostPositions, " times");
+    if (indices.loops().findIndirectLoop(position->bounds))
+      return decline(
+          "a gather does not read across padding or the parts of a concat");
     if (hasStrayGuard(flat, indices.loops(), reducedLoops))
-      fail("the edge of a slice or of padding lies along none of the loops");
+      return decline(
+          "the edge of a slice or of padding lies along none of the loops");
     node = &nodes.emplace_back(
-        Node{value, std::move(position), std::move(flat), covers});
+        Node{value, std::move(*position), std::move(flat), covers});
     node->isIndex = progress.isInIndex;
     known.push_back(node);
     progress.unexpanded.push_back(node);
   }
-  if (covers && homes.try_emplace(value, node).second) {
-    progress.homed.push_back(value);
+  if (covers && covering.try_emplace(value, node).second) {
+    progress.covered.push_back(value);
     for (Operation *user : progress.users.lookup(value))
       progress.unpushed.insert(user);
   }
@@ -240,9 +251,10 @@ static bool surroundsWithZeros(const Indexing &indices, PadOp pad) {
   return product(input) != 0 && findSplatBits(pad.getValue()) == 0;
 }
 
-std::optional<StoredElement> Placement::findStore(Value value) const {
-  if (const Node *home = homeOf(value))
-    return StoredElement{home, home->position};
+/// The operands that lead back from `value` to a covered tensor, if `value` is
+/// that tensor seen through views and surrounded with zeros.
+std::optional<SmallVector<OpOperand *>>
+Placement::findPathThroughZeros(Value value) const {
   // The gaps between strides are not the tensor's to clear.
   if (!maySkipZeros || !layoutOf(tensorTypeOf(value)).strides.empty())
     return std::nullopt;
@@ -253,7 +265,7 @@ std::optional<StoredElement> Placement::findStore(Value value) const {
     return std::nullopt;
 
   SmallVector<OpOperand *> path;
-  for (; !homeOf(value); value = path.back()->get()) {
+  for (; !coveringNode(value); value = path.back()->get()) {
     Operation *op = value.getDefiningOp();
     if (!contains(op) || !isView(op) || path.size() == mostSkippingViews ||
         (!mayPermute && isa<ShuffleOp, TransposeOp>(op)))
@@ -264,110 +276,144 @@ std::optional<StoredElement> Placement::findStore(Value value) const {
               : indices.canPush(*path.back())))
       return std::nullopt;
   }
-  StoredElement stored{homeOf(value), homeOf(value)->position,
-                       /*skipsZeros=*/true};
-  for (OpOperand *operand : llvm::reverse(path))
-    stored.position = indices.push(*operand, stored.position);
-  if (hasStrayGuard(flatten(stored.position), indices.loops(), reducedLoops))
-    return std::nullopt;
-  return stored;
+  return path;
 }
 
-void Placement::checkStorable(Value value) const {
-  Operation *op = value.getDefiningOp();
-  if (!contains(op))
-    fail("a chain can only store what it computes");
-  if (isa<QuantizeWeightsOp>(op))
-    return;
-  std::optional<StoredElement> stored = findStore(value);
-  if (stored && tensorTypeOf(value).getEncoding())
-    indices.offset(value, stored->position);
-  if (stored)
-    return;
+Legal<StoredElement> Placement::findStore(Value value) const {
+  if (const Node *node = coveringNode(value))
+    return StoredElement{node, node->position};
+  if (auto path = findPathThroughZeros(value)) {
+    const Node *node = coveringNode(path->back()->get());
+    Legal<Position> position = node->position;
+    for (OpOperand *operand : llvm::reverse(*path))
+      if (position = indices.push(*operand, *position); !position)
+        return position.obstacle();
+    if (!hasStrayGuard(flatten(*position), indices.loops(), reducedLoops))
+      return StoredElement{node, *position, /*skipsZeros=*/true};
+  }
 
-  // Say why, if a push was tried and failed.
-  if (Node *input = isView(op) ? homeOf(op->getOperand(0)) : nullptr)
+  // If a push was tried and declined, that is the reason.
+  Operation *op = value.getDefiningOp();
+  if (Node *input = isView(op) ? coveringNode(op->getOperand(0)) : nullptr)
     if (indices.canPush(op->getOpOperand(0)))
-      indices.push(op->getOpOperand(0), input->position);
+      if (auto pushed = indices.push(op->getOpOperand(0), input->position);
+          !pushed)
+        return pushed.obstacle();
   Size count = product(indices.shapeOf(value));
   if (coreOp && !count.isAtMost(product(guarded.shape), guarded.shape))
-    fail("its result is larger than the loops of ", describe(coreOp),
-         ", which would have to be repeated");
-  fail("the loops would not visit each element of ", describe(op),
-       " exactly once, so they could not store it");
+    return decline("its result is larger than the loops of ", describe(coreOp),
+                   ", which would have to be repeated");
+  return decline("the loops would not visit each element of ", describe(op),
+                 " exactly once, so they could not store it");
+}
+
+Legality Placement::checkStorable(Value value) const {
+  if (!contains(value.getDefiningOp()))
+    return decline("a chain can only store what it computes");
+  if (value.getDefiningOp<QuantizeWeightsOp>())
+    return {};
+  Legal<StoredElement> stored = findStore(value);
+  if (stored && tensorTypeOf(value).getEncoding())
+    return indices.offset(value, stored->position).legality();
+  return stored.legality();
 }
 
 //===----------------------------------------------------------------------===//
 // Pushing and pulling
 //===----------------------------------------------------------------------===//
 
-/// Gives the result of `op` a home, if one of its operands leads to one.
-void Placement::push(Operation *op, Progress &progress) {
+/// Covers the result of `op`, if one of its operands leads there.
+Legality Placement::push(Operation *op, Progress &progress) {
   progress.isInIndex = false;
   Value result = op->getResult(0);
-  if (homeOf(result))
-    return;
-  if (isa<QuantizeWeightsOp>(op)) {
-    findOrCreate(result, guarded, /*covers=*/true, progress);
-    return;
-  }
+  auto coverAt = [&](Legal<Position> position) {
+    return findOrCreate(result, std::move(position), /*covers=*/true, progress);
+  };
+  if (coveringNode(result))
+    return {};
+  if (isa<QuantizeWeightsOp>(op))
+    return coverAt(guarded).legality();
 
-  // A side operand's home only says where something else has needed it, so the
+  // A side operand is covered only where something else has needed it, so the
   // way that leads from the anchor comes first.
   OpOperand *source = nullptr;
   bool isReached = false;
   for (OpOperand &operand : op->getOpOperands()) {
     Value value = operand.get();
-    Node *home = homeOf(value);
-    if (!home || (value != anchorValue && !contains(value.getDefiningOp())))
+    Node *node = coveringNode(value);
+    if (!node || (value != anchorValue && !contains(value.getDefiningOp())))
       continue;
     isReached = true;
-    if (indices.canPush(operand) &&
-        (!source || home->pushedFrom || value == anchorValue))
+    if (!isCore(op) && indices.canPush(operand) &&
+        (!source || node->pushedFrom || value == anchorValue))
       source = &operand;
   }
+  if (!isReached)
+    return {};
+  if (auto reduce = dyn_cast<ReduceOp>(op))
+    return coverAt(reducedPosition(reduce)).legality();
 
-  if (auto reduce = dyn_cast<ReduceOp>(op)) {
-    if (isReached)
-      findOrCreate(result,
-                   indices.dropAxes(reduce.getInput(), reduce.getAxes(),
-                                    reducedInputPosition(reduce)),
-                   /*covers=*/true, progress);
-  } else if (source) {
-    std::optional<Position> position;
-    try {
-      position = indices.push(*source, homeOf(source->get())->position);
-    } catch (const Error &) {
-      // A later op may still pull it.
-      return;
-    }
-    Node *node = findOrCreate(result, *position, /*covers=*/true, progress);
-    if (node->operands.empty())
-      node->pushedFrom = source->getOperandNumber();
-  } else if (isReached && isa_and_present<ReduceOp>(coreOp) &&
-             indices.shapeOf(result) == guarded.shape) {
-    // What a reduction gave is being spread over the whole row again.
-    findOrCreate(result, guarded, /*covers=*/true, progress);
-  } else if (isReached && isa<PadOp>(op) &&
-             indices.shapeOf(result) == unguarded.shape) {
-    findOrCreate(result, unguarded, /*covers=*/true, progress);
+  if (source) {
+    Legal<Position> position =
+        indices.push(*source, coveringNode(source->get())->position);
+    // A later op may still pull the result.
+    if (!position)
+      return {};
+    Legal<Node *> node = coverAt(std::move(position));
+    if (node && (*node)->operands.empty())
+      (*node)->pushedFrom = source->getOperandNumber();
+    return node.legality();
   }
+  // What a reduction gave is being spread over the whole row again.
+  if (isa_and_present<ReduceOp>(coreOp) &&
+      indices.shapeOf(result) == guarded.shape)
+    return coverAt(guarded).legality();
+  if (isa<PadOp>(op) && indices.shapeOf(result) == unguarded.shape)
+    return coverAt(unguarded).legality();
+  return {};
 }
 
-void Placement::expand(Node &node, Progress &progress) {
+/// Makes `value` at `position` the next operand of `node`.
+Legality Placement::addOperand(Node &node, Value value,
+                               Legal<Position> position, bool covers,
+                               Progress &progress) {
+  Legal<Node *> operand =
+      findOrCreate(value, std::move(position), covers, progress);
+  if (operand)
+    node.operands.push_back(*operand);
+  return operand.legality();
+}
+
+Legality Placement::pull(Node &node, OpOperand &operand, Progress &progress) {
+  Value value = operand.get();
+  if (value.getType().isIndex() ||
+      node.pushedFrom == operand.getOperandNumber()) {
+    node.operands.push_back(coveringNode(value));
+    return {};
+  }
+  return addOperand(node, value, indices.pull(operand, node.position),
+                    node.covers && indices.pullsEachOnce(operand), progress);
+}
+
+/// Finds the offset of `node` if it is loaded, and else its operands.
+Legality Placement::expand(Node &node, Progress &progress) {
   Operation *op = node.value.getDefiningOp();
   if (!contains(op)) {
-    node.offset = tensorTypeOf(node.value).getEncoding()
-                      ? indices.offset(node.value, node.position)
-                      : node.flat;
-    checkGatherable(*node.offset, indices.loops());
-    return;
+    Legal<IndexMap> offset = tensorTypeOf(node.value).getEncoding()
+                                 ? indices.offset(node.value, node.position)
+                                 : node.flat;
+    if (!offset)
+      return offset.obstacle();
+    node.offset = std::move(*offset);
+    return checkGatherable(*node.offset, indices.loops());
   }
   progress.isInIndex = node.isIndex;
-  if (auto iota = dyn_cast<IotaOp>(op))
-    checkGatherable(indices.isolate(iota, iota.getAxis(), node.position)
-                        .coordinates[iota.getAxis()],
-                    indices.loops());
+  if (auto iota = dyn_cast<IotaOp>(op)) {
+    Legal<Position> own = indices.isolate(iota, iota.getAxis(), node.position);
+    return own ? checkGatherable(own->coordinates[iota.getAxis()],
+                                 indices.loops())
+               : own.obstacle();
+  }
   if (isa<GatherOp>(op))
     return expandGather(node, progress);
   if (isa<InnerProductOp>(op))
@@ -376,42 +422,40 @@ void Placement::expand(Node &node, Progress &progress) {
     return expandReduction(node, progress);
 
   for (OpOperand &operand : op->getOpOperands())
-    node.operands.push_back(operandOf(node, operand, progress));
+    if (Legality pulled = pull(node, operand, progress); !pulled)
+      return pulled;
+  return {};
 }
 
-Node *Placement::operandOf(const Node &node, OpOperand &operand,
-                           Progress &progress) {
-  Value value = operand.get();
-  if (value.getType().isIndex())
-    return nullptr;
-  if (node.pushedFrom == operand.getOperandNumber())
-    return homeOf(value);
-  return findOrCreate(value, indices.pull(operand, node.position),
-                      node.covers && indices.pullsEachOnce(operand), progress);
-}
-
-void Placement::expandGather(Node &node, Progress &progress) {
+Legality Placement::expandGather(Node &node, Progress &progress) {
   auto op = node.value.getDefiningOp<GatherOp>();
   const Size &extent = indices.shapeOf(op.getData())[op.getAxis()];
   bool isEmpty = product(indices.shapeOf(op.getData())) == 0;
   IndexMap index;
   if (!isEmpty && extent != 1) {
-    node.indirectLoop = indices.loops().addIndirectLoop(extent);
-    index = indices.loops().loop(*node.indirectLoop);
+    Legal<unsigned> loop = indices.loops().addIndirectLoop(extent);
+    if (!loop)
+      return loop.obstacle();
+    node.indirectLoop = *loop;
+    index = indices.loops().loop(*loop);
   }
-  node.operands.push_back(
-      isEmpty ? nullptr
-              : findOrCreate(op.getData(),
-                             indices.pullData(op, node.position, index),
-                             /*covers=*/false, progress));
+  if (isEmpty)
+    node.operands.push_back(nullptr);
+  else if (Legality added = addOperand(
+               node, op.getData(),
+               indices.follow(mapOf(op.getDataMutable()), node.position, index),
+               /*covers=*/false, progress);
+           !added)
+    return added;
   progress.isInIndex = true;
-  node.operands.push_back(operandOf(node, op.getIndicesMutable(), progress));
+  return pull(node, op.getIndicesMutable(), progress);
 }
 
-void Placement::expandProduct(Node &node, Progress &progress) {
-  if (&node != homeOf(anchorValue))
-    fail("it reads the inner product's result at other indices than those at "
-         "which it is summed");
+Legality Placement::expandProduct(Node &node, Progress &progress) {
+  if (&node != coveringNode(anchorValue))
+    return decline(
+        "it reads the inner product's result at other indices than those at "
+        "which it is summed");
   auto op = cast<InnerProductOp>(coreOp);
   ProductAxes axes = op.getProductAxes();
   std::string letters = loopLetters(axes);
@@ -429,54 +473,61 @@ void Placement::expandProduct(Node &node, Progress &progress) {
   Position source = positionIn(op.getSource(), axes.source);
   Position weights = positionIn(op.getWeights(), axes.weights);
 
-  // In the order of the op's operands.
-  auto need = [&](Value value, Value whole, const Position &position) {
-    if (!value)
-      return;
-    Position aligned = indices.align(value, whole, position);
+  // These are in the order of the op's operands.
+  const std::pair<OperandMap, const Position &> needs[] = {
+      {OperandMap::identity(op.getSource(), op.getSource()), source},
+      {OperandMap::identity(op.getWeights(), op.getWeights()), weights},
+      {OperandMap::broadcast(op.getBias(), op), guarded},
+      {OperandMap::parameter(op.getSourceScale(), op.getSource()), source},
+      {OperandMap::parameter(op.getSourceZeroPoint(), op.getSource()), source},
+      {OperandMap::parameter(op.getWeightsScale(), op.getWeights()), weights},
+      {OperandMap::parameter(op.getWeightsZeroPoint(), op.getWeights()),
+       weights}};
+  for (const auto &[map, position] : needs) {
+    if (!map.operand)
+      continue;
+    Legal<Position> own = indices.follow(map, position);
+    bool isBias = map.whole == anchorValue;
     // An empty summed loop has no say in what is constant along it.
-    if (value != whole && whole != anchorValue)
-      aligned = Position::of(aligned.shape, aligned.coordinates);
-    bool covers =
-        whole == anchorValue && indices.shapeOf(value) == guarded.shape;
-    node.operands.push_back(findOrCreate(value, aligned, covers, progress));
-  };
-  need(op.getSource(), op.getSource(), source);
-  need(op.getWeights(), op.getWeights(), weights);
-  need(op.getBias(), op, guarded);
-  need(op.getSourceScale(), op.getSource(), source);
-  need(op.getSourceZeroPoint(), op.getSource(), source);
-  need(op.getWeightsScale(), op.getWeights(), weights);
-  need(op.getWeightsZeroPoint(), op.getWeights(), weights);
+    if (own && map.operand != map.whole && !isBias)
+      own = Position::of(own->shape, own->coordinates);
+    bool covers = isBias && indices.shapeOf(map.operand) == guarded.shape;
+    if (Legality added = addOperand(node, map.operand, own, covers, progress);
+        !added)
+      return added;
+  }
+  return {};
 }
 
-/// Where the loops stand in the input of `op`. Throws Error unless they visit
-/// all of it, with the same rows as in the first reduction.
-Position Placement::reducedInputPosition(ReduceOp op) const {
-  Value input = op.getInput();
+/// Where the loops stand in the result of `op`. They have to visit all of its
+/// input, with the same rows as in the first reduction.
+Legal<Position> Placement::reducedPosition(ReduceOp op) const {
   auto first = cast<ReduceOp>(coreOp);
-  Node *home = homeOf(input);
-  const Position &position = home ? home->position : guarded;
-  auto rowsOf = [&](ReduceOp reduce, const Position &at) {
-    return std::pair(
-        product(indices.shapeOf(reduce)),
-        flatten(indices.dropAxes(reduce.getInput(), reduce.getAxes(), at)));
-  };
-  if (product(indices.shapeOf(input)) != product(guarded.shape) ||
-      position.bounds != guarded.bounds ||
-      rowsOf(op, position) != rowsOf(first, guarded))
-    fail("its reductions are over different axes");
-  return position;
+  Node *node = coveringNode(op.getInput());
+  const Position &input = node ? node->position : guarded;
+  Obstacle mismatch{"its reductions are over different axes"};
+  if (product(indices.shapeOf(op.getInput())) != product(guarded.shape) ||
+      input.bounds != guarded.bounds)
+    return mismatch;
+  Legal<Position> row = indices.dropAxes(op.getInput(), op.getAxes(), input);
+  if (row &&
+      (product(indices.shapeOf(op)) != product(indices.shapeOf(first)) ||
+       flatten(*row) != flatten(*indices.dropAxes(first.getInput(),
+                                                  first.getAxes(), guarded))))
+    return mismatch;
+  return row;
 }
 
-void Placement::expandReduction(Node &node, Progress &progress) {
+Legality Placement::expandReduction(Node &node, Progress &progress) {
   auto op = node.value.getDefiningOp<ReduceOp>();
-  Position input = reducedInputPosition(op);
-  if (node.flat !=
-      flatten(indices.dropAxes(op.getInput(), op.getAxes(), input)))
-    fail("it needs the reduction of another row than its own");
-  node.operands.push_back(
-      findOrCreate(op.getInput(), input, /*covers=*/true, progress));
+  Legal<Position> row = reducedPosition(op);
+  if (!row)
+    return row.obstacle();
+  if (node.flat != flatten(*row))
+    return decline("it needs the reduction of another row than its own");
+  Node *input = coveringNode(op.getInput());
+  return addOperand(node, op.getInput(), input ? input->position : guarded,
+                    /*covers=*/true, progress);
 }
 
 } // namespace postfuse

@@ -7,11 +7,11 @@
 // - pushed forward through the ops that can be inverted, toward the stores, and
 // - pulled backward through any op, toward the loads.
 //
-// A position that visits each element of its tensor exactly once is the
-// tensor's home, where it can be stored. A tensor that is needed at other
-// positions too is computed again at each, which products and reductions do not
-// allow. Their loops cannot be chosen to suit a pad either, so a tensor that is
-// padded with zeros may be stored without a home: it is cleared first.
+// A position *covers* its tensor if it visits each element exactly once, and
+// the tensor can then be stored. A tensor that is needed at other positions too
+// is computed again at each, which products and reductions do not allow. Their
+// loops cannot be chosen to suit a pad either, so a tensor that is padded with
+// zeros may be stored without being covered: it is cleared first.
 
 #ifndef POSTFUSE_ANALYSIS_PLACEMENT_H
 #define POSTFUSE_ANALYSIS_PLACEMENT_H
@@ -53,23 +53,23 @@ struct StoredElement {
 
 class Placement {
 public:
-  /// Looks at a placement that is otherwise legal, and throws Error to refuse.
-  using Check = llvm::function_ref<void(const Placement &)>;
+  /// Looks at a placement that is otherwise legal, and may decline it.
+  using Check = llvm::function_ref<Legality(const Placement &)>;
 
   /// Places `ops`, which are in the order of their block, trying at most
   /// `mostAttempts` nests of loops. A map starts with the axes of its last
-  /// result. Throws Error with the first reason if there is no way.
-  static Placement find(ShapeAnalysis &shapes,
-                        llvm::ArrayRef<mlir::Operation *> ops, Check check,
-                        size_t mostAttempts = SIZE_MAX);
+  /// result. If there is no way, it gives the obstacle to the first.
+  static Legal<Placement> find(ShapeAnalysis &shapes,
+                               llvm::ArrayRef<mlir::Operation *> ops,
+                               Check check, size_t mostAttempts = SIZE_MAX);
 
   /// Places the same ops in loops that run over `extents` and not only over the
-  /// anchor's shape, with guards to tell the difference. Throws Error.
-  Placement extendTo(const Shape &extents, Check check) const;
+  /// anchor's shape, with guards to tell the difference.
+  Legal<Placement> extendTo(const Shape &extents, Check check) const;
 
   /// Places more ops in the same loops, in time that does not depend on those
-  /// already there. If it throws Error, it has changed nothing.
-  void add(llvm::ArrayRef<mlir::Operation *> added, Check check);
+  /// already there. If it declines, it has changed nothing.
+  Legality add(llvm::ArrayRef<mlir::Operation *> added, Check check);
 
   // Nodes point to each other, so a placement can be moved but not copied.
   Placement(Placement &&) noexcept = default;
@@ -90,13 +90,11 @@ public:
   }
   bool contains(mlir::Operation *op) const { return members.contains(op); }
   llvm::ArrayRef<Node *> nodesOf(mlir::Value value) const;
-  /// Null if `value` has no home.
-  Node *homeOf(mlir::Value value) const { return homes.lookup(value); }
-  /// Throws Error unless `value` can be stored.
-  void checkStorable(mlir::Value value) const;
-  /// How to store `value`, if the loops lead to it. Throws Error if no index
-  /// map can follow them there.
-  std::optional<StoredElement> findStore(mlir::Value value) const;
+  /// The node that covers `value`; null if none does.
+  Node *coveringNode(mlir::Value value) const { return covering.lookup(value); }
+  /// How to store `value`, which is no result of a `quantize_weights`.
+  Legal<StoredElement> findStore(mlir::Value value) const;
+  Legality checkStorable(mlir::Value value) const;
 
 private:
   /// What an add() has done so far, so that it can be undone.
@@ -105,20 +103,23 @@ private:
   Placement(ShapeAnalysis &shapes, mlir::Operation *core, mlir::Value anchor,
             const Shape &extents, bool maySkipZeros);
 
-  void admit(mlir::Operation *op) const;
-  void spread(llvm::ArrayRef<mlir::Operation *> added, Progress &progress);
+  Legality admit(mlir::Operation *op) const;
+  Legality spread(llvm::ArrayRef<mlir::Operation *> added, Progress &progress);
   void undo(Progress &progress);
 
-  Node *findOrCreate(mlir::Value value, Position position, bool covers,
-                     Progress &progress);
-  void push(mlir::Operation *op, Progress &progress);
-  void expand(Node &node, Progress &progress);
-  Node *operandOf(const Node &node, mlir::OpOperand &operand,
-                  Progress &progress);
-  void expandGather(Node &node, Progress &progress);
-  void expandProduct(Node &node, Progress &progress);
-  void expandReduction(Node &node, Progress &progress);
-  Position reducedInputPosition(graph::ReduceOp op) const;
+  Legal<Node *> findOrCreate(mlir::Value value, Legal<Position> position,
+                             bool covers, Progress &progress);
+  Legality addOperand(Node &node, mlir::Value value, Legal<Position> position,
+                      bool covers, Progress &progress);
+  Legality pull(Node &node, mlir::OpOperand &operand, Progress &progress);
+  Legality push(mlir::Operation *op, Progress &progress);
+  Legality expand(Node &node, Progress &progress);
+  Legality expandGather(Node &node, Progress &progress);
+  Legality expandProduct(Node &node, Progress &progress);
+  Legality expandReduction(Node &node, Progress &progress);
+  Legal<Position> reducedPosition(graph::ReduceOp op) const;
+  std::optional<llvm::SmallVector<mlir::OpOperand *>>
+  findPathThroughZeros(mlir::Value value) const;
   IndexMap flatten(const Position &position) const;
 
   ShapeAnalysis *shapes;
@@ -133,7 +134,7 @@ private:
   llvm::SetVector<mlir::Operation *> members;
   std::deque<Node> nodes;
   llvm::DenseMap<mlir::Value, llvm::SmallVector<Node *, 1>> nodesByValue;
-  llvm::DenseMap<mlir::Value, Node *> homes;
+  llvm::DenseMap<mlir::Value, Node *> covering;
 };
 
 } // namespace postfuse

@@ -1,7 +1,5 @@
 #include "Analysis/Position.h"
 
-#include "Core/Support/Error.h"
-
 #include <utility>
 
 namespace postfuse {
@@ -30,11 +28,11 @@ IndexMap Position::flat() const {
   return number;
 }
 
-unsigned LoopNest::addIndirectLoop(const Size &extent) {
+Legal<unsigned> LoopNest::addIndirectLoop(const Size &extent) {
   // Each operation on a map takes time for each loop.
   constexpr size_t mostGathers = 64;
   if (loopExtents.size() - ownCount == mostGathers)
-    fail("one kernel holds at most ", mostGathers, " gathers");
+    return decline("one kernel holds at most ", mostGathers, " gathers");
   loopExtents.push_back(extent);
   return loopExtents.size() - 1;
 }
@@ -46,26 +44,29 @@ std::optional<unsigned> LoopNest::findIndirectLoop(const IndexMap &map) const {
   return std::nullopt;
 }
 
-Division LoopNest::divide(const IndexMap &map, const Size &divisor) const {
+Legal<Division> LoopNest::divide(const IndexMap &map,
+                                 const Size &divisor) const {
   if (divisor == 0)
-    return {map * 0, map * 0};
+    return Division{map * 0, map * 0};
   std::optional<Division> division =
       postfuse::divide(map, divisor, loopExtents);
   if (!division)
-    fail("the tensors have no common axes: a split into runs of ",
-         divisor.str(), " cuts across the loops");
+    return decline("the tensors have no common axes: a split into runs of ",
+                   divisor.str(), " cuts across the loops");
   return *division;
 }
 
-IndexMap LoopNest::confine(const IndexMap &map, const Size &extent) const {
+Legal<IndexMap> LoopNest::confine(const IndexMap &map,
+                                  const Size &extent) const {
   std::optional<IndexMap> confined =
       postfuse::confine(map, 0, extent, loopExtents);
   if (!confined)
-    fail("the edge of a slice or of padding cuts across the loops");
+    return decline("the edge of a slice or of padding cuts across the loops");
   return *confined;
 }
 
-Position LoopNest::regroup(const Position &position, const Shape &shape) const {
+Legal<Position> LoopNest::regroup(const Position &position,
+                                  const Shape &shape) const {
   if (position.shape == shape)
     return position;
   Position result{shape, std::vector<IndexMap>(shape.size()), position.bounds};
@@ -94,17 +95,20 @@ Position LoopNest::regroup(const Position &position, const Shape &shape) const {
       extent = 1;
       continue;
     }
-    Division division = divide(rest, shape[axis]);
-    result.coordinates[axis] = division.remainder;
-    rest = division.quotient;
+    Legal<Division> division = divide(rest, shape[axis]);
+    if (!division)
+      return division.obstacle();
+    result.coordinates[axis] = division->remainder;
+    rest = division->quotient;
     // If it does not divide, all old axes are taken and it is not used again.
     extent = extent.dividedBy(shape[axis]).value_or(0);
   }
   return result;
 }
 
-Position LoopNest::regroup(const Position &position, const Shape &shape,
-                           llvm::function_ref<bool(size_t)> joinsNext) const {
+Legal<Position>
+LoopNest::regroup(const Position &position, const Shape &shape,
+                  llvm::function_ref<bool(size_t)> joinsNext) const {
   if (position.shape == shape)
     return position;
   Shape runs = shape;
@@ -114,14 +118,18 @@ Position LoopNest::regroup(const Position &position, const Shape &shape,
   return regroup(position, runs);
 }
 
-IndexMap LoopNest::offset(const Position &position, const Shape &shape,
-                          const Layout &layout, const Shape &padded) const {
+Legal<IndexMap> LoopNest::offset(const Position &position, const Shape &shape,
+                                 const Layout &layout,
+                                 const Shape &padded) const {
   if (layout.isRowMajor())
     return position.flat();
+  Legal<Position> own = regroup(position, shape);
+  if (!own)
+    return own.obstacle();
   std::optional<IndexMap> offset =
-      layout.offset(regroup(position, shape).coordinates, padded, loopExtents);
+      layout.offset(own->coordinates, padded, loopExtents);
   if (!offset)
-    fail("the blocks of a layout cut across the loops");
+    return decline("the blocks of a layout cut across the loops");
   return *offset + position.bounds;
 }
 

@@ -4,12 +4,12 @@
 // are split only when, and only as finely as, an op or a layout tells them
 // apart.
 //
-// Functions here throw Error, with a reason for the user, where no index map
-// can express the answer.
+// The functions here decline where no index map can express the answer.
 
 #ifndef POSTFUSE_ANALYSIS_POSITION_H
 #define POSTFUSE_ANALYSIS_POSITION_H
 
+#include "Analysis/Legal.h"
 #include "Core/Index/Layout.h"
 
 #include "llvm/ADT/STLFunctionalExtras.h"
@@ -53,7 +53,7 @@ public:
   }
 
   /// Gives the number of the new loop.
-  unsigned addIndirectLoop(const Size &extent);
+  Legal<unsigned> addIndirectLoop(const Size &extent);
   void removeIndirectLoop() { loopExtents.pop_back(); }
   /// The last indirect loop that `map` uses, if any.
   std::optional<unsigned> findIndirectLoop(const IndexMap &map) const;
@@ -62,21 +62,21 @@ public:
     return IndexMap::loop(axis, loopExtents[axis]);
   }
 
-  Division divide(const IndexMap &map, const Size &divisor) const;
+  Legal<Division> divide(const IndexMap &map, const Size &divisor) const;
   /// `map`, guarded so that it is a coordinate on an axis of `extent`.
-  IndexMap confine(const IndexMap &map, const Size &extent) const;
+  Legal<IndexMap> confine(const IndexMap &map, const Size &extent) const;
 
   /// The same position, on the axes of `shape`.
-  Position regroup(const Position &position, const Shape &shape) const;
+  Legal<Position> regroup(const Position &position, const Shape &shape) const;
   /// The same, but an axis for which `joinsNext` holds may stay merged with the
   /// next one. It then has extent 1, and the next has the extent of both.
-  Position regroup(const Position &position, const Shape &shape,
-                   llvm::function_ref<bool(size_t)> joinsNext) const;
+  Legal<Position> regroup(const Position &position, const Shape &shape,
+                          llvm::function_ref<bool(size_t)> joinsNext) const;
 
   /// The offset in memory of `position` in a tensor of `shape`, whose `layout`
   /// pads that to `padded`.
-  IndexMap offset(const Position &position, const Shape &shape,
-                  const Layout &layout, const Shape &padded) const;
+  Legal<IndexMap> offset(const Position &position, const Shape &shape,
+                         const Layout &layout, const Shape &padded) const;
 
 private:
   Shape loopExtents;

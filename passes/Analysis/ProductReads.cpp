@@ -2,7 +2,6 @@
 
 #include "Analysis/GraphOps.h"
 #include "Analysis/Products.h"
-#include "Core/Support/Error.h"
 #include "Graph/Tensors.h"
 
 using namespace mlir;
@@ -32,26 +31,23 @@ static const Node *skipWhile(const Node *node,
   return node;
 }
 
-static Read findRead(const Node *node) {
+static Legal<Read> findRead(const Node *node) {
   node = skipWhile(node, keepsValues);
   ElementType type = elementTypeOf(node->value);
   node = skipWhile(node, [](Operation *op) {
     return isa<BitcastOp>(op) || (keepsValues(op) && !isWidening(op));
   });
   if (!node->offset)
-    fail("a contraction reads each operand element many times, so it would "
-         "repeat ",
-         describe(node->value.getDefiningOp()));
+    return decline(
+        "a contraction reads each operand element many times, so it would "
+        "repeat ",
+        describe(node->value.getDefiningOp()));
   if (!isReadable(type))
-    fail("a contraction does not read ", nameOf(type));
-  return {node, type};
+    return decline("a contraction does not read ", nameOf(type));
+  return Read{node, type};
 }
 
-static std::optional<Read> findOptionalRead(const Node *node) {
-  return node ? std::optional(findRead(node)) : std::nullopt;
-}
-
-ProductReads findProductReads(const Node &node) {
+Legal<ProductReads> findProductReads(const Node &node) {
   auto op = node.value.getDefiningOp<InnerProductOp>();
   ProductReads reads;
   auto &after = reads.afterSum;
@@ -60,7 +56,6 @@ ProductReads findProductReads(const Node &node) {
            operandOf(node, op.getSourceScaleMutable()),
            operandOf(node, op.getWeightsScaleMutable()),
            operandOf(node, op.getBiasMutable())};
-  reads.source = findRead(node.operands[0]);
 
   const Node *weights = skipWhile(node.operands[1], keepsValues);
   const Node *scale = nullptr;
@@ -77,12 +72,23 @@ ProductReads findProductReads(const Node &node) {
       scale = std::exchange(after.weightsScale, nullptr);
   }
 
-  reads.weights = findRead(weights);
-  reads.weightsScale = findOptionalRead(scale);
-  reads.weightsZeroPoint = findOptionalRead(zeroPoint);
+  std::pair<const Node *, Read *> wanted[] = {
+      {node.operands[0], &reads.source},
+      {weights, &reads.weights},
+      {scale, scale ? &reads.weightsScale.emplace() : nullptr},
+      {zeroPoint, zeroPoint ? &reads.weightsZeroPoint.emplace() : nullptr}};
+  for (auto [operand, place] : wanted) {
+    if (!operand)
+      continue;
+    Legal<Read> read = findRead(operand);
+    if (!read)
+      return read.obstacle();
+    *place = *read;
+  }
   if ((scale || zeroPoint) && !isQuantized(reads.weights.type))
-    fail("a contraction dequantizes only weights of 4 or 8 bits, not ",
-         nameOf(reads.weights.type));
+    return decline(
+        "a contraction dequantizes only weights of 4 or 8 bits, not ",
+        nameOf(reads.weights.type));
   return reads;
 }
 

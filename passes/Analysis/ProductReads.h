@@ -30,9 +30,9 @@ struct ProductReads {
 };
 
 /// Follows the operands of the inner product of `node` back to memory, through
-/// views, bitcasts, exact widenings and a dequantization of the weights. Throws
-/// Error if anything else is on the way.
-ProductReads findProductReads(const Node &node);
+/// views, bitcasts, exact widenings and a dequantization of the weights.
+/// Declines if anything else is on the way.
+Legal<ProductReads> findProductReads(const Node &node);
 
 } // namespace postfuse
 

@@ -148,6 +148,16 @@ Size ShapeAnalysis::evaluate(AffineExpr expression, unsigned dimensions,
   }
 }
 
+Size ShapeAnalysis::evaluate(const ExtentFormula &formula) {
+  Shape extents;
+  for (Axis axis : formula.axes)
+    extents.push_back(currentShape(axis.tensor)[axis.index]);
+  Size sum;
+  for (AffineExpr term : formula.terms)
+    sum = sizes.abbreviate(sum + evaluate(term, /*dimensions=*/0, extents));
+  return sum;
+}
+
 /// What the arith op `op` makes of two indices, if it is one that we know.
 static std::optional<Size> evaluateArithmetic(Operation *op, const Size &left,
                                               const Size &right,
@@ -206,9 +216,7 @@ void ShapeAnalysis::inferResults(Operation *op) {
       if (auto *number = std::get_if<int64_t>(&source))
         return *number;
       if (std::holds_alternative<std::monostate>(source))
-        return isa<ConcatOp>(op)
-                   ? boundariesOf(cast<ConcatOp>(op)).back()
-                   : describeAppended(cast<QuantizeWeightsOp>(op)).end;
+        return evaluate(*findExtentFormula({result, index}));
       Size extent = sizeOf(std::get<Value>(source));
       sizes.requireAtMost(0, extent,
                           "the result of " + describe(op) +
@@ -237,7 +245,7 @@ void ShapeAnalysis::visit(Operation *op) {
       isStatic &= tensorTypeOf(result).hasStaticShape();
     // The verifier has checked all that is static.
     if (!isStatic)
-      constrain(op);
+      constrain(cast<ShapeOpInterface>(op));
   } else if (std::optional<Assertion> assertion = Assertion::match(op)) {
     requireAsserted(*assertion);
   } else if (op->getNumResults() == 1 && op->getResult(0).getType().isIndex()) {
@@ -316,23 +324,36 @@ void ShapeAnalysis::requireNoOverlap(Value result) {
   }
 }
 
-void ShapeAnalysis::constrain(SliceOp op) {
-  for (auto [axis, offset, step, taken, extent] :
-       llvm::enumerate(op.getOffsets(), op.getSteps(), currentShape(op),
-                       currentShape(op.getInput()))) {
-    if (taken == 0)
+/// Requires that what `op` reads through `map` exists.
+void ShapeAnalysis::constrain(Operation *op, const OperandMap &map) {
+  Shape operand = currentShape(map.operand);
+  Shape whole = currentShape(map.whole);
+  std::string needs = describe(op) + " needs ";
+  if (map.isReshape)
+    sizes.requireEqual(product(operand), product(whole),
+                       needs + "to keep the number of elements");
+  for (auto [index, axis] : llvm::enumerate(map.axes)) {
+    const Size &extent = operand[index];
+    const Size &taken = whole[axis.source];
+    if (axis.kind == AxisMap::Shuffled || axis.kind == AxisMap::Unshuffled)
+      sizes.requireMultiple(extent, axis.groups,
+                            needs + "its groups to divide the axis");
+    if (axis.kind == AxisMap::Padded)
+      sizes.requireAtMost(extent - axis.offset, taken,
+                          needs + "its input to fit");
+    if (axis.kind != AxisMap::Strided || taken == 0)
       continue;
-    std::string reason =
-        llvm::formatv("slice needs to stay within axis {0}", axis);
-    Size last = (taken - 1) * step + offset;
-    sizes.requireAtMost((step > 0 ? last : offset) + 1, extent, reason);
-    if (step < 0)
+    std::string reason = needs + "to stay within axis " + std::to_string(index);
+    Size last = (taken - 1) * axis.step + axis.offset;
+    sizes.requireAtMost((axis.step > 0 ? last : axis.offset) + 1, extent,
+                        reason);
+    if (axis.step < 0)
       sizes.requireAtMost(0, last, reason);
   }
 }
 
-void ShapeAnalysis::constrain(Operation *op) {
-  for (auto [operand, whole, divides] : agreementsOf(op)) {
+void ShapeAnalysis::constrain(ShapeOpInterface op) {
+  for (auto [operand, whole, divides] : op.getAgreements()) {
     Size part = currentShape(operand.tensor)[operand.index];
     Size extent = currentShape(whole.tensor)[whole.index];
     if (part == extent)
@@ -349,32 +370,19 @@ void ShapeAnalysis::constrain(Operation *op) {
       sizes.requireEqual(part, extent, reason("match the other tensors"));
   }
 
-  for (Value result : op->getResults())
+  std::string needs = describe(op) + " needs ";
+  for (const auto &[axis, extent, need] : op.getLeastExtents())
+    sizes.requireAtMost(extent, currentShape(axis.tensor)[axis.index],
+                        needs + need);
+  for (Value result : op->getResults()) {
     requireNoOverlap(result);
-
-  if (isa<IotaOp>(op))
-    return;
-  Shape input = currentShape(op->getOperand(0));
-  Shape result = currentShape(op->getResult(0));
-  if (isa<ReshapeOp>(op))
-    sizes.requireEqual(product(input), product(result),
-                       "reshape needs to keep the number of elements");
-  if (auto shuffle = dyn_cast<ShuffleOp>(op))
-    sizes.requireMultiple(input[shuffle.getAxis()], shuffle.getGroups(),
-                          "shuffle needs its groups to divide the axis");
-  if (auto concat = dyn_cast<ConcatOp>(op))
-    sizes.requireEqual(boundariesOf(concat).back(), result[concat.getAxis()],
-                       "concat needs its parts to fill the result");
-  if (auto pad = dyn_cast<PadOp>(op))
-    for (auto [low, inner, outer] : llvm::zip(pad.getLow(), input, result))
-      sizes.requireAtMost(inner + low, outer, "pad needs its input to fit");
-  if (auto slice = dyn_cast<SliceOp>(op))
-    constrain(slice);
-  if (auto quantize = dyn_cast<QuantizeWeightsOp>(op))
-    if (quantize.getAppended())
-      sizes.requireEqual(
-          result.front(), describeAppended(quantize).end,
-          "quantize_weights needs its result to hold all its parts");
+    for (unsigned index = 0; index < tensorTypeOf(result).getRank(); ++index)
+      if (auto formula = op.getExtentFormula({result, index}))
+        sizes.requireEqual(evaluate(*formula), currentShape(result)[index],
+                           needs + formula->need.str());
+  }
+  for (const OperandMap &map : mapsOf(op))
+    constrain(op, map);
 }
 
 } // namespace postfuse

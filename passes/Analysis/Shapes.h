@@ -71,13 +71,14 @@ private:
   std::optional<Size> evaluateIndex(mlir::Operation *op);
   Size evaluate(mlir::AffineExpr expression, unsigned dimensions,
                 const Shape &operands);
+  Size evaluate(const graph::ExtentFormula &formula);
   Size addOpaqueSymbol(mlir::Value value);
   Size sizeOf(mlir::Value index);
   Shape currentShape(mlir::Value tensor);
 
   void requireAsserted(const Assertion &assertion);
-  void constrain(mlir::Operation *op);
-  void constrain(graph::SliceOp op);
+  void constrain(graph::ShapeOpInterface op);
+  void constrain(mlir::Operation *op, const graph::OperandMap &map);
   void requireNoOverlap(mlir::Value result);
 
   SymbolicSizes sizes;

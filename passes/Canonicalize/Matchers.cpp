@@ -89,11 +89,8 @@ Value findWidened(Value value) {
 }
 
 Value findViewed(Value value) {
-  Operation *op = value.getDefiningOp();
-  if (isa_and_present<ReshapeOp, TransposeOp, ShuffleOp, BroadcastOp, SliceOp>(
-          op))
-    return op->getOperand(0);
-  return {};
+  auto view = value.getDefiningOp<ViewOpInterface>();
+  return view ? view->getOperand(0) : Value();
 }
 
 Value stripWidenings(Value value) {

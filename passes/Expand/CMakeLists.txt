@@ -16,4 +16,5 @@ target_include_directories(PostfuseFormulas PUBLIC ${PROJECT_SOURCE_DIR}/passes)
 
 postfuse_library(PostfuseExpand USES_MLIR
   Elementwise.cpp
+  Sums.cpp
   LINK PostfuseFormulas PostfuseGraph)

@@ -16,8 +16,6 @@
 #include "Graph/Ops.h"
 #include "Graph/Tensors.h"
 
-#include "llvm/ADT/TypeSwitch.h"
-
 #include <cmath>
 
 namespace postfuse {
@@ -359,23 +357,24 @@ Scalar expand(BitcastOp op, Operands operands) {
   return bitcastElement(x, from, elementTypeOf(op.getResult()));
 }
 
-template <typename... Ops> struct OpSet {
-  static bool contains(mlir::Operation *op) { return mlir::isa<Ops...>(op); }
-
-  static Scalar dispatch(mlir::Operation *op, Operands operands) {
-    return llvm::TypeSwitch<mlir::Operation *, Scalar>(op)
-        .template Case<Ops...>(
-            [&](auto typedOp) { return expand(typedOp, operands); });
-  }
-};
-
-using ElementwiseOps =
-    OpSet<EltwiseOp, BinaryOp, SelectOp, SumOp, ShiftOp, FixedPointMultiplyOp,
-          ReorderOp, CastOp, BitcastOp>;
+/// An elementwise op among `Ops` that has no `expand` does not compile.
+template <typename... Ops>
+Scalar dispatch(mlir::Operation *op, Operands operands) {
+  Scalar result;
+  auto expandIf = [&]<typename Op>(Op typed) {
+    if constexpr (Op::template hasTrait<ElementwiseOpInterface::Trait>())
+      if (typed)
+        result = expand(typed, operands);
+  };
+  (expandIf(mlir::dyn_cast<Ops>(op)), ...);
+  return result;
+}
 
 } // namespace
 
-bool isElementwise(mlir::Operation *op) { return ElementwiseOps::contains(op); }
+bool isElementwise(mlir::Operation *op) {
+  return mlir::isa<ElementwiseOpInterface>(op);
+}
 
 Scalar expandElementwise(mlir::Operation *op, llvm::ArrayRef<Scalar> operands) {
   if (!isElementwise(op))
@@ -386,7 +385,10 @@ Scalar expandElementwise(mlir::Operation *op, llvm::ArrayRef<Scalar> operands) {
     ElementType type = elementTypeOf(tensor);
     typed.push_back({normalize(carrier, type), type});
   }
-  return ElementwiseOps::dispatch(op, typed);
+  return dispatch<
+#define GET_OP_LIST
+#include "Graph/Ops.cpp.inc"
+      >(op, typed);
 }
 
 } // namespace postfuse

@@ -7,9 +7,7 @@
 
 namespace postfuse {
 
-/// Whether `op` is a graph op whose result at an index depends only on its
-/// operands at that index: eltwise, binary, select, sum, shift,
-/// fixed_point_multiply, reorder, cast or bitcast.
+/// Whether `op` has `ElementwiseOpInterface`.
 bool isElementwise(mlir::Operation *op);
 
 /// Appends the primitives that compute one element of the elementwise `op`.

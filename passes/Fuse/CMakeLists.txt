@@ -6,4 +6,4 @@ postfuse_library(PostfuseFuse USES_MLIR
   FusePass.cpp
   Grouping.cpp
   Policy.cpp
-  LINK PostfuseAnalysis PostfuseDecompose)
+  LINK PostfuseAnalysis PostfuseDecompose PostfuseExpand)

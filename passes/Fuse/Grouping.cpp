@@ -2,7 +2,6 @@
 
 #include "Analysis/BlockOrder.h"
 #include "Analysis/GraphOps.h"
-#include "Core/Support/Error.h"
 #include "Fuse/Dependences.h"
 #include "Fuse/Floating.h"
 #include "Fuse/Policy.h"
@@ -63,12 +62,12 @@ private:
   void place(Operation *op);
   void settle(Operation *op);
   bool tryPlace(Operation *op, bool mayStartGroup = true);
-  void join(Group &group, Operation *op, const Ops &needed);
-  void absorb(Group &group, Group &other);
-  Placement start(Operation *op, const Ops &needed) const;
+  Legality join(Group &group, Operation *op, const Ops &needed);
+  Legality absorb(Group &group, Group &other);
+  Legal<Placement> start(Operation *op, const Ops &needed) const;
   void own(Group &group, Operation *op, const Ops &sources);
-  void check(const Placement &placement, ArrayRef<Operation *> added,
-             function_ref<bool(Operation *)> isOwned) const;
+  Legality check(const Placement &placement, ArrayRef<Operation *> added,
+                 function_ref<bool(Operation *)> isOwned) const;
 
   Ops sourcesOf(ArrayRef<Operation *> ops) const;
   SmallVector<Producer, 2> findProducers(Operation *op, const Ops &sources);
@@ -148,10 +147,10 @@ SmallVector<Producer, 2> Grouper::findProducers(Operation *op,
   return producers;
 }
 
-/// Throws Error unless `placement` is worth having with the `added` ops, and
+/// Whether `placement` is worth having with the `added` ops, and
 /// can store each result of theirs that another kernel may need.
-void Grouper::check(const Placement &placement, ArrayRef<Operation *> added,
-                    function_ref<bool(Operation *)> isOwned) const {
+Legality Grouper::check(const Placement &placement, ArrayRef<Operation *> added,
+                        function_ref<bool(Operation *)> isOwned) const {
   auto isNeededOutside = [&](Operation *op) {
     SetVector<Operation *> readers;
     readers.insert(op);
@@ -167,69 +166,66 @@ void Grouper::check(const Placement &placement, ArrayRef<Operation *> added,
   };
   for (Operation *op : added)
     if (isOwned(op) && isNeededOutside(op))
-      placement.checkStorable(op->getResult(0));
-  checkRepeatedWork(placement, added);
-  checkDiscardedWork(placement, added);
+      if (Legality storable = placement.checkStorable(op->getResult(0));
+          !storable)
+        return storable;
+  Legality repeats = checkRepeatedWork(placement, added);
+  return repeats ? checkDiscardedWork(placement, added) : repeats;
 }
 
 //===----------------------------------------------------------------------===//
-// Ways to place an op. Each throws Error with the reason, or succeeds.
+// Ways to place an op
 //===----------------------------------------------------------------------===//
 
 /// `needed` is `op` and what it borrows.
-Placement Grouper::start(Operation *op, const Ops &needed) const {
+Legal<Placement> Grouper::start(Operation *op, const Ops &needed) const {
   auto checkAll = [&](const Placement &placement) {
-    check(placement, needed, [&](Operation *other) { return other == op; });
+    return check(placement, needed,
+                 [&](Operation *other) { return other == op; });
   };
   return Placement::find(shapes, needed, checkAll, mostAttempts);
 }
 
-void Grouper::join(Group &group, Operation *op, const Ops &needed) {
+Legality Grouper::join(Group &group, Operation *op, const Ops &needed) {
   Ops added = needed;
   auto checkAdded = [&](const Placement &placement) {
-    check(placement, added, [&](Operation *other) {
+    return check(placement, added, [&](Operation *other) {
       return other == op || owners.lookup(other) == &group;
     });
   };
-  try {
-    group.placement->add(added, checkAdded);
-  } catch (const Error &) {
-    // A map may take the loops that suit its new op, and a contraction may run
-    // its loops further.
-    bool hasChoice =
-        !group.core() || llvm::any_of(needed, llvm::IsaPred<PadOp>);
-    if (!hasChoice || ++group.retries > mostRetries)
-      throw;
-    llvm::append_range(added, group.ops());
-    added = inBlockOrder(added);
-    group.placement = Placement::find(shapes, added, checkAdded, mostAttempts);
-  }
+  Legality joined = group.placement->add(added, checkAdded);
+  // A map may take the loops that suit its new op, and a contraction may run
+  // its loops further.
+  bool hasChoice = !group.core() || llvm::any_of(needed, llvm::IsaPred<PadOp>);
+  if (joined || !hasChoice || ++group.retries > mostRetries)
+    return joined;
+  llvm::append_range(added, group.ops());
+  added = inBlockOrder(added);
+  Legal<Placement> other =
+      Placement::find(shapes, added, checkAdded, mostAttempts);
+  if (other)
+    group.placement = std::move(*other);
+  return other.legality();
 }
 
-void Grouper::absorb(Group &group, Group &other) {
+Legality Grouper::absorb(Group &group, Group &other) {
   if (++other.retries > mostRetries)
-    fail("too many other chains have tried to take that one in");
+    return decline("too many other chains have tried to take that one in");
   Ops added = inBlockOrder(other.ops());
-  group.placement->add(added, [&](const Placement &placement) {
-    check(placement, added, [&](Operation *op) {
-      return llvm::is_contained({&group, &other}, owners.lookup(op));
-    });
-  });
+  Legality absorbed =
+      group.placement->add(added, [&](const Placement &placement) {
+        return check(placement, added, [&](Operation *op) {
+          return llvm::is_contained({&group, &other}, owners.lookup(op));
+        });
+      });
+  if (!absorbed)
+    return absorbed;
   for (Operation *op : added)
     if (owners.lookup(op) == &other)
       owners[op] = &group;
   dependences.merge(group.leader, other.leader);
   other.placement.reset();
-}
-
-/// The reason why `action` failed, or nothing if it did not.
-static std::string attempt(function_ref<void()> action) {
-  try {
-    action();
-  } catch (const Error &error) {
-    return error.what();
-  }
-  return "";
+  return {};
 }
 
 //===----------------------------------------------------------------------===//
@@ -265,12 +261,14 @@ bool Grouper::tryPlace(Operation *op, bool mayStartGroup) {
   for (Producer &producer : producers) {
     if (host || !producer.obstacle.empty())
       continue;
-    producer.obstacle = attempt([&] { join(*producer.group, op, needed); });
-    if (producer.obstacle.empty())
+    if (Legality joined = join(*producer.group, op, needed))
       host = producer.group;
+    else
+      producer.obstacle = joined.reason();
   }
   if (!host && mayStartGroup)
-    attempt([&] { host = &groups.emplace_back(Group{op, start(op, needed)}); });
+    if (Legal<Placement> placement = start(op, needed))
+      host = &groups.emplace_back(Group{op, std::move(*placement)});
   if (!host)
     return false;
 
@@ -281,7 +279,8 @@ bool Grouper::tryPlace(Operation *op, bool mayStartGroup) {
                    ": redoing it there costs less than storing it");
   for (Producer &producer : producers) {
     if (producer.group != host && producer.obstacle.empty())
-      producer.obstacle = attempt([&] { absorb(*host, *producer.group); });
+      if (Legality absorbed = absorb(*host, *producer.group); !absorbed)
+        producer.obstacle = absorbed.reason();
     remarkOn(op, producer);
   }
   return true;
@@ -312,14 +311,14 @@ void Grouper::place(Operation *op) {
     Ops more = floating.behind(operand);
     more.append(needed);
     more = inBlockOrder(more);
-    std::string obstacle = attempt([&] { start(op, more); });
-    if (obstacle.empty()) {
+    Legal<Placement> placement = start(op, more);
+    if (placement) {
       needed = more;
       continue;
     }
     remarkDeclined(source, "fuse-into-access",
                    describe(source) + " is stored for " + describe(op) + ": " +
-                       obstacle);
+                       placement.reason());
     settle(source);
   }
   if (tryPlace(op))

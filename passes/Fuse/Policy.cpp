@@ -1,7 +1,6 @@
 #include "Fuse/Policy.h"
 
 #include "Analysis/GraphOps.h"
-#include "Core/Support/Error.h"
 #include "Expand/Elementwise.h"
 #include "Graph/Functions.h"
 #include "Graph/Tensors.h"
@@ -64,34 +63,39 @@ static bool isNoLarger(const Shape &left, const Shape &right) {
   return product(left).isAtMost(product(right), extents);
 }
 
-void checkRepeatedWork(const Placement &placement, ArrayRef<Operation *> ops) {
+Legality checkRepeatedWork(const Placement &placement,
+                           ArrayRef<Operation *> ops) {
   const Shape &loops = placement.anchorPosition().shape;
   int repeated = 0;
   for (Operation *op : ops) {
     Value result = op->getResult(0);
-    if (placement.homeOf(result) || isCheapToRedo(op) ||
+    if (placement.coveringNode(result) || isCheapToRedo(op) ||
         isNoLarger(loops, placement.indexing().shapeOf(result)))
       continue;
     if (!isSimple(op))
-      fail("it would repeat ", describe(op),
-           " for each element that it is broadcast to");
+      return decline("it would repeat ", describe(op),
+                     " for each element that it is broadcast to");
     // An index is computed once for a row that it picks.
     if (llvm::all_of(placement.nodesOf(result), std::mem_fn(&Node::isIndex)))
       continue;
     if (++repeated > mostRepeatedOps)
-      fail("it would repeat more than ", mostRepeatedOps,
-           " ops for each element that they are broadcast to");
+      return decline("it would repeat more than ", mostRepeatedOps,
+                     " ops for each element that they are broadcast to");
   }
+  return {};
 }
 
-void checkDiscardedWork(const Placement &placement, ArrayRef<Operation *> ops) {
+Legality checkDiscardedWork(const Placement &placement,
+                            ArrayRef<Operation *> ops) {
   for (Operation *op : ops) {
     auto slice = dyn_cast<SliceOp>(op);
-    const Node *home = slice ? placement.homeOf(slice) : nullptr;
-    if (home && home->pushedFrom &&
+    const Node *node = slice ? placement.coveringNode(slice) : nullptr;
+    if (node && node->pushedFrom &&
         !llvm::all_of(slice.getInput().getUsers(), llvm::IsaPred<SliceOp>))
-      fail("it needs only a slice of a tensor that others need whole");
+      return decline(
+          "it needs only a slice of a tensor that others need whole");
   }
+  return {};
 }
 
 } // namespace postfuse::fuse

@@ -1,4 +1,4 @@
-// What is worth fusing, as opposed to what can be (see Lower/Placement.h).
+// What is worth fusing, as opposed to what can be (see Analysis/Placement.h).
 
 #ifndef POSTFUSE_FUSE_POLICY_H
 #define POSTFUSE_FUSE_POLICY_H
@@ -18,15 +18,15 @@ std::optional<llvm::StringRef>
 findReasonToStoreParts(graph::ConcatOp op,
                        llvm::function_ref<bool(mlir::Value)> isCostly);
 
-/// Throws Error if `placement` broadcasts the results of `ops`, and so repeats
+/// Declines if `placement` broadcasts the results of `ops`, and so repeats
 /// them, at more cost than a kernel of their own would have.
-void checkRepeatedWork(const Placement &placement,
-                       llvm::ArrayRef<mlir::Operation *> ops);
+Legality checkRepeatedWork(const Placement &placement,
+                           llvm::ArrayRef<mlir::Operation *> ops);
 
-/// Throws Error if one of `ops` slices a tensor that is stored whole anyway,
+/// Declines if one of `ops` slices a tensor that is stored whole anyway,
 /// and `placement` would run what follows over all of it, only to store a part.
-void checkDiscardedWork(const Placement &placement,
-                        llvm::ArrayRef<mlir::Operation *> ops);
+Legality checkDiscardedWork(const Placement &placement,
+                            llvm::ArrayRef<mlir::Operation *> ops);
 
 } // namespace postfuse::fuse
 

@@ -3,12 +3,12 @@
 #include "Analysis/GraphOps.h"
 #include "Analysis/Nests.h"
 #include "Analysis/Products.h"
-#include "Analysis/Sums.h"
 #include "Core/Index/Canonical.h"
 #include "Core/Index/Syntax.h"
 #include "Core/Scalar/ScalarOps.h"
 #include "Expand/Conversions.h"
 #include "Expand/Elementwise.h"
+#include "Expand/Sums.h"
 #include "Graph/Tensors.h"
 
 using namespace mlir;
@@ -102,9 +102,27 @@ Scalar BodyEmitter::valueOf(const Node &node) {
   return load(makeAccess({&node, type}));
 }
 
+/// The sum of `(x - sourceZero) * (w - weightsZero)` over K terms is
+///
+///   sum(x*w) - sourceZero*sum(w) - weightsZero*(sum(x) - K*sourceZero)
+static Scalar compensate(Scalar sum, std::optional<Scalar> sourceZero,
+                         std::optional<Scalar> weightsZero, const Size &terms) {
+  ProgramBuilder &builder = *sum.builder;
+  if (sourceZero)
+    sum = sum -
+          *sourceZero * builder.input(Primitive::WeightsSum, ScalarType::I32);
+  if (!weightsZero)
+    return sum;
+  Scalar sourceSum = builder.input(Primitive::SourceSum, ScalarType::I32);
+  if (sourceZero)
+    sourceSum =
+        sourceSum - *sourceZero * static_cast<int32_t>(terms.constant());
+  return sum - *weightsZero * sourceSum;
+}
+
 Scalar BodyEmitter::contract(const Node &node) {
   auto op = node.value.getDefiningOp<InnerProductOp>();
-  ProductReads reads = findProductReads(node);
+  ProductReads reads = *findProductReads(node);
   Contraction &contraction = kernel.contraction.emplace();
   contraction.accumulator =
       sumsIntegers(op) ? ScalarType::I32 : ScalarType::F32;
@@ -116,10 +134,28 @@ Scalar BodyEmitter::contract(const Node &node) {
     contraction.weightsScale = makeAccess(*reads.weightsScale);
   contraction.dequantizedType = reads.dequantizedType;
 
-  Size terms = product(nest.ownExtents().last(placement.reducedAxes()));
-  return expandProduct(
-      op, reads.afterSum, terms, builder,
-      [&](const Node &parameter) { return valueOf(parameter); });
+  const ProductReads::AfterSum &after = reads.afterSum;
+  auto read = [&](const Node *parameter) {
+    return TypedScalar{valueOf(*parameter), elementTypeOf(parameter->value)};
+  };
+  auto readZeroPoint = [&](const Node *parameter) -> std::optional<Scalar> {
+    if (!parameter)
+      return std::nullopt;
+    auto [value, type] = read(parameter);
+    return castElement(value, type, ElementType::S32);
+  };
+  ElementType type = sumsIntegers(op) ? ElementType::S32 : ElementType::F32;
+  Scalar sum = builder.input(Primitive::Accumulator, carrierOf(type));
+  sum = compensate(sum, readZeroPoint(after.sourceZeroPoint),
+                   readZeroPoint(after.weightsZeroPoint),
+                   product(nest.ownExtents().last(placement.reducedAxes())));
+  SmallVector<TypedScalar> scales;
+  for (const Node *scale : {after.sourceScale, after.weightsScale})
+    if (scale)
+      scales.push_back(read(scale));
+  return finishProduct(op, {sum, type}, scales,
+                       after.bias ? std::optional(read(after.bias))
+                                  : std::nullopt);
 }
 
 Scalar BodyEmitter::pick(const Node &node) {
@@ -147,7 +183,7 @@ Scalar BodyEmitter::pick(const Node &node) {
 Scalar BodyEmitter::count(const Node &node) {
   auto op = node.value.getDefiningOp<IotaOp>();
   Position position =
-      placement.indexing().isolate(op, op.getAxis(), node.position);
+      *placement.indexing().isolate(op, op.getAxis(), node.position);
   ElementType type = elementTypeOf(op);
   IndexMap coordinate = canonical(
       position.coordinates[op.getAxis()] + position.bounds, nest.extents());
@@ -218,7 +254,7 @@ Scalar BodyEmitter::compute(const Node &node) {
 static SmallVector<const Node *> programOperandsOf(const Node &node) {
   if (!node.value.getDefiningOp<InnerProductOp>())
     return {node.operands.begin(), node.operands.end()};
-  ProductReads::AfterSum after = findProductReads(node).afterSum;
+  ProductReads::AfterSum after = findProductReads(node)->afterSum;
   return {after.sourceZeroPoint, after.weightsZeroPoint, after.sourceScale,
           after.weightsScale, after.bias};
 }
@@ -227,7 +263,7 @@ void BodyEmitter::computeAll(ArrayRef<const Node *> stored) {
   DenseSet<const Node *> needed;
   SmallVector<const Node *> pending(stored);
   if (isa_and_present<InnerProductOp>(placement.core()))
-    pending.push_back(placement.homeOf(placement.anchor()));
+    pending.push_back(placement.coveringNode(placement.anchor()));
   while (!pending.empty()) {
     const Node *node = pending.pop_back_val();
     if (node && !node->offset && needed.insert(node).second &&

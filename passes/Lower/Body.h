@@ -1,9 +1,9 @@
 #ifndef POSTFUSE_LOWER_BODY_H
 #define POSTFUSE_LOWER_BODY_H
 
-#include "Analysis/Indirection.h"
 #include "Analysis/ProductReads.h"
 #include "Lower/Emit.h"
+#include "Lower/Gather.h"
 
 #include "llvm/ADT/MapVector.h"
 

@@ -4,5 +4,6 @@ postfuse_library(PostfuseLower USES_MLIR
   Body.cpp
   Concatenation.cpp
   Emit.cpp
+  Gather.cpp
   LowerPass.cpp
-  LINK PostfuseAnalysis PostfuseDecompose PostfuseKernel)
+  LINK PostfuseAnalysis PostfuseDecompose PostfuseExpand PostfuseKernel)

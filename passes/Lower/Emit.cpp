@@ -4,9 +4,8 @@
 #include "Lower/Emit.h"
 
 #include "Analysis/GraphOps.h"
-#include "Analysis/Sums.h"
 #include "Core/Index/Canonical.h"
-#include "Core/Support/Error.h"
+#include "Expand/Sums.h"
 #include "Graph/Appended.h"
 #include "Graph/Tensors.h"
 #include "Lower/Body.h"
@@ -37,17 +36,18 @@ public:
       : shapes(shapes), placement(placement),
         nest(placement.indexing().loops()), body(placement, kernel, builder) {}
 
-  EmittedKernel run(ValueRange outputs, ArrayRef<SharedOutput> shared) &&;
+  Legal<EmittedKernel> run(ValueRange outputs,
+                           ArrayRef<SharedOutput> shared) &&;
 
 private:
   Destination destinationOf(unsigned output, Value tensor) const;
-  void store(const Destination &destination, const Position &position,
-             Scalar value, const Position &loopPosition);
+  Legality store(const Destination &destination, const Position &position,
+                 Scalar value, const Position &loopPosition);
   void clearPadding(const Destination &destination, bool isWhole);
-  void storeParts(unsigned output, const SharedOutput &shared);
-  void storeQuantized(unsigned output, OpResult result);
-  void storeAppended(unsigned output, QuantizeWeightsOp op, Scalar weight,
-                     ArrayRef<Scalar> compensations);
+  Legality storeParts(unsigned output, const SharedOutput &shared);
+  Legality storeQuantized(unsigned output, OpResult result);
+  Legality storeAppended(unsigned output, QuantizeWeightsOp op, Scalar weight,
+                         ArrayRef<Scalar> compensations);
   Position keptAxesOf(const Position &position) const;
 
   ShapeAnalysis &shapes;
@@ -73,7 +73,8 @@ static bool isPartOf(const Position &position, const Position &loopPosition,
     return false;
   for (auto [extent, coordinate, loop] : llvm::zip(
            position.shape, position.coordinates, loopPosition.coordinates))
-    if (canonical(coordinate, nest.extents()) != nest.confine(loop, extent))
+    if (Legal<IndexMap> inside = nest.confine(loop, extent);
+        !inside || canonical(coordinate, nest.extents()) != *inside)
       return false;
   return true;
 }
@@ -95,7 +96,7 @@ void Emitter::clearPadding(const Destination &destination, bool isWhole) {
   }
 }
 
-void Emitter::storeParts(unsigned output, const SharedOutput &shared) {
+Legality Emitter::storeParts(unsigned output, const SharedOutput &shared) {
   Destination whole = destinationOf(output, shared.op);
   if (shared.isFirst)
     clearPadding(whole,
@@ -105,22 +106,27 @@ void Emitter::storeParts(unsigned output, const SharedOutput &shared) {
   for (const auto &[part, value] : shared.parts) {
     if (product(shapes.shapeOf(value)) == 0)
       continue;
-    const Node &home = *placement.homeOf(value);
-    IndexMap offset = indexing.offset(
-        shared.op,
-        indexing.pushPart(shared.op, part.number, part.begin, home.position));
+    const Node &node = *placement.coveringNode(value);
+    Legal<Position> position = indexing.push(
+        shared.op->getOpOperand(part.number), node.position, part.begin);
+    Legal<IndexMap> offset =
+        position ? indexing.offset(shared.op, *position) : position.obstacle();
+    if (!offset)
+      return offset.obstacle();
     kernel.stores.push_back(
-        {{output, whole.type, canonical(offset, nest.extents())},
-         body.valueOf(home).id});
+        {{output, whole.type, canonical(*offset, nest.extents())},
+         body.valueOf(node).id});
   }
   if (kernel.stores.size() == storeCount)
     kernel.cleared.push_back({output, 0, 0});
+  return {};
 }
 
 /// Stores `value` at `position`, and zeros in the padding: by the same store if
 /// the loops reach it as `loopPosition`, and else by clearing the tensor first.
-void Emitter::store(const Destination &destination, const Position &position,
-                    Scalar value, const Position &loopPosition) {
+Legality Emitter::store(const Destination &destination,
+                        const Position &position, Scalar value,
+                        const Position &loopPosition) {
   const auto &[output, type, shape, layout, begin, skipsZeros] = destination;
   Shape padded = shapes.padded(shape, layout);
   bool reachesPadding =
@@ -133,13 +139,17 @@ void Emitter::store(const Destination &destination, const Position &position,
 
   // With no elements, a map may have lost the loop that keeps it from storing.
   // Clearing no bytes still marks the buffer as this kernel's.
-  if (product(reachesPadding ? padded : shape) == 0)
-    return kernel.cleared.push_back({output, 0, 0});
-  IndexMap offset = reachesPadding
-                        ? nest.offset(loopPosition, padded, layout, padded)
-                        : nest.offset(position, shape, layout, padded);
-  kernel.stores.push_back(
-      {{output, type, canonical(offset + begin, nest.extents())}, value.id});
+  if (product(reachesPadding ? padded : shape) == 0) {
+    kernel.cleared.push_back({output, 0, 0});
+    return {};
+  }
+  Legal<IndexMap> offset =
+      reachesPadding ? nest.offset(loopPosition, padded, layout, padded)
+                     : nest.offset(position, shape, layout, padded);
+  if (offset)
+    kernel.stores.push_back(
+        {{output, type, canonical(*offset + begin, nest.extents())}, value.id});
+  return offset.legality();
 }
 
 /// The position in a compensation that `position` in the weights adds to.
@@ -153,12 +163,13 @@ Position Emitter::keptAxesOf(const Position &position) const {
   return kept;
 }
 
-void Emitter::storeAppended(unsigned output, QuantizeWeightsOp op,
-                            Scalar weight, ArrayRef<Scalar> compensations) {
+Legality Emitter::storeAppended(unsigned output, QuantizeWeightsOp op,
+                                Scalar weight, ArrayRef<Scalar> compensations) {
   AppendedWeights parts = shapes.describeAppended(op);
   const Position &loops = placement.loopPosition();
-  store({output, ElementType::S8, shapes.shapeOf(op.getInput()), parts.layout},
-        placement.anchorPosition(), weight, loops);
+  Legality stored = store(
+      {output, ElementType::S8, shapes.shapeOf(op.getInput()), parts.layout},
+      placement.anchorPosition(), weight, loops);
 
   // Sums in the padding are zeros, and are stored as such if the loops are
   // there.
@@ -176,17 +187,19 @@ void Emitter::storeAppended(unsigned output, QuantizeWeightsOp op,
       shapes.quotient(parts.compensationBegin, Appended::compensationBytes);
   for (Scalar compensation : compensations) {
     bool isFloat = compensation.type() == ScalarType::F32;
-    store({output, isFloat ? ElementType::F32 : ElementType::S32, rows.shape,
-           Layout(), begin},
-          rows, compensation, rows);
+    if (stored)
+      stored = store({output, isFloat ? ElementType::F32 : ElementType::S32,
+                      rows.shape, Layout(), begin},
+                     rows, compensation, rows);
     begin = begin + product(rows.shape);
   }
+  return stored;
 }
 
-void Emitter::storeQuantized(unsigned output, OpResult result) {
+Legality Emitter::storeQuantized(unsigned output, OpResult result) {
   auto op = cast<QuantizeWeightsOp>(result.getOwner());
   const Position &position = placement.anchorPosition();
-  Scalar weight = body.valueOf(*placement.homeOf(op.getResult(0)));
+  Scalar weight = body.valueOf(*placement.coveringNode(op.getResult(0)));
   Scalar sum = weight;
   if (position.shape != placement.loopPosition().shape)
     sum = body.fillOutside(sum, position.bounds, builder.i32(0));
@@ -195,50 +208,49 @@ void Emitter::storeQuantized(unsigned output, OpResult result) {
   SmallVector<Scalar> compensations = expandCompensations(op, sum);
 
   if (op.getAppended())
-    storeAppended(output, op, weight, compensations);
-  else if (result.getResultNumber() == 0)
-    store(destinationOf(output, result), position, weight,
-          placement.loopPosition());
-  else
-    store(destinationOf(output, result), keptAxesOf(position),
-          compensations[result.getResultNumber() - 1],
-          keptAxesOf(placement.loopPosition()));
+    return storeAppended(output, op, weight, compensations);
+  if (result.getResultNumber() == 0)
+    return store(destinationOf(output, result), position, weight,
+                 placement.loopPosition());
+  return store(destinationOf(output, result), keptAxesOf(position),
+               compensations[result.getResultNumber() - 1],
+               keptAxesOf(placement.loopPosition()));
 }
 
-EmittedKernel Emitter::run(ValueRange outputs,
-                           ArrayRef<SharedOutput> shared) && {
+Legal<EmittedKernel> Emitter::run(ValueRange outputs,
+                                  ArrayRef<SharedOutput> shared) && {
   llvm::append_range(kernel.loops, nest.ownExtents());
   kernel.reducedAxes = placement.reducedAxes();
   auto elements = llvm::map_to_vector<1>(outputs, [&](Value output) {
-    return placement.findStore(output.getDefiningOp()->getResult(0))
-        .value_or(StoredElement());
+    return *placement.findStore(output.getDefiningOp()->getResult(0));
   });
   auto nodes = llvm::map_to_vector(
       elements, [](const StoredElement &element) { return element.node; });
   for (const SharedOutput &output : shared)
     for (Value value : llvm::make_second_range(output.parts))
-      nodes.push_back(placement.homeOf(value));
+      nodes.push_back(placement.coveringNode(value));
   body.computeAll(nodes);
   for (auto [index, output, element] : llvm::enumerate(outputs, elements)) {
-    if (output.getDefiningOp<QuantizeWeightsOp>()) {
-      storeQuantized(index, cast<OpResult>(output));
-      continue;
-    }
     Destination destination = destinationOf(index, output);
     destination.skipsZeros = element.skipsZeros;
-    store(destination, element.position, body.valueOf(*element.node),
-          placement.loopPosition());
+    Legality stored =
+        output.getDefiningOp<QuantizeWeightsOp>()
+            ? storeQuantized(index, cast<OpResult>(output))
+            : store(destination, element.position, body.valueOf(*element.node),
+                    placement.loopPosition());
+    if (!stored)
+      return stored.obstacle();
   }
-
   for (auto [index, output] : llvm::enumerate(shared))
-    storeParts(outputs.size() + index, output);
+    if (Legality stored = storeParts(outputs.size() + index, output); !stored)
+      return stored.obstacle();
 
   auto stored = llvm::map_to_vector(
       kernel.stores, [](const Store &store) { return store.value; });
   kernel.program = builder.extract(stored);
   for (auto [store, value] : llvm::zip(kernel.stores, stored))
     store.value = value;
-  return {std::move(kernel), body.inputs()};
+  return EmittedKernel{std::move(kernel), body.inputs()};
 }
 
 /// The padded shape of the first of `outputs` whose padding the loops of
@@ -253,12 +265,12 @@ static std::optional<Shape> findPaddedLoops(ShapeAnalysis &shapes,
   for (Value output : outputs) {
     Layout layout;
     auto quantize = output.getDefiningOp<QuantizeWeightsOp>();
-    const Node *home = placement.homeOf(output);
+    const Node *node = placement.coveringNode(output);
     if (quantize && quantize.getAppended())
       layout = Appended::of(quantize).layout;
-    else if (tensorTypeOf(output).getEncoding() && home &&
-             shapes.shapeOf(output) == shape && home->position.shape == shape &&
-             isPartOf(home->position, placement.loopPosition(),
+    else if (tensorTypeOf(output).getEncoding() && node &&
+             shapes.shapeOf(output) == shape && node->position.shape == shape &&
+             isPartOf(node->position, placement.loopPosition(),
                       placement.indexing().loops()))
       layout = layoutOf(tensorTypeOf(output));
     if (Shape padded = shapes.padded(shape, layout); padded != shape)
@@ -267,33 +279,39 @@ static std::optional<Shape> findPaddedLoops(ShapeAnalysis &shapes,
   return std::nullopt;
 }
 
-EmittedKernel emitKernel(ShapeAnalysis &shapes, ArrayRef<Operation *> ops,
-                         ValueRange outputs, ArrayRef<SharedOutput> shared) {
+Legal<EmittedKernel> emitKernel(ShapeAnalysis &shapes,
+                                ArrayRef<Operation *> ops, ValueRange outputs,
+                                ArrayRef<SharedOutput> shared) {
   if (ops.empty())
-    fail("the chain is empty");
-  auto checkOutputs = [&](const Placement &placement) {
+    return decline("the chain is empty");
+  auto checkOutputs = [&](const Placement &placement) -> Legality {
     for (Value output : outputs)
-      placement.checkStorable(output);
+      if (Legality storable = placement.checkStorable(output); !storable)
+        return storable;
     for (const SharedOutput &output : shared)
       for (Value value : llvm::make_second_range(output.parts))
-        if (!placement.homeOf(value) ||
+        if (!placement.coveringNode(value) ||
             value.getDefiningOp<QuantizeWeightsOp>())
-          fail("the loops do not visit each element of the part");
+          return decline("the loops do not visit each element of the part");
+    return {};
   };
-  Placement placement = Placement::find(shapes, ops, checkOutputs);
-  if (std::optional<Shape> padded =
-          findPaddedLoops(shapes, placement, outputs)) {
-    try {
-      return Emitter(shapes, placement.extendTo(*padded, checkOutputs))
-          .run(outputs, shared);
-    } catch (const Error &error) {
-      remarkDeclined(ops.back(), "store-padding",
-                     Twine("the result is cleared first, as the loops cannot "
-                           "run over its padding: ") +
-                         error.what());
-    }
+  auto emit = [&](Legal<Placement> placement) {
+    return placement ? Emitter(shapes, *placement).run(outputs, shared)
+                     : placement.obstacle();
+  };
+  Legal<Placement> placement = Placement::find(shapes, ops, checkOutputs);
+  if (auto padded = placement ? findPaddedLoops(shapes, *placement, outputs)
+                              : std::nullopt) {
+    Legal<EmittedKernel> kernel =
+        emit(placement->extendTo(*padded, checkOutputs));
+    if (kernel)
+      return kernel;
+    remarkDeclined(ops.back(), "store-padding",
+                   "the result is cleared first, as the loops cannot run over "
+                   "its padding: " +
+                       kernel.reason());
   }
-  return Emitter(shapes, placement).run(outputs, shared);
+  return emit(std::move(placement));
 }
 
 } // namespace postfuse::lower

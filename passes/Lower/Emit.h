@@ -1,7 +1,9 @@
 #ifndef POSTFUSE_LOWER_EMIT_H
 #define POSTFUSE_LOWER_EMIT_H
 
+#include "Analysis/Legal.h"
 #include "Analysis/Shapes.h"
+#include "Core/Plan/Kernel.h"
 
 namespace postfuse::lower {
 
@@ -30,11 +32,10 @@ struct SharedOutput {
 };
 
 /// The one kernel that computes `ops` and stores `outputs` and then `shared`.
-/// Throws Error with the reason if there is none.
-EmittedKernel emitKernel(ShapeAnalysis &shapes,
-                         llvm::ArrayRef<mlir::Operation *> ops,
-                         mlir::ValueRange outputs,
-                         llvm::ArrayRef<SharedOutput> shared = {});
+Legal<EmittedKernel> emitKernel(ShapeAnalysis &shapes,
+                                llvm::ArrayRef<mlir::Operation *> ops,
+                                mlir::ValueRange outputs,
+                                llvm::ArrayRef<SharedOutput> shared = {});
 
 } // namespace postfuse::lower
 

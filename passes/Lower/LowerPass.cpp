@@ -238,12 +238,13 @@ static void replaceUnits(FunctionOpInterface function,
 static bool emitKernels(MutableArrayRef<Unit> units, ShapeAnalysis &shapes) {
   bool isComplete = true;
   for (Unit &unit : units) {
-    try {
-      unit.emitted = emitKernel(shapes, unit.body, unit.outputs, unit.shared);
-    } catch (const Error &error) {
-      unit.obstacle = error.what();
-      isComplete = false;
-    }
+    Legal<EmittedKernel> kernel =
+        emitKernel(shapes, unit.body, unit.outputs, unit.shared);
+    if (kernel)
+      unit.emitted = std::move(*kernel);
+    else
+      unit.obstacle = kernel.reason();
+    isComplete &= unit.emitted.has_value();
   }
   return isComplete;
 }

@@ -1,13 +1,10 @@
 #include "ToLinalg/Appended.h"
 
-#include "Analysis/Sums.h"
 #include "Core/Scalar/ScalarOps.h"
+#include "Expand/Sums.h"
 #include "Graph/Appended.h"
 #include "ToLinalg/Layouts.h"
 #include "ToLinalg/Sums.h"
-
-#include "mlir/Dialect/Affine/Utils.h"
-#include "mlir/Dialect/Arith/Utils/Utils.h"
 
 using namespace mlir;
 
@@ -15,27 +12,6 @@ namespace postfuse::structured {
 
 using graph::Appended;
 using graph::QuantizeWeightsOp;
-
-/// `shape` may know extents that the type of the input does not.
-static Appended::Places locate(QuantizeWeightsOp op,
-                               ArrayRef<OpFoldResult> shape) {
-  return Appended::of(op).locate(
-      typeOf(shape, op.getInput().getType().getElementType()));
-}
-
-static OpFoldResult evaluate(Builder &builder, AffineExpr place,
-                             ArrayRef<OpFoldResult> shape) {
-  if (auto number = dyn_cast<AffineConstantExpr>(place))
-    return builder.getIndexAttr(number.getValue());
-  return affine::expandAffineExpr(
-      builder, builder.getLoc(), place, /*dimValues=*/{},
-      getValueOrCreateConstantIndexOp(builder, builder.getLoc(), shape));
-}
-
-OpFoldResult countAppendedBytes(Builder &builder, QuantizeWeightsOp op,
-                                ArrayRef<OpFoldResult> shape) {
-  return evaluate(builder, locate(op, shape).end, shape);
-}
 
 /// One byte of each compensation.
 static SmallVector<Term> splitCompensations(Nest &nest, QuantizeWeightsOp op,
@@ -58,7 +34,9 @@ static SmallVector<Term> splitCompensations(Nest &nest, QuantizeWeightsOp op,
 Value createAppended(Builder &builder, Storage &storage, QuantizeWeightsOp op) {
   Extents shape = storage.shapeOf(op.getInput());
   Appended appended = Appended::of(op);
-  Appended::Places places = locate(op, shape);
+  // The shape may know extents that the type of the input does not.
+  Appended::Places places =
+      appended.locate(typeOf(shape, op.getInput().getType().getElementType()));
   SmallVector<Value> pieces;
   auto append = [&](ArrayRef<OpFoldResult> loops, Nest::Compute compute) {
     for (const Memory &bytes : Nest::create(builder, loops, {}, compute))

@@ -8,11 +8,6 @@
 
 namespace postfuse::structured {
 
-/// `shape` is that of the input.
-mlir::OpFoldResult countAppendedBytes(Builder &builder,
-                                      graph::QuantizeWeightsOp op,
-                                      llvm::ArrayRef<mlir::OpFoldResult> shape);
-
 /// The result of `op`, whose sums are already in `storage`.
 mlir::Value createAppended(Builder &builder, Storage &storage,
                            graph::QuantizeWeightsOp op);

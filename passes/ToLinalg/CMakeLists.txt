@@ -16,4 +16,4 @@ postfuse_library(PostfuseToLinalg USES_MLIR
   Types.cpp
   Unit.cpp
   Views.cpp
-  LINK PostfuseAnalysis PostfuseKernel)
+  LINK PostfuseAnalysis PostfuseExpand PostfuseKernel)

@@ -1,9 +1,9 @@
 #include "ToLinalg/Elements.h"
 
 #include "Analysis/GraphOps.h"
-#include "Analysis/Sums.h"
 #include "Core/Scalar/ScalarOps.h"
 #include "Expand/Elementwise.h"
+#include "Expand/Sums.h"
 #include "Graph/Tensors.h"
 #include "ToLinalg/Layouts.h"
 #include "ToLinalg/Sums.h"
@@ -45,12 +45,19 @@ SmallVector<Element> Elements::operandsOf(Operation *op,
     return {};
   if (takesSums(result.tensor))
     return parametersOfSums(views, op, result.position);
+  // A reduction that takes no sums has no axes.
+  if (isa<ReduceOp>(op))
+    return {{op->getOperand(0), result.position}};
   if (auto gather = dyn_cast<GatherOp>(op)) {
-    Element index = views.broadcast(gather.getIndices(), result.position);
+    Element index =
+        views.follow(mapOf(gather.getIndicesMutable()), result.position);
     auto found = known.find(keyOf(index));
     if (found == known.end())
       return {index};
-    return {views.gather(gather, found->second, result.position)};
+    Scalar picked =
+        convert(found->second, elementTypeOf(index.tensor), ElementType::S64);
+    return {
+        views.follow(mapOf(gather.getDataMutable()), result.position, picked)};
   }
   return views.pull(op, result.position);
 }

@@ -3,7 +3,6 @@
 #include "Graph/Extents.h"
 #include "Graph/Ops.h"
 #include "Graph/Tensors.h"
-#include "ToLinalg/Appended.h"
 #include "ToLinalg/Types.h"
 
 #include "mlir/Dialect/Tensor/IR/Tensor.h"
@@ -58,19 +57,13 @@ OpFoldResult Storage::resolve(Value index) {
 
 OpFoldResult Storage::inferExtent(Builder &builder, Value result,
                                   unsigned axis) {
-  Operation *op = result.getDefiningOp();
-  if (auto concat = dyn_cast<ConcatOp>(op);
-      concat && axis == concat.getAxis()) {
-    OpFoldResult extent = builder.getIndexAttr(0);
-    for (Value input : concat.getInputs())
-      extent = add(builder, extent, shapeOf(input)[axis]);
-    return extent;
+  if (std::optional<ExtentFormula> formula =
+          findExtentFormula({result, axis})) {
+    auto extents = llvm::map_to_vector(formula->axes, [&](Axis other) {
+      return shapeOf(other.tensor)[other.index];
+    });
+    return evaluate(builder, formula->terms, extents);
   }
-  if (auto quantize = dyn_cast<QuantizeWeightsOp>(op))
-    if (quantize.getAppended())
-      return countAppendedBytes(builder, quantize,
-                                shapeOf(quantize.getInput()));
-
   graph::ExtentSource source = graph::findExtentSource({result, axis});
   if (auto *other = std::get_if<graph::Axis>(&source))
     return shapeOf(other->tensor)[other->index];

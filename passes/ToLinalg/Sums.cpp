@@ -1,8 +1,9 @@
 #include "ToLinalg/Sums.h"
 
+#include "Analysis/Nests.h"
 #include "Analysis/Products.h"
-#include "Analysis/Sums.h"
 #include "Core/Scalar/ScalarOps.h"
+#include "Expand/Sums.h"
 #include "Graph/Tensors.h"
 
 using namespace mlir;
@@ -33,18 +34,10 @@ static bool scalesSum(Factor factor) {
           (!factor.varies(factor.scale()) && !findObstacle(factor)));
 }
 
-/// The letter of each loop: those of the result, and then the summed ones.
-static std::string loopLettersOf(const ProductAxes &axes) {
-  std::string letters = axes.result;
-  llvm::copy_if(axes.source, std::back_inserter(letters),
-                [&](char letter) { return axes.isSummed(letter); });
-  return letters;
-}
-
 /// The element of `factor` for `position`, whose axes are the first loops.
 static Element locate(const Views &views, Factor factor,
                       const Position &position) {
-  std::string letters = loopLettersOf(factor.op.getProductAxes());
+  std::string letters = loopLetters(factor.op.getProductAxes());
   Position own = position.at({});
   for (char letter : factor.letters()) {
     size_t loop = letters.find(letter);
@@ -52,7 +45,8 @@ static Element locate(const Views &views, Factor factor,
                                   ? position.coordinates[loop]
                                   : views.loops.number(0));
   }
-  return views.broadcast(factor.tensor(), own);
+  return views.follow(OperandMap::broadcast(factor.tensor(), factor.tensor()),
+                      own);
 }
 
 static Scalar readTerm(Elements &elements, Factor factor) {
@@ -64,8 +58,8 @@ static Scalar readTerm(Elements &elements, Factor factor) {
     return castElement(carrier, from, type);
   };
   auto readParameter = [&](Value parameter) {
-    return read(
-        elements.views.group(parameter, element.tensor, element.position));
+    return read(elements.views.follow(
+        OperandMap::parameter(parameter, element.tensor), element.position));
   };
   Scalar term = read(element);
   if (factor.zeroPoint())
@@ -75,21 +69,19 @@ static Scalar readTerm(Elements &elements, Factor factor) {
   return term;
 }
 
-static Scalar finishProduct(InnerProductOp op, Scalar sum,
-                            ArrayRef<Scalar> parameters) {
-  ElementType type = sumTypeOf(op);
-  ElementType result = elementTypeOf(op);
-  if (op.getSourceScale() || op.getWeightsScale() || isFloat(result))
-    sum = convert(sum, std::exchange(type, ElementType::F32), ElementType::F32);
+/// `parameters` are those that parametersOfSums() has asked for.
+static Scalar finishWith(InnerProductOp op, Scalar sum,
+                         ArrayRef<Scalar> parameters) {
   auto take = [&](Value parameter) {
-    return convert(parameters.consume_front(), elementTypeOf(parameter), type);
+    return TypedScalar{parameters.consume_front(), elementTypeOf(parameter)};
   };
+  SmallVector<TypedScalar> scales;
   for (Factor factor : factorsOf(op))
     if (scalesSum(factor))
-      sum = sum * take(factor.scale());
-  if (op.getBias())
-    sum = sum + take(op.getBias());
-  return convert(sum, type, result);
+      scales.push_back(take(factor.scale()));
+  return finishProduct(op, {sum, sumTypeOf(op)}, scales,
+                       op.getBias() ? std::optional(take(op.getBias()))
+                                    : std::nullopt);
 }
 
 //===----------------------------------------------------------------------===//
@@ -180,14 +172,12 @@ bool takesSums(Value result) {
 
 static SumLoops loopsOf(Storage &storage, Operation *op) {
   Extents input = storage.shapeOf(op->getOperand(0));
-  if (auto reduce = dyn_cast<ReduceOp>(op))
-    return {input, llvm::to_vector(reduce.getAxes())};
-  if (auto quantize = dyn_cast<QuantizeWeightsOp>(op))
-    return {input, llvm::to_vector(quantize.getAxes())};
+  if (!isa<InnerProductOp>(op))
+    return {input, llvm::to_vector(reducedAxesOf(op))};
 
   ProductAxes axes = cast<InnerProductOp>(op).getProductAxes();
   SumLoops loops = {storage.shapeOf(op->getResult(0))};
-  for (char letter : loopLettersOf(axes).substr(axes.result.size())) {
+  for (char letter : loopLetters(axes).substr(axes.result.size())) {
     loops.reducedAxes.push_back(std::ssize(loops.shape));
     loops.shape.push_back(input[axes.source.find(letter)]);
   }
@@ -235,10 +225,11 @@ SmallVector<Element> parametersOfSums(const Views &views, Operation *op,
   for (Factor factor : factorsOf(product))
     if (scalesSum(factor))
       parameters.push_back(
-          views.group(factor.scale(), factor.tensor(),
-                      locate(views, factor, position).position));
+          views.follow(OperandMap::parameter(factor.scale(), factor.tensor()),
+                       locate(views, factor, position).position));
   if (product.getBias())
-    parameters.push_back(views.broadcast(product.getBias(), position));
+    parameters.push_back(views.follow(
+        OperandMap::broadcast(product.getBias(), product), position));
   return parameters;
 }
 
@@ -246,9 +237,9 @@ Scalar finishSums(Nest &nest, const Memory &sums, const Element &result,
                   ArrayRef<Scalar> parameters) {
   Operation *op = result.tensor.getDefiningOp();
   if (auto product = dyn_cast<InnerProductOp>(op))
-    return finishProduct(product,
-                         nest.load(sums, sumTypeOf(product), result.position),
-                         parameters);
+    return finishWith(product,
+                      nest.load(sums, sumTypeOf(product), result.position),
+                      parameters);
   if (auto quantize = dyn_cast<QuantizeWeightsOp>(op))
     return expandCompensations(
         quantize,

@@ -1,5 +1,6 @@
 #include "ToLinalg/Tensors.h"
 
+#include "mlir/Dialect/Affine/Utils.h"
 #include "mlir/Dialect/Arith/Utils/Utils.h"
 #include "mlir/Dialect/Tensor/IR/Tensor.h"
 #include "mlir/IR/TypeUtilities.h"
@@ -48,6 +49,28 @@ OpFoldResult divideUp(Builder &builder, OpFoldResult extent, int64_t divisor) {
   return apply<arith::DivUIOp>(
       builder, add(builder, extent, builder.getIndexAttr(divisor - 1)),
       builder.getIndexAttr(divisor));
+}
+
+OpFoldResult evaluate(Builder &builder, ArrayRef<AffineExpr> terms,
+                      ArrayRef<OpFoldResult> extents) {
+  SmallVector<AffineExpr> symbols;
+  for (auto [index, extent] : llvm::enumerate(extents))
+    symbols.push_back(
+        isa<Attribute>(extent)
+            ? builder.getAffineConstantExpr(*getConstantIntValue(extent))
+            : builder.getAffineSymbolExpr(index));
+  SmallVector<Value> values =
+      getValueOrCreateConstantIndexOp(builder, builder.getLoc(), extents);
+  OpFoldResult sum = builder.getIndexAttr(0);
+  for (AffineExpr term : terms) {
+    term = term.replaceSymbols(symbols);
+    auto number = dyn_cast<AffineConstantExpr>(term);
+    sum = add(builder, sum,
+              number ? OpFoldResult(builder.getIndexAttr(number.getValue()))
+                     : affine::expandAffineExpr(builder, builder.getLoc(), term,
+                                                /*dimValues=*/{}, values));
+  }
+  return sum;
 }
 
 /// The fewest leading axes that are known to have equally many elements.

@@ -23,6 +23,10 @@ mlir::OpFoldResult multiply(Builder &builder,
                             llvm::ArrayRef<mlir::OpFoldResult> factors);
 mlir::OpFoldResult divideUp(Builder &builder, mlir::OpFoldResult extent,
                             int64_t divisor);
+/// The sum of `terms`, in which symbol `i` is `extents[i]`.
+mlir::OpFoldResult evaluate(Builder &builder,
+                            llvm::ArrayRef<mlir::AffineExpr> terms,
+                            llvm::ArrayRef<mlir::OpFoldResult> extents);
 
 /// So many consecutive axes before a reshape become so many after it.
 struct AxisGroup {

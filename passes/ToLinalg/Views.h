@@ -13,21 +13,16 @@ struct Element {
   Position position;
 };
 
+/// Follows operand maps (see Graph/OperandMap.h) with the scalar arithmetic of
+/// a body, which unlike an index map can express any of them.
 struct Views {
-  /// The element of `part` that is broadcast to `position`.
-  Element broadcast(mlir::Value part, const Position &position) const;
-  /// The element of `parameter` for `position` in the tensor that it describes.
-  Element group(mlir::Value parameter, mlir::Value described,
-                const Position &position) const;
-
+  /// The element of the operand of `map` for `position` in the whole. `given`
+  /// is the index on an axis that is picked, or where a joined one begins.
+  Element follow(const graph::OperandMap &map, const Position &position,
+                 std::optional<Scalar> given = {}) const;
   /// The element of each tensor operand of `op` for its result at `position`.
-  /// `op` combines no elements, and is no gather.
   llvm::SmallVector<Element> pull(mlir::Operation *op,
                                   const Position &position) const;
-
-  /// The element of the data of `op` that the carrier `index` picks.
-  Element gather(graph::GatherOp op, Scalar index,
-                 const Position &position) const;
 
   Loops &loops;
   Storage &storage;

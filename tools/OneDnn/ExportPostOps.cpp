@@ -157,7 +157,7 @@ private:
         .Case([&](FixedPointMultiplyOp) {
           refuse(op, "its product has 64 bits, and f32 holds 24");
         })
-        .Case<ShuffleOp, TransposeOp, ReshapeOp, BroadcastOp, PadOp, SliceOp>(
+        .Case<PadOp, ViewOpInterface>(
             [&](auto) { refuse(op, "no post-op moves elements"); })
         .Default([&](auto) { refuse(op, "it has no such post-op"); });
   }

@@ -141,26 +141,44 @@ static Attribute foldScalars(Operation *op, const Frame &frame) {
   return value;
 }
 
-static std::vector<Array> computeTensors(Operation *op, const Frame &frame) {
-  auto single = [](Array array) {
-    std::vector<Array> results;
-    results.push_back(std::move(array));
-    return results;
+static std::vector<Array> asResults(std::vector<Array> arrays) {
+  return arrays;
+}
+
+static std::vector<Array> asResults(Array array) {
+  std::vector<Array> results;
+  results.push_back(std::move(array));
+  return results;
+}
+
+/// The results of `op`, if it is one of `Ops` and Semantics.h defines it.
+template <typename... Ops>
+static std::optional<std::vector<Array>> evaluateAny(Operation *op,
+                                                     const Frame &frame) {
+  std::optional<std::vector<Array>> results;
+  auto evaluateIf = [&]<typename Op>(Op typed) {
+    if constexpr (requires { evaluate(typed, frame); })
+      if (typed)
+        results = asResults(evaluate(typed, frame));
   };
+  (evaluateIf(dyn_cast<Ops>(op)), ...);
+  return results;
+}
+
+static std::vector<Array> computeTensors(Operation *op, const Frame &frame) {
+  if (auto results = evaluateAny<
+#define GET_OP_LIST
+#include "Graph/Ops.cpp.inc"
+          >(op, frame))
+    return std::move(*results);
   return TypeSwitch<Operation *, std::vector<Array>>(op)
-      .Case<EltwiseOp, BinaryOp, SelectOp, SumOp, ShiftOp, FixedPointMultiplyOp,
-            ReorderOp, CastOp, BitcastOp, ShuffleOp, TransposeOp, ReshapeOp,
-            BroadcastOp, PadOp, SliceOp, ConcatOp, GatherOp, IotaOp,
-            InnerProductOp, ReduceOp>(
-          [&](auto op) { return single(evaluate(op, frame)); })
-      .Case([&](QuantizeWeightsOp op) { return evaluate(op, frame); })
-      .Case([&](arith::ConstantOp op) { return single(readConstant(op)); })
-      .Case([&](tensor::CastOp op) { return single(frame[op.getSource()]); })
+      .Case([&](arith::ConstantOp op) { return asResults(readConstant(op)); })
+      .Case([&](tensor::CastOp op) { return asResults(frame[op.getSource()]); })
       .Case([&](tensor::FromElementsOp op) {
-        return single(gatherScalars(op, frame));
+        return asResults(gatherScalars(op, frame));
       })
       .Case([&](tensor::EmptyOp op) {
-        return single(
+        return asResults(
             zeros(elementTypeOf(op), frame.shapeOf(op, op.getDynamicSizes())));
       })
       .Default([](Operation *) -> std::vector<Array> {

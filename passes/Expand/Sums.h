@@ -1,19 +1,18 @@
 // The scalar programs of the ops that combine elements, on carriers.
 
-#ifndef POSTFUSE_ANALYSIS_SUMS_H
-#define POSTFUSE_ANALYSIS_SUMS_H
+#ifndef POSTFUSE_EXPAND_SUMS_H
+#define POSTFUSE_EXPAND_SUMS_H
 
-#include "Analysis/ProductReads.h"
-#include "Core/Scalar/ProgramBuilder.h"
+#include "Expand/Conversions.h"
+#include "Graph/Ops.h"
 
 namespace postfuse {
 
-/// The result of `op` from a contraction's sums over `terms` products.
-/// `valueOf` gives the carrier of a parameter.
-Scalar expandProduct(graph::InnerProductOp op,
-                     const ProductReads::AfterSum &parameters,
-                     const Size &terms, ProgramBuilder &builder,
-                     llvm::function_ref<Scalar(const Node &)> valueOf);
+/// The result of `op` from its `sum`: times those `scales` that the terms did
+/// not take, plus the `bias`, and converted.
+Scalar finishProduct(graph::InnerProductOp op, TypedScalar sum,
+                     llvm::ArrayRef<TypedScalar> scales,
+                     std::optional<TypedScalar> bias);
 
 /// Combines `element`, of `type`, over the reduced axes of a kernel.
 Scalar expandReduction(graph::ReduceKind kind, Scalar element,
@@ -29,4 +28,4 @@ llvm::SmallVector<Scalar> expandCompensations(graph::QuantizeWeightsOp op,
 
 } // namespace postfuse
 
-#endif // POSTFUSE_ANALYSIS_SUMS_H
+#endif // POSTFUSE_EXPAND_SUMS_H
