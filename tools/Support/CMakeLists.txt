@@ -28,5 +28,4 @@ endif()
 
 postfuse_library(PostfuseFrontend USES_MLIR
   Frontend.cpp
-  Tolerance.cpp
   LINK PostfuseCompiler PostfuseReference PostfuseSupport PostfuseToRuntimeCalls)

@@ -8,14 +8,16 @@
 
 namespace postfuse::tools {
 
-/// How `found` differs from `expected` by more than `tolerance` allows, or
+/// How `found` differs from `expected` by more than its `errorBounds` allow, or
 /// nothing if it does not.
 ///
-/// An element may be off by `tolerance` times the sum of its magnitude and the
-/// mean magnitude. Where that is not 0, an integer may have been rounded the
-/// other way, so one in a hundred may be off by one more.
-std::optional<std::string>
-findMismatch(const Array &found, const Array &expected, double tolerance);
+/// Of the integers that may have been rounded the other way, only a few may be:
+/// more would mean another rounding rule.
+std::optional<std::string> findMismatch(const Array &found,
+                                        const Array &expected);
+
+/// The largest finite difference between two arrays of one type and shape.
+double largestDifference(const Array &found, const Array &expected);
 
 } // namespace postfuse::tools
 

@@ -87,20 +87,20 @@ private:
   void check() const {
     std::vector<Array> expected = subject.reference(arguments.arrays);
     bool isExact = true;
-    double loosest = 0;
+    double largest = 0;
     for (size_t index = 0; index < results.size(); ++index) {
-      double tolerance = subject.tolerances[index];
       if (std::optional<std::string> mismatch =
-              findMismatch(results[index], expected[index], tolerance))
+              findMismatch(results[index], expected[index]))
         fail("check failed: result ", index, ": ", *mismatch);
       isExact &= results[index].data == expected[index].data;
-      loosest = std::max(loosest, tolerance);
+      largest =
+          std::max(largest, largestDifference(results[index], expected[index]));
     }
     std::cout << "check: passed, ";
     if (isExact)
       std::cout << "identical to the reference\n";
     else
-      std::cout << "within " << loosest << " of the reference\n";
+      std::cout << "within " << largest << " of the reference\n";
   }
 
   void writeFiles() const {

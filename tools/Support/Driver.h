@@ -24,8 +24,8 @@ struct Subject {
   /// The imported function as text, for `--explain`.
   std::string ops;
   std::function<std::vector<Array>(std::span<const Array>)> reference;
-  /// For each result, as findMismatch takes it.
-  std::vector<double> tolerances;
+  /// Whether results are to be checked, so that `reference` gives error bounds.
+  bool isChecked = false;
 };
 
 /// The back end that `line` names, which is noted in `report`.

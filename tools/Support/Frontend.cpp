@@ -8,7 +8,6 @@
 #include "Graph/Tensors.h"
 #include "Support/Inputs.h"
 #include "Support/Measure.h"
-#include "Support/Tolerance.h"
 #include "ToRuntimeCalls/Classify.h"
 
 using namespace mlir;
@@ -99,11 +98,14 @@ Subject compile(const ImportedFile &file, const CommandLine &line) {
 
   if (line.explain)
     subject.ops = printOps(*imported);
+  subject.isChecked = line.check;
+  std::optional<reference::ErrorModel> errorModel;
   if (line.check)
-    subject.tolerances = findTolerances(imported->function, options);
+    errorModel = {options.fastMath};
   if (line.check || line.target == "reference")
-    subject.reference = [imported](std::span<const Array> arguments) {
-      return reference::interpret(imported->function, arguments);
+    subject.reference = [imported,
+                         errorModel](std::span<const Array> arguments) {
+      return reference::interpret(imported->function, arguments, errorModel);
     };
   return subject;
 }

@@ -95,7 +95,7 @@ void PartRunner::run(const Frame &frame) {
       extents.emplace_back(tensor.shape, tensor.shape + tensor.ndim);
     symbols = solveSymbols(subject.module->plan, extents);
   }
-  if (!subject.tolerances.empty())
+  if (subject.isChecked)
     check(frame);
 }
 
@@ -104,7 +104,7 @@ void PartRunner::check(const Frame &frame) const {
   for (size_t index = 0; index < expected.size(); ++index)
     if (std::optional<std::string> mismatch =
             findMismatch(copyOf(frame.results()[index], expected[index].type),
-                         expected[index], subject.tolerances[index]))
+                         expected[index]))
       fail("check failed: result ", index, " of ", subject.module->plan.name,
            ": ", *mismatch);
 }

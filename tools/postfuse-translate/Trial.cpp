@@ -8,7 +8,6 @@
 #include "Support/Compare.h"
 #include "Support/Elements.h"
 #include "Support/Measure.h"
-#include "Support/Tolerance.h"
 
 #include <cstring>
 
@@ -86,8 +85,9 @@ void Trial::check() const {
     fail("the padding of the result is not zero");
   if (std::optional<std::string> mismatch = findMismatch(
           call.readResults().front(),
-          reference::interpret(imported.function, call.readArguments()).front(),
-          findTolerances(imported.function, options).front()))
+          reference::interpret(imported.function, call.readArguments(),
+                               reference::ErrorModel{options.fastMath})
+              .front()))
     fail(*mismatch);
 }
 

@@ -3,6 +3,7 @@ postfuse_library(PostfuseReference USES_MLIR
   Arrays.cpp
   Element.cpp
   Elementwise.cpp
+  ErrorBounds.cpp
   Frame.cpp
   Interpreter.cpp
   Movement.cpp

@@ -28,6 +28,10 @@ void Frame::define(Value tensor, Array array) {
 
 void Frame::define(Value scalar, Attribute value) { scalars[scalar] = value; }
 
+Array Frame::exchange(Value tensor, Array array) {
+  return std::exchange(tensors.find(tensor)->second.array, std::move(array));
+}
+
 void Frame::release(Value value) {
   auto found = tensors.find(value);
   if (found != tensors.end() && --found->second.usesLeft == 0)

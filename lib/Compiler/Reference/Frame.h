@@ -2,6 +2,7 @@
 #define POSTFUSE_COMPILER_REFERENCE_FRAME_H
 
 #include "Compiler/Reference/Arrays.h"
+#include "Compiler/Reference/Interpreter.h"
 
 #include "mlir/IR/ValueRange.h"
 
@@ -11,9 +12,14 @@ namespace postfuse::reference {
 /// Error; the verifier has seen only the static extents.
 class Frame {
 public:
+  /// If it is set, the arrays get error bounds.
+  std::optional<ErrorModel> errorModel;
+
   /// Checks that `array` suits the type of `tensor`, and keeps it for its uses.
   void define(mlir::Value tensor, Array array);
   void define(mlir::Value scalar, mlir::Attribute value);
+  /// Makes `tensor` hold `array`, and gives what it held.
+  Array exchange(mlir::Value tensor, Array array);
   /// Notes that one use of `value` is over.
   void release(mlir::Value value);
 

@@ -1,5 +1,6 @@
 #include "Compiler/Reference/Interpreter.h"
 
+#include "Compiler/Reference/ErrorBounds.h"
 #include "Compiler/Reference/Semantics.h"
 #include "Core/Support/Error.h"
 #include "Graph/Constraints.h"
@@ -200,6 +201,8 @@ static void runOp(Operation *op, Frame &frame) {
   for (Type type : op->getResultTypes())
     checkIsTensor(type);
   std::vector<Array> arrays = computeTensors(op, frame);
+  if (frame.errorModel)
+    boundErrors(op, frame, arrays, [&] { return computeTensors(op, frame); });
   for (auto [result, array] : llvm::zip(op->getResults(), arrays))
     frame.define(result, std::move(array));
 }
@@ -248,7 +251,8 @@ static void defineArgument(Value argument, const Array &array, Frame &frame) {
 }
 
 std::vector<Array> interpret(func::FuncOp function,
-                             std::span<const Array> arguments) {
+                             std::span<const Array> arguments,
+                             std::optional<ErrorModel> errorModel) {
   if (!function.getBody().hasOneBlock())
     fail("expected a function with one block, got ",
          function.getBody().getBlocks().size());
@@ -257,6 +261,7 @@ std::vector<Array> interpret(func::FuncOp function,
          arguments.size());
 
   Frame frame;
+  frame.errorModel = errorModel;
   for (BlockArgument argument : function.getArguments()) {
     try {
       defineArgument(argument, arguments[argument.getArgNumber()], frame);

@@ -2,6 +2,7 @@
 #include "Core/Support/Error.h"
 #include "Graph/Tensors.h"
 
+#include <cmath>
 #include <map>
 
 namespace postfuse::reference {
@@ -28,6 +29,22 @@ struct Factor {
 /// The extent of each letter.
 using Extents = std::map<char, int64_t>;
 
+/// A factor's magnitude and its error. A product is the square of its error.
+struct UncertainTerm {
+  double magnitude = 0;
+  double error = 0;
+
+  double operator*(UncertainTerm other) const {
+    // A zero, such as a masked weight, passes on not even an infinite error.
+    auto times = [](double a, double b) {
+      return a == 0 || b == 0 ? 0 : a * b;
+    };
+    double product =
+        times(magnitude + error, other.error) + times(other.magnitude, error);
+    return product * product;
+  }
+};
+
 } // namespace
 
 static Extents findExtents(const ProductAxes &axes, const Factor &source,
@@ -47,6 +64,15 @@ static Extents findExtents(const ProductAxes &axes, const Factor &source,
   for (char letter : axes.result)
     extents.try_emplace(letter, 1);
   return extents;
+}
+
+static Shape shapeOfSums(const ProductAxes &axes, const Factor &source,
+                         const Factor &weights) {
+  Extents extents = findExtents(axes, source, weights);
+  Shape shape;
+  for (char letter : axes.result)
+    shape.push_back(extents[letter]);
+  return shape;
 }
 
 /// The index in `factor` of the first term of the sum at `index` of the result.
@@ -99,7 +125,7 @@ static Array contract(const ProductAxes &axes, const Factor &source,
         sourceTerms.data() + positionIn(source, firstTerm(source, axes, index));
     const Number *w = weightsTerms.data() +
                       positionIn(weights, firstTerm(weights, axes, index));
-    Number sum = 0;
+    decltype(*x * *w) sum = 0;
     for (int64_t k = 0; k < length; ++k)
       sum += x[k] * w[k];
     return finish(sum);
@@ -150,17 +176,20 @@ static Array applyScales(const Array &sums, const ProductAxes &axes,
   });
 }
 
+static std::pair<Factor, Factor> factorsOf(InnerProductOp op,
+                                           const Frame &frame) {
+  ProductAxes axes = op.getProductAxes();
+  return {Factor(frame, axes.source, op.getSource(), op.getSourceScale(),
+                 op.getSourceZeroPoint()),
+          Factor(frame, axes.weights, op.getWeights(), op.getWeightsScale(),
+                 op.getWeightsZeroPoint())};
+}
+
 /// The result of `op` before its bias and its last conversion.
 static Array computeSums(InnerProductOp op, const Frame &frame) {
   ProductAxes axes = op.getProductAxes();
-  Factor source(frame, axes.source, op.getSource(), op.getSourceScale(),
-                op.getSourceZeroPoint());
-  Factor weights(frame, axes.weights, op.getWeights(), op.getWeightsScale(),
-                 op.getWeightsZeroPoint());
-  Extents extents = findExtents(axes, source, weights);
-  Shape shape;
-  for (char letter : axes.result)
-    shape.push_back(extents[letter]);
+  auto [source, weights] = factorsOf(op, frame);
+  Shape shape = shapeOfSums(axes, source, weights);
 
   if (isFloat(source.values.type) || isFloat(weights.values.type) ||
       variesInSum(op.getSourceScale(), axes.source, axes) ||
@@ -198,6 +227,24 @@ Array evaluate(InnerProductOp op, const Frame &frame) {
       x = addBias(x, alignedAt(*bias, index, sums.shape));
     return x.convert(type);
   });
+}
+
+Array boundSumErrors(InnerProductOp op, const Frame &frame, float tolerance) {
+  ProductAxes axes = op.getProductAxes();
+  auto [source, weights] = factorsOf(op, frame);
+  auto term = [&](const Factor &factor, const Index &index) {
+    const Shape &shape = factor.values.shape;
+    double error = factor.values.errorBoundAt(positionOf(index, shape));
+    if (factor.scale)
+      error *= std::abs(alignedAt(*factor.scale, index, shape).f32());
+    double magnitude = std::abs(floatTerm(factor, index));
+    return UncertainTerm{magnitude, error + magnitude * tolerance / 2};
+  };
+  return contract<UncertainTerm>(
+      axes, source, weights, ElementType::F32,
+      shapeOfSums(axes, source, weights), term, [](double squares) {
+        return Element::round(ElementType::F32, std::sqrt(squares));
+      });
 }
 
 } // namespace postfuse::reference

@@ -32,6 +32,12 @@ Array evaluate(graph::GatherOp op, const Frame &frame);
 Array evaluate(graph::IotaOp op, const Frame &frame);
 
 Array evaluate(graph::InnerProductOp op, const Frame &frame);
+/// The error of each sum of `op` in `f32`, if its factors are off by their
+/// bounds and each product by the fraction `tolerance`. Errors of the terms are
+/// taken as independent; adding them outright would leave a few layers with no
+/// bound worth checking.
+Array boundSumErrors(graph::InnerProductOp op, const Frame &frame,
+                     float tolerance);
 Array evaluate(graph::ReduceOp op, const Frame &frame);
 std::vector<Array> evaluate(graph::QuantizeWeightsOp op, const Frame &frame);
 

@@ -15,6 +15,13 @@ struct Array {
   ElementType type = ElementType::F32;
   std::vector<int64_t> shape;
   std::vector<std::byte> data;
+  /// How far each element of a back end's result may lie from this one. Only
+  /// the reference gives them, and only if asked; none means exact.
+  std::vector<float> errorBounds;
+
+  float errorBoundAt(size_t position) const {
+    return errorBounds.empty() ? 0 : errorBounds[position];
+  }
 };
 
 } // namespace postfuse

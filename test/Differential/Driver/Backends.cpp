@@ -247,9 +247,11 @@ void checkVulkan(Case &test) {
   try {
     checkOn(test, module, *backend, /*varied=*/true);
   } catch (const Error &error) {
-    if (!test.meetsSubnormals ||
-        !llvm::StringRef(error.what()).contains(" differs at "))
+    if (!llvm::StringRef(error.what()).contains(" differs at "))
       throw;
+    test.excuseSubnormals();
+    checkOn(test, module, *backend, /*varied=*/true);
+    test.flushed.clear();
     test.events.insert("vulkan excused: a device may flush subnormals");
   }
 }

@@ -5,10 +5,13 @@
 #include "Compiler/Reference/Interpreter.h"
 #include "Core/Support/Error.h"
 #include "Graph/Constraints.h"
+#include "Import/Statistics.h"
 #include "Support/Elements.h"
 
+#include "llvm/ADT/ScopeExit.h"
+
 #include <cmath>
-#include <xmmintrin.h>
+#include <pmmintrin.h>
 
 namespace postfuse::differential {
 
@@ -27,10 +30,22 @@ Case::Case(Compiler &compiler, std::string_view text,
     : imported(compiler.import({text})),
       written(parse(admitToBuffer({text}), *imported.context)),
       arguments(std::move(arguments)) {
-  _MM_SET_EXCEPTION_STATE(0);
+  // This is the one part of the import that is meant to change values.
+  importer::widenStatistics(*written);
   expected = reference::interpret(entryOf(*written), this->arguments);
-  meetsSubnormals =
-      _MM_GET_EXCEPTION_STATE() & (_MM_EXCEPT_DENORM | _MM_EXCEPT_UNDERFLOW);
+}
+
+void Case::excuseSubnormals() {
+  llvm::scope_exit restore([control = _mm_getcsr()] { _mm_setcsr(control); });
+  _MM_SET_FLUSH_ZERO_MODE(_MM_FLUSH_ZERO_ON);
+  _MM_SET_DENORMALS_ZERO_MODE(_MM_DENORMALS_ZERO_ON);
+  flushed = reference::interpret(entryOf(*written), arguments);
+}
+
+/// Whether flushing subnormals changes an element, or `found` is it, flushed.
+static bool isExcused(Element found, Element expected, Element flushed) {
+  return flushed.bits() != expected.bits() ||
+         (std::fpclassify(expected.f32()) == FP_SUBNORMAL && found.f32() == 0);
 }
 
 /// Whether two approximations are near enough, or are rounded to neighbours.
@@ -64,10 +79,14 @@ void Case::check(std::span<const Array> found) const {
     if (array.data == wanted.data)
       continue;
     std::vector<size_t> wrong;
-    for (size_t at = 0, count = tools::elementCount(wanted); at < count; ++at)
-      if (!agree(reference::load(array, at), reference::load(wanted, at),
-                 approximate.contains(index)))
+    for (size_t at = 0, count = tools::elementCount(wanted); at < count; ++at) {
+      Element x = reference::load(array, at);
+      Element right = reference::load(wanted, at);
+      if (!agree(x, right, approximate.contains(index)) &&
+          (flushed.empty() ||
+           !isExcused(x, right, reference::load(flushed[index], at))))
         wrong.push_back(at);
+    }
     if (!wrong.empty())
       fail("result ", index, " differs at ", wrong.size(), " of ",
            tools::elementCount(wanted), " elements; at ", wrong.front(),

@@ -27,6 +27,9 @@ struct Case {
   /// any other.
   void check(std::span<const Array> found) const;
 
+  /// Makes check() pass over the elements that depend on an `f32` subnormal.
+  void excuseSubnormals();
+
   /// A copy of the graph as it was written.
   mlir::OwningOpRef<mlir::ModuleOp> clone() const {
     return written.get().clone();
@@ -40,8 +43,9 @@ struct Case {
   std::vector<Array> expected;
   /// The results that hold approximations.
   std::set<size_t> approximate;
-  /// Whether the reference computed with an `f32` subnormal, or rounded to one.
-  bool meetsSubnormals = false;
+  /// The results if `f32` subnormals are flushed to zero, once
+  /// excuseSubnormals() has been called.
+  std::vector<Array> flushed;
   /// What the routes did that not every graph gets them to do: the rewrites
   /// that were made, for example.
   std::set<std::string> events;

@@ -16,13 +16,20 @@ static void run(const CommandLine &given) {
   ImportedFile file = importFile(line);
   Subject subject = compile(file, line);
   if (takesRoute)
-    subject.reference = [&](std::span<const Array> arguments) {
-      std::optional<CompileOptions> fusion;
-      if (given.target == "linalg")
-        fusion = line.compile;
-      return testing::LinalgRoute(*file.entry, fusion)
-          .run(arguments, llvm::CodeGenOptLevel::Default);
-    };
+    subject.reference =
+        [&, interpret = subject.reference](std::span<const Array> arguments) {
+          std::optional<CompileOptions> fusion;
+          if (given.target == "linalg")
+            fusion = line.compile;
+          std::vector<Array> results =
+              testing::LinalgRoute(*file.entry, fusion)
+                  .run(arguments, llvm::CodeGenOptLevel::Default);
+          if (line.check)
+            for (auto [result, bounded] :
+                 llvm::zip_equal(results, interpret(arguments)))
+              result.errorBounds = bounded.errorBounds;
+          return results;
+        };
   drive(subject, line);
 }
 

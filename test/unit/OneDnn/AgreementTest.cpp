@@ -166,9 +166,12 @@ void expectImportAgrees(const std::string &text) {
     tensors[name.str()] =
         arguments.emplace_back(makeArgument(argument, name, generator));
   }
-  double tolerance = isFloat(problem.destination.type) ? 1e-4 : 0;
-  EXPECT_EQ(tools::findMismatch(reference::interpret(*function, arguments)[0],
-                                Peer(problem, tensors).run(), tolerance)
+  std::optional<reference::ErrorModel> errorModel;
+  if (isFloat(problem.destination.type))
+    errorModel = {.fastMath = true};
+  EXPECT_EQ(tools::findMismatch(
+                Peer(problem, tensors).run(),
+                reference::interpret(*function, arguments, errorModel)[0])
                 .value_or(""),
             "");
 }
@@ -255,7 +258,7 @@ void expectExportAgrees(const std::string &body) {
   EXPECT_EQ(
       tools::findMismatch(
           Peer(problem, {{"src", arguments[0]}, {"wei", arguments[1]}}).run(),
-          expected, 0)
+          expected)
           .value_or(""),
       "")
       << postOps;
