@@ -5,6 +5,10 @@
 // RUN: not postfuse-translate --to-onednn %s --entry=twice 2>&1 | FileCheck %s --check-prefix=TWICE
 // RUN: not postfuse-translate --to-onednn %s --entry=angle 2>&1 | FileCheck %s --check-prefix=ANGLE
 // RUN: not postfuse-translate --to-onednn %s --entry=counts --no-fold 2>&1 | FileCheck %s --check-prefix=COUNTS
+// RUN: not postfuse-translate --to-onednn %s --entry=slopes 2>&1 | FileCheck %s --check-prefix=SLOPES
+// RUN: postfuse-translate --to-onednn %s --entry=slopes_last | FileCheck %s --check-prefix=SLOPES-LAST
+// RUN: echo "--matmul --attr-post-ops=prelu:6 2x3x8:2x8x4" | postfuse-translate --from-onednn - \
+// RUN:   | FileCheck %s --check-prefix=SLOPES-BACK
 // RUN: postfuse-translate --to-onednn %s --entry=nothing | FileCheck %s --check-prefix=NOTHING
 // RUN: postfuse-translate --to-onednn %s --entry=two_sums | FileCheck %s --check-prefix=TWO-SUMS
 // RUN: not postfuse-translate --to-onednn %s --entry=turned_sum 2>&1 | FileCheck %s --check-prefix=TURNED-SUM
@@ -80,4 +84,20 @@ func.func @two_sums(%x: !f, %first: !f, %second: !f) -> !f {
 func.func @turned_sum(%x: !f, %old: tensor<4x8xf32, #postfuse.tag<"ba">>) -> !f {
   %0 = postfuse.sum %x, %old scale 0.5 : !f, tensor<4x8xf32, #postfuse.tag<"ba">>
   return %0 : !f
+}
+
+// oneDNN reads the weights of a prelu with channels last.
+// SLOPES: they need the layout #postfuse.tag<"acb">
+// SLOPES-LAST: --attr-post-ops=prelu:6{{$}}
+// SLOPES-BACK: %post_op0: tensor<1x3x4xf32, #postfuse.tag<"acb">>
+!cube = tensor<2x3x4xf32>
+!last = tensor<1x3x4xf32, #postfuse.tag<"acb">>
+func.func @slopes(%x: !cube, %slopes: tensor<3x4xf32>) -> !cube {
+  %0 = postfuse.binary prelu %x, %slopes : !cube, tensor<3x4xf32> -> !cube
+  return %0 : !cube
+}
+
+func.func @slopes_last(%x: !cube, %slopes: !last) -> !cube {
+  %0 = postfuse.binary prelu %x, %slopes : !cube, !last -> !cube
+  return %0 : !cube
 }

@@ -13,6 +13,7 @@
 
 #include "llvm/ADT/TypeSwitch.h"
 
+#include <bit>
 #include <cmath>
 
 using namespace mlir;
@@ -233,7 +234,23 @@ private:
                     operand);
     if (type != "f32")
       refuse(op, "the weights of a prelu are f32, and these are ", type);
+    requirePreluLayout(operand, std::stoi(mask));
     append("prelu:" + mask, operand);
+  }
+
+  /// A prelu has no field for the layout of its weights: oneDNN fixes it.
+  void requirePreluLayout(Value weights, Mask mask) {
+    std::string tag = preluWeightsTag(mask, shapeOf(running).size());
+    size_t rank = shapeOf(weights).size();
+    Layout layout = layoutOf(tensorTypeOf(weights));
+    if (tag.empty() ? !layout.isRowMajor() && std::popcount(mask) > 1
+                    : rank != tag.size() || layout != Layout::parse(tag, rank))
+      refuse(
+          op, "it reads the weights of a prelu ",
+          tag.empty()
+              ? "in row-major order"
+              : "with channels last, so they need the layout #postfuse.tag<\"" +
+                    tag + "\">");
   }
 
   /// Whether an eltwise can stand for a binary with one `number`.

@@ -246,7 +246,10 @@ private:
       return SumOp::create(builder, value.getType(), value, getPrevious(postOp),
                            builder.getF32FloatAttr(postOp.scale),
                            builder.getI32IntegerAttr(postOp.zeroPoint));
-    Value operand = addParameter(name, postOp.operand, resultExtents);
+    Parameter parameter = postOp.operand;
+    if (postOp.kind == PostOp::Kind::Prelu)
+      parameter.tag = preluWeightsTag(parameter.mask, resultExtents.size());
+    Value operand = addParameter(name, parameter, resultExtents);
     return applyBinary(postOp, value, toFloat(operand), name);
   }
 

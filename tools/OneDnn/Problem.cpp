@@ -201,6 +201,13 @@ bool isBinaryAlgorithm(std::string_view name) {
   return std::ranges::count(binaryAlgorithms, name) > 0;
 }
 
+std::string preluWeightsTag(Mask mask, size_t rank) {
+  Mask laterAxes = (mask & ((Mask{1} << rank) - 1)) >> 2;
+  if (!hasAxis(mask, 1) || laterAxes == 0)
+    return {};
+  return std::string("acdefghijkl", rank - 1) + 'b';
+}
+
 std::string summarize(const Problem &problem) {
   std::string types;
   std::string shapes;

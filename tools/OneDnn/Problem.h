@@ -149,6 +149,10 @@ bool isEltwiseAlgorithm(std::string_view name);
 /// The same for a binary algorithm, other than `select`.
 bool isBinaryAlgorithm(std::string_view name);
 
+/// oneDNN reads the weights of a prelu with channels last. This is their tag,
+/// or empty if that is row-major order for weights that vary as `mask` says.
+std::string preluWeightsTag(Mask mask, size_t rank);
+
 /// One line for people, such as `matmul u8:s8:f32 2x3:3x4 bias+relu`.
 std::string summarize(const Problem &problem);
 
