@@ -20,6 +20,7 @@ postfuse_library(PostfuseImport USES_MLIR
   Product.cpp
   Search.cpp
   SearchMatch.cpp
+  Statistics.cpp
   Structured.cpp
   Tensor.cpp
   Tosa.cpp

@@ -2,6 +2,7 @@
 #include "Import/IndexArithmetic.h"
 #include "Import/Inline.h"
 #include "Import/Passes.h"
+#include "Import/Statistics.h"
 #include "Import/Translations.h"
 
 #include "mlir/Dialect/Arith/IR/Arith.h"
@@ -140,6 +141,7 @@ struct ImportPass : impl::ImportPassBase<ImportPass> {
       if (auto found = reasons.find(op); found != reasons.end())
         remark::missed(op->getLoc(), importRemark()) << remark::reason(
             "{0} stays: {1}", op->getName().getStringRef(), found->second);
+    widenStatistics(module);
   }
 };
 

@@ -32,6 +32,9 @@ def ImportPass : Pass<"postfuse-import", "::mlir::ModuleOp"> {
     Extents that are computed in `i64`, or clamped with `select`, become index
     arithmetic, and a `cf.assert` that is known to hold is dropped.
 
+    A mean, a softmax or a norm of narrow floats, in any dialect and however it
+    is spelled out, is computed in `f32` and rounded once.
+
     An op is translated whole or not at all. One that has no exact translation,
     such as a convolution that slides a window, or anything on `f64` or on
     buffers, stays as it is, and a missed remark gives the reason.

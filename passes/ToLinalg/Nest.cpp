@@ -170,21 +170,38 @@ static arith::AtomicRMWKind kindOf(Primitive reduction, Type type) {
   using enum arith::AtomicRMWKind;
   switch (reduction) {
   case Primitive::ReduceAdd:
-    return type.isF32() ? addf : addi;
+    return isa<FloatType>(type) ? addf : addi;
   case Primitive::ReduceMul:
-    return type.isF32() ? mulf : muli;
+    return isa<FloatType>(type) ? mulf : muli;
   case Primitive::ReduceMin:
-    return type.isF32() ? minimumf : mins;
+    return isa<FloatType>(type) ? minimumf : mins;
   default:
-    return type.isF32() ? maximumf : maxs;
+    return isa<FloatType>(type) ? maximumf : maxs;
   }
 }
 
-/// The tensor that `term` is stored in, or combined with.
+/// Whether one `f32` accumulator would drift over the `reducedAxes` of `shape`.
+static bool mayBeLong(ArrayRef<OpFoldResult> shape,
+                      ArrayRef<int64_t> reducedAxes) {
+  constexpr int64_t longestShortSum = 1 << 14;
+  int64_t terms = 1;
+  for (int64_t axis : reducedAxes) {
+    std::optional<int64_t> extent = getConstantIntValue(shape[axis]);
+    if (!extent)
+      return true;
+    terms *= *extent;
+  }
+  return terms > longestShortSum;
+}
+
+/// The tensor that `term` is stored in, or combined with. A long sum of floats
+/// is taken in `f64`, which leaves its order to the back end.
 static Value createDestination(Builder &builder, const Term &term,
-                               ArrayRef<OpFoldResult> shape) {
+                               ArrayRef<OpFoldResult> shape, bool isLong) {
   Type type =
       toPlain(graph::getScalarType(builder.getContext(), term.element.type));
+  if (isLong && type.isF32() && term.reduction == Primitive::ReduceAdd)
+    type = builder.getF64Type();
   Value empty = tensor::EmptyOp::create(builder, shape, type);
   if (!term.reduction || isEmpty(shape))
     return empty;
@@ -195,6 +212,8 @@ static Value createDestination(Builder &builder, const Term &term,
 
 static Value createCombination(Builder &builder, Primitive reduction,
                                Value total, Value term) {
+  if (total.getType() != term.getType())
+    term = arith::ExtFOp::create(builder, total.getType(), term);
   Value result = arith::getReductionOp(kindOf(reduction, term.getType()),
                                        builder, builder.getLoc(), total, term);
   // The JIT's sums of products use FMA. Upstream would not take `math.fma` for
@@ -206,6 +225,21 @@ static Value createCombination(Builder &builder, Primitive reduction,
     sum.setFastmath(arith::FastMathFlags::contract);
   }
   return result;
+}
+
+/// `tensor` in `f32`, if it holds `f64`.
+static Value roundSums(Builder &builder, Value tensor,
+                       ArrayRef<OpFoldResult> shape) {
+  if (!graph::tensorTypeOf(tensor).getElementType().isF64())
+    return tensor;
+  Type f32 = builder.getF32Type();
+  auto round = [&](OpBuilder &nested, Location location, ValueRange sums) {
+    Value rounded = arith::TruncFOp::create(nested, location, f32, sums[0]);
+    linalg::YieldOp::create(nested, location, rounded);
+  };
+  Value empty = tensor::EmptyOp::create(builder, shape, f32);
+  return linalg::MapOp::create(builder, ValueRange(tensor), empty, round)
+      ->getResult(0);
 }
 
 /// Linalg takes each loop's extent from an operand. For those that have none,
@@ -249,6 +283,25 @@ static std::optional<Memory> findCopied(linalg::GenericOp op,
   return copied;
 }
 
+/// With identity layouts, bufferization takes a slice whose rows have a dynamic
+/// length for a row-major buffer, whatever gaps it has. So that gets a copy.
+static Value closeGaps(Builder &builder, const Memory &memory) {
+  Value viewed = memory.tensor;
+  while (isa_and_present<tensor::ExpandShapeOp, tensor::CastOp>(
+      viewed.getDefiningOp()))
+    viewed = viewed.getDefiningOp()->getOperand(0);
+  RankedTensorType type = graph::tensorTypeOf(memory.tensor);
+  if (!viewed.getDefiningOp<tensor::ExtractSliceOp>() || type.getRank() < 2 ||
+      ShapedType::isStaticShape(type.getShape().drop_front()))
+    return memory.tensor;
+  Value empty = tensor::EmptyOp::create(
+      builder, tensor::getMixedSizes(builder, builder.getLoc(), memory.tensor),
+      type.getElementType());
+  return linalg::CopyOp::create(builder, ValueRange(memory.tensor),
+                                ValueRange(empty))
+      .getResult(0);
+}
+
 SmallVector<Memory> Nest::finish(ArrayRef<Term> terms,
                                  ArrayRef<OpFoldResult> shape,
                                  ArrayRef<int64_t> reducedAxes) {
@@ -272,11 +325,14 @@ SmallVector<Memory> Nest::finish(ArrayRef<Term> terms,
     ++counts.back();
   }
   auto toMemory = [&](Value tensor) {
-    return Memory{createCollapse(builder, tensor, counts), resultShape};
+    return Memory{createCollapse(
+                      builder, roundSums(builder, tensor, keptExtents), counts),
+                  resultShape};
   };
 
   auto destinations = llvm::map_to_vector(terms, [&](const Term &term) {
-    return createDestination(builder, term, keptExtents);
+    return createDestination(builder, term, keptExtents,
+                             mayBeLong(shape, reducedAxes));
   });
   if (isEmpty(shape))
     return llvm::map_to_vector(destinations, toMemory);
@@ -302,7 +358,8 @@ SmallVector<Memory> Nest::finish(ArrayRef<Term> terms,
       builder, ValueRange(destinations).getTypes(), operands, destinations,
       maps, iterators, createBody);
   if (std::optional<Memory> copied = findCopied(op, loops.all()))
-    return {{createReshape(builder, copied->tensor, copied->shape, resultShape),
+    return {{createReshape(builder, closeGaps(builder, *copied), copied->shape,
+                           resultShape),
              resultShape}};
   return llvm::map_to_vector(op.getResults(), toMemory);
 }

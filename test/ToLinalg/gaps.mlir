@@ -5,6 +5,13 @@
 // RUN: linalg-run %s --check --target=linalg --entry=one_row | FileCheck %s
 // CHECK: check: passed
 
+// RUN: postfuse-opt %s --postfuse-fuse --postfuse-to-linalg --canonicalize \
+// RUN:   | FileCheck %s --check-prefix=COPIED
+// COPIED-LABEL: @main
+// COPIED: %[[SLICE:.*]] = tensor.extract_slice
+// COPIED: %[[COPY:.*]] = linalg.copy ins(%[[SLICE]]
+// COPIED: return %{{.*}}, %[[COPY]]
+
 !matrix = tensor<?x?xi32>
 
 func.func @main(%x: !matrix) -> (!matrix, !matrix, !matrix) {

@@ -1,6 +1,7 @@
 #include "Compiler/Host/Prepare.h"
 
 #include "Compiler/Host/Entry.h"
+#include "Graph/Tensors.h"
 
 #include "mlir/Dialect/Affine/IR/AffineOps.h"
 #include "mlir/Dialect/LLVMIR/LLVMDialect.h"
@@ -69,6 +70,23 @@ void markManualBuffers(Operation *root) {
   });
 }
 
+/// Upstream's lowering lets the size of a huge buffer wrap around.
+WalkResult checkSizes(Operation *op) {
+  for (Type type : op->getResultTypes()) {
+    auto shaped = dyn_cast<ShapedType>(type);
+    if (!shaped || !shaped.hasRank())
+      continue;
+    uint64_t count = 1;
+    for (int64_t extent : shaped.getShape())
+      if (ShapedType::isStatic(extent))
+        count = llvm::SaturatingMultiply<uint64_t>(count, extent);
+    if (count > graph::maxTensorElements)
+      return op->emitError() << "expected at most " << graph::maxTensorElements
+                             << " elements, got " << type;
+  }
+  return WalkResult::advance();
+}
+
 struct PreparePass : PassWrapper<PreparePass, OperationPass<>> {
   MLIR_DEFINE_EXPLICIT_INTERNAL_INLINE_TYPE_ID(PreparePass)
 
@@ -78,6 +96,8 @@ struct PreparePass : PassWrapper<PreparePass, OperationPass<>> {
   }
 
   void runOnOperation() override {
+    if (getOperation()->walk(checkSizes).wasInterrupted())
+      return signalPassFailure();
     getOperation()->walk(spellOut);
     getOperation()->walk(keepSignsOfZeros);
     getOperation()->walk(markPrintersAsReaders);
