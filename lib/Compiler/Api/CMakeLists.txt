@@ -1,6 +1,6 @@
 postfuse_library(PostfuseCompilerApi USES_MLIR
   Api.cpp
-  LINK PostfuseCompiler PostfuseHandles)
+  LINK PostfuseCompiler PostfuseCpu PostfuseHandles)
 
 # The C API as a shared library, which exports nothing else. It is never
 # unloaded, since the modules that it makes call into it when they are released.

@@ -153,13 +153,15 @@ using ForgedPlanDeathTest = ForgedPlan;
 /// through. In the arena, this would only run into the next temporary.
 TEST_F(ForgedPlanDeathTest, OverrunsATemporary) {
   GTEST_FLAG_SET(death_test_style, "threadsafe");
-  unsigned first = add(Role::Temporary, {3}),
+  unsigned first = add(Role::Temporary, {4}),
            second = add(Role::Temporary, {4});
   copy({4}, first, "i0", second, "i0");
+  ResolvedPlan resolved(plan, std::make_shared<KernelTable>(plan), {}, nullptr);
+  resolved.bufferBytes[first] /= 2;
   std::array<std::byte *, 2> buffers = {};
   auto call = runtime::createBackend({.threads = 1})
                   ->bind(std::make_shared<Module>(Module{plan}), buffers, {})
-                  ->prepare({});
+                  ->prepare(resolved, nullptr);
   AlignedMemory workspace(call->workspaceBytes());
   EXPECT_DEATH(call->run(buffers.data(), workspace.data()), "");
 }
