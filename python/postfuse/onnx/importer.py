@@ -3,9 +3,10 @@
 from __future__ import annotations
 
 from collections import ChainMap, defaultdict
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, field, replace
+from itertools import islice
 
 from onnx import (
     AttributeProto,
@@ -20,7 +21,7 @@ from . import operators  # noqa: F401 (fills the table of translators)
 from .elements import element_of
 from .errors import ModelError, NeedsCallError, UnsupportedError
 from .graph import Graph, Stored, Tensor
-from .node import OPSETS, TRANSLATORS, Node
+from .node import OPSETS, TRANSLATORS, Node, TensorList, Value
 from .operators.products import is_sliding_convolution
 from .scheduling import count_nodes, name_of, schedule
 from .storage import ModelFile
@@ -29,6 +30,8 @@ from .storage import ModelFile
 _MAX_NESTING = 64
 #: Nodes that inlining and unrolling may add, which could otherwise be any number.
 _MAX_INLINED_NODES = 100_000
+#: With these, a refusal fits a screen.
+_MAX_LISTED_KINDS, _MAX_LISTED_NODES = 16, 3
 
 
 class _ReportedError(Exception):
@@ -51,6 +54,18 @@ def _check_opset(domain: str, opsets: Mapping[str, int]) -> None:
             f"expected an opset of {domain or 'ai.onnx'} from {known[0]} to "
             f"{known[-1]}, got {opsets[domain]}"
         )
+
+
+def _list_unsupported(parts: Mapping[str, Collection[str]]) -> str:
+    """A line for each kind, with the names of its first nodes."""
+    lines = ["the model has unsupported parts:"]
+    for what, names in islice(parts.items(), _MAX_LISTED_KINDS):
+        first = ", ".join(map(repr, islice(names, _MAX_LISTED_NODES)))
+        more = len(names) - _MAX_LISTED_NODES
+        lines.append(f"{what}: {first}" + (f" and {more} more" if more > 0 else ""))
+    if len(parts) > _MAX_LISTED_KINDS:
+        lines.append(f"and {len(parts) - _MAX_LISTED_KINDS} more kinds")
+    return "\n  ".join(lines)
 
 
 @dataclass
@@ -100,11 +115,7 @@ class Import:
             if not self.unsupported:
                 raise
         if self.unsupported:
-            lines = [
-                f"\n  {what}: {', '.join(map(repr, names))}"
-                for what, names in self.unsupported.items()
-            ]
-            raise UnsupportedError("the model has unsupported parts:" + "".join(lines))
+            raise UnsupportedError(_list_unsupported(self.unsupported))
         if self.need:
             raise self.need
         return outputs
@@ -119,7 +130,7 @@ class Scope:
     opsets: Mapping[str, int]
     #: An initializer is read at its first use. None stands for a value that is
     #: missing because its node could not be translated.
-    values: ChainMap[str, Tensor | TensorProto | None]
+    values: ChainMap[str, Value | TensorProto | None]
     #: Of the function that this is in.
     attributes: Mapping[str, AttributeProto] = field(default_factory=dict)
     absent: frozenset[str] = frozenset()
@@ -143,7 +154,11 @@ class Scope:
         for sparse in graph.sparse_initializer:
             self.shared.unsupported["sparse initializers"][sparse.values.name] = None
             self.values[sparse.values.name] = None
-        return self._run(graph.node, [output.name for output in graph.output])
+        values = self._run(graph.node, [output.name for output in graph.output])
+        tensors = [value for value in values if isinstance(value, Tensor)]
+        if len(tensors) != len(values):
+            raise UnsupportedError("a sequence as the output of a graph")
+        return tensors
 
     @contextmanager
     def _nested(self, nodes: Sequence[NodeProto]) -> Iterator[None]:
@@ -156,7 +171,7 @@ class Scope:
         yield
         self.graph.location = location
 
-    def _look_up(self, name: str) -> Tensor:
+    def _look_up(self, name: str) -> Value:
         if name not in self.values:
             raise ModelError(
                 f"expected an input, initializer or node to define {name!r}"
@@ -165,7 +180,7 @@ class Scope:
             raise _ReportedError
         return self.read(value) if isinstance(value, TensorProto) else value
 
-    def _run(self, nodes: Sequence[NodeProto], outputs: Sequence[str]) -> list[Tensor]:
+    def _run(self, nodes: Sequence[NodeProto], outputs: Sequence[str]) -> list[Value]:
         scheduled = schedule(nodes, outputs)
         # `Not` has one version, for which models import opset 1.
         built_in = (
@@ -232,7 +247,7 @@ class Scope:
                 copy.name = attribute.name
         return attributes
 
-    def _translate(self, proto: NodeProto) -> Sequence[Tensor | None]:
+    def _translate(self, proto: NodeProto) -> Sequence[Value | None]:
         inputs = [
             self._look_up(name) if name and name not in self.absent else None
             for name in proto.input
@@ -244,15 +259,15 @@ class Scope:
         node = Node(proto, self.opsets.get(domain, 1), inputs, attributes, self)
         results = TRANSLATORS[domain, proto.op_type](node)
         node.check_all_read()
-        return [results] if isinstance(results, Tensor) else results
+        return [results] if isinstance(results, Tensor | TensorList) else results
 
     def _call(
         self,
         function: FunctionProto,
         node: NodeProto,
-        inputs: Sequence[Tensor | None],
+        inputs: Sequence[Value | None],
         attributes: Mapping[str, AttributeProto],
-    ) -> list[Tensor | None]:
+    ) -> list[Value | None]:
         if len(inputs) > len(function.input):
             raise ModelError(
                 f"expected at most {len(function.input)} inputs, got {len(inputs)}"

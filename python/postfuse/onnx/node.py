@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass
 from typing import Any, Protocol, TypeAlias, TypeVar
 
 import numpy as np
@@ -25,7 +26,16 @@ OPSETS = {
     CLASSICAL: range(1, 6),
 }
 
-Results: TypeAlias = "Tensor | Sequence[Tensor | None]"
+
+@dataclass(frozen=True)
+class TensorList:
+    """An ONNX sequence. Its length is known, so it needs no op of the dialect."""
+
+    tensors: Sequence[Tensor]
+
+
+Value: TypeAlias = Tensor | TensorList
+Results: TypeAlias = "Value | Sequence[Value | None]"
 _Handler = TypeVar("_Handler", bound=Callable[["Node"], Results])
 
 #: By domain and op type.
@@ -74,7 +84,7 @@ class Node:
         self,
         proto: NodeProto,
         opset: int,
-        inputs: Sequence[Tensor | None],
+        inputs: Sequence[Value | None],
         attributes: Mapping[str, AttributeProto],
         scope: Surroundings,
     ):
@@ -107,7 +117,20 @@ class Node:
 
     def optional(self, index: int) -> Tensor | None:
         self._unread_inputs.discard(index)
-        return self._inputs[index] if index < len(self._inputs) else None
+        value = self._inputs[index] if index < len(self._inputs) else None
+        if isinstance(value, TensorList):
+            raise UnsupportedError(f"a sequence as input {index}")
+        return value
+
+    def is_sequence(self, index: int) -> bool:
+        return index < self.input_count and isinstance(self._inputs[index], TensorList)
+
+    def sequence(self, index: int) -> Sequence[Tensor]:
+        self._unread_inputs.discard(index)
+        value = self._inputs[index] if index < len(self._inputs) else None
+        if not isinstance(value, TensorList):
+            raise ModelError(f"expected a sequence as input {index}")
+        return value.tensors
 
     def input(self, index: int = 0, *kinds: Kind) -> Tensor:
         """A required input, whose elements are of one of `kinds` if there are any."""

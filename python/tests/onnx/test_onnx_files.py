@@ -130,6 +130,15 @@ def test_misplaced_external_data(tmp_path, place, message):
         postfuse.compile(save_with_external_data(tmp_path, **place)[0])
 
 
+def test_refusal_fits_a_screen():
+    body = "\n".join(f"x{at + 1} = Unheard{at % 40}(x{at})" for at in range(400))
+    with pytest.raises(UnsupportedError) as caught:
+        postfuse.compile(make("(float[2] x0) => (float[2] x400)", body))
+    lines = str(caught.value).splitlines()
+    assert lines[1] == "  Unheard0: 'x1', 'x41', 'x81' and 7 more"
+    assert lines[-1] == "  and 24 more kinds"
+
+
 def test_all_that_is_unsupported_is_in_one_error():
     model = make(
         "(float[1, 1, 4] x, double[4] d) => (float[] y, double[4] e)",

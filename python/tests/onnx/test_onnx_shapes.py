@@ -317,3 +317,33 @@ def test_assignment_to_a_slice_searches_each_axis_alone(extents, columns):
     shapes = [(2, 5), (1, 9), (300, 300)] if "b" in extents else [(2, 5)]
     check(model, *({"x": normal(*shape, 3)} for shape in shapes))
     assert 'loc("tuples")' not in translate(model).text
+
+
+@pytest.mark.parametrize(
+    ("order", "gathers"), [("rows, columns", False), ("columns, rows", True)]
+)
+def test_indexing_by_ranges_is_a_slice(order, gathers):
+    model = make(
+        "(float[m, n, 2] x, float[a, b] like) => (float[] y)",
+        f"""
+        extents = Shape(like)
+        a = Gather(extents, zero)
+        b = Gather(extents, one)
+        down = Range(zero, a, one)
+        across = Range(zero, b, one)
+        tall = Unsqueeze(down, second)
+        all_rows = Expand(tall, extents)
+        all_columns = Expand(across, extents)
+        rows = Unsqueeze(all_rows, last)
+        columns = Unsqueeze(all_columns, last)
+        pairs = Concat<axis = -1>({order})
+        y = GatherND(x, pairs)
+        """,
+        zero=0,
+        one=1,
+        second=[1],
+        last=[-1],
+    )
+    calls = [{"x": normal(5, 6, 2), "like": normal(*x)} for x in [(3, 4), (5, 1)]]
+    compiled = check(model, *calls)
+    assert (compiled.compilations, "gather" in compiled.explain()) == (1, gathers)

@@ -56,6 +56,7 @@ def test_old_dropout_mask_has_the_type_of_the_data():
         ("Softmax", 0, {}),
         ("LogSoftmax", 0, {}),
         ("ReduceMean", 0, {}),
+        ("ReduceL2", 0, {}),
         ("LayerNormalization", 2, {}),
         ("RMSNormalization", 1, {}),
         ("Mean", 2, {}),
@@ -72,6 +73,34 @@ def test_narrow_floats_are_rounded_once(op, parameters, attributes, dtype):
     limits = ml_dtypes.finfo(dtype)
     slack = float(limits.smallest_subnormal) + 1e-6 * np.abs(exact).max()
     np.testing.assert_allclose(np.float32(found), exact, float(limits.eps) / 2, slack)
+
+
+SPELLED_OUT = {
+    "layer": """mean = ReduceMean<axes = [-1]>(x)
+        centred = Sub(x, mean)
+        squares = Pow(centred, two)
+        variance = ReduceMean<axes = [-1]>(squares)
+        safe = Add(variance, tiny)
+        deviation = Sqrt(safe)
+        y = Div(centred, deviation)""",
+    "rms": """squares = Mul(x, x)
+        power = ReduceMean<axes = [1]>(squares)
+        root = Sqrt(power)
+        inverse = Reciprocal(root)
+        y = Mul(x, inverse)""",
+    "unit": "length = ReduceL2<axes = [1]>(x)\ny = Div(x, length)",
+}
+
+
+@pytest.mark.parametrize("extents", ["2, 70000", "m, n"])
+@pytest.mark.parametrize("name", SPELLED_OUT)
+def test_spelled_out_norm_is_rounded_once(name, extents):
+    x, results = normal(2, 70000, scale=300).astype(np.float16), []
+    for type, dtype in ("float16", np.float16), ("float", np.float32):
+        signature = f"({type}[{extents}] x) => ({type}[] y)"
+        model = make(signature, SPELLED_OUT[name], 17, two=dtype(2), tiny=dtype(1e-3))
+        results.append(np.float32(run(model, {"x": x.astype(dtype)})))
+    np.testing.assert_allclose(*results, 2**-11, 1e-6)
 
 
 @pytest.mark.parametrize(

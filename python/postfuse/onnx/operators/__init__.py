@@ -18,6 +18,7 @@ from . import (
     reductions,
     rotary,
     scatter,
+    sequences,
     shapes,
     state_space,
 )
@@ -40,6 +41,7 @@ __all__ = [
     "reductions",
     "rotary",
     "scatter",
+    "sequences",
     "shapes",
     "state_space",
 ]

@@ -19,6 +19,7 @@ from ..idioms import (
 )
 from ..node import Node, Results, normalise_axes, normalise_axis, translates
 from .elementwise import floored_remainder
+from .ranges import slice_by_ranges
 
 
 def _slice_axis(x: Tensor, axis: int, start: Extent, end: Extent, step: int) -> Tensor:
@@ -183,6 +184,11 @@ def linearise(data: Tensor, tuples: Tensor, first: int) -> tuple[Tensor, Tensor]
 @translates("GatherND")
 def _gather_nd(node: Node) -> Tensor:
     batch = normalise_axis(node.integer("batch_dims", 0), node.input().rank)
+    if (
+        batch == 0
+        and (part := slice_by_ranges(node.input(), node.indices(1))) is not None
+    ):
+        return part
     data, linear = linearise(node.input(), node.indices(1), batch)
     rest = data.shape[batch + 1 :]
     flat = [*linear.shape[:batch], product(linear.shape[batch:]), *[1] * len(rest)]

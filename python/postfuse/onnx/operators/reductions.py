@@ -7,8 +7,8 @@ import numpy as np
 
 from ..elements import BOOL, F32, I64
 from ..errors import ModelError, UnsupportedError
-from ..extents import MAX_ELEMENTS, Formula, fixed
-from ..graph import Tensor
+from ..extents import MAX_ELEMENTS, Formula, fixed, product
+from ..graph import Op, Tensor
 from ..idioms import (
     along,
     log_softmax,
@@ -50,6 +50,20 @@ def _integer_norm(x: Tensor, axes: Collection[int]) -> Tensor:
     return (estimate < 3e9).select(root.cast(x.element), estimate.cast(x.element))
 
 
+def _narrow_statistic(name: str, x: Tensor, axes: Collection[int]) -> Tensor:
+    """A mean or a norm in the type of `x`, which may be part of a spelled-out norm.
+
+    The import pass finds the whole formula around such a sum, and computes it in f32.
+    """
+    if name == "L2":
+        return x.eltwise("square").reduce("sum", axes).eltwise("sqrt")
+    count = x.graph.constant(product(x.shape[axis] for axis in axes), I64)
+    # Folding this cast would round the count before the pass could widen it.
+    return x.reduce("sum", axes) / x.graph.add(
+        Op("cast", "{0}", [count]), x.element, ()
+    )
+
+
 def _reduce(name: str, x: Tensor, axes: Collection[int]) -> Tensor:
     if name in _PLAIN:
         return x.reduce(_PLAIN[name], axes)
@@ -57,6 +71,8 @@ def _reduce(name: str, x: Tensor, axes: Collection[int]) -> Tensor:
         return _integer_norm(x, axes)
     if x.element.is_integer and name in ("LogSum", "LogSumExp"):
         return _reduce(name, x.cast(F32), axes).cast(x.element)
+    if name in ("L2", "Mean") and x.element.is_float and x.element.bits < 32 and axes:
+        return _narrow_statistic(name, x, axes)
     wide = widen(x)
     match name:
         case "L1":
