@@ -63,7 +63,7 @@ function(postfuse_install_pkgconfig component name description requires)
     DESTINATION ${CMAKE_INSTALL_LIBDIR}/pkgconfig COMPONENT ${component})
 endfunction()
 
-set(mlir_headers "/(Pipelines|Registration)\\.h$")
+set(mlir_headers "/(Patterns|Pipelines|Registration)\\.h$")
 
 postfuse_install_targets(runtime postfuse-runtime-targets ${runtime_targets})
 postfuse_install_pkgconfig(runtime postfuse "Runs postfuse's modules" "")

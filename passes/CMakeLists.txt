@@ -1,5 +1,6 @@
 add_subdirectory(Expand)
 add_subdirectory(Analysis)
+add_subdirectory(Rewrite)
 add_subdirectory(Import)
 add_subdirectory(Canonicalize)
 add_subdirectory(Decompose)

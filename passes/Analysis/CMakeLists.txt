@@ -5,11 +5,15 @@ postfuse_library(PostfuseAnalysis USES_MLIR
   GraphOps.cpp
   Indexing.cpp
   Indirection.cpp
+  Interval.cpp
+  Matchers.cpp
   Nests.cpp
   Placement.cpp
   Position.cpp
   ProductReads.cpp
   Products.cpp
+  RangeAnalysis.cpp
+  RangeInterface.cpp
   Shapes.cpp
   SymbolicSizes.cpp
   LINK PostfuseGraph)

@@ -37,11 +37,12 @@ void Factor::assign(Value tensor, Value scale, Value zeroPoint) const {
 }
 
 bool Factor::varies(Value parameter) const {
-  if (!parameter)
-    return false;
+  return parameter && varies(tensorTypeOf(parameter).getShape());
+}
+
+bool Factor::varies(ArrayRef<int64_t> shape) const {
   ProductAxes axes = op.getProductAxes();
   std::string names = letters();
-  ArrayRef<int64_t> shape = tensorTypeOf(parameter).getShape();
   for (auto [extent, letter] :
        llvm::zip(shape, StringRef(names).take_back(shape.size())))
     if (extent != 1 && axes.isSummed(letter))
@@ -59,6 +60,29 @@ bool sumsIntegers(InnerProductOp op) {
 
 bool sumsIn64Bits(InnerProductOp op) {
   return bitWidth(elementTypeOf(op)) == 64 && sumsIntegers(op);
+}
+
+Type integerSumType(InnerProductOp op) {
+  return IntegerType::get(op.getContext(),
+                          bitWidth(elementTypeOf(op)) == 64 ? 64 : 32);
+}
+
+std::optional<int64_t> countTerms(InnerProductOp op) {
+  ProductAxes axes = op.getProductAxes();
+  int64_t terms = 1;
+  for (auto [letter, sourceExtent] :
+       llvm::zip(axes.source, op.getSource().getType().getShape())) {
+    if (!axes.isSummed(letter))
+      continue;
+    // A dynamic extent is negative, so a static one in either operand wins.
+    int64_t extent = std::max(
+        sourceExtent,
+        op.getWeights().getType().getDimSize(axes.weights.find(letter)));
+    if (ShapedType::isDynamic(extent) ||
+        llvm::MulOverflow(terms, extent, terms))
+      return std::nullopt;
+  }
+  return terms;
 }
 
 bool isReadable(ElementType type) {

@@ -27,12 +27,18 @@ struct Factor {
 
   /// Whether `parameter`, which may be null, varies along a summed axis.
   bool varies(mlir::Value parameter) const;
+  /// The same for a parameter of `shape`.
+  bool varies(llvm::ArrayRef<int64_t> shape) const;
 };
 
 /// Whether `op` sums integers and not floats.
 bool sumsIntegers(graph::InnerProductOp op);
 /// Whether it sums them in 64 bits, which no contraction does.
 bool sumsIn64Bits(graph::InnerProductOp op);
+/// The type of its sums, if they are integers.
+mlir::Type integerSumType(graph::InnerProductOp op);
+/// The number of terms in each of its sums, if that is static.
+std::optional<int64_t> countTerms(graph::InnerProductOp op);
 
 /// Whether a contraction can read elements of `type`.
 bool isReadable(ElementType type);

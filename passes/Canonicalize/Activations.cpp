@@ -1,9 +1,8 @@
 // Activations that exporters spell out. Each is a polynomial in its input `x`
 // and in one transcendental `gate`, whose argument is a polynomial in `x`.
 
-#include "Canonicalize/Matchers.h"
+#include "Canonicalize/Patterns.h"
 #include "Canonicalize/Polynomial.h"
-#include "Canonicalize/Rules.h"
 
 #include <cmath>
 #include <numbers>
@@ -177,23 +176,26 @@ std::optional<Activation> findActivation(SelectOp op) {
   return Activation{Algorithm::SoftRelu, x, 1};
 }
 
-template <typename Op> Value raiseActivation(Op op, Rewriter &rewriter) {
+template <typename Op>
+LogicalResult raiseActivation(Op op, PatternRewriter &rewriter) {
   std::optional<Activation> activation =
       holdsWideFloats(op) ? findActivation(op) : std::nullopt;
   if (!activation || shapeOf(activation->input) != shapeOf(op))
-    return {};
+    return failure();
   auto [algorithm, input, alpha] = *activation;
-  return rewriter.made("raise-activation",
-                       "the ops spell out " + stringifyEnum(algorithm),
-                       EltwiseOp::create(rewriter, algorithm, input, alpha));
+  remarkMade(op, "raise-activation",
+             "the ops spell out " + stringifyEnum(algorithm));
+  return replaceResult(
+      rewriter, op,
+      EltwiseOp::create(rewriter, op.getLoc(), algorithm, input, alpha));
 }
 
 } // namespace
 
-void addActivationRules(RuleSet &rules) {
-  rules.add(raiseActivation<BinaryOp>);
-  rules.add(raiseActivation<EltwiseOp>);
-  rules.add(raiseActivation<SelectOp>);
+void populateActivationPatterns(RewritePatternSet &patterns) {
+  addPattern(patterns, "raise-activation", raiseActivation<BinaryOp>);
+  addPattern(patterns, "raise-activation", raiseActivation<EltwiseOp>);
+  addPattern(patterns, "raise-activation", raiseActivation<SelectOp>);
 }
 
 } // namespace postfuse::canonicalize

@@ -5,20 +5,14 @@ postfuse_library(PostfuseCanonicalize USES_MLIR
   Conversions.cpp
   Dequantization.cpp
   Identities.cpp
-  Interval.cpp
   Linears.cpp
-  Matchers.cpp
   Passes.cpp
   Polynomial.cpp
-  Product.cpp
   ProductOperands.cpp
-  RangeAnalysis.cpp
-  RangeInterface.cpp
   Reductions.cpp
   Requantization.cpp
-  Rewriter.cpp
   Saturation.cpp
   Selections.cpp
   ShiftToLinear.cpp
   Shuffles.cpp
-  LINK PostfuseGraph)
+  LINK PostfuseRewrite)

@@ -1,7 +1,6 @@
 // Conversions that merge or cancel.
 
-#include "Canonicalize/Matchers.h"
-#include "Canonicalize/Rules.h"
+#include "Canonicalize/Patterns.h"
 
 using namespace mlir;
 using namespace postfuse::graph;
@@ -24,44 +23,47 @@ bool maySkipConversion(ReorderOp op) {
 }
 
 /// reorder(widen(x)) -> reorder(x)
-Value mergeIntoReorder(ReorderOp op, Rewriter &rewriter) {
+LogicalResult mergeIntoReorder(ReorderOp op, PatternRewriter &rewriter) {
   if (!maySkipConversion(op))
-    return {};
-  op.getInputMutable().set(findConverted(op.getInput()));
-  return rewriter.made(
-      "merge-conversions",
-      "the first conversion loses nothing that the second keeps", op);
+    return failure();
+  rewriter.modifyOpInPlace(
+      op, [&] { op.getInputMutable().set(findConverted(op.getInput())); });
+  remarkMade(op, "merge-conversions",
+             "the first conversion loses nothing that the second keeps");
+  return success();
 }
 
 /// cast(widen(x)) -> cast(x)
-Value mergeIntoCast(CastOp op, Rewriter &rewriter) {
+LogicalResult mergeIntoCast(CastOp op, PatternRewriter &rewriter) {
   Value input = findWidened(op.getInput());
   // A cast to an integer saturates a float, but wraps an integer.
   if (!input ||
       (!holdsFloats(op) && holdsFloats(input) != holdsFloats(op.getInput())))
-    return {};
-  op.getInputMutable().set(input);
-  return rewriter.made("merge-conversions",
-                       "the first conversion loses nothing", op);
+    return failure();
+  rewriter.modifyOpInPlace(op, [&] { op.getInputMutable().set(input); });
+  remarkMade(op, "merge-conversions", "the first conversion loses nothing");
+  return success();
 }
 
 /// bitcast(cast(x)) -> cast(x), on integers
-Value mergeIntoBitcast(BitcastOp op, Rewriter &rewriter) {
+LogicalResult mergeIntoBitcast(BitcastOp op, PatternRewriter &rewriter) {
   auto first = op.getInput().getDefiningOp<CastOp>();
   if (!first || holdsFloats(first.getInput()) || holdsFloats(first) ||
       holdsFloats(op))
-    return {};
-  return rewriter.made(
-      "merge-conversions", "a cast gives the same bits in either signedness",
-      CastOp::create(rewriter, op.getType(), first.getInput()));
+    return failure();
+  remarkMade(op, "merge-conversions",
+             "a cast gives the same bits in either signedness");
+  return replaceResult(
+      rewriter, op,
+      CastOp::create(rewriter, op.getLoc(), op.getType(), first.getInput()));
 }
 
 } // namespace
 
-void addConversionRules(RuleSet &rules) {
-  rules.add(mergeIntoReorder);
-  rules.add(mergeIntoCast);
-  rules.add(mergeIntoBitcast);
+void populateConversionPatterns(RewritePatternSet &patterns) {
+  addPattern(patterns, "merge-conversions", mergeIntoReorder);
+  addPattern(patterns, "merge-conversions", mergeIntoCast);
+  addPattern(patterns, "merge-conversions", mergeIntoBitcast);
 }
 
 } // namespace postfuse::canonicalize

@@ -1,6 +1,6 @@
 #include "Canonicalize/Dequantization.h"
 
-#include "Canonicalize/Matchers.h"
+#include "Analysis/Matchers.h"
 
 #include <cmath>
 

@@ -1,7 +1,7 @@
 #ifndef POSTFUSE_CANONICALIZE_DEQUANTIZATION_H
 #define POSTFUSE_CANONICALIZE_DEQUANTIZATION_H
 
-#include "Canonicalize/RangeAnalysis.h"
+#include "Analysis/RangeAnalysis.h"
 
 namespace postfuse::canonicalize {
 

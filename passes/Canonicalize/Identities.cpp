@@ -1,7 +1,6 @@
 // Ops and operands that do nothing, or that say more than they need to.
 
-#include "Canonicalize/Matchers.h"
-#include "Canonicalize/Rules.h"
+#include "Canonicalize/Patterns.h"
 
 #include "mlir/Dialect/Arith/IR/Arith.h"
 
@@ -13,21 +12,25 @@ using namespace postfuse::graph;
 namespace postfuse::canonicalize {
 namespace {
 
-/// Asks the op's own folder, which merges and cancels views.
-Value applyFolder(Operation *op, Rewriter &rewriter) {
+/// transpose(transpose(x)) -> transpose(x), and the other folds of graph ops
+///
+/// The driver's own folding would make no remark, and would also change the ops
+/// of other dialects.
+LogicalResult applyFolder(Operation *op, PatternRewriter &rewriter) {
   SmallVector<OpFoldResult, 1> folded;
-  if (isa<arith::ConstantOp>(op) || failed(op->fold(folded)))
-    return {};
-  Value result = op->getResult(0);
-  if (!folded.empty())
-    result = isa<Value>(folded[0])
-                 ? cast<Value>(folded[0])
-                 : arith::ConstantOp::create(
-                       rewriter, cast<TypedAttr>(cast<Attribute>(folded[0])));
-  return rewriter.made("fold",
-                       "the " + op->getName().stripDialect() +
-                           " does nothing, or merges with its input",
-                       result);
+  if (!isGraphOp(op) || op->getNumResults() != 1 || failed(op->fold(folded)))
+    return failure();
+  remarkMade(op, "fold",
+             "the " + op->getName().stripDialect() +
+                 " does nothing, or merges with its input");
+  if (folded.empty())
+    rewriter.modifyOpInPlace(op, [] {});
+  else if (auto value = dyn_cast<Value>(folded[0]))
+    rewriter.replaceOp(op, value);
+  else
+    rewriter.replaceOpWithNewOp<arith::ConstantOp>(
+        op, cast<TypedAttr>(cast<Attribute>(folded[0])));
+  return success();
 }
 
 /// Whether `operation`, which is of `kind`, gives back every input.
@@ -56,52 +59,57 @@ bool isIdentity(BinaryKind kind, const SplatOperation &operation) {
 }
 
 /// x * 1 -> x
-Value dropNeutralOperand(BinaryOp op, Rewriter &rewriter) {
+LogicalResult dropNeutralOperand(BinaryOp op, PatternRewriter &rewriter) {
   std::optional<SplatOperation> operation = findSplatOperation(op);
   if (!operation || !isIdentity(op.getKind(), *operation))
-    return {};
-  return rewriter.made("drop-identity",
-                       "the " + stringifyEnum(op.getKind()) +
-                           " has a neutral operand",
-                       operation->input);
+    return failure();
+  remarkMade(op, "drop-identity",
+             "the " + stringifyEnum(op.getKind()) + " has a neutral operand");
+  return replaceResult(rewriter, op, operation->input);
 }
 
 /// linear(1, -0.0)(x) -> x, on floats
-Value dropNeutralLinear(EltwiseOp op, Rewriter &rewriter) {
+LogicalResult dropNeutralLinear(EltwiseOp op, PatternRewriter &rewriter) {
   if (op.getAlgorithm() != Algorithm::Linear || !holdsFloats(op) ||
       !op.getAlpha().isExactlyValue(1) || !op.getBeta().isNegZero())
-    return {};
-  return rewriter.made("drop-identity", "the linear changes no value",
-                       op.getInput());
+    return failure();
+  remarkMade(op, "drop-identity", "the linear changes no value");
+  return replaceResult(rewriter, op, op.getInput());
 }
 
 /// x >> 0 -> x
 /// x >> splat(n) -> x >> n
-Value simplifyShiftAmount(ShiftOp op, Rewriter &rewriter) {
+LogicalResult simplifyShiftAmount(ShiftOp op, PatternRewriter &rewriter) {
   std::optional<int64_t> amount = findShiftAmount(op);
-  if (amount == 0)
-    return rewriter.made("drop-identity", "the shift is by 0", op.getInput());
+  if (amount == 0) {
+    remarkMade(op, "drop-identity", "the shift is by 0");
+    return replaceResult(rewriter, op, op.getInput());
+  }
   if (!amount || !op.getAmounts())
-    return {};
-  return rewriter.made("constant-shift",
-                       "every element is shifted by " + Twine(*amount),
-                       ShiftOp::create(rewriter, op.getKind(), op.getInput(),
-                                       *amount, op.getRounding()));
+    return failure();
+  remarkMade(op, "constant-shift",
+             "every element is shifted by " + Twine(*amount));
+  return replaceResult(rewriter, op,
+                       ShiftOp::create(rewriter, op.getLoc(), op.getKind(),
+                                       op.getInput(), *amount,
+                                       op.getRounding()));
 }
 
 /// select(c ^ true, x, y) -> select(c, y, x)
-Value dropNegatedCondition(SelectOp op, Rewriter &rewriter) {
+LogicalResult dropNegatedCondition(SelectOp op, PatternRewriter &rewriter) {
   auto negation =
       findSplatOperation(findBinary(op.getCondition(), BinaryKind::Xor));
   if (!negation || negation->number != 1)
-    return {};
-  return rewriter.made("swap-select", "the condition is negated",
-                       SelectOp::create(rewriter, op.getType(), negation->input,
-                                        op.getOnFalse(), op.getOnTrue()));
+    return failure();
+  remarkMade(op, "swap-select", "the condition is negated");
+  return replaceResult(rewriter, op,
+                       SelectOp::create(rewriter, op.getLoc(), op.getType(),
+                                        negation->input, op.getOnFalse(),
+                                        op.getOnTrue()));
 }
 
 /// inner_product zero_point(0) bias(0) -> inner_product
-Value dropZeroOperands(InnerProductOp op, Rewriter &rewriter) {
+LogicalResult dropZeroOperands(InnerProductOp op, PatternRewriter &rewriter) {
   SmallVector<MutableOperandRange> operands{op.getSourceZeroPointMutable(),
                                             op.getWeightsZeroPointMutable()};
   // A sum starts from +0, but a scale can turn it into -0.
@@ -110,10 +118,11 @@ Value dropZeroOperands(InnerProductOp op, Rewriter &rewriter) {
   for (MutableOperandRange &operand : operands) {
     if (operand.empty() || findNumber(operand[0].get()) != 0)
       continue;
-    operand.clear();
-    return rewriter.made("drop-identity", "a bias or zero point is 0", op);
+    rewriter.modifyOpInPlace(op, [&] { operand.clear(); });
+    remarkMade(op, "drop-identity", "a bias or zero point is 0");
+    return success();
   }
-  return {};
+  return failure();
 }
 
 /// Whether the operands of `op` would still broadcast to its result if
@@ -145,40 +154,44 @@ bool mayBroadcast(OpOperand &operand, ArrayRef<int64_t> shape) {
 
 /// op(x, broadcast(y)) -> op(x, y)
 /// op(x, splat(c)) -> op(x, c)
-template <typename Op> Value makeBroadcastImplicit(Op op, Rewriter &rewriter) {
+template <typename Op>
+LogicalResult makeBroadcastImplicit(Op op, PatternRewriter &rewriter) {
   for (OpOperand &operand : op->getOpOperands()) {
     Value tensor = operand.get();
     if (TypedAttr splat = findSplat(tensor);
         splat && !shapeOf(tensor).empty() && mayBroadcast(operand, {}))
-      operand.set(createScalar(rewriter, op.getLoc(), splat));
+      tensor = createScalar(rewriter, op.getLoc(), splat);
     else if (auto broadcast = tensor.getDefiningOp<BroadcastOp>();
              broadcast && mayBroadcast(operand, shapeOf(broadcast.getInput())))
-      operand.set(broadcast.getInput());
+      tensor = broadcast.getInput();
     else
       continue;
-    return rewriter.made("implicit-broadcast",
-                         "the op repeats operand " +
-                             Twine(operand.getOperandNumber()) + " by itself",
-                         op);
+    rewriter.modifyOpInPlace(op, [&] { operand.set(tensor); });
+    remarkMade(op, "implicit-broadcast",
+               "the op repeats operand " + Twine(operand.getOperandNumber()) +
+                   " by itself");
+    return success();
   }
-  return {};
+  return failure();
 }
 
 } // namespace
 
-void addIdentityRules(RuleSet &rules) {
-  rules.add(applyFolder);
-  rules.add(dropNeutralOperand);
-  rules.add(dropNeutralLinear);
-  rules.add(simplifyShiftAmount);
-  rules.add(dropNegatedCondition);
-  rules.add(dropZeroOperands);
-  rules.add(makeBroadcastImplicit<BinaryOp>);
-  rules.add(makeBroadcastImplicit<SelectOp>);
-  rules.add(makeBroadcastImplicit<ShiftOp>);
-  rules.add(makeBroadcastImplicit<FixedPointMultiplyOp>);
-  rules.add(makeBroadcastImplicit<ReorderOp>);
-  rules.add(makeBroadcastImplicit<InnerProductOp>);
+void populateIdentityPatterns(RewritePatternSet &patterns) {
+  addPattern(patterns, "fold", /*root=*/"", /*benefit=*/2, applyFolder);
+  addPattern(patterns, "drop-identity", dropNeutralOperand);
+  addPattern(patterns, "drop-identity", dropNeutralLinear);
+  addPattern(patterns, "constant-shift", simplifyShiftAmount);
+  addPattern(patterns, "swap-select", dropNegatedCondition);
+  addPattern(patterns, "drop-identity", dropZeroOperands);
+  addPattern(patterns, "implicit-broadcast", makeBroadcastImplicit<BinaryOp>);
+  addPattern(patterns, "implicit-broadcast", makeBroadcastImplicit<SelectOp>);
+  addPattern(patterns, "implicit-broadcast", makeBroadcastImplicit<ShiftOp>);
+  addPattern(patterns, "implicit-broadcast",
+             makeBroadcastImplicit<FixedPointMultiplyOp>);
+  addPattern(patterns, "implicit-broadcast", makeBroadcastImplicit<ReorderOp>);
+  addPattern(patterns, "implicit-broadcast",
+             makeBroadcastImplicit<InnerProductOp>);
 }
 
 } // namespace postfuse::canonicalize

@@ -1,7 +1,6 @@
 // Float arithmetic with splats as linears, and linears that merge.
 
-#include "Canonicalize/Matchers.h"
-#include "Canonicalize/Rules.h"
+#include "Canonicalize/Patterns.h"
 
 #include <cmath>
 
@@ -10,8 +9,6 @@ using namespace postfuse::graph;
 
 namespace postfuse::canonicalize {
 namespace {
-
-constexpr llvm::StringLiteral foldName = "fold-linears";
 
 /// `x * alpha + beta`. Adding -0 changes nothing.
 struct Linear {
@@ -30,11 +27,12 @@ bool isPowerOfTwo(float number) {
   return std::abs(std::frexp(number, &exponent)) == 0.5F;
 }
 
-Value createLinear(Rewriter &rewriter, Value input, Linear linear, bool fast) {
-  auto op = EltwiseOp::create(rewriter, Algorithm::Linear, input, linear.alpha,
-                              linear.beta);
-  op.setFast(fast);
-  return op;
+LogicalResult replaceByLinear(PatternRewriter &rewriter, Operation *op,
+                              Value input, Linear linear, bool fast) {
+  auto result = EltwiseOp::create(rewriter, op->getLoc(), Algorithm::Linear,
+                                  input, linear.alpha, linear.beta);
+  result.setFast(fast);
+  return replaceResult(rewriter, op, result);
 }
 
 /// The linear that computes `operation`, if there is one.
@@ -61,19 +59,21 @@ std::optional<Linear> asLinear(BinaryKind kind, const SplatOperation &operation,
 
 /// x * c -> linear(c, -0.0)(x)
 /// x + c -> linear(1, c)(x)
-Value raiseLinear(BinaryOp op, Rewriter &rewriter, bool fastMath) {
+LogicalResult raiseLinear(BinaryOp op, PatternRewriter &rewriter,
+                          bool fastMath) {
   std::optional<SplatOperation> operation = findSplatOperation(op);
   if (!operation || !holdsFloats(op) || !std::isfinite(operation->number))
-    return {};
+    return failure();
   bool fast = fastMath || op.getFast();
-  if (std::optional<Linear> linear = asLinear(op.getKind(), *operation, fast))
-    return rewriter.made(
-        "raise-linear", "the " + stringifyEnum(op.getKind()) + " is by a splat",
-        createLinear(rewriter, operation->input, *linear, fast));
+  if (std::optional<Linear> linear = asLinear(op.getKind(), *operation, fast)) {
+    remarkMade(op, "raise-linear",
+               "the " + stringifyEnum(op.getKind()) + " is by a splat");
+    return replaceByLinear(rewriter, op, operation->input, *linear, fast);
+  }
   if (op.getKind() == BinaryKind::Div && !operation->isNumberFirst)
-    return rewriter.declined("raise-linear",
-                             "the divisor has no exact reciprocal");
-  return {};
+    return rewriter.notifyMatchFailure(op,
+                                       "the divisor has no exact reciprocal");
+  return failure();
 }
 
 /// Whether one linear in `f32` rounds as `first` and then `second` do.
@@ -118,37 +118,36 @@ std::optional<StringRef> whyNotFold(EltwiseOp first, EltwiseOp second) {
 }
 
 /// linear(1, b)(linear(a, -0.0)(x)) -> linear(a, b)(x)
-Value foldLinears(EltwiseOp op, Rewriter &rewriter) {
+LogicalResult foldLinears(EltwiseOp op, PatternRewriter &rewriter) {
   EltwiseOp first = findEltwise(op.getInput(), Algorithm::Linear);
   if (op.getAlgorithm() != Algorithm::Linear || !first)
-    return {};
+    return failure();
   if (std::optional<StringRef> reason = whyNotFold(first, op))
-    return rewriter.declined(foldName, *reason);
+    return rewriter.notifyMatchFailure(op, *reason);
   bool fast = first.getFast() && op.getFast();
-  return rewriter.made(
-      foldName, fast ? "both linears are fast" : "one linear keeps every bit",
-      createLinear(rewriter, first.getInput(),
-                   *compose(Linear::of(first), Linear::of(op)), fast));
+  remarkMade(op, "fold-linears",
+             fast ? "both linears are fast" : "one linear keeps every bit");
+  return replaceByLinear(rewriter, op, first.getInput(),
+                         *compose(Linear::of(first), Linear::of(op)), fast);
 }
 
 /// linear(x) -> linear(x) fast, on floats
-Value markFast(EltwiseOp op, Rewriter &rewriter) {
+LogicalResult markFast(EltwiseOp op, PatternRewriter &rewriter) {
   if (op.getAlgorithm() != Algorithm::Linear || op.getFast() ||
       !holdsFloats(op))
-    return {};
-  op.setFast(true);
-  return rewriter.made("mark-fast", "fast-math is on", op);
+    return failure();
+  rewriter.modifyOpInPlace(op, [&] { op.setFast(true); });
+  remarkMade(op, "mark-fast", "fast-math is on");
+  return success();
 }
 
 } // namespace
-
-void addLinearRules(RuleSet &rules, bool fastMath) {
-  rules.add<BinaryOp>([fastMath](BinaryOp op, Rewriter &rewriter) {
-    return raiseLinear(op, rewriter, fastMath);
-  });
-  if (fastMath)
-    rules.add(markFast);
-  rules.add(foldLinears);
-}
-
 } // namespace postfuse::canonicalize
+
+void postfuse::populateFoldLinearPatterns(RewritePatternSet &patterns,
+                                          bool fastMath) {
+  addPattern(patterns, "raise-linear", canonicalize::raiseLinear, fastMath);
+  if (fastMath)
+    addPattern(patterns, "mark-fast", canonicalize::markFast);
+  addPattern(patterns, "fold-linears", canonicalize::foldLinears);
+}

@@ -1,9 +1,11 @@
 #include "Canonicalize/Passes.h"
 
-#include "Canonicalize/Rules.h"
-#include "Graph/Ops.h"
+#include "Canonicalize/Patterns.h"
 
+#include "mlir/Dialect/Arith/IR/Arith.h"
+#include "mlir/IR/Dominance.h"
 #include "mlir/Pass/PassManager.h"
+#include "mlir/Transforms/CSE.h"
 
 using namespace mlir;
 using namespace postfuse::canonicalize;
@@ -18,63 +20,112 @@ namespace postfuse {
 #define GEN_PASS_REGISTRATION
 #include "Canonicalize/Passes.h.inc"
 
-namespace {
-
-/// Passes that match several ops start from these rules, so that the ops which
-/// they meet and which they build are in their simplest form.
-RuleSet simplifications() {
-  RuleSet rules;
-  addIdentityRules(rules);
-  addConversionRules(rules);
-  return rules;
+Value canonicalize::createNumber(OpBuilder &builder, Location location,
+                                 Type type, double number) {
+  if (isa<FloatType>(type))
+    return graph::createScalar(builder, location, FloatAttr::get(type, number));
+  APInt bits =
+      llvm::APIntOps::RoundDoubleToAPInt(number, type.getIntOrFloatBitWidth());
+  return graph::createScalar(builder, location, IntegerAttr::get(type, bits));
 }
 
-struct SimplifyPass : impl::SimplifyPassBase<SimplifyPass> {
+void populateSimplificationPatterns(RewritePatternSet &patterns) {
+  populateIdentityPatterns(patterns);
+  populateConversionPatterns(patterns);
+}
+
+void populateRaisingPatterns(RewritePatternSet &patterns,
+                             RewriteListener &listener) {
+  populateSelectionPatterns(patterns);
+  populateActivationPatterns(patterns);
+  populateSaturationPatterns(patterns);
+  populateRequantizationPatterns(patterns, listener);
+  populateShufflePatterns(patterns);
+  populateReductionPatterns(patterns);
+}
+
+namespace {
+
+/// A pass that applies the patterns which it populates a set with.
+template <typename Base> struct PatternPass : Base {
+  using Base::Base;
+
+  virtual void populate(RewritePatternSet &patterns,
+                        RewriteListener &listener) = 0;
+
   void runOnOperation() override {
-    simplifications().applyTo(getOperation());
-    mergeEqualOps(getOperation());
+    if (failed(applyPatterns(this->getOperation(),
+                             [&](auto &patterns, auto &listener) {
+                               populate(patterns, listener);
+                             })))
+      this->signalPassFailure();
   }
 };
 
-struct RaisePass : impl::RaisePassBase<RaisePass> {
+/// Keeps CSE from the ops of other dialects, and from finished chains.
+struct GraphOnlyRewriter : IRRewriter {
+  using IRRewriter::IRRewriter;
+
+  void replaceAllUsesWith(Value from, Value to) override {
+    if (isRewritable(from.getDefiningOp()))
+      from.replaceAllUsesWith(to);
+  }
+
+  void eraseOp(Operation *op) override {
+    if (isRewritable(op))
+      op->erase();
+  }
+};
+
+struct SimplifyPass : PatternPass<impl::SimplifyPassBase<SimplifyPass>> {
+  void populate(RewritePatternSet &patterns, RewriteListener &) override {
+    populateSimplificationPatterns(patterns);
+  }
+
   void runOnOperation() override {
-    RuleSet rules = simplifications();
-    addSelectionRules(rules);
-    addActivationRules(rules);
-    addSaturationRules(rules);
-    addRequantizationRules(rules);
-    addShuffleRules(rules);
-    addReductionRules(rules);
-    rules.applyTo(getOperation());
+    PatternPass::runOnOperation();
+    GraphOnlyRewriter rewriter(&getContext());
+    DominanceInfo dominance;
+    eliminateCommonSubExpressions(rewriter, dominance, getOperation());
+  }
+};
+
+// The passes that match several ops also simplify, so that the ops which they
+// meet and which they build are in their simplest form.
+
+struct RaisePass : PatternPass<impl::RaisePassBase<RaisePass>> {
+  void populate(RewritePatternSet &patterns,
+                RewriteListener &listener) override {
+    populateSimplificationPatterns(patterns);
+    populateRaisingPatterns(patterns, listener);
   }
 };
 
 struct FoldIntoProductsPass
-    : impl::FoldIntoProductsPassBase<FoldIntoProductsPass> {
-  void runOnOperation() override {
-    RuleSet rules = simplifications();
-    addProductOperandRules(rules);
-    rules.applyTo(getOperation());
+    : PatternPass<impl::FoldIntoProductsPassBase<FoldIntoProductsPass>> {
+  void populate(RewritePatternSet &patterns,
+                RewriteListener &listener) override {
+    populateSimplificationPatterns(patterns);
+    populateFoldIntoProductPatterns(patterns, listener);
   }
 };
 
-struct ShiftToLinearPass : impl::ShiftToLinearPassBase<ShiftToLinearPass> {
-  using Base::Base;
+struct ShiftToLinearPass
+    : PatternPass<impl::ShiftToLinearPassBase<ShiftToLinearPass>> {
+  using PatternPass::PatternPass;
 
-  void runOnOperation() override {
-    RuleSet rules;
-    addShiftToLinearRules(rules, getOperation(), force);
-    rules.applyTo(getOperation());
+  void populate(RewritePatternSet &patterns,
+                RewriteListener &listener) override {
+    populateShiftToLinearPatterns(patterns, listener, force);
   }
 };
 
-struct FoldLinearsPass : impl::FoldLinearsPassBase<FoldLinearsPass> {
-  using Base::Base;
+struct FoldLinearsPass
+    : PatternPass<impl::FoldLinearsPassBase<FoldLinearsPass>> {
+  using PatternPass::PatternPass;
 
-  void runOnOperation() override {
-    RuleSet rules;
-    addLinearRules(rules, fastMath);
-    rules.applyTo(getOperation());
+  void populate(RewritePatternSet &patterns, RewriteListener &) override {
+    populateFoldLinearPatterns(patterns, fastMath);
   }
 };
 

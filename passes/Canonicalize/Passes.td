@@ -4,7 +4,8 @@
 include "mlir/Pass/PassBase.td"
 
 class GraphRewritePass<string name> : Pass<name> {
-  let dependentDialects = ["::postfuse::graph::GraphDialect"];
+  let dependentDialects = ["::postfuse::graph::GraphDialect",
+                           "::mlir::arith::ArithDialect"];
 }
 
 def SimplifyPass : GraphRewritePass<"postfuse-simplify"> {

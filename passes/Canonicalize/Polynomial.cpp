@@ -1,6 +1,6 @@
 #include "Canonicalize/Polynomial.h"
 
-#include "Canonicalize/Matchers.h"
+#include "Analysis/Matchers.h"
 
 #include "llvm/ADT/SetVector.h"
 

@@ -1,8 +1,7 @@
 // What an inner product takes over from the ops that prepare its operands.
 
 #include "Canonicalize/Dequantization.h"
-#include "Canonicalize/Matchers.h"
-#include "Canonicalize/Rules.h"
+#include "Canonicalize/Patterns.h"
 
 using namespace mlir;
 using namespace postfuse::graph;
@@ -12,91 +11,75 @@ namespace {
 
 constexpr llvm::StringLiteral foldName = "fold-into-product";
 
-/// A rule for the operand at `side` of a product. It may edit `product`.
-using OperandRule = Value (*)(Product &product, size_t side, Rewriter &);
-
-/// Tries `Rule` on the weights and then on the source.
-template <OperandRule Rule>
-Value onEachOperand(InnerProductOp op, Rewriter &rewriter) {
-  for (size_t side : {1, 0}) {
-    Product product(op);
-    if (Value replacement = Rule(product, side, rewriter))
-      return replacement;
-  }
-  return {};
+/// Whether the parameters of `factor` would fit it in any shape.
+bool hasOnlyScalarParameters(Factor factor) {
+  return llvm::all_of(
+      ArrayRef{factor.scale(), factor.zeroPoint()},
+      [](Value parameter) { return !parameter || shapeOf(parameter).empty(); });
 }
 
-/// Whether the parameters of `operand` would fit it in any shape.
-bool hasOnlyScalarParameters(const ProductOperand &operand) {
-  return llvm::all_of(
-      ArrayRef{operand.scale, operand.zeroPoint},
-      [](Value parameter) { return !parameter || shapeOf(parameter).empty(); });
+/// Makes `factor` read `tensor`, whose axes are `letters`.
+void readInstead(PatternRewriter &rewriter, Factor factor, Value tensor,
+                 const std::string &letters) {
+  ProductAxes axes = factor.op.getProductAxes();
+  (factor.isWeights ? axes.weights : axes.source) = letters;
+  rewriter.modifyOpInPlace(factor.op, [&] {
+    factor.assign(tensor, factor.scale(), factor.zeroPoint());
+    factor.op.setAxes(axes.str());
+  });
 }
 
 /// inner_product x, transpose(w) axes "mk,kn->mn"
 ///     -> inner_product x, w axes "mk,nk->mn"
-Value absorbTranspose(Product &product, size_t side, Rewriter &rewriter) {
-  ProductOperand &operand = product.operands[side];
-  auto transpose = operand.values.getDefiningOp<TransposeOp>();
-  if (!transpose || !hasOnlyScalarParameters(operand))
-    return {};
-  std::string letters = operand.letters;
-  for (auto [letter, axis] : llvm::zip(letters, transpose.getPermutation()))
-    operand.letters[axis] = letter;
-  operand.values = transpose.getInput();
-  return rewriter.made(foldName,
-                       "the axes say how to transpose the " + operand.name,
-                       product.create(rewriter));
+LogicalResult absorbTranspose(InnerProductOp op, PatternRewriter &rewriter,
+                              bool isWeights) {
+  Factor factor{op, isWeights};
+  auto transpose = factor.tensor().getDefiningOp<TransposeOp>();
+  if (!transpose || !hasOnlyScalarParameters(factor))
+    return failure();
+  const std::string transposed = factor.letters();
+  std::string letters = transposed;
+  for (auto [letter, axis] : llvm::zip(transposed, transpose.getPermutation()))
+    letters[axis] = letter;
+  readInstead(rewriter, factor, transpose.getInput(), letters);
+  remarkMade(op, foldName,
+             "the axes say how to transpose the " + factor.name());
+  return success();
 }
 
-/// The letters of `operand` once it is `input`, which it repeats. There are
-/// none unless each repeated axis is a batch axis that `other` has in full.
-std::optional<std::string> findUnrepeatedLetters(const Product &product,
-                                                 const ProductOperand &operand,
-                                                 const ProductOperand &other,
-                                                 Value input) {
-  ArrayRef<int64_t> shape = shapeOf(operand.values);
-  for (auto [letter, extent, inputExtent] :
-       llvm::zip(operand.letters, shape, alignedShapeOf(input, shape.size()))) {
-    size_t otherAxis = other.letters.find(letter);
-    bool isBatch = !product.isSummed(letter) &&
+/// The letters of `factor` once it is `input`, which it repeats. There are none
+/// unless each repeated axis is a batch axis that the other factor has in full.
+std::optional<std::string> findUnrepeatedLetters(Factor factor, Value input) {
+  ArrayRef<int64_t> shape = shapeOf(factor.tensor());
+  std::string letters = factor.letters();
+  size_t addedAxes = shape.size() - shapeOf(input).size();
+  for (auto [axis, inputExtent] :
+       llvm::enumerate(alignedShapeOf(input, shape.size()))) {
+    size_t otherAxis = factor.other().letters().find(letters[axis]);
+    bool isBatch = !factor.op.getProductAxes().isSummed(letters[axis]) &&
                    otherAxis != std::string::npos &&
-                   shapeOf(other.values)[otherAxis] == extent;
-    bool isAdded =
-        operand.letters.find(letter) < shape.size() - shapeOf(input).size();
-    if (!isBatch && (isAdded || extent != inputExtent))
+                   shapeOf(factor.other().tensor())[otherAxis] == shape[axis];
+    if (!isBatch && (axis < addedAxes || shape[axis] != inputExtent))
       return std::nullopt;
   }
-  return operand.letters.substr(shape.size() - shapeOf(input).size());
+  return letters.substr(addedAxes);
 }
 
 /// inner_product x, broadcast(w) axes "bmk,bkn->bmn"
 ///     -> inner_product x, w axes "bmk,kn->bmn"
-Value absorbBroadcast(Product &product, size_t side, Rewriter &rewriter) {
-  ProductOperand &operand = product.operands[side];
-  auto broadcast = operand.values.getDefiningOp<BroadcastOp>();
-  if (!broadcast || !hasOnlyScalarParameters(operand))
-    return {};
-  std::optional<std::string> letters = findUnrepeatedLetters(
-      product, operand, product.operands[1 - side], broadcast.getInput());
+LogicalResult absorbBroadcast(InnerProductOp op, PatternRewriter &rewriter,
+                              bool isWeights) {
+  Factor factor{op, isWeights};
+  auto broadcast = factor.tensor().getDefiningOp<BroadcastOp>();
+  if (!broadcast || !hasOnlyScalarParameters(factor))
+    return failure();
+  std::optional<std::string> letters =
+      findUnrepeatedLetters(factor, broadcast.getInput());
   if (!letters)
-    return {};
-  operand.letters = *letters;
-  operand.values = broadcast.getInput();
-  return rewriter.made(foldName, "every batch shares the " + operand.name,
-                       product.create(rewriter));
-}
-
-/// Gives `parameter` its shape. A float zero point that is a whole number
-/// becomes an integer.
-Value createParameter(Rewriter &rewriter, const Parameter &parameter,
-                      bool isZeroPoint) {
-  if (!parameter)
-    return {};
-  if (isZeroPoint && holdsFloats(parameter.tensor))
-    if (std::optional<double> number = findWholeNumber(parameter.tensor))
-      return createNumber(rewriter, rewriter.getI32Type(), *number);
-  return createReshape(rewriter, parameter.tensor, parameter.shape);
+    return failure();
+  readInstead(rewriter, factor, broadcast.getInput(), *letters);
+  remarkMade(op, foldName, "every batch shares the " + factor.name());
+  return success();
 }
 
 /// Whether the zero point of `found` is a float even once it is created.
@@ -105,13 +88,12 @@ bool hasFloatZeroPoint(const Dequantization &found) {
          !findWholeNumber(found.zeroPoint.tensor);
 }
 
-/// Why no product can dequantize `operand` as `found` says while it loads it.
-std::optional<std::string> whyNotInLoads(const Product &product,
-                                         const ProductOperand &operand,
+/// Why no product can dequantize `factor` as `found` says while it loads it.
+std::optional<std::string> whyNotInLoads(Factor factor,
                                          const Dequantization &found) {
   if (!found.obstacle.empty())
     return found.obstacle.str();
-  if (ArrayRef<int64_t> shape = shapeOf(operand.values);
+  if (ArrayRef<int64_t> shape = shapeOf(factor.tensor());
       ShapedType::isDynamicShape(shape) && shape != shapeOf(found.stored))
     return "it changes which extents are dynamic";
   if (found.isRounded && hasFloatZeroPoint(found))
@@ -121,58 +103,29 @@ std::optional<std::string> whyNotInLoads(const Product &product,
   // Floats are summed as they are stored, and scaled afterwards.
   if (found.isRounded)
     return "it rounds each scaled float to a narrow one";
-  if (found.zeroPoint || product.variesAlongSum(operand, found.scale.shape))
+  if (found.zeroPoint || factor.varies(found.scale.shape))
     return "floats take only a scale that is the same for a whole sum";
   return std::nullopt;
 }
 
-/// inner_product x, bf16(w) * s -> inner_product x, reorder w input_scale(s)
-///
-/// As a parameter of the product, the scale would lose this rounding.
-Value keepRounding(Product &product, size_t side, const Dequantization &found,
-                   Rewriter &rewriter) {
-  ProductOperand &operand = product.operands[side];
-  if (auto reorder = operand.values.getDefiningOp<ReorderOp>();
-      reorder && reorder.hasParameters())
-    return rewriter.declined(
-        foldName, "the dequantization of the " + operand.name +
-                      " rounds to a narrow float, so it stays a reorder");
-  Value stored = createReshape(rewriter, found.stored, shapeOf(operand.values));
-  Value scale = createParameter(rewriter, found.scale, false);
-  Value zeroPoint = createParameter(rewriter, found.zeroPoint, true);
-  auto reorder =
-      ReorderOp::create(rewriter, withoutLayout(operand.values), stored);
-  if (scale)
-    reorder.getInputScaleMutable().assign(scale);
-  if (zeroPoint)
-    reorder.getInputZeroPointMutable().assign(zeroPoint);
-  operand.values = reorder;
-  return rewriter.made("raise-dequantization",
-                       "the ops dequantize the " + operand.name +
-                           " with one rounding",
-                       product.create(rewriter));
+/// Whether taking over `found` turns a float sum into an integer one.
+bool startsSummingIntegers(Factor factor, const Dequantization &found) {
+  Factor other = factor.other();
+  return !sumsIntegers(factor.op) && !holdsFloats(found.stored) &&
+         !holdsFloats(other.tensor()) && !other.varies(other.scale()) &&
+         !factor.varies(factor.scale()) && !factor.varies(found.scale.shape);
 }
 
-/// Whether taking over `found` at `side` turns a float sum into an integer one.
-bool startsSummingIntegers(const Product &product, size_t side,
-                           const Dequantization &found) {
-  Product changed = product;
-  changed.operands[side].values = found.stored;
-  return !product.sumsIntegers() && changed.sumsIntegers() &&
-         !product.variesAlongSum(product.operands[side], found.scale.shape);
-}
-
-/// Why the sum of `product` cannot be taken in integers once it has `found`.
-std::optional<std::string> whyNotIntegerSum(const Product &product, size_t side,
+/// Why the sum cannot be taken in integers once `factor` has `found`.
+std::optional<std::string> whyNotIntegerSum(Factor factor,
                                             const Dequantization &found,
                                             RangeAnalysis &ranges) {
-  if (!isa<FloatType>(product.resultType.getElementType()) &&
-      !product.hasScales() && !found.scale)
+  Factor other = factor.other();
+  if (!holdsFloats(factor.op) && !factor.scale() && !other.scale() &&
+      !found.scale)
     return "the bias and the result would no longer be rounded from f32";
-  const ProductOperand &operand = product.operands[side];
-  const ProductOperand &other = product.operands[1 - side];
-  std::optional<int64_t> depth = product.depth();
-  if (!depth)
+  std::optional<int64_t> terms = countTerms(factor.op);
+  if (!terms)
     return "an integer sum of dynamic length could overflow";
 
   auto centred = [&](Value values, Value zeroPoint) {
@@ -184,88 +137,127 @@ std::optional<std::string> whyNotIntegerSum(const Product &product, size_t side,
                 : ranges.of(zeroPoint));
   };
   Interval sums = centred(found.stored, found.zeroPoint ? found.zeroPoint.tensor
-                                                        : operand.zeroPoint) *
-                  centred(other.values, other.zeroPoint) *
-                  Interval::exactly(Integer(*depth));
-  if (Interval::of(product.integerSumType()).contains(sums))
+                                                        : factor.zeroPoint()) *
+                  centred(other.tensor(), other.zeroPoint()) *
+                  Interval::exactly(Integer(*terms));
+  if (Interval::of(integerSumType(factor.op)).contains(sums))
     return std::nullopt;
   return "an integer sum would lie in " + sums.str() + ", and could overflow";
 }
 
 /// Whether `parameter` has a value for each term of a sum.
-bool isPerTerm(const Product &product, const ProductOperand &operand,
-               const Parameter &parameter) {
+bool isPerTerm(Factor factor, const Parameter &parameter) {
+  std::string letters = factor.letters();
   for (auto [letter, extent, fullExtent] :
-       llvm::zip(llvm::reverse(operand.letters), llvm::reverse(parameter.shape),
-                 llvm::reverse(shapeOf(operand.values))))
-    if (product.isSummed(letter) && extent != fullExtent)
+       llvm::zip(llvm::reverse(letters), llvm::reverse(parameter.shape),
+                 llvm::reverse(shapeOf(factor.tensor()))))
+    if (factor.op.getProductAxes().isSummed(letter) && extent != fullExtent)
       return false;
-  return product.variesAlongSum(operand, parameter.shape);
+  return factor.varies(parameter.shape);
 }
 
-/// Why `product` cannot take over `found` at `side`.
-std::optional<std::string> whyNotAbsorb(const Product &product, size_t side,
+/// Why `factor` cannot take the parameters of `found` as its own.
+std::optional<std::string> whyNotAbsorb(Factor factor,
                                         const Dequantization &found,
                                         RangeAnalysis &ranges) {
-  const ProductOperand &operand = product.operands[side];
-  if ((found.scale && operand.scale) ||
-      ((found.scale || found.zeroPoint) && operand.zeroPoint))
+  if ((found.scale && factor.scale()) ||
+      ((found.scale || found.zeroPoint) && factor.zeroPoint()))
     return "it has parameters already";
-  if (isPerTerm(product, operand, found.zeroPoint) ||
-      isPerTerm(product, operand, found.scale))
+  if (isPerTerm(factor, found.zeroPoint) || isPerTerm(factor, found.scale))
     return "its parameters change with every term of the sum";
   // A float zero point needs a float operand.
-  const ProductOperand &other = product.operands[1 - side];
-  if (!holdsFloats(found.stored) && !holdsFloats(other.values) &&
-      (hasFloatZeroPoint(found) ||
-       llvm::any_of(product.operands, [](const ProductOperand &each) {
-         return each.zeroPoint && holdsFloats(each.zeroPoint);
-       })))
+  auto isFloat = [](Value tensor) { return tensor && holdsFloats(tensor); };
+  if (!holdsFloats(found.stored) && !holdsFloats(factor.other().tensor()) &&
+      (hasFloatZeroPoint(found) || isFloat(factor.zeroPoint()) ||
+       isFloat(factor.other().zeroPoint())))
     return "a zero point is a float";
-  if (startsSummingIntegers(product, side, found))
-    return whyNotIntegerSum(product, side, found, ranges);
+  if (startsSummingIntegers(factor, found))
+    return whyNotIntegerSum(factor, found, ranges);
   return std::nullopt;
+}
+
+/// Gives `parameter` its shape. A float zero point that is a whole number
+/// becomes an integer.
+Value createParameter(OpBuilder &builder, Location location,
+                      const Parameter &parameter, bool isZeroPoint = false) {
+  Value tensor = parameter.tensor;
+  if (tensor && isZeroPoint && holdsFloats(tensor))
+    if (std::optional<double> number = findWholeNumber(tensor))
+      return createNumber(builder, location, builder.getI32Type(), *number);
+  if (!tensor || shapeOf(tensor) == ArrayRef(parameter.shape))
+    return tensor;
+  return ReshapeOp::create(
+      builder, location,
+      RankedTensorType::get(parameter.shape, scalarTypeOf(tensor)), tensor,
+      ValueRange());
 }
 
 /// inner_product x, (cast(w) - z) * s
 ///     -> inner_product x, w weights_scale(s) weights_zero_point(z)
-Value absorbDequantization(Product &product, size_t side, Rewriter &rewriter) {
-  ProductOperand &operand = product.operands[side];
-  bool modulo32 =
-      product.sumsIntegers() && product.integerSumType().isInteger(32);
-  std::optional<Dequantization> found =
-      findDequantization(operand.values, modulo32, rewriter.ranges);
+/// inner_product x, bf16(w) * s -> inner_product x, reorder w input_scale(s)
+///
+/// The second form keeps a rounding that a parameter of the product would lose.
+LogicalResult absorbDequantization(InnerProductOp op, PatternRewriter &rewriter,
+                                   RangeAnalysis &ranges, bool isWeights) {
+  Factor factor{op, isWeights};
+  Value tensor = factor.tensor();
+  std::optional<Dequantization> found = findDequantization(
+      tensor, /*modulo32=*/sumsIntegers(op) && !sumsIn64Bits(op), ranges);
   if (!found)
-    return {};
-  std::optional<std::string> reason = whyNotInLoads(product, operand, *found);
-  if (!reason && found->isRounded)
-    return keepRounding(product, side, *found, rewriter);
-  if (!reason)
-    reason = whyNotAbsorb(product, side, *found, rewriter.ranges);
+    return failure();
+  std::optional<std::string> reason = whyNotInLoads(factor, *found);
+  if (!reason && !found->isRounded)
+    reason = whyNotAbsorb(factor, *found, ranges);
   if (reason)
-    return rewriter.declined(foldName, "the conversion of the " + operand.name +
-                                           " stays apart: " + *reason);
+    return rewriter.notifyMatchFailure(op, "the conversion of the " +
+                                               factor.name() +
+                                               " stays apart: " + *reason);
+  if (auto reorder = tensor.getDefiningOp<ReorderOp>();
+      found->isRounded && reorder && reorder.hasParameters())
+    return rewriter.notifyMatchFailure(
+        op, "the dequantization of the " + factor.name() +
+                " rounds to a narrow float, so it stays a reorder");
 
-  operand.values =
-      createReshape(rewriter, found->stored, shapeOf(operand.values));
-  if (found->scale)
-    operand.scale = createParameter(rewriter, found->scale, false);
-  if (found->zeroPoint)
-    operand.zeroPoint = createParameter(rewriter, found->zeroPoint, true);
-  return rewriter.made(foldName,
-                       "the product reads the " + operand.name + " as " +
-                           StringRef(nameOf(elementTypeOf(operand.values))) +
-                           (found->zeroPoint ? ", with a zero point" : "") +
-                           (found->scale ? ", with a scale" : ""),
-                       product.create(rewriter));
+  Location location = op.getLoc();
+  Value stored = createParameter(
+      rewriter, location, {found->stored, llvm::to_vector(shapeOf(tensor))});
+  Value scale = createParameter(rewriter, location, found->scale);
+  Value zeroPoint = createParameter(rewriter, location, found->zeroPoint,
+                                    /*isZeroPoint=*/true);
+  if (found->isRounded) {
+    remarkMade(op, "raise-dequantization",
+               "the ops dequantize the " + factor.name() +
+                   " with one rounding");
+    auto reorder =
+        ReorderOp::create(rewriter, location, withoutLayout(tensor), stored);
+    if (scale)
+      reorder.getInputScaleMutable().assign(scale);
+    if (zeroPoint)
+      reorder.getInputZeroPointMutable().assign(zeroPoint);
+    readInstead(rewriter, factor, reorder, factor.letters());
+    return success();
+  }
+  remarkMade(op, foldName,
+             "the product reads the " + factor.name() + " as " +
+                 StringRef(nameOf(elementTypeOf(stored))) +
+                 (zeroPoint ? ", with a zero point" : "") +
+                 (scale ? ", with a scale" : ""));
+  rewriter.modifyOpInPlace(op, [&] {
+    factor.assign(stored, scale ? scale : factor.scale(),
+                  zeroPoint ? zeroPoint : factor.zeroPoint());
+  });
+  return success();
 }
 
 } // namespace
-
-void addProductOperandRules(RuleSet &rules) {
-  rules.add(onEachOperand<absorbTranspose>);
-  rules.add(onEachOperand<absorbBroadcast>);
-  rules.add(onEachOperand<absorbDequantization>);
-}
-
 } // namespace postfuse::canonicalize
+
+void postfuse::populateFoldIntoProductPatterns(RewritePatternSet &patterns,
+                                               RewriteListener &listener) {
+  using namespace canonicalize;
+  for (auto absorbView : {absorbTranspose, absorbBroadcast})
+    for (bool isWeights : {true, false})
+      addPattern(patterns, foldName, absorbView, isWeights);
+  for (bool isWeights : {true, false})
+    addPattern(patterns, foldName, absorbDequantization, listener, isWeights);
+}

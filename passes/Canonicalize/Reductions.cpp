@@ -1,7 +1,6 @@
 // Reductions over several axes, which TOSA spells one axis at a time.
 
-#include "Canonicalize/Matchers.h"
-#include "Canonicalize/Rules.h"
+#include "Canonicalize/Patterns.h"
 
 #include <algorithm>
 
@@ -30,29 +29,30 @@ bool mayRegroup(ReduceOp op) {
 }
 
 /// One reduction that does `inner` and then `outer`.
-Value createMerged(Rewriter &rewriter, ReduceOp inner, ReduceOp outer) {
+Value createMerged(OpBuilder &builder, ReduceOp inner, ReduceOp outer) {
   SmallVector<int64_t> axes;
   std::ranges::set_union(inner.getAxes(), outer.getAxes(),
                          std::back_inserter(axes));
-  return rewriter.made("merge-reductions",
-                       "two reductions of one kind become one over " +
-                           Twine(axes.size()) + " axes",
-                       ReduceOp::create(rewriter, outer.getType(),
-                                        outer.getKind(), inner.getInput(),
-                                        axes));
+  remarkMade(outer, "merge-reductions",
+             "two reductions of one kind become one over " +
+                 Twine(axes.size()) + " axes");
+  return ReduceOp::create(builder, outer.getLoc(), outer.getType(),
+                          outer.getKind(), inner.getInput(), axes);
 }
 
 /// reduce(reduce(x, [2]), [1]) -> reduce(x, [1, 2])
-Value mergeReductions(ReduceOp op, Rewriter &rewriter) {
+LogicalResult mergeReductions(ReduceOp op, PatternRewriter &rewriter) {
   ReduceOp inner = findAlike(op, op.getInput());
-  return inner && mayRegroup(op) ? createMerged(rewriter, inner, op) : Value();
+  if (!inner || !mayRegroup(op))
+    return failure();
+  return replaceResult(rewriter, op, createMerged(rewriter, inner, op));
 }
 
 /// reduce max(max(reduce max(x, [2]), c), [1]) -> max(reduce max(x, [1, 2]), c)
-Value mergeAcrossBound(ReduceOp op, Rewriter &rewriter) {
+LogicalResult mergeAcrossBound(ReduceOp op, PatternRewriter &rewriter) {
   bool isMax = op.getKind() == ReduceKind::Max;
   if (!isMax && op.getKind() != ReduceKind::Min)
-    return {};
+    return failure();
   BinaryOp bound =
       findBinary(op.getInput(), isMax ? BinaryKind::Max : BinaryKind::Min);
   // Over an empty axis the bound would not show.
@@ -61,22 +61,22 @@ Value mergeAcrossBound(ReduceOp op, Rewriter &rewriter) {
   };
   if (!bound || !bound->hasOneUse() || !shapeOf(bound.getRhs()).empty() ||
       !llvm::all_of(op.getAxes(), hasElements))
-    return {};
+    return failure();
   ReduceOp inner = findAlike(op, bound.getLhs());
   if (!inner || scalarTypeOf(inner) != scalarTypeOf(op))
-    return {};
+    return failure();
   Value merged = createMerged(rewriter, inner, op);
   auto moved = cast<BinaryOp>(rewriter.clone(*bound));
   moved.getLhsMutable().assign(merged);
   moved.getResult().setType(op.getType());
-  return moved;
+  return replaceResult(rewriter, op, moved);
 }
 
 } // namespace
 
-void addReductionRules(RuleSet &rules) {
-  rules.add(mergeReductions);
-  rules.add(mergeAcrossBound);
+void populateReductionPatterns(RewritePatternSet &patterns) {
+  addPattern(patterns, "merge-reductions", mergeReductions);
+  addPattern(patterns, "merge-reductions", mergeAcrossBound);
 }
 
 } // namespace postfuse::canonicalize

@@ -1,8 +1,7 @@
 // Shifts that round by adding a half, and the fixed-point multiplies built on
 // them.
 
-#include "Canonicalize/Matchers.h"
-#include "Canonicalize/Rules.h"
+#include "Canonicalize/Patterns.h"
 
 #include <cmath>
 
@@ -74,27 +73,29 @@ bool isHalfOfDivisor(Value term, ShiftOp shift, RangeAnalysis &ranges) {
 }
 
 /// (x + 2^(n-1)) >> n -> x >> n rounding half_up
-Value raiseRoundingShift(ShiftOp op, Rewriter &rewriter) {
+LogicalResult raiseRoundingShift(ShiftOp op, PatternRewriter &rewriter,
+                                 RangeAnalysis &ranges) {
   BinaryOp sum = findBinary(op.getInput(), BinaryKind::Add);
   if (!sum || holdsFloats(op) || op.getKind() != ShiftKind::Right ||
       op.getRounding() != Rounding::Floor)
-    return {};
-  RangeAnalysis &ranges = rewriter.ranges;
+    return failure();
   for (auto [input, half] : bothOrders(sum)) {
     if (shapeOf(input) != shapeOf(sum) || !isHalfOfDivisor(half, op, ranges))
       continue;
     if (!Interval::of(scalarTypeOf(op))
              .contains(ranges.of(input) + ranges.of(half)))
-      return rewriter.declined("raise-rounding-shift",
-                               "adding a half to a value in " +
-                                   ranges.of(input).str() +
-                                   " can wrap, and a rounding shift does not");
-    op.getInputMutable().set(input);
-    op.setRounding(Rounding::HalfUp);
-    return rewriter.made("raise-rounding-shift",
-                         "a half is added first, without overflow", op);
+      return rewriter.notifyMatchFailure(
+          op, "adding a half to a value in " + ranges.of(input).str() +
+                  " can wrap, and a rounding shift does not");
+    rewriter.modifyOpInPlace(op, [&] {
+      op.getInputMutable().set(input);
+      op.setRounding(Rounding::HalfUp);
+    });
+    remarkMade(op, "raise-rounding-shift",
+               "a half is added first, without overflow");
+    return success();
   }
-  return {};
+  return failure();
 }
 
 /// Past this shift, TOSA's double rounding adds or subtracts 2^30.
@@ -214,56 +215,61 @@ std::optional<std::string> whyNotFixedPoint(ShiftOp op, FixedPointTerms terms,
 }
 
 /// `tensor`, whose values fit, as `i32`.
-Value createNarrowed(Rewriter &rewriter, Value tensor) {
-  Type i32 = rewriter.getI32Type();
+Value createNarrowed(OpBuilder &builder, Location location, Value tensor) {
+  Type i32 = builder.getI32Type();
   if (std::optional<double> number = findNumber(tensor);
       number && shapeOf(tensor).empty())
-    return createNumber(rewriter, i32, *number);
-  return CastOp::create(rewriter, withElementType(tensor, i32), tensor);
+    return createNumber(builder, location, i32, *number);
+  return CastOp::create(builder, location, withElementType(tensor, i32),
+                        tensor);
 }
 
 /// (i64(x) * i64(m) + half [+ nudge]) >> n
 ///     -> i64(fixed_point_multiply(x, m, n))
-Value raiseFixedPoint(ShiftOp op, Rewriter &rewriter) {
+LogicalResult raiseFixedPoint(ShiftOp op, PatternRewriter &rewriter,
+                              RangeAnalysis &ranges) {
   if (!scalarTypeOf(op).isSignlessInteger(64) ||
       op.getKind() != ShiftKind::Right ||
       !llvm::is_contained({Rounding::Floor, Rounding::HalfUp},
                           op.getRounding()))
-    return {};
-  std::optional<FixedPointTerms> terms = findTerms(op, rewriter.ranges);
+    return failure();
+  std::optional<FixedPointTerms> terms = findTerms(op, ranges);
   if (!terms)
-    return {};
+    return failure();
   for (auto [input, multiplier] : bothOrders(terms->product)) {
     if (shapeOf(input) != shapeOf(op) ||
         (terms->nudge && !followsSignOf(terms->nudge, input)))
       continue;
-    if (auto reason = whyNotFixedPoint(op, *terms, rewriter.ranges))
-      return rewriter.declined("raise-fixed-point", *reason);
+    if (auto reason = whyNotFixedPoint(op, *terms, ranges))
+      return rewriter.notifyMatchFailure(op, *reason);
 
-    Value narrowInput = createNarrowed(rewriter, input);
-    Value narrowMultiplier = createNarrowed(rewriter, multiplier);
+    Value narrowInput = createNarrowed(rewriter, op.getLoc(), input);
+    Value narrowMultiplier = createNarrowed(rewriter, op.getLoc(), multiplier);
     std::optional<int64_t> amount = findShiftAmount(op);
-    Value amounts = amount
-                        ? createNumber(rewriter, rewriter.getI32Type(), *amount)
-                        : stripWidenings(op.getAmounts());
+    Value amounts = amount ? createNumber(rewriter, op.getLoc(),
+                                          rewriter.getI32Type(), *amount)
+                           : stripWidenings(op.getAmounts());
     auto rounding =
         terms->nudge ? FixedPointRounding::Double : FixedPointRounding::Single;
-    Value result = FixedPointMultiplyOp::create(rewriter, narrowInput.getType(),
-                                                narrowInput, narrowMultiplier,
-                                                amounts, rounding);
-    return rewriter.made("raise-fixed-point",
-                         "the 64-bit arithmetic is a requantization with " +
-                             stringifyEnum(rounding) + " rounding",
-                         CastOp::create(rewriter, op.getType(), result));
+    Value result = FixedPointMultiplyOp::create(
+        rewriter, op.getLoc(), narrowInput.getType(), narrowInput,
+        narrowMultiplier, amounts, rounding);
+    remarkMade(op, "raise-fixed-point",
+               "the 64-bit arithmetic is a requantization with " +
+                   stringifyEnum(rounding) + " rounding");
+    return replaceResult(
+        rewriter, op,
+        CastOp::create(rewriter, op.getLoc(), op.getType(), result));
   }
-  return {};
+  return failure();
 }
 
 } // namespace
 
-void addRequantizationRules(RuleSet &rules) {
-  rules.add(raiseFixedPoint);
-  rules.add(raiseRoundingShift);
+void populateRequantizationPatterns(RewritePatternSet &patterns,
+                                    RewriteListener &listener) {
+  addPattern(patterns, "raise-fixed-point", raiseFixedPoint, listener);
+  addPattern(patterns, "raise-rounding-shift", raiseRoundingShift, listener);
 }
 
 } // namespace postfuse::canonicalize

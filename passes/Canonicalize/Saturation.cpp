@@ -1,7 +1,6 @@
 // Clamps and roundings before a cast, which together are a reorder.
 
-#include "Canonicalize/Matchers.h"
-#include "Canonicalize/Rules.h"
+#include "Canonicalize/Patterns.h"
 
 #include <cmath>
 
@@ -26,20 +25,21 @@ struct Limits {
 
 /// Converts the clamped value to `scalarType` with saturation, which stands in
 /// for each bound that is not inside the type's range.
-Value createSaturation(Rewriter &rewriter, const Clamp &clamp,
+Value createSaturation(OpBuilder &builder, CastOp op, const Clamp &clamp,
                        Type scalarType) {
   Limits limits(scalarType);
   Value value = clamp.input;
   auto applyBound = [&](BinaryKind kind, double bound) {
-    value =
-        BinaryOp::create(rewriter, kind, value,
-                         createNumber(rewriter, scalarTypeOf(value), bound));
+    value = BinaryOp::create(
+        builder, op.getLoc(), kind, value,
+        createNumber(builder, op.getLoc(), scalarTypeOf(value), bound));
   };
   if (clamp.low > limits.low)
     applyBound(BinaryKind::Max, clamp.low);
   if (clamp.high < limits.high)
     applyBound(BinaryKind::Min, clamp.high);
-  return ReorderOp::create(rewriter, withElementType(value, scalarType), value);
+  return ReorderOp::create(builder, op.getLoc(),
+                           withElementType(value, scalarType), value);
 }
 
 /// Whether saturating to `type` keeps the clamped values and saves a bound.
@@ -51,12 +51,12 @@ bool saturatesTo(const Clamp &clamp, Type type) {
 
 /// cast(clamp(x, -128, 127)) : i8 -> reorder(x) : i8
 /// cast(clamp(x, 0, 255)) : i8 -> bitcast(reorder(x) : ui8)
-Value raiseIntegerSaturation(CastOp op, Rewriter &rewriter) {
+LogicalResult raiseIntegerSaturation(CastOp op, PatternRewriter &rewriter) {
   if (holdsFloats(op.getInput()) || holdsFloats(op) ||
       scalarTypeOf(op).isInteger(1) ||
       scalarTypeOf(op).getIntOrFloatBitWidth() >=
           scalarTypeOf(op.getInput()).getIntOrFloatBitWidth())
-    return {};
+    return failure();
   Clamp clamp = findClamp(op.getInput());
   if (isUnsigned(scalarTypeOf(op.getInput())))
     clamp.low = std::max(clamp.low, 0.0);
@@ -65,68 +65,69 @@ Value raiseIntegerSaturation(CastOp op, Rewriter &rewriter) {
   unsigned width = type.getIntOrFloatBitWidth();
   Type otherType = isUnsigned(type) ? rewriter.getIntegerType(width)
                                     : rewriter.getIntegerType(width, false);
-  StringRef reason = "a clamp and a truncation are a saturating conversion";
-  if (saturatesTo(clamp, type))
-    return rewriter.made("raise-saturation", reason,
-                         createSaturation(rewriter, clamp, type));
-  if (!saturatesTo(clamp, otherType))
-    return {};
-  return rewriter.made(
-      "raise-saturation", reason,
-      BitcastOp::create(rewriter, op.getType(),
-                        createSaturation(rewriter, clamp, otherType)));
+  bool keepsType = saturatesTo(clamp, type);
+  if (!keepsType && !saturatesTo(clamp, otherType))
+    return failure();
+  remarkMade(op, "raise-saturation",
+             "a clamp and a truncation are a saturating conversion");
+  Value result =
+      createSaturation(rewriter, op, clamp, keepsType ? type : otherType);
+  if (!keepsType)
+    result = BitcastOp::create(rewriter, op.getLoc(), op.getType(), result);
+  return replaceResult(rewriter, op, result);
 }
 
 /// cast(clamp(round(x))) -> reorder(x)
 /// cast(round(clamp(x))) -> reorder(x)
 ///
 /// A NaN passes through the clamp, and both conversions turn it into 0.
-Value raiseQuantization(CastOp op, Rewriter &rewriter) {
+LogicalResult raiseQuantization(CastOp op, PatternRewriter &rewriter) {
   if (!holdsFloats(op.getInput()) || holdsFloats(op) ||
       scalarTypeOf(op).isInteger(1))
-    return {};
+    return failure();
   Clamp clamp = findClamp(op.getInput());
   EltwiseOp round = findEltwise(clamp.input, Algorithm::Round);
   if (!round)
-    return {};
+    return failure();
   if (clamp.input == op.getInput())
     clamp = findClamp(round.getInput());
   else if (clamp.low == std::trunc(clamp.low) &&
            clamp.high == std::trunc(clamp.high))
     clamp.input = round.getInput();
   else
-    return rewriter.declined("raise-saturation",
-                             "a bound of the clamp has a fraction, which the "
-                             "cast drops and a reorder would round");
-  return rewriter.made(
-      "raise-saturation",
-      "rounding to even and a cast are a saturating conversion",
-      createSaturation(rewriter, clamp, scalarTypeOf(op)));
+    return rewriter.notifyMatchFailure(
+        op, "a bound of the clamp has a fraction, which the "
+            "cast drops and a reorder would round");
+  remarkMade(op, "raise-saturation",
+             "rounding to even and a cast are a saturating conversion");
+  return replaceResult(rewriter, op,
+                       createSaturation(rewriter, op, clamp, scalarTypeOf(op)));
 }
 
 /// cast(clamp(x, -448, 448)) : f8E4M3FN -> reorder(x) saturate
-Value raiseFloatSaturation(CastOp op, Rewriter &rewriter) {
+LogicalResult raiseFloatSaturation(CastOp op, PatternRewriter &rewriter) {
   auto type = dyn_cast<FloatType>(scalarTypeOf(op));
   if (!type || !holdsFloats(op.getInput()))
-    return {};
+    return failure();
   Clamp clamp = findClamp(op.getInput());
   double largest =
       APFloat::getLargest(type.getFloatSemantics()).convertToDouble();
   if (clamp.low != -largest || clamp.high != largest)
-    return {};
-  auto reorder = ReorderOp::create(rewriter, op.getType(), clamp.input);
+    return failure();
+  auto reorder =
+      ReorderOp::create(rewriter, op.getLoc(), op.getType(), clamp.input);
   reorder.setSaturate(true);
-  return rewriter.made("raise-saturation",
-                       "the clamp is to the finite range of the result",
-                       reorder);
+  remarkMade(op, "raise-saturation",
+             "the clamp is to the finite range of the result");
+  return replaceResult(rewriter, op, reorder);
 }
 
 } // namespace
 
-void addSaturationRules(RuleSet &rules) {
-  rules.add(raiseIntegerSaturation);
-  rules.add(raiseQuantization);
-  rules.add(raiseFloatSaturation);
+void populateSaturationPatterns(RewritePatternSet &patterns) {
+  addPattern(patterns, "raise-saturation", raiseIntegerSaturation);
+  addPattern(patterns, "raise-saturation", raiseQuantization);
+  addPattern(patterns, "raise-saturation", raiseFloatSaturation);
 }
 
 } // namespace postfuse::canonicalize

@@ -1,7 +1,6 @@
 // ReLU and its relatives, from selects and from min and max.
 
-#include "Canonicalize/Matchers.h"
-#include "Canonicalize/Rules.h"
+#include "Canonicalize/Patterns.h"
 
 #include <cmath>
 
@@ -70,23 +69,25 @@ std::optional<StringRef> whyNotExtremum(const Selection &selection, Value bound,
 }
 
 /// select(x <= c, c, x) -> max(x, c)
-Value raiseExtremum(SelectOp op, Rewriter &rewriter) {
+LogicalResult raiseExtremum(SelectOp op, PatternRewriter &rewriter) {
   std::optional<Selection> selection = findSelection(op);
   if (!selection)
-    return {};
+    return failure();
   Value input = selection->input;
   bool isMax = selection->above == input;
   Value bound = isMax ? selection->below : selection->above;
   if ((!isMax && selection->below != input) ||
       !areEqual(bound, selection->threshold))
-    return {};
+    return failure();
   if (holdsFloats(op))
     if (auto reason = whyNotExtremum(*selection, bound, isMax))
-      return rewriter.declined("raise-extremum", *reason);
+      return rewriter.notifyMatchFailure(op, *reason);
   BinaryKind kind = isMax ? BinaryKind::Max : BinaryKind::Min;
-  return rewriter.made(
-      "raise-extremum", "compare and select are a " + stringifyEnum(kind),
-      BinaryOp::create(rewriter, op.getType(), kind, input, bound));
+  remarkMade(op, "raise-extremum",
+             "compare and select are a " + stringifyEnum(kind));
+  return replaceResult(rewriter, op,
+                       BinaryOp::create(rewriter, op.getLoc(), op.getType(),
+                                        kind, input, bound));
 }
 
 /// The other factor, if `product` multiplies `input`; else null.
@@ -100,65 +101,71 @@ Value findSlope(Value product, Value input) {
 
 /// select(x > 0, x, x * c) -> relu(x) alpha c
 /// select(x >= 0, x, x * w) -> prelu(x, w)
-Value raiseLeakyRelu(SelectOp op, Rewriter &rewriter) {
+LogicalResult raiseLeakyRelu(SelectOp op, PatternRewriter &rewriter) {
   std::optional<Selection> selection = findSelection(op);
   if (!selection || !holdsFloats(op) || selection->above != selection->input ||
       findNumber(selection->threshold) != 0)
-    return {};
+    return failure();
   Value input = selection->input;
   Value slope = findSlope(selection->below, input);
   if (!slope)
-    return {};
+    return failure();
   // The two ops differ in whether they multiply a zero, which a positive slope
   // leaves as it is.
   std::optional<double> alpha = findNumber(slope);
-  if (alpha && std::isfinite(*alpha) && *alpha > 0)
-    return rewriter.made(
-        "raise-relu", "compare, multiply and select are a leaky relu",
-        EltwiseOp::create(rewriter, Algorithm::Relu, input, *alpha));
+  if (alpha && std::isfinite(*alpha) && *alpha > 0) {
+    remarkMade(op, "raise-relu",
+               "compare, multiply and select are a leaky relu");
+    return replaceResult(rewriter, op,
+                         EltwiseOp::create(rewriter, op.getLoc(),
+                                           Algorithm::Relu, input, *alpha));
+  }
   if (selection->tie != input)
-    return rewriter.declined(
-        "raise-relu", "the select multiplies a zero by a slope that is not "
-                      "known to be positive, and prelu does not");
-  return rewriter.made("raise-relu", "compare, multiply and select are a prelu",
-                       BinaryOp::create(rewriter, op.getType(),
+    return rewriter.notifyMatchFailure(
+        op, "the select multiplies a zero by a slope that is not "
+            "known to be positive, and prelu does not");
+  remarkMade(op, "raise-relu", "compare, multiply and select are a prelu");
+  return replaceResult(rewriter, op,
+                       BinaryOp::create(rewriter, op.getLoc(), op.getType(),
                                         BinaryKind::Prelu, input, slope));
 }
 
 /// max(x, +0) -> relu(x)
-Value raiseRelu(BinaryOp op, Rewriter &rewriter) {
+LogicalResult raiseRelu(BinaryOp op, PatternRewriter &rewriter) {
   auto max = findSplatOperation(findBinary(op, BinaryKind::Max));
   if (!max || max->number != 0 || scalarTypeOf(op).isInteger(1))
-    return {};
+    return failure();
   if (std::signbit(max->number))
-    return rewriter.declined("raise-relu",
-                             "the maximum is with -0, and relu gives +0");
-  return rewriter.made(
-      "raise-relu", "a maximum with 0 is a relu",
-      EltwiseOp::create(rewriter, Algorithm::Relu, max->input));
+    return rewriter.notifyMatchFailure(
+        op, "the maximum is with -0, and relu gives +0");
+  remarkMade(op, "raise-relu", "a maximum with 0 is a relu");
+  return replaceResult(
+      rewriter, op,
+      EltwiseOp::create(rewriter, op.getLoc(), Algorithm::Relu, max->input));
 }
 
 /// min(max(x, a), b) -> clip(x) alpha a beta b
 ///
 /// Integers keep their min and max: a clip would take them through `f32`.
-Value raiseClip(BinaryOp op, Rewriter &rewriter) {
+LogicalResult raiseClip(BinaryOp op, PatternRewriter &rewriter) {
   if (!holdsFloats(op))
-    return {};
+    return failure();
   Clamp clamp = findClamp(op);
   if (std::isinf(clamp.low) || std::isinf(clamp.high))
-    return {};
-  return rewriter.made("raise-clip", "a lower and an upper bound are a clip",
-                       EltwiseOp::create(rewriter, Algorithm::Clip, clamp.input,
-                                         clamp.low, clamp.high));
+    return failure();
+  remarkMade(op, "raise-clip", "a lower and an upper bound are a clip");
+  return replaceResult(rewriter, op,
+                       EltwiseOp::create(rewriter, op.getLoc(), Algorithm::Clip,
+                                         clamp.input, clamp.low, clamp.high));
 }
 
 } // namespace
 
-void addSelectionRules(RuleSet &rules) {
-  rules.add(raiseExtremum);
-  rules.add(raiseLeakyRelu);
-  rules.add(raiseClip);
-  rules.add(raiseRelu);
+void populateSelectionPatterns(RewritePatternSet &patterns) {
+  addPattern(patterns, "raise-extremum", raiseExtremum);
+  addPattern(patterns, "raise-relu", raiseLeakyRelu);
+  addPattern(patterns, "raise-clip", raiseClip);
+  addPattern(patterns, "raise-relu", raiseRelu);
 }
 
 } // namespace postfuse::canonicalize

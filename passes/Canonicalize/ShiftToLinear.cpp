@@ -4,11 +4,9 @@
 // decreases. So beyond an end of that range both give at least what they give
 // at the end, and if a later clamp cuts off there, they agree on that side too.
 
-#include "Canonicalize/Matchers.h"
-#include "Canonicalize/Rules.h"
+#include "Canonicalize/Patterns.h"
 
 #include "mlir/Dialect/Tensor/IR/Tensor.h"
-#include "mlir/IR/Iterators.h"
 
 #include <cmath>
 
@@ -24,76 +22,70 @@ constexpr llvm::StringLiteral rewriteName = "shift-to-linear";
 constexpr int64_t floatPrecision = std::numeric_limits<float>::digits;
 constexpr int64_t largestRightShift = floatPrecision - 1;
 
-/// The window of an integer tensor is an interval that it could be clamped to
-/// with no effect on the function's results.
-class Windows {
-public:
-  explicit Windows(Operation *root) {
-    root->walk<WalkOrder::PostOrder, ReverseIterator>([&](Operation *op) {
-      if (isa_and_present<GraphDialect>(op->getDialect()))
-        for (Value result : op->getResults())
-          if (!holdsFloats(result))
-            record(result);
-    });
-  }
+// The window of an integer tensor is an interval that it could be clamped to
+// with no effect on the function's results. It follows from the tensor's users.
 
-  Interval of(Value tensor) const {
-    auto found = windows.find(tensor);
-    return found == windows.end() ? Interval::of(scalarTypeOf(tensor))
-                                  : found->second;
-  }
+/// The window of the input of `op`, if that is a clip with finite bounds.
+std::optional<Interval> findClipWindow(EltwiseOp op) {
+  double low = std::floor(op.getAlpha().convertToDouble());
+  double high = std::ceil(op.getBeta().convertToDouble());
+  bool isClip = op.getAlgorithm() == Algorithm::Clip ||
+                op.getAlgorithm() == Algorithm::ClipV2;
+  if (!isClip || !std::isfinite(high - low) || low > high)
+    return std::nullopt;
+  return Interval{toInteger(low), toInteger(high)};
+}
 
-private:
-  void record(Value tensor) {
+/// If `user` passes on the integers of `tensor`, the bounds that it puts on
+/// them.
+std::optional<Interval> findBoundsOfCopy(Operation *user, Value tensor) {
+  if (!isGraphOp(user) || user->getNumResults() != 1)
+    return std::nullopt;
+  Value result = user->getResult(0);
+  if (holdsFloats(result) || scalarTypeOf(result).isInteger(1))
+    return std::nullopt;
+  // The result's window lies within its type, which is where a reorder
+  // saturates.
+  Interval whole = Interval::of(scalarTypeOf(tensor));
+  if (findViewed(result) == tensor ||
+      (findConverted(result) == tensor &&
+       (isa<ReorderOp>(user) ||
+        isWidening(scalarTypeOf(tensor), scalarTypeOf(result)))))
+    return whole;
+  std::optional<Clamp> bound = findBound(result);
+  if (!bound || bound->input != tensor)
+    return std::nullopt;
+  return Interval{std::isinf(bound->low) ? whole.low : toInteger(bound->low),
+                  std::isinf(bound->high) ? whole.high
+                                          : toInteger(bound->high)};
+}
+
+Interval findWindow(Value root) {
+  // A copy has one input, so the copies form a tree that no other shift shares.
+  SmallVector<Value> tree = {root};
+  for (size_t next = 0; next < tree.size(); ++next)
+    for (Operation *user : tree[next].getUsers())
+      if (findBoundsOfCopy(user, tree[next]))
+        tree.push_back(user->getResult(0));
+
+  DenseMap<Value, Interval> windows;
+  for (Value tensor : llvm::reverse(tree)) {
+    Interval whole = Interval::of(scalarTypeOf(tensor));
     std::optional<Interval> window;
     for (Operation *user : tensor.getUsers()) {
       if (isa<tensor::DimOp>(user))
         continue;
-      Interval seen = seenBy(user, tensor);
+      Interval seen = whole;
+      if (std::optional<Interval> bounds = findBoundsOfCopy(user, tensor))
+        seen = windows.at(user->getResult(0)).clampedTo(*bounds);
+      else if (auto op = dyn_cast<EltwiseOp>(user))
+        seen = findClipWindow(op).value_or(whole).clampedTo(whole);
       window = window ? window->join(seen) : seen;
     }
-    if (window)
-      windows.try_emplace(tensor, *window);
+    windows.try_emplace(tensor, window.value_or(whole));
   }
-
-  /// The window of `tensor` as far as `user` is concerned.
-  Interval seenBy(Operation *user, Value tensor) const {
-    Interval whole = Interval::of(scalarTypeOf(tensor));
-    if (!isa_and_present<GraphDialect>(user->getDialect()) ||
-        user->getNumResults() != 1 || holdsFloats(user->getResult(0)))
-      return whole;
-    Value result = user->getResult(0);
-    if (scalarTypeOf(result).isInteger(1))
-      return whole;
-    // The result's window lies within its type, which is where a reorder
-    // saturates.
-    if (findViewed(result) == tensor ||
-        (findConverted(result) == tensor &&
-         (isa<ReorderOp>(user) ||
-          isWidening(scalarTypeOf(tensor), scalarTypeOf(result)))))
-      return of(result).clampedTo(whole);
-    if (std::optional<Clamp> bound = findBound(result);
-        bound && bound->input == tensor)
-      return of(result).clampedTo(
-          {std::isinf(bound->low) ? whole.low : toInteger(bound->low),
-           std::isinf(bound->high) ? whole.high : toInteger(bound->high)});
-    if (auto op = dyn_cast<EltwiseOp>(user))
-      return seenByClip(op).value_or(whole).clampedTo(whole);
-    return whole;
-  }
-
-  static std::optional<Interval> seenByClip(EltwiseOp op) {
-    double low = std::floor(op.getAlpha().convertToDouble());
-    double high = std::ceil(op.getBeta().convertToDouble());
-    bool isClip = op.getAlgorithm() == Algorithm::Clip ||
-                  op.getAlgorithm() == Algorithm::ClipV2;
-    if (!isClip || !std::isfinite(high - low) || low > high)
-      return std::nullopt;
-    return Interval{toInteger(low), toInteger(high)};
-  }
-
-  DenseMap<Value, Interval> windows;
-};
+  return windows.at(root);
+}
 
 /// A linear, and the inputs on which it equals a shift.
 struct ExactLinear {
@@ -152,63 +144,68 @@ Interval extendByClamp(Interval domain, const Interval &whole,
 
 /// x >> n -> linear(2^-n, offset)(x)
 /// x << n -> linear(2^n, 0)(x)
-Value shiftToLinear(ShiftOp op, Rewriter &rewriter, const Windows &windows,
-                    bool force) {
+LogicalResult shiftToLinear(ShiftOp op, PatternRewriter &rewriter,
+                            RangeAnalysis &ranges, bool force) {
   auto replace = [&](float alpha, float beta, const Twine &reason) {
     SmallString<16> offset;
     APFloat(beta).toString(offset);
-    return rewriter.made(rewriteName,
-                         "it becomes eltwise linear with alpha 2^" +
-                             Twine(std::ilogb(alpha)) + " and beta " + offset +
-                             ": " + reason,
-                         EltwiseOp::create(rewriter, Algorithm::Linear,
-                                           op.getInput(), alpha, beta));
+    remarkMade(op, rewriteName,
+               "it becomes eltwise linear with alpha 2^" +
+                   Twine(std::ilogb(alpha)) + " and beta " + offset + ": " +
+                   reason);
+    return replaceResult(rewriter, op,
+                         EltwiseOp::create(rewriter, op.getLoc(),
+                                           Algorithm::Linear, op.getInput(),
+                                           alpha, beta));
   };
   std::optional<int64_t> amount = findShiftAmount(op);
   if (!amount)
-    return rewriter.declined(rewriteName, "the amount varies, and a linear has "
-                                          "one factor for all elements");
-  if (*amount == 0)
-    return rewriter.made("drop-identity", "the shift is by 0", op.getInput());
+    return rewriter.notifyMatchFailure(op,
+                                       "the amount varies, and a linear has "
+                                       "one factor for all elements");
+  if (*amount == 0) {
+    remarkMade(op, "drop-identity", "the shift is by 0");
+    return replaceResult(rewriter, op, op.getInput());
+  }
   bool isLeft = op.getKind() == ShiftKind::Left;
   if (holdsFloats(op))
     return replace(std::ldexp(1.0F, isLeft ? *amount : -*amount), -0.0F,
                    "a shift of floats is a scaling");
   if (!isLeft)
-    if (auto reason = whyNoLinear(op, *amount, rewriter.ranges))
-      return rewriter.declined(rewriteName, *reason);
+    if (auto reason = whyNoLinear(op, *amount, ranges))
+      return rewriter.notifyMatchFailure(op, *reason);
 
   Interval whole = Interval::of(scalarTypeOf(op));
   auto [alpha, beta, domain] =
       isLeft ? linearForLeftShift(*amount, scalarTypeOf(op))
              : linearForRightShift(*amount, op.getRounding());
+  Interval window = findWindow(op);
   // A clamp does not help a left shift, which wraps.
-  Interval needed = isLeft ? domain
-                           : extendByClamp(domain, whole, windows.of(op),
-                                           *amount, op.getRounding());
+  Interval needed =
+      isLeft ? domain
+             : extendByClamp(domain, whole, window, *amount, op.getRounding());
   if (needed.contains(whole) && !domain.contains(whole))
     return replace(alpha, beta,
-                   "the result is clamped to " + windows.of(op).str() +
+                   "the result is clamped to " + window.str() +
                        ", which inputs in the exact range " + domain.str() +
                        " already fill");
 
-  Interval found = rewriter.ranges.of(op.getInput());
+  Interval found = ranges.of(op.getInput());
   std::string facts = "the input lies in " + found.str() +
                       ", and the linear is exact in " + needed.str();
   if (needed.contains(found))
     return replace(alpha, beta, facts);
   if (force)
     return replace(alpha, beta, "forced: " + facts);
-  return rewriter.declined(rewriteName, facts + " only");
+  return rewriter.notifyMatchFailure(op, facts + " only");
 }
 
 } // namespace
-
-void addShiftToLinearRules(RuleSet &rules, Operation *root, bool force) {
-  rules.add<ShiftOp>([windows = std::make_shared<Windows>(root),
-                      force](ShiftOp op, Rewriter &rewriter) {
-    return shiftToLinear(op, rewriter, *windows, force);
-  });
-}
-
 } // namespace postfuse::canonicalize
+
+void postfuse::populateShiftToLinearPatterns(RewritePatternSet &patterns,
+                                             RewriteListener &listener,
+                                             bool force) {
+  addPattern(patterns, canonicalize::rewriteName, canonicalize::shiftToLinear,
+             listener, force);
+}

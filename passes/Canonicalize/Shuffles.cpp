@@ -1,7 +1,6 @@
 // Channel shuffles, as frameworks export them.
 
-#include "Canonicalize/Matchers.h"
-#include "Canonicalize/Rules.h"
+#include "Canonicalize/Patterns.h"
 
 #include "mlir/Dialect/Utils/IndexingUtils.h"
 
@@ -54,28 +53,31 @@ std::optional<size_t> findMergedAxis(ArrayRef<int64_t> shape,
 }
 
 /// reshape(transpose(reshape(x) : [.., G, C/G, ..])) -> shuffle(x) groups G
-Value raiseShuffle(ReshapeOp op, Rewriter &rewriter) {
+LogicalResult raiseShuffle(ReshapeOp op, PatternRewriter &rewriter) {
   auto transpose = op.getInput().getDefiningOp<TransposeOp>();
   auto split =
       transpose ? transpose.getInput().getDefiningOp<ReshapeOp>() : nullptr;
   if (!split || shapeOf(split.getInput()) != shapeOf(op))
-    return {};
+    return failure();
   std::optional<size_t> swapped = findSwappedAxis(transpose.getPermutation());
   std::optional<size_t> axis =
       swapped ? findMergedAxis(shapeOf(op), shapeOf(split), *swapped)
               : std::nullopt;
   if (!axis)
-    return {};
+    return failure();
   int64_t groups = shapeOf(split)[*swapped];
-  return rewriter.made("raise-shuffle",
-                       "reshape, transpose and reshape interleave " +
-                           Twine(groups) + " groups on axis " + Twine(*axis),
-                       ShuffleOp::create(rewriter, op.getType(),
+  remarkMade(op, "raise-shuffle",
+             "reshape, transpose and reshape interleave " + Twine(groups) +
+                 " groups on axis " + Twine(*axis));
+  return replaceResult(rewriter, op,
+                       ShuffleOp::create(rewriter, op.getLoc(), op.getType(),
                                          split.getInput(), *axis, groups));
 }
 
 } // namespace
 
-void addShuffleRules(RuleSet &rules) { rules.add(raiseShuffle); }
+void populateShufflePatterns(RewritePatternSet &patterns) {
+  addPattern(patterns, "raise-shuffle", raiseShuffle);
+}
 
 } // namespace postfuse::canonicalize

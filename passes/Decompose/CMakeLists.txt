@@ -1,4 +1,4 @@
 postfuse_library(PostfuseDecompose USES_MLIR
-  Decompose.cpp
   Prepare.cpp
-  LINK PostfuseAnalysis PostfuseKernel)
+  ProductDecomposition.cpp
+  LINK PostfuseKernel PostfuseRewrite)

@@ -1,10 +1,10 @@
 #include "Decompose/Prepare.h"
 
-#include "Analysis/GraphOps.h"
-#include "Decompose/Decompose.h"
+#include "Core/Support/Error.h"
 #include "Graph/Extents.h"
 #include "Graph/Tensors.h"
 #include "Kernel/Build.h"
+#include "Rewrite/Pattern.h"
 
 #include "mlir/Dialect/Arith/IR/Arith.h"
 #include "mlir/Dialect/Tensor/IR/Tensor.h"
@@ -16,35 +16,35 @@ namespace postfuse {
 using namespace graph;
 
 /// tensor.cast(x) -> reshape(x), next to a graph op
-static void replaceCast(tensor::CastOp op) {
+static LogicalResult replaceCast(tensor::CastOp op, PatternRewriter &rewriter) {
   if (!becomesKernel(op.getSource().getDefiningOp()) &&
       llvm::none_of(op->getUsers(), isGraphOp))
-    return;
+    return failure();
   if (!isGraphTensor(op.getSource().getType()) || !isGraphTensor(op.getType()))
-    return;
-  ImplicitLocOpBuilder builder(op.getLoc(), op);
+    return failure();
+  ImplicitLocOpBuilder builder(op.getLoc(), rewriter);
   RankedTensorType type = tensorTypeOf(op);
   SmallVector<Value> extents;
   for (int64_t axis = 0; axis < type.getRank(); ++axis)
     if (type.isDynamicDim(axis))
       extents.push_back(tensor::DimOp::create(builder, op.getSource(), axis));
-  op.replaceAllUsesWith(
-      ReshapeOp::create(builder, type, op.getSource(), extents).getResult());
-  op.erase();
+  rewriter.replaceOpWithNewOp<ReshapeOp>(op, type, op.getSource(), extents);
+  return success();
 }
 
 /// from_elements(index_cast(n)) -> gather(iota(n + 1), last), for a graph op
 ///
 /// No graph op takes an extent as data, but an index is clamped to one.
-static void replaceExtentAsData(tensor::FromElementsOp op) {
+static LogicalResult replaceExtentAsData(tensor::FromElementsOp op,
+                                         PatternRewriter &rewriter) {
   RankedTensorType type = op.getType();
   if (type.getRank() != 0 || !isGraphTensor(type) ||
       llvm::none_of(op->getUsers(), isGraphOp))
-    return;
+    return failure();
   auto cast = op.getElements().front().getDefiningOp<arith::IndexCastOp>();
   if (!cast || !cast.getIn().getDefiningOp<tensor::DimOp>())
-    return;
-  ImplicitLocOpBuilder builder(op.getLoc(), op);
+    return failure();
+  ImplicitLocOpBuilder builder(op.getLoc(), rewriter);
   Value extent = arith::AddIOp::create(
       builder, cast.getIn(), arith::ConstantIndexOp::create(builder, 1));
   Value numbers = IotaOp::create(
@@ -54,9 +54,8 @@ static void replaceExtentAsData(tensor::FromElementsOp op) {
       builder,
       DenseElementsAttr::get(indexType, std::numeric_limits<int64_t>::max()));
   Value count = GatherOp::create(builder, numbers, last, 0);
-  op.replaceAllUsesWith(
-      ReshapeOp::create(builder, type, count, ValueRange()).getResult());
-  op.erase();
+  rewriter.replaceOpWithNewOp<ReshapeOp>(op, type, count, ValueRange());
+  return success();
 }
 
 /// Whether `part` of `op` is a concat that is no more than a part of `op`.
@@ -67,12 +66,15 @@ static bool isNested(Value part, ConcatOp op) {
 }
 
 /// concat(concat(a, b), c) -> concat(a, b, c)
-static void flattenConcat(ConcatOp op) {
+static LogicalResult flattenConcat(ConcatOp op, PatternRewriter &rewriter) {
   // The outermost does it for all, so that the time is linear.
   if (auto outer =
           op->hasOneUse() ? dyn_cast<ConcatOp>(*op->user_begin()) : ConcatOp();
       outer && isNested(op, outer))
-    return;
+    return failure();
+  if (llvm::none_of(op.getInputs(),
+                    [&](Value part) { return isNested(part, op); }))
+    return failure();
   SmallVector<Value> parts;
   auto pending = llvm::to_vector_of<Value>(llvm::reverse(op.getInputs()));
   while (!pending.empty()) {
@@ -83,7 +85,15 @@ static void flattenConcat(ConcatOp op) {
     else
       parts.push_back(part);
   }
-  op.getInputsMutable().assign(parts);
+  rewriter.replaceOpWithNewOp<ConcatOp>(op, op.getType(), parts, op.getAxis());
+  return success();
+}
+
+void populateDecompositionPatterns(RewritePatternSet &patterns) {
+  populateProductDecompositionPatterns(patterns);
+  addPattern(patterns, "cast-to-reshape", replaceCast);
+  addPattern(patterns, "extent-as-data", replaceExtentAsData);
+  addPattern(patterns, "flatten-concat", flattenConcat);
 }
 
 namespace {
@@ -91,8 +101,8 @@ namespace {
 /// Traces extents back through graph ops, visiting each axis once.
 class ExtentTracer {
 public:
-  explicit ExtentTracer(ArrayRef<tensor::DimOp> ops)
-      : pending(llvm::reverse(ops)) {}
+  ExtentTracer(RewriterBase &rewriter, ArrayRef<tensor::DimOp> ops)
+      : rewriter(rewriter), pending(llvm::reverse(ops)) {}
 
   /// tensor.dim(op(x)) -> tensor.dim(x), or the index that sized `op`
   void run();
@@ -102,6 +112,7 @@ private:
   ExtentSource trace(Axis axis);
   Value addExtents(ConcatOp op);
 
+  RewriterBase &rewriter;
   SmallVector<tensor::DimOp> pending;
   DenseMap<Operation *, Value> sums;
 
@@ -147,7 +158,7 @@ Value ExtentTracer::addExtents(ConcatOp op) {
   Value &sum = sums[op];
   if (sum)
     return sum;
-  ImplicitLocOpBuilder builder(op.getLoc(), op);
+  ImplicitLocOpBuilder builder(op.getLoc(), op, rewriter.getListener());
   sum = arith::ConstantIndexOp::create(builder, 0);
   for (Value part : op.getInputs()) {
     auto extent = tensor::DimOp::create(builder, part, op.getAxis());
@@ -170,31 +181,30 @@ void ExtentTracer::forward(tensor::DimOp op) {
   if (!type || !index || *index < 0 || *index >= type.getRank())
     return;
   ExtentSource origin = trace({op.getSource(), static_cast<unsigned>(*index)});
-  ImplicitLocOpBuilder builder(op.getLoc(), op);
+  ImplicitLocOpBuilder builder(op.getLoc(), op, rewriter.getListener());
   if (auto *value = std::get_if<Value>(&origin))
-    return op.replaceAllUsesWith(*value);
+    return rewriter.replaceAllUsesWith(op, *value);
   if (auto *number = std::get_if<int64_t>(&origin))
-    return op.replaceAllUsesWith(
-        arith::ConstantIndexOp::create(builder, *number).getResult());
+    return rewriter.replaceAllUsesWith(
+        op, arith::ConstantIndexOp::create(builder, *number).getResult());
   auto [tensor, axis] = std::get<Axis>(origin);
   if (auto concat = tensor.getDefiningOp<ConcatOp>();
       concat && concat->getParentRegion()->isAncestor(op->getParentRegion()))
-    return op.replaceAllUsesWith(addExtents(concat));
+    return rewriter.replaceAllUsesWith(op, addExtents(concat));
   bool isVisible = tensor.getParentRegion()->isAncestor(op->getParentRegion());
   if (tensor != op.getSource() && isVisible)
-    op.replaceAllUsesWith(
-        tensor::DimOp::create(builder, tensor, axis).getResult());
+    rewriter.replaceAllUsesWith(
+        op, tensor::DimOp::create(builder, tensor, axis).getResult());
 }
 
-/// The ops of type `OpType` in `function`, in order.
-template <typename OpType>
-static SmallVector<OpType> collect(FunctionOpInterface function) {
-  SmallVector<OpType> ops;
-  function.getFunctionBody().walk([&](OpType op) { ops.push_back(op); });
-  return ops;
+void forwardExtents(RewriterBase &rewriter, FunctionOpInterface function) {
+  SmallVector<tensor::DimOp> extents;
+  function.walk([&](tensor::DimOp op) { extents.push_back(op); });
+  ExtentTracer(rewriter, extents).run();
+  eraseDeadOps(rewriter, function);
 }
 
-void eraseDeadOps(FunctionOpInterface function) {
+void eraseDeadOps(RewriterBase &rewriter, FunctionOpInterface function) {
   SmallVector<Operation *> ops;
   function.getFunctionBody().walk<WalkOrder::PreOrder>([&](Operation *op) {
     ops.push_back(op);
@@ -202,19 +212,20 @@ void eraseDeadOps(FunctionOpInterface function) {
   });
   for (Operation *op : llvm::reverse(ops))
     if (isOpTriviallyDead(op))
-      op->erase();
+      rewriter.eraseOp(op);
 }
 
 void prepare(FunctionOpInterface function) {
-  for (InnerProductOp op : collect<InnerProductOp>(function))
-    if (!isa<ChainOp>(op->getParentOp()))
-      decomposeProduct(op);
-  llvm::for_each(collect<tensor::CastOp>(function), replaceCast);
-  llvm::for_each(collect<tensor::FromElementsOp>(function),
-                 replaceExtentAsData);
-  llvm::for_each(collect<ConcatOp>(function), flattenConcat);
-  ExtentTracer(collect<tensor::DimOp>(function)).run();
-  eraseDeadOps(function);
+  // None of these patterns emits an error.
+  (void)applyPatterns(function, [](RewritePatternSet &patterns, auto &) {
+    populateDecompositionPatterns(patterns);
+  });
+  function.walk([](InnerProductOp op) {
+    if (auto reason = sumsIn64Bits(op) ? whyNotSumIn64Bits(op) : std::nullopt)
+      fail(*reason);
+  });
+  IRRewriter rewriter(function.getContext());
+  forwardExtents(rewriter, function);
 }
 
 } // namespace postfuse

@@ -231,7 +231,8 @@ static void replaceUnits(FunctionOpInterface function,
   for (Operation &op : llvm::make_early_inc_range(function.front()))
     if (Assertion::match(&op))
       op.erase();
-  eraseDeadOps(function);
+  IRRewriter rewriter(function.getContext());
+  eraseDeadOps(rewriter, function);
 }
 
 /// Emits the kernel of each of `units`, and tells whether all have one.

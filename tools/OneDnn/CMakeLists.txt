@@ -12,4 +12,4 @@ target_include_directories(PostfuseOneDnnReaders PUBLIC ${PROJECT_SOURCE_DIR}/to
 postfuse_library(PostfuseOneDnn USES_MLIR
   ExportPostOps.cpp
   ImportProblem.cpp
-  LINK PostfuseCanonicalize PostfuseGraph PostfuseOneDnnReaders)
+  LINK PostfuseAnalysis PostfuseGraph PostfuseOneDnnReaders)

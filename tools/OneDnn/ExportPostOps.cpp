@@ -4,7 +4,7 @@
 
 #include "OneDnn/ExportPostOps.h"
 
-#include "Canonicalize/Matchers.h"
+#include "Analysis/Matchers.h"
 #include "Core/Support/Error.h"
 #include "Graph/Constraints.h"
 #include "Graph/Functions.h"
@@ -17,7 +17,6 @@
 #include <cmath>
 
 using namespace mlir;
-using namespace postfuse::canonicalize;
 using namespace postfuse::graph;
 
 namespace postfuse::onednn {

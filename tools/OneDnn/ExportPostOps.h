@@ -1,7 +1,7 @@
 #ifndef POSTFUSE_ONEDNN_EXPORTPOSTOPS_H
 #define POSTFUSE_ONEDNN_EXPORTPOSTOPS_H
 
-#include "Canonicalize/RangeAnalysis.h"
+#include "Analysis/RangeAnalysis.h"
 #include "Graph/Ops.h"
 
 #include <set>
@@ -30,8 +30,7 @@ struct PostOpList {
 };
 
 /// Throws Error with the op that oneDNN cannot express, and why.
-PostOpList exportPostOps(graph::ChainOp chain,
-                         canonicalize::RangeAnalysis &ranges);
+PostOpList exportPostOps(graph::ChainOp chain, RangeAnalysis &ranges);
 
 /// Such as `eltwise relu`.
 std::string describeOp(mlir::Operation *op);

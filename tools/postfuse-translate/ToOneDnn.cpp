@@ -60,7 +60,7 @@ void translateToOneDnn(const CommandLine &line, std::ostream &output) {
   chainLoneOps(imported.function);
 
   llvm::raw_os_ostream stream(output);
-  canonicalize::RangeAnalysis ranges;
+  RangeAnalysis ranges;
   size_t chains = 0;
   std::string refusals;
   imported.function.walk([&](graph::ChainOp chain) {

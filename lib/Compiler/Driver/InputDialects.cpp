@@ -1,6 +1,6 @@
 #include "Compiler/Driver/InputDialects.h"
 
-#include "Canonicalize/RangeInterface.h"
+#include "Analysis/RangeInterface.h"
 #include "Graph/Ops.h"
 #include "Kernel/Build.h"
 

@@ -249,7 +249,7 @@ void expectExportAgrees(const std::string &body) {
   mlir::PassManager passes(imported.context.get());
   buildFusionPipeline(passes, {});
   ASSERT_TRUE(succeeded(passes.run(*imported.module)));
-  canonicalize::RangeAnalysis ranges;
+  RangeAnalysis ranges;
   std::string postOps =
       exportPostOps(*imported.function.getOps<graph::ChainOp>().begin(), ranges)
           .str();

@@ -1,4 +1,4 @@
-#include "Canonicalize/Matchers.h"
+#include "Analysis/Matchers.h"
 
 #include "mlir/IR/Matchers.h"
 
@@ -7,7 +7,7 @@
 using namespace mlir;
 using namespace postfuse::graph;
 
-namespace postfuse::canonicalize {
+namespace postfuse {
 
 SmallVector<int64_t> alignedShapeOf(Value tensor, size_t rank) {
   SmallVector<int64_t> shape(rank - shapeOf(tensor).size(), 1);
@@ -158,22 +158,4 @@ Clamp findClamp(Value value) {
   return *outer;
 }
 
-Value createNumber(ImplicitLocOpBuilder &builder, Type type, double number) {
-  if (isa<FloatType>(type))
-    return createScalar(builder, builder.getLoc(),
-                        FloatAttr::get(type, number));
-  APInt bits =
-      llvm::APIntOps::RoundDoubleToAPInt(number, type.getIntOrFloatBitWidth());
-  return createScalar(builder, builder.getLoc(), IntegerAttr::get(type, bits));
-}
-
-Value createReshape(ImplicitLocOpBuilder &builder, Value tensor,
-                    ArrayRef<int64_t> shape) {
-  if (shapeOf(tensor) == shape)
-    return tensor;
-  return ReshapeOp::create(builder,
-                           RankedTensorType::get(shape, scalarTypeOf(tensor)),
-                           tensor, ValueRange());
-}
-
-} // namespace postfuse::canonicalize
+} // namespace postfuse

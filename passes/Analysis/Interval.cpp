@@ -1,13 +1,13 @@
-#include "Canonicalize/Interval.h"
+#include "Analysis/Interval.h"
 
-#include "Canonicalize/Matchers.h"
+#include "Analysis/Matchers.h"
 
 #include <cmath>
 
 using namespace mlir;
 using namespace postfuse::graph;
 
-namespace postfuse::canonicalize {
+namespace postfuse {
 
 /// Keeps small values in the form that needs no allocation.
 static Integer fromSigned(const APInt &bits) {
@@ -67,4 +67,4 @@ Interval operator*(const Interval &x, const Interval &y) {
   return {low, high};
 }
 
-} // namespace postfuse::canonicalize
+} // namespace postfuse

@@ -1,30 +1,27 @@
-#ifndef POSTFUSE_CANONICALIZE_RANGEANALYSIS_H
-#define POSTFUSE_CANONICALIZE_RANGEANALYSIS_H
+#ifndef POSTFUSE_ANALYSIS_RANGEANALYSIS_H
+#define POSTFUSE_ANALYSIS_RANGEANALYSIS_H
 
-#include "Canonicalize/Interval.h"
-#include "Canonicalize/Product.h"
+#include "Analysis/Interval.h"
+#include "Analysis/Products.h"
 
 #include "llvm/ADT/DenseMap.h"
 
-namespace postfuse::canonicalize {
+namespace postfuse {
 
 /// Bounds on the elements of integer tensors, from types, literals and the
-/// depth of sums. A value is looked at when a rule first asks for it, and once.
+/// depth of sums. A value is looked at when a pattern first asks for it, and
+/// once.
 class RangeAnalysis {
 public:
   /// An interval that holds every element of the integer `tensor`.
   Interval of(mlir::Value tensor);
-
-  /// An interval that holds the sums of a product of integers, before scales
-  /// and bias, as if nothing overflowed. There is none if the depth is dynamic.
-  std::optional<Interval> ofSum(const Product &product);
 
   /// Takes `range` for `tensor`, and looks no further.
   void assume(mlir::Value tensor, const Interval &range) {
     known.insert_or_assign(tensor, range);
   }
 
-  /// Must be called before `op` is erased.
+  /// Drops the ranges that follow from `op`, which changes or is erased.
   void forget(mlir::Operation *op);
 
 private:
@@ -37,11 +34,14 @@ private:
   Interval inferProduct(graph::InnerProductOp op);
   Interval inferReduce(graph::ReduceOp op);
   Interval ofAny(mlir::ValueRange tensors);
-  Interval ofZeroPoint(const ProductOperand &operand);
+  Interval ofZeroPoint(Factor factor);
+  /// An interval that holds the sums of a product of integers, before scales
+  /// and bias, as if nothing overflowed. There is none if the depth is dynamic.
+  std::optional<Interval> ofSum(graph::InnerProductOp op);
 
   llvm::DenseMap<mlir::Value, Interval> known;
 };
 
-} // namespace postfuse::canonicalize
+} // namespace postfuse
 
-#endif // POSTFUSE_CANONICALIZE_RANGEANALYSIS_H
+#endif // POSTFUSE_ANALYSIS_RANGEANALYSIS_H

@@ -1,5 +1,5 @@
-#ifndef POSTFUSE_CANONICALIZE_RANGEINTERFACE_H
-#define POSTFUSE_CANONICALIZE_RANGEINTERFACE_H
+#ifndef POSTFUSE_ANALYSIS_RANGEINTERFACE_H
+#define POSTFUSE_ANALYSIS_RANGEINTERFACE_H
 
 namespace mlir {
 class DialectRegistry;
@@ -13,4 +13,4 @@ void registerRangeInterface(mlir::DialectRegistry &registry);
 
 } // namespace postfuse
 
-#endif // POSTFUSE_CANONICALIZE_RANGEINTERFACE_H
+#endif // POSTFUSE_ANALYSIS_RANGEINTERFACE_H

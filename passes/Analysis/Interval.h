@@ -1,5 +1,5 @@
-#ifndef POSTFUSE_CANONICALIZE_INTERVAL_H
-#define POSTFUSE_CANONICALIZE_INTERVAL_H
+#ifndef POSTFUSE_ANALYSIS_INTERVAL_H
+#define POSTFUSE_ANALYSIS_INTERVAL_H
 
 #include "Graph/Ops.h"
 
@@ -7,7 +7,7 @@
 
 #include <string>
 
-namespace postfuse::canonicalize {
+namespace postfuse {
 
 /// Arithmetic on it never overflows, so whether an op does is a comparison.
 using Integer = llvm::DynamicAPInt;
@@ -64,6 +64,6 @@ inline Interval operator-(const Interval &x, const Interval &y) {
 
 Interval operator*(const Interval &x, const Interval &y);
 
-} // namespace postfuse::canonicalize
+} // namespace postfuse
 
-#endif // POSTFUSE_CANONICALIZE_INTERVAL_H
+#endif // POSTFUSE_ANALYSIS_INTERVAL_H

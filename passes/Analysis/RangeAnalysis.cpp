@@ -1,6 +1,6 @@
-#include "Canonicalize/RangeAnalysis.h"
+#include "Analysis/RangeAnalysis.h"
 
-#include "Canonicalize/Matchers.h"
+#include "Analysis/Matchers.h"
 #include "Graph/Functions.h"
 
 #include "llvm/ADT/TypeSwitch.h"
@@ -10,7 +10,7 @@
 using namespace mlir;
 using namespace postfuse::graph;
 
-namespace postfuse::canonicalize {
+namespace postfuse {
 namespace {
 
 Interval wholeRange(Value tensor) { return Interval::of(scalarTypeOf(tensor)); }
@@ -40,15 +40,15 @@ Interval rangeOfLiteral(DenseIntElementsAttr literal) {
 
 /// The range of the sums of `(literal - zeroPoint) * other`: the terms of each
 /// channel of the literal are bounded one by one. Nothing may overflow 64 bits.
-Interval rangeOfLiteralSums(const Product &product, StringRef letters,
-                            DenseIntElementsAttr literal,
+Interval rangeOfLiteralSums(Factor factor, DenseIntElementsAttr literal,
                             const Interval &zeroPoint, const Interval &other) {
   ArrayRef<int64_t> shape = literal.getType().getShape();
   SmallVector<int64_t> channelStrides(shape.size());
   int64_t channels = 1;
+  std::string letters = factor.letters();
   for (auto [letter, extent, stride] :
        llvm::zip(letters, shape, channelStrides))
-    if (!product.isSummed(letter))
+    if (!factor.op.getProductAxes().isSummed(letter))
       stride = std::exchange(channels, channels * extent);
 
   auto ends = [](const Interval &range) {
@@ -125,8 +125,11 @@ Interval RangeAnalysis::of(Value tensor) {
 }
 
 void RangeAnalysis::forget(Operation *op) {
-  for (Value result : op->getResults())
-    known.erase(result);
+  SmallVector<Value> stale(op->getResults());
+  while (!stale.empty())
+    if (Value value = stale.pop_back_val(); known.erase(value))
+      for (Operation *user : value.getUsers())
+        llvm::append_range(stale, user->getResults());
 }
 
 Interval RangeAnalysis::infer(Value tensor) {
@@ -297,16 +300,16 @@ Interval RangeAnalysis::inferFixedPoint(FixedPointMultiplyOp op) {
 }
 
 Interval RangeAnalysis::inferProduct(InnerProductOp op) {
-  Product product(op);
+  Value bias = op.getBias();
   Interval whole = wholeRange(op);
-  if (!product.sumsIntegers() || product.hasScales() ||
-      (product.bias && holdsFloats(product.bias)))
+  if (!sumsIntegers(op) || op.getSourceScale() || op.getWeightsScale() ||
+      (bias && holdsFloats(bias)))
     return whole;
-  Interval accumulator = Interval::of(product.integerSumType());
-  std::optional<Interval> sum = ofSum(product);
-  if (!sum || (product.bias && !accumulator.contains(of(product.bias))))
+  Interval accumulator = Interval::of(integerSumType(op));
+  std::optional<Interval> sum = ofSum(op);
+  if (!sum || (bias && !accumulator.contains(of(bias))))
     return whole;
-  Interval total = product.bias ? *sum + of(product.bias) : *sum;
+  Interval total = bias ? *sum + of(bias) : *sum;
   return accumulator.contains(total) ? total.clampedTo(whole) : whole;
 }
 
@@ -325,35 +328,34 @@ Interval RangeAnalysis::inferReduce(ReduceOp op) {
              : x;
 }
 
-Interval RangeAnalysis::ofZeroPoint(const ProductOperand &operand) {
-  return operand.zeroPoint ? of(operand.zeroPoint)
-                           : Interval::exactly(Integer(0));
+Interval RangeAnalysis::ofZeroPoint(Factor factor) {
+  return factor.zeroPoint() ? of(factor.zeroPoint())
+                            : Interval::exactly(Integer(0));
 }
 
-std::optional<Interval> RangeAnalysis::ofSum(const Product &product) {
-  std::optional<int64_t> depth = product.depth();
-  if (!depth)
+std::optional<Interval> RangeAnalysis::ofSum(InnerProductOp op) {
+  std::optional<int64_t> terms = countTerms(op);
+  if (!terms)
     return std::nullopt;
-  auto centred = [&](const ProductOperand &operand) {
-    return of(operand.values) - ofZeroPoint(operand);
+  auto centred = [&](Factor factor) {
+    return of(factor.tensor()) - ofZeroPoint(factor);
   };
-  const auto &[source, weights] = product.operands;
-  Interval coarse =
-      centred(source) * centred(weights) * Interval::exactly(Integer(*depth));
+  Factor weights = Factor::weightsOf(op);
+  Interval coarse = centred(weights.other()) * centred(weights) *
+                    Interval::exactly(Integer(*terms));
 
   Interval machineRange = Interval::within(powerOfTwo(62));
-  for (auto [operand, other] :
-       {std::tie(weights, source), std::tie(source, weights)}) {
-    DenseIntElementsAttr literal = findIntegerLiteral(operand.values);
+  for (Factor factor : {weights, weights.other()}) {
+    DenseIntElementsAttr literal = findIntegerLiteral(factor.tensor());
     if (literal && !literal.empty() && !literal.isSplat() &&
-        machineRange.contains(coarse.join(of(operand.values))
-                                  .join(ofZeroPoint(operand))
-                                  .join(centred(operand))
-                                  .join(centred(other))))
-      return rangeOfLiteralSums(product, operand.letters, literal,
-                                ofZeroPoint(operand), centred(other));
+        machineRange.contains(coarse.join(of(factor.tensor()))
+                                  .join(ofZeroPoint(factor))
+                                  .join(centred(factor))
+                                  .join(centred(factor.other()))))
+      return rangeOfLiteralSums(factor, literal, ofZeroPoint(factor),
+                                centred(factor.other()));
   }
   return coarse;
 }
 
-} // namespace postfuse::canonicalize
+} // namespace postfuse

@@ -1,10 +1,10 @@
 // Upstream's range analysis asks one op at a time, and knows no signedness. It
 // gets the answer of a RangeAnalysis that is told the ranges of the operands.
 
-#include "Canonicalize/RangeInterface.h"
+#include "Analysis/RangeInterface.h"
 
-#include "Canonicalize/Matchers.h"
-#include "Canonicalize/RangeAnalysis.h"
+#include "Analysis/Matchers.h"
+#include "Analysis/RangeAnalysis.h"
 
 #include "mlir/IR/DialectRegistry.h"
 #include "mlir/IR/Matchers.h"
@@ -13,7 +13,7 @@
 using namespace mlir;
 using namespace postfuse::graph;
 
-namespace postfuse::canonicalize {
+namespace postfuse {
 namespace {
 
 bool holdsIntegers(Value value) {
@@ -98,11 +98,11 @@ template <typename... Ops> void attachModels(MLIRContext &context) {
 }
 
 } // namespace
-} // namespace postfuse::canonicalize
+} // namespace postfuse
 
 void postfuse::registerRangeInterface(DialectRegistry &registry) {
   registry.addExtension(+[](MLIRContext *context, GraphDialect *) {
-    canonicalize::attachModels<
+    attachModels<
 #define GET_OP_LIST
 #include "Graph/Ops.cpp.inc"
         >(*context);

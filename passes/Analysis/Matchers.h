@@ -1,7 +1,7 @@
-// Questions about graph values that several rules ask, and small builders.
+// Questions about graph values that rewrites and the range analysis ask.
 
-#ifndef POSTFUSE_CANONICALIZE_MATCHERS_H
-#define POSTFUSE_CANONICALIZE_MATCHERS_H
+#ifndef POSTFUSE_ANALYSIS_MATCHERS_H
+#define POSTFUSE_ANALYSIS_MATCHERS_H
 
 #include "Graph/Ops.h"
 #include "Graph/Tensors.h"
@@ -9,7 +9,7 @@
 #include <limits>
 #include <optional>
 
-namespace postfuse::canonicalize {
+namespace postfuse {
 
 inline llvm::ArrayRef<int64_t> shapeOf(mlir::Value tensor) {
   return graph::tensorTypeOf(tensor).getShape();
@@ -85,13 +85,6 @@ std::optional<Clamp> findBound(mlir::Value value);
 /// value that is not clamped is its own input.
 Clamp findClamp(mlir::Value value);
 
-/// A constant of rank 0 whose scalar `type` holds `number`.
-mlir::Value createNumber(mlir::ImplicitLocOpBuilder &builder, mlir::Type type,
-                         double number);
-/// `tensor` with a static `shape`.
-mlir::Value createReshape(mlir::ImplicitLocOpBuilder &builder,
-                          mlir::Value tensor, llvm::ArrayRef<int64_t> shape);
+} // namespace postfuse
 
-} // namespace postfuse::canonicalize
-
-#endif // POSTFUSE_CANONICALIZE_MATCHERS_H
+#endif // POSTFUSE_ANALYSIS_MATCHERS_H

@@ -1,12 +1,13 @@
-#include "Decompose/Decompose.h"
+// Inner products that no one kernel can express, as ops that each fit in one.
 
 #include "Analysis/Constants.h"
-#include "Analysis/GraphOps.h"
 #include "Analysis/Products.h"
-#include "Core/Support/Error.h"
+#include "Decompose/Prepare.h"
 #include "Graph/Tensors.h"
+#include "Rewrite/Pattern.h"
 
 #include "mlir/IR/TypeUtilities.h"
+#include "llvm/Support/FormatVariadic.h"
 
 using namespace mlir;
 
@@ -36,12 +37,13 @@ namespace {
 
 class Decomposer {
 public:
-  explicit Decomposer(InnerProductOp op)
-      : op(op), axes(op.getProductAxes()), builder(op.getLoc(), op) {}
+  Decomposer(InnerProductOp op, PatternRewriter &rewriter)
+      : op(op), axes(op.getProductAxes()), rewriter(rewriter),
+        builder(op.getLoc(), rewriter) {}
 
   void dequantize(Factor factor);
   void subtractZeroPoint(Factor factor);
-  InnerProductOp compensateGroups(Factor factor);
+  void compensateGroups(Factor factor);
   void multiplyAndReduce();
 
 private:
@@ -60,6 +62,7 @@ private:
 
   InnerProductOp op;
   ProductAxes axes;
+  PatternRewriter &rewriter;
   ImplicitLocOpBuilder builder;
 };
 
@@ -200,9 +203,7 @@ void Decomposer::finish(Value sums) {
   if (Value bias = op.getBias())
     sums =
         BinaryOp::create(builder, BinaryKind::Add, sums, reorder(bias, type));
-  op.replaceAllUsesWith(
-      ReorderOp::create(builder, op.getType(), sums).getResult());
-  op.erase();
+  rewriter.replaceOpWithNewOp<ReorderOp>(op, op.getType(), sums);
 }
 
 //===----------------------------------------------------------------------===//
@@ -265,8 +266,8 @@ static bool canCompensateGroups(Factor factor) {
 ///   -> inner_product(x, w) - inner_product(group sums of x, zero_point)
 ///
 /// This holds modulo 2^32, so the large product keeps its narrow operands.
-/// Returns the first product, which keeps the other factor's zero point.
-InnerProductOp Decomposer::compensateGroups(Factor factor) {
+/// It also keeps the other factor's zero point.
+void Decomposer::compensateGroups(Factor factor) {
   Type i32 = builder.getI32Type();
   Factor other = factor.other();
   std::string letters = factor.letters();
@@ -286,7 +287,6 @@ InnerProductOp Decomposer::compensateGroups(Factor factor) {
                                       op.getSource(), op.getWeights(), axes);
   Factor{plain, other.isWeights}.assign(other.tensor(), {}, other.zeroPoint());
   finish(BinaryOp::create(builder, BinaryKind::Sub, plain, correction));
-  return plain;
 }
 
 /// inner_product(x, w) : i64 -> reduce sum (x * w), over the axes of both
@@ -298,11 +298,6 @@ void Decomposer::multiplyAndReduce() {
       summed.push_back(std::ssize(letters));
       letters += letter;
     }
-  if (std::ssize(letters) > maxTensorRank)
-    fail("expected at most ", maxTensorRank,
-         " different letters in the axes "
-         "of an inner product that sums in i64, got ",
-         letters.size());
   auto widen = [&](Factor factor) {
     return arrange(wrapTo(centre(factor), builder.getI64Type()),
                    factor.letters(), letters);
@@ -328,64 +323,98 @@ static bool isQuantizedConstant(Factor factor) {
          isGivenConstant(tensor);
 }
 
-/// inner_product(w, x) "nk,km->nm" -> inner_product(x, w) "km,nk->nm"
-static void swapFactors(InnerProductOp op) {
+//===----------------------------------------------------------------------===//
+// Patterns
+//===----------------------------------------------------------------------===//
+
+std::optional<std::string> whyNotSumIn64Bits(InnerProductOp op) {
   ProductAxes axes = op.getProductAxes();
-  Factor source = Factor::sourceOf(op);
-  Factor weights = Factor::weightsOf(op);
-  std::array moved = {source.tensor(), source.scale(), source.zeroPoint()};
-  source.assign(weights.tensor(), weights.scale(), weights.zeroPoint());
-  weights.assign(moved[0], moved[1], moved[2]);
-  std::swap(axes.source, axes.weights);
-  op.setAxes(axes.str());
+  int64_t letters =
+      std::ssize(axes.result) + llvm::count_if(axes.source, [&](char letter) {
+        return axes.isSummed(letter);
+      });
+  if (letters <= maxTensorRank)
+    return std::nullopt;
+  return llvm::formatv("expected at most {0} different letters in the axes of "
+                       "an inner product that sums in i64, got {1}",
+                       maxTensorRank, letters)
+      .str();
 }
 
-void decomposeProduct(InnerProductOp op) {
-  Decomposer decomposer(op);
-  if (sumsIn64Bits(op)) {
-    remarkMade(op, remarkName,
-               "inner_product becomes a multiplication and a reduction: a "
-               "contraction does not sum in 64 bits");
-    return decomposer.multiplyAndReduce();
-  }
+/// inner_product(x, w) : i64 -> reduce sum (x * w)
+static LogicalResult expandWideSum(InnerProductOp op,
+                                   PatternRewriter &rewriter) {
+  if (!sumsIn64Bits(op))
+    return failure();
+  if (std::optional<std::string> reason = whyNotSumIn64Bits(op))
+    return rewriter.notifyMatchFailure(op, *reason);
+  remarkMade(op, remarkName,
+             "inner_product becomes a multiplication and a reduction: a "
+             "contraction does not sum in 64 bits");
+  Decomposer(op, rewriter).multiplyAndReduce();
+  return success();
+}
 
-  bool isInteger = sumsIntegers(op);
+/// inner_product(w, x) "nk,km->nm" -> inner_product(x, w) "km,nk->nm"
+static LogicalResult swapFactors(InnerProductOp op, PatternRewriter &rewriter) {
   Factor source = Factor::sourceOf(op);
   Factor weights = Factor::weightsOf(op);
-  if (!isInteger && isQuantizedConstant(source) &&
-      !isQuantizedConstant(weights)) {
-    remarkMade(op, remarkName,
-               "the source and the weights of inner_product change places: a "
-               "contraction dequantizes only its weights");
-    swapFactors(op);
-    return decomposeProduct(op);
-  }
+  if (sumsIntegers(op) || !isQuantizedConstant(source) ||
+      isQuantizedConstant(weights))
+    return failure();
+  remarkMade(op, remarkName,
+             "the source and the weights of inner_product change places: a "
+             "contraction dequantizes only its weights");
+  ProductAxes axes = op.getProductAxes();
+  std::swap(axes.source, axes.weights);
+  std::array moved = {source.tensor(), source.scale(), source.zeroPoint()};
+  rewriter.modifyOpInPlace(op, [&] {
+    source.assign(weights.tensor(), weights.scale(), weights.zeroPoint());
+    weights.assign(moved[0], moved[1], moved[2]);
+    op.setAxes(axes.str());
+  });
+  return success();
+}
 
-  for (Factor factor : {weights, source}) {
-    std::optional<StringRef> obstacle = findObstacle(factor);
-    if (!obstacle)
-      continue;
-    bool isGrouped = factor.varies(factor.zeroPoint());
-    // Of two zero points that do not vary, that of the weights is taken out:
-    // this costs a pass over the source, which is mostly the smaller one.
-    Factor compensated = isGrouped ? factor : weights;
-    if (isInteger &&
-        (isGrouped || isReadable(elementTypeOf(factor.tensor()))) &&
-        canCompensateGroups(compensated)) {
-      remarkMade(op, remarkName,
-                 "a second product compensates for the zero point of the " +
-                     compensated.name() + ": " +
-                     (isGrouped ? "it is constant over groups" : *obstacle));
-      return decomposeProduct(decomposer.compensateGroups(compensated));
-    }
+/// inner_product(x, w, parameters) -> inner_product(x, convert(w, parameters)),
+/// or two products, where a contraction cannot read that factor as it is.
+static LogicalResult takeOutParameters(InnerProductOp op,
+                                       PatternRewriter &rewriter,
+                                       bool isWeights) {
+  Factor factor{op, isWeights};
+  std::optional<StringRef> obstacle = findObstacle(factor);
+  if (!obstacle || sumsIn64Bits(op))
+    return failure();
+  Decomposer decomposer(op, rewriter);
+  bool isInteger = sumsIntegers(op);
+  bool isGrouped = factor.varies(factor.zeroPoint());
+  // Of two zero points that do not vary, that of the weights is taken out:
+  // this costs a pass over the source, which is mostly the smaller one.
+  Factor compensated = isGrouped ? factor : Factor::weightsOf(op);
+  if (isInteger && (isGrouped || isReadable(elementTypeOf(factor.tensor()))) &&
+      canCompensateGroups(compensated)) {
     remarkMade(op, remarkName,
-               "a conversion of the " + factor.name() +
-                   " goes before inner_product: " + *obstacle);
-    if (isInteger)
-      decomposer.subtractZeroPoint(factor);
-    else
-      decomposer.dequantize(factor);
+               "a second product compensates for the zero point of the " +
+                   compensated.name() + ": " +
+                   (isGrouped ? "it is constant over groups" : *obstacle));
+    decomposer.compensateGroups(compensated);
+    return success();
   }
+  remarkMade(op, remarkName,
+             "a conversion of the " + factor.name() +
+                 " goes before inner_product: " + *obstacle);
+  rewriter.modifyOpInPlace(op, [&] {
+    isInteger ? decomposer.subtractZeroPoint(factor)
+              : decomposer.dequantize(factor);
+  });
+  return success();
+}
+
+void populateProductDecompositionPatterns(RewritePatternSet &patterns) {
+  addPattern(patterns, remarkName, expandWideSum);
+  addPattern(patterns, remarkName, swapFactors);
+  for (bool isWeights : {true, false})
+    addPattern(patterns, remarkName, takeOutParameters, isWeights);
 }
 
 } // namespace postfuse
