@@ -1,9 +1,10 @@
 postfuse_tablegen(Passes.td Passes.h.inc -gen-pass-decls -name Fuse)
 
 postfuse_library(PostfuseFuse USES_MLIR
+  Deferred.cpp
   Dependences.cpp
-  Floating.cpp
   FusePass.cpp
   Grouping.cpp
+  Patterns.cpp
   Policy.cpp
   LINK PostfuseAnalysis PostfuseDecompose PostfuseExpand)

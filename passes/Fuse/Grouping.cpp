@@ -2,8 +2,8 @@
 
 #include "Analysis/BlockOrder.h"
 #include "Analysis/GraphOps.h"
+#include "Fuse/Deferred.h"
 #include "Fuse/Dependences.h"
-#include "Fuse/Floating.h"
 #include "Fuse/Policy.h"
 #include "Graph/Tensors.h"
 
@@ -47,9 +47,8 @@ struct Producer {
 class Grouper {
 public:
   Grouper(Block &block, ShapeAnalysis &shapes,
-          const DenseSet<Operation *> &constantWork)
-      : block(block), shapes(shapes), constantWork(constantWork),
-        dependences(block) {}
+          const DenseSet<Operation *> &constantWork,
+          const FusionControl &control);
 
   SmallVector<Unit, 0> run();
 
@@ -60,7 +59,7 @@ private:
   void storeThroughViews(Value input, Operation *reader);
 
   void place(Operation *op);
-  void settle(Operation *op);
+  void materialize(Operation *op);
   bool tryPlace(Operation *op, bool mayStartGroup = true);
   Legality join(Group &group, Operation *op, const Ops &needed);
   Legality absorb(Group &group, Group &other);
@@ -77,24 +76,41 @@ private:
   ShapeAnalysis &shapes;
   const DenseSet<Operation *> &constantWork;
 
+  /// For each op, those that the control function keeps out of its kernel.
+  DenseMap<Operation *, llvm::SmallSetVector<Operation *, 2>> vetoes;
   Dependences dependences;
   std::deque<Group> groups;
   DenseMap<Operation *, Group *> owners;
-  FloatingOps floating;
-  /// The floating ops that scatter, or that read through one that does.
+  DeferredOps deferred;
+  /// The deferred ops that scatter, or that read through one that does.
   DenseSet<Operation *> scattered;
   Operation *lastEffect = nullptr;
 };
 
 } // namespace
 
-/// The ops of the block that do not float, and whose results `ops` use.
+Grouper::Grouper(Block &block, ShapeAnalysis &shapes,
+                 const DenseSet<Operation *> &constantWork,
+                 const FusionControl &control)
+    : block(block), shapes(shapes), constantWork(constantWork),
+      dependences(block) {
+  for (Operation &op : block)
+    for (OpOperand &operand : op.getOpOperands())
+      if (Operation *source = operand.get().getDefiningOp();
+          control && source && source->getBlock() == &block &&
+          isGraphOp(source) && isGraphOp(&op) && !control(&operand)) {
+        vetoes[&op].insert(source);
+        vetoes[source].insert(&op);
+      }
+}
+
+/// The ops of the block that are not deferred, and whose results `ops` use.
 Ops Grouper::sourcesOf(ArrayRef<Operation *> ops) const {
   SetVector<Operation *> sources;
   for (Operation *op : ops)
     for (Value input : inputsOf(op))
       if (Operation *source = input.getDefiningOp();
-          source && source->getBlock() == &block && !floating.contains(source))
+          source && source->getBlock() == &block && !deferred.contains(source))
         sources.insert(source);
   return llvm::to_vector(sources);
 }
@@ -110,7 +126,7 @@ SmallVector<Producer, 2> Grouper::findProducers(Operation *op,
   if (auto product = dyn_cast<InnerProductOp>(op))
     for (Value factor : {product.getSource(), product.getWeights()}) {
       factors.push_back(factor.getDefiningOp());
-      factors.append(sourcesOf(floating.behind(factor)));
+      factors.append(sourcesOf(deferred.behind(factor)));
     }
   auto findObstacle = [&](Group *group) -> StringRef {
     auto isMember = [&](Operation *op) { return owners.lookup(op) == group; };
@@ -156,7 +172,7 @@ Legality Grouper::check(const Placement &placement, ArrayRef<Operation *> added,
     readers.insert(op);
     for (size_t next = 0; next < readers.size(); ++next) {
       for (Operation *user : readers[next]->getUsers()) {
-        if (placement.contains(user) && floating.contains(user))
+        if (placement.contains(user) && deferred.contains(user))
           readers.insert(user);
         else if (!placement.contains(user) || !isOwned(user))
           return true;
@@ -164,6 +180,11 @@ Legality Grouper::check(const Placement &placement, ArrayRef<Operation *> added,
     }
     return false;
   };
+  for (Operation *op : added)
+    for (Operation *other : vetoes.lookup(op))
+      if (placement.contains(other))
+        return decline("the host compiler keeps ", describe(op), " and ",
+                       describe(other), " apart");
   for (Operation *op : added)
     if (isOwned(op) && isNeededOutside(op))
       if (Legality storable = placement.checkStorable(op->getResult(0));
@@ -177,7 +198,7 @@ Legality Grouper::check(const Placement &placement, ArrayRef<Operation *> added,
 // Ways to place an op
 //===----------------------------------------------------------------------===//
 
-/// `needed` is `op` and what it borrows.
+/// `needed` is `op` and the deferred ops that it recomputes.
 Legal<Placement> Grouper::start(Operation *op, const Ops &needed) const {
   auto checkAll = [&](const Placement &placement) {
     return check(placement, needed,
@@ -250,50 +271,51 @@ static void remarkOn(Operation *op, const Producer &producer) {
     remarkDeclined(op, "fuse", pair + producer.obstacle);
 }
 
-/// Puts `op`, with all that it can borrow, into a group, if there is a way.
+/// Puts `op`, with the deferred ops behind it, into a group, if there is a way.
 bool Grouper::tryPlace(Operation *op, bool mayStartGroup) {
-  Ops needed = floating.behind(op->getOperands());
+  Ops needed = deferred.behind(op->getOperands());
   needed.push_back(op);
   Ops sources = sourcesOf(needed);
   SmallVector<Producer, 2> producers = findProducers(op, sources);
 
-  Group *host = nullptr;
+  Group *target = nullptr;
   for (Producer &producer : producers) {
-    if (host || !producer.obstacle.empty())
+    if (target || !producer.obstacle.empty())
       continue;
     if (Legality joined = join(*producer.group, op, needed))
-      host = producer.group;
+      target = producer.group;
     else
       producer.obstacle = joined.reason();
   }
-  if (!host && mayStartGroup)
+  if (!target && mayStartGroup)
     if (Legal<Placement> placement = start(op, needed))
-      host = &groups.emplace_back(Group{op, std::move(*placement)});
-  if (!host)
+      target = &groups.emplace_back(Group{op, std::move(*placement)});
+  if (!target)
     return false;
 
-  own(*host, op, sources);
-  for (Operation *borrowed : ArrayRef(needed).drop_back())
-    remarkMade(borrowed, "fuse-into-access",
-               describe(borrowed) + " goes into the kernel of " + host->name() +
+  own(*target, op, sources);
+  for (Operation *recomputed : ArrayRef(needed).drop_back())
+    remarkMade(recomputed, "fuse-into-access",
+               describe(recomputed) + " goes into the kernel of " +
+                   target->name() +
                    ": redoing it there costs less than storing it");
   for (Producer &producer : producers) {
-    if (producer.group != host && producer.obstacle.empty())
-      if (Legality absorbed = absorb(*host, *producer.group); !absorbed)
+    if (producer.group != target && producer.obstacle.empty())
+      if (Legality absorbed = absorb(*target, *producer.group); !absorbed)
         producer.obstacle = absorbed.reason();
     remarkOn(op, producer);
   }
   return true;
 }
 
-/// Stores the result of the floating `op`, in as few kernels as it takes.
-void Grouper::settle(Operation *op) {
-  floating.erase(op);
+/// Stores the result of the deferred `op`, in as few kernels as it takes.
+void Grouper::materialize(Operation *op) {
+  deferred.erase(op);
   if (tryPlace(op))
     return;
-  for (Operation *borrowed : floating.behind(op->getOperands())) {
-    floating.erase(borrowed);
-    place(borrowed);
+  for (Operation *recomputed : deferred.behind(op->getOperands())) {
+    deferred.erase(recomputed);
+    place(recomputed);
   }
   place(op);
 }
@@ -302,13 +324,13 @@ void Grouper::place(Operation *op) {
   if (tryPlace(op))
     return;
 
-  // Keep borrowing for as many operands as possible.
+  // Recompute as many operands as possible, and store the others.
   Ops needed = {op};
   for (Value operand : op->getOperands()) {
     Operation *source = operand.getDefiningOp();
-    if (!floating.contains(source))
+    if (!deferred.contains(source))
       continue;
-    Ops more = floating.behind(operand);
+    Ops more = deferred.behind(operand);
     more.append(needed);
     more = inBlockOrder(more);
     Legal<Placement> placement = start(op, more);
@@ -319,14 +341,14 @@ void Grouper::place(Operation *op) {
     remarkDeclined(source, "fuse-into-access",
                    describe(source) + " is stored for " + describe(op) + ": " +
                        placement.reason());
-    settle(source);
+    materialize(source);
   }
   if (tryPlace(op))
     return;
 
   for (Value operand : op->getOperands())
-    if (floating.contains(operand.getDefiningOp()))
-      settle(operand.getDefiningOp());
+    if (deferred.contains(operand.getDefiningOp()))
+      materialize(operand.getDefiningOp());
   if (!tryPlace(op))
     own(groups.emplace_back(Group{op}), op, sourcesOf(op));
 }
@@ -338,7 +360,7 @@ void Grouper::place(Operation *op) {
 void Grouper::storeThroughViews(Value input, Operation *reader) {
   Operation *last = nullptr;
   Operation *op = input.getDefiningOp();
-  for (; floating.contains(op) && !isa<IotaOp>(op);
+  for (; deferred.contains(op) && !isa<IotaOp>(op);
        op = op->getOperand(0).getDefiningOp()) {
     if (!isa<ReshapeOp>(op) && !scatters(op))
       last = nullptr;
@@ -353,9 +375,9 @@ void Grouper::storeThroughViews(Value input, Operation *reader) {
   if (isa<ReduceOp>(reader) &&
       !isa_and_present<InnerProductOp>(owners[op]->core()))
     return;
-  floating.erase(last);
+  deferred.erase(last);
   if (!tryPlace(last, /*mayStartGroup=*/false))
-    floating.insert(last);
+    deferred.insert(last);
 }
 
 void Grouper::visitCheap(Operation *op) {
@@ -368,21 +390,22 @@ void Grouper::visitCheap(Operation *op) {
                              constantWork.contains(op) &&
                              !findSplat(op->getResult(0));
   auto needsMemory = [&](Operation *user) {
-    if (!isGraphOp(user) || user->getBlock() != &block)
+    if (!isGraphOp(user) || user->getBlock() != &block ||
+        vetoes.lookup(user).contains(op))
       return true;
     return isScatteredConstant && !constantWork.contains(user) &&
            !isCheapToRedo(user) && !isa<InnerProductOp>(user);
   };
-  if (floating.isTooMuchToShare(op)) {
+  if (deferred.isTooMuchToShare(op)) {
     remarkDeclined(op, "fuse-into-access",
                    describe(op) + " is not redone for each of its readers: too "
                                   "many other ops would be redone with it");
   } else if (llvm::none_of(op->getUsers(), needsMemory)) {
-    floating.insert(op);
+    deferred.insert(op);
     return;
   }
   scattered.erase(op);
-  settle(op);
+  materialize(op);
 }
 
 /// A concat either is computed like any other op, or stands alone. Lowering
@@ -391,7 +414,7 @@ void Grouper::visitConcat(ConcatOp op) {
   auto isCostly = [&](Value part) {
     // A slice is read in place, from a tensor that is stored anyway.
     Operation *source = part.getDefiningOp();
-    while (floating.contains(source) && !isa<IotaOp, SliceOp>(source))
+    while (deferred.contains(source) && !isa<IotaOp, SliceOp>(source))
       source = source->getOperand(0).getDefiningOp();
     Group *group = owners.lookup(source);
     return group && source->hasOneUse() &&
@@ -406,8 +429,8 @@ void Grouper::visitConcat(ConcatOp op) {
                  "the parts of concat keep their own kernels: " +
                      reason.value_or("no nest of loops indexes them all"));
   for (Value part : op.getInputs())
-    if (floating.contains(part.getDefiningOp()))
-      settle(part.getDefiningOp());
+    if (deferred.contains(part.getDefiningOp()))
+      materialize(part.getDefiningOp());
   own(groups.emplace_back(Group{op}), op, sourcesOf(op.getOperation()));
 }
 
@@ -423,30 +446,16 @@ void Grouper::visitForeign(Operation *op) {
 
 SmallVector<Unit, 0> Grouper::collectUnits() {
   SmallVector<Unit, 0> units;
-  DenseSet<Value> stored;
   for (Operation *op : dependences.schedule()) {
-    if (floating.contains(op))
+    if (deferred.contains(op))
       continue;
     Group *group = owners.lookup(op);
     Ops ops = group ? inBlockOrder(group->ops()) : Ops{op};
-    DenseSet<Operation *> members(ops.begin(), ops.end());
-    for (Operation *member : ops)
-      for (Value input : inputsOf(member))
-        if (!members.contains(input.getDefiningOp()))
-          stored.insert(input);
-    units.push_back({std::move(ops)});
-    units.back().isFusedConcat = isa<ConcatOp>(op) && group->placement;
-    for (Operation *member : units.back().ops)
-      if (owners.lookup(member) == group)
-        llvm::append_range(units.back().outputs, member->getResults());
+    Ops owned = llvm::filter_to_vector(
+        ops, [&](Operation *member) { return owners.lookup(member) == group; });
+    bool needsChain = ops.size() > 1 || (isa<ConcatOp>(op) && group->placement);
+    units.push_back({std::move(ops), std::move(owned), needsChain});
   }
-
-  // Other blocks may use a value too.
-  auto isInternal = [&](Value value) {
-    return !stored.contains(value) && !value.isUsedOutsideOfBlock(&block);
-  };
-  for (Unit &unit : units)
-    llvm::erase_if(unit.outputs, isInternal);
   return units;
 }
 
@@ -472,8 +481,9 @@ SmallVector<Unit, 0> Grouper::run() {
 }
 
 SmallVector<Unit, 0> groupOps(Block &block, ShapeAnalysis &shapes,
-                              const DenseSet<Operation *> &constantWork) {
-  return Grouper(block, shapes, constantWork).run();
+                              const DenseSet<Operation *> &constantWork,
+                              const FusionControl &control) {
+  return Grouper(block, shapes, constantWork, control).run();
 }
 
 } // namespace postfuse::fuse

@@ -3,14 +3,15 @@
 // Ops are taken in order. Each tries to join the group of one of its producers,
 // which then tries to take in the groups of the others. A group *owns* its ops.
 //
-// An op that is cheap to redo has no owner at first. It *floats*, and each
-// group that needs its result *borrows* it. Only if that result has to be in
-// memory is the op *settled*: placed like any other.
+// An op that is cheap to redo, such as a view, is *deferred*: it has no owner,
+// and each group that needs its result recomputes it. If that result has to be
+// in memory after all, the op is *materialized*: placed like any other.
 
 #ifndef POSTFUSE_FUSE_GROUPING_H
 #define POSTFUSE_FUSE_GROUPING_H
 
 #include "Analysis/Shapes.h"
+#include "postfuse/Patterns.h"
 
 namespace postfuse::fuse {
 
@@ -18,17 +19,20 @@ namespace postfuse::fuse {
 struct Unit {
   /// In the order of their block. An op may be in several units.
   llvm::SmallVector<mlir::Operation *> ops;
-  /// The values that others take from this unit.
-  llvm::SmallVector<mlir::Value> outputs;
-  /// Whether it is a concat that is a kernel by itself.
-  bool isFusedConcat = false;
+  /// Those that it does not merely recompute. Others take their results from
+  /// it.
+  llvm::SmallVector<mlir::Operation *> owned;
+  /// A lone op is a kernel as it is, but a concat is one only in a chain.
+  bool needsChain = false;
 };
 
 /// The units that do the work of `block`, in an order in which they can run.
-/// An op in `constantWork` shares none with an op outside it.
+/// An op in `constantWork` shares none with an op outside it. `control` may be
+/// null.
 llvm::SmallVector<Unit, 0>
 groupOps(mlir::Block &block, ShapeAnalysis &shapes,
-         const llvm::DenseSet<mlir::Operation *> &constantWork);
+         const llvm::DenseSet<mlir::Operation *> &constantWork,
+         const FusionControl &control);
 
 } // namespace postfuse::fuse
 

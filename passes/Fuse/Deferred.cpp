@@ -1,4 +1,4 @@
-#include "Fuse/Floating.h"
+#include "Fuse/Deferred.h"
 
 #include "Analysis/BlockOrder.h"
 
@@ -11,7 +11,7 @@ namespace postfuse::fuse {
 /// Enough for a dequantization with several views on each of its operands.
 constexpr unsigned mostSharedOps = 32;
 
-SmallVector<Operation *> FloatingOps::behind(ValueRange values) const {
+SmallVector<Operation *> DeferredOps::behind(ValueRange values) const {
   SetVector<Operation *> found;
   SmallVector<Value> pending(values);
   while (!pending.empty()) {
@@ -22,15 +22,15 @@ SmallVector<Operation *> FloatingOps::behind(ValueRange values) const {
   return inBlockOrder(found.getArrayRef());
 }
 
-unsigned FloatingOps::countBorrowed(Operation *op) const {
+unsigned DeferredOps::countRecomputed(Operation *op) const {
   unsigned count = 1;
   for (Value operand : op->getOperands())
-    count += borrowed.lookup(operand.getDefiningOp());
+    count += recomputed.lookup(operand.getDefiningOp());
   return count;
 }
 
-bool FloatingOps::isTooMuchToShare(Operation *op) const {
-  return !op->hasOneUse() && countBorrowed(op) > mostSharedOps;
+bool DeferredOps::isTooMuchToShare(Operation *op) const {
+  return !op->hasOneUse() && countRecomputed(op) > mostSharedOps;
 }
 
 } // namespace postfuse::fuse
