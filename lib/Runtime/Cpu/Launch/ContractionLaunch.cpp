@@ -5,6 +5,7 @@
 #include "Core/Scalar/ScalarOps.h"
 #include "Runtime/Cpu/Isa/Isa.h"
 #include "Runtime/Cpu/Launch/Launches.h"
+#include "Runtime/Cpu/Launch/LongSums.h"
 #include "Runtime/Cpu/Launch/PackedWeights.h"
 #include "Runtime/Cpu/Launch/PanelPacker.h"
 #include "Runtime/Cpu/Launch/Parallel.h"
@@ -123,6 +124,7 @@ private:
   TileProgram chain;
   std::optional<PanelPacker> panelPacker;
   Region<> accumulators, decoded, units, parameters, weightsSums;
+  Region<double> totals;
   int64_t decodedStripBytes;
   /// By whether the tile is tall, and whether it is the first of its block.
   std::array<std::array<Strips, 2>, 2> microkernels;
@@ -157,6 +159,8 @@ ContractionLaunch::ContractionLaunch(CodeCache &cache, const Kernel &kernel,
     parameters = layout.reserve(format.parameterBytes(blockDepth));
     weightsSums = layout.reserve(format.columns * sizeof(int32_t));
   }
+  if (schedule.sumDepth)
+    totals = layout.reserve<double>(schedule.blockRows * maxPanelColumns);
   const PanelFormat plain = format.decoded(stripColumns);
   decodedStripBytes = plain.unitBytes(blockDepth);
   if (keepsDecoded)
@@ -274,12 +278,21 @@ void ContractionLaunch::runTask(const Memory &memory, std::byte *weights,
   if (wholeSource && isNewSource)
     source = sourcePacker.pack(memory, {task.batch, firstRow, rows, 0, depth});
 
+  const auto longSums = [&](int64_t row, int64_t endRow) {
+    return LongSums(accumulators.in(scratch) +
+                        (row - firstRow) * accumulatorPitch,
+                    totals.in(scratch) + (row - firstRow) * maxPanelColumns,
+                    (endRow - row) * maxPanelColumns);
+  };
+
   int64_t k = 0, unit = 0;
   do {
     const int64_t count = std::min(schedule.blockDepth, depth - k);
     const int64_t unitCount = std::min(blockUnits, allUnits - unit);
     const int64_t unitBytes = columnBytes * format.columns;
     const bool isLast = k + count == depth;
+    if (schedule.sumDepth && k % schedule.sumDepth == 0)
+      longSums(firstRow, firstRow + rows).startBlock(k == 0);
     if (!wholeSource)
       source =
           sourcePacker.pack(memory, {task.batch, firstRow, rows, k, count});
@@ -305,7 +318,8 @@ void ContractionLaunch::runTask(const Memory &memory, std::byte *weights,
       const int64_t chainRow = schedule.firstRowOf(tile);
       const int64_t chainEnd = std::min(tile + schedule.tilesPerChain, endTile);
       // Sums that no later block needs reuse the same cache lines.
-      const int64_t sumsRow = count == depth ? chainRow : firstRow;
+      const int64_t sumsRow =
+          count == depth && !schedule.sumDepth ? chainRow : firstRow;
       const auto sumsAt = [&](int64_t row) {
         return accumulators.in(scratch) + (row - sumsRow) * accumulatorPitch;
       };
@@ -321,6 +335,8 @@ void ContractionLaunch::runTask(const Memory &memory, std::byte *weights,
       }
       if (!isLast)
         continue;
+      if (schedule.sumDepth)
+        longSums(chainRow, schedule.firstRowOf(tile)).finish();
       const std::array locals = {
           sumsAt(chainRow),
           reinterpret_cast<std::byte *>(sourcePacker.rowSums(scratch) +

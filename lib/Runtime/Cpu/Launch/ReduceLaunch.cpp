@@ -4,17 +4,20 @@
 #include "Core/Plan/ReducePasses.h"
 #include "Core/Scalar/Evaluate.h"
 #include "Runtime/Cpu/Launch/Launches.h"
+#include "Runtime/Cpu/Launch/LongSums.h"
 #include "Runtime/Cpu/Launch/Parallel.h"
 #include "Runtime/Cpu/Launch/TileProgram.h"
 #include "Runtime/Cpu/Schedule/CarriedValues.h"
 #include "Runtime/Cpu/Schedule/TileSchedule.h"
 
 #include <cstring>
+#include <functional>
 
 namespace postfuse::cpu {
 namespace {
 
-/// The most tiles of one row that workers share between two meetings.
+/// The most tiles of one row that workers share before their parts are
+/// combined.
 constexpr int64_t tilesPerRound = 512;
 
 class ReduceLaunch final : public Launch {
@@ -50,6 +53,8 @@ private:
     uint64_t identity;
     /// One for each tile of a round, if workers share a row.
     Region<uint64_t> parts;
+    /// Present for a long sum of floats.
+    std::optional<Region<double>> totals;
   };
 
   struct Pass {
@@ -80,6 +85,14 @@ private:
                 int64_t first) const;
   void shareRow(const Frame &frame, const Pass &pass, int64_t outer,
                 int64_t row, int64_t withinBlock) const;
+  /// Calls `visit` with the long sums of `pass`, for `count` kept indices.
+  void forEachLongSum(const Pass &pass, std::byte *scratch, int64_t withinBlock,
+                      int64_t count, auto visit) const {
+    for (const size_t i : pass.due)
+      if (const Reduction &sum = reductions[i]; sum.totals)
+        visit(LongSums(sum.elements.in(scratch) + withinBlock * sizeof(float),
+                       sum.totals->in(scratch), count));
+  }
 
   bool reducesColumns;
   int workerCount;
@@ -87,7 +100,7 @@ private:
   /// The kept indices of one task, and those that go through the passes at
   /// once.
   int64_t keptBlock, keptStep;
-  int64_t reducedBlock;
+  int64_t reducedBlock, sumBlock;
   /// Whether there are so few rows that the workers share each one's tiles.
   bool sharesRows;
 
@@ -110,6 +123,7 @@ void ReduceLaunch::chooseBlocks(const TileSchedule &schedule,
   const Tiling &tiling = schedule.tiling;
   keptExtent = tiling.rows, keptBlock = keptStep = tiling.tileRows;
   reducedExtent = tiling.columns, reducedBlock = tiling.tileColumns;
+  sumBlock = schedule.sumBlock;
   if (!reducesColumns) {
     std::swap(keptExtent, reducedExtent);
     std::swap(keptBlock, reducedBlock);
@@ -135,6 +149,9 @@ void ReduceLaunch::reserveLocals(const Kernel &kernel, const Target &target) {
            {combinerOf(primitive, type), type},
            identityOf(primitive, type),
            layout.reserve<uint64_t>(sharesRows ? tilesPerRound : 0)});
+  for (Reduction &reduction : reductions)
+    if (sumBlock && reduction.combiner.primitive == Primitive::FAdd)
+      reduction.totals = layout.reserve<double>(keptStep);
 
   // Carrying pays only while the values stay in the cache.
   carriedPitch =
@@ -277,12 +294,18 @@ void ReduceLaunch::runBlock(const Frame &frame, std::byte *scratch,
       }
       for (int64_t start = 0; start < reducedExtent; start += reducedBlock) {
         const int64_t reduced = std::min(reducedBlock, reducedExtent - start);
+        if (sumBlock && start % sumBlock == 0)
+          forEachLongSum(pass, scratch, done, kept,
+                         [&](LongSums sums) { sums.startBlock(start == 0); });
         pointAt(locals, scratch, done, start);
         pass.program.run(memory,
                          reducesColumns
                              ? Tile{outer, first + done, kept, start, reduced}
                              : Tile{outer, start, reduced, first, kept});
       }
+      if (sumBlock)
+        forEachLongSum(pass, scratch, done, kept,
+                       std::mem_fn(&LongSums::finish));
     }
   }
 
@@ -319,15 +342,20 @@ void ReduceLaunch::shareRow(const Frame &frame, const Pass &pass, int64_t outer,
     for (const size_t i : pass.due) {
       const Reduction &reduction = reductions[i];
       const int64_t bytes = byteSize(reduction.type, 1);
-      std::byte *home = reduction.elements.in(shared) + withinBlock * bytes;
-      uint64_t total = 0;
-      std::memcpy(&total, home, bytes);
-      for (const uint64_t part : std::span(reduction.parts.in(shared), tiles))
+      std::byte *result = reduction.elements.in(shared) + withinBlock * bytes;
+      for (int64_t tile = 0; tile < tiles; ++tile) {
+        if (reduction.totals)
+          LongSums(result, reduction.totals->in(shared), 1)
+              .startBlock(first + tile == 0);
+        uint64_t total = 0;
+        std::memcpy(&total, result, bytes);
         total = evaluate(reduction.combiner, reduction.combiner.type,
-                         {total, part});
-      std::memcpy(home, &total, bytes);
+                         {total, reduction.parts.in(shared)[tile]});
+        std::memcpy(result, &total, bytes);
+      }
     }
   }
+  forEachLongSum(pass, shared, withinBlock, 1, std::mem_fn(&LongSums::finish));
 }
 
 } // namespace

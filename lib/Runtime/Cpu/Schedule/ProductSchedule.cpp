@@ -1,5 +1,6 @@
 #include "Runtime/Cpu/Schedule/ProductSchedule.h"
 
+#include <bit>
 #include <numeric>
 
 namespace postfuse::cpu {
@@ -16,6 +17,15 @@ constexpr int64_t maxBlockRows = 512;
 constexpr int64_t transposedRows = 64;
 /// With this many tasks each, workers differ by too little to matter.
 constexpr int64_t tasksPerWorker = 16;
+/// Up to this depth a float sum has one accumulator. A longer one is taken in
+/// blocks of about a quarter of it.
+constexpr int64_t shortSumDepth = 1 << 14;
+
+/// What the depth of every block is a multiple of.
+int64_t depthGranule(const PanelFormat &format, const Target &target) {
+  return std::lcm<int64_t>(std::max<int64_t>(format.groupDepth, 1),
+                           target.lanes());
+}
 
 /// The most vectors that a tile of `rows` rows has registers for.
 int stripVectors(const Target &target, int rows) {
@@ -43,8 +53,7 @@ int64_t chooseBlockDepth(const Product &product, const PanelFormat &format,
   }
   bytes = std::min(bytes, maxSourceBytes / 4);
 
-  const int64_t granule = std::lcm<int64_t>(
-      std::max<int64_t>(format.groupDepth, 1), target.lanes());
+  const int64_t granule = depthGranule(format, target);
   const int64_t blocks = ceilDiv(depth, std::max(bytes / rowBytes, granule));
   return std::min(roundUp(ceilDiv(depth, blocks), granule), depth);
 }
@@ -74,6 +83,16 @@ ProductSchedule scheduleProduct(const Product &product,
   schedule.stripVectors = stripVectors(target, height);
   schedule.blockDepth =
       chooseBlockDepth(product, format, schedule, prepacked, target);
+  if (depth > shortSumDepth &&
+      (format.dot == Dot::F32 || format.dot == Dot::BF16)) {
+    const int64_t granule = depthGranule(format, target);
+    const auto roundToPower = [&](int64_t wanted) -> int64_t {
+      return granule * std::bit_floor<uint64_t>(ceilDiv(wanted, granule));
+    };
+    schedule.sumDepth = roundToPower(shortSumDepth / 4);
+    schedule.blockDepth =
+        std::min(roundToPower(schedule.blockDepth), schedule.sumDepth);
+  }
 
   const int64_t rowBytes = byteSize(format.source, depth) + cacheLineBytes;
   int64_t blockRows =

@@ -26,6 +26,9 @@ struct ProductSchedule {
   int stripVectors;
 
   int64_t blockDepth;
+  /// If the sums are long, the depth of a block of them, which does not depend
+  /// on the rows. It is a multiple of `blockDepth`.
+  int64_t sumDepth = 0;
   /// The depth of the source that is packed at a time: all of it, or a block.
   int64_t sourceDepth;
 

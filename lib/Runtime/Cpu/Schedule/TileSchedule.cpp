@@ -4,6 +4,7 @@
 #include "Runtime/Cpu/Schedule/Arithmetic.h"
 
 #include <algorithm>
+#include <bit>
 
 namespace postfuse::cpu {
 namespace {
@@ -21,6 +22,9 @@ constexpr int64_t transposedLines = 4;
 /// The pattern of a row is written out as code, so a row is no longer than this
 /// unless the pattern is.
 constexpr int64_t patternRowBytes = 1024;
+/// Up to this many rows, or tiles of a row, go through one `f32` accumulator.
+/// Its error then stays below 1e-4 of the sum, even if all terms are equal.
+constexpr int64_t shortSumRows = 1024, shortSumTiles = 16;
 
 /// The loops that are still to be placed, and the accesses that they move.
 class Scheduler {
@@ -352,6 +356,13 @@ TileSchedule Scheduler::reduce(int workers) const {
                reducesColumns ? keptPerTask : grid.rows.extent);
   schedule.tiling = {grid.rows.extent, grid.columns.extent,
                      std::max<int64_t>(tileRows, 1), tileColumns};
+  if (reducesColumns && grid.columns.extent > shortSumTiles * tileColumns)
+    schedule.sumBlock = tileColumns;
+  if (!reducesColumns && grid.rows.extent > shortSumRows) {
+    schedule.sumBlock = shortSumRows;
+    schedule.tiling.tileRows =
+        std::bit_floor<uint64_t>(std::min(tileRows, shortSumRows));
+  }
   return schedule;
 }
 

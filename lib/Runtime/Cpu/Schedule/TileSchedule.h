@@ -16,6 +16,8 @@ struct TileSchedule {
   bool streaming = false;
   /// A reduce kernel: whether its reduced loops are the columns or the rows.
   bool reducesColumns = false;
+  /// If its float sums are long, the terms in a block of them: whole tiles.
+  int64_t sumBlock = 0;
 };
 
 /// The kernel has at least one index.
