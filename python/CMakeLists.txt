@@ -52,7 +52,8 @@ function(postfuse_python_extension name library)
 endfunction()
 
 postfuse_python_extension(runtime postfuse
-  native/BorrowedTensor.cpp native/Function.cpp native/Runtime.cpp)
+  native/BorrowedTensor.cpp native/Function.cpp native/OutputPool.cpp
+  native/Runtime.cpp)
 target_link_libraries(postfuse-python-runtime PRIVATE PostfuseFile)
 postfuse_python_extension(compiler postfuse-compiler native/Compiler.cpp)
 

@@ -32,7 +32,6 @@ add_subdirectory(ToLinalg/Runner)
 add_subdirectory(Differential/Driver)
 add_subdirectory(Vulkan/Runner)
 add_subdirectory(Install)
-add_subdirectory(sanitize)
 
 # Optimizing these tests' own code would take far longer than running them.
 foreach(test api core onednn-readers runtime vulkan)

@@ -1,92 +1,14 @@
 #include "Sides/Limits.h"
 
+#include "Runtime/Cpu/Isa/Isa.h"
+#include "Runtime/Cpu/Isa/PeakLoop.h"
 #include "Runtime/Cpu/Threads.h"
-#include "Runtime/Cpu/X86/Features.h"
 
 #include <cstring>
 #include <immintrin.h>
-#include <xbyak/xbyak.h>
 
 namespace postfuse::bench {
 namespace {
-
-/// Calls `job(worker)` on all workers.
-template <typename Job> void runOnAll(Workers &workers, const Job &job) {
-  workers.run(
-      workers.count(),
-      [](const void *context, int worker) {
-        (*static_cast<const Job *>(context))(worker);
-      },
-      &job);
-}
-
-/// A loop of independent multiply-accumulates.
-class PeakLoop : Xbyak::CodeGenerator {
-public:
-  PeakLoop(ElementType type, const cpu::Target &target)
-      : CodeGenerator(Xbyak::DEFAULT_MAX_CODE_SIZE, Xbyak::DontSetProtectRWE),
-        target(target) {
-    // More than the latency times the ports of any current core.
-    int accumulators = target.vectorRegisters * 3 / 4;
-    for (int index = 0; index < target.vectorRegisters; ++index)
-      vxorps(vector(index), vector(index), vector(index));
-    Xbyak::Label loop;
-    mov(eax, iterations);
-    align(64);
-    L(loop);
-    for (int index = 0; index < accumulators; ++index)
-      operations += 2.0 * iterations * target.lanes() *
-                    accumulate(type, vector(index), vector(accumulators),
-                               vector(accumulators + 1));
-    dec(eax);
-    jnz(loop);
-    vzeroupper();
-    ret();
-    setProtectModeRE();
-  }
-  PeakLoop(const PeakLoop &) = delete;
-  PeakLoop &operator=(const PeakLoop &) = delete;
-  ~PeakLoop() override { setProtectModeRW(/*throwException=*/false); }
-
-  void run() const { getCode<void (*)()>()(); }
-
-  /// Of one run.
-  double operations = 0;
-
-private:
-  /// About 0.2 ms, which hides the start of the threads.
-  static constexpr int iterations = 100'000;
-
-  Xbyak::Xmm vector(int index) const {
-    return {cpu::hasAvx512(target) ? Xbyak::Operand::ZMM : Xbyak::Operand::YMM,
-            index};
-  }
-
-  /// Returns the products that it adds to each lane of `sum`.
-  int accumulate(ElementType type, const Xbyak::Xmm &sum,
-                 const Xbyak::Xmm &factor, const Xbyak::Xmm &temporary) {
-    if (type == ElementType::BF16 && cpu::hasBf16(target)) {
-      vdpbf16ps(sum, factor, factor);
-      return 2;
-    }
-    if (isFloat(type)) {
-      vfmadd231ps(sum, factor, factor);
-      return 1;
-    }
-    if (cpu::hasVnni(target)) {
-      vpdpbusd(sum, factor, factor,
-               cpu::hasAvx512(target) ? Xbyak::EvexEncoding
-                                      : Xbyak::VexEncoding);
-      return 4;
-    }
-    // `vpmaddubsw` does twice as many, but saturates.
-    vpmaddwd(temporary, factor, factor);
-    vpaddd(sum, sum, temporary);
-    return 2;
-  }
-
-  cpu::Target target;
-};
 
 void copyPlainly(std::byte *to, const std::byte *from, int64_t bytes) {
   std::memcpy(to, from, bytes);
@@ -105,12 +27,14 @@ copyStreaming(std::byte *to, const std::byte *from, int64_t bytes) {
 
 Contender arithmeticLimit(ElementType type, double operations,
                           const Machine &machine) {
-  auto loop = std::make_shared<PeakLoop>(type, cpu::hostTarget(machine.isa));
+  cpu::PeakLoop loop =
+      cpu::generatePeakLoop(cpu::hostTarget(machine.isa), type);
   Contender::Timer timeLoops =
       timerOf([loop, workers = runtime::sharedPool(machine.threads)] {
-        runOnAll(*workers, [&](int) { loop->run(); });
+        forEachWorker(*workers, workers->count(),
+                      [&](int) { loop.routine->call(); });
       });
-  double share = operations / (loop->operations * machine.threads);
+  double share = operations / (loop.operations * machine.threads);
   return {"limit", Pool::Postfuse,
           [=](int64_t calls) { return timeLoops(calls) * share; }};
 }
@@ -125,7 +49,7 @@ std::vector<Contender> copies(int64_t bytes, const Machine &machine) {
     return Contender{
         name, Pool::Postfuse,
         timerOf([=, workers = runtime::sharedPool(machine.threads)] {
-          runOnAll(*workers, [&](int worker) {
+          forEachWorker(*workers, workers->count(), [&](int worker) {
             copy(to.data() + worker * part, from.data() + worker * part, part);
           });
         })};

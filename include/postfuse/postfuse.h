@@ -201,6 +201,13 @@ postfuseResultShape(const PostfuseFunction *function, const DLTensor *arguments,
                     size_t argumentCount, size_t index, int64_t *shape,
                     int64_t *strides, size_t *bytes);
 
+/// The shapes of all results at once. Each of `results` has its `ndim`, and its
+/// `shape` points to where the extents go. Nothing else is read or written.
+POSTFUSE_API PostfuseError *
+postfuseResultShapes(const PostfuseFunction *function,
+                     const DLTensor *arguments, size_t argumentCount,
+                     const DLTensor *results, size_t resultCount);
+
 /// Computes `results`, which the caller allocates, and waits. `arguments` has
 /// an entry for each argument of the signature; those of the constants are not
 /// read.
@@ -246,6 +253,33 @@ POSTFUSE_API PostfuseError *postfuseReadBuffer(const PostfuseBuffer *buffer,
 /// `data` is a handle that the host cannot read through.
 POSTFUSE_API void *postfuseBufferData(const PostfuseBuffer *buffer);
 POSTFUSE_API DLDevice postfuseBufferDevice(const PostfuseBuffer *buffer);
+
+//===----------------------------------------------------------------------===//
+// Profiles
+//===----------------------------------------------------------------------===//
+
+/// The time of each kernel in the runs of one thread. Unlike the other handles,
+/// it is for one thread at a time.
+typedef struct PostfuseProfile PostfuseProfile;
+
+/// Starts to record what the calling thread binds and runs, with any function.
+/// It is an error if a profile is recording that thread already.
+POSTFUSE_API PostfuseError *postfuseStartProfile(PostfuseProfile **profile);
+/// Ends the recording. Only the thread that started it can.
+POSTFUSE_API PostfuseError *postfuseStopProfile(PostfuseProfile *profile);
+/// Stop it first. Only the thread that it records can release it without that.
+POSTFUSE_API void postfuseReleaseProfile(PostfuseProfile *profile);
+
+/// A table of the `rows` kernels that took longest, or of a screenful for 0,
+/// and of the time outside kernels. The profile is stopped, and owns the text
+/// until the next call of this function or the following one. The first of
+/// those measures the machine's limits, which takes a fraction of a second.
+POSTFUSE_API PostfuseError *postfuseProfileSummary(PostfuseProfile *profile,
+                                                   size_t rows,
+                                                   const char **text);
+/// The same as JSON in Chrome's trace event format.
+POSTFUSE_API PostfuseError *postfuseProfileTrace(PostfuseProfile *profile,
+                                                 const char **json);
 
 #ifdef __cplusplus
 } // extern "C"

@@ -42,6 +42,9 @@ struct Release {
   void operator()(PostfuseBuffer *buffer) const {
     postfuseReleaseBuffer(buffer);
   }
+  void operator()(PostfuseProfile *profile) const {
+    postfuseReleaseProfile(profile);
+  }
 };
 
 template <typename Handle> using Owned = std::unique_ptr<Handle, Release>;
@@ -149,6 +152,13 @@ public:
     return result;
   }
 
+  /// Writes the extents of each of `results` to where its `shape` points.
+  void resultShapes(std::span<const DLTensor> arguments,
+                    std::span<const DLTensor> results) const {
+    check(postfuseResultShapes(get(), arguments.data(), arguments.size(),
+                               results.data(), results.size()));
+  }
+
   Buffer allocate(size_t bytes) const {
     PostfuseBuffer *buffer = nullptr;
     check(postfuseAllocateBuffer(get(), bytes, &buffer));
@@ -162,6 +172,34 @@ private:
   detail::Owned<PostfuseFunction> handle;
   /// By result.
   std::vector<int32_t> ranks;
+};
+
+/// Records the runs of the thread that makes it, until it is stopped.
+class Profile {
+public:
+  Profile() {
+    PostfuseProfile *started = nullptr;
+    check(postfuseStartProfile(&started));
+    handle.reset(started);
+  }
+  PostfuseProfile *get() const { return handle.get(); }
+
+  void stop() { check(postfuseStopProfile(get())); }
+
+  std::string summary(size_t rows = 0) {
+    const char *text = nullptr;
+    check(postfuseProfileSummary(get(), rows, &text));
+    return text;
+  }
+
+  std::string trace() {
+    const char *json = nullptr;
+    check(postfuseProfileTrace(get(), &json));
+    return json;
+  }
+
+private:
+  detail::Owned<PostfuseProfile> handle;
 };
 
 /// As in PostfuseOptions.

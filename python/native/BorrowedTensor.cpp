@@ -79,8 +79,7 @@ public:
                        "packed, got one with other strides");
     int64_t bits = tensor.size() * tensor.dtype().bits;
     int64_t bytes = (bits + CHAR_BIT - 1) / CHAR_BIT;
-    auto *byte = reinterpret_cast<PyObject *>(PyArray_DescrFromType(NPY_UINT8));
-    return lend(nb::steal(byte), {&bytes, 1}, nullptr);
+    return lend(byteType(), {&bytes, 1}, nullptr);
   }
 
 private:

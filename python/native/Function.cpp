@@ -4,6 +4,7 @@
 #include "Bindings.h"
 #include "Gil.h"
 #include "NumPy.h"
+#include "OutputPool.h"
 #include "postfuse/postfuse.hpp"
 
 #include <nanobind/stl/optional.h>
@@ -15,6 +16,7 @@
 #include <algorithm>
 #include <climits>
 #include <memory_resource>
+#include <numeric>
 
 namespace nb = nanobind;
 using namespace nb::literals;
@@ -33,8 +35,9 @@ public:
   Port(size_t index, const PostfuseTensorInfo &info, nb::object type = {})
       : index(index), type(std::move(type)), dtype(info.dtype),
         shape(info.shape, info.shape + info.rank),
-        isPlain(!*info.layout && info.dtype.bits >= CHAR_BIT),
-        isStatic(std::ranges::count(shape, dynamic) == 0) {}
+        isPlain(!*info.layout && info.dtype.bits >= CHAR_BIT) {}
+
+  bool isStatic() const { return std::ranges::count(shape, dynamic) == 0; }
 
   /// Whether `object` is an array that can go here as it is, and has NumPy's
   /// `flags`.
@@ -65,18 +68,6 @@ public:
     return tensor;
   }
 
-  /// A new array for this result of a run on `arguments`.
-  nb::object allocate(const api::Function &function,
-                      std::span<const DLTensor> arguments) const {
-    if (isStatic)
-      return makeArray(type, shape);
-    std::array<int64_t, NPY_MAXDIMS> extents;
-    api::check(postfuseResultShape(function.get(), arguments.data(),
-                                   arguments.size(), index, extents.data(),
-                                   nullptr, nullptr));
-    return makeArray(type, std::span(extents).first(shape.size()));
-  }
-
   /// Among all arguments, or among the results.
   size_t index;
   /// A numpy.dtype.
@@ -85,7 +76,6 @@ public:
   Extents shape;
   /// Row-major, with whole bytes for each element.
   bool isPlain;
-  bool isStatic;
 
 private:
   static constexpr int64_t dynamic = -1;
@@ -165,11 +155,7 @@ public:
     if (givenOutputs.is_none()) {
       if (!std::ranges::all_of(outputs, &Port::isPlain))
         return nb::none();
-      for (const Port &port : outputs) {
-        nb::object array = port.allocate(*function, arguments);
-        results[port.index] = port.describe(asArray(array));
-        outputArrays.append(array);
-      }
+      allocate(arguments, results, outputArrays, memory);
     } else {
       nb::tuple given(givenOutputs);
       if (!place(outputs, given, NPY_ARRAY_C_CONTIGUOUS | NPY_ARRAY_WRITEABLE,
@@ -181,15 +167,23 @@ public:
     return outputArrays;
   }
 
-  std::vector<std::pair<Extents, size_t>>
-  measure(const std::vector<Operand> &operands) const {
+  /// The shape of each result, and an array of as many bytes as it takes.
+  std::vector<std::pair<Extents, nb::object>>
+  allocateBytes(const std::vector<Operand> &operands) const {
     std::vector<DLTensor> arguments = describe(inputs, operands, argumentCount);
-    std::vector<std::pair<Extents, size_t>> forms;
-    for (const Port &port : outputs) {
-      api::ResultShape result = function->resultShape(arguments, port.index);
-      forms.emplace_back(std::move(result.shape), result.bytes);
+    std::vector<api::ResultShape> forms;
+    size_t bytes = 0;
+    for (const Port &port : outputs)
+      bytes += forms.emplace_back(function->resultShape(arguments, port.index))
+                   .bytes;
+    OutputPool::Scope scope(pool, bytes);
+    std::vector<std::pair<Extents, nb::object>> results;
+    results.reserve(forms.size());
+    for (const api::ResultShape &form : forms) {
+      int64_t size = form.bytes;
+      results.emplace_back(form.shape, makeArray(byteType(), {&size, 1}));
     }
-    return forms;
+    return results;
   }
 
   void run(const std::vector<Operand> &arguments,
@@ -199,6 +193,37 @@ public:
   }
 
 private:
+  /// Adds a new array for each output to `arrays`, and describes it in
+  /// `results`.
+  void allocate(std::span<const DLTensor> arguments,
+                std::span<DLTensor> results, nb::list &arrays,
+                std::pmr::memory_resource &memory) const {
+    for (const Port &port : outputs) {
+      std::span shape(
+          std::pmr::polymorphic_allocator<int64_t>(&memory).allocate(
+              port.shape.size()),
+          port.shape.size());
+      std::ranges::copy(port.shape, shape.begin());
+      results[port.index] = api::tensor(nullptr, port.dtype, shape);
+    }
+    if (!std::ranges::all_of(outputs, &Port::isStatic))
+      function->resultShapes(arguments, results);
+
+    size_t bytes = 0;
+    for (const DLTensor &result : results)
+      bytes += std::accumulate(result.shape, result.shape + result.ndim,
+                               size_t{result.dtype.bits} / CHAR_BIT,
+                               std::multiplies());
+    OutputPool::Scope scope(pool, bytes);
+    for (const Port &port : outputs) {
+      DLTensor &result = results[port.index];
+      nb::object array =
+          makeArray(port.type, {result.shape, port.shape.size()});
+      result.data = PyArray_DATA(asArray(array));
+      arrays.append(array);
+    }
+  }
+
   void runUnlocked(std::span<const DLTensor> arguments,
                    std::span<const DLTensor> results) const {
     WithoutGil unlocked;
@@ -209,6 +234,7 @@ private:
   size_t argumentCount = 0;
   std::vector<Port> inputs;
   std::vector<Port> outputs;
+  OutputPool pool;
   /// Always set, once constructed.
   std::optional<api::Function> function;
 };
@@ -225,7 +251,7 @@ void defineFunction(nb::module_ &scope) {
            "module"_a, nb::kw_only(), "constants"_a, "input_types"_a,
            "output_types"_a, "target"_a, "threads"_a, "isa"_a, "device"_a)
       .def("run_arrays", &Function::runArrays, nb::arg(), nb::arg().none())
-      .def("measure", &Function::measure)
+      .def("allocate", &Function::allocateBytes)
       .def("run", &Function::run);
 }
 

@@ -21,22 +21,27 @@ static void importNumPy() {
     throw nanobind::python_error();
 }
 
-static PyArrayObject *asArray(nanobind::handle array) {
+[[maybe_unused]] static PyArrayObject *asArray(nanobind::handle array) {
   return reinterpret_cast<PyArrayObject *>(array.ptr());
 }
 
 /// Throws unless `type` is a numpy.dtype.
-static PyArray_Descr *asDescriptor(nanobind::handle type) {
+[[maybe_unused]] static PyArray_Descr *asDescriptor(nanobind::handle type) {
   if (!PyArray_DescrCheck(type.ptr()))
     throw nanobind::type_error("expected a numpy.dtype");
   return reinterpret_cast<PyArray_Descr *>(type.ptr());
 }
 
+[[maybe_unused]] static nanobind::object byteType() {
+  return nanobind::steal(
+      reinterpret_cast<PyObject *>(PyArray_DescrFromType(NPY_UINT8)));
+}
+
 /// Without `data`, a new row-major array. `strides` are in bytes.
-static nanobind::object makeArray(nanobind::handle type,
-                                  std::span<const int64_t> shape,
-                                  const int64_t *strides = nullptr,
-                                  void *data = nullptr, int flags = 0) {
+[[maybe_unused]] static nanobind::object
+makeArray(nanobind::handle type, std::span<const int64_t> shape,
+          const int64_t *strides = nullptr, void *data = nullptr,
+          int flags = 0) {
   PyArray_Descr *descriptor = asDescriptor(type);
   type.inc_ref(); // NumPy takes it over.
   PyObject *array =

@@ -133,6 +133,17 @@ void defineModule(nb::module_ &scope) {
   });
 }
 
+void defineProfile(nb::module_ &scope) {
+  using api::Profile;
+  // These keep the GIL, since a profile is for one thread at a time.
+  nb::class_<Profile>(scope, "Profile")
+      .def(nb::init())
+      .def("stop", &Profile::stop)
+      .def("summary", [](Profile &self,
+                         size_t rows) { return decode(self.summary(rows)); })
+      .def("trace", [](Profile &self) { return decode(self.trace()); });
+}
+
 } // namespace
 } // namespace postfuse::python
 
@@ -148,4 +159,5 @@ NB_MODULE(_runtime, scope) {
   defineModule(scope);
   defineBorrowedTensor(scope);
   defineFunction(scope);
+  defineProfile(scope);
 }

@@ -11,15 +11,22 @@ The compiler, with MLIR, and the `onnx` package are loaded when first needed.
 try:
     from postfuse._runtime import version as __version__
 except ImportError as error:
-    error.add_note(
-        "postfuse needs its extension, which `pip install` builds, and that needs "
-        "pthreadpool (on Debian: libpthreadpool0)."
-    )
+    error.add_note("postfuse needs its extension, which `pip install` builds.")
     raise
 
 from postfuse._compiled import load
 from postfuse._errors import Error
 from postfuse._model import Model, Remark, TensorInfo
+from postfuse._profile import Profile
 from postfuse._sources import compile
 
-__all__ = ["Error", "Model", "Remark", "TensorInfo", "__version__", "compile", "load"]
+__all__ = [
+    "Error",
+    "Model",
+    "Profile",
+    "Remark",
+    "TensorInfo",
+    "__version__",
+    "compile",
+    "load",
+]

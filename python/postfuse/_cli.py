@@ -2,6 +2,8 @@
 
 import argparse
 import contextlib
+import itertools
+import json
 import os
 import shutil
 import statistics
@@ -16,7 +18,7 @@ import numpy as np
 
 import postfuse
 from postfuse import Error, Model, _npy
-from postfuse._feeds import assign, choose_shapes, make_random
+from postfuse._feeds import assign, make_random_calls
 from postfuse._model import Array, format_shape
 from postfuse._options import Target
 from postfuse._sources import is_module, read_if_pipe
@@ -29,6 +31,7 @@ _EPILOG = """\
 examples:
   postfuse run model.onnx --input input_ids=ids.npy --output hidden.npy
   postfuse bench model.onnx --shape 1x128 --threads 2
+  postfuse bench model.onnx --shape 1x8..128 --profile
   postfuse convert model.onnx -o model.pfm
 """
 
@@ -73,19 +76,30 @@ def _run(flags: argparse.Namespace) -> None:
 def _bench(flags: argparse.Namespace) -> None:
     """Time a model's calls."""
     start = time.perf_counter()
-    model, inputs = _bind(_open(flags), flags)
-    model.run(inputs)
+    model, calls = _bind_for_calls(_open(flags), flags)
+    model.run(calls[0])
     ready = time.perf_counter() - start
 
+    inputs = itertools.cycle(calls)
     _time_calls(model, inputs, min(_WARM_UP_SECONDS, flags.seconds))
-    times = _time_calls(model, inputs, flags.seconds)
-    for info, array in zip(model.inputs, inputs, strict=True):
-        print(f"input {info.name}: {array.dtype}{format_shape(array.shape)}")
+    times = _time_calls(model, inputs, flags.seconds, len(calls))
+    for info, arrays in zip(model.inputs, zip(*calls, strict=True), strict=True):
+        print(f"input {info.name}: {arrays[0].dtype}{_format_shapes(arrays)}")
     print(f"ready: {ready:.2f} s, with the first call")
+    mean = f"{statistics.fmean(times) * 1e6:.1f} us mean, " if len(calls) > 1 else ""
     print(
-        f"time: {statistics.median(times) * 1e6:.1f} us median, "
+        f"time: {statistics.median(times) * 1e6:.1f} us median, {mean}"
         f"{min(times) * 1e6:.1f} us least, of {len(times)} calls"
     )
+    if not (flags.profile or flags.trace):
+        return
+    with postfuse.Profile() as profile:
+        _time_calls(model, inputs, flags.seconds, len(calls))
+    if flags.profile:
+        print(profile)
+    if flags.trace:
+        with _npy.staged(flags.trace) as path:
+            path.write_text(json.dumps(profile.trace()))
 
 
 def _convert(flags: argparse.Namespace) -> None:
@@ -144,7 +158,16 @@ def _open_specialized(flags: argparse.Namespace) -> Model:
 
 
 def _bind(model: Model, flags: argparse.Namespace) -> tuple[Model, list[Array]]:
-    """Binds the constants, and returns the inputs, from files or else at random."""
+    bound, calls = _bind_for_calls(model, flags)
+    if len(calls) > 1:
+        raise Error("a range in --shape is only for bench")
+    return bound, calls[0]
+
+
+def _bind_for_calls(
+    model: Model, flags: argparse.Namespace
+) -> tuple[Model, list[list[Array]]]:
+    """Binds the constants, and returns each call's inputs: from files, or random."""
     wanted = model.inputs + model.constants
     paths = assign(flags.input, wanted, "input")
     if paths:
@@ -154,15 +177,20 @@ def _bind(model: Model, flags: argparse.Namespace) -> tuple[Model, list[Array]]:
             raise Error(
                 f"expected an --input for each input, got none for '{missing[0]}'"
             )
-        arrays = [
-            _npy.read(_to_read(paths[at]), info.dtype) for at, info in enumerate(wanted)
-        ]
+        files = enumerate(wanted)
+        calls = [[_npy.read(_to_read(paths[at]), info.dtype) for at, info in files]]
     else:
-        generator = np.random.default_rng(0)
-        shapes = zip(wanted, choose_shapes(flags.shape, wanted), strict=True)
-        arrays = [make_random(generator, info.dtype, shape) for info, shape in shapes]
+        calls = make_random_calls(flags.shape, wanted)
     count = len(model.inputs)
-    return model.bind(*arrays[count:]), arrays[:count]
+    return model.bind(*calls[0][count:]), [arrays[:count] for arrays in calls]
+
+
+def _format_shapes(arrays: Sequence[Array]) -> str:
+    """Such as `[1, 8..128]`."""
+    axes = zip(*(array.shape for array in arrays), strict=True)
+    return format_shape(
+        tuple(x[0] if min(x) == max(x) else f"{min(x)}..{max(x)}" for x in axes)
+    )
 
 
 def _summarize(array: Array) -> str:
@@ -175,12 +203,17 @@ def _summarize(array: Array) -> str:
     return " ".join([f"{array.dtype}{format_shape(array.shape)}", *items])
 
 
-def _time_calls(model: Model, inputs: Sequence[Array], seconds: float) -> list[float]:
+def _time_calls(
+    model: Model, inputs: Iterator[list[Array]], seconds: float, shapes: int = 1
+) -> list[float]:
+    """Takes each of so many `shapes` equally often."""
     times: list[float] = []
     end = time.perf_counter() + seconds
-    while (start := time.perf_counter()) < end or len(times) < _LEAST_TIMED_CALLS:
-        model.run(inputs)
-        times.append(time.perf_counter() - start)
+    while time.perf_counter() < end or len(times) < _LEAST_TIMED_CALLS:
+        for arrays in itertools.islice(inputs, shapes):
+            start = time.perf_counter()
+            model.run(arrays)
+            times.append(time.perf_counter() - start)
     return times
 
 
@@ -217,9 +250,10 @@ def _make_parser() -> argparse.ArgumentParser:
         metavar="[NAME=]R.npy",
         help="where an output goes; without any, all are printed in short",
     )
-    add_command("bench", _bench).add_argument(
-        "--seconds", type=float, default=1, help="how long to time (default: 1)"
-    )
+    add = add_command("bench", _bench).add_argument
+    add("--seconds", type=float, default=1, help="how long to time (default: 1)")
+    add("--profile", action="store_true", help="print the kernels by time")
+    add("--trace", metavar="T.json", help="write the profile as a Chrome trace")
     add_command("convert", _convert).add_argument(
         "-o", "--output", required=True, metavar="M.pfm", help="the file to write"
     )
@@ -243,7 +277,8 @@ def _add_common_flags(parser: argparse.ArgumentParser) -> None:
         action="append",
         default=[],
         metavar="[NAME=]1x128",
-        help="of a random input, or of all that it fits; other dynamic extents are 1",
+        help="of a random input, or of all that it fits; other dynamic extents are 1; "
+        "for bench, a range such as 1x8..128 gives each call the next extent",
     )
     add("--target", choices=get_args(Target), default="cpu", help="default: cpu")
     add("--threads", type=int, help="CPU: the most threads (default: all cores)")

@@ -148,8 +148,8 @@ class CompiledModel(Model):
     ) -> list[Any]:
         arguments = list(map(Port.store, self._inputs, inputs))
         if targets is None:
-            forms = zip(self._outputs, function.measure(arguments), strict=True)
-            results = [port.allocate(*form) for port, form in forms]
+            forms = zip(self._outputs, function.allocate(arguments), strict=True)
+            results = [port.place(*form) for port, form in forms]
         else:
             results = list(map(Port.store, self._outputs, targets))
         function.run(arguments, results)

@@ -1,5 +1,6 @@
 """Matches the files and shapes on a command line with a model's signature."""
 
+import math
 import os
 import re
 from collections.abc import Sequence
@@ -10,6 +11,9 @@ import numpy as np
 from postfuse._errors import Error
 from postfuse._model import Array, TensorInfo, format_shape
 from postfuse._tensors import fits
+
+_RANGE = re.compile(r"(\d+)\.\.(\d+)(?!.*=)", re.ASCII)
+_MOST_SHAPES = 100_000
 
 
 def assign(
@@ -40,7 +44,33 @@ def assign(
     return paths | dict(zip(unnamed, bare, strict=False))
 
 
-def choose_shapes(
+def _expand_ranges(values: Sequence[str]) -> list[list[str]]:
+    """The shapes for each call, given some such as `1x8..128`.
+
+    All ranges advance together, and one that is short starts again.
+    """
+
+    def extents(match: re.Match[str]) -> range:
+        first, last = int(match[1]), int(match[2])
+        if not 0 <= last - first < _MOST_SHAPES:
+            raise Error(
+                f"expected a range that rises by less than {_MOST_SHAPES}, "
+                f"got {match[0]}"
+            )
+        return range(first, last + 1)
+
+    def pick(value: str, call: int) -> str:
+        def extent(match: re.Match[str]) -> str:
+            return str(extents(match)[call % len(extents(match))])
+
+        return _RANGE.sub(extent, value)
+
+    ranges = [extents(match) for value in values for match in _RANGE.finditer(value)]
+    calls = max(map(len, ranges), default=1)
+    return [[pick(value, call) for value in values] for call in range(calls)]
+
+
+def _choose_shapes(
     values: Sequence[str], infos: Sequence[TensorInfo]
 ) -> list[tuple[int, ...]]:
     """A shape without a name is for each input that it fits.
@@ -81,7 +111,26 @@ def choose_shapes(
     return [chosen.get(info.name) or complete(info) for info in infos]
 
 
-def make_random(
+def make_random_calls(
+    values: Sequence[str], infos: Sequence[TensorInfo]
+) -> list[list[Array]]:
+    """Random arrays for each call that `--shape` asks for. Calls share memory."""
+    calls = [_choose_shapes(shapes, infos) for shapes in _expand_ranges(values)]
+    generator = np.random.default_rng(0)
+    largest = [
+        _make_random(generator, info.dtype, max(shapes, key=math.prod)).reshape(-1)
+        for info, shapes in zip(infos, zip(*calls, strict=True), strict=True)
+    ]
+    return [
+        [
+            memory[: math.prod(shape)].reshape(shape)
+            for memory, shape in zip(largest, shapes, strict=True)
+        ]
+        for shapes in calls
+    ]
+
+
+def _make_random(
     generator: "np.random.Generator", dtype: np.dtype[Any], shape: tuple[int, ...]
 ) -> Array:
     """Integers are 0 or 1, which suits masks and indices alike."""

@@ -50,7 +50,7 @@ def write(arrays: Mapping[str, Array]) -> None:
                 array = array.view(_BITS[array.dtype.name])
             elif array.dtype.name in _BYTES:
                 array = array.astype(_BYTES[array.dtype.name])
-            with open(files.enter_context(_staged(path)), "wb") as file:
+            with open(files.enter_context(staged(path)), "wb") as file:
                 np.lib.format.write_array(_Pipe(file), np.asarray(array, order="C"))
 
 
@@ -63,7 +63,7 @@ class _Pipe:
 
 
 @contextlib.contextmanager
-def _staged(path: str) -> Iterator[Path]:
+def staged(path: str) -> Iterator[Path]:
     """Yields where to write what becomes `path` if the block ends well."""
     try:
         if os.path.exists(path) and not os.path.isfile(path):

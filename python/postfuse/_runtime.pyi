@@ -93,6 +93,14 @@ class Function:
         self, inputs: Sequence[object], outputs: Sequence[object] | None, /
     ) -> list[Array] | None:
         """Runs if every tensor is a row-major array that fits; else returns None."""
-    def measure(self, inputs: Sequence[Operand], /) -> list[tuple[list[int], int]]:
-        """Returns the shape of each result, and its size in bytes."""
+    def allocate(self, inputs: Sequence[Operand], /) -> list[tuple[list[int], Array]]:
+        """Returns the shape of each result, and as many bytes as it takes."""
     def run(self, inputs: Sequence[Operand], outputs: Sequence[Operand], /) -> None: ...
+
+@final
+class Profile:
+    """PostfuseProfile. It starts when it is made."""
+
+    def stop(self) -> None: ...
+    def summary(self, rows: int, /) -> str: ...
+    def trace(self) -> str: ...

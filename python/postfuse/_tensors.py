@@ -107,10 +107,9 @@ class Port:
             memory = pack_nibbles(memory)
         return Operand(memory, array.shape, layout.strides)
 
-    def allocate(self, shape: Sequence[int], size: int) -> Operand:
-        """Returns room for a result that takes `size` bytes."""
-        memory = np.empty(size, np.uint8).view(self._bits_type)
-        return Operand(memory, shape, self._layout(shape).strides)
+    def place(self, shape: Sequence[int], memory: Array) -> Operand:
+        """Returns a result that is to be written into the bytes of `memory`."""
+        return Operand(memory.view(self._bits_type), shape, self._layout(shape).strides)
 
     def load(self, operand: Operand) -> Array:
         """The inverse of `store`."""

@@ -1,5 +1,6 @@
 """The `postfuse` command."""
 
+import json
 import os
 import re
 import resource
@@ -50,6 +51,28 @@ def test_bench(capsys):
     succeeds("bench dense.onnx --shape x=5x4 --seconds 0 --threads 1")
     pattern = r"input x: float32\[5, 4\]\nready: [\d.]+ s.*\ntime: [\d.]+ us median"
     assert re.match(pattern, capsys.readouterr().out)
+
+
+def test_bench_varies_the_shape_and_profiles(capsys):
+    succeeds("bench dense.onnx --shape 3..9x4 --seconds 0 --profile --trace t.json")
+    printed = capsys.readouterr().out
+    assert "input x: float32[3..9, 4]" in printed
+    assert "contraction 3..9x3 over 4, f32 x f32" in printed
+    events = json.loads(Path("t.json").read_text())["traceEvents"]
+    loops = [x["args"]["loops"] for x in events if x["cat"] == "contraction"]
+    assert sorted(loops) == [f"{rows}x3 over 4" for rows in range(3, 10)]
+
+
+@pytest.mark.parametrize(
+    ("line", "message"),
+    [
+        ("run dense.onnx --shape 3..9x4", "only for bench"),
+        ("bench dense.onnx --shape 9..3x4", "expected a range that rises"),
+    ],
+)
+def test_a_range_is_refused(capsys, line, message):
+    assert main(shlex.split(line)) == 1
+    assert message in capsys.readouterr().err
 
 
 def test_a_converted_model_keeps_its_names(capsys):

@@ -25,10 +25,12 @@ struct CommandLine {
   std::vector<std::string> inputs;
   std::vector<std::string> outputs;
   std::string report;
+  std::string trace;
   /// What `-o` names.
   std::string destination;
   bool check = false;
   bool bench = false;
+  bool profile = false;
   bool explain = false;
   bool fromOneDnn = false;
   bool toOneDnn = false;

@@ -69,6 +69,8 @@ private:
       report.timing = measure([&](int calls) {
         return function.time(call.arguments(), call.results(), calls);
       });
+    profileCalls(line, report,
+                 [&] { function.run(call.arguments(), call.results()); });
   }
 
   /// Keeps the results, and prints and checks them as asked.
@@ -114,6 +116,9 @@ private:
         ModuleRun run = {subject.module.get(), arguments.symbols};
         writeReport(stream, report, {&run, 1});
       });
+    if (!line.trace.empty())
+      files.add(line.trace,
+                [&](std::ostream &stream) { stream << report.trace; });
     files.commit();
   }
 
@@ -146,6 +151,8 @@ void checkFlags(const CommandLine &line, size_t resultCount) {
          line.outputs.size());
   if (!line.device.empty() && line.target != "vulkan")
     fail("--device needs --target=vulkan");
+  if ((line.profile || !line.trace.empty()) && line.target == "reference")
+    fail("--profile and --trace need kernels, and the reference has none");
 }
 
 void drive(const Subject &subject, const CommandLine &line) {

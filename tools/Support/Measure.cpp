@@ -8,8 +8,6 @@ Timing measure(const std::function<double(int calls)> &time) {
   // A sample dwarfs the clock's resolution and a GPU's submission.
   constexpr double sampleSeconds = 1e-3;
   constexpr int mostCallsPerSample = 1 << 16;
-  constexpr double warmUpSeconds = 0.05;
-  constexpr double samplingSeconds = 0.5;
   constexpr size_t fewestSamples = 5;
 
   int calls = 1;

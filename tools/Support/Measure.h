@@ -19,6 +19,9 @@ private:
   Clock::time_point start = Clock::now();
 };
 
+inline constexpr double warmUpSeconds = 0.05;
+inline constexpr double samplingSeconds = 0.5;
+
 /// The seconds that one call takes.
 struct Timing {
   double least = 0;

@@ -1,25 +1,17 @@
 #include "Support/Report.h"
 
 #include "Core/Plan/Describe.h"
+#include "Runtime/Api/ProfileReport.h"
 
-#include <cmath>
-#include <iomanip>
+#include <iostream>
 #include <nlohmann/json.hpp>
 #include <sstream>
 
 namespace postfuse::tools {
 namespace {
 
+using runtime::formatMeasurement;
 using Json = nlohmann::ordered_json;
-
-/// With at least three significant digits, and no exponent.
-std::string formatMeasurement(double value) {
-  int decimals =
-      value > 0 ? std::max(0.0, 2 - std::floor(std::log10(value))) : 0;
-  return (std::ostringstream()
-          << std::fixed << std::setprecision(decimals) << value)
-      .str();
-}
 
 Json describeSteps(const Plan &plan, std::span<const int64_t> symbols,
                    bool once) {
@@ -64,6 +56,31 @@ void printTiming(std::ostream &stream, const Report &report,
     stream << ", " << report.threads
            << (report.threads == 1 ? " thread" : " threads");
   stream << ")\n";
+}
+
+void profileCalls(const CommandLine &line, Report &report,
+                  const std::function<void()> &call) {
+  if (!line.profile && line.trace.empty())
+    return;
+  auto repeat = [&](double seconds) {
+    Stopwatch stopwatch;
+    do
+      call();
+    while (stopwatch.seconds() < seconds);
+  };
+  repeat(warmUpSeconds);
+  runtime::Profile profile;
+  repeat(samplingSeconds);
+  profile.stop();
+
+  runtime::ProfileReport kernels(profile);
+  if (line.profile)
+    kernels.writeSummary(std::cout);
+  if (!line.trace.empty()) {
+    std::ostringstream trace;
+    kernels.writeTrace(trace);
+    report.trace = std::move(trace).str();
+  }
 }
 
 void writeReport(std::ostream &stream, const Report &report,

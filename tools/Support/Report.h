@@ -2,6 +2,7 @@
 #define POSTFUSE_SUPPORT_REPORT_H
 
 #include "Core/Plan/Module.h"
+#include "Support/CommandLine.h"
 #include "Support/Measure.h"
 
 #include <iosfwd>
@@ -19,6 +20,8 @@ struct Report {
   double compileSeconds = 0;
   double bindSeconds = 0;
   std::optional<Timing> timing;
+  /// The JSON of `--trace`.
+  std::string trace;
   size_t hostOps = 0;
 };
 
@@ -30,6 +33,11 @@ struct ModuleRun {
 
 /// The line of `--bench`, for a report that has a timing.
 void printTiming(std::ostream &stream, const Report &report, double operations);
+
+/// If `line` asks for that, profiles `call` for about half a second. It prints
+/// the table, and puts the trace in `report`.
+void profileCalls(const CommandLine &line, Report &report,
+                  const std::function<void()> &call);
 
 /// The JSON of `--report`. The first of `runs` is named after the entry.
 void writeReport(std::ostream &stream, const Report &report,

@@ -67,6 +67,8 @@ public:
     present();
     if (line.bench)
       bench(engine);
+    std::vector<Array> discarded = results;
+    profileCalls(line, report, [&] { engine.invoke(arguments, discarded); });
     writeFiles();
   }
 
@@ -154,6 +156,9 @@ private:
       files.add(line.report, [&](std::ostream &stream) {
         writeReport(stream, report, runs);
       });
+    if (!line.trace.empty())
+      files.add(line.trace,
+                [&](std::ostream &stream) { stream << report.trace; });
     files.commit();
   }
 

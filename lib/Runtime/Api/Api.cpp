@@ -32,7 +32,10 @@ PostfuseError *postfuseBind(const PostfuseModule *module,
   });
 }
 
-void postfuseReleaseFunction(PostfuseFunction *function) { delete function; }
+void postfuseReleaseFunction(PostfuseFunction *function) {
+  if (function && !isInherited(function->deviceMemory()))
+    delete function;
+}
 
 PostfuseError *postfuseResultShape(const PostfuseFunction *function,
                                    const DLTensor *arguments,
@@ -51,6 +54,18 @@ PostfuseError *postfuseResultShape(const PostfuseFunction *function,
     }
     if (bytes)
       *bytes = form->bytes;
+  });
+}
+
+PostfuseError *postfuseResultShapes(const PostfuseFunction *function,
+                                    const DLTensor *arguments,
+                                    size_t argumentCount,
+                                    const DLTensor *results,
+                                    size_t resultCount) {
+  return guard([&] {
+    required(function, "function")
+        ->writeResultShapes(spanOf(arguments, argumentCount, "arguments"),
+                            spanOf(results, resultCount, "results"));
   });
 }
 

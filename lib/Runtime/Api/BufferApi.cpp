@@ -11,6 +11,8 @@ static_assert(PostfuseBufferAlignment == DeviceMemory::alignment);
 struct PostfuseBuffer {
   /// The address of `size` bytes at `offset`. Throws Error if there are fewer.
   std::byte *locate(size_t offset, size_t size) const {
+    if (isInherited(device))
+      refuseInheritedDevice();
     if (offset > bytes || size > bytes - offset)
       fail("expected a range within the buffer's ", bytes, " bytes, got ", size,
            " bytes at offset ", offset);
@@ -33,13 +35,18 @@ PostfuseError *postfuseAllocateBuffer(const PostfuseFunction *function,
   return guard([&] {
     *required(buffer, "buffer") = nullptr;
     const auto &device = required(function, "function")->deviceMemory();
+    if (isInherited(device))
+      refuseInheritedDevice();
     *buffer = new PostfuseBuffer{
         device, device ? device->allocate(bytes) : allocateOnHost(bytes),
         bytes};
   });
 }
 
-void postfuseReleaseBuffer(PostfuseBuffer *buffer) { delete buffer; }
+void postfuseReleaseBuffer(PostfuseBuffer *buffer) {
+  if (buffer && !isInherited(buffer->device))
+    delete buffer;
+}
 
 PostfuseError *postfuseWriteBuffer(PostfuseBuffer *buffer, size_t offset,
                                    const void *bytes, size_t size) {

@@ -44,6 +44,12 @@ Pointee *required(Pointee *pointer, const char *name) {
   return pointer;
 }
 
+/// Whether `device`, which may be null, belongs to a process that forked this
+/// one.
+inline bool isInherited(const std::shared_ptr<DeviceMemory> &device) {
+  return device && device->isInherited();
+}
+
 template <typename Element>
 std::span<Element> spanOf(Element *elements, size_t count, const char *name) {
   return {count ? required(elements, name) : nullptr, count};

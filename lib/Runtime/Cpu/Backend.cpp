@@ -1,6 +1,7 @@
 #include "Runtime/Cpu/Backend.h"
 
 #include "Runtime/Cpu/Call.h"
+#include "Runtime/Cpu/SpeedLimits.h"
 
 namespace postfuse::runtime {
 namespace {
@@ -31,6 +32,11 @@ public:
 
   std::string describe() const override {
     return std::string(machine->jit.target().level);
+  }
+
+  Hardware hardware() const override {
+    return cpu::describeHardware(machine->jit.target(),
+                                 machine->workers->count());
   }
 
   std::unique_ptr<BoundPlan> bind(std::shared_ptr<const Module> module,

@@ -1,6 +1,4 @@
 find_package(Threads REQUIRED)
-postfuse_find(LIBRARY POSTFUSE_PTHREADPOOL pthreadpool libpthreadpool-dev)
-postfuse_find(PATH POSTFUSE_PTHREADPOOL_INCLUDE pthreadpool.h libpthreadpool-dev)
 postfuse_find(PATH POSTFUSE_XBYAK_INCLUDE xbyak/xbyak.h libxbyak-dev)
 
 # Each folder includes only those above it, and nothing includes X86.
@@ -14,6 +12,7 @@ postfuse_library(PostfuseCpu
   Schedule/Tile.cpp
   Schedule/TileSchedule.cpp
   Isa/CodeCache.cpp
+  Isa/PerfMap.cpp
   Isa/TileCode.cpp
   X86/Assembler.cpp
   X86/Control.cpp
@@ -24,6 +23,7 @@ postfuse_library(PostfuseCpu
   X86/Microkernel.cpp
   X86/OffsetWriter.cpp
   X86/PanelFormats.cpp
+  X86/PeakLoop.cpp
   X86/Permuter.cpp
   X86/Primitives.cpp
   X86/RowGrouper.cpp
@@ -43,11 +43,13 @@ postfuse_library(PostfuseCpu
   Backend.cpp
   Binding.cpp
   Call.cpp
+  CpuQuota.cpp
   Jit.cpp
+  SpeedLimits.cpp
   Team.cpp
   Threads.cpp
   WeightsCache.cpp
-  LINK PostfuseExecution Threads::Threads ${POSTFUSE_PTHREADPOOL})
+  LINK PostfuseExecution Threads::Threads)
 target_include_directories(PostfuseCpu SYSTEM PRIVATE
-  ${POSTFUSE_PTHREADPOOL_INCLUDE} ${POSTFUSE_XBYAK_INCLUDE}
+  ${POSTFUSE_XBYAK_INCLUDE}
   ${POSTFUSE_XXHASH_INCLUDE})

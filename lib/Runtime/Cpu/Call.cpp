@@ -1,5 +1,6 @@
 #include "Runtime/Cpu/Call.h"
 
+#include "Runtime/Cpu/Isa/PerfMap.h"
 #include "Runtime/Cpu/Team.h"
 
 #include <chrono>
@@ -31,6 +32,7 @@ Call::Call(Machine &machine, std::shared_ptr<const Constants> bound,
   steps.reserve(table->uses.size());
   for (const auto &[step, kernel, buffers] : table->uses) {
     const auto &weights = constants->weights[step];
+    const PerfName name(table->kernels[kernel].name);
     const Launch &launch = compiled[kernel]->launchFor(
         machine.jit, weights ? &weights->layout : nullptr);
     steps.push_back(
@@ -51,6 +53,7 @@ Call::Call(Machine &machine, std::shared_ptr<const Constants> bound,
 
 void Call::runSteps(std::byte *const *buffers, std::byte *workspace,
                     auto scratchOf) const {
+  runtime::Profile *profile = runtime::Profile::current();
   const auto lead = [&](Workers &threads) {
     std::byte **addresses = operands.in(workspace);
     for (const LaunchedStep &step : steps) {
@@ -61,7 +64,11 @@ void Call::runSteps(std::byte *const *buffers, std::byte *workspace,
         frame.upcoming = step.upcoming->launch;
         frame.upcomingWeights = step.upcoming->weights;
       }
+      const double start = profile ? profile->now() : 0;
       step.launch->run(frame);
+      if (profile) [[unlikely]]
+        profile->addLaunch(table->uses[&step - steps.data()].step, start,
+                           profile->now());
     }
   };
   if (members == 1 || steps.size() == 1)

@@ -5,8 +5,14 @@
 
 #include <cstddef>
 #include <functional>
+#include <memory>
 
 namespace postfuse::runtime {
+
+/// Workers with threads of their own, which sleep when there has been no job
+/// for a while. One thread at a time may use them, and is itself the first
+/// member. If the system refuses a thread, they make do without it.
+std::unique_ptr<Workers> startTeam(int members);
 
 /// The memory that a team of `members` needs for itself: whole cache lines.
 size_t teamBytes(int members);

@@ -1,19 +1,16 @@
 #include "Runtime/Cpu/Threads.h"
 
-#include "Core/Support/Arithmetic.h"
+#include "Core/Support/Fork.h"
+#include "Runtime/Cpu/CpuQuota.h"
 #include "Runtime/Cpu/Isa/FloatEnvironment.h"
+#include "Runtime/Cpu/Team.h"
 
 #include <algorithm>
 #include <atomic>
-#include <fstream>
 #include <map>
-#include <mutex>
-#include <pthread.h>
-#include <pthreadpool.h>
 #include <sched.h>
 #include <thread>
 #include <tuple>
-#include <utility>
 
 namespace postfuse::runtime {
 
@@ -22,12 +19,11 @@ int availableCores() {
   int64_t cores = sched_getaffinity(0, sizeof allowed, &allowed) == 0
                       ? CPU_COUNT(&allowed)
                       : std::thread::hardware_concurrency();
-  // A container's limit, which reads "max" if there is none.
-  int64_t quota = 0;
-  int64_t period = 0;
-  if (std::ifstream("/sys/fs/cgroup/cpu.max") >> quota >> period && period > 0)
-    cores = std::min(cores, ceilDiv(quota, period));
-  return std::clamp<int64_t>(cores, 1, threadLimit);
+  // A child must not find this half initialised.
+  ForkLock forks;
+  const std::scoped_lock lock(forks);
+  static const int64_t quota = readCpuQuota().value_or(threadLimit);
+  return std::clamp<int64_t>(std::min(cores, quota), 1, threadLimit);
 }
 
 namespace {
@@ -37,60 +33,53 @@ struct Task {
   Workers::Job job;
   const void *context;
 
-  template <typename Index> static void call(void *self, Index worker) {
+  static void call(const void *self, int worker) {
     const auto *task = static_cast<const Task *>(self);
     DefaultFloatEnvironment environment;
     task->job(task->context, worker);
   }
 };
 
-/// How many forks lie between the process that first asked and this one. Unlike
-/// getpid, it takes no system call.
-unsigned forkDepth() {
-  static unsigned depth = [] {
-    pthread_atfork(nullptr, nullptr, [] { ++depth; });
-    return 0;
-  }();
-  return depth;
-}
-
 class OwnPool final : public Workers {
 public:
   explicit OwnPool(int threads) : threads(threads) {}
-  ~OwnPool() override { abandonInheritedPool(); }
+  ~OwnPool() override { abandonInheritedTeam(); }
 
   int count() const override { return threads; }
 
   void run(int workers, Job job, const void *context) override {
-    if (workers <= 1 || busy.test_and_set(std::memory_order_acquire)) {
+    const unsigned process = forkDepth() + 1;
+    if (workers <= 1 ||
+        busyIn.exchange(process, std::memory_order_acquire) == process) {
       for (int worker = 0; worker < workers; ++worker)
         job(context, worker);
       return;
     }
-    abandonInheritedPool();
-    // If that fails, the null pool runs the job on this thread.
-    if (!pool)
-      pool.reset(pthreadpool_create(threads));
-    Task task{job, context};
-    pthreadpool_parallelize_1d(pool.get(), Task::call<size_t>, &task, workers,
-                               /*flags=*/0);
-    busy.clear(std::memory_order_release);
+    struct Release {
+      ~Release() { busyIn.store(0, std::memory_order_release); }
+      std::atomic<unsigned> &busyIn;
+    } release{busyIn};
+    abandonInheritedTeam();
+    if (!team)
+      team = startTeam(threads);
+    const Task task{job, context};
+    team->run(workers, Task::call, &task);
   }
 
 private:
-  /// A forked child has none of its parent's threads. To use their pool, or to
-  /// destroy it, would be to wait for ever.
-  void abandonInheritedPool() {
-    if (std::exchange(poolDepth, forkDepth()) != forkDepth())
-      std::ignore = pool.release();
+  /// A forked child has none of its parent's threads, and cannot join them.
+  void abandonInheritedTeam() {
+    if (teamDepth != forkDepth())
+      std::ignore = team.release();
+    teamDepth = forkDepth();
   }
 
   int threads;
-  /// Guards `pool` and `poolDepth`.
-  std::atomic_flag busy;
-  unsigned poolDepth = forkDepth();
-  std::unique_ptr<pthreadpool, void (*)(pthreadpool_t)> pool{
-      nullptr, pthreadpool_destroy};
+  /// The process in which a thread is using the rest, or 0. So a child does not
+  /// find it taken by a thread of its parent.
+  std::atomic<unsigned> busyIn = 0;
+  unsigned teamDepth = forkDepth();
+  std::unique_ptr<Workers> team;
 };
 
 class HostPool final : public Workers {
@@ -103,7 +92,9 @@ public:
   void run(int workers, Job job, const void *context) override {
     Task task{job, context};
     if (workers > 1)
-      parallelFor(pool, workers, Task::call<int32_t>, &task);
+      parallelFor(
+          pool, workers,
+          [](void *self, int32_t worker) { Task::call(self, worker); }, &task);
     else if (workers == 1)
       job(context, 0);
   }
@@ -117,9 +108,10 @@ private:
 } // namespace
 
 std::shared_ptr<Workers> sharedPool(int threads) {
-  static std::mutex mutex;
-  static std::map<int, std::weak_ptr<Workers>> pools;
+  static ForkSafeMutex mutex;
   std::scoped_lock lock(mutex);
+  // Never destroyed, as other threads may still bind while one exits.
+  static auto &pools = *new std::map<int, std::weak_ptr<Workers>>;
   std::shared_ptr<Workers> pool = pools[threads].lock();
   if (!pool)
     pools[threads] = pool = std::make_shared<OwnPool>(threads);

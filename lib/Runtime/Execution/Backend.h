@@ -19,6 +19,7 @@
 #include "Core/Plan/Symbols.h"
 #include "Runtime/Execution/DeviceMemory.h"
 #include "Runtime/Execution/KernelTable.h"
+#include "Runtime/Execution/Profile.h"
 
 namespace postfuse {
 
@@ -36,7 +37,8 @@ public:
   /// Runs the steps and waits. `buffers` holds the varying arguments and the
   /// results; its other entries are the callee's to overwrite. `workspace` is
   /// aligned to 64 bytes. Bytes of a result that no step writes, such as the
-  /// gaps between strided rows, keep their values.
+  /// gaps between strided rows, keep their values. It adds each launch to the
+  /// thread's profile, if there is one.
   virtual void run(std::byte **buffers, std::byte *workspace) const = 0;
 
   /// The seconds that `calls` runs in a row take, leaving out transfers. The
@@ -63,6 +65,9 @@ public:
 
   /// What it runs on, for a report: an instruction set or a device's name.
   virtual std::string describe() const = 0;
+
+  /// The same for a profile, with the limits that can be measured.
+  virtual runtime::Hardware hardware() const { return {describe()}; }
 
   /// Null if its memory is the host's.
   virtual std::shared_ptr<DeviceMemory> deviceMemory() const { return nullptr; }

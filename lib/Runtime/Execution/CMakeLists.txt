@@ -6,6 +6,7 @@ postfuse_library(PostfuseExecution
   Function.cpp
   InPlace.cpp
   KernelTable.cpp
+  Profile.cpp
   Specialization.cpp
   Tensors.cpp
   LINK PostfuseFile)

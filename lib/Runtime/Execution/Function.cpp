@@ -28,7 +28,9 @@ static void requireCount(size_t found, size_t expected, const char *what) {
 Function::Function(const std::shared_ptr<const Module> &module,
                    Backend &backend, std::span<const DLTensor> arguments)
     : basis(module->plan), constantExtents(basis.plan.arguments.size()),
-      device(backend.deviceMemory()) {
+      device(backend.deviceMemory()),
+      hardware(std::make_shared<Hardware>(backend.hardware())) {
+  const Profile::Scope scope(Profile::Activity::Bind);
   Plan &plan = basis.plan;
   std::vector<Port> constants = argumentPorts(plan, /*constant=*/true);
   if (!constants.empty() || !arguments.empty())
@@ -113,6 +115,7 @@ Function::specialize(const DLTensor *arguments,
 }
 
 void Function::retarget(Context &context, const DLTensor *arguments) const {
+  const Profile::Scope scope(Profile::Activity::NewShape);
   const SharedSpecialization previous = std::move(context.specialization);
   SharedSpecialization specialization = findCached(arguments);
   if (!specialization)
@@ -130,6 +133,8 @@ void Function::retarget(Context &context, const DLTensor *arguments) const {
 inline Function::Lease
 Function::acquire(std::span<const DLTensor> arguments) const {
   requireCount(arguments.size(), basis.plan.arguments.size(), " argument");
+  if (device && device->isInherited()) [[unlikely]]
+    refuseInheritedDevice();
   Lease context(takeContext());
   if (!context->specialization ||
       !context->specialization->serves(arguments.data())) [[unlikely]]
@@ -153,7 +158,11 @@ void Function::prepare(std::span<const DLTensor> arguments) const {
 
 void Function::run(std::span<const DLTensor> arguments,
                    std::span<const DLTensor> results) const {
+  const Profile::Scope scope(Profile::Activity::Run);
   Lease context = acquire(arguments, results);
+  if (scope.profile) [[unlikely]]
+    scope.profile->expectSteps(context->specialization, basis.plan,
+                               context->specialization->symbols(), hardware);
   context->specialization->call().run(context->buffers.data(),
                                       context->workspace.data());
 }
@@ -172,6 +181,20 @@ Function::resultForm(std::span<const DLTensor> arguments, size_t index) const {
          ", got ", index);
   Lease context = acquire(arguments);
   return {context->specialization, &context->specialization->result(index)};
+}
+
+void Function::writeResultShapes(std::span<const DLTensor> arguments,
+                                 std::span<const DLTensor> results) const {
+  requireCount(results.size(), basis.plan.results.size(), " result");
+  Lease context = acquire(arguments);
+  for (size_t index = 0; index < results.size(); ++index) {
+    const Extents &extents = context->specialization->result(index).extents;
+    const DLTensor &result = results[index];
+    if (result.ndim != std::ssize(extents) || (result.ndim && !result.shape))
+      fail("result ", index, ": expected room for a shape of rank ",
+           extents.size(), ", got it for ", result.shape ? result.ndim : 0);
+    std::ranges::copy(extents, result.shape);
+  }
 }
 
 } // namespace postfuse::runtime

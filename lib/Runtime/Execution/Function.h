@@ -43,13 +43,18 @@ public:
   void run(std::span<const DLTensor> arguments,
            std::span<const DLTensor> results) const;
 
-  /// The seconds that `calls` runs take, without checks and transfers.
+  /// The seconds that `calls` runs take, without checks and transfers. The
+  /// thread has no profile.
   double time(std::span<const DLTensor> arguments,
               std::span<const DLTensor> results, int calls) const;
 
   /// The form of result `index` in a run on `arguments`.
   std::shared_ptr<const TensorForm>
   resultForm(std::span<const DLTensor> arguments, size_t index) const;
+
+  /// Writes the extents of each result of such a run into its `shape`.
+  void writeResultShapes(std::span<const DLTensor> arguments,
+                         std::span<const DLTensor> results) const;
 
 private:
   struct Context;
@@ -76,6 +81,7 @@ private:
   /// By argument; empty for those that vary.
   std::vector<Extents> constantExtents;
   std::shared_ptr<DeviceMemory> device;
+  std::shared_ptr<const Hardware> hardware;
 
   /// A list that only grows, to the most calls that ever ran at once.
   mutable std::atomic<Context *> contexts = nullptr;

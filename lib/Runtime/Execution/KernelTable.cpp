@@ -1,6 +1,7 @@
 #include "Runtime/Execution/KernelTable.h"
 
 #include "Core/Plan/Accesses.h"
+#include "Core/Plan/Describe.h"
 #include "Core/Plan/Symbols.h"
 #include "Core/Plan/Validate.h"
 
@@ -105,6 +106,8 @@ KernelTable::KernelTable(const Plan &plan)
         });
     if (use.kernel == kernels.size()) {
       entry.symbols = symbolsOf(entry, plan);
+      entry.name = std::string(nameOf(entry.kernel.kind())) + ' ' +
+                   plan.steps[step].location;
       kernels.push_back(std::move(entry));
     }
   }

@@ -20,6 +20,8 @@ struct KernelTable {
     std::vector<unsigned> buffersLike;
     /// Those on which the kernel or the size of one of its buffers depends.
     std::vector<unsigned> symbols;
+    /// Its kind, and the location of its first step.
+    std::string name;
   };
 
   struct Use {

@@ -46,6 +46,7 @@ public:
                       std::byte **buffers) const;
 
   const TensorForm &result(size_t index) const { return results[index]; }
+  std::span<const int64_t> symbols() const { return resolved.symbols; }
   const PreparedCall &call() const { return *prepared; }
 
 private:

@@ -13,6 +13,7 @@ postfuse_library(PostfuseVulkan
   ResidentModule.cpp
   Selection.cpp
   Steps.cpp
+  Timestamps.cpp
   LINK PostfuseCore ${CMAKE_DL_LIBS})
 target_include_directories(PostfuseVulkan SYSTEM PRIVATE
   ${POSTFUSE_VULKAN_HEADERS})

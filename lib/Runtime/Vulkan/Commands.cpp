@@ -1,6 +1,7 @@
 #include "Runtime/Vulkan/Commands.h"
 
 #include "Core/Support/Error.h"
+#include "Runtime/Execution/Profile.h"
 
 #include <algorithm>
 #include <cstring>
@@ -31,7 +32,19 @@ Commands::Commands(Device &device, const Recorder &record) : device(device) {
   check(vk.vkEndCommandBuffer(buffer), action);
 }
 
-void Commands::run() const { device.run(buffer, fence.get()); }
+void Commands::run() const {
+  device.run(buffer, fence.get());
+  if (profiledSteps.empty())
+    return;
+  runtime::Profile &profile = *runtime::Profile::current();
+  // The two clocks are taken to agree at the end of the last launch.
+  double origin = profile.now();
+  std::vector<double> seconds = timestamps.read();
+  origin -= seconds.back();
+  for (size_t index = 0; index < profiledSteps.size(); ++index)
+    profile.addLaunch(profiledSteps[index], origin + seconds[2 * index],
+                      origin + seconds[2 * index + 1]);
+}
 
 void Commands::wait(VkPipelineStageFlags stages, VkAccessFlags accesses) {
   VkMemoryBarrier memory{.sType = VK_STRUCTURE_TYPE_MEMORY_BARRIER,
@@ -90,36 +103,24 @@ void Commands::dispatch(VkPipeline pipeline, const PushConstants &parameters,
   vk.vkCmdDispatch(buffer, groups[0], groups[1], 1);
 }
 
+void Commands::launch(unsigned step, const std::function<void()> &record) {
+  if (!runtime::Profile::current())
+    return record();
+  timestamps.write(buffer);
+  record();
+  timestamps.write(buffer);
+  fullBarrier();
+  profiledSteps.push_back(step);
+}
+
 double Commands::time(Device &device, const Recorder &record) {
-  const Instance &vk = device.vk;
-  const Capabilities &capabilities = device.capabilities;
-  if (capabilities.tickBits == 0)
-    fail(capabilities.name, " cannot time its work: timestampValidBits is 0");
-  constexpr const char *action = "time its work";
-  std::array<uint64_t, 2> ticks = {};
-  auto clock = device.create(vk.vkCreateQueryPool, vk.vkDestroyQueryPool,
-                             {.sType = VK_STRUCTURE_TYPE_QUERY_POOL_CREATE_INFO,
-                              .queryType = VK_QUERY_TYPE_TIMESTAMP,
-                              .queryCount = ticks.size()},
-                             action);
-  Commands(device, [&](Commands &commands) {
-    auto stamp = [&](uint32_t query) {
-      vk.vkCmdWriteTimestamp(commands.buffer,
-                             VK_PIPELINE_STAGE_BOTTOM_OF_PIPE_BIT, clock.get(),
-                             query);
-    };
-    vk.vkCmdResetQueryPool(commands.buffer, clock.get(), 0, ticks.size());
-    stamp(0);
+  Commands timed(device, [&](Commands &commands) {
+    commands.timestamps.write(commands.buffer);
     record(commands);
-    stamp(1);
-  }).run();
-  check(vk.vkGetQueryPoolResults(device.handle(), clock.get(), 0, ticks.size(),
-                                 sizeof(ticks), ticks.data(), sizeof(uint64_t),
-                                 VK_QUERY_RESULT_64_BIT |
-                                     VK_QUERY_RESULT_WAIT_BIT),
-        action);
-  uint64_t valid = ~uint64_t(0) >> (64 - capabilities.tickBits);
-  return double((ticks[1] - ticks[0]) & valid) * capabilities.tickSeconds;
+    commands.timestamps.write(commands.buffer);
+  });
+  timed.run();
+  return timed.timestamps.read().back();
 }
 
 template <typename Byte>

@@ -2,6 +2,7 @@
 #define POSTFUSE_RUNTIME_VULKAN_COMMANDS_H
 
 #include "Runtime/Vulkan/Allocation.h"
+#include "Runtime/Vulkan/Timestamps.h"
 
 #include <functional>
 
@@ -43,6 +44,10 @@ public:
                 std::array<uint32_t, 2> groups,
                 std::span<const MemoryUse> uses);
 
+  /// Calls `record`, which records the launch of a plan's `step`. If the thread
+  /// has a profile, the launch overlaps no other, and each run adds it to that.
+  void launch(unsigned step, const std::function<void()> &record);
+
   /// Runs what `record` records, and gives the seconds that the device took.
   static double time(Device &device, const Recorder &record);
 
@@ -55,6 +60,9 @@ private:
   VkCommandBuffer buffer = VK_NULL_HANDLE;
   /// Those of the dispatches since the last barrier.
   std::vector<MemoryUse> pending;
+  Timestamps timestamps{device};
+  /// Each has two timestamps.
+  std::vector<unsigned> profiledSteps;
 };
 
 /// Moves bytes between the host and the device, through a buffer of bounded

@@ -1,7 +1,9 @@
 #include "Runtime/Vulkan/Instance.h"
 
 #include "Core/Support/Error.h"
+#include "Runtime/Execution/DeviceMemory.h"
 
+#include <atomic>
 #include <dlfcn.h>
 
 namespace postfuse::vulkan {
@@ -34,6 +36,11 @@ void check(VkResult result, std::string_view action) {
 }
 
 Instance::Instance() {
+  static std::atomic<int64_t> firstUsedAtDepth = -1;
+  if (int64_t depth = -1;
+      !firstUsedAtDepth.compare_exchange_strong(depth, forkDepth()) &&
+      depth != forkDepth())
+    refuseInheritedDevice();
   // It stays open: drivers leave threads and exit handlers behind.
   void *loader = dlopen("libvulkan.so.1", RTLD_NOW | RTLD_LOCAL);
   if (!loader)

@@ -89,7 +89,10 @@ void RecordedCall::recordCopiesOut(Commands &commands) const {
 }
 
 const Commands &RecordedCall::findCommands() const {
-  auto found = std::ranges::find(recordings, locations, &Recording::locations);
+  bool isProfiled = runtime::Profile::current() != nullptr;
+  auto found = std::ranges::find_if(recordings, [&](const Recording &known) {
+    return known.locations == locations && known.isProfiled == isProfiled;
+  });
   if (found != recordings.end()) {
     recordings.splice(recordings.begin(), recordings, found);
     return found->commands;

@@ -42,6 +42,7 @@ private:
   struct Recording {
     std::vector<DeviceBuffers::Location> locations;
     Commands commands;
+    bool isProfiled = runtime::Profile::current() != nullptr;
   };
 
   /// Sets `locations`, and stages the tensors that go in from the host.

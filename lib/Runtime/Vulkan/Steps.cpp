@@ -40,6 +40,8 @@ Steps::Steps(Device &device, Pipelines &pipelines, const Module &module,
                         grid.tiles ? pipelines.of(variant) : VK_NULL_HANDLE,
                         grid, std::move(operands),
                         int64_t(std::span(entries).size_bytes())});
+    if (!once)
+      launches.back().step = number;
     entries.insert(entries.end(), variant.tables.begin(), variant.tables.end());
     parameterCount += variant.parameters.size() * grid.rounds.size();
     scratchBytes = std::max(scratchBytes, grid.scratchBytes);
@@ -127,7 +129,6 @@ void Steps::clear(Commands &commands, const Kernel &kernel,
 void Steps::recordLaunch(Commands &commands, const Launch &launch,
                          const Parameters &parameters,
                          std::span<const Region> regions) const {
-  clear(commands, *launch.kernel, regions);
   std::vector<MemoryUse> uses;
   auto use = [&](const Region &region, int64_t bytes, bool writes) {
     if (bytes > 0)
@@ -136,9 +137,16 @@ void Steps::recordLaunch(Commands &commands, const Launch &launch,
   for (const Operand &operand : launch.operands)
     use(regions[operand.buffer], operand.bytes, operand.isWritten);
   use(scratch, launch.grid.scratchBytes, /*writes=*/true);
-  for (size_t round = 0; round < parameters.size(); ++round)
-    commands.dispatch(launch.pipeline, parameters[round],
-                      launch.grid.rounds[round], uses);
+  auto record = [&] {
+    clear(commands, *launch.kernel, regions);
+    for (size_t round = 0; round < parameters.size(); ++round)
+      commands.dispatch(launch.pipeline, parameters[round],
+                        launch.grid.rounds[round], uses);
+  };
+  if (launch.step)
+    commands.launch(*launch.step, record);
+  else
+    record();
 }
 
 void Steps::record(Commands &commands, std::span<const Region> regions,

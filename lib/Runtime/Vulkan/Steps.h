@@ -51,6 +51,8 @@ private:
     std::vector<Operand> operands;
     /// The offset of its tables in `data`.
     int64_t tables = 0;
+    /// Its number in the plan; nothing for a step that runs once.
+    std::optional<unsigned> step;
   };
   /// The push constants of each round of a launch.
   using Parameters = std::vector<PushConstants>;

@@ -1,12 +1,12 @@
 """A model that checks each call, and compiles again for one that needs it."""
 
-import threading
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from typing import Any
 
 from postfuse import Error, Model, Remark
 from postfuse._compiled import CompiledModel
+from postfuse._fork import ForkSafeLock
 from postfuse._mlir import compile_mlir
 from postfuse._model import StrPath, Tensor, arrange
 from postfuse._options import Options, Progress
@@ -75,7 +75,7 @@ class SpecializingModel(Model):
         self._variants: tuple[_Variant, ...] = (
             () if isinstance(first, str) else (first,)
         )
-        self._lock = threading.Lock()
+        self._lock = ForkSafeLock()
         self.compilations = len(self._variants)
 
     def run(

@@ -1,6 +1,7 @@
 #include "Runtime/Cpu/Isa/CodeCache.h"
 
 #include "Core/Support/Error.h"
+#include "Runtime/Cpu/Isa/PerfMap.h"
 
 #include <cerrno>
 #include <cstring>
@@ -35,8 +36,10 @@ SharedRoutine CodeCache::get(const CodeKey &key,
 
   std::weak_ptr<const Routine> &entry = routines[key.bytes];
   SharedRoutine routine = entry.lock();
-  if (!routine)
+  if (!routine) {
     entry = routine = generate();
+    addToPerfMap(routine, key.generator);
+  }
   return routine;
 }
 

@@ -28,6 +28,10 @@ public:
     reinterpret_cast<void (*)(Arguments...)>(pages)(arguments...);
   }
 
+  std::span<const std::byte> code() const {
+    return {static_cast<const std::byte *>(pages), size};
+  }
+
   /// The memory that the code needs for vectors that do not fit in registers.
   int64_t spillBytes() const { return spills; }
 
@@ -42,7 +46,9 @@ using SharedRoutine = std::shared_ptr<const Routine>;
 /// All that decides the code of a routine, as bytes.
 class CodeKey {
 public:
-  explicit CodeKey(std::string_view generator) : bytes(generator) {}
+  /// `generator` is a literal.
+  explicit CodeKey(std::string_view generator)
+      : generator(generator), bytes(generator) {}
 
   template <typename... Numbers> void add(Numbers... numbers) {
     for (int64_t number : {static_cast<int64_t>(numbers)...})
@@ -51,6 +57,7 @@ public:
 
 private:
   friend class CodeCache;
+  std::string_view generator;
   std::string bytes;
 };
 
