@@ -6,9 +6,11 @@ postfuse_library(PostfuseShaderBuilder USES_MLIR
 # These include no MLIR, so tuning a shader rebuilds in seconds.
 postfuse_library(PostfuseShaders
   Builder/Value.cpp
+  Builder/WordPairs.cpp
   Emitter/EmitPrimitive.cpp
   Emitter/Emitter.cpp
   Emitter/FlatMap.cpp
+  Emitter/Part.cpp
   Emitter/Shader.cpp
   Emitter/Space.cpp
   Emitter/Sweep.cpp
@@ -20,6 +22,7 @@ postfuse_library(PostfuseShaders
   Generators/Generators.cpp
   Generators/Map.cpp
   Generators/Matrix.cpp
+  Generators/Monoid.cpp
   Generators/PackWeights.cpp
   Generators/Reduce.cpp
   Generators/StagedFactor.cpp

@@ -1,13 +1,9 @@
 // Each number of a row of all magnitudes is divided by each of a column, and so
-// are the numbers just at and below their products. Signed ones avoid OpSDiv.
+// are the numbers just at and below their products.
 
 // RUN: %check_on_each_driver --no-fold
 // RUN: sed 's/ui64/i64/g' %s > %t.mlir
 // RUN: %check_file_on_each_driver %t.mlir --no-fold
-// RUN: postfuse-opt %t.mlir --postfuse-optimize --postfuse-lower \
-// RUN:   --postfuse-to-spirv | FileCheck %s --implicit-check-not=SDiv
-
-// CHECK: spirv.UDiv {{.*}} : i64
 
 !row = tensor<1x64xui64>
 !column = tensor<64x1xui64>

@@ -2,8 +2,8 @@
 // theirs. Where the sign of a zero is at stake, bits are compared.
 
 // RUN: postfuse-run %s --target=reference --entry=inputs --output=%t.x.npy --output=%t.rows.npy
-// RUN: %check_on_each_driver --entry=constants --input=%t.x.npy
-// RUN: %check_on_each_driver --entry=sums --input=%t.rows.npy
+// RUN: %check_on_each_driver --entry=constants --input=%t.x.npy --no-fold
+// RUN: %check_on_each_driver --entry=sums --input=%t.rows.npy --no-fold
 
 !floats = tensor<4xf32>
 !bits = tensor<4xi32>

@@ -1,6 +1,7 @@
 #include "ToSPIRV/Builder/Builder.h"
 
 #include "Core/Support/Error.h"
+#include "ToSPIRV/Builder/WordPairs.h"
 
 #include "mlir/Dialect/SPIRV/IR/SPIRVDialect.h"
 #include "mlir/Dialect/SPIRV/IR/SPIRVOps.h"
@@ -10,6 +11,7 @@
 #include "llvm/ADT/StringMap.h"
 
 #include <bit>
+#include <cassert>
 #include <map>
 
 namespace postfuse::shader {
@@ -67,11 +69,28 @@ struct Builder::State {
         spirv::MemoryModel::Vulkan);
     ops.setInsertionPointToEnd(module->getBody());
     function = create<spirv::FuncOp>("main", ops.getFunctionType({}, {}));
-    start = function.addEntryBlock();
-    mlir::Block *body = function.addBlock();
+    enter(function);
+  }
+
+  /// Starts the body of an empty function.
+  void enter(spirv::FuncOp empty) {
+    start = empty.addEntryBlock();
+    mlir::Block *body = empty.addBlock();
     ops.setInsertionPointToEnd(start);
     create<spirv::BranchOp>(body);
     ops.setInsertionPointToEnd(body);
+  }
+
+  /// The visible result of `operation` on `operands`, or else that of `make`.
+  Value reuse(const void *operation, const Type &type, const Values &operands,
+              llvm::function_ref<mlir::Value()> make) {
+    Key key = {operation, convert(type).getAsOpaquePointer()};
+    for (size_t index = 0; index < operands.size(); ++index)
+      key.at(2 + index) = operands[index].handle;
+    for (const Scope &scope : scopes)
+      if (auto found = scope.find(key); found != scope.end())
+        return wrap(found->second, type);
+    return wrap(scopes.back()[key] = make(), type);
   }
 
   template <typename Op, typename... Arguments>
@@ -118,6 +137,8 @@ struct Builder::State {
     case Kind::I32:
       return ops.getI32Type();
     case Kind::I64:
+      return mlir::VectorType::get(2, ops.getI32Type());
+    case Kind::Address:
       return ops.getI64Type();
     case Kind::F16:
       capabilities.insert(Capability::Float16);
@@ -131,6 +152,10 @@ struct Builder::State {
       return ops.getF32Type();
     }
     llvm_unreachable("unknown kind");
+  }
+
+  unsigned widthOf(Kind kind) {
+    return kind == Kind::I64 ? 64 : convert(kind).getIntOrFloatBitWidth();
   }
 
   mlir::Type convert(const Type &type) {
@@ -173,7 +198,7 @@ struct Builder::State {
       return {access(spirv::MemoryAccess::NonPrivatePointer)};
     if (storageOf(pointer) != StorageClass::PhysicalStorageBuffer)
       return {};
-    unsigned bits = convert(pointer.type.kind).getIntOrFloatBitWidth();
+    unsigned bits = widthOf(pointer.type.kind);
     return {access(spirv::MemoryAccess::Aligned),
             ops.getNamedAttr("alignment", ops.getI32IntegerAttr(
                                               pointer.type.lanes * bits / 8))};
@@ -199,6 +224,8 @@ struct Builder::State {
   std::vector<Scope> scopes{2};
   std::map<std::pair<Kind, int64_t>, mlir::Value> constants;
   llvm::StringMap<mlir::Value> globals;
+  /// What call() has defined, and the types of their results.
+  llvm::StringMap<std::pair<spirv::FuncOp, Type>> callees;
   llvm::SmallVector<mlir::Attribute> interface;
   llvm::SetVector<Capability> capabilities;
   llvm::SetVector<spirv::Extension> extensions;
@@ -255,7 +282,7 @@ std::vector<uint32_t> Builder::serialize(unsigned invocations) {
 
 Value Builder::constant(Kind kind, int64_t bits) {
   mlir::Type type = state->convert(kind);
-  unsigned width = type.getIntOrFloatBitWidth();
+  unsigned width = state->widthOf(kind);
   bits = kind == Kind::Bool ? bits & 1 : llvm::SignExtend64(bits, width);
   mlir::Value &made = state->constants[{kind, bits}];
   if (!made) {
@@ -264,6 +291,9 @@ Value Builder::constant(Kind kind, int64_t bits) {
     if (auto real = dyn_cast<mlir::FloatType>(type))
       attribute = mlir::FloatAttr::get(
           type, llvm::APFloat(real.getFloatSemantics(), pattern));
+    else if (auto pair = dyn_cast<mlir::VectorType>(type))
+      attribute = mlir::DenseElementsAttr::get(
+          pair, {pattern.trunc(32), pattern.extractBits(32, 32)});
     else
       attribute = mlir::IntegerAttr::get(type, pattern);
     mlir::OpBuilder::InsertionGuard guard(state->ops);
@@ -283,21 +313,50 @@ Value Builder::f32(float value) {
 
 Value Builder::apply(std::string_view name, const Type &type,
                      const Values &operands) {
+  if (std::optional<Value> pair = applyToWordPairs(name, type.kind, operands))
+    return *pair;
   mlir::OperationName op = state->opName(name);
-  mlir::Type result = state->convert(type);
-  State::Key key = {op.getAsOpaquePointer(), result.getAsOpaquePointer()};
-  for (size_t index = 0; index < operands.size(); ++index)
-    key.at(2 + index) = operands[index].handle;
-  for (const State::Scope &scope : state->scopes)
-    if (auto found = scope.find(key); found != scope.end())
-      return state->wrap(found->second, type);
+  return state->reuse(op.getAsOpaquePointer(), type, operands, [&] {
+    mlir::Value made =
+        state->create(op, state->convert(type), unwrap(operands));
+    if (isa<spirv::FAddOp, spirv::FSubOp, spirv::FMulOp, spirv::FDivOp>(
+            made.getDefiningOp()))
+      made.getDefiningOp()->setAttr("no_contraction", state->ops.getUnitAttr());
+    return made;
+  });
+}
 
-  mlir::Value made = state->create(op, result, unwrap(operands));
-  if (isa<spirv::FAddOp, spirv::FSubOp, spirv::FMulOp, spirv::FDivOp>(
-          made.getDefiningOp()))
-    made.getDefiningOp()->setAttr("no_contraction", state->ops.getUnitAttr());
-  state->scopes.back().emplace(key, made);
-  return state->wrap(made, type);
+Value Builder::call(std::string_view name, const Values &arguments,
+                    const std::function<Value(const Values &)> &body) {
+  mlir::OpBuilder &ops = state->ops;
+  llvm::SmallVector<mlir::Value, 4> operands = unwrap(arguments);
+  std::pair<spirv::FuncOp, Type> &entry = state->callees[name];
+  spirv::FuncOp &callee = entry.first;
+  if (!callee) {
+    mlir::OpBuilder::InsertionGuard guard(ops);
+    auto local = std::tie(state->start, state->scopes, state->constants);
+    auto outer =
+        std::tuple(state->start, std::exchange(state->scopes, {{}, {}}),
+                   std::exchange(state->constants, {}));
+    mlir::TypeRange types = mlir::ValueRange(operands);
+    ops.setInsertionPoint(state->function);
+    callee = state->create<spirv::FuncOp>(name, ops.getFunctionType(types, {}),
+                                          spirv::FunctionControl::Inline);
+    state->enter(callee);
+    Values parameters;
+    for (auto [made, given] : llvm::zip(callee.getArguments(), arguments))
+      parameters.push_back(state->wrap(made, given.type));
+    Value result = body(parameters);
+    state->create<spirv::ReturnValueOp>(unwrap(result));
+    callee.setType(ops.getFunctionType(types, unwrap(result).getType()));
+    entry.second = result.type;
+    local = std::move(outer);
+  }
+  return state->reuse(callee.getOperation(), entry.second, arguments, [&] {
+    return state->create(
+        state->opName("FunctionCall"), state->convert(entry.second), operands,
+        ops.getNamedAttr("callee", mlir::SymbolRefAttr::get(callee)));
+  });
 }
 
 Value Builder::construct(const Type &type, const Values &parts) {
@@ -307,9 +366,16 @@ Value Builder::construct(const Type &type, const Values &parts) {
 }
 
 Value Builder::extract(const Value &vector, unsigned lane) {
-  return state->wrap(state->create<spirv::CompositeExtractOp>(
-                         unwrap(vector), llvm::ArrayRef{int32_t(lane)}),
-                     vector.kind());
+  return state->reuse(i32(lane).handle, vector.kind(), {vector}, [&] {
+    return state->create<spirv::CompositeExtractOp>(
+        unwrap(vector), llvm::ArrayRef{int32_t(lane)});
+  });
+}
+
+Value Builder::multiplyHigh(const Value &left, const Value &right) {
+  mlir::Value product =
+      state->create<spirv::UMulExtendedOp>(unwrap(left), unwrap(right));
+  return extract(state->wrap(product, {Kind::I32, 2}), 1);
 }
 
 Value Builder::dotBytes(const Value &left, bool leftSigned, const Value &right,
@@ -340,6 +406,7 @@ Value Builder::multiplyFragments(const Value &left, const Value &right,
 }
 
 Value Builder::reduceSubgroup(std::string_view name, const Value &value) {
+  assert(value.kind() != Kind::I64);
   state->capabilities.insert(Capability::GroupNonUniform);
   state->capabilities.insert(Capability::GroupNonUniformArithmetic);
   return state->wrap(
@@ -367,7 +434,7 @@ Value Builder::builtIn(std::string_view name, unsigned lanes) {
 
 Value Builder::pushConstant(unsigned index, unsigned count) {
   auto array =
-      spirv::ArrayType::get(state->ops.getI64Type(), count, sizeof(int64_t));
+      spirv::ArrayType::get(state->convert(Kind::I64), count, sizeof(int64_t));
   mlir::Value block =
       state->global("parameters", spirv::StructType::get(array, /*offsets=*/0),
                     StorageClass::PushConstant);
@@ -400,7 +467,7 @@ Pointer Builder::at(const Value &address, const Type &type) {
       state->create<spirv::ConvertUToPtrOp>(
           spirv::PointerType::get(state->convert(type),
                                   StorageClass::PhysicalStorageBuffer),
-          unwrap(address)),
+          unwrap(resizeSigned(address, Kind::Address))),
       type);
 }
 

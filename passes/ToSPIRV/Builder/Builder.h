@@ -70,16 +70,22 @@ public:
   /// The op `spirv.NAME`, which has no effects and at most three operands. An
   /// equal one that is visible here is reused.
   Value apply(std::string_view name, const Type &type, const Values &operands);
+  /// Calls the function `name`, which has no effects. The first call defines it
+  /// by `body`, which sees only its parameters.
+  Value call(std::string_view name, const Values &arguments,
+             const std::function<Value(const Values &)> &body);
   /// A vector from its lanes, or a fragment that is full of one value.
   Value construct(const Type &type, const Values &parts);
   Value extract(const Value &vector, unsigned lane);
+  /// The high word of the product of two unsigned words.
+  Value multiplyHigh(const Value &left, const Value &right);
   /// The sum of the four products of bytes in two words.
   Value dotBytes(const Value &left, bool leftSigned, const Value &right,
                  bool rightSigned);
   /// Integers count as signed.
   Value multiplyFragments(const Value &left, const Value &right,
                           const Value &sum);
-  /// Reduces with `spirv.GroupNonUniformNAME`.
+  /// Reduces with `spirv.GroupNonUniformNAME`. It takes no I64.
   Value reduceSubgroup(std::string_view name, const Value &value);
 
   /// An input such as `WorkgroupId`, made of I32.

@@ -2,8 +2,6 @@
 
 #include <bit>
 #include <functional>
-#include <limits>
-#include <string>
 
 namespace postfuse::shader {
 namespace {
@@ -15,9 +13,11 @@ struct Pair {
         right(second.value
                   ? *second.value
                   : first.builder->number(first.kind(), second.number)) {
-    if (left.kind() == Kind::I64 || right.kind() == Kind::I64) {
-      left = resizeSigned(left, Kind::I64);
-      right = resizeSigned(right, Kind::I64);
+    for (Kind wide : {Kind::Address, Kind::I64}) {
+      if (left.kind() == wide || right.kind() == wide) {
+        left = resizeSigned(left, wide);
+        right = resizeSigned(right, wide);
+      }
     }
   }
 
@@ -52,20 +52,6 @@ struct Pair {
       return builder.boolean(function(*left.known, *right.known));
     return builder.apply(isFloat() ? onFloats : onIntegers, Kind::Bool,
                          {left, right});
-  }
-
-  /// The order `name`, such as `LessThan`, of floats or of signed integers.
-  template <typename Function>
-  Value order(const std::string &name, Function function) const {
-    if (left.kind() != Kind::I64 ||
-        left.known.has_value() == right.known.has_value())
-      return compare("FOrd" + name, "S" + name, function);
-    // Mesa 22 gets this wrong where an I32 was extended to meet a constant.
-    // With their sign bits flipped, the two have the same order as unsigned
-    // numbers.
-    constexpr int64_t sign = std::numeric_limits<int64_t>::min();
-    return left.builder->apply("U" + name, Kind::Bool,
-                               {left ^ sign, right ^ sign});
   }
 
   Value left;
@@ -118,8 +104,6 @@ Value operator/(const Value &left, const Operand &right) {
   uint64_t divisor = *pair.right.known;
   if (std::has_single_bit(divisor))
     return pair.left >> std::countr_zero(divisor);
-  // Drivers multiply by the inverse themselves. Where a shader did so in 64
-  // bits, NVIDIA's 580 swapped the blocks of a layout.
   return pair.apply("UDiv");
 }
 
@@ -170,17 +154,22 @@ Value shiftRightSigned(const Value &left, const Operand &right) {
 }
 
 Value operator<(const Value &left, const Operand &right) {
-  return Pair(left, right).order("LessThan", std::less());
+  return Pair(left, right).compare("FOrdLessThan", "SLessThan", std::less());
 }
 
 Value operator<=(const Value &left, const Operand &right) {
-  return Pair(left, right).order("LessThanEqual", std::less_equal());
+  return Pair(left, right)
+      .compare("FOrdLessThanEqual", "SLessThanEqual", std::less_equal());
 }
 
 Value equal(const Value &left, const Operand &right) {
   Pair pair(left, right);
   return pair.compare("FOrdEqual", pair.isBool() ? "LogicalEqual" : "IEqual",
                       std::equal_to());
+}
+
+Value lessUnsigned(const Value &left, const Operand &right) {
+  return Pair(left, right).compare({}, "ULessThan", std::less<uint64_t>());
 }
 
 Value select(const Value &condition, const Value &chosen,

@@ -9,7 +9,9 @@ namespace postfuse::shader {
 
 class Builder;
 
-enum class Kind : uint8_t { Bool, I8, I16, I32, I64, F16, BF16, F32 };
+/// An I64 is a pair of 32-bit words (see WordPairs.h). Only an Address is one
+/// of the device's own 64-bit integers.
+enum class Kind : uint8_t { Bool, I8, I16, I32, I64, Address, F16, BF16, F32 };
 
 /// A cooperative matrix: one that the invocations of a subgroup hold together.
 struct Fragment {
@@ -53,8 +55,8 @@ struct Operand {
   int64_t number = 0;
 };
 
-// An I32 that meets an I64 is extended with its sign. Floats are rounded after
-// each operation, and never contracted.
+// An integer that meets an I64 or an Address is extended with its sign. Floats
+// are rounded after each operation, and never contracted.
 Value operator+(const Value &left, const Operand &right);
 Value operator-(const Value &left, const Operand &right);
 Value operator*(const Value &left, const Operand &right);
@@ -77,6 +79,7 @@ Value shiftRightSigned(const Value &left, const Operand &right);
 Value operator<(const Value &left, const Operand &right);
 Value operator<=(const Value &left, const Operand &right);
 Value equal(const Value &left, const Operand &right);
+Value lessUnsigned(const Value &left, const Operand &right);
 
 Value select(const Value &condition, const Value &chosen, const Operand &other);
 /// `left * right + addend`. On floats it may be rounded once or twice.
@@ -87,7 +90,7 @@ Value bitcast(const Value &value, Kind kind);
 Value resizeSigned(const Value &value, Kind kind);
 Value resizeUnsigned(const Value &value, Kind kind);
 
-/// A vector of `lanes`, or the only one.
+/// A vector of `lanes`, or the only one. No vector holds an I64.
 Value join(const Values &lanes);
 /// The lanes of a vector, or the scalar itself.
 Values split(const Value &vector);

@@ -115,11 +115,11 @@ Value divideUnsigned(const Value &dividend, const Value &divisor) {
   return dividend / select(!equal(divisor, 0), divisor, 1);
 }
 
-/// Divides the magnitudes. `OpSDiv` is undefined on overflow, and with NVIDIA's
-/// driver 580 a sum that followed one of 64 bits was at times off by 1.
+/// Divides the magnitudes, since `OpSDiv` is undefined on overflow.
 Value divideSigned(const Value &dividend, const Value &divisor) {
   auto negatedIf = [](const Value &sign, const Value &value) {
-    return select(sign < 0, value * -1, value);
+    return select(sign < 0, value.builder->number(value.kind(), 0) - value,
+                  value);
   };
   return negatedIf(dividend ^ divisor,
                    divideUnsigned(negatedIf(dividend, dividend),

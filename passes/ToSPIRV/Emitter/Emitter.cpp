@@ -116,9 +116,6 @@ Values Emitter::compute(ValueId id, const Point &point, size_t runNumber,
       operands.front() = space.shader.hideInteger(operands.front());
     lanes.push_back(
         emitPrimitive(instruction.primitive, kind, operands, !approximate[id]));
-    // NVIDIA's driver 580 may invert a test of a bit that it traces to an I64.
-    if (instruction.primitive == Primitive::Truncate)
-      lanes.back() = space.shader.hideInteger(lanes.back());
   }
   return lanes;
 }

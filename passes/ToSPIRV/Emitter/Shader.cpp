@@ -15,12 +15,20 @@ Value Shader::parameter(ShaderParameter wanted) {
     parameters.push_back(atStart([&] {
       if (position < pushed)
         return pushConstant(position, pushed + 1);
-      Value others = pushConstant(pushed, pushed + 1);
+      Value others = bitcast(pushConstant(pushed, pushed + 1), Kind::Address);
       return at(others + (position - pushed) * sizeof(int64_t), Kind::I64)
           .load();
     }));
   }
   return parameters[position];
+}
+
+Value Shader::smallParameter(ShaderParameter::Kind kind) {
+  return atStart([&] { return resizeSigned(parameter({kind}), Kind::I32); });
+}
+
+Value Shader::address(ShaderParameter wanted) {
+  return atStart([&] { return bitcast(parameter(wanted), Kind::Address); });
 }
 
 Value Shader::index(const Size &size) {
@@ -40,7 +48,7 @@ Value Shader::index(const Size &size) {
 }
 
 Value Shader::buffer(unsigned number) {
-  return parameter({ShaderParameter::Kind::Buffer, number});
+  return address({ShaderParameter::Kind::Buffer, number});
 }
 
 Value Shader::lookUp(const std::vector<int64_t> &table, const Value &position) {
@@ -49,7 +57,7 @@ Value Shader::lookUp(const std::vector<int64_t> &table, const Value &position) {
     variant.tables.insert(variant.tables.end(), table.begin(), table.end());
   Value last = constant(position.kind(), table.size() - 1);
   Value entry = apply("GL.UMin", last.type, {position, last}) + start->second;
-  Value tables = parameter({ShaderParameter::Kind::Tables});
+  Value tables = address({ShaderParameter::Kind::Tables});
   return at(tables + entry * sizeof(int64_t), Kind::I64).load();
 }
 
@@ -109,7 +117,26 @@ void Shader::launch(unsigned invocations, std::vector<GridAxis> grid,
   Value width = extract(builtIn("NumWorkgroups", 3), 0);
   Value group = resizeSigned(extract(position, 1), total.kind()) * width +
                 extract(position, 0);
-  when(group < total, [&] {
+  tileCount = total;
+  tileIndex = group;
+  partIndex = i32(0);
+  Value isInGrid = group < total;
+  // The fewer the tiles, the shorter the parts.
+  std::optional<Split> &split = variant.split;
+  if (split && split->extent.isConstant() &&
+      split->extent.constant() <=
+          split->partLength(split->extent.constant(), total.known.value_or(1)))
+    split.reset();
+  if (split) {
+    tileIndex = group % total;
+    partIndex = resizeSigned(group / total, Kind::I32);
+    Value isFinal =
+        equal(smallParameter(ShaderParameter::Kind::Round), split->passes);
+    isInGrid = partIndex < select(isFinal, i32(1),
+                                  smallParameter(ShaderParameter::Kind::Parts));
+  }
+  when(isInGrid, [&] {
+    group = tileIndex;
     Values origins;
     for (size_t axis = 0; axis < counts.size(); ++axis) {
       origins.push_back(group % counts[axis] * variant.grid[axis].tile);

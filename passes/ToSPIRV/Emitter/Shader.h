@@ -54,6 +54,8 @@ public:
 
   /// Gives each combination of tiles to a workgroup of `invocations`, the first
   /// axis varying fastest. `body` gets the first index of each of its tiles.
+  /// If `variant.split` is set, there is a workgroup for each Part of a tile.
+  /// It is dropped if there can never be more than one.
   void launch(unsigned invocations, std::vector<GridAxis> grid,
               const std::function<void(const Values &)> &body);
   unsigned invocations() const { return variant.needs.invocations; }
@@ -64,11 +66,20 @@ public:
   DeviceVariant variant;
 
 private:
+  friend class Part;
+
+  /// As an I64, an I32 and an Address.
   Value parameter(ShaderParameter wanted);
+  Value smallParameter(ShaderParameter::Kind kind);
+  Value address(ShaderParameter wanted);
   void assume(const Assumption &assumption);
 
   Generality generality;
   Value localIndex;
+  /// The tiles of the grid, and this workgroup's tile and part.
+  Value tileCount;
+  Value tileIndex;
+  Value partIndex;
   std::optional<Value> hiddenZero;
   Values parameters;
   std::map<std::vector<int64_t>, int64_t> tableStarts;

@@ -39,8 +39,8 @@ bool View::isUniform(Run run) const {
 Value View::addressOf(const Value &offset) const {
   Value base = space->shader.buffer(buffer);
   if (bitWidth(type) < 8)
-    return base + resizeUnsigned(offset >> 1, Kind::I64);
-  return base + resizeUnsigned(offset, Kind::I64) * (bitWidth(type) / 8);
+    return base + resizeUnsigned(offset >> 1, Kind::Address);
+  return base + resizeUnsigned(offset, Kind::Address) * (bitWidth(type) / 8);
 }
 
 FlatMap::Place View::placeOf(const Point &point,

@@ -1,5 +1,7 @@
 #include "ToSPIRV/Emitter/Words.h"
 
+#include "ToSPIRV/Builder/WordPairs.h"
+
 namespace postfuse::shader {
 
 Kind kindOf(ScalarType type) {
@@ -10,15 +12,13 @@ Kind kindOf(ScalarType type) {
 static Value fromWords(const Value *words, Kind kind) {
   if (kind != Kind::I64)
     return bitcast(words[0], kind);
-  return resizeUnsigned(words[0], kind) | resizeUnsigned(words[1], kind)
-                                              << wordBits;
+  return joinWords(words[0], words[1]);
 }
 
 static Values toWords(const Value &value) {
   if (value.kind() != Kind::I64)
     return {bitcast(value, Kind::I32)};
-  return {resizeUnsigned(value, Kind::I32),
-          resizeUnsigned(value >> wordBits, Kind::I32)};
+  return {lowWord(value), highWord(value)};
 }
 
 Values unpack(const Values &words, ElementType type, unsigned count) {

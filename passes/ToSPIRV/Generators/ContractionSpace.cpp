@@ -93,16 +93,39 @@ Space productSpace(Shader &shader, const Kernel &kernel) {
   return space;
 }
 
-void launchProduct(const Space &space, unsigned invocations, unsigned rows,
-                   unsigned columns,
-                   const std::function<void(const Point &)> &body) {
+bool isSum(const Instruction &instruction) {
+  return instruction.primitive >= Primitive::Accumulator &&
+         instruction.primitive <= Primitive::WeightsSum;
+}
+
+static Split splitOf(const Space &space, const ProductTiling &tiling) {
+  // The partial sums then take far less memory than the factors. No shader
+  // needs more than half of the loop limit to walk it.
+  constexpr int64_t mostDepth = 1 << 16;
+  int64_t results = int64_t(tiling.rows) * tiling.columns;
+  int64_t sums = std::ranges::count_if(space.kernel.program, isSum);
+  return {.extent = space.dimensions[Depth].extent,
+          .leastLength = tiling.leastDepth,
+          .mostLength = mostDepth,
+          .groupsWanted = tiling.groupsWanted,
+          .mostPartsInLoopLimit = Split::loopLimit / 2 * partsPerStep /
+                                  ceilDiv(results, tiling.invocations),
+          .scratchBytesPerGroup = results * sums * int64_t(sizeof(uint32_t))};
+}
+
+void launchProduct(
+    const Space &space, const ProductTiling &tiling,
+    const std::function<void(const Point &, const Part &)> &body) {
+  space.shader.variant.split = splitOf(space, tiling);
   std::vector<std::pair<unsigned, int64_t>> tiles = {
-      {Column, columns}, {Row, rows}, {Batch, 1}};
+      {Column, tiling.columns}, {Row, tiling.rows}, {Batch, 1}};
   // The smaller factor is walked again and again, and stays in the cache.
   if (typical(space.dimensions[Row].extent) <
       typical(space.dimensions[Column].extent))
     std::swap(tiles[0], tiles[1]);
-  space.launch(invocations, tiles, body);
+  space.launch(tiling.invocations, tiles, [&](const Point &corner) {
+    body(corner, Part(space.shader, space.dimensions[Depth].extent));
+  });
 }
 
 } // namespace postfuse::shader

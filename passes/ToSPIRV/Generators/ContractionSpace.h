@@ -4,6 +4,7 @@
 #ifndef POSTFUSE_TOSPIRV_GENERATORS_CONTRACTIONSPACE_H
 #define POSTFUSE_TOSPIRV_GENERATORS_CONTRACTIONSPACE_H
 
+#include "ToSPIRV/Emitter/Part.h"
 #include "ToSPIRV/Emitter/Space.h"
 
 namespace postfuse::shader {
@@ -42,10 +43,27 @@ ElementType sumType(const Kernel &kernel);
 /// The space of a contraction, with zeros past the end of its depth.
 Space productSpace(Shader &shader, const Kernel &kernel);
 
-/// Launches a workgroup for each tile of `rows` by `columns`.
-void launchProduct(const Space &space, unsigned invocations, unsigned rows,
-                   unsigned columns,
-                   const std::function<void(const Point &)> &body);
+/// Whether `instruction` gives one of a contraction's sums.
+bool isSum(const Instruction &instruction);
+
+/// The parts whose sums an invocation adds up in one iteration.
+inline constexpr unsigned partsPerStep = 4;
+
+/// How a contraction is dealt out to workgroups.
+struct ProductTiling {
+  unsigned invocations = 0;
+  unsigned rows = 0;
+  unsigned columns = 0;
+  /// As Split::leastLength. It is a power of two, and whole steps of the depth.
+  int64_t leastDepth = 0;
+  /// With fewer tiles than this, a long depth is split among workgroups.
+  int64_t groupsWanted = 0;
+};
+
+/// Launches a workgroup for each Part of each tile.
+void launchProduct(
+    const Space &space, const ProductTiling &tiling,
+    const std::function<void(const Point &, const Part &)> &body);
 
 } // namespace postfuse::shader
 

@@ -12,9 +12,9 @@ LineSums::LineSums(Shader &shader, unsigned lines) : words(shader, lines) {
   shader.barrier();
 }
 
-Epilogue::Epilogue(const Space &space, unsigned rows, unsigned columns,
-                   std::array<bool, 2> flipped)
-    : space(space), emitter(space), rows(rows), columns(columns),
+Epilogue::Epilogue(const Space &space, const Part &part, unsigned rows,
+                   unsigned columns, std::array<bool, 2> flipped)
+    : space(space), part(part), emitter(space), rows(rows), columns(columns),
       flipped(flipped) {
   const Kernel &kernel = space.kernel;
   if (const Access *store = mainStore(kernel))
@@ -66,6 +66,66 @@ Value Epilogue::supply(Primitive primitive, const Value &sum, const Value &row,
   return total;
 }
 
+template <typename Sums>
+void Epilogue::forEachPiece(Sums &sums, const Values &words,
+                            const Value &number, auto visit) const {
+  unsigned start = 0;
+  for (auto &[id, runs] : sums) {
+    Kind kind = kindOf(space.kernel.program[id].type);
+    for (size_t run = 0; run < runs.size(); ++run) {
+      std::span lanes = runs[run];
+      unsigned piece = std::min<unsigned>(lanes.size(), wordsPerAccess);
+      for (unsigned lane = 0; lane < lanes.size(); lane += piece)
+        visit(part.scratch(number, words[run] + (start + lane), {kind, piece}),
+              lanes.subspan(lane, piece));
+    }
+    start += rows * columns;
+  }
+}
+
+void Epilogue::save(const Results &sums, const Values &words) const {
+  forEachPiece(sums, words, part.number, [](const Pointer &place, auto lanes) {
+    place.store(join({lanes.begin(), lanes.end()}));
+  });
+}
+
+void Epilogue::addSaved(Results &sums, const Values &words) const {
+  Shader &shader = space.shader;
+  std::vector<Pointer> totals;
+  for (const auto &[id, runs] : sums)
+    for (const Values &lanes : runs)
+      for (const Value &lane : lanes)
+        totals.push_back(shader.variable(lane));
+
+  Value count = part.saved(0);
+  shader.loop(shader.i32(0), count, partsPerStep, [&](const Value &first) {
+    Values step;
+    for (unsigned ahead = 0; ahead < partsPerStep; ++ahead) {
+      // Past the last part it loads the first again, so that nothing branches.
+      Value exists = first + ahead < count;
+      size_t index = 0;
+      forEachPiece(sums, words, select(exists, first + ahead, first),
+                   [&](const Pointer &place, auto) {
+                     for (const Value &term : split(place.load())) {
+                       if (ahead == 0)
+                         step.push_back(term);
+                       else
+                         step[index] = step[index] + select(exists, term, 0);
+                       ++index;
+                     }
+                   });
+    }
+    for (size_t index = 0; index < totals.size(); ++index)
+      totals[index].store(totals[index].load() + step[index]);
+  });
+
+  auto total = totals.begin();
+  for (auto &[id, runs] : sums)
+    for (Values &lanes : runs)
+      for (Value &lane : lanes)
+        lane = total++->load();
+}
+
 void Epilogue::run(const Point &corner, const SharedWords &shared,
                    unsigned sliceRows, const Value &depthTaken,
                    const std::function<void(unsigned)> &deposit) const {
@@ -82,13 +142,14 @@ void Epilogue::run(const Point &corner, const SharedWords &shared,
   auto finish = [&](const Value &firstRow,
                     std::span<const Sweep::Position> positions) {
     Results results;
+    Values words;
     for (const auto &[line, offset] : positions) {
+      words.push_back(firstRow * columns + line * sweep.length + offset);
       Values sums =
           shared.read(line * pitch(sliceRows) + offset, sweep.run.count);
       for (ValueId id = 0; id < program.size(); ++id) {
         Primitive primitive = program[id].primitive;
-        if (primitive < Primitive::Accumulator ||
-            primitive > Primitive::WeightsSum)
+        if (!isSum(program[id]))
           continue;
         Values &lanes = results[id].emplace_back();
         for (unsigned lane = 0; lane < sums.size(); ++lane)
@@ -97,8 +158,21 @@ void Epilogue::run(const Point &corner, const SharedWords &shared,
                                  byRows() ? offset + lane : line, depthTaken));
       }
     }
-    emitter.store(sweep.points(corner.moved(Row, firstRow), positions),
-                  sweep.run, space.kernel.stores, results);
+    std::vector<Point> points =
+        sweep.points(corner.moved(Row, firstRow), positions);
+    auto store = [&] {
+      emitter.store(points, sweep.run, space.kernel.stores, results);
+    };
+    if (!shader.variant.split)
+      return store();
+    shader.when(space.contains(points.front(), sweep.across), [&] {
+      shader.when(
+          part.saves(0), [&] { save(results, words); },
+          [&] {
+            addSaved(results, words);
+            store();
+          });
+    });
   };
 
   // A loop, so that the program is in the shader only once.

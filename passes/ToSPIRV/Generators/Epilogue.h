@@ -24,12 +24,14 @@ private:
 };
 
 /// Runs a contraction's program and stores on sums of products, which a shader
-/// puts in shared memory one slice of rows at a time.
+/// puts in shared memory one slice of rows at a time. If the depth is split, it
+/// saves the sums of its part, and adds up those of all parts in the final
+/// round.
 class Epilogue {
 public:
   /// If `flipped[side]`, the products were taken of that factor minus 128.
-  Epilogue(const Space &space, unsigned rows, unsigned columns,
-           std::array<bool, 2> flipped = {});
+  Epilogue(const Space &space, const Part &part, unsigned rows,
+           unsigned columns, std::array<bool, 2> flipped = {});
 
   /// Where the shader has to add up the factor on `side`, or null if it need
   /// not.
@@ -49,7 +51,8 @@ public:
 
   /// For each slice of the tile at `corner`, has `deposit` write the slice with
   /// a given number to `shared`, and finishes it. `depthTaken` is the count of
-  /// products in each sum, padding included.
+  /// products in each sum, padding included. In a round that does not walk the
+  /// depth, it and the sums are 0.
   void run(const Point &corner, const SharedWords &shared, unsigned sliceRows,
            const Value &depthTaken,
            const std::function<void(unsigned)> &deposit) const;
@@ -57,8 +60,17 @@ public:
 private:
   Value supply(Primitive primitive, const Value &sum, const Value &row,
                const Value &column, const Value &depthTaken) const;
+  // `words` has the place of each run in a part's scratch memory.
+  void save(const Results &sums, const Values &words) const;
+  void addSaved(Results &sums, const Values &words) const;
+  /// Calls `visit` with each access that moves `sums`: their place in the
+  /// scratch memory of part `number`, and the lanes that lie there.
+  template <typename Sums>
+  void forEachPiece(Sums &sums, const Values &words, const Value &number,
+                    auto visit) const;
 
   const Space &space;
+  const Part &part;
   Emitter emitter;
   unsigned rows;
   unsigned columns;

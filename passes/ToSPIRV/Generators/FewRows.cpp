@@ -22,6 +22,9 @@ constexpr unsigned columns = panelColumns;
 constexpr unsigned shares = portableInvocations / columns;
 /// The products in an invocation's step. On an H100 more only cost registers.
 constexpr unsigned productsPerStep = 16;
+/// Four for each multiprocessor of an H100.
+constexpr int64_t groupsWanted = 528;
+constexpr int64_t leastDepth = int64_t(4) * shares * productsPerStep;
 
 /// The 4-bit integers in `words` as floats. Four at a time are laid into the
 /// fraction of 2^23, where a mask picks one and an exact multiply-add takes the
@@ -75,14 +78,14 @@ struct Reader {
 
 class FewRowsShader {
 public:
-  FewRowsShader(const Space &space, unsigned rows)
-      : space(space), shader(space.shader),
+  FewRowsShader(const Space &space, const Part &part, unsigned rows)
+      : space(space), part(part), shader(space.shader),
         contraction(*space.kernel.contraction), rows(rows),
         kind(kindOf(contraction.accumulator)),
         source(space, factorOf(space.kernel, Row, sumType(space.kernel))),
         weights(space, factorOf(space.kernel, Column, sumType(space.kernel))),
         run{Depth, unsigned(accessBits / bitWidth(contraction.weights.type))},
-        epilogue(space, rows, columns) {
+        epilogue(space, part, rows, columns) {
     // Neighbouring invocations read neighbouring memory.
     std::optional<int64_t> stride = weights.view().map.strideAlong(Column);
     bool columnsFirst = stride && std::abs(*stride) <= run.count;
@@ -94,6 +97,12 @@ public:
   }
 
   void generate(const Point &corner) const {
+    shader.when(part.walks(0), [&] { walk(corner); });
+    finish(corner);
+  }
+
+private:
+  void walk(const Point &corner) const {
     const Size &extent = space.dimensions[Depth].extent;
     int64_t stride = shares * run.count;
     unsigned runs =
@@ -113,23 +122,20 @@ public:
     // The weights of the next step load while those of this one are used.
     std::vector<std::vector<Pointer>> fetched(runs);
     for (unsigned number = 0; number < runs; ++number)
-      for (const Value &word : fetch(shader.index(0), number))
+      for (const Value &word : fetch(part.begin, number))
         fetched[number].push_back(shader.variable(word));
-    Value end = shader.index(extent);
-    shader.loop(shader.index(0), end, step, [&](const Value &first) {
+    shader.loop(part.begin, part.end, step, [&](const Value &first) {
       std::vector<Values> words(runs);
       std::ranges::transform(fetched, words.begin(), loadAll);
-      shader.when(first + step < end, [&] {
+      shader.when(first + step < part.end, [&] {
         for (unsigned number = 0; number < runs; ++number)
           storeAll(fetched[number], fetch(first + step, number));
       });
       for (unsigned number = 0; number < runs; ++number)
         accumulate(pointAt(first, number), words[number]);
     });
-    finish(corner);
   }
 
-private:
   void accumulate(const Point &point, const Values &words) const {
     if (kind == Kind::I32)
       addLineSums(point, words);
@@ -220,6 +226,7 @@ private:
   }
 
   const Space &space;
+  const Part &part;
   Shader &shader;
   const Contraction &contraction;
   unsigned rows;
@@ -247,9 +254,10 @@ Generators fewRowsGenerators(const Kernel &kernel) {
       shader.variant.name = variantName("few_rows", {rows, columns});
       shader.assumeAtMost(extent, most);
       Space space = productSpace(shader, kernel);
-      launchProduct(space, columns * shares, rows, columns,
-                    [&](const Point &corner) {
-                      FewRowsShader(space, rows).generate(corner);
+      launchProduct(space,
+                    {columns * shares, rows, columns, leastDepth, groupsWanted},
+                    [&](const Point &corner, const Part &part) {
+                      FewRowsShader(space, part, rows).generate(corner);
                     });
     };
   };

@@ -4,6 +4,7 @@
 #include "ToSPIRV/Generators/ContractionSpace.h"
 
 #include <algorithm>
+#include <set>
 #include <utility>
 
 namespace postfuse::shader {
@@ -73,6 +74,7 @@ void generateVariants(const Kernel &kernel, mlir::MLIRContext &context,
                   return bound.isConstant() && bound.constant() > narrowLimit;
                 });
 
+  std::set<std::string> names;
   // Returns whether the variant assumes an alignment.
   auto generate = [&](const Generator &generator, Generality generality) {
     Shader shader(context, generality);
@@ -87,7 +89,9 @@ void generateVariants(const Kernel &kernel, mlir::MLIRContext &context,
     bool assumesAlignment = std::ranges::any_of(
         shader.variant.assumptions,
         [](const Assumption &assumption) { return assumption.multipleOf > 1; });
-    take(shader);
+    // Two generators may come to the same schedule.
+    if (names.insert(shader.variant.name).second)
+      take(shader);
     return assumesAlignment;
   };
 

@@ -20,6 +20,8 @@ struct Schedule {
   unsigned subgroupColumns;
   /// The most results, over all batches, for which it is the best.
   int64_t mostResults = std::numeric_limits<int64_t>::max();
+  /// As in ProductTiling.
+  int64_t groupsWanted = 0;
 };
 
 /// A kind of matrix unit. SPIR-V fixes its shape when a shader is compiled, so
@@ -32,12 +34,12 @@ struct Unit {
 
 /// The fastest on an H100, from small to large products.
 constexpr auto nvidiaSchedules = std::to_array<Schedule>({
-    {64, 64, 128, 2, 2, 1 << 20},
+    {64, 64, 128, 2, 2, 1 << 20, 248},
     {128, 128, 64, 2, 4, 1 << 23},
     {128, 128, 64, 2, 2},
 });
-constexpr auto lavapipeSchedules =
-    std::to_array<Schedule>({{32, 32, 32, 2, 2}});
+constexpr auto lavapipeSchedules = std::to_array<Schedule>(
+    {{32, 32, 32, 2, 2, std::numeric_limits<int64_t>::max(), 16}});
 
 constexpr auto units = std::to_array<Unit>({
     {{ElementType::F16, 16, 16, 16}, 32, nvidiaSchedules},
@@ -66,6 +68,10 @@ std::optional<ElementType> matrixType(const Contraction &contraction) {
       return type;
   }
   return std::nullopt;
+}
+
+unsigned depthOf(const Schedule &schedule, const MatrixShape &shape) {
+  return schedule.depthBytes * 8 / bitWidth(shape.type);
 }
 
 Kind elementKind(ElementType type) {
@@ -148,16 +154,16 @@ private:
   std::vector<std::vector<Pointer>> sums;
 };
 
-void generateTile(const Space &space, const Point &corner,
+void generateTile(const Space &space, const Point &corner, const Part &part,
                   const MatrixShape &shape, const Schedule &schedule) {
   Shader &shader = space.shader;
   const Contraction &contraction = *space.kernel.contraction;
-  unsigned depth = schedule.depthBytes * 8 / bitWidth(shape.type);
+  unsigned depth = depthOf(schedule, shape);
   // Units multiply no mix of signed and unsigned bytes, so all become signed.
   auto flips = [&](const Access &access) {
     return shape.type == ElementType::S8 && access.type == ElementType::U8;
   };
-  Epilogue epilogue(space, schedule.rows, schedule.columns,
+  Epilogue epilogue(space, part, schedule.rows, schedule.columns,
                     {flips(contraction.source), flips(contraction.weights)});
   StagedFactor source(space, Row, shape.type, schedule.rows, depth,
                       epilogue.sums(Row));
@@ -177,7 +183,7 @@ void generateTile(const Space &space, const Point &corner,
                          shape.depth * bitWidth(shape.type) / wordBits));
 
   Value depthTaken = walkDepth(
-      space, corner, source, weights, depth, shared,
+      space, corner, part, source, weights, depth, shared,
       [&](const SharedWords &sourceTile, const SharedWords &weightsTile) {
         for (unsigned step = 0; step < depth; step += shape.depth)
           fragments.multiply(source, sourceTile, weights, weightsTile,
@@ -198,12 +204,17 @@ void generate(const Kernel &kernel, const Unit &unit, const Schedule &schedule,
   shader.variant.needs.matrix = shape;
   shader.variant.needs.subgroupSize = unit.subgroupSize;
   Space space = productSpace(shader, kernel);
-  launchProduct(space,
-                schedule.subgroupRows * schedule.subgroupColumns *
-                    unit.subgroupSize,
-                schedule.rows, schedule.columns, [&](const Point &corner) {
-                  generateTile(space, corner, shape, schedule);
-                });
+  constexpr int64_t leastSteps = 4;
+  ProductTiling tiling{.invocations = schedule.subgroupRows *
+                                      schedule.subgroupColumns *
+                                      unit.subgroupSize,
+                       .rows = schedule.rows,
+                       .columns = schedule.columns,
+                       .leastDepth = leastSteps * depthOf(schedule, shape),
+                       .groupsWanted = schedule.groupsWanted};
+  launchProduct(space, tiling, [&](const Point &corner, const Part &part) {
+    generateTile(space, corner, part, shape, schedule);
+  });
 }
 
 } // namespace

@@ -1,15 +1,19 @@
-// In each pass over the reduced dimension (see Core/ReducePasses.h), each
-// invocation gathers a partial result, and the workgroup then combines those.
+// In each pass over the reduced dimension (see Core/Plan/ReducePasses.h), each
+// invocation accumulates a partial result, and the workgroup then combines
+// those. A long dimension is split among workgroups, with a round for each
+// pass.
 //
 // If the reduced dimension is contiguous, a workgroup takes one row and
 // combines by subgroups. If not, it takes a strip of columns and combines in a
-// tree.
+// tree. Where one step covers the dimension, its values stay in registers from
+// pass to pass.
 
 #include "Core/Plan/ReducePasses.h"
-#include "ToSPIRV/Emitter/EmitPrimitive.h"
 #include "ToSPIRV/Emitter/Emitter.h"
+#include "ToSPIRV/Emitter/Part.h"
 #include "ToSPIRV/Emitter/Words.h"
 #include "ToSPIRV/Generators/Generators.h"
+#include "ToSPIRV/Generators/Monoid.h"
 
 #include <algorithm>
 
@@ -23,77 +27,8 @@ constexpr unsigned mostInvocations = 1024;
 constexpr unsigned fewestInvocations = 32;
 /// The runs that an invocation loads before it waits for the first.
 constexpr unsigned runsInFlight = 4;
-
-/// The arithmetic of one reduction. Subgroup operations may drop a NaN and
-/// ignore the sign of zero, so float minima and maxima are taken of integer
-/// keys that have the order of the floats, with NaN at the winning end.
-class Monoid {
-public:
-  explicit Monoid(const Instruction &reduction)
-      : primitive(reduction.primitive), type(kindOf(reduction.type)),
-        isExtremum(primitive == Primitive::ReduceMin ||
-                   primitive == Primitive::ReduceMax),
-        usesKeys(isExtremum && type == Kind::F32) {}
-
-  Value identity(Builder &builder) const {
-    if (!isExtremum)
-      return builder.number(type, primitive == Primitive::ReduceMul);
-    if (!usesKeys)
-      return builder.constant(type, ~winningInteger());
-    float infinity = std::numeric_limits<float>::infinity();
-    return encode(
-        builder.f32(primitive == Primitive::ReduceMin ? infinity : -infinity));
-  }
-
-  Value encode(const Value &value) const {
-    if (!usesKeys)
-      return value;
-    return select(equal(value, value), mirror(bitcast(value, Kind::I32)),
-                  winningInteger());
-  }
-
-  Value decode(const Value &value) const {
-    return usesKeys ? bitcast(mirror(value), Kind::F32) : value;
-  }
-
-  Value combine(const Value &left, const Value &right) const {
-    constexpr std::array pairwise = {Primitive::Add, Primitive::Mul,
-                                     Primitive::MinSigned,
-                                     Primitive::MaxSigned};
-    return emitPrimitive(pairwise[position()], left.kind(), {left, right});
-  }
-
-  Value combineSubgroup(const Value &value) const {
-    constexpr std::array onIntegers = {"IAdd", "IMul", "SMin", "SMax"};
-    constexpr std::array onFloats = {"FAdd", "FMul"};
-    return value.builder->reduceSubgroup(value.kind() == Kind::F32
-                                             ? onFloats[position()]
-                                             : onIntegers[position()],
-                                         value);
-  }
-
-private:
-  /// Its place among the four reductions, in the order of Primitive.
-  size_t position() const {
-    return size_t(primitive) - size_t(Primitive::ReduceAdd);
-  }
-
-  int64_t winningInteger() const {
-    int64_t largest = type == Kind::I64 ? std::numeric_limits<int64_t>::max()
-                                        : std::numeric_limits<int32_t>::max();
-    return primitive == Primitive::ReduceMax ? largest : ~largest;
-  }
-
-  /// Reverses the order of the negative numbers.
-  static Value mirror(const Value &bits) {
-    return bits ^ shiftRightSigned(bits, wordBits - 1) >> 1;
-  }
-
-  Primitive primitive;
-  Kind type;
-  bool isExtremum;
-  bool usesKeys;
-};
+/// Half of what an H100 holds at once, which saturates its memory.
+constexpr int64_t invocationsWanted = 1 << 17;
 
 /// What happens in one walk over the reduced dimension.
 struct Pass {
@@ -136,6 +71,9 @@ Passes planPasses(const Kernel &kernel) {
   return plan;
 }
 
+/// For each reduction of a pass, the partial results of one invocation.
+using Accumulators = std::map<ValueId, std::vector<Pointer>>;
+
 /// The order in memory that the kernel follows: that of its largest access.
 IndexMap leadingMap(const Kernel &kernel) {
   auto found = std::ranges::max_element(
@@ -145,57 +83,70 @@ IndexMap leadingMap(const Kernel &kernel) {
 
 class ReduceShader {
 public:
-  ReduceShader(const Kernel &kernel, Shader &shader, unsigned invocationLimit)
+  /// The reduced extent is at most `bound`, if there is one.
+  ReduceShader(const Kernel &kernel, Shader &shader, unsigned invocationLimit,
+               std::optional<int64_t> bound)
       : shader(shader), leader(leadingMap(kernel)),
         space(shader, kernel,
               {inMemoryOrder(kernel, keptLoops(kernel), leader),
                inMemoryOrder(kernel, reducedLoops(kernel), leader)}),
-        emitter(space) {
+        emitter(space), plan(planPasses(kernel)) {
     int64_t kept = typical(space.dimensions[Kept].extent);
-    int64_t reduced = typical(space.dimensions[Reduced].extent);
+    int64_t reduced = bound.value_or(typical(space.dimensions[Reduced].extent));
     bool isContiguous =
         innermostLoop(kernel, leader) == space.dimensions[Reduced].loops[0];
     if (reduced >= fewestInvocations && (isContiguous || kept == 1))
       scheduleRows(reduced, invocationLimit);
     else
       scheduleColumns(kept, reduced, invocationLimit);
+    batch = powerOfTwoFor(ceilDiv(reduced, stride()), 1, mostBatch());
+    isOneStep = bound > 0 && bound <= batch * stride();
   }
 
   void generate() {
-    Passes plan = planPasses(space.kernel);
-    unsigned words = 1;
-    for (const Pass &pass : plan.passes)
-      for (ValueId id : pass.reductions)
-        words = std::max(words, wordsOf(kindOf(space.kernel.program[id].type)));
+    unsigned widest = 1;
+    unsigned savedWords = 0;
+    for (const Pass &pass : plan.passes) {
+      for (ValueId id : pass.reductions) {
+        unsigned words = wordsOf(kindOf(space.kernel.program[id].type));
+        widest = std::max(widest, words);
+        // Each starts at a multiple of two words.
+        savedAt[id] = savedWords;
+        savedWords += roundUp(words * keptTile(), 2);
+      }
+    }
     unsigned invocations = keptLanes * reducedLanes;
-    scratch.emplace(shader, invocations * keptCount() * words);
+    shared.emplace(shader, invocations * keptCount() * widest);
+    if (!isOneStep && !plan.passes.empty())
+      shader.variant.split = chooseSplit(savedWords);
 
-    space.launch(invocations, {{Kept, keptLanes * keptCount()}},
-                 [&](const Point &corner) {
-                   Point own = corner.moved(Kept, shader.invocation() %
-                                                      keptLanes * keptCount());
-                   for (const Pass &pass : plan.passes)
-                     walk(pass, own);
-                   shader.when(equal(reducedLane(), 0), [&] {
-                     Results results = reducedSoFar(1);
-                     emitter.store({&own, 1}, {Kept, keptCount()},
-                                   plan.finalStores, results);
-                   });
-                 });
+    space.launch(invocations, {{Kept, keptTile()}}, [&](const Point &corner) {
+      Part part(shader, space.dimensions[Reduced].extent);
+      Point own = corner.moved(Kept, firstKept());
+      for (unsigned pass = 0; pass < plan.passes.size(); ++pass)
+        runPass(pass, part, own);
+      shader.when(part.finishes() & equal(reducedLane(), 0), [&] {
+        Results results;
+        addTotals(results, 1);
+        emitter.store({&own, 1}, {Kept, keptCount()}, plan.finalStores,
+                      results);
+      });
+    });
   }
 
 private:
   void scheduleRows(int64_t reduced, unsigned invocationLimit) {
     run = emitter.chooseRun(Reduced);
-    reducedLanes = powerOfTwoFor(reduced / run.count / runsInFlight,
-                                 fewestInvocations, invocationLimit);
+    // With several passes, one step should cover the row.
+    int64_t lanes = plan.passes.size() > 1
+                        ? ceilDiv(reduced, int64_t(run.count) * mostBatch())
+                        : reduced / run.count / runsInFlight;
+    reducedLanes = powerOfTwoFor(lanes, fewestInvocations, invocationLimit);
     shader.variant.name = variantName("reduce_rows", {reducedLanes});
   }
 
   void scheduleColumns(int64_t kept, int64_t reduced,
                        unsigned invocationLimit) {
-    // Half of what an H100 holds at once, which saturates its memory.
-    constexpr int64_t invocationsWanted = 1 << 17;
     // Their runs fill a line of the cache.
     constexpr unsigned fewestKeptLanes = 8;
     run = emitter.chooseRun(Kept);
@@ -213,99 +164,170 @@ private:
         variantName("reduce_columns", {keptLanes * run.count, reducedLanes});
   }
 
-  bool takesRows() const { return run.dimension == Reduced; }
-  /// The results of a reduction that one invocation gathers.
-  unsigned keptCount() const { return takesRows() ? 1 : run.count; }
-  Value reducedLane() const { return shader.invocation() / keptLanes; }
+  Split chooseSplit(unsigned savedWords) const {
+    // A multiprocessor takes as long over so many elements as a dispatch does.
+    // With fewer in a step, a workgroup mostly waits for memory.
+    constexpr int64_t busyElements = 8192;
+    // An accumulator takes so many terms at most.
+    constexpr int64_t mostSteps = 1024;
+    // A pass has two loops, and what is left is for the combining.
+    int64_t iterations = Split::loopLimit / 3 / std::ssize(plan.passes);
+    int64_t step = batch * stride();
+    int64_t leastSteps = step * keptTile() < busyElements ? 2 : 1;
+    return {.extent = space.dimensions[Reduced].extent,
+            .leastLength = step * leastSteps,
+            .mostLength = step * std::clamp(iterations, leastSteps, mostSteps),
+            .groupsWanted = invocationsWanted / keptLanes / reducedLanes,
+            .mostPartsInLoopLimit = iterations * reducedLanes,
+            .scratchBytesPerGroup = savedWords * int64_t(sizeof(uint32_t)),
+            .passes = uint32_t(plan.passes.size()),
+            .hasFinalRound = !plan.finalStores.empty()};
+  }
 
-  /// The finished reductions, spread over the lanes of `runs` runs.
-  Results reducedSoFar(size_t runs) const {
-    Results results;
+  bool takesRows() const { return run.dimension == Reduced; }
+  /// The results of a reduction that one invocation accumulates, and the first.
+  unsigned keptCount() const { return takesRows() ? 1 : run.count; }
+  Value firstKept() const {
+    return shader.invocation() % keptLanes * keptCount();
+  }
+  /// Those of a workgroup.
+  int64_t keptTile() const { return int64_t(keptLanes) * keptCount(); }
+  Value reducedLane() const { return shader.invocation() / keptLanes; }
+  /// The indices of the reduced dimension in a run of each invocation.
+  int64_t stride() const {
+    return int64_t(reducedLanes) * run.count / keptCount();
+  }
+  unsigned mostBatch() const {
+    return emitter.chooseBatch(run, run.count * runsInFlight);
+  }
+
+  /// Adds the finished reductions, spread over the lanes of `runs` runs.
+  void addTotals(Results &results, size_t runs) const {
     for (auto [id, lanes] : totals) {
       lanes.resize(run.count, Value(lanes.front()));
       results[id].assign(runs, lanes);
     }
-    return results;
   }
 
-  void walk(const Pass &pass, const Point &own) {
-    const Program &program = space.kernel.program;
-    std::vector<ValueId> terms;
-    std::map<ValueId, std::vector<Pointer>> partials;
-    for (ValueId id : pass.reductions) {
-      terms.push_back(program[id].operands[0]);
+  Monoid monoidOf(ValueId id) const { return Monoid(space.kernel.program[id]); }
+
+  void runPass(unsigned number, const Part &part, const Point &own) {
+    const Pass &pass = plan.passes[number];
+    Accumulators accumulators;
+    for (ValueId id : pass.reductions)
       for (unsigned lane = 0; lane < keptCount(); ++lane)
-        partials[id].push_back(
-            shader.variable(shader.hide(Monoid(program[id]).identity(shader))));
-    }
+        accumulators[id].push_back(
+            shader.variable(shader.hide(monoidOf(id).identity(shader))));
 
-    const Size &extent = space.dimensions[Reduced].extent;
-    unsigned perLane = run.count / keptCount();
-    int64_t stride = reducedLanes * perLane;
-    unsigned batch =
-        powerOfTwoFor(ceilDiv(typical(extent), stride), 1,
-                      emitter.chooseBatch(run, run.count * runsInFlight));
-    auto step = [&](const Value &first) {
-      std::vector<Point> points(batch, own);
-      for (unsigned number = 0; number < batch; ++number)
-        points[number][Reduced] = space.inTile(
-            Reduced, first + reducedLane() * perLane + number * stride,
-            batch * stride);
-      Results results = reducedSoFar(batch);
-      emitter.evaluate(points, run, terms, results);
-      emitter.store(points, run, pass.stores, results);
-      for (const auto &[id, sums] : partials)
-        gather(Monoid(program[id]), sums, points,
-               results.at(program[id].operands[0]));
+    if (isOneStep)
+      takeStep(pass, accumulators, own, part.begin, inRegisters);
+    else
+      shader.when(part.walks(number), [&] {
+        shader.loop(part.begin, part.end, batch * stride(),
+                    [&](const Value &first) {
+                      Results results;
+                      takeStep(pass, accumulators, own, first, results);
+                    });
+      });
+
+    auto savedBy = [&](const Value &other, ValueId id, unsigned lane) {
+      Kind kind = accumulators[id][lane].type.kind;
+      return part.scratch(
+          other, (firstKept() + lane) * wordsOf(kind) + savedAt.at(id), kind);
     };
-    shader.loop(shader.index(0), shader.index(extent), batch * stride, step);
+    if (shader.variant.split && !accumulators.empty())
+      shader.loop(
+          reducedLane(), part.saved(number), reducedLanes,
+          [&](const Value &other) {
+            for (const auto &[id, sums] : accumulators)
+              for (unsigned lane = 0; lane < sums.size(); ++lane)
+                sums[lane].store(monoidOf(id).combine(
+                    sums[lane].load(), savedBy(other, id, lane).load()));
+          });
 
-    for (const auto &[id, sums] : partials) {
-      Monoid monoid(program[id]);
-      Values lanes = loadAll(sums);
-      lanes = takesRows() ? Values{combineRow(monoid, lanes.front())}
-                          : combineColumns(monoid, lanes);
+    for (ValueId id : pass.reductions) {
+      Monoid monoid = monoidOf(id);
+      Values lanes = loadAll(accumulators[id]);
+      lanes = takesRows() && lanes.front().kind() != Kind::I64
+                  ? Values{combineBySubgroups(monoid, lanes.front())}
+                  : combineInTree(monoid, lanes);
+      shader.when(part.saves(number) & equal(reducedLane(), 0), [&] {
+        for (unsigned lane = 0; lane < lanes.size(); ++lane)
+          savedBy(part.number, id, lane).store(lanes[lane]);
+      });
       for (const Value &lane : lanes)
         totals[id].push_back(monoid.decode(lane));
     }
   }
 
-  /// Adds the `terms` at `points` to this invocation's partial results.
-  void gather(const Monoid &monoid, const std::vector<Pointer> &sums,
-              const std::vector<Point> &points,
-              const std::vector<Values> &terms) const {
+  /// Does the work of `pass` on a batch of runs from index `first` on.
+  void takeStep(const Pass &pass, const Accumulators &accumulators,
+                const Point &own, const Value &first, Results &results) const {
+    const Program &program = space.kernel.program;
+    const Size &extent = space.dimensions[Reduced].extent;
+    std::vector<Point> points(batch, own);
+    for (unsigned number = 0; number < batch; ++number) {
+      Coordinate &along = points[number][Reduced];
+      along = space.inTile(Reduced,
+                           first + reducedLane() * (run.count / keptCount()) +
+                               number * stride(),
+                           batch * stride());
+      // The one step is taken even if the extent is 0.
+      along.mayExceed |= isOneStep && extent.constant() <= 0;
+    }
+    std::vector<ValueId> terms;
+    terms.reserve(pass.reductions.size());
+    for (ValueId id : pass.reductions)
+      terms.push_back(program[id].operands[0]);
+    addTotals(results, batch);
+    emitter.evaluate(points, run, terms, results);
+    emitter.store(points, run, pass.stores, results);
+    for (const auto &[id, sums] : accumulators)
+      accumulate(monoidOf(id), sums, points,
+                 results.at(program[id].operands[0]));
+  }
+
+  /// Adds the `terms` at `points` to this invocation's partial results. They
+  /// are combined with each other first, which rounds less.
+  void accumulate(const Monoid &monoid, const std::vector<Pointer> &sums,
+                  const std::vector<Point> &points,
+                  const std::vector<Values> &terms) const {
+    std::vector<Values> bySum(sums.size());
     for (size_t number = 0; number < points.size(); ++number) {
       for (unsigned lane = 0; lane < run.count; ++lane) {
         Value counts =
             space.contains(points[number].moved(run.dimension, lane), Reduced);
-        const Pointer &sum = sums[lane % keptCount()];
-        sum.store(monoid.combine(
-            sum.load(), select(counts, monoid.encode(terms[number][lane]),
-                               monoid.identity(shader))));
+        bySum[lane % sums.size()].push_back(
+            select(counts, monoid.encode(terms[number][lane]),
+                   monoid.identity(shader)));
       }
+    }
+    for (size_t lane = 0; lane < sums.size(); ++lane) {
+      Value step = monoid.combineAll(bySum[lane]);
+      sums[lane].store(monoid.combine(sums[lane].load(), step));
     }
   }
 
-  Value combineRow(const Monoid &monoid, const Value &partial) const {
+  Value combineBySubgroups(const Monoid &monoid, const Value &partial) const {
     Kind kind = partial.kind();
     Value ofSubgroup = monoid.combineSubgroup(partial);
     shader.when(equal(shader.builtIn("SubgroupLocalInvocationId"), 0), [&] {
-      scratch->writeScalar(shader.builtIn("SubgroupId") * wordsOf(kind),
-                           ofSubgroup);
+      shared->writeScalar(shader.builtIn("SubgroupId") * wordsOf(kind),
+                          ofSubgroup);
     });
     shader.barrier();
     Pointer total = shader.variable(monoid.identity(shader));
     shader.loop(shader.i32(0), shader.builtIn("NumSubgroups"), 1,
                 [&](const Value &subgroup) {
                   Value part =
-                      scratch->readScalar(subgroup * wordsOf(kind), kind);
+                      shared->readScalar(subgroup * wordsOf(kind), kind);
                   total.store(monoid.combine(total.load(), part));
                 });
     shader.barrier();
     return total.load();
   }
 
-  Values combineColumns(const Monoid &monoid, Values lanes) const {
+  Values combineInTree(const Monoid &monoid, Values lanes) const {
     if (reducedLanes == 1)
       return lanes;
     Kind kind = lanes.front().kind();
@@ -314,21 +336,21 @@ private:
     };
     const Value &own = shader.invocation();
     for (unsigned lane = 0; lane < lanes.size(); ++lane)
-      scratch->writeScalar(slot(own, lane), lanes[lane]);
+      shared->writeScalar(slot(own, lane), lanes[lane]);
     shader.barrier();
     for (unsigned half = reducedLanes / 2; half > 0; half /= 2) {
       shader.when(reducedLane() < half, [&] {
         for (unsigned lane = 0; lane < lanes.size(); ++lane) {
-          Value mine = scratch->readScalar(slot(own, lane), kind);
+          Value mine = shared->readScalar(slot(own, lane), kind);
           Value other =
-              scratch->readScalar(slot(own + half * keptLanes, lane), kind);
-          scratch->writeScalar(slot(own, lane), monoid.combine(mine, other));
+              shared->readScalar(slot(own + half * keptLanes, lane), kind);
+          shared->writeScalar(slot(own, lane), monoid.combine(mine, other));
         }
       });
       shader.barrier();
     }
     for (unsigned lane = 0; lane < lanes.size(); ++lane)
-      lanes[lane] = scratch->readScalar(slot(own % keptLanes, lane), kind);
+      lanes[lane] = shared->readScalar(slot(own % keptLanes, lane), kind);
     shader.barrier();
     return lanes;
   }
@@ -337,11 +359,19 @@ private:
   IndexMap leader;
   Space space;
   Emitter emitter;
+  Passes plan;
   Run run;
+  /// The runs of an invocation in one step.
+  unsigned batch = 1;
+  bool isOneStep = false;
+  /// If so, what the passes have computed so far.
+  Results inRegisters;
   /// The invocations of a workgroup, along each dimension.
   unsigned keptLanes = 1;
   unsigned reducedLanes = 1;
-  std::optional<SharedWords> scratch;
+  std::optional<SharedWords> shared;
+  /// For each reduction, its first word in a part's scratch memory.
+  std::map<ValueId, unsigned> savedAt;
   /// For each finished reduction, keptCount() values.
   std::map<ValueId, Values> totals;
 };
@@ -349,15 +379,33 @@ private:
 } // namespace
 
 Generators reduceGenerators(const Kernel &kernel) {
-  auto limitedTo = [&kernel](unsigned invocations) {
-    return [&kernel, invocations](Shader &shader) {
-      ReduceShader(kernel, shader, invocations).generate();
-    };
+  Size extent = extentOf(kernel, reducedLoops(kernel));
+  Generators generators;
+  auto add = [&](unsigned invocations, std::optional<int64_t> bound) {
+    generators.emplace_back([=, &kernel](Shader &shader) {
+      if (bound)
+        shader.assumeAtMost(extent, *bound);
+      ReduceShader(kernel, shader, invocations, bound).generate();
+      if (bound && !extent.isConstant())
+        shader.variant.name += "_upto" + std::to_string(*bound);
+    });
   };
-  int64_t reduced = typical(extentOf(kernel, reducedLoops(kernel)));
-  if (reduced <= portableInvocations * runsInFlight)
-    return {limitedTo(portableInvocations)};
-  return {limitedTo(mostInvocations), limitedTo(portableInvocations)};
+  constexpr int64_t shortRow = int64_t(portableInvocations) * runsInFlight;
+  std::optional<int64_t> bound;
+  if (extent.isConstant())
+    bound = extent.constant();
+  else if (planPasses(kernel).passes.size() > 1)
+    for (int64_t inRegisters : {shortRow, 4 * shortRow})
+      add(mostInvocations, inRegisters);
+  // A few long rows spread more evenly over small workgroups.
+  bool isFewAndLong =
+      typical(extent) > 32 * shortRow &&
+      typical(extentOf(kernel, keptLoops(kernel))) * mostInvocations <
+          invocationsWanted;
+  if (typical(extent) > shortRow && !isFewAndLong)
+    add(mostInvocations, bound);
+  add(portableInvocations, bound);
+  return generators;
 }
 
 } // namespace postfuse::shader

@@ -89,7 +89,7 @@ void StagedFactor::finishSums() const {
     sums->add(positions[number].line, partialSums[number].load());
 }
 
-Value walkDepth(const Space &space, const Point &corner,
+Value walkDepth(const Space &space, const Point &corner, const Part &part,
                 const StagedFactor &source, const StagedFactor &weights,
                 unsigned depth, const SharedWords &shared,
                 const std::function<void(const SharedWords &,
@@ -107,19 +107,20 @@ Value walkDepth(const Space &space, const Point &corner,
     shader.barrier();
   };
 
-  Value extent = shader.index(space.dimensions[Depth].extent);
-  stage(shader.index(0), [] {});
-  shader.loop(shader.index(depth), extent, depth, [&](const Value &first) {
-    stage(first, [&] {
-      multiply(shared, weightsTile);
-      shader.barrier();
+  shader.when(part.walks(0), [&] {
+    stage(part.begin, [] {});
+    shader.loop(part.begin + depth, part.end, depth, [&](const Value &first) {
+      stage(first, [&] {
+        multiply(shared, weightsTile);
+        shader.barrier();
+      });
     });
+    multiply(shared, weightsTile);
+    source.finishSums();
+    weights.finishSums();
   });
-  multiply(shared, weightsTile);
-  source.finishSums();
-  weights.finishSums();
-  Value last = select(shader.index(0) < extent, extent - 1, 0);
-  return (last / depth + 1) * depth;
+  Value last = select(part.begin < part.end, part.end - part.begin - 1, 0);
+  return select(part.walks(0), (last / depth + 1) * depth, 0);
 }
 
 } // namespace postfuse::shader

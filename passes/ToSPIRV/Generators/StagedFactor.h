@@ -47,12 +47,12 @@ private:
   std::vector<Pointer> partialSums;
 };
 
-/// Walks a tile of a product along the depth: it stages both factors, and calls
-/// `multiply` with the parts of `shared` that hold them. Returns the depth that
-/// it took, which is padded to whole tiles.
+/// Walks a tile of a product along `part` of the depth: it stages both factors,
+/// and calls `multiply` with the parts of `shared` that hold them. Returns the
+/// depth that it took, which is padded to whole tiles.
 ///
 /// There is one buffer. With two, an H100 took 10 to 60% longer.
-Value walkDepth(const Space &space, const Point &corner,
+Value walkDepth(const Space &space, const Point &corner, const Part &part,
                 const StagedFactor &source, const StagedFactor &weights,
                 unsigned depth, const SharedWords &shared,
                 const std::function<void(const SharedWords &,

@@ -16,13 +16,17 @@ constexpr unsigned depth = 16;
 constexpr unsigned smallSquare = 4;
 constexpr unsigned largeSquare = 8;
 constexpr int64_t fewestResultsForLarge = 1 << 21;
+/// The multiprocessors of an H100.
+constexpr int64_t groupsWanted = 132;
+constexpr int64_t leastDepth = int64_t(4) * depth;
 
-void generateTile(const Space &space, const Point &corner, unsigned square) {
+void generateTile(const Space &space, const Point &corner, const Part &part,
+                  unsigned square) {
   Shader &shader = space.shader;
   unsigned side = lanes * square;
   ElementType type = sumType(space.kernel);
   Kind kind = kindOf(carrierOf(type));
-  Epilogue epilogue(space, side, side);
+  Epilogue epilogue(space, part, side, side);
   StagedFactor source(space, Row, type, side, depth, epilogue.sums(Row));
   StagedFactor weights(space, Column, type, side, depth, epilogue.sums(Column));
   constexpr unsigned rowsPerSlice = 2;
@@ -67,7 +71,7 @@ void generateTile(const Space &space, const Point &corner, unsigned square) {
     });
   };
   Value depthTaken =
-      walkDepth(space, corner, source, weights, depth, shared, multiply);
+      walkDepth(space, corner, part, source, weights, depth, shared, multiply);
 
   epilogue.run(corner, shared, sliceRows, depthTaken, [&](unsigned slice) {
     for (unsigned row = 0; row < rowsPerSlice; ++row)
@@ -90,8 +94,13 @@ Generators tiledGenerators(const Kernel &kernel) {
     unsigned side = lanes * square;
     shader.variant.name = variantName("tiled", {side, side});
     Space space = productSpace(shader, kernel);
-    launchProduct(space, lanes * lanes, side, side, [&](const Point &corner) {
-      generateTile(space, corner, square);
+    ProductTiling tiling{.invocations = lanes * lanes,
+                         .rows = side,
+                         .columns = side,
+                         .leastDepth = leastDepth,
+                         .groupsWanted = isLarge ? 0 : groupsWanted};
+    launchProduct(space, tiling, [&](const Point &corner, const Part &part) {
+      generateTile(space, corner, part, square);
     });
   }};
 }

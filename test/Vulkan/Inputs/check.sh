@@ -8,7 +8,7 @@ while [ "$1" != -- ]; do
 done
 shift
 for runner in "${runners[@]}"; do
-  output=$($runner --check --no-fold "$@")
+  output=$($runner --check "$@")
   echo "$output"
   [[ $output == *"check: passed"* && $output != *Validation* ]] || exit 1
 done

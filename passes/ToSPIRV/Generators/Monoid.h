@@ -1,0 +1,42 @@
+#ifndef POSTFUSE_TOSPIRV_GENERATORS_MONOID_H
+#define POSTFUSE_TOSPIRV_GENERATORS_MONOID_H
+
+#include "Core/Scalar/Program.h"
+#include "ToSPIRV/Builder/Builder.h"
+
+namespace postfuse::shader {
+
+/// The arithmetic of one reduction. Subgroup operations may drop a NaN and
+/// ignore the sign of zero, so float minima and maxima are taken of integer
+/// keys that have the order of the floats, with NaN at the winning end.
+class Monoid {
+public:
+  explicit Monoid(const Instruction &reduction);
+
+  /// A term as the methods below take it, and their result as a value again.
+  Value encode(const Value &value) const;
+  Value decode(const Value &value) const;
+
+  Value identity(Builder &builder) const;
+  Value combine(const Value &left, const Value &right) const;
+  /// Combines a power of two of `terms`, pair by pair.
+  Value combineAll(std::span<const Value> terms) const;
+  /// It takes no I64.
+  Value combineSubgroup(const Value &value) const;
+
+private:
+  /// Its place among the four reductions, in the order of Primitive.
+  size_t position() const {
+    return size_t(primitive) - size_t(Primitive::ReduceAdd);
+  }
+  int64_t winningInteger() const;
+
+  Primitive primitive;
+  Kind type;
+  bool isExtremum;
+  bool usesKeys;
+};
+
+} // namespace postfuse::shader
+
+#endif // POSTFUSE_TOSPIRV_GENERATORS_MONOID_H
