@@ -252,6 +252,82 @@ def one_row(k: int, n: int) -> Iterator[Case]:
     )
 
 
+def narrow_product(m: int, k: int, n: int) -> Case:
+    x, w = Argument("x", (m, k), "f16"), Argument("w", (n, k), "f16", k**-0.5, True)
+    result = tensor((m, n), "f16")
+    return Case(
+        f"f16-{m}x{k}x{n}",
+        [x, w],
+        f"\n  %y0 = postfuse.inner_product %x, %w : {x.type}, {w.type} -> {result}",
+        [result],
+        lambda x, w: [x @ w.T],
+        peers=["eager"],
+        operations=2 * m * k * n,
+        tolerance=2e-3,
+    )
+
+
+def reductions() -> Iterator[Case]:
+    x, result = Argument("x", (8192, 8192), "f16"), tensor((1, 1), "f16")
+    yield Case(
+        "maximum-8192x8192",
+        [x],
+        f"\n  %y0 = postfuse.reduce max %x axes [0, 1] : {x.type} -> {result}",
+        [result],
+        lambda x: [x.amax((0, 1), keepdim=True)],
+        bytes=2 * 8192 * 8192,
+    )
+    pixels = 16_000_000
+    x, result = Argument("x", (pixels, 3), "f32", positive=True), tensor((1, 3), "f32")
+    yield Case(
+        f"sum-{pixels}x3",
+        [x],
+        f"\n  %y0 = postfuse.reduce sum %x axes [0] : {x.type} -> {result}",
+        [result],
+        lambda x: [x.sum(0, keepdim=True)],
+        bytes=4 * 3 * pixels,
+        tolerance=1e-5,
+    )
+
+
+def softmax(rows: int, length: int) -> Case:
+    x = Argument("x", (rows, length), "f16", bound=8)
+    wide, column = tensor(x.shape, "f32"), tensor((rows, 1), "f32")
+    body = f"""
+  %0 = postfuse.reorder %x : {x.type} -> {wide}
+  %1 = postfuse.reduce max %0 axes [1] : {wide} -> {column}
+  %2 = postfuse.binary sub %0, %1 : {wide}, {column} -> {wide}
+  %3 = postfuse.eltwise exp %2 : {wide}
+  %4 = postfuse.reduce sum %3 axes [1] : {wide} -> {column}
+  %5 = postfuse.binary div %3, %4 : {wide}, {column} -> {wide}
+  %y0 = postfuse.reorder %5 : {wide} -> {x.type}"""
+    return Case(
+        f"softmax-{rows}x{length}",
+        [x],
+        body,
+        [x.type],
+        lambda x: [x.softmax(1)],
+        bytes=4 * rows * length,
+        tolerance=2e-3,
+    )
+
+
+def independent_kernels() -> Case:
+    """Small jobs that share no memory, so that no barrier has to part them."""
+    x, result = Argument("x", (64, 512), "f32"), tensor((64, 1), "f32")
+    return Case(
+        "independent-sums-64x512",
+        [x],
+        f"\n  %y# = postfuse.reduce sum %x# axes [1] : {x.type} -> {result}",
+        [result],
+        lambda x: [x.sum(1, keepdim=True)],
+        peers=["eager"],
+        bytes=4 * 64 * 512,
+        copies=8,
+        tolerance=1e-5,
+    )
+
+
 def all_cases() -> Iterator[Case]:
     yield from movement()
     yield rnn_weights(1, 1, 4096, 1024)
@@ -262,3 +338,9 @@ def all_cases() -> Iterator[Case]:
     for shape in ((128, 768, 3072), (2048, 768, 3072), (4096, 4096, 4096)):
         yield f16_relu(*shape)
     yield from one_row(4096, 14336)
+    yield narrow_product(32, 14336, 4096)
+    yield narrow_product(128, 3072, 768)
+    yield from reductions()
+    yield softmax(8192, 4096)
+    yield softmax(4, 131072)
+    yield independent_kernels()
