@@ -5,6 +5,7 @@ postfuse_unit_test(postfuse-api-test
   EnvironmentTest.cpp
   MemoryTest.cpp
   ModuleTest.cpp
+  ProfileTest.cpp
   ResourceTest.cpp
   LINK postfuse-compiler)
 postfuse_test_on_lavapipe(postfuse-api-test)

@@ -6,6 +6,7 @@ postfuse_unit_test(postfuse-runtime-test
   ArenaTest.cpp
   CacheTest.cpp
   CompareTest.cpp
+  CpuQuotaTest.cpp
   ElementsTest.cpp
   ForgedPlanTest.cpp
   ModuleFileTest.cpp
