@@ -4,11 +4,13 @@
 add_custom_target(postfuse-docs)
 
 # postfuse_reference_page(page title file.td generator-flags...)
+# A Page.md.in beside file.td is the template of the page.
 function(postfuse_reference_page page title definitions)
   list(TRANSFORM MLIR_INCLUDE_DIRS PREPEND -I OUTPUT_VARIABLE includes)
   set(generator $<TARGET_FILE:mlir-tblgen> ${ARGN} ${includes}
     -Idialects -Ipasses ${definitions})
-  set(script -DPAGE=docs/${page}.md -DTITLE=${title}
+  cmake_path(REPLACE_FILENAME definitions Page.md.in OUTPUT_VARIABLE template)
+  set(script -DPAGE=docs/${page}.md -DTITLE=${title} -DTEMPLATE=${template}
     -P ${PROJECT_SOURCE_DIR}/cmake/WritePage.cmake)
   add_custom_target(postfuse-docs-${page}
     COMMAND ${CMAKE_COMMAND} "-DGENERATOR=${generator}" ${script}

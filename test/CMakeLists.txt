@@ -20,7 +20,7 @@ function(postfuse_test_on_lavapipe name)
     ENVIRONMENT "${environment}" FAIL_REGULAR_EXPRESSION "Validation")
 endfunction()
 
-foreach(library Api Canonicalize Core Compiler Expand X86 Vulkan Runtime OneDnn)
+foreach(library Api Canonicalize Core Compiler Expand X86 Vulkan Rewrite Runtime OneDnn)
   add_subdirectory(unit/${library})
 endforeach()
 if(TARGET PostfusePlugin)

@@ -1,7 +1,7 @@
-// A compiler that embeds postfuse, and runs a pass of its own on postfuse's
-// ops.
+// A compiler that embeds postfuse, adds a pattern of its own to postfuse's,
+// and can veto a fusion.
 
-#include "CapActivations.h"
+#include "Passes.h"
 
 #include <postfuse/Pipelines.h>
 #include <postfuse/Registration.h>
@@ -21,6 +21,8 @@ static cl::opt<std::string> input(cl::Positional, cl::Required,
                                   cl::desc("<file>"));
 static cl::opt<float> cap("cap", cl::desc("The most that a ReLU gives"),
                           cl::init(6.0f));
+static cl::opt<bool> exposeCaps("expose-caps",
+                                cl::desc("Fuse no cap with its input"));
 static cl::opt<Output> output(
     "emit", cl::desc("What to print"), cl::init(Output::Calls),
     cl::values(clEnumValN(Output::Chains, "chains", "The fused graph"),
@@ -31,8 +33,11 @@ static cl::opt<Output> output(
 
 static llvm::LogicalResult addPasses(mlir::PassManager &passes) {
   postfuse::addImportPasses(passes);
-  postfuse::addCanonicalizePasses(passes);
   passes.addPass(createCapActivationsPass(cap));
+  if (exposeCaps) {
+    postfuse::addCanonicalizePasses(passes);
+    passes.addPass(createFuseAroundCapsPass());
+  }
   switch (output.getValue()) {
   case Output::Chains:
     postfuse::addFusionPasses(passes);

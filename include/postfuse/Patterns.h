@@ -57,7 +57,8 @@ private:
   std::unique_ptr<State> shared;
 };
 
-/// `--postfuse-simplify`, without its CSE. These may join the next two sets.
+/// `--postfuse-simplify`, but for the merging of equal ops. These may join the
+/// next two sets.
 void populateSimplificationPatterns(mlir::RewritePatternSet &patterns);
 
 /// `--postfuse-raise`.
@@ -82,7 +83,8 @@ void populateFoldLinearPatterns(mlir::RewritePatternSet &patterns,
 void populateDecompositionPatterns(mlir::RewritePatternSet &patterns);
 
 /// Tells whether the op that has `operand` may share a kernel with the op that
-/// defines it. Both are graph ops. If not, the value goes through memory.
+/// defines it. Both are graph ops. If not, the value goes through memory, even
+/// if a later stage fuses again.
 using FusionControl = std::function<bool(mlir::OpOperand *operand)>;
 
 /// The second half of `--postfuse-fuse`, which forms the chains of a function

@@ -175,7 +175,37 @@ LogicalResult makeBroadcastImplicit(Op op, PatternRewriter &rewriter) {
   return failure();
 }
 
+/// Compares ops by what they compute and by their block.
+struct EqualOps : DenseMapInfo<Operation *> {
+  static unsigned getHashValue(Operation *op) {
+    return llvm::hash_combine(op->getBlock(),
+                              OperationEquivalence::computeHash(
+                                  op, OperationEquivalence::directHashValue,
+                                  OperationEquivalence::ignoreHashValue,
+                                  OperationEquivalence::IgnoreLocations));
+  }
+
+  static bool isEqual(Operation *lhs, Operation *rhs) {
+    for (Operation *marker : {getEmptyKey(), getTombstoneKey()})
+      if (lhs == marker || rhs == marker)
+        return lhs == rhs;
+    return lhs->getBlock() == rhs->getBlock() &&
+           OperationEquivalence::isEquivalentTo(
+               lhs, rhs, OperationEquivalence::IgnoreLocations);
+  }
+};
+
 } // namespace
+
+void mergeEqualOps(Operation *root) {
+  DenseSet<Operation *, EqualOps> known;
+  root->walk([&](Operation *op) {
+    if (!isRewritable(op))
+      return;
+    if (auto [first, isNew] = known.insert(op); !isNew)
+      IRRewriter(op).replaceOp(op, *first);
+  });
+}
 
 void populateIdentityPatterns(RewritePatternSet &patterns) {
   addPattern(patterns, "fold", /*root=*/"", /*benefit=*/2, applyFolder);

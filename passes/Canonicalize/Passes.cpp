@@ -3,9 +3,7 @@
 #include "Canonicalize/Patterns.h"
 
 #include "mlir/Dialect/Arith/IR/Arith.h"
-#include "mlir/IR/Dominance.h"
 #include "mlir/Pass/PassManager.h"
-#include "mlir/Transforms/CSE.h"
 
 using namespace mlir;
 using namespace postfuse::canonicalize;
@@ -62,21 +60,6 @@ template <typename Base> struct PatternPass : Base {
   }
 };
 
-/// Keeps CSE from the ops of other dialects, and from finished chains.
-struct GraphOnlyRewriter : IRRewriter {
-  using IRRewriter::IRRewriter;
-
-  void replaceAllUsesWith(Value from, Value to) override {
-    if (isRewritable(from.getDefiningOp()))
-      from.replaceAllUsesWith(to);
-  }
-
-  void eraseOp(Operation *op) override {
-    if (isRewritable(op))
-      op->erase();
-  }
-};
-
 struct SimplifyPass : PatternPass<impl::SimplifyPassBase<SimplifyPass>> {
   void populate(RewritePatternSet &patterns, RewriteListener &) override {
     populateSimplificationPatterns(patterns);
@@ -84,9 +67,7 @@ struct SimplifyPass : PatternPass<impl::SimplifyPassBase<SimplifyPass>> {
 
   void runOnOperation() override {
     PatternPass::runOnOperation();
-    GraphOnlyRewriter rewriter(&getContext());
-    DominanceInfo dominance;
-    eliminateCommonSubExpressions(rewriter, dominance, getOperation());
+    mergeEqualOps(getOperation());
   }
 };
 

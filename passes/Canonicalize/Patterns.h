@@ -19,6 +19,12 @@ void populateRequantizationPatterns(mlir::RewritePatternSet &patterns,
 void populateShufflePatterns(mlir::RewritePatternSet &patterns);
 void populateReductionPatterns(mlir::RewritePatternSet &patterns);
 
+/// Keeps the first of each set of equal graph ops or constants in a block.
+///
+/// Upstream's CSE would also merge and erase a host's ops. And it hashes all
+/// the chains of one type alike, so it takes quadratic time on fused functions.
+void mergeEqualOps(mlir::Operation *root);
+
 /// A constant of rank 0 whose scalar `type` holds `number`.
 mlir::Value createNumber(mlir::OpBuilder &builder, mlir::Location location,
                          mlir::Type type, double number);

@@ -453,7 +453,9 @@ SmallVector<Unit, 0> Grouper::collectUnits() {
     Ops ops = group ? inBlockOrder(group->ops()) : Ops{op};
     Ops owned = llvm::filter_to_vector(
         ops, [&](Operation *member) { return owners.lookup(member) == group; });
-    bool needsChain = ops.size() > 1 || (isa<ConcatOp>(op) && group->placement);
+    bool needsChain =
+        ops.size() > 1 || (group && group->placement &&
+                           (isa<ConcatOp>(op) || vetoes.contains(op)));
     units.push_back({std::move(ops), std::move(owned), needsChain});
   }
   return units;

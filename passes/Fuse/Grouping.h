@@ -22,7 +22,8 @@ struct Unit {
   /// Those that it does not merely recompute. Others take their results from
   /// it.
   llvm::SmallVector<mlir::Operation *> owned;
-  /// A lone op is a kernel as it is, but a concat is one only in a chain.
+  /// A lone op is a kernel as it is. But a concat is one only in a chain, and
+  /// only a chain makes a veto hold when fusion runs again.
   bool needsChain = false;
 };
 
