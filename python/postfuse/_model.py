@@ -4,7 +4,7 @@ import os
 from abc import ABC, abstractmethod
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-from typing import Any, Protocol, TypeAlias
+from typing import Any, Protocol, SupportsIndex, TypeAlias
 
 import numpy as np
 
@@ -49,6 +49,22 @@ class Remark:
     reason: str
 
 
+class Outputs(tuple[Any, ...]):
+    """The outputs of a call: a tuple that also takes a name as an index."""
+
+    infos: Sequence[TensorInfo]
+
+    def __getitem__(self, key: SupportsIndex | slice | str) -> Any:
+        if isinstance(key, str):
+            names = [info.name for info in self.infos]
+            if key not in names:
+                raise KeyError(
+                    f"there is no output '{key}': expected {', '.join(names)}"
+                )
+            key = names.index(key)
+        return super().__getitem__(key)
+
+
 class Model(ABC):
     """A compiled function. Any number of threads may call it at once."""
 
@@ -56,11 +72,26 @@ class Model(ABC):
     outputs: tuple[TensorInfo, ...]
     constants: tuple[TensorInfo, ...] = ()
     """The arguments marked `postfuse.constant`, which `bind` takes."""
+    optional_inputs: tuple[TensorInfo, ...] = ()
+    """ONNX: the inputs that have a default. A call may give them by name."""
 
     def __call__(self, /, *inputs: Tensor, **named: Tensor) -> Any:
-        """Returns the model's output, or a tuple if it does not have just one."""
-        results = self.run(arrange(self.inputs, inputs, named) if named else inputs)
-        return results[0] if len(results) == 1 else tuple(results)
+        """Returns the model's output, or `Outputs` if it does not have just one."""
+        results = self._run_by_name(inputs, named) if named else self.run(inputs)
+        if len(results) == 1:
+            return results[0]
+        outputs = Outputs(results)
+        outputs.infos = self.outputs
+        return outputs
+
+    def _run_by_name(
+        self, inputs: Sequence[Tensor], named: Mapping[str, Tensor]
+    ) -> list[Any]:
+        return self.run(arrange(self.inputs, inputs, named))
+
+    def __deepcopy__(self, memo: object) -> "Model":
+        """Nothing changes what a model computes, so it serves as its own copy."""
+        return self
 
     @abstractmethod
     def run(

@@ -2,12 +2,14 @@
 
 from __future__ import annotations
 
+import copy
+import hashlib
 import math
 import os
 import stat
 from collections.abc import Iterable, Iterator
 from pathlib import Path
-from typing import TypeAlias
+from typing import Any, TypeAlias
 
 import numpy as np
 from google.protobuf.message import DecodeError, EncodeError  # type: ignore[import-untyped,unused-ignore]
@@ -91,12 +93,37 @@ class ModelFile:
         if not self.model.graph.output:
             raise ModelError("expected an ONNX model with a graph that has outputs")
         self._data = data
+        #: The bytes of tensors that the file lists as numbers, by their digests.
+        self._converted: dict[bytes, Array] = {}
         #: By location: the contents, or an error that counts only if they are needed.
         self._files: dict[str, memoryview | str] = {}
         # A later variant may be the first to need a tensor, so all are taken now.
         for tensor in _tensors_of(self.model):
             if tensor.data_location == TensorProto.EXTERNAL:
                 self._take(_entries_of(tensor).get("location"))
+
+    def __getstate__(self) -> tuple[Any, ...]:
+        """With the contents of each file, as another machine may not have them."""
+        files = {
+            location: contents if isinstance(contents, str) else bytes(contents)
+            for location, contents in self._files.items()
+        }
+        return self.model.SerializeToString(), bytes(self._data), files
+
+    def __setstate__(self, state: tuple[Any, ...]) -> None:
+        model, data, files = state
+        self.model, self._data = ModelProto.FromString(model), memoryview(data)
+        self._path, self._converted = None, {}
+        self._files = {
+            location: contents if isinstance(contents, str) else memoryview(contents)
+            for location, contents in files.items()
+        }
+
+    def copy(self) -> ModelFile:
+        """One whose `model` may be changed, and which shares the tensors' bytes."""
+        other = object.__new__(ModelFile)
+        vars(other).update(vars(self), model=copy.deepcopy(self.model))
+        return other
 
     def read(self, tensor: TensorProto, element: Element) -> Array:
         """The bytes of `tensor`, in place unless the file lists them as numbers."""
@@ -109,16 +136,23 @@ class ModelFile:
         elif tensor.HasField("raw_data"):
             data = np.frombuffer(tensor.raw_data, np.uint8)
         else:
-            try:
-                data = element.encode(numpy_helper.to_array(tensor))
-            except ValueError as error:
-                raise ModelError(f"expected one number per element: {error}") from None
+            data = self._convert(tensor, element)
         if data.size != expected:
             raise ModelError(
                 f"expected {expected} bytes for {describe(tensor.dims)} of {element}, "
                 f"got {data.size}"
             )
         return data
+
+    def _convert(self, tensor: TensorProto, element: Element) -> Array:
+        """Gives each variant of the model the same bytes."""
+        digest = hashlib.sha256(tensor.SerializeToString()).digest()
+        if digest not in self._converted:
+            try:
+                self._converted[digest] = element.encode(numpy_helper.to_array(tensor))
+            except ValueError as error:
+                raise ModelError(f"expected one number per element: {error}") from None
+        return self._converted[digest]
 
     def _take(self, location: object) -> None:
         if location and isinstance(location, str) and location not in self._files:
