@@ -4,12 +4,14 @@ postfuse_tablegen(Interfaces.td Interfaces.cpp.inc -gen-op-interface-defs)
 
 postfuse_library(PostfuseGraph USES_MLIR
   Appended.cpp
+  CheckOp.cpp
   Constraints.cpp
   Dialect.cpp
   ElementwiseOps.cpp
   Extents.cpp
   Folders.cpp
   MovementOps.cpp
+  OffsetOps.cpp
   OperandMap.cpp
   Ops.cpp
   ProductOps.cpp

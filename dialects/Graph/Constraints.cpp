@@ -56,6 +56,8 @@ static LogicalResult verifyStrides(ErrorEmitter emitError,
                        << "), got " << strides.size();
   uint64_t span = 1;
   for (auto [extent, stride] : llvm::zip(shape, strides)) {
+    if (ShapedType::isDynamic(stride))
+      continue;
     if (stride < 0)
       return emitError() << "expected strides of at least 0, got " << stride;
     span = llvm::SaturatingMultiplyAdd<uint64_t>(atLeastOne(extent) - 1, stride,
@@ -101,7 +103,7 @@ static LogicalResult verifyNestedAxes(Operation *op, RankedTensorType result) {
   SmallVector<std::pair<int64_t, int64_t>> axes;
   for (auto [stride, extent] :
        llvm::zip(strides.getStrides(), result.getShape()))
-    if (extent > 1)
+    if (extent > 1 && ShapedType::isStatic(stride))
       axes.emplace_back(stride, extent);
   llvm::sort(axes);
   int64_t span = 1;
@@ -168,6 +170,23 @@ LogicalResult verifyShape(Operation *op, StringRef name, Value tensor,
   return op->emitOpError() << "expected " << name << " to have the shape "
                            << describeShape(expected) << ", got "
                            << describeShape(shape);
+}
+
+LogicalResult verifyExtents(Operation *op, ValueRange extents) {
+  size_t dynamic = tensorTypeOf(op->getResult(0)).getNumDynamicDims();
+  if (extents.size() == dynamic)
+    return success();
+  return op->emitOpError()
+         << "expected one value per dynamic extent of the result (" << dynamic
+         << "), got " << extents.size();
+}
+
+LogicalResult verifyAxis(Operation *op, int64_t axis, Value tensor) {
+  int64_t rank = tensorTypeOf(tensor).getRank();
+  if (axis >= 0 && axis < rank)
+    return success();
+  return op->emitOpError() << "expected an axis below the rank (" << rank
+                           << "), got " << axis;
 }
 
 LogicalResult verifyBroadcastOperands(Operation *op) {

@@ -33,6 +33,12 @@ mlir::LogicalResult verifyKeepsElement(mlir::Operation *op);
 mlir::LogicalResult verifyShape(mlir::Operation *op, llvm::StringRef name,
                                 mlir::Value tensor,
                                 llvm::ArrayRef<int64_t> expected);
+/// `extents` completes the shape of the result.
+mlir::LogicalResult verifyExtents(mlir::Operation *op,
+                                  mlir::ValueRange extents);
+/// `tensor` has an `axis`.
+mlir::LogicalResult verifyAxis(mlir::Operation *op, int64_t axis,
+                               mlir::Value tensor);
 /// The operands of `op` broadcast, and its result has their common shape.
 mlir::LogicalResult verifyBroadcastOperands(mlir::Operation *op);
 /// `tensor` broadcasts to the shape of the result of `op`.

@@ -135,6 +135,28 @@ TagAttr::verifyEncoding(ArrayRef<int64_t> shape, Type,
   return verifyLayout(emitError, shape, *this);
 }
 
+Attribute StridesAttr::parse(AsmParser &parser, Type) {
+  SmallVector<int64_t> strides;
+  auto parseStride = [&]() -> ParseResult {
+    int64_t &stride = strides.emplace_back(ShapedType::kDynamic);
+    return succeeded(parser.parseOptionalQuestion())
+               ? ParseResult(success())
+               : parser.parseInteger(stride);
+  };
+  if (parser.parseCommaSeparatedList(AsmParser::Delimiter::LessGreater,
+                                     parseStride))
+    return {};
+  return get(parser.getContext(), strides);
+}
+
+void StridesAttr::print(AsmPrinter &printer) const {
+  printer << '<';
+  llvm::interleaveComma(getStrides(), printer, [&](int64_t stride) {
+    printer << (ShapedType::isDynamic(stride) ? "?" : std::to_string(stride));
+  });
+  printer << '>';
+}
+
 LogicalResult StridesAttr::verifyEncoding(
     ArrayRef<int64_t> shape, Type,
     function_ref<InFlightDiagnostic()> emitError) const {

@@ -48,7 +48,7 @@ def Graph_Dialect : Dialect {
         postfuse.requires = {"4 <= length" = affine_set<()[s0, s1] : (s1 - 4 >= 0)>}}
     ```
 
-    Every op is pure and may be inlined. Each implements
+    Every op but `check` is pure, and all may be inlined. Each implements
     `ReifyRankedShapedTypeOpInterface` and `InferIntRangeInterface`; ranges pass
     through a chain as through any `RegionBranchOpInterface`. Bytecode carries
     the dialect's version, which is 1, and a newer one is refused.
@@ -98,10 +98,16 @@ def Graph_StridesAttr : Graph_Layout<"Strides"> {
     ```mlir
     // Three rows of a matrix that is 8 wide.
     tensor<3x5xf32, #postfuse.strides<8, 1>>
+    // The same, for a matrix of any width.
+    tensor<3x5xf32, #postfuse.strides<?, 1>>
     ```
+
+    A stride of `?` is that of the tensor that a call passes for an argument or
+    a result, which is then read or written in place. Any other tensor that has
+    such a stride is row-major.
   }];
-  let parameters = (ins OptionalArrayRefParameter<"int64_t">:$strides);
-  let assemblyFormat = "`<` (`>`):($strides^ `>`)?";
+  let parameters = (ins ArrayRefParameter<"int64_t">:$strides);
+  let hasCustomAssemblyFormat = 1;
 }
 
 // Each case is its keyword and its name in C++. Bytecode holds the position of

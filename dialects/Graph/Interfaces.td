@@ -37,6 +37,19 @@ def Graph_ElementwiseOpInterface
   }];
 }
 
+def Graph_OffsetOpInterface
+    : Graph_Interface<"OffsetOpInterface", [Graph_IndexingOpInterface]> {
+  let description = [{
+    The op reads or writes a part of a tensor, which begins on one axis at an
+    offset that only the call gives. Its operand maps leave that offset out.
+  }];
+  let methods = [
+    InterfaceMethod<"", "::mlir::TypedValue<::mlir::RankedTensorType>", "getWhole">,
+    InterfaceMethod<"", "::mlir::TypedValue<::mlir::RankedTensorType>", "getPart">,
+    InterfaceMethod<"", "uint64_t", "getAxis">,
+    InterfaceMethod<"", "::mlir::TypedValue<::mlir::IndexType>", "getOffset">];
+}
+
 def Graph_ShapeOpInterface : Graph_Interface<"ShapeOpInterface"> {
   let description = [{
     Relates the extents of an op's operands and results. A dynamic extent of a

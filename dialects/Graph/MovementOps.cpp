@@ -12,29 +12,10 @@ using namespace mlir;
 
 namespace postfuse::graph {
 
-/// `extents` completes the shape of the result.
-static LogicalResult verifyExtents(Operation *op, ValueRange extents) {
-  size_t dynamic = tensorTypeOf(op->getResult(0)).getNumDynamicDims();
-  if (extents.size() == dynamic)
-    return success();
-  return op->emitOpError()
-         << "expected one value per dynamic extent of the result (" << dynamic
-         << "), got " << extents.size();
-}
-
 /// The result keeps the element type, and `extents` completes its shape.
 static LogicalResult verifyResized(Operation *op, ValueRange extents) {
   return failure(failed(verifyExtents(op, extents)) ||
                  failed(verifyKeepsElement(op)));
-}
-
-/// `tensor` has an `axis`.
-static LogicalResult verifyAxis(Operation *op, int64_t axis, Value tensor) {
-  int64_t rank = tensorTypeOf(tensor).getRank();
-  if (axis >= 0 && axis < rank)
-    return success();
-  return op->emitOpError() << "expected an axis below the rank (" << rank
-                           << "), got " << axis;
 }
 
 /// There are as many of what `name` describes as the input has axes.

@@ -42,6 +42,8 @@ class Graph_ElementwiseOp<string mnemonic>
 include "Graph/ProductOps.td"
 include "Graph/ElementwiseOps.td"
 include "Graph/MovementOps.td"
+include "Graph/OffsetOps.td"
+include "Graph/CheckOp.td"
 
 def Graph_ChainOp : Op<Graph_Dialect, "chain",
     [RecursiveMemoryEffects, RecursivelySpeculatable, SingleBlock,
@@ -64,7 +66,7 @@ def Graph_ChainOp : Op<Graph_Dialect, "chain",
   }];
   let results = (outs Variadic<Graph_Tensor>:$results);
   let regions = (region SizedRegion<1>:$region);
-  let assemblyFormat = "attr-dict-with-keyword `->` type($results) $region";
+  let assemblyFormat = "attr-dict-with-keyword (`->` type($results)^)? $region";
   let hasVerifier = 1;
   let hasCanonicalizer = 1;
 }
@@ -73,7 +75,7 @@ def Graph_YieldOp : Op<Graph_Dialect, "yield",
     [Pure, Terminator, ReturnLike, HasParent<"ChainOp">]> {
   let summary = "Names the results of a chain";
   let arguments = (ins Variadic<Graph_Tensor>:$values);
-  let assemblyFormat = "$values attr-dict `:` type($values)";
+  let assemblyFormat = "$values attr-dict (`:` type($values)^)?";
 }
 
 #endif // POSTFUSE_GRAPH_OPS_TD

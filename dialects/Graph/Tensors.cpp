@@ -105,9 +105,17 @@ Layout layoutOf(RankedTensorType type) {
   if (auto tag = dyn_cast_if_present<TagAttr>(type.getEncoding()))
     return Layout::parse(tag.getTag(), type.getRank());
   Layout layout;
-  if (auto strides = dyn_cast_if_present<StridesAttr>(type.getEncoding()))
-    layout.strides = strides.getStrides().vec();
+  if (ArrayRef<int64_t> strides = findStrides(type);
+      ShapedType::isStaticShape(strides))
+    layout.strides.assign(strides.begin(), strides.end());
   return layout;
+}
+
+ArrayRef<int64_t> findStrides(Type type) {
+  auto tensor = dyn_cast<RankedTensorType>(type);
+  auto strides = dyn_cast_if_present<StridesAttr>(tensor ? tensor.getEncoding()
+                                                         : Attribute());
+  return strides ? strides.getStrides() : ArrayRef<int64_t>();
 }
 
 TypedAttr findSplat(Value tensor) {

@@ -41,8 +41,11 @@ mlir::RankedTensorType withoutLayout(mlir::Value tensor);
 std::optional<llvm::SmallVector<int64_t>>
 findBroadcastShape(mlir::ValueRange tensors);
 
-/// The layout in the encoding of a verified `type`.
+/// The layout in the encoding of a verified `type`. It is row-major if that has
+/// a dynamic stride, which only a place in a signature gives a meaning.
 Layout layoutOf(mlir::RankedTensorType type);
+/// The strides in the encoding of `type`, dynamic ones included, if it has any.
+llvm::ArrayRef<int64_t> findStrides(mlir::Type type);
 
 /// The one value that every element of `tensor` has, looking through views.
 /// Null if there is none.

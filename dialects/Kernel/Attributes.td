@@ -42,6 +42,26 @@ def Kernel_QuotientAttr : Kernel_Attr<"Quotient", "quotient"> {
   let assemblyFormat = "`<` $dividend `by` $divisor `>`";
 }
 
+def Kernel_ValueAttr : Kernel_Attr<"Value", "value"> {
+  let summary = "A symbol that is an element of an argument, or 0 if that is less";
+  let description = [{
+    The element is first multiplied by 1 or by -1, so it is the difference of
+    two such symbols.
+  }];
+  let parameters = (ins "unsigned":$argument, "int64_t":$element, "int":$sign);
+  let assemblyFormat = "`<` `argument` $argument `element` $element `times` $sign `>`";
+}
+
+class Kernel_StrideAttr<string name, string noun>
+    : Kernel_Attr<name, noun # "_stride"> {
+  let summary = "A symbol that is a stride of the caller's " # noun;
+  let parameters = (ins "unsigned":$number, "unsigned":$axis);
+  let assemblyFormat = "`<` $number `axis` $axis `>`";
+}
+
+def Kernel_ArgumentStrideAttr : Kernel_StrideAttr<"ArgumentStride", "argument">;
+def Kernel_ResultStrideAttr : Kernel_StrideAttr<"ResultStride", "result">;
+
 class Kernel_RequirementAttr<string name, string keyword>
     : Kernel_Attr<name, keyword> {
   let parameters = (ins StringRefParameter<"a size">:$left,

@@ -177,9 +177,14 @@ void createBody(OpBuilder &builder, Location location, const Kernel &kernel) {
   for (const Instruction &instruction : kernel.program)
     values.push_back(
         createInstruction(builder, location, kernel, instruction, values));
-  for (const Store &store : kernel.stores)
-    StoreOp::create(builder, location, values[store.value],
-                    encode(builder.getContext(), store.access, kernel.loops));
+  for (const Store &store : kernel.stores) {
+    AccessAttr access =
+        encode(builder.getContext(), store.access, kernel.loops);
+    if (store.access.isFlag)
+      RaiseOp::create(builder, location, values[store.value], access);
+    else
+      StoreOp::create(builder, location, values[store.value], access);
+  }
 }
 
 void readBody(Block &body, Kernel &kernel) {
@@ -194,6 +199,12 @@ void readBody(Block &body, Kernel &kernel) {
     if (auto store = dyn_cast<StoreOp>(op)) {
       kernel.stores.push_back({readAccess(store.getAccess(), kernel.loops),
                                idOf(store.getValue())});
+      continue;
+    }
+    if (auto raise = dyn_cast<RaiseOp>(op)) {
+      kernel.stores.push_back({readAccess(raise.getAccess(), kernel.loops),
+                               idOf(raise.getValue())});
+      kernel.stores.back().access.isFlag = true;
       continue;
     }
     Instruction instruction{readPrimitive(op)};

@@ -37,6 +37,8 @@ ScalarType readScalarType(Type type) {
 }
 
 ElementType readElementType(Type type) {
+  if (type.isIndex())
+    return ElementType::S64;
   if (std::optional<ElementType> element = graph::findElementType(type))
     return *element;
   fail("expected an element type that postfuse supports, got ",

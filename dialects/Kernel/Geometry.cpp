@@ -86,6 +86,14 @@ void setSymbols(FunctionOpInterface function, ArrayRef<Symbol> symbols,
   auto encodeSymbol = [&](const Symbol &symbol) -> Attribute {
     if (const auto *extent = std::get_if<ArgumentExtent>(&symbol))
       return ExtentAttr::get(context, extent->argument, extent->axis);
+    if (const auto *value = std::get_if<ArgumentValue>(&symbol))
+      return ValueAttr::get(context, value->argument, value->element,
+                            value->negated ? -1 : 1);
+    if (const auto *stride = std::get_if<TensorStride>(&symbol)) {
+      if (stride->ofResult)
+        return ResultStrideAttr::get(context, stride->number, stride->axis);
+      return ArgumentStrideAttr::get(context, stride->number, stride->axis);
+    }
     const auto &quotient = std::get<Quotient>(symbol);
     return QuotientAttr::get(context, quotient.dividend.str(),
                              quotient.divisor.str());
@@ -113,8 +121,19 @@ std::vector<Symbol> getSymbols(FunctionOpInterface function) {
     else if (auto quotient = dyn_cast<QuotientAttr>(attribute))
       symbols.emplace_back(Quotient{parseSize(quotient.getDividend()),
                                     parseSize(quotient.getDivisor())});
+    else if (auto value = dyn_cast<ValueAttr>(attribute);
+             value && std::abs(value.getSign()) == 1)
+      symbols.emplace_back(ArgumentValue{
+          value.getArgument(), value.getElement(), value.getSign() < 0});
+    else if (auto stride = dyn_cast<ArgumentStrideAttr>(attribute))
+      symbols.emplace_back(TensorStride{/*ofResult=*/false, stride.getNumber(),
+                                        stride.getAxis()});
+    else if (auto stride = dyn_cast<ResultStrideAttr>(attribute))
+      symbols.emplace_back(TensorStride{/*ofResult=*/true, stride.getNumber(),
+                                        stride.getAxis()});
     else
-      fail("expected #kernel.extent or #kernel.quotient as a symbol, got ",
+      fail("expected an extent, a quotient, a value or a stride as a symbol, "
+           "got ",
            print(attribute));
   }
   return symbols;
@@ -143,7 +162,7 @@ void setArgumentGeometry(FunctionOpInterface function, unsigned argument,
 }
 
 Geometry geometryOf(Value value) {
-  if (value.getType().isIntOrFloat())
+  if (value.getType().isIntOrIndexOrFloat())
     return {{}, 1};
   auto type = dyn_cast<RankedTensorType>(value.getType());
   if (!type)

@@ -153,6 +153,10 @@ def Kernel_ReduceOp
 }
 
 def Kernel_Carrier : AnyTypeOf<[I32, I64, F32]>;
+def Kernel_Flag : ConfinedType<1DTensorOf<[I64]>,
+    [CPred<"::llvm::cast<::mlir::ShapedType>($_self).getDimSize(0) == 2">],
+    "tensor<2xi64>", "::mlir::RankedTensorType">,
+  BuildableType<"::mlir::RankedTensorType::get({2}, $_builder.getI64Type())">;
 def Kernel_InKernel : ParentOneOf<["MapOp", "ContractionOp", "ReduceOp"]>;
 
 def Kernel_LoadOp : Op<Kernel_Dialect, "load", [Pure, Kernel_InKernel]> {
@@ -205,6 +209,36 @@ def Kernel_StoreOp
   let summary = "Writes the low bits of a value to an element of a result";
   let arguments = (ins Kernel_Carrier:$value, Kernel_AccessAttr:$access);
   let assemblyFormat = "$value `to` $access attr-dict `:` type($value)";
+}
+
+def Kernel_RaiseOp
+    : Op<Kernel_Dialect, "raise", [MemoryEffects<[MemWrite]>, Kernel_InKernel]> {
+  let summary = "Raises a flag, unless the value is 0";
+  let description = [{
+    A flag is a result of type `tensor<2xi64>` that all indices share, so the
+    map only says which loops the value varies with. It keeps one of the values
+    that raise it.
+
+    ```mlir
+    kernel.raise %offender in <3 as i64 at "i0">
+    ```
+  }];
+  let arguments = (ins I64:$value, Kernel_AccessAttr:$access);
+  let assemblyFormat = "$value `in` $access attr-dict";
+}
+
+def Kernel_CheckOp : Op<Kernel_Dialect, "check", [MemoryEffects<[MemWrite]>]> {
+  let summary = "Fails the call if a kernel has raised a flag";
+  let description = [{
+    The error has the message and the flag's value, which stands for an
+    `element`. Later kernels run all the same.
+
+    ```mlir
+    kernel.check %flag of i32 else "expected a row of the table"
+    ```
+  }];
+  let arguments = (ins Kernel_Flag:$flag, TypeAttr:$element, StrAttr:$message);
+  let assemblyFormat = "$flag `of` $element `else` $message attr-dict";
 }
 
 class Kernel_SumOp<string mnemonic, string text>

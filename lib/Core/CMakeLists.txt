@@ -21,6 +21,7 @@ postfuse_library(PostfuseCore
   Plan/Describe.cpp
   Plan/DeviceVariant.cpp
   Plan/Groups.cpp
+  Plan/Flag.cpp
   Plan/Kernel.cpp
   Plan/ReducePasses.cpp
   Plan/StepOrder.cpp

@@ -1,5 +1,6 @@
 postfuse_library(PostfuseAnalysis USES_MLIR
   Assertions.cpp
+  CallValues.cpp
   Constants.cpp
   Functions.cpp
   GraphOps.cpp

@@ -106,6 +106,8 @@ Legal<Position> Indexing::pull(OpOperand &operand,
   Size begin;
   if (auto concat = dyn_cast<ConcatOp>(operand.getOwner()))
     begin = shapes->boundariesOf(concat)[operand.getOperandNumber()];
+  if (auto slice = dyn_cast<DynamicSliceOp>(operand.getOwner()))
+    begin = 0 - shapes->offsetOf(slice);
   return follow(mapOf(operand), position, {0 - begin});
 }
 
@@ -125,6 +127,8 @@ bool Indexing::pullsEachOnce(OpOperand &operand) const {
 }
 
 bool Indexing::canPush(OpOperand &operand) const {
+  if (isa<OffsetOpInterface>(operand.getOwner()))
+    return false;
   OperandMap map = mapOf(operand);
   auto isSliced = [](const AxisMap &axis) {
     return axis.kind == AxisMap::Strided;
@@ -191,7 +195,7 @@ Legal<Position> Indexing::dropAxes(Value tensor, ArrayRef<int64_t> axes,
 }
 
 Legal<IndexMap> Indexing::offset(Value tensor, const Position &position) const {
-  Layout layout = layoutOf(tensorTypeOf(tensor));
+  Layout layout = shapes->layoutOf(tensor);
   const Shape &shape = shapeOf(tensor);
   return nest.offset(position, shape, layout, shapes->padded(shape, layout));
 }

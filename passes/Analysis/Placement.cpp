@@ -113,6 +113,8 @@ Legality Placement::admit(Operation *op) const {
     if (!llvm::all_of(shapes->boundariesOf(concat),
                       std::mem_fn(&Size::isConstant)))
       return decline("the parts of concat have dynamic extents on its axis");
+  if (isa<UpdateOp>(op))
+    return decline("the part of update is stored in place");
   if (!isCore(op) || op == coreOp)
     return {};
   if (!coreOp)
@@ -133,6 +135,10 @@ Legality Placement::add(ArrayRef<Operation *> added, Check check) {
   if (legality && isa_and_present<InnerProductOp>(coreOp))
     if (auto reads = findProductReads(*coveringNode(anchorValue)); !reads)
       legality = reads.obstacle();
+  for (Operation *op : added)
+    if (legality && isa<CheckOp>(op) && !findReachingAll(op->getResult(0)))
+      legality =
+          decline("the loops would not visit each element that is checked");
   if (legality)
     legality = check(*this);
   if (!legality)
@@ -200,6 +206,31 @@ static bool hasStrayGuard(const IndexMap &map, const LoopNest &nest,
   });
 }
 
+/// Whether `flat` takes each value below `count`: its digits form a number.
+static bool reachesAll(IndexMap flat, const Size &count) {
+  Size reached = 1;
+  while (!flat.digits.empty()) {
+    auto next = llvm::find_if(flat.digits, [&](const Digit &digit) {
+      return digit.stride == reached && digit.table.empty();
+    });
+    if (next == flat.digits.end())
+      return false;
+    reached = reached * next->field.extent;
+    flat.digits.erase(next);
+  }
+  return flat == IndexMap() && reached == count;
+}
+
+const Node *Placement::findReachingAll(Value value) const {
+  if (const Node *node = coveringNode(value))
+    return node;
+  for (const Node *node : nodesOf(value))
+    if (!indices.loops().findIndirectLoop(node->flat) &&
+        reachesAll(node->flat, product(indices.shapeOf(value))))
+      return node;
+  return nullptr;
+}
+
 ArrayRef<Node *> Placement::nodesOf(Value value) const {
   auto entry = nodesByValue.find(value);
   return entry == nodesByValue.end() ? ArrayRef<Node *>() : entry->second;
@@ -256,7 +287,7 @@ static bool surroundsWithZeros(const Indexing &indices, PadOp pad) {
 std::optional<SmallVector<OpOperand *>>
 Placement::findPathThroughZeros(Value value) const {
   // The gaps between strides are not the tensor's to clear.
-  if (!maySkipZeros || !layoutOf(tensorTypeOf(value)).strides.empty())
+  if (!maySkipZeros || !findStrides(value.getType()).empty())
     return std::nullopt;
 
   // A map transposes much faster than a reduction, so that is worth a kernel.

@@ -92,6 +92,9 @@ public:
   llvm::ArrayRef<Node *> nodesOf(mlir::Value value) const;
   /// The node that covers `value`; null if none does.
   Node *coveringNode(mlir::Value value) const { return covering.lookup(value); }
+  /// A node that visits each element of `value` at least once, or null. Each
+  /// check has one.
+  const Node *findReachingAll(mlir::Value value) const;
   /// How to store `value`, which is no result of a `quantize_weights`.
   Legal<StoredElement> findStore(mlir::Value value) const;
   Legality checkStorable(mlir::Value value) const;

@@ -153,6 +153,8 @@ Interval RangeAnalysis::infer(Value tensor) {
       .Case([&](ReduceOp op) { return inferReduce(op); })
       .Case(
           [&](SelectOp op) { return ofAny({op.getOnTrue(), op.getOnFalse()}); })
+      .Case([&](CheckOp op) { return of(op.getInput()); })
+      .Case([&](UpdateOp op) { return ofAny({op.getPart(), op.getWhole()}); })
       .Case([&](PadOp op) { return ofAny({op.getInput(), op.getValue()}); })
       .Case([&](ConcatOp op) { return ofAny(op.getInputs()); })
       .Case([&](GatherOp op) {

@@ -1,17 +1,15 @@
 #include "Analysis/Shapes.h"
 
+#include "Analysis/Functions.h"
 #include "Analysis/GraphOps.h"
 #include "Core/Support/Error.h"
 #include "Graph/Appended.h"
 #include "Graph/Names.h"
 #include "Graph/Tensors.h"
 
-#include "mlir/Dialect/Affine/IR/AffineOps.h"
-#include "mlir/Dialect/Arith/IR/Arith.h"
 #include "mlir/Dialect/Tensor/IR/Tensor.h"
 #include "mlir/Dialect/Utils/StaticValueUtils.h"
 #include "mlir/IR/IntegerSet.h"
-#include "llvm/ADT/TypeSwitch.h"
 #include "llvm/Support/FormatVariadic.h"
 
 using namespace mlir;
@@ -29,6 +27,7 @@ std::optional<ShapeAnalysis> ShapeAnalysis::run(FunctionOpInterface function) {
   try {
     analysis.defineArguments(function);
     analysis.requireStated(function);
+    analysis.defineStrides(function);
     for (Operation *op : ops)
       analysis.visit(current = op);
     for (auto &[tensor, shape] : analysis.shapes)
@@ -45,6 +44,12 @@ const Shape &ShapeAnalysis::shapeOf(Value tensor) const {
   return shapes.at(tensor.getAsOpaquePointer());
 }
 
+Layout ShapeAnalysis::layoutOf(Value tensor) const {
+  auto found = dynamicLayouts.find(tensor);
+  return found == dynamicLayouts.end() ? graph::layoutOf(tensorTypeOf(tensor))
+                                       : found->second;
+}
+
 Shape ShapeAnalysis::padded(const Shape &shape, const Layout &layout) {
   Shape rounded = shape;
   for (auto [axis, extent] : llvm::enumerate(rounded))
@@ -57,7 +62,9 @@ AppendedWeights ShapeAnalysis::describeAppended(QuantizeWeightsOp op) {
   Appended appended = Appended::of(op);
   Appended::Places places = appended.locate(op.getInput().getType());
   Shape shape = currentShape(op.getInput());
-  auto toSize = [&](AffineExpr place) { return evaluate(place, 0, shape); };
+  auto toSize = [&](AffineExpr place) {
+    return evaluateAffine(place, 0, shape, sizes);
+  };
   Shape compensationShape;
   for (AffineExpr extent : places.compensationShape)
     compensationShape.push_back(toSize(extent));
@@ -102,6 +109,39 @@ void ShapeAnalysis::defineArguments(FunctionOpInterface function) {
           });
 }
 
+/// The tensor whose memory `tensor` is, one step back, or null.
+static Value findSameMemory(OpResult tensor) {
+  if (auto chain = dyn_cast<ChainOp>(tensor.getOwner()))
+    return chain.getBody()->back().getOperand(tensor.getResultNumber());
+  auto update = dyn_cast<UpdateOp>(tensor.getOwner());
+  return update && update.getWhole().getType() == tensor.getType()
+             ? update.getWhole()
+             : Value();
+}
+
+/// Gives a symbol to each dynamic stride in the signature.
+void ShapeAnalysis::defineStrides(FunctionOpInterface function) {
+  auto define = [&](Value tensor, bool ofResult, unsigned number) {
+    ArrayRef<int64_t> strides = findStrides(tensor.getType());
+    if (ShapedType::isStaticShape(strides))
+      return;
+    Layout layout;
+    for (unsigned axis = 0; axis < strides.size(); ++axis)
+      layout.strides.push_back(
+          ShapedType::isStatic(strides[axis])
+              ? strides[axis]
+              : sizes.addSymbol(TensorStride{ofResult, number, axis}));
+    while (tensor && dynamicLayouts.try_emplace(tensor, layout).second)
+      tensor = isa<OpResult>(tensor) ? findSameMemory(cast<OpResult>(tensor))
+                                     : Value();
+  };
+  for (BlockArgument argument : function.getArguments())
+    define(argument, /*ofResult=*/false, argument.getArgNumber());
+  if (Operation *last = &function.front().back(); isReturn(last))
+    for (OpOperand &result : last->getOpOperands())
+      define(result.get(), /*ofResult=*/true, result.getOperandNumber());
+}
+
 Shape ShapeAnalysis::currentShape(Value tensor) {
   auto [entry, isNew] = shapes.try_emplace(tensor.getAsOpaquePointer());
   if (isNew)
@@ -113,39 +153,41 @@ Shape ShapeAnalysis::currentShape(Value tensor) {
   return entry->second;
 }
 
+bool ShapeAnalysis::hasSize(Value integer) const {
+  return indices.contains(integer) || getConstantIntValue(integer);
+}
+
+/// Gives sizes to `integer`, which is known at the call, and to the values of
+/// arguments that it is computed from.
+void ShapeAnalysis::defineCallValue(Value integer) {
+  for (SmallVector<Value> pending = {integer}; !pending.empty();) {
+    Value next = pending.back();
+    size_t depth = pending.size();
+    std::optional<ArgumentValue> value = findArgumentValue(next);
+    if (value && !hasSize(next))
+      indices[next] = sizes.valueOf(*value);
+    if (!hasSize(next))
+      if (auto operands = findSizeOperands(next.getDefiningOp()))
+        llvm::copy_if(*operands, std::back_inserter(pending),
+                      [&](Value operand) { return !hasSize(operand); });
+    if (pending.size() > depth)
+      continue;
+    pending.pop_back();
+    if (!hasSize(next))
+      visitIndex(next.getDefiningOp());
+    if (!hasSize(next))
+      indices[next] = addOpaqueSymbol(next);
+  }
+}
+
 Size ShapeAnalysis::sizeOf(Value index) {
   if (std::optional<int64_t> number = getConstantIntValue(index))
     return *number;
+  if (!indices.contains(index) && callValues.contains(index))
+    defineCallValue(index);
   if (!indices.contains(index))
     indices[index] = addOpaqueSymbol(index);
   return sizes.substitute(indices[index]);
-}
-
-Size ShapeAnalysis::evaluate(AffineExpr expression, unsigned dimensions,
-                             const Shape &operands) {
-  if (auto number = dyn_cast<AffineConstantExpr>(expression))
-    return number.getValue();
-  if (auto dimension = dyn_cast<AffineDimExpr>(expression))
-    return operands[dimension.getPosition()];
-  if (auto symbol = dyn_cast<AffineSymbolExpr>(expression))
-    return operands[dimensions + symbol.getPosition()];
-
-  auto binary = cast<AffineBinaryOpExpr>(expression);
-  Size left = sizes.abbreviate(evaluate(binary.getLHS(), dimensions, operands));
-  Size right =
-      sizes.abbreviate(evaluate(binary.getRHS(), dimensions, operands));
-  switch (binary.getKind()) {
-  case AffineExprKind::Add:
-    return left + right;
-  case AffineExprKind::Mul:
-    return left * right;
-  case AffineExprKind::CeilDiv:
-    return sizes.ceilQuotient(left, right);
-  case AffineExprKind::FloorDiv:
-    return sizes.floorQuotient(left, right);
-  default:
-    return left - sizes.floorQuotient(left, right) * right;
-  }
 }
 
 Size ShapeAnalysis::evaluate(const ExtentFormula &formula) {
@@ -154,57 +196,31 @@ Size ShapeAnalysis::evaluate(const ExtentFormula &formula) {
     extents.push_back(currentShape(axis.tensor)[axis.index]);
   Size sum;
   for (AffineExpr term : formula.terms)
-    sum = sizes.abbreviate(sum + evaluate(term, /*dimensions=*/0, extents));
+    sum = sizes.abbreviate(
+        sum + evaluateAffine(term, /*dimensions=*/0, extents, sizes));
   return sum;
 }
 
-/// What the arith op `op` makes of two indices, if it is one that we know.
-static std::optional<Size> evaluateArithmetic(Operation *op, const Size &left,
-                                              const Size &right,
-                                              SymbolicSizes &sizes) {
-  using namespace arith;
-  return TypeSwitch<Operation *, std::optional<Size>>(op)
-      .Case([&](AddIOp) { return left + right; })
-      .Case([&](SubIOp) { return left - right; })
-      .Case([&](MulIOp) { return left * right; })
-      .Case([&](DivUIOp) { return sizes.quotient(left, right); })
-      .Case([&](DivSIOp) { return sizes.truncatedQuotient(left, right); })
-      .Case([&](FloorDivSIOp) { return sizes.floorQuotient(left, right); })
-      .Case<CeilDivSIOp, CeilDivUIOp>(
-          [&](auto) { return sizes.ceilQuotient(left, right); })
-      .Case([&](RemUIOp) { return left - sizes.quotient(left, right) * right; })
-      .Case([&](RemSIOp) {
-        return left - sizes.truncatedQuotient(left, right) * right;
-      })
-      .Case([&](MinSIOp) { return sizes.minimum(left, right); })
-      .Case([&](MaxSIOp) { return sizes.maximum(left, right); })
-      .Default(std::nullopt);
-}
-
-std::optional<Size> ShapeAnalysis::evaluateIndex(Operation *op) {
+/// Notes the size that `op` gives, if it is an extent or follows from sizes
+/// that are known. Any other integer is left alone unless a graph op asks for
+/// it.
+void ShapeAnalysis::visitIndex(Operation *op) {
+  Value result = op->getResult(0);
   if (auto dim = dyn_cast<tensor::DimOp>(op)) {
     auto type = dyn_cast<RankedTensorType>(dim.getSource().getType());
     std::optional<int64_t> axis = dim.getConstantIndex();
-    if (!type || !axis || *axis < 0 || *axis >= type.getRank())
-      return std::nullopt;
-    return currentShape(dim.getSource())[*axis];
+    if (type && axis && *axis >= 0 && *axis < type.getRank())
+      indices[result] = currentShape(dim.getSource())[*axis];
+    return;
   }
-  // Arithmetic on other indices, such as a loop's, is left alone unless a graph
-  // op asks for its result.
-  auto isKnown = [&](Value index) {
-    return indices.contains(index) || getConstantIntValue(index);
-  };
-  if (!llvm::all_of(op->getOperands(), isKnown))
-    return std::nullopt;
-  Shape operands;
-  for (Value index : op->getOperands())
-    operands.push_back(sizeOf(index));
-  if (auto apply = dyn_cast<affine::AffineApplyOp>(op))
-    return evaluate(apply.getMap().getResult(0), apply.getMap().getNumDims(),
-                    operands);
-  if (operands.size() == 2)
-    return evaluateArithmetic(op, operands[0], operands[1], sizes);
-  return std::nullopt;
+  auto operands = findSizeOperands(op);
+  if (!operands ||
+      !llvm::all_of(*operands, [&](Value index) { return hasSize(index); }))
+    return;
+  Shape values;
+  for (Value index : *operands)
+    values.push_back(sizeOf(index));
+  indices[result] = sizes.abbreviate(evaluateSizeOp(op, values, sizes));
 }
 
 void ShapeAnalysis::inferResults(Operation *op) {
@@ -234,7 +250,7 @@ void ShapeAnalysis::visit(Operation *op) {
          llvm::zip(chain.getResults(), yield->getOperands()))
       shapes[result.getAsOpaquePointer()] = currentShape(yielded);
   } else if (isGraphOp(op)) {
-    bool isStatic = true;
+    bool isStatic = !isa<OffsetOpInterface>(op);
     auto isTensor = [](Value value) { return !value.getType().isIndex(); };
     for (Value tensor : llvm::make_filter_range(op->getOperands(), isTensor)) {
       currentShape(tensor);
@@ -249,8 +265,7 @@ void ShapeAnalysis::visit(Operation *op) {
   } else if (std::optional<Assertion> assertion = Assertion::match(op)) {
     requireAsserted(*assertion);
   } else if (op->getNumResults() == 1 && op->getResult(0).getType().isIndex()) {
-    if (std::optional<Size> size = evaluateIndex(op))
-      indices[op->getResult(0)] = sizes.abbreviate(*size);
+    visitIndex(op);
   }
 }
 
@@ -290,7 +305,7 @@ void ShapeAnalysis::requireStated(FunctionOpInterface function) {
            extents.size(), " dynamic extents");
     for (auto [constraint, isEquality] :
          llvm::zip(set.getConstraints(), set.getEqFlags())) {
-      Size size = evaluate(constraint, 0, extents);
+      Size size = evaluateAffine(constraint, 0, extents, sizes);
       std::string reason = "the function requires " + name;
       isEquality ? sizes.requireEqual(size, 0, reason)
                  : sizes.requireAtMost(0, size, reason);
@@ -304,7 +319,10 @@ void ShapeAnalysis::requireNoOverlap(Value result) {
   Shape shape = currentShape(result);
   if (type.hasStaticShape() || product(shape) == 0)
     return;
-  std::vector<int64_t> strides = layoutOf(type).strides;
+  ArrayRef<int64_t> strides = findStrides(type);
+  // A call checks the strides that it gives.
+  if (!ShapedType::isStaticShape(strides))
+    return;
   auto axes = llvm::to_vector(llvm::seq(strides.size()));
   llvm::sort(axes, [&](size_t left, size_t right) {
     return std::pair(strides[left], right) < std::pair(strides[right], left);
@@ -352,6 +370,15 @@ void ShapeAnalysis::constrain(Operation *op, const OperandMap &map) {
   }
 }
 
+void ShapeAnalysis::constrainOffset(OffsetOpInterface op) {
+  size_t axis = op.getAxis();
+  std::string reason = describe(op) + " needs its part to lie within axis " +
+                       std::to_string(axis);
+  sizes.requireAtMost(0, sizeOf(op.getOffset()), reason);
+  sizes.requireAtMost(sizeOf(op.getOffset()) + currentShape(op.getPart())[axis],
+                      currentShape(op.getWhole())[axis], reason);
+}
+
 void ShapeAnalysis::constrain(ShapeOpInterface op) {
   for (auto [operand, whole, divides] : op.getAgreements()) {
     Size part = currentShape(operand.tensor)[operand.index];
@@ -381,6 +408,8 @@ void ShapeAnalysis::constrain(ShapeOpInterface op) {
         sizes.requireEqual(evaluate(*formula), currentShape(result)[index],
                            needs + formula->need.str());
   }
+  if (auto moved = dyn_cast<OffsetOpInterface>(*op))
+    return constrainOffset(moved);
   for (const OperandMap &map : mapsOf(op))
     constrain(op, map);
 }

@@ -2,7 +2,7 @@
 #define POSTFUSE_ANALYSIS_SHAPES_H
 
 #include "Analysis/Assertions.h"
-#include "Analysis/SymbolicSizes.h"
+#include "Analysis/CallValues.h"
 #include "Graph/Extents.h"
 #include "Graph/Ops.h"
 
@@ -43,6 +43,10 @@ public:
 
   /// The shape of an operand or a result of a graph op, or of an argument.
   const Shape &shapeOf(mlir::Value tensor) const;
+  /// Its layout, with a symbol for each stride that the call gives.
+  Layout layoutOf(mlir::Value tensor) const;
+  /// Where the part of `op` begins.
+  Size offsetOf(graph::OffsetOpInterface op) { return sizeOf(op.getOffset()); }
   /// `shape` with each extent rounded up to the blocks of `layout`.
   Shape padded(const Shape &shape, const Layout &layout);
   AppendedWeights describeAppended(graph::QuantizeWeightsOp op);
@@ -54,8 +58,8 @@ public:
     return sizes.quotient(dividend, divisor);
   }
 
-  /// A value whose extent, or which as an index, does not follow from the
-  /// extents of the arguments, although a graph op needs it. Null if there is
+  /// A value whose extent, or which as an index, is not known as soon as
+  /// the call is made, although a graph op needs it. Null if there is
   /// none; only then are symbols() complete.
   mlir::Value findOpaqueValue() const { return opaqueValue; }
   const std::vector<Symbol> &symbols() const { return sizes.symbols(); }
@@ -65,26 +69,30 @@ public:
 
 private:
   void defineArguments(mlir::FunctionOpInterface function);
+  void defineStrides(mlir::FunctionOpInterface function);
   void requireStated(mlir::FunctionOpInterface function);
   void visit(mlir::Operation *op);
   void inferResults(mlir::Operation *op);
-  std::optional<Size> evaluateIndex(mlir::Operation *op);
-  Size evaluate(mlir::AffineExpr expression, unsigned dimensions,
-                const Shape &operands);
+  void visitIndex(mlir::Operation *op);
   Size evaluate(const graph::ExtentFormula &formula);
   Size addOpaqueSymbol(mlir::Value value);
+  bool hasSize(mlir::Value integer) const;
+  void defineCallValue(mlir::Value integer);
   Size sizeOf(mlir::Value index);
   Shape currentShape(mlir::Value tensor);
 
   void requireAsserted(const Assertion &assertion);
   void constrain(graph::ShapeOpInterface op);
   void constrain(mlir::Operation *op, const graph::OperandMap &map);
+  void constrainOffset(graph::OffsetOpInterface op);
   void requireNoOverlap(mlir::Value result);
 
   SymbolicSizes sizes;
   /// Node-based, so that a reference to a shape stays valid.
   std::unordered_map<void *, Shape> shapes;
   llvm::DenseMap<mlir::Value, Size> indices;
+  llvm::DenseMap<mlir::Value, Layout> dynamicLayouts;
+  CallValues callValues;
   mlir::Value opaqueValue;
 };
 

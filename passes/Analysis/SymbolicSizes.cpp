@@ -29,6 +29,17 @@ Size SymbolicSizes::addSymbol(Symbol definition) {
   return Size::symbol(definitions.size() - 1);
 }
 
+/// The two symbols of a value are neighbours.
+Size SymbolicSizes::valueOf(ArgumentValue value) {
+  unsigned first = llvm::find(definitions, Symbol(value)) - definitions.begin();
+  if (first == definitions.size()) {
+    addSymbol(value);
+    value.negated = true;
+    addSymbol(value);
+  }
+  return Size::symbol(first) - Size::symbol(first + 1);
+}
+
 /// The symbols in `size` that have a replacement.
 std::vector<unsigned> SymbolicSizes::findReplaced(const Size &size) const {
   std::vector<unsigned> found;
@@ -231,6 +242,13 @@ void SymbolicSizes::requireAtMost(const Size &left, const Size &right,
     fail(reason, ", but ", substitute(left).str(), " exceeds ",
          substitute(right).str());
   conditions.push_back({left, right, /*exact=*/false, std::move(reason)});
+  // A value that may not be negative needs only one of its symbols.
+  unsigned symbol = slack.monomials().front().symbols.front();
+  const auto *value = std::get_if<ArgumentValue>(&definitions[symbol]);
+  if (value && !value->negated && slack.constant() <= 0 &&
+      slack - slack.constant() ==
+          Size::symbol(symbol) - Size::symbol(symbol + 1))
+    replacements[symbol + 1] = 0;
 }
 
 void SymbolicSizes::requireMultiple(const Size &size, const Size &step,

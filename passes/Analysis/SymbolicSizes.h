@@ -16,6 +16,8 @@ public:
   const std::vector<Requirement> &requirements() const { return conditions; }
 
   Size addSymbol(Symbol definition);
+  /// The integer that `value` names, whatever its sign.
+  Size valueOf(ArgumentValue value);
   /// `size` without the symbols that requirements have settled.
   Size substitute(const Size &size);
   /// `size`, with symbols for its parts if it is long. So a long row of sums or

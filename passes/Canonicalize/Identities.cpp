@@ -195,6 +195,22 @@ struct EqualOps : DenseMapInfo<Operation *> {
   }
 };
 
+/// check(x, a and b) -> x, if the ranges prove both
+LogicalResult dropProvedCheck(CheckOp op, PatternRewriter &rewriter,
+                              RangeAnalysis &ranges) {
+  SetVector<Value> conditions;
+  conditions.insert(op.getCondition());
+  for (size_t next = 0; next < conditions.size(); ++next) {
+    auto both = conditions[next].getDefiningOp<BinaryOp>();
+    if (both && both.getKind() == BinaryKind::And)
+      conditions.insert_range(both->getOperands());
+    else if (ranges.of(conditions[next]).low != 1)
+      return failure();
+  }
+  remarkMade(op, "drop-check", "the ranges prove that it never fails");
+  return replaceResult(rewriter, op, op.getInput());
+}
+
 } // namespace
 
 void mergeEqualOps(Operation *root) {
@@ -205,6 +221,11 @@ void mergeEqualOps(Operation *root) {
     if (auto [first, isNew] = known.insert(op); !isNew)
       IRRewriter(op).replaceOp(op, *first);
   });
+}
+
+void populateCheckPatterns(RewritePatternSet &patterns,
+                           RewriteListener &listener) {
+  addPattern(patterns, "drop-check", dropProvedCheck, listener);
 }
 
 void populateIdentityPatterns(RewritePatternSet &patterns) {

@@ -34,6 +34,7 @@ void populateSimplificationPatterns(RewritePatternSet &patterns) {
 
 void populateRaisingPatterns(RewritePatternSet &patterns,
                              RewriteListener &listener) {
+  populateCheckPatterns(patterns, listener);
   populateSelectionPatterns(patterns);
   populateActivationPatterns(patterns);
   populateSaturationPatterns(patterns);

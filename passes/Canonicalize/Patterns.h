@@ -11,6 +11,8 @@ namespace postfuse::canonicalize {
 void populateIdentityPatterns(mlir::RewritePatternSet &patterns);
 void populateConversionPatterns(mlir::RewritePatternSet &patterns);
 
+void populateCheckPatterns(mlir::RewritePatternSet &patterns,
+                           RewriteListener &listener);
 void populateSelectionPatterns(mlir::RewritePatternSet &patterns);
 void populateActivationPatterns(mlir::RewritePatternSet &patterns);
 void populateSaturationPatterns(mlir::RewritePatternSet &patterns);

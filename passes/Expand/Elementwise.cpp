@@ -270,6 +270,9 @@ Scalar expand(SelectOp op, Operands operands) {
                 operands[2].carrier);
 }
 
+/// Whatever lowers the op makes the check, once for each element.
+Scalar expand(CheckOp, Operands operands) { return operands[0].carrier; }
+
 Scalar expand(SumOp op, Operands operands) {
   return accumulate(operands[0], operands[1], op.getScale().convertToFloat(),
                     static_cast<int32_t>(op.getZeroPoint()));

@@ -1,9 +1,12 @@
+#include "Import/Checks.h"
 #include "Import/Composites.h"
 #include "Import/Indexing.h"
 #include "Import/LoopNest.h"
 #include "Import/Translations.h"
 
+#include "mlir/Dialect/Arith/IR/Arith.h"
 #include "mlir/Dialect/Tensor/IR/Tensor.h"
+#include "mlir/IR/Matchers.h"
 #include "llvm/ADT/SmallVectorExtras.h"
 
 using namespace mlir;
@@ -39,7 +42,8 @@ Values BodyEvaluator::translate(Operation &op) {
       op.getOperands(), [&](Value operand) { return lookup(operand); });
   ValueRange in = operands;
   if (isa<tensor::ExtractOp>(op))
-    return {readAt(builder, in.front(), in.drop_front())};
+    return {readAt(builder, in.front(), in.drop_front(),
+                   op.getName().getStringRef())};
   if (op.getName().getStringRef() == "affine.apply") {
     AffineMap map = op.getAttrOfType<AffineMapAttr>("map").getValue();
     return {evaluateAffine(builder, map.getResult(0),
@@ -71,6 +75,36 @@ Value BodyEvaluator::evaluate(Value scalar) {
 Value BodyEvaluator::evaluateFully(Value scalar) {
   return nest.builder.broadcast(evaluate(scalar),
                                 nest.shapeOf(order.getArrayRef()));
+}
+
+/// The scalar that `condition` tests: a side of a comparison, as it was before
+/// a cast to `index`, or else the condition itself.
+static Value findTested(Value condition) {
+  Operation *compare = condition.getDefiningOp();
+  if (!isa_and_present<arith::CmpIOp, arith::CmpFOp>(compare))
+    return condition;
+  Value side =
+      compare->getOperand(matchPattern(compare->getOperand(0), m_Constant()));
+  auto cast = side.getDefiningOp<arith::IndexCastOp>();
+  return cast ? cast.getIn() : side;
+}
+
+void BodyEvaluator::check(cf::AssertOp assertion) {
+  Value tested = findTested(assertion.getArg());
+  Value condition = evaluate(assertion.getArg());
+  Value input = evaluate(tested);
+  Location outer = nest.builder.getLoc();
+  nest.builder.setLoc(assertion.getLoc());
+  Value checked =
+      checkAssertion(nest.builder, input, condition, assertion.getMsg());
+  nest.builder.setLoc(outer);
+  if (checked.getType() != input.getType())
+    return;
+  for (Operation &op : *nest.op.body)
+    for (Value result : op.getResults())
+      if (tensors.contains(result) && nest.sourcesOf(result).contains(tested))
+        tensors.erase(result);
+  tensors[tested] = checked;
 }
 
 } // namespace postfuse::importer

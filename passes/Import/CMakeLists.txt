@@ -4,6 +4,7 @@ postfuse_library(PostfuseImport USES_MLIR
   Arithmetic.cpp
   BodyEvaluator.cpp
   Broadcasts.cpp
+  Checks.cpp
   Combiner.cpp
   Composites.cpp
   Extents.cpp
@@ -26,4 +27,4 @@ postfuse_library(PostfuseImport USES_MLIR
   Tosa.cpp
   TosaMovement.cpp
   TosaProducts.cpp
-  LINK PostfuseGraph)
+  LINK PostfuseAnalysis)

@@ -283,6 +283,20 @@ Value GraphBuilder::slice(Value input, ArrayRef<int64_t> offsets,
   return resize<graph::SliceOp>(shape, input, offsets, steps);
 }
 
+Value GraphBuilder::dynamicSlice(Value whole, int64_t axis, Extent offset,
+                                 Extent size) {
+  Shape shape = extents.of(whole);
+  shape[axis] = size;
+  return resize<graph::DynamicSliceOp>(shape, whole, axis,
+                                       extents.materialize(offset));
+}
+
+Value GraphBuilder::update(Value part, Value whole, int64_t axis,
+                           Extent offset) {
+  return make<graph::UpdateOp>(whole.getType(), part, whole, axis,
+                               extents.materialize(offset));
+}
+
 Value GraphBuilder::pad(Value input, Value value, ArrayRef<int64_t> low,
                         ArrayRef<Extent> shape) {
   if (allEqual(low, 0) && hasShape(input, shape))

@@ -3,6 +3,7 @@
 #ifndef POSTFUSE_IMPORT_GRAPHBUILDER_H
 #define POSTFUSE_IMPORT_GRAPHBUILDER_H
 
+#include "Analysis/CallValues.h"
 #include "Core/Support/Error.h"
 #include "Graph/Ops.h"
 #include "Graph/Tensors.h"
@@ -59,6 +60,11 @@ public:
   Extents extents{*this};
   /// The tensor of rank 0 that stands for each scalar read so far.
   llvm::DenseMap<Value, Value> liftedScalars;
+  CallValues callValues;
+  /// The checks made so far that only guard a read, and so are dead if it is.
+  llvm::DenseSet<mlir::Operation *> guards;
+  /// The checks that stand for the `cf.assert` ops of the op at hand.
+  llvm::SmallVector<mlir::Operation *> assertions;
 
   template <typename Op, typename... Arguments>
   Value make(Arguments &&...arguments) {
@@ -112,6 +118,8 @@ public:
   Value transpose(Value input, llvm::ArrayRef<int64_t> permutation);
   Value slice(Value input, llvm::ArrayRef<int64_t> offsets,
               llvm::ArrayRef<int64_t> steps, llvm::ArrayRef<Extent> shape);
+  Value dynamicSlice(Value whole, int64_t axis, Extent offset, Extent size);
+  Value update(Value part, Value whole, int64_t axis, Extent offset);
   Value pad(Value input, Value value, llvm::ArrayRef<int64_t> low,
             llvm::ArrayRef<Extent> shape);
   Value concat(mlir::ValueRange parts, int64_t axis);

@@ -72,6 +72,8 @@ struct Outcome {
   DenseSet<Operation *> replaced;
   /// Why each of the others stays.
   DenseMap<Operation *, std::string> reasons;
+  /// The new checks that are dead if nothing uses them.
+  DenseSet<Operation *> guards;
 };
 
 } // namespace
@@ -98,24 +100,24 @@ static Outcome translateAll(ModuleOp module) {
       try {
         op->replaceAllUsesWith(translate(builder, op));
         outcome.replaced.insert(op);
-        if (!isMemoryEffectFree(op))
-          remark::passed(op->getLoc(), importRemark())
-              << remark::reason("a gather clamps its indices, so the "
-                                "assertions on their bounds are dropped");
       } catch (const Error &error) {
         outcome.reasons[op] = error.what();
+        // The op stays, and makes its own assertions.
+        builder.guards.insert_range(builder.assertions);
       }
+      builder.assertions.clear();
     }
   }
+  outcome.guards = std::move(builder.guards);
   return outcome;
 }
 
 /// Removes the ops that were replaced, and what declined translations built.
-static void removeDeadOps(ModuleOp module,
-                          const DenseSet<Operation *> &replaced) {
+static void removeDeadOps(ModuleOp module, const Outcome &outcome) {
   SmallVector<Operation *> ops = collectOps(module);
   for (Operation *op : llvm::reverse(ops))
-    if (replaced.contains(op) || isOpTriviallyDead(op))
+    if (outcome.replaced.contains(op) || isOpTriviallyDead(op) ||
+        (outcome.guards.contains(op) && op->use_empty()))
       op->erase();
 }
 
@@ -135,10 +137,10 @@ struct ImportPass : impl::ImportPassBase<ImportPass> {
     if (failed(inlineCalls(module)))
       return signalPassFailure();
     inlineConstantGlobals(module);
-    auto [replaced, reasons] = translateAll(module);
-    removeDeadOps(module, replaced);
+    Outcome outcome = translateAll(module);
+    removeDeadOps(module, outcome);
     for (Operation *op : collectOps(module))
-      if (auto found = reasons.find(op); found != reasons.end())
+      if (auto found = outcome.reasons.find(op); found != outcome.reasons.end())
         remark::missed(op->getLoc(), importRemark()) << remark::reason(
             "{0} stays: {1}", op->getName().getStringRef(), found->second);
     widenStatistics(module);

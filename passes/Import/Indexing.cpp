@@ -1,7 +1,9 @@
 #include "Import/Indexing.h"
 
+#include "Import/Checks.h"
 #include "Import/Translations.h"
 
+#include "mlir/Dialect/Arith/IR/Arith.h"
 #include "llvm/ADT/SmallVectorExtras.h"
 
 using namespace mlir;
@@ -18,8 +20,7 @@ Window Window::covering(GraphBuilder &builder, ArrayRef<Extent> shape) {
           Shape(shape.size(), builder.extents.constant(1)), Shape(shape)};
 }
 
-/// `index` before it was extended, since a gather takes any integers.
-static Value stripExtension(Value index) {
+Value stripExtension(Value index) {
   auto cast = index.getDefiningOp<graph::CastOp>();
   return cast && !holdsFloats(cast.getInput()) && widthOf(index) == 64 &&
                  widthOf(cast.getInput()) < 64
@@ -120,7 +121,8 @@ static Value arrange(GraphBuilder &builder, Value tensor,
   return builder.reshape(tensor, shape);
 }
 
-Value readAt(GraphBuilder &builder, Value data, ValueRange indices) {
+Value readAt(GraphBuilder &builder, Value data, ValueRange indices,
+             StringRef reader) {
   Extents &extents = builder.extents;
   int64_t rank = 0;
   for (Value index : indices)
@@ -132,8 +134,12 @@ Value readAt(GraphBuilder &builder, Value data, ValueRange indices) {
 
   Shape shape = window.sizes;
   ArrayRef<Extent> merged = ArrayRef(window.sizes).slice(begin, end - begin);
-  Value position = stripExtension(
-      linearize(builder, indices.slice(begin, end - begin), merged));
+  Values picked;
+  for (int64_t axis : llvm::seq(begin, end))
+    picked.push_back(reader.empty() ? indices[axis]
+                                    : checkIndex(builder, reader, data, axis,
+                                                 indices[axis]));
+  Value position = stripExtension(linearize(builder, picked, merged));
   shape[begin] = extents.product(merged);
   shape.erase(shape.begin() + begin + 1, shape.begin() + end);
   targets.erase(targets.begin() + begin + 1, targets.begin() + end);
@@ -162,6 +168,13 @@ Value readAt(GraphBuilder &builder, Value data, ValueRange indices) {
   return builder.reshape(result, shape);
 }
 
+/// Whether `extent` can be a size of the plan, and need not be computed by a
+/// kernel.
+static bool isKnownAtCall(GraphBuilder &builder, Extent extent) {
+  return isa<Attribute>(extent) ||
+         builder.callValues.contains(cast<Value>(extent));
+}
+
 Value readWindow(GraphBuilder &builder, Value data, const Window &window) {
   // A slice serves the axes whose offset and step are constant.
   Integers offsets(rankOf(data), 0);
@@ -174,6 +187,18 @@ Value readWindow(GraphBuilder &builder, Value data, const Window &window) {
     if (offset && step) {
       offsets[axis] = *offset;
       steps[axis] = *step;
+    } else if (step > 0 && isKnownAtCall(builder, window.offsets[axis])) {
+      Extents &extents = builder.extents;
+      steps[axis] = *step;
+      // The step after the last element may leave the axis.
+      Extent span =
+          extents.add(extents.multiply(sizes[axis], window.steps[axis]),
+                      extents.constant(1 - *step));
+      if (*step > 1)
+        span = getAsOpFoldResult(builder.createOrFold<arith::MaxSIOp>(
+            extents.materialize(span),
+            extents.materialize(extents.constant(0))));
+      data = builder.dynamicSlice(data, axis, window.offsets[axis], span);
     } else {
       sizes[axis] = builder.extents.of(data, axis);
       moving.push_back(axis);
@@ -192,7 +217,8 @@ Value readWindow(GraphBuilder &builder, Value data, const Window &window) {
     index =
         builder.binary(Add, index, readExtent(builder, window.offsets[axis]));
   }
-  return builder.broadcast(readAt(builder, data, indices), window.sizes);
+  return builder.broadcast(
+      readAt(builder, data, indices, "tensor.extract_slice"), window.sizes);
 }
 
 /// The one element that `tensor` repeats, as a tensor of rank 0, or null.
@@ -228,20 +254,23 @@ static Value writeBlock(GraphBuilder &builder, Value part, Value whole,
 // With k = (i - offset) / step:
 // write(part, whole)[i] -> k is a whole index of part ? part[k] : whole[i]
 static Value writeAnywhere(GraphBuilder &builder, Value part, Value whole,
-                           const Window &window) {
+                           const Window &window, bool mayLeave) {
   Shape shape = builder.extents.of(whole);
   Values indices = builder.counters(shape);
   Value inside;
   auto require = [&](Value condition) {
     inside = inside ? builder.binary(And, inside, condition) : condition;
   };
-  for (auto [index, extent, offset, step, size] : llvm::zip_equal(
+  for (auto [axis, index, extent, offset, step, size] : llvm::enumerate(
            indices, shape, window.offsets, window.steps, window.sizes)) {
     if (isZeroInteger(offset) && isOneInteger(step) &&
         isEqualConstantIntOrValue(size, extent))
       continue;
     Value zero = builder.zero(index);
-    index = builder.binary(Sub, index, readExtent(builder, offset));
+    index = builder.binary(
+        Sub, index,
+        mayLeave ? checkOffset(builder, axis, extent, offset, step, size)
+                 : readExtent(builder, offset));
     if (!isOneInteger(step)) {
       Value divisor = readExtent(builder, step);
       require(builder.binary(Eq, builder.binary(Rem, index, divisor), zero));
@@ -255,14 +284,38 @@ static Value writeAnywhere(GraphBuilder &builder, Value part, Value whole,
   return builder.select(inside, readAt(builder, part, indices), whole);
 }
 
+// write(part, whole) -> update(write(part, dynamic_slice(whole)), whole)
+//
+// The slice is on the axis of the first dynamic offset. A part that fills all
+// other axes needs none.
+static Value writeAtOffset(GraphBuilder &builder, Value part, Value whole,
+                           Window window) {
+  int64_t axis =
+      llvm::find_if_not(window.offsets,
+                        [](Extent offset) {
+                          return getConstantIntValue(offset).has_value();
+                        }) -
+      window.offsets.begin();
+  Extent offset =
+      std::exchange(window.offsets[axis], builder.extents.constant(0));
+  Value slab = builder.dynamicSlice(whole, axis, offset, window.sizes[axis]);
+  return builder.update(writeWindow(builder, part, slab, window), whole, axis,
+                        offset);
+}
+
 Value writeWindow(GraphBuilder &builder, Value part, Value whole,
                   const Window &window) {
   if (llvm::any_of(window.sizes, isZeroInteger))
     return whole;
-  std::optional<Integers> offsets = getConstantIntValues(window.offsets);
-  return offsets && llvm::all_of(window.steps, isOneInteger)
-             ? writeBlock(builder, part, whole, *offsets)
-             : writeAnywhere(builder, part, whole, window);
+  if (llvm::all_of(window.steps, isOneInteger)) {
+    if (std::optional<Integers> offsets = getConstantIntValues(window.offsets))
+      return writeBlock(builder, part, whole, *offsets);
+    if (llvm::all_of(window.offsets, [&](Extent offset) {
+          return isKnownAtCall(builder, offset);
+        }))
+      return writeAtOffset(builder, part, whole, window);
+  }
+  return writeAnywhere(builder, part, whole, window, /*mayLeave=*/true);
 }
 
 Value surround(GraphBuilder &builder, Value input, Value value,
@@ -274,7 +327,8 @@ Value surround(GraphBuilder &builder, Value input, Value value,
     return builder.pad(input, value, *numbers, shape);
   Window window = Window::covering(builder, builder.extents.of(input));
   window.offsets = Shape(low);
-  return writeWindow(builder, input, builder.broadcast(value, shape), window);
+  return writeAnywhere(builder, input, builder.broadcast(value, shape), window,
+                       /*mayLeave=*/false);
 }
 
 } // namespace postfuse::importer

@@ -18,6 +18,9 @@ struct Window {
   static Window covering(GraphBuilder &builder, llvm::ArrayRef<Extent> shape);
 };
 
+/// `index` before it was extended, since a gather takes any integers.
+mlir::Value stripExtension(mlir::Value index);
+
 /// The axis that `index` counts along, if it is no more than such a counter.
 std::optional<int64_t> findCountedAxis(mlir::Value index);
 
@@ -27,9 +30,10 @@ mlir::Value linearize(GraphBuilder &builder, mlir::ValueRange indices,
 
 /// `data[indices[0], indices[1], ...]`, for an integer tensor per axis. The
 /// indices broadcast, and the result broadcasts to their shape. An index out of
-/// bounds gives some element of `data`.
+/// bounds is an error of the op `reader` or, if there is none, gives some
+/// element of `data`.
 mlir::Value readAt(GraphBuilder &builder, mlir::Value data,
-                   mlir::ValueRange indices);
+                   mlir::ValueRange indices, llvm::StringRef reader = {});
 
 mlir::Value readWindow(GraphBuilder &builder, mlir::Value data,
                        const Window &window);

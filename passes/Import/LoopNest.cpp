@@ -4,8 +4,6 @@
 #include "Import/Indexing.h"
 #include "Import/Translations.h"
 
-#include "mlir/Dialect/Arith/IR/Arith.h"
-#include "mlir/Dialect/Tensor/IR/Tensor.h"
 #include "llvm/ADT/SmallVectorExtras.h"
 
 #include <set>
@@ -14,39 +12,6 @@ using namespace mlir;
 
 namespace postfuse::importer {
 
-/// The integer that `index` was cast from, or else itself.
-static Value stripIndexCast(Value index) {
-  auto cast = index.getDefiningOp<arith::IndexCastOp>();
-  return cast ? cast.getIn() : index;
-}
-
-/// Whether `op` asserts a bound on an index of a `tensor.extract` beside it.
-/// Exporters guard each gather so, and ours needs no guard.
-static bool isBoundsCheck(Extents &extents, Operation &op) {
-  if (op.getName().getStringRef() != "cf.assert")
-    return false;
-  auto compare = op.getOperand(0).getDefiningOp<arith::CmpIOp>();
-  if (!compare)
-    return false;
-  using enum arith::CmpIPredicate;
-  Value checked = stripIndexCast(compare.getLhs());
-  Value limit = stripIndexCast(compare.getRhs());
-  Extent bound =
-      extents.ofDim(limit.getDefiningOp()).value_or(getAsOpFoldResult(limit));
-  bool isBelow = llvm::is_contained({slt, ult}, compare.getPredicate());
-  if (!isBelow && (compare.getPredicate() != sge || !isZeroInteger(bound)))
-    return false;
-  for (auto extract : op.getBlock()->getOps<tensor::ExtractOp>())
-    for (auto [axis, index] : llvm::enumerate(extract.getIndices())) {
-      bool isExtent =
-          !isBelow || isEqualConstantIntOrValue(
-                          bound, extents.of(extract.getTensor(), axis));
-      if (stripIndexCast(index) == checked && isExtent)
-        return true;
-    }
-  return false;
-}
-
 LoopNest::LoopNest(GraphBuilder &builder, StructuredOp structured)
     : builder(builder), op(std::move(structured)) {
   for (Operation &inner : op.body->without_terminator())
@@ -54,7 +19,7 @@ LoopNest::LoopNest(GraphBuilder &builder, StructuredOp structured)
         llvm::any_of(inner.getResultTypes(), llvm::IsaPred<ShapedType>))
       failUnknown(&inner);
   for (Operation &inner : op.body->without_terminator())
-    if (!isMemoryEffectFree(&inner) && !isBoundsCheck(builder.extents, inner))
+    if (!isMemoryEffectFree(&inner) && !isa<cf::AssertOp>(inner))
       failUnknown(&inner);
   op.operands = readOperands(builder, op.operands);
   measureLoops();

@@ -9,6 +9,7 @@
 
 #include "Import/GraphBuilder.h"
 
+#include "mlir/Dialect/ControlFlow/IR/ControlFlowOps.h"
 #include "mlir/IR/AffineMap.h"
 #include "llvm/ADT/SetVector.h"
 
@@ -121,6 +122,9 @@ public:
   mlir::Value evaluate(mlir::Value scalar);
   /// The same, with every axis at its full extent.
   mlir::Value evaluateFully(mlir::Value scalar);
+  /// Checks `assertion`. Whatever is evaluated later reads the value that it
+  /// tests through the check, so that the two share a kernel.
+  void check(mlir::cf::AssertOp assertion);
 
 private:
   mlir::Value lookup(mlir::Value scalar);

@@ -19,15 +19,16 @@ def ImportPass : Pass<"postfuse-import", "::mlir::ModuleOp"> {
     | argmax, argmin | `reduce`, `iota` and `select`, with the same ties and the same NaN |
     | Another reduction | `reduce`, combined with `outs` |
     | `linalg.pack`, `linalg.unpack` | `pad` or `slice`, `reshape` and `transpose` |
-    | `tensor.extract`, `tensor.extract_slice`, `tensor.gather`, `tosa.gather`, `tosa.table` | `slice` for constant indices, and `gather` for the rest |
+    | `tensor.extract`, `tensor.extract_slice`, `tensor.gather`, `tosa.gather`, `tosa.table` | `slice` for constant indices, `dynamic_slice` for an offset that arguments give, and `gather` for the rest |
     | `tensor.concat`, `tosa.concat` | `concat` |
-    | `tensor.insert_slice` | `concat` or `pad` where it spells one; otherwise `select` |
+    | `tensor.insert_slice` | `concat` or `pad` where it spells one, `update` at an offset that arguments give, and otherwise `select` |
     | A load of an `ml_program.global` that never changes | Its value, as a constant |
     | `tosa.rescale`, `tosa.apply_scale` | `fixed_point_multiply` |
     | `math.fma` | Integer ops that round once; with `contract` or in a sum, a multiply and an add |
 
-    A gather never reads out of bounds, so a `cf.assert` that only checks the
-    bounds of its index is dropped, with a remark.
+    An index out of bounds fails the call: each one that is not known to be in
+    range goes through a `check`. So does the value that a `cf.assert` in the
+    body of an op tests.
 
     Extents that are computed in `i64`, or clamped with `select`, become index
     arithmetic, and a `cf.assert` that is known to hold is dropped.

@@ -17,6 +17,7 @@ public:
   explicit StructuredTranslator(const LoopNest &nest)
       : nest(nest), builder(nest.builder), evaluators(nest) {}
 
+  void check(cf::AssertOp assertion);
   Value translate(int64_t result);
 
 private:
@@ -197,6 +198,17 @@ Value StructuredTranslator::translateSearched(int64_t result) {
        "the position of one, of terms that do not read it");
 }
 
+void StructuredTranslator::check(cf::AssertOp assertion) {
+  if (readsAccumulator(assertion.getArg()))
+    fail("a cf.assert tests a reduction that is not complete");
+  // This is the order in which the first result will be evaluated.
+  Loops order = nest.loopsOfOperand(nest.outputOf(0));
+  if (std::optional<Reduction> reduction = matchReduction(0))
+    order = layOut(reduction->combiner.term, reduction->reduced).first;
+  order.insert_range(nest.loopsOf(assertion.getArg()));
+  evaluators[order].check(assertion);
+}
+
 Value StructuredTranslator::translate(int64_t result) {
   if (std::optional<Reduction> reduction = matchReduction(result)) {
     Values factors = matchProduct(nest, *reduction);
@@ -216,6 +228,8 @@ Value StructuredTranslator::translate(int64_t result) {
 Values translateStructured(GraphBuilder &builder, StructuredOp op) {
   LoopNest nest(builder, std::move(op));
   StructuredTranslator translator(nest);
+  for (cf::AssertOp assertion : nest.getBody().getOps<cf::AssertOp>())
+    translator.check(assertion);
   Values results;
   for (int64_t result : llvm::seq(nest.resultCount()))
     results.push_back(translator.translate(result));

@@ -69,7 +69,8 @@ static Value translateGather(GraphBuilder &builder, tensor::GatherOp op) {
             : builder.reshape(readWindow(builder, coordinates, column),
                               listShape));
   }
-  Value result = builder.broadcast(readAt(builder, data, indices), shape);
+  Value result = builder.broadcast(
+      readAt(builder, data, indices, op.getOperationName()), shape);
   return rankOf(op) == rankOf(result) ? result
                                       : builder.reshape(result, withUnits);
 }
@@ -176,7 +177,8 @@ Value translateTensor(GraphBuilder &builder, Operation *op) {
       .Case([&](tensor::ExtractOp element) {
         Value data = input();
         return readAt(builder, data,
-                      readOperands(builder, element.getIndices()));
+                      readOperands(builder, element.getIndices()),
+                      element.getOperationName());
       })
       .Case([&](tensor::GatherOp gather) {
         return translateGather(builder, gather);

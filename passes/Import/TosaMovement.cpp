@@ -1,3 +1,4 @@
+#include "Import/Checks.h"
 #include "Import/Indexing.h"
 #include "Import/TosaOps.h"
 
@@ -70,6 +71,7 @@ Value reverse(GraphBuilder &builder, Value input, int64_t axis) {
 Value gather(GraphBuilder &builder, Value data, Value indices) {
   Shape shape = builder.extents.of(indices);
   shape.push_back(builder.extents.constant(1));
+  indices = checkIndex(builder, "tosa.gather", data, 1, indices);
   return builder.make<graph::GatherOp>(data, builder.reshape(indices, shape),
                                        1);
 }

@@ -9,37 +9,60 @@ namespace postfuse::lower {
 
 using namespace graph;
 
-constexpr StringLiteral remarkName = "concat-in-place";
-
-static bool isJoinedInPlace(Operation *op) {
-  return isa<ConcatOp>(op) && !isa<ChainOp>(op->getParentOp());
+bool isJoinedInPlace(Operation *op) {
+  return isa<ConcatOp, UpdateOp>(op) && !isa<ChainOp>(op->getParentOp());
 }
 
-SmallVector<ConcatOp> findJoinedInPlace(FunctionOpInterface function) {
-  SmallVector<ConcatOp> concats;
-  function.walk([&](ConcatOp op) {
+SmallVector<Operation *> findJoinedInPlace(FunctionOpInterface function) {
+  SmallVector<Operation *> joins;
+  function.walk([&](Operation *op) {
     if (isJoinedInPlace(op))
-      concats.push_back(op);
+      joins.push_back(op);
   });
-  return concats;
+  return joins;
+}
+
+static MutableArrayRef<OpOperand> partsOf(Operation *join) {
+  return isa<UpdateOp>(join) ? join->getOpOperands().take_front()
+                             : join->getOpOperands();
 }
 
 /// concat(x, ...) -> concat(reorder(x), ...)
 static Operation *copyPart(OpOperand &part, const Twine &reason) {
-  Operation *concat = part.getOwner();
-  remarkDeclined(concat, remarkName,
-                 "part " + Twine(part.getOperandNumber()) +
-                     " of concat is copied: " + reason);
-  OpBuilder builder(concat);
-  auto copy = ReorderOp::create(builder, concat->getLoc(),
+  Operation *join = part.getOwner();
+  remarkDeclined(join, describe(join) + "-in-place",
+                 "part " + Twine(part.getOperandNumber()) + " of " +
+                     describe(join) + " is copied: " + reason);
+  OpBuilder builder(join);
+  auto copy = ReorderOp::create(builder, join->getLoc(),
                                 withoutLayout(part.get()), part.get());
   part.set(copy);
   return copy;
 }
 
-void copyStoredParts(ConcatOp op, DenseSet<Operation *> &once) {
+/// update(part, x) -> update(part, reorder(x)), unless a kernel writes `x` for
+/// this update alone. The part is stored after the whole.
+static void claimWhole(UpdateOp op, const DenseSet<Operation *> &once) {
+  Value whole = op.getWhole();
+  Operation *writer = whole.getDefiningOp();
+  Operation *partWriter = op.getPart().getDefiningOp();
+  bool isInBlock = writer && writer->getBlock() == op->getBlock();
+  bool isReady = !isInBlock || writer->isBeforeInBlock(partWriter);
+  if (!isInBlock || !becomesKernel(writer) || once.contains(writer) ||
+      !whole.hasOneUse() || whole.getType() != op.getType()) {
+    // After its copy, nothing may read an argument that is to be the result.
+    isReady &= whole.hasOneUse();
+    OpBuilder builder(isReady ? partWriter : op.getOperation());
+    op.getWholeMutable().set(
+        ReorderOp::create(builder, op.getLoc(), op.getType(), whole));
+  }
+  if (!isReady)
+    copyPart(op.getPartMutable(), "it is computed before the whole is written");
+}
+
+void copyStoredParts(Operation *op, DenseSet<Operation *> &once) {
   bool runsOnce = once.contains(op);
-  for (OpOperand &part : op->getOpOperands()) {
+  for (OpOperand &part : partsOf(op)) {
     Operation *producer = part.get().getDefiningOp();
     if (becomesKernel(producer) && !isJoinedInPlace(producer) &&
         producer->getBlock() == op->getBlock() &&
@@ -49,36 +72,42 @@ void copyStoredParts(ConcatOp op, DenseSet<Operation *> &once) {
     if (runsOnce)
       once.insert(copy);
   }
+  if (auto update = dyn_cast<UpdateOp>(op))
+    claimWhole(update, once);
 }
 
-void shareOutputs(ArrayRef<ConcatOp> concats, MutableArrayRef<Unit> units,
+void shareOutputs(ArrayRef<Operation *> joins, MutableArrayRef<Unit> units,
                   ShapeAnalysis &shapes) {
   DenseMap<Operation *, Unit *> unitsByOp;
   for (Unit &unit : units)
     unitsByOp[unit.op] = &unit;
 
-  for (ConcatOp op : concats) {
-    Shape boundaries = shapes.boundariesOf(op);
+  for (Operation *op : joins) {
+    auto update = dyn_cast<UpdateOp>(op);
+    Shape begins = update ? Shape{shapes.offsetOf(update)}
+                          : shapes.boundariesOf(cast<ConcatOp>(op));
     Unit *first = units.end();
-    for (OpOperand &operand : op->getOpOperands()) {
+    for (OpOperand &operand : partsOf(op)) {
       auto result = cast<OpResult>(operand.get());
       Unit *unit = unitsByOp.at(result.getOwner());
       if (unit->shared.empty() || unit->shared.back().op != op)
         unit->shared.push_back({op});
       unsigned number = operand.getOperandNumber();
       unit->shared.back().parts.push_back(
-          {{number, boundaries[number]},
-           unit->outputs[result.getResultNumber()]});
+          {{number, begins[number]}, unit->outputs[result.getResultNumber()]});
       first = std::min(first, unit);
     }
-    first->shared.back().isFirst = true;
+    first->shared.back().isFirst = !update;
   }
 
+  auto isPart = [](OpOperand &use) {
+    return isJoinedInPlace(use.getOwner()) &&
+           use.getOperandNumber() < partsOf(use.getOwner()).size();
+  };
   for (Unit &unit : units)
     for (size_t index = unit.results.size(); index-- > 0;) {
       Value result = unit.results[index];
-      if (result.use_empty() ||
-          !llvm::all_of(result.getUsers(), isJoinedInPlace))
+      if (result.use_empty() || !llvm::all_of(result.getUses(), isPart))
         continue;
       unit.results.erase(unit.results.begin() + index);
       unit.outputs.erase(unit.outputs.begin() + index);

@@ -3,8 +3,11 @@
 
 #include "Lower/Emit.h"
 
+#include "Analysis/BlockOrder.h"
 #include "Analysis/GraphOps.h"
 #include "Core/Index/Canonical.h"
+#include "Core/Plan/Flag.h"
+#include "Expand/Conversions.h"
 #include "Expand/Sums.h"
 #include "Graph/Appended.h"
 #include "Graph/Tensors.h"
@@ -48,6 +51,7 @@ private:
   Legality storeQuantized(unsigned output, OpResult result);
   Legality storeAppended(unsigned output, QuantizeWeightsOp op, Scalar weight,
                          ArrayRef<Scalar> compensations);
+  void raiseFlag(unsigned output, const Node &check);
   Position keptAxesOf(const Position &position) const;
 
   ShapeAnalysis &shapes;
@@ -63,7 +67,7 @@ private:
 
 Destination Emitter::destinationOf(unsigned output, Value tensor) const {
   return {output, elementTypeOf(tensor), shapes.shapeOf(tensor),
-          layoutOf(tensorTypeOf(tensor))};
+          shapes.layoutOf(tensor)};
 }
 
 /// Whether `position` is `loopPosition`, guarded to a smaller shape.
@@ -97,7 +101,8 @@ void Emitter::clearPadding(const Destination &destination, bool isWhole) {
 }
 
 Legality Emitter::storeParts(unsigned output, const SharedOutput &shared) {
-  Destination whole = destinationOf(output, shared.op);
+  Value result = shared.op->getResult(0);
+  Destination whole = destinationOf(output, result);
   if (shared.isFirst)
     clearPadding(whole,
                  shapes.padded(whole.shape, whole.layout) != whole.shape);
@@ -110,7 +115,7 @@ Legality Emitter::storeParts(unsigned output, const SharedOutput &shared) {
     Legal<Position> position = indexing.push(
         shared.op->getOpOperand(part.number), node.position, part.begin);
     Legal<IndexMap> offset =
-        position ? indexing.offset(shared.op, *position) : position.obstacle();
+        position ? indexing.offset(result, *position) : position.obstacle();
     if (!offset)
       return offset.obstacle();
     kernel.stores.push_back(
@@ -217,6 +222,18 @@ Legality Emitter::storeQuantized(unsigned output, OpResult result) {
                keptAxesOf(placement.loopPosition()));
 }
 
+void Emitter::raiseFlag(unsigned output, const Node &check) {
+  Scalar holds = body.fillOutside(body.valueOf(*check.operands[1]),
+                                  check.position.bounds, builder.i32(1));
+  Scalar raised = encodeForFlag(toCondition(holds), body.valueOf(check),
+                                elementTypeOf(check.value));
+  kernel.stores.push_back({{.buffer = output,
+                            .type = ElementType::S64,
+                            .map = check.flat,
+                            .isFlag = true},
+                           raised.id});
+}
+
 Legal<EmittedKernel> Emitter::run(ValueRange outputs,
                                   ArrayRef<SharedOutput> shared) && {
   llvm::append_range(kernel.loops, nest.ownExtents());
@@ -229,6 +246,13 @@ Legal<EmittedKernel> Emitter::run(ValueRange outputs,
   for (const SharedOutput &output : shared)
     for (Value value : llvm::make_second_range(output.parts))
       nodes.push_back(placement.coveringNode(value));
+  SmallVector<CheckOp, 0> checks;
+  for (Operation *op : inBlockOrder(placement.ops()))
+    if (auto check = dyn_cast<CheckOp>(op);
+        check && product(shapes.shapeOf(check)) != 0) {
+      checks.push_back(check);
+      nodes.push_back(placement.findReachingAll(check));
+    }
   body.computeAll(nodes);
   for (auto [index, output, element] : llvm::enumerate(outputs, elements)) {
     Destination destination = destinationOf(index, output);
@@ -244,13 +268,16 @@ Legal<EmittedKernel> Emitter::run(ValueRange outputs,
   for (auto [index, output] : llvm::enumerate(shared))
     if (Legality stored = storeParts(outputs.size() + index, output); !stored)
       return stored.obstacle();
+  for (auto [index, check] : llvm::enumerate(checks))
+    raiseFlag(outputs.size() + shared.size() + index,
+              *placement.findReachingAll(check));
 
   auto stored = llvm::map_to_vector(
       kernel.stores, [](const Store &store) { return store.value; });
   kernel.program = builder.extract(stored);
   for (auto [store, value] : llvm::zip(kernel.stores, stored))
     store.value = value;
-  return EmittedKernel{std::move(kernel), body.inputs()};
+  return EmittedKernel{std::move(kernel), body.inputs(), std::move(checks)};
 }
 
 /// The padded shape of the first of `outputs` whose padding the loops of

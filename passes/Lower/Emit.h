@@ -14,17 +14,20 @@ using KernelInput = llvm::PointerUnion<mlir::Attribute, mlir::Value>;
 struct EmittedKernel {
   Kernel kernel;
   llvm::SmallVector<KernelInput> inputs;
+  /// Each has a flag, and those are the last outputs.
+  llvm::SmallVector<graph::CheckOp, 0> checks;
 };
 
-/// One operand of a concat, and where it begins on the axis.
+/// One operand of a concat or an update, and where it begins on the axis.
 struct Part {
   unsigned number = 0;
   Size begin;
 };
 
-/// A concat's result, of which a kernel computes and stores some `parts`.
+/// The result of a concat or an update, of which a kernel computes and stores
+/// some `parts`.
 struct SharedOutput {
-  mutable graph::ConcatOp op;
+  mlir::Operation *op = nullptr;
   /// Each with the value of the kernel that it is.
   llvm::SmallVector<std::pair<Part, mlir::Value>, 1> parts;
   /// Whether no earlier kernel stores a part, so this one clears any padding.

@@ -7,6 +7,7 @@
 #include "Decompose/Prepare.h"
 #include "Graph/Tensors.h"
 #include "Kernel/Build.h"
+#include "Kernel/Ops.h"
 #include "Lower/Concatenation.h"
 
 #include "mlir/Dialect/Arith/IR/Arith.h"
@@ -49,7 +50,9 @@ static SmallVector<Unit, 0> collectUnits(FunctionOpInterface function) {
   SmallVector<Unit, 0> units;
   function.walk<WalkOrder::PreOrder>([&](Operation *op) {
     SmallVector<Value> results(op->getResults());
-    if (isGraphOp(op) && !isa<ConcatOp>(op))
+    if (isa<CheckOp>(op) && op->use_empty())
+      results.clear();
+    if (isGraphOp(op) && !isJoinedInPlace(op))
       units.push_back({op, {op}, results, results});
     auto chain = dyn_cast<ChainOp>(op);
     if (!chain)
@@ -143,7 +146,7 @@ static LogicalResult separateLayouts(Operation *op, StringRef obstacle) {
 
 static kernel::Geometry geometryOf(ShapeAnalysis &shapes, Value tensor) {
   const Shape &shape = shapes.shapeOf(tensor);
-  Layout layout = layoutOf(tensorTypeOf(tensor));
+  Layout layout = shapes.layoutOf(tensor);
   return {shape, layout.footprint(shapes.padded(shape, layout))};
 }
 
@@ -177,12 +180,18 @@ static Operation *createKernelOp(Unit &unit, ShapeAnalysis &shapes, bool once,
     results.push_back({tensorTypeOf(result), geometryOf(shapes, result)});
 
   for (const SharedOutput &shared : unit.shared) {
-    results.push_back({tensorTypeOf(shared.op), geometryOf(shapes, shared.op)});
+    Value joined = shared.op->getResult(0);
+    results.push_back({tensorTypeOf(joined), geometryOf(shapes, joined)});
     if (shared.isFirst)
       continue;
     results.back().continued = inputs.size();
-    inputs.push_back(filled[shared.op]);
+    auto update = dyn_cast<UpdateOp>(shared.op);
+    inputs.push_back(update ? update.getWhole() : filled[shared.op]);
   }
+  size_t firstFlag = results.size();
+  results.append(unit.emitted->checks.size(),
+                 {RankedTensorType::get(flagElements, builder.getI64Type()),
+                  {{flagElements}, flagElements}});
 
   Step step{std::move(unit.emitted->kernel), once};
   for (Store &store : step.kernel.stores)
@@ -191,16 +200,23 @@ static Operation *createKernelOp(Unit &unit, ShapeAnalysis &shapes, bool once,
     bytes.buffer += inputs.size();
   for (Operation *op : unit.body)
     step.absorbed.push_back(describe(op));
-  step.absorbed.insert(step.absorbed.end(), unit.shared.size(), "concat");
+  for (const SharedOutput &shared : unit.shared)
+    step.absorbed.push_back(describe(shared.op));
   Operation *kernelOp =
       kernel::createKernel(builder, location, step, inputs, results);
-  for (auto [shared, result] : llvm::zip(
-           unit.shared, kernelOp->getResults().take_back(unit.shared.size()))) {
+  for (auto [shared, result] :
+       llvm::zip(unit.shared,
+                 kernelOp->getResults().drop_front(unit.results.size()))) {
     filled[shared.op] = result;
-    remarkMade(shared.op, "concat-in-place",
+    remarkMade(shared.op, describe(shared.op) + "-in-place",
                "the kernel of " + describe(unit.body.back()) +
-                   " stores its part straight into the result of concat");
+                   " stores its part straight into the result of " +
+                   describe(shared.op));
   }
+  for (auto [check, flag] : llvm::zip_equal(
+           unit.emitted->checks, kernelOp->getResults().drop_front(firstFlag)))
+    kernel::CheckOp::create(builder, check.getLoc(), flag,
+                            getElementTypeOrSelf(check), check.getMessage());
   return kernelOp;
 }
 
@@ -281,20 +297,20 @@ LogicalResult LowerPass::lowerFunction(FunctionOpInterface function) const {
     if (foldConstants)
       once = findConstantWork(function);
     SmallVector<ReorderOp> copies = copyResults(function, once);
-    SmallVector<ConcatOp> concats = findJoinedInPlace(function);
-    for (ConcatOp concat : concats)
-      copyStoredParts(concat, once);
+    SmallVector<Operation *> joins = findJoinedInPlace(function);
+    for (Operation *join : joins)
+      copyStoredParts(join, once);
 
     std::optional<ShapeAnalysis> shapes = ShapeAnalysis::run(function);
     if (!shapes)
       return failure();
     if (Value opaque = shapes->findOpaqueValue())
       return emitError(opaque.getLoc(),
-                       "expected extents that follow from those of the "
+                       "expected extents and offsets that follow from the "
                        "function's arguments, got one that is computed here");
 
     SmallVector<Unit, 0> units = collectUnits(function);
-    shareOutputs(concats, units, *shapes);
+    shareOutputs(joins, units, *shapes);
     if (emitKernels(units, *shapes)) {
       replaceUnits(function, units, *shapes, once);
       return success();

@@ -3,6 +3,7 @@ postfuse_tablegen(Passes.td Passes.h.inc -gen-pass-decls -name ToLinalg)
 postfuse_library(PostfuseToLinalg USES_MLIR
   Appended.cpp
   Body.cpp
+  Checks.cpp
   Elements.cpp
   Layouts.cpp
   Loops.cpp

@@ -39,15 +39,16 @@ RankedTensorType physicalType(RankedTensorType type) {
 }
 
 /// One more than the offset of the last element, or 0 if there is none.
-static OpFoldResult createFootprint(Builder &builder, ArrayRef<int64_t> strides,
+static OpFoldResult createFootprint(Builder &builder, ArrayRef<Size> strides,
                                     ArrayRef<OpFoldResult> shape) {
   if (isEmpty(shape))
     return builder.getIndexAttr(0);
   OpFoldResult footprint = builder.getIndexAttr(1);
   for (auto [extent, stride] : llvm::zip_equal(shape, strides)) {
     OpFoldResult last = add(builder, extent, builder.getIndexAttr(-1));
-    footprint = add(builder, footprint,
-                    multiply(builder, {last, builder.getIndexAttr(stride)}));
+    footprint =
+        add(builder, footprint,
+            multiply(builder, {last, builder.getIndexAttr(stride.constant())}));
   }
   for (OpFoldResult extent : shape)
     if (auto dynamic = dyn_cast<Value>(extent)) {
@@ -81,7 +82,7 @@ Position toPhysical(Loops &loops, const Layout &layout,
   if (!layout.strides.empty()) {
     Scalar offset = loops.number(0);
     for (auto [coordinate, stride] : llvm::zip_equal(outer, layout.strides))
-      offset = loops.scale(coordinate, loops.number(stride), offset);
+      offset = loops.scale(coordinate, loops.number(stride.constant()), offset);
     return {{offset}, logical.inside, /*isPartial=*/true};
   }
   SmallVector<Scalar> physical(outer.size() + layout.blocks.size());
@@ -95,21 +96,21 @@ Position toPhysical(Loops &loops, const Layout &layout,
 }
 
 /// The axes of a result nest, so each takes what those outside it have left.
-static Position fromOffset(Loops &loops, ArrayRef<int64_t> strides,
+static Position fromOffset(Loops &loops, ArrayRef<Size> strides,
                            ArrayRef<OpFoldResult> shape, Position position) {
   SmallVector<unsigned> axes;
   for (unsigned axis = 0; axis < shape.size(); ++axis)
     if (strides[axis] != 0 && !isOneInteger(shape[axis]))
       axes.push_back(axis);
   llvm::stable_sort(axes, [&](unsigned left, unsigned right) {
-    return strides[left] > strides[right];
+    return strides[left].constant() > strides[right].constant();
   });
 
   Scalar rest = position.coordinates.front();
   position.coordinates.assign(shape.size(), loops.number(0));
   for (unsigned axis : axes) {
     Scalar &coordinate = position.coordinates[axis];
-    Scalar stride = loops.number(strides[axis]);
+    Scalar stride = loops.number(strides[axis].constant());
     Scalar extent = loops.extent(shape[axis]);
     if (isa<Attribute>(shape[axis])) {
       std::tie(coordinate, rest) = loops.divide(rest, stride);

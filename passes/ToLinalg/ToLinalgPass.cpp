@@ -6,6 +6,7 @@
 #include "ToLinalg/Types.h"
 #include "ToLinalg/Unit.h"
 
+#include "mlir/Dialect/ControlFlow/IR/ControlFlow.h"
 #include "mlir/Dialect/Linalg/IR/Linalg.h"
 #include "mlir/Dialect/SCF/IR/SCF.h"
 #include "mlir/IR/Iterators.h"
@@ -79,7 +80,8 @@ namespace {
 
 struct ToLinalgPass : impl::ToLinalgPassBase<ToLinalgPass> {
   void getDependentDialects(DialectRegistry &registry) const override {
-    registry.insert<graph::GraphDialect, linalg::LinalgDialect, scf::SCFDialect,
+    registry.insert<cf::ControlFlowDialect, graph::GraphDialect,
+                    linalg::LinalgDialect, scf::SCFDialect,
                     tensor::TensorDialect>();
     kernel::insertDependentDialects(registry);
   }

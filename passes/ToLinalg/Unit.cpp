@@ -4,6 +4,7 @@
 #include "Core/Scalar/ScalarOps.h"
 #include "Graph/Tensors.h"
 #include "ToLinalg/Appended.h"
+#include "ToLinalg/Checks.h"
 #include "ToLinalg/Layouts.h"
 #include "ToLinalg/Schedule.h"
 #include "ToLinalg/Sums.h"
@@ -112,7 +113,7 @@ bool UnitLowering::isAssembled(Value tensor) const {
   if (auto reshape = tensor.getDefiningOp<ReshapeOp>())
     return canReshape(storage.shapeOf(reshape.getInput()),
                       storage.shapeOf(tensor));
-  return isa<ConcatOp>(tensor.getDefiningOp()) &&
+  return isa<ConcatOp, UpdateOp>(tensor.getDefiningOp()) &&
          !isEmpty(storage.shapeOf(tensor));
 }
 
@@ -129,6 +130,14 @@ void UnitLowering::assemble(Value tensor) {
       return storage.find(input).memory.tensor;
     });
     memory.tensor = createConcat(builder, pieces, concat.getAxis());
+  } else if (auto update = dyn_cast<UpdateOp>(op)) {
+    Memory part = storage.find(update.getPart()).memory;
+    Extents offsets(part.shape.size(), builder.getIndexAttr(0));
+    offsets[update.getAxis()] = Value(update.getOffset());
+    memory.tensor = tensor::InsertSliceOp::create(
+        builder, part.tensor, storage.find(update.getWhole()).memory.tensor,
+        offsets, tensor::getMixedSizes(builder, op->getLoc(), part.tensor),
+        Extents(offsets.size(), builder.getIndexAttr(1)));
   } else {
     memory.tensor =
         createAppended(builder, storage, cast<QuantizeWeightsOp>(op));
@@ -215,8 +224,14 @@ Value UnitLowering::createReplacement(Value result, Value output) {
 }
 
 void UnitLowering::run(ArrayRef<Operation *> ops, ValueRange outputs) {
-  for (Operation *op : ops)
+  SmallVector<Value> needed(outputs);
+  for (Operation *op : ops) {
     storage.admit(builder, op);
+    if (auto moved = dyn_cast<OffsetOpInterface>(op))
+      assertOffset(builder, storage, moved);
+    if (auto check = dyn_cast<CheckOp>(op))
+      needed.push_back(check.getCondition());
+  }
   // These cost nothing, and leave fewer divisions to the nests.
   for (Operation *op : ops)
     if (auto reshape = dyn_cast<ReshapeOp>(op);
@@ -227,7 +242,7 @@ void UnitLowering::run(ArrayRef<Operation *> ops, ValueRange outputs) {
   auto shareLoops = [&](Operation *left, Operation *right) {
     return haveSameLoops(storage, left, right);
   };
-  for (const Stage &stage : schedule(ops, outputs)) {
+  for (const Stage &stage : schedule(ops, needed)) {
     for (ArrayRef<Operation *> group :
          groupBy<Operation *>(stage.sums, shareLoops)) {
       builder.setLoc(group.front()->getLoc());
@@ -235,6 +250,9 @@ void UnitLowering::run(ArrayRef<Operation *> ops, ValueRange outputs) {
     }
     store(stage.tensors);
   }
+  for (Operation *op : ops)
+    if (auto check = dyn_cast<CheckOp>(op))
+      assertCondition(builder, storage, check);
 
   SmallVector<std::pair<Value, Value>> read;
   for (auto [result, output] : llvm::zip_equal(unit->getResults(), outputs))

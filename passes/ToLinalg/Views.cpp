@@ -55,8 +55,10 @@ Element Views::follow(const graph::OperandMap &map, const Position &position,
     case AxisMap::Joined:
       coordinate = loops.scale(coordinate, loops.number(axis.step),
                                loops.number(axis.offset));
-      if (axis.kind == AxisMap::Joined)
-        coordinate = loops.scale(*given, loops.number(-1), coordinate);
+      if (given && axis.kind != AxisMap::Padded)
+        coordinate = loops.scale(
+            *given, loops.number(axis.kind == AxisMap::Joined ? -1 : 1),
+            coordinate);
       if (axis.kind == AxisMap::Strided)
         result.isPartial = true;
       else if (axis.kind == AxisMap::Joined || !isAsLong)
@@ -88,7 +90,9 @@ SmallVector<Element> Views::pull(Operation *op,
     fail("expected an op that has a lowering to linalg, got ",
          op->getName().getStringRef().str());
   SmallVector<Element> operands;
-  Scalar begin = loops.number(0);
+  auto moved = dyn_cast<graph::OffsetOpInterface>(op);
+  Scalar begin = moved ? loops.extent(getAsOpFoldResult(moved.getOffset()))
+                       : loops.number(0);
   for (const graph::OperandMap &map : graph::mapsOf(op)) {
     operands.push_back(follow(map, position, begin));
     for (auto [axis, size] : llvm::zip(map.axes, storage.shapeOf(map.operand)))

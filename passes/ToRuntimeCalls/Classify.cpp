@@ -1,6 +1,7 @@
 #include "ToRuntimeCalls/Classify.h"
 
 #include "Analysis/Assertions.h"
+#include "Analysis/CallValues.h"
 #include "Analysis/Functions.h"
 #include "Analysis/GraphOps.h"
 #include "Graph/Tensors.h"
@@ -86,7 +87,7 @@ OpSet findRepeatableOps(Operation *root) {
 /// does a tensor of rank 0.
 static bool isModuleArgument(Type type) {
   return type.isIntOrFloat() ? graph::findElementType(type).has_value()
-                             : isGraphTensor(type);
+                             : type.isIndex() || isGraphTensor(type);
 }
 
 /// Whether `op` only puts a scalar argument into a tensor, which takes no work:
@@ -111,23 +112,24 @@ static bool handsOverScalar(Operation *op) {
          llvm::all_of(op->getUsers(), isOurs);
 }
 
-/// Whether `op` is an assertion on extents, which a module checks by itself, or
-/// the comparison in one.
-static bool checksExtents(Operation *op, const OpSet &repeatable) {
-  auto isOnExtents = [&](Operation *user) {
-    std::optional<Assertion> assertion = Assertion::match(user);
-    return assertion && repeatable.contains(assertion->left.getDefiningOp()) &&
-           repeatable.contains(assertion->right.getDefiningOp());
-  };
-  return isa<arith::CmpIOp>(op) ? llvm::all_of(op->getUsers(), isOnExtents)
-                                : isOnExtents(op);
+/// Whether a module does `op` before its first kernel: it computes an integer
+/// that is known at the call, or asserts how two of those compare.
+static bool isDoneAtCall(Operation *op, CallValues &known) {
+  if (std::optional<Assertion> assertion = Assertion::match(op))
+    return known.contains(assertion->left) && known.contains(assertion->right);
+  if (isa<arith::CmpIOp>(op))
+    return llvm::all_of(op->getUsers(), [&](Operation *user) {
+      return !isa<arith::CmpIOp>(user) && isDoneAtCall(user, known);
+    });
+  return op->getNumResults() == 1 && known.contains(op->getResult(0));
 }
 
 bool needsHost(FunctionOpInterface function) {
   OpSet repeatable = findRepeatableOps(function);
+  CallValues known;
   auto fitsModule = [&](Operation &op) {
     return isOurs(&op) || repeatable.contains(&op) || wrapsArgument(&op) ||
-           checksExtents(&op, repeatable) || isReturn(&op);
+           isDoneAtCall(&op, known) || isReturn(&op);
   };
   return !llvm::all_of(function.getArgumentTypes(), isModuleArgument) ||
          !llvm::all_of(function.getResultTypes(), isGraphTensor) ||
@@ -136,12 +138,13 @@ bool needsHost(FunctionOpInterface function) {
 
 SmallVector<Operation *> findHostOps(Operation *root) {
   OpSet repeatable = findRepeatableOps(root);
+  CallValues known;
   SmallVector<Operation *> ops;
   forEachOp(root, [&](Operation *op) {
     if (op->getParentOfType<FunctionOpInterface>() && !isOurs(op) &&
         !repeatable.contains(op) && !op->hasTrait<OpTrait::IsTerminator>() &&
         !isa<tensor::EmptyOp>(op) && !wrapsArgument(op) &&
-        !handsOverScalar(op) && !checksExtents(op, repeatable))
+        !handsOverScalar(op) && !isDoneAtCall(op, known))
       ops.push_back(op);
   });
   return ops;

@@ -24,8 +24,8 @@ OpSet findRepeatableOps(mlir::Operation *root);
 bool needsHost(mlir::FunctionOpInterface function);
 
 /// The ops under `root` that are work for the host. Constants, terminators,
-/// extents and assertions on them, empty tensors, the handing over of a scalar,
-/// and the bodies of ops on tensors are not listed.
+/// integers known at the call and assertions on them, empty tensors, the
+/// handing over of a scalar, and the bodies of ops on tensors are not listed.
 llvm::SmallVector<mlir::Operation *> findHostOps(mlir::Operation *root);
 
 } // namespace postfuse::calls

@@ -74,7 +74,7 @@ private:
   Part withoutDeadOps(const Part &part) {
     Part live;
     for (Operation *op : llvm::reverse(part)) {
-      if (op->use_empty())
+      if (op->use_empty() && isMemoryEffectFree(op))
         erase(op);
       else
         live.push_back(op);

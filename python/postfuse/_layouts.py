@@ -58,15 +58,33 @@ class Tagged:
 
 
 class Strided:
-    """The same for a layout that is given by its strides, in elements."""
+    """The same for a layout that is given by its strides, in elements.
+
+    A stride of -1 is that of the array that is stored, if the others fit it.
+    Otherwise it leaves no gaps.
+    """
 
     def __init__(self, strides: Sequence[int], shape: Sequence[int]) -> None:
         self.strides = list(strides)
         self._shape = tuple(shape)
+        self._dynamic = [axis for axis, stride in enumerate(strides) if stride < 0]
+        for axis in reversed(self._dynamic):
+            axes = zip(shape, self.strides, strict=True)
+            self.strides[axis] = 1 + sum(max(n - 1, 0) * max(s, 0) for n, s in axes)
+
+    def _adopt_strides(self, array: Array) -> None:
+        found = [stride // array.itemsize for stride in array.strides]
+        if all(
+            n == 1 or (s >= 0 if axis in self._dynamic else s == self.strides[axis])
+            for axis, (n, s) in enumerate(zip(self._shape, found, strict=True))
+        ) and not any(stride % array.itemsize for stride in array.strides):
+            for axis in self._dynamic:
+                self.strides[axis] = max(found[axis], 0)
 
     def store(self, array: Array) -> Array:
         if array.size == 0:
             return array.ravel()
+        self._adopt_strides(array)
         axes = list(zip(self._shape, self.strides, array.strides, strict=True))
         span = 1 + sum((extent - 1) * stride for extent, stride, _ in axes)
         if all(n == 1 or found == s * array.itemsize for n, s, found in axes):

@@ -114,7 +114,10 @@ class Port:
     def load(self, operand: Operand) -> Array:
         """The inverse of `store`."""
         memory = unpack_nibbles(operand.memory) if self._is_packed else operand.memory
-        return self._layout(operand.shape).load(memory).view(self.info.dtype)
+        layout = self._layout(operand.shape)
+        if operand.strides:
+            layout.strides = list(operand.strides)
+        return layout.load(memory).view(self.info.dtype)
 
     def _layout(self, shape: Sequence[int]) -> Strided | Tagged:
         if self._strides:

@@ -4,6 +4,7 @@ import random
 
 import idioms
 import layers
+import offsets
 import ops
 import products
 import views
@@ -45,6 +46,9 @@ STEPS = {
     views.gather: 4,
     views.gather_with: 2,
     views.iota: 2,
+    offsets.dynamic_slice: 2,
+    offsets.update: 2,
+    offsets.check: 3,
     products.reduce: 4,
     products.inner_product: 9,
     products.quantize_weights: 2,
@@ -73,6 +77,9 @@ RESIZING_STEPS = {
     views.broadcast: 1,
     views.concat: 1,
     views.gather: 2,
+    offsets.dynamic_slice: 2,
+    offsets.update: 2,
+    offsets.check: 1,
     ops.binary: 3,
     ops.reorder: 1,
     products.reduce: 2,

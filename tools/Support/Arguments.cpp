@@ -7,6 +7,8 @@
 #include "Support/Npy.h"
 #include "Support/Physical.h"
 
+#include <algorithm>
+
 namespace postfuse::tools {
 namespace {
 
@@ -25,7 +27,8 @@ std::vector<int64_t> chooseSymbols(const Plan &plan) {
   Plan unbound = {.symbols = plan.symbols,
                   .requirements = plan.requirements,
                   .buffers = plan.buffers,
-                  .arguments = plan.arguments};
+                  .arguments = plan.arguments,
+                  .results = plan.results};
   for (Buffer &buffer : unbound.buffers)
     buffer.constant = false;
   std::vector<Extents> extents(plan.arguments.size());
@@ -52,7 +55,16 @@ std::vector<int64_t> chooseSymbols(const Plan &plan) {
        reason);
 }
 
-std::vector<Array> randomArguments(const Plan &plan, uint64_t seed) {
+/// Whether the integers in some arguments have to lie in a range.
+bool hasIndices(const Plan &plan) {
+  return !plan.checks.empty() ||
+         std::ranges::any_of(plan.symbols, [](const Symbol &symbol) {
+           return std::holds_alternative<ArgumentValue>(symbol);
+         });
+}
+
+std::vector<Array> randomArguments(const Plan &plan, uint64_t seed,
+                                   bool takesIndices) {
   std::vector<int64_t> symbols = chooseSymbols(plan);
   std::mt19937_64 generator(seed);
   std::vector<Array> arrays;
@@ -60,6 +72,8 @@ std::vector<Array> randomArguments(const Plan &plan, uint64_t seed) {
     const Buffer &buffer = plan.buffers[number];
     arrays.push_back(
         makeRandomArray(buffer.type, extentsOf(buffer, symbols), generator));
+    if (takesIndices)
+      shrinkIndices(arrays.back());
   }
   return arrays;
 }
@@ -69,25 +83,20 @@ std::vector<Array> randomArguments(const Plan &plan, uint64_t seed) {
 Array passThrough(const Array &array, const Buffer &buffer,
                   std::span<const int64_t> symbols) {
   std::vector<std::byte> memory(bytesOf(buffer, symbols));
-  scatter(array, buffer.layout, memory.data());
-  return gather(array.type, array.shape, buffer.layout, memory.data());
+  Layout layout = buffer.layout.resolve(symbols);
+  scatter(array, layout, memory.data());
+  return gather(array.type, array.shape, layout, memory.data());
 }
 
 } // namespace
 
-std::vector<int64_t> symbolsFor(const Plan &plan,
-                                std::span<const Array> arguments) {
-  std::vector<Extents> extents;
-  extents.reserve(arguments.size());
-  for (const Array &array : arguments)
-    extents.push_back(array.shape);
-  return solveSymbols(plan, extents);
-}
-
-Arguments::Arguments(const Plan &plan, const CommandLine &line)
-    : arrays(line.inputs.empty() ? randomArguments(plan, line.seed)
-                                 : readArguments(plan, line.inputs)),
-      symbols(symbolsFor(plan, arrays)) {
+Arguments::Arguments(const Plan &plan, const CommandLine &line,
+                     bool takesIndices)
+    : arrays(line.inputs.empty()
+                 ? randomArguments(plan, line.seed,
+                                   takesIndices || hasIndices(plan))
+                 : readArguments(plan, line.inputs)),
+      symbols(solveSymbols(plan, arrays)) {
   for (size_t index = 0; index < arrays.size(); ++index) {
     const Buffer &buffer = plan.buffers[plan.arguments[index]];
     if (buffer.layout.strides.empty())

@@ -7,15 +7,12 @@
 
 namespace postfuse::tools {
 
-/// The symbols under which `arguments` fit the signature of `plan`. Throws
-/// Error if there are none.
-std::vector<int64_t> symbolsFor(const Plan &plan,
-                                std::span<const Array> arguments);
-
 /// What `--input` names or else seeded random data, and the symbols under which
 /// it fits the signature of `plan`.
 struct Arguments {
-  Arguments(const Plan &plan, const CommandLine &line);
+  /// `takesIndices` says so of a function whose plan is only its signature.
+  Arguments(const Plan &plan, const CommandLine &line,
+            bool takesIndices = false);
 
   std::vector<Array> arrays;
   std::vector<int64_t> symbols;

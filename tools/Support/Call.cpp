@@ -12,8 +12,7 @@ Call::Call(const Plan &plan, std::span<const Array> arrays,
   slots.reserve(plan.arguments.size() + plan.results.size());
   for (unsigned index = 0; index < plan.arguments.size(); ++index) {
     const Slot &slot = addSlot({.index = index}, symbols);
-    scatter(arrays[index], plan.buffers[slot.form.buffer].layout,
-            slot.memory.data());
+    scatter(arrays[index], slot.layout, slot.memory.data());
   }
   for (unsigned index = 0; index < plan.results.size(); ++index)
     addSlot({.isResult = true, .index = index}, symbols);
@@ -22,7 +21,8 @@ Call::Call(const Plan &plan, std::span<const Array> arrays,
 const Call::Slot &Call::addSlot(runtime::Port port,
                                 std::span<const int64_t> symbols) {
   runtime::TensorForm form(plan, port, symbols);
-  slots.push_back({form, AlignedMemory(form.bytes)});
+  slots.push_back({form, AlignedMemory(form.bytes),
+                   plan.buffers[form.buffer].layout.resolve(symbols)});
   const Slot &slot = slots.back();
   std::fill_n(slot.memory.data(), form.bytes, std::byte{0xff});
   tensors.push_back(slot.form.describe(slot.memory.data()));
@@ -31,7 +31,7 @@ const Call::Slot &Call::addSlot(runtime::Port port,
 
 Array Call::read(const Slot &slot) const {
   const Buffer &buffer = plan.buffers[slot.form.buffer];
-  return gather(buffer.type, slot.form.extents, buffer.layout,
+  return gather(buffer.type, slot.form.extents, slot.layout,
                 slot.memory.data());
 }
 
@@ -53,7 +53,7 @@ std::vector<Array> Call::readResults() const {
 
 bool Call::hasCleanPadding(size_t result) const {
   const Slot &slot = resultSlot(result);
-  const Layout &layout = plan.buffers[slot.form.buffer].layout;
+  const Layout &layout = slot.layout;
   if (layout.blocks.empty())
     return true;
   std::vector<std::byte> clean(slot.form.bytes);

@@ -36,6 +36,7 @@ private:
   struct Slot {
     runtime::TensorForm form;
     AlignedMemory memory;
+    Layout layout;
   };
 
   const Slot &addSlot(runtime::Port port, std::span<const int64_t> symbols);

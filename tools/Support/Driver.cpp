@@ -22,7 +22,7 @@ class Driver {
 public:
   Driver(const Subject &subject, const CommandLine &line)
       : subject(subject), line(line), plan(subject.module->plan),
-        arguments(plan, line),
+        arguments(plan, line, subject.takesIndices),
         report{.target = line.target, .compileSeconds = subject.seconds} {}
 
   void run() {

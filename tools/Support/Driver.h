@@ -21,6 +21,8 @@ struct Subject {
 
   // The rest is there only if the function came from MLIR.
 
+  /// Whether a call fails if some integer is out of range.
+  bool takesIndices = false;
   /// The imported function as text, for `--explain`.
   std::string ops;
   std::function<std::vector<Array>(std::span<const Array>)> reference;

@@ -126,4 +126,11 @@ Array makeRandomArray(ElementType type, std::span<const int64_t> shape,
   return array;
 }
 
+void shrinkIndices(Array &array) {
+  if (isFloat(array.type) || bitWidth(array.type) < 32)
+    return;
+  for (size_t at = 0; at < array.data.size(); ++at)
+    array.data[at] &= std::byte{at % itemBytes(array.type) == 0};
+}
+
 } // namespace postfuse::tools

@@ -39,6 +39,9 @@ std::byte widenNibble(std::byte bits, ElementType type);
 /// The values are the same on every platform.
 Array makeRandomArray(ElementType type, std::span<const int64_t> shape,
                       std::mt19937_64 &generator);
+/// Leaves 0 or 1 of each integer of 32 or 64 bits, which suits nearly any
+/// index.
+void shrinkIndices(Array &array);
 
 } // namespace postfuse::tools
 

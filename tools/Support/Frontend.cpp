@@ -5,6 +5,7 @@
 #include "Compiler/Reference/Interpreter.h"
 #include "Core/Plan/TargetKinds.h"
 #include "Core/Support/Error.h"
+#include "Graph/Ops.h"
 #include "Graph/Tensors.h"
 #include "Support/Inputs.h"
 #include "Support/Measure.h"
@@ -17,7 +18,8 @@ namespace {
 
 /// A buffer of `type`, with no shape yet.
 Buffer bufferFor(Type type, Buffer::Role role) {
-  std::optional<ElementType> element = graph::findElementType(type);
+  std::optional<ElementType> element =
+      type.isIndex() ? ElementType::S64 : graph::findElementType(type);
   auto tensor = dyn_cast<RankedTensorType>(type);
   if (!element || (!tensor && isa<ShapedType>(type))) {
     std::string name;
@@ -75,6 +77,16 @@ std::string printOps(const ImportedFunction &imported) {
   return text;
 }
 
+bool takesIndices(Operation *root) {
+  return root
+      ->walk([](Operation *op) {
+        return isa<graph::CheckOp, graph::OffsetOpInterface>(op)
+                   ? WalkResult::interrupt()
+                   : WalkResult::advance();
+      })
+      .wasInterrupted();
+}
+
 ImportedFile importFile(const CommandLine &line) {
   Input file(line.file);
   Stopwatch stopwatch;
@@ -96,6 +108,7 @@ Subject compile(const ImportedFile &file, const CommandLine &line) {
           : Compiler::compile(*imported, options));
   subject.seconds = file.seconds + stopwatch.seconds();
 
+  subject.takesIndices = takesIndices(imported->function);
   if (line.explain)
     subject.ops = printOps(*imported);
   subject.isChecked = line.check;

@@ -7,6 +7,9 @@
 
 namespace postfuse {
 struct ImportedFunction;
+/// Whether an op under `root` fails a call for an integer out of range.
+bool takesIndices(mlir::Operation *root);
+
 } // namespace postfuse
 
 namespace postfuse::tools {

@@ -3,6 +3,7 @@
 #include "Compiler/Driver/Compiler.h"
 #include "Compiler/Driver/Diagnostics.h"
 #include "Compiler/Host/Engine.h"
+#include "Support/Elements.h"
 #include "Support/OutputFiles.h"
 #include "Support/Printing.h"
 #include "ToRuntimeCalls/Classify.h"
@@ -47,6 +48,10 @@ public:
     for (Type type : signature.getResults())
       results.push_back(describeHostType(type));
     arguments = makeHostArguments(signature.getInputs(), line);
+    if (line.inputs.empty() && takesIndices(entry))
+      for (Array &array : arguments)
+        if (!array.shape.empty())
+          shrinkIndices(array);
     if (line.target != "reference")
       backend = createBackend(line, report);
   }

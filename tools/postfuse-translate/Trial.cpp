@@ -76,7 +76,7 @@ Trial::Trial(const onednn::Problem &problem,
     : options(line.compile), imported(importAlone(problem, context)),
       module(std::make_shared<Module>(Compiler::compile(imported, options))),
       arguments(makeArguments(problem, *context, line.seed)),
-      call(module->plan, arguments, symbolsFor(module->plan, arguments)),
+      call(module->plan, arguments, solveSymbols(module->plan, arguments)),
       function(module, backend, call.arguments()) {}
 
 void Trial::check() const {

@@ -21,7 +21,7 @@ using Role = Buffer::Role;
 void refuseOtherOps(func::FuncOp function) {
   std::string list;
   for (Operation &op : function.getOps())
-    if (!kernel::isKernel(&op) && !isa<func::ReturnOp>(op) &&
+    if (!kernel::isKernel(&op) && !isa<func::ReturnOp, kernel::CheckOp>(op) &&
         !matchPattern(&op, m_Constant()))
       list += "\n  " + prefixOf(op.getLoc()) + kernel::print(op.getName());
   if (!list.empty())
@@ -45,9 +45,14 @@ public:
     for (Operation &op : function.front()) {
       if (kernel::isKernel(&op))
         addStep(&op);
+      else if (auto check = dyn_cast<kernel::CheckOp>(op))
+        addCheck(check);
       else if (isa<func::ReturnOp>(op))
         addResults(&op);
     }
+    for (auto [number, symbol] : llvm::enumerate(plan.symbols))
+      if (const auto *stride = std::get_if<TensorStride>(&symbol))
+        defineStride(function, *stride, Size::symbol(number));
     return std::move(plan);
   }
 
@@ -101,6 +106,36 @@ private:
     forEachAccess(step.kernel, renumber);
     llvm::for_each(step.kernel.cleared, renumber);
     plan.steps.push_back(std::move(step));
+  }
+
+  /// Puts `symbol` in the place of a `?` in the layout of the signature.
+  void defineStride(FunctionOpInterface function, const TensorStride &stride,
+                    const Size &symbol) {
+    ArrayRef<Type> types = stride.ofResult ? function.getResultTypes()
+                                           : function.getArgumentTypes();
+    ArrayRef<int64_t> written;
+    if (stride.number < types.size())
+      written = graph::findStrides(types[stride.number]);
+    if (stride.axis >= written.size() ||
+        ShapedType::isStatic(written[stride.axis]))
+      fail("expected a dynamic stride in the signature for symbol ",
+           symbol.str());
+    Buffer &buffer = plan.buffers[(
+        stride.ofResult ? plan.results : plan.arguments)[stride.number]];
+    if (buffer.layout.strides.empty())
+      for (int64_t number : written)
+        buffer.layout.strides.emplace_back(std::max<int64_t>(number, 0));
+    buffer.layout.strides[stride.axis] = symbol;
+    buffer.footprint = buffer.layout.footprint(buffer.shape);
+  }
+
+  void addCheck(kernel::CheckOp op) {
+    unsigned flag = bufferOf(op.getFlag());
+    if (plan.buffers[flag].role != Role::Temporary)
+      fail(prefixOf(op.getLoc()), "expected to check a flag of a kernel, once");
+    plan.buffers[flag].role = Role::Flag;
+    plan.checks.push_back({flag, kernel::readElementType(op.getElement()),
+                           prefixOf(op.getLoc()) + op.getMessage().str()});
   }
 
   void addResults(Operation *terminator) {

@@ -160,6 +160,25 @@ Array evaluate(SelectOp op, const Frame &frame) {
                      [](Elements x) { return x[0].bits() ? x[1] : x[2]; });
 }
 
+Array evaluate(CheckOp op, const Frame &frame) {
+  const Array &input = frame[op.getInput()];
+  const Array &condition = *frame.withShape(op.getCondition(), input.shape);
+  forEachIndex(input.shape, [&](const Index &index) {
+    if (at(condition, index).bits())
+      return;
+    Element element = at(input, index);
+    std::string message = op.getMessage().str();
+    if (input.type == ElementType::Bool)
+      fail(message);
+    if (isFloat(input.type))
+      fail(message, ", got ", element.f32());
+    if (isSignedInteger(input.type))
+      fail(message, ", got ", static_cast<int64_t>(element.integer()));
+    fail(message, ", got ", element.bits());
+  });
+  return input;
+}
+
 Array evaluate(SumOp op, const Frame &frame) {
   frame.withShape(op.getPrevious(), frame[op.getInput()].shape);
   float scale = op.getScale().convertToFloat();

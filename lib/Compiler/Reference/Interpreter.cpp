@@ -119,6 +119,19 @@ static Attribute readExtent(tensor::DimOp op, const Frame &frame) {
   return IntegerAttr::get(op.getType(), shape[axis]);
 }
 
+static Attribute readElement(tensor::ExtractOp op, const Frame &frame) {
+  const Array &array = frame[op.getTensor()];
+  Index index;
+  for (auto [coordinate, extent] : llvm::zip(op.getIndices(), array.shape))
+    if (int64_t at = index.emplace_back(frame.index(coordinate));
+        at < 0 || at >= extent)
+      fail("expected an index within ", describeShape(array.shape), ", got ",
+           at);
+  return toScalar(
+      generate(array.type, {}, [&](const Index &) { return at(array, index); }),
+      op.getType());
+}
+
 static bool isScalarArithmetic(Operation *op) {
   auto isScalar = [](Type type) { return type.isIntOrIndexOrFloat(); };
   return op->getNumResults() == 1 && op->getNumRegions() == 0 &&
@@ -191,6 +204,8 @@ static std::vector<Array> computeTensors(Operation *op, const Frame &frame) {
 static void runOp(Operation *op, Frame &frame) {
   if (auto dim = dyn_cast<tensor::DimOp>(op))
     return frame.define(dim, readExtent(dim, frame));
+  if (auto extract = dyn_cast<tensor::ExtractOp>(op))
+    return frame.define(extract, readElement(extract, frame));
   if (op->getName().getStringRef() == "cf.assert") {
     if (!cast<BoolAttr>(frame.scalar(op->getOperand(0))).getValue())
       fail(op->getAttrOfType<StringAttr>("msg").str());

@@ -89,6 +89,42 @@ Array evaluate(SliceOp op, const Frame &frame) {
   });
 }
 
+/// The offset of `op`, once its part is known to fit there.
+static int64_t offsetOf(OffsetOpInterface op, const Shape &part,
+                        const Frame &frame) {
+  size_t axis = op.getAxis();
+  Shape whole = part;
+  whole[axis] = frame[op.getWhole()].shape[axis];
+  frame.withShape(op.getWhole(), whole);
+  int64_t offset = frame.index(op.getOffset());
+  if (offset < 0 || offset > whole[axis] - part[axis])
+    fail("expected an offset from 0 to ", whole[axis] - part[axis], " on axis ",
+         axis, ", got ", offset);
+  return offset;
+}
+
+Array evaluate(DynamicSliceOp op, const Frame &frame) {
+  const Array &whole = frame[op.getWhole()];
+  Shape shape = frame.shapeOf(op, op.getExtents());
+  int64_t offset = offsetOf(op, shape, frame);
+  return generate(whole.type, shape, [&](Index index) {
+    index[op.getAxis()] += offset;
+    return at(whole, index);
+  });
+}
+
+Array evaluate(UpdateOp op, const Frame &frame) {
+  const Array &part = frame[op.getPart()];
+  int64_t offset = offsetOf(op, part.shape, frame);
+  Array result = frame[op.getWhole()];
+  forEachIndex(part.shape, [&](Index index) {
+    Element element = at(part, index);
+    index[op.getAxis()] += offset;
+    store(result, positionOf(index, result.shape), element);
+  });
+  return result;
+}
+
 Array evaluate(ConcatOp op, const Frame &frame) {
   size_t axis = op.getAxis();
   Shape shape = frame[op.getInputs().front()].shape;

@@ -20,6 +20,7 @@ Array evaluate(graph::FixedPointMultiplyOp op, const Frame &frame);
 Array evaluate(graph::ReorderOp op, const Frame &frame);
 Array evaluate(graph::CastOp op, const Frame &frame);
 Array evaluate(graph::BitcastOp op, const Frame &frame);
+Array evaluate(graph::CheckOp op, const Frame &frame);
 
 Array evaluate(graph::ShuffleOp op, const Frame &frame);
 Array evaluate(graph::TransposeOp op, const Frame &frame);
@@ -27,6 +28,8 @@ Array evaluate(graph::ReshapeOp op, const Frame &frame);
 Array evaluate(graph::BroadcastOp op, const Frame &frame);
 Array evaluate(graph::PadOp op, const Frame &frame);
 Array evaluate(graph::SliceOp op, const Frame &frame);
+Array evaluate(graph::DynamicSliceOp op, const Frame &frame);
+Array evaluate(graph::UpdateOp op, const Frame &frame);
 Array evaluate(graph::ConcatOp op, const Frame &frame);
 Array evaluate(graph::GatherOp op, const Frame &frame);
 Array evaluate(graph::IotaOp op, const Frame &frame);

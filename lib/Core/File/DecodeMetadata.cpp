@@ -30,13 +30,16 @@ public:
   Module decodeModule(const schema::Module *module) const;
 
 private:
+  /// A list that older files do not have is empty.
   template <typename Items> auto list(const Items *items) const {
+    std::vector<decltype(decode(items->Get(0)))> decoded;
+    if (!items)
+      return decoded;
     // The verifier checks only the alignment of a vector's length.
     if constexpr (std::is_same_v<Items, flatbuffers::Vector<int64_t>>)
       if (items->size() &&
           reinterpret_cast<uintptr_t>(items->Data()) % alignof(int64_t) != 0)
         fail("its metadata has 64-bit numbers that are not aligned");
-    std::vector<decltype(decode(items->Get(0)))> decoded;
     decoded.reserve(items->size());
     for (auto item : *items)
       decoded.push_back(decode(item));
@@ -87,7 +90,8 @@ private:
             decodeElementType(access->type()),
             {decode(access->base()), list(access->digits()),
              list(access->guards())},
-            optional(access->indirection())};
+            optional(access->indirection()),
+            access->is_flag()};
   }
 
   Instruction decode(const schema::Instruction *instruction) const {
@@ -132,8 +136,10 @@ private:
   }
 
   Layout decode(const schema::Layout *layout) const {
-    return {list(layout->order()), list(layout->blocks()),
-            list(layout->strides())};
+    Shape strides = list(layout->strides());
+    for (int64_t stride : list(layout->numeric_strides()))
+      strides.emplace_back(stride);
+    return {list(layout->order()), list(layout->blocks()), strides};
   }
 
   SharedBytes findLiteral(uint64_t offset, uint64_t bytes) const {
@@ -147,7 +153,7 @@ private:
   }
 
   Buffer decode(const schema::Buffer *buffer) const {
-    return {decodeEnum(buffer->role(), Buffer::Role::View, "buffer role"),
+    return {decodeEnum(buffer->role(), Buffer::Role::Flag, "buffer role"),
             decodeElementType(buffer->type()),
             buffer->signless(),
             buffer->constant(),
@@ -163,6 +169,12 @@ private:
     if (const schema::Quotient *quotient = symbol->quotient())
       return Quotient{decode(quotient->dividend()),
                       decode(quotient->divisor())};
+    if (const schema::ArgumentValue *value = symbol->value())
+      return ArgumentValue{value->argument(), value->element(),
+                           value->negated()};
+    if (const schema::TensorStride *stride = symbol->stride())
+      return TensorStride{stride->of_result(), stride->number(),
+                          stride->axis()};
     fail("a symbol has no definition");
   }
 
@@ -191,15 +203,17 @@ private:
             decode(group->location())};
   }
 
+  Check decode(const schema::Check *check) const {
+    return {check->flag(), decodeElementType(check->type()),
+            decode(check->message())};
+  }
+
   Plan decode(const schema::Plan *plan) const {
-    return {decode(plan->name()),
-            list(plan->symbols()),
-            list(plan->requirements()),
-            list(plan->buffers()),
-            list(plan->arguments()),
-            list(plan->results()),
-            list(plan->steps()),
-            plan->groups() ? list(plan->groups()) : std::vector<StepGroup>()};
+    return {decode(plan->name()),       list(plan->symbols()),
+            list(plan->requirements()), list(plan->buffers()),
+            list(plan->arguments()),    list(plan->results()),
+            list(plan->steps()),        list(plan->groups()),
+            list(plan->checks())};
   }
 
   Remark decode(const schema::Remark *remark) const {
@@ -258,13 +272,9 @@ private:
 };
 
 Module Decoder::decodeModule(const schema::Module *module) const {
-  // Older files have none.
-  auto names = [&](const auto *strings) {
-    return strings ? list(strings) : std::vector<std::string>();
-  };
   return {decode(module->plan()), list(module->remarks()),
-          list(module->device_code()), names(module->argument_names()),
-          names(module->result_names())};
+          list(module->device_code()), list(module->argument_names()),
+          list(module->result_names())};
 }
 
 } // namespace

@@ -85,7 +85,7 @@ private:
     return table(schema::CreateAccess,
                  tuple{access.buffer, access.type, encode(access.map.base),
                        list(access.map.digits), list(access.map.guards),
-                       optional(access.indirection)});
+                       optional(access.indirection), access.isFlag});
   }
 
   Offset<schema::Instruction> encode(const Instruction &instruction) {
@@ -133,9 +133,9 @@ private:
   }
 
   Offset<schema::Layout> encode(const Layout &layout) {
-    return table(
-        schema::CreateLayout,
-        tuple{list(layout.order), list(layout.blocks), list(layout.strides)});
+    return table(schema::CreateLayout,
+                 tuple{list(layout.order), list(layout.blocks),
+                       list(std::vector<int64_t>()), list(layout.strides)});
   }
 
   Offset<schema::Buffer> encode(const Buffer &buffer) {
@@ -157,10 +157,22 @@ private:
                  tuple{encode(quotient.dividend), encode(quotient.divisor)});
   }
 
+  Offset<schema::ArgumentValue> encode(const ArgumentValue &value) {
+    return table(schema::CreateArgumentValue,
+                 tuple{value.argument, value.element, value.negated});
+  }
+
+  Offset<schema::TensorStride> encode(const TensorStride &stride) {
+    return table(schema::CreateTensorStride,
+                 tuple{stride.ofResult, stride.number, stride.axis});
+  }
+
   Offset<schema::Symbol> encode(const Symbol &symbol) {
     return table(schema::CreateSymbol,
                  tuple{optional(std::get_if<ArgumentExtent>(&symbol)),
-                       optional(std::get_if<Quotient>(&symbol))});
+                       optional(std::get_if<Quotient>(&symbol)),
+                       optional(std::get_if<ArgumentValue>(&symbol)),
+                       optional(std::get_if<TensorStride>(&symbol))});
   }
 
   Offset<schema::Requirement> encode(const Requirement &requirement) {
@@ -191,12 +203,17 @@ private:
                        list(group.views), encode(group.location)});
   }
 
+  Offset<schema::Check> encode(const Check &check) {
+    return table(schema::CreateCheck,
+                 tuple{check.flag, check.type, encode(check.message)});
+  }
+
   Offset<schema::Plan> encode(const Plan &plan) {
     return table(schema::CreatePlan,
                  tuple{encode(plan.name), list(plan.symbols),
                        list(plan.requirements), list(plan.buffers),
                        list(plan.arguments), list(plan.results),
-                       list(plan.steps), list(plan.groups)});
+                       list(plan.steps), list(plan.groups), list(plan.checks)});
   }
 
   Offset<schema::Remark> encode(const Remark &remark) {

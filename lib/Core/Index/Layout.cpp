@@ -110,6 +110,13 @@ Layout Layout::parse(std::string_view tag, unsigned rank) {
   return layout.isRowMajor() ? Layout() : layout;
 }
 
+Layout Layout::resolve(std::span<const int64_t> symbols) const {
+  Layout layout = *this;
+  for (Size &stride : layout.strides)
+    stride = stride.evaluate(symbols);
+  return layout;
+}
+
 bool Layout::isRowMajor() const {
   return std::ranges::is_sorted(order) && blocks.empty() && strides.empty();
 }

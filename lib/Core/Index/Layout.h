@@ -21,11 +21,14 @@ struct Layout {
   /// The inner blocks, outermost first.
   std::vector<Block> blocks;
   /// One stride per axis, in elements.
-  std::vector<int64_t> strides;
+  Shape strides;
 
   /// Reads a tag such as `aBcd16b`, or an alias such as `nhwc`, for a tensor of
   /// rank `rank`. Throws Error with the reason.
   static Layout parse(std::string_view tag, unsigned rank);
+
+  /// This layout with numbers for its symbols.
+  Layout resolve(std::span<const int64_t> symbols) const;
 
   bool isRowMajor() const;
   /// The product of the blocks of `axis`, to which its extent is padded.

@@ -1,5 +1,7 @@
 #include "Core/Plan/Accesses.h"
 
+#include "Core/Plan/Flag.h"
+
 namespace postfuse {
 
 std::vector<const Access *> weightsOf(const Contraction &contraction) {
@@ -24,8 +26,21 @@ std::vector<unsigned> buffersWrittenBy(const Kernel &kernel) {
   return buffers;
 }
 
+bool isPlainCopy(const Kernel &kernel) {
+  if (kernel.kind() != Kernel::Kind::Map || kernel.program.size() != 1 ||
+      kernel.program[0].primitive != Primitive::Load ||
+      kernel.loads.size() != 1 || kernel.stores.size() != 1 ||
+      !kernel.cleared.empty())
+    return false;
+  const Access &from = kernel.loads[0], &to = kernel.stores[0].access;
+  return from.buffer != Access::noBuffer && from.type == to.type &&
+         from.map == to.map;
+}
+
 Range reachOf(const Access &access, std::span<const Size> loops) {
   Range range = *rangeOf(access.map, loops);
+  if (access.isFlag)
+    return {0, flagElements - 1};
   if (!access.indirection || range.isEmpty())
     return range;
   const auto &[stride, extent] = *access.indirection;

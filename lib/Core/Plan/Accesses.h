@@ -76,6 +76,10 @@ std::vector<const Access *> readsOf(const Kernel &kernel);
 /// The buffers that `kernel` stores to or clears, with repeats.
 std::vector<unsigned> buffersWrittenBy(const Kernel &kernel);
 
+/// Whether `kernel` only copies elements to the same offsets of another buffer,
+/// and so has nothing to do if the two share their memory.
+bool isPlainCopy(const Kernel &kernel);
+
 /// The offsets that a resolved `access` can reach, with any index.
 Range reachOf(const Access &access, std::span<const Size> loops);
 

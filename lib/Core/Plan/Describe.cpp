@@ -49,7 +49,8 @@ private:
     if (access.buffer == Access::noBuffer)
       out << "the offset";
     else
-      out << "buffer " << access.buffer;
+      out << (access.isFlag ? "the flag in buffer " : "buffer ")
+          << access.buffer;
     out << " as " << nameOf(access.type) << " at "
         << toString(access.map, kernel.loops);
     if (const auto &indirection = access.indirection)

@@ -29,6 +29,10 @@ struct Access {
   IndexMap map;
   /// Present in just those loads that a Gather reads.
   std::optional<Indirection> indirection;
+  /// Whether this is a store of S64 that raises a flag (see Flag.h). All of its
+  /// indices share the flag, so the map only says which loops the value varies
+  /// with. The value is 0 wherever a guard fails.
+  bool isFlag = false;
   bool operator==(const Access &) const = default;
 };
 

@@ -2,6 +2,7 @@
 #define POSTFUSE_CORE_PLAN_PLAN_H
 
 #include "Core/Index/Layout.h"
+#include "Core/Plan/Flag.h"
 #include "Core/Plan/Kernel.h"
 #include "Core/Plan/StepGroup.h"
 
@@ -32,7 +33,27 @@ struct Quotient {
   bool operator==(const Quotient &) const = default;
 };
 
-using Symbol = std::variant<ArgumentExtent, Quotient>;
+/// A symbol that is an element of a row-major argument of integers, or its
+/// negation, and 0 if that is negative. So the element is the difference of two
+/// symbols.
+struct ArgumentValue {
+  unsigned argument = 0;
+  int64_t element = 0;
+  bool negated = false;
+  bool operator==(const ArgumentValue &) const = default;
+};
+
+/// A symbol that is a stride of the caller's tensor for an argument or a
+/// result.
+struct TensorStride {
+  bool ofResult = false;
+  unsigned number = 0;
+  unsigned axis = 0;
+  bool operator==(const TensorStride &) const = default;
+};
+
+using Symbol =
+    std::variant<ArgumentExtent, Quotient, ArgumentValue, TensorStride>;
 
 /// A condition on the symbols that a call has to meet: `left <= right`, or
 /// `left == right` if `exact`.
@@ -46,7 +67,14 @@ struct Requirement {
 
 struct Buffer {
   /// A view has no memory of its own: a group places it in another buffer.
-  enum class Role : uint8_t { Argument, Result, Literal, Temporary, View };
+  enum class Role : uint8_t {
+    Argument,
+    Result,
+    Literal,
+    Temporary,
+    View,
+    Flag
+  };
 
   Role role = Role::Temporary;
   ElementType type = ElementType::F32;
@@ -85,6 +113,8 @@ struct Plan {
   std::vector<Step> steps;
   /// In the order of their first steps, each before those that it contains.
   std::vector<StepGroup> groups;
+  /// One for each flag. A call reports the first that fails.
+  std::vector<Check> checks;
 };
 
 } // namespace postfuse

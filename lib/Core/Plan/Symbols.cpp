@@ -6,6 +6,8 @@
 #include "Core/Support/Error.h"
 
 #include <algorithm>
+#include <cstring>
+#include <limits>
 
 namespace postfuse {
 
@@ -60,8 +62,9 @@ constexpr int64_t standIn = 2;
 class Solver {
 public:
   Solver(const Plan &plan, std::span<const Extents> arguments,
-         bool constantsOnly)
-      : plan(plan), arguments(arguments), constantsOnly(constantsOnly),
+         const Observations &observed, bool constantsOnly)
+      : plan(plan), arguments(arguments), observed(observed),
+        constantsOnly(constantsOnly),
         symbols{std::vector(plan.symbols.size(), standIn),
                 std::vector(plan.symbols.size(), false)} {}
 
@@ -93,13 +96,15 @@ private:
     return size.evaluate(symbols.values);
   }
 
-  std::optional<int64_t> valueOf(const ArgumentExtent &extent) const {
+  std::optional<int64_t> define(const ArgumentExtent &extent,
+                                std::optional<int64_t>) const {
     if (!isGiven(extent.argument))
       return std::nullopt;
     return arguments[extent.argument][extent.axis];
   }
 
-  std::optional<int64_t> valueOf(const Quotient &quotient) const {
+  std::optional<int64_t> define(const Quotient &quotient,
+                                std::optional<int64_t>) const {
     std::optional<int64_t> dividend = valueOf(quotient.dividend);
     std::optional<int64_t> divisor = valueOf(quotient.divisor);
     if (!dividend || !divisor)
@@ -107,6 +112,35 @@ private:
     // An empty tensor divides 0 by 0. Where the operands are senseless, a
     // requirement has the better message.
     return *dividend > 0 && *divisor > 0 ? *dividend / *divisor : 0;
+  }
+
+  static std::optional<int64_t> define(const ArgumentValue &value,
+                                       std::optional<int64_t> element) {
+    if (!element)
+      return std::nullopt;
+    int64_t number = std::max(*element, -std::numeric_limits<int64_t>::max());
+    return std::max<int64_t>(value.negated ? -number : number, 0);
+  }
+
+  /// One that is not given steps over the axes whose strides are fixed, and
+  /// over those that follow it.
+  std::optional<int64_t> define(const TensorStride &stride,
+                                std::optional<int64_t> given) const {
+    if (given || constantsOnly)
+      return given;
+    const Buffer &buffer = postfuse::bufferOf(plan, stride);
+    Size span = 1;
+    for (unsigned axis = 0; axis < buffer.shape.size(); ++axis) {
+      const Size &other = buffer.layout.strides[axis];
+      if (!other.isConstant() && axis <= stride.axis)
+        continue;
+      std::optional<int64_t> extent = valueOf(buffer.shape[axis]);
+      std::optional<int64_t> step = valueOf(other);
+      if (!extent || !step)
+        return std::nullopt;
+      span = span + Size(std::max<int64_t>(*extent, 1) - 1) * *step;
+    }
+    return span.constant();
   }
 
   /// Returns whether that is news.
@@ -120,10 +154,13 @@ private:
 
   bool applyDefinitions() {
     bool progress = false;
-    for (unsigned symbol = 0; symbol < plan.symbols.size(); ++symbol)
-      progress |= settle(
-          symbol, std::visit([&](const auto &rule) { return valueOf(rule); },
-                             plan.symbols[symbol]));
+    for (unsigned symbol = 0; symbol < plan.symbols.size(); ++symbol) {
+      auto apply = [&](const auto &rule) {
+        return define(rule, symbol < observed.size() ? observed[symbol]
+                                                     : std::nullopt);
+      };
+      progress |= settle(symbol, std::visit(apply, plan.symbols[symbol]));
+    }
     return progress;
   }
 
@@ -177,12 +214,14 @@ private:
       if (!left || !right)
         continue;
       if (requirement.exact ? *left != *right : *left > *right)
-        fail(describeUnmet(requirement, plan, arguments, symbols.values));
+        fail(describeUnmet(requirement, plan, arguments, observed,
+                           symbols.values));
     }
   }
 
   const Plan &plan;
   std::span<const Extents> arguments;
+  const Observations &observed;
   bool constantsOnly;
   BoundSymbols symbols;
 };
@@ -190,13 +229,57 @@ private:
 } // namespace
 
 std::vector<int64_t> solveSymbols(const Plan &plan,
-                                  std::span<const Extents> arguments) {
-  return Solver(plan, arguments, /*constantsOnly=*/false).solve().values;
+                                  std::span<const Extents> arguments,
+                                  const Observations &observed) {
+  return Solver(plan, arguments, observed, /*constantsOnly=*/false)
+      .solve()
+      .values;
+}
+
+std::vector<int64_t> solveSymbols(const Plan &plan,
+                                  std::span<const Array> arguments) {
+  std::vector<Extents> extents;
+  for (const Array &array : arguments)
+    extents.push_back(array.shape);
+  Observations observed;
+  for (const Symbol &symbol : plan.symbols) {
+    std::optional<int64_t> &element = observed.emplace_back();
+    const auto *value = std::get_if<ArgumentValue>(&symbol);
+    if (!value || value->argument >= arguments.size())
+      continue;
+    const Array &array = arguments[value->argument];
+    requireElement(*value, array.shape);
+    element = readInteger(array.data.data(), array.type, value->element);
+  }
+  return solveSymbols(plan, extents, observed);
+}
+
+void requireElement(const ArgumentValue &value, const Extents &shape) {
+  if (std::ranges::any_of(shape, [](int64_t extent) { return extent < 1; }) ||
+      value.element >= product(Shape(shape.begin(), shape.end())).constant())
+    fail("argument ", value.argument, ": expected it to have element ",
+         value.element, ", got shape ", formatShape(shape));
 }
 
 BoundSymbols solveConstantSymbols(const Plan &plan,
-                                  std::span<const Extents> arguments) {
-  return Solver(plan, arguments, /*constantsOnly=*/true).solve();
+                                  std::span<const Extents> arguments,
+                                  const Observations &observed) {
+  return Solver(plan, arguments, observed, /*constantsOnly=*/true).solve();
+}
+
+int64_t readInteger(const std::byte *elements, ElementType type,
+                    int64_t index) {
+  uint64_t bits = 0;
+  std::memcpy(&bits, elements + byteSize(type, index), byteSize(type, 1));
+  if (!isSignedInteger(type))
+    return std::min<uint64_t>(bits, std::numeric_limits<int64_t>::max());
+  int unused = 64 - bitWidth(type);
+  return static_cast<int64_t>(bits << unused) >> unused;
+}
+
+const Buffer &bufferOf(const Plan &plan, const TensorStride &symbol) {
+  return plan.buffers[(symbol.ofResult ? plan.results
+                                       : plan.arguments)[symbol.number]];
 }
 
 Extents extentsOf(const Buffer &buffer, std::span<const int64_t> symbols) {
@@ -218,7 +301,7 @@ int64_t bytesOf(const Buffer &buffer, std::span<const int64_t> symbols) {
   int64_t elements = buffer.footprint.evaluate(symbols);
   Shape padded =
       paddedShape(buffer.layout, Shape(extents.begin(), extents.end()));
-  int64_t needed = buffer.layout.footprint(padded).constant();
+  int64_t needed = buffer.layout.footprint(padded).evaluate(symbols);
   if (elements < needed || elements > mostElements)
     fail("a tensor of shape ", formatShape(extents), " spans ", elements,
          " elements; expected ", needed, " to 2^56");

@@ -61,15 +61,42 @@ std::string compareSides(const Requirement &requirement,
          std::to_string(requirement.right.evaluate(symbols)) + ")";
 }
 
+/// Such as `argument 1 holds 40`, for each element that defines one of
+/// `symbols`.
+std::string describeValues(const std::set<unsigned> &symbols, const Plan &plan,
+                           std::span<const Extents> arguments,
+                           const Observations &observed) {
+  std::set<std::pair<unsigned, int64_t>> named;
+  std::string text;
+  for (unsigned symbol : symbols) {
+    const auto *value = std::get_if<ArgumentValue>(&plan.symbols[symbol]);
+    if (!value || symbol >= observed.size() || !observed[symbol] ||
+        !named.emplace(value->argument, value->element).second)
+      continue;
+    text += (text.empty() ? "argument " : " and argument ") +
+            std::to_string(value->argument) + " holds " +
+            std::to_string(observed[symbol].value_or(0));
+    if (std::ranges::any_of(arguments[value->argument],
+                            [](int64_t extent) { return extent > 1; }))
+      text += " in element " + std::to_string(value->element);
+  }
+  return text;
+}
+
 } // namespace
 
 std::string describeUnmet(const Requirement &requirement, const Plan &plan,
                           std::span<const Extents> arguments,
+                          const Observations &observed,
                           std::span<const int64_t> symbols) {
   Size slack = requirement.right - requirement.left;
   std::set<unsigned> divided = findDividedSymbols(slack, plan);
   std::set<unsigned> used = divided;
   addSymbols(used, slack);
+  if (std::string values = describeValues(used, plan, arguments, observed);
+      !values.empty())
+    return values + ", but " + requirement.reason +
+           compareSides(requirement, symbols);
 
   std::set<unsigned> involved;
   std::optional<unsigned> blamed;

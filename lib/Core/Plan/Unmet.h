@@ -10,6 +10,7 @@ namespace postfuse {
 /// varies rather than one that was bound.
 std::string describeUnmet(const Requirement &requirement, const Plan &plan,
                           std::span<const Extents> arguments,
+                          const Observations &observed,
                           std::span<const int64_t> symbols);
 
 } // namespace postfuse

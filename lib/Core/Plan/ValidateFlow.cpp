@@ -103,6 +103,11 @@ private:
         fail("expected a step that runs once to read constants, got buffer ",
              access.buffer);
     });
+    for (const Store &store : step.kernel.stores)
+      if (store.access.isFlag !=
+          (plan.buffers[store.access.buffer].role == Buffer::Role::Flag))
+        fail("expected just the stores to a flag to raise one, got buffer ",
+             store.access.buffer);
     forEachWrittenBuffer(step.kernel, [&](unsigned number) {
       unsigned owner = ownerOf(number);
       if (isGiven(owner))

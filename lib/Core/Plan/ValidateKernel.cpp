@@ -87,6 +87,9 @@ public:
     if (special != std::ranges::count_if(kernel.loads, isSpecial))
       fail("expected a buffer and no indirection in each store and each "
            "operand of a contraction");
+    for (const Access *read : readsOf(kernel))
+      if (read->isFlag)
+        fail("expected no load of a flag, got one of buffer ", read->buffer);
     if (kernel.contraction)
       checkContraction(*kernel.contraction);
     for (ValueId id = 0; id < kernel.program.size(); ++id)
@@ -120,6 +123,9 @@ private:
       fail("expected offsets to be loaded as s32 or s64 with no indirection, "
            "got ",
            nameOf(access.type));
+    if (access.isFlag &&
+        (access.buffer == Access::noBuffer || access.type != ElementType::S64))
+      fail("expected a flag to be a buffer of s64, got ", nameOf(access.type));
     if (const auto &indirection = access.indirection) {
       checkSymbols(indirection->stride, symbolCount);
       checkCount(indirection->extent, symbolCount, "an extent");

@@ -3,6 +3,7 @@
 #include "Core/Index/Padding.h"
 #include "Core/Plan/Checks.h"
 #include "Core/Plan/Groups.h"
+#include "Core/Plan/Symbols.h"
 
 #include <algorithm>
 #include <set>
@@ -26,14 +27,14 @@ void checkEach(const std::vector<Item> &items, std::string_view noun,
   }
 }
 
-void checkLayout(const Layout &layout, size_t rank) {
+void checkLayout(const Layout &layout, size_t rank, size_t symbolCount) {
   if (!layout.strides.empty()) {
     if (layout.strides.size() != rank || !layout.order.empty() ||
         !layout.blocks.empty())
       fail("expected ", rank, " strides with no order and no blocks, got ",
            layout.strides.size());
-    for (int64_t stride : layout.strides)
-      checkCount(stride, 0, "a stride");
+    for (const Size &stride : layout.strides)
+      checkCount(stride, symbolCount, "a stride");
   }
   std::vector<unsigned> axes = layout.order;
   std::ranges::sort(axes);
@@ -50,7 +51,7 @@ void checkLayout(const Layout &layout, size_t rank) {
 }
 
 void checkBuffer(const Buffer &buffer, size_t symbolCount) {
-  checkEnum(buffer.role, Role::View, "roles");
+  checkEnum(buffer.role, Role::Flag, "roles");
   checkElementType(buffer.type);
   bool isLiteral = buffer.role == Role::Literal;
   if (isLiteral)
@@ -58,7 +59,7 @@ void checkBuffer(const Buffer &buffer, size_t symbolCount) {
   for (const Size &extent : buffer.shape)
     checkCount(extent, symbolCount, "an extent");
   checkCount(buffer.footprint, symbolCount, "a footprint");
-  checkLayout(buffer.layout, buffer.shape.size());
+  checkLayout(buffer.layout, buffer.shape.size(), symbolCount);
 
   if (std::ranges::all_of(buffer.shape, &Size::isConstant)) {
     Size needed =
@@ -73,6 +74,10 @@ void checkBuffer(const Buffer &buffer, size_t symbolCount) {
       fail("expected a literal of ", bits / 8, " bytes, got ",
            buffer.literal.bytes.size());
   }
+  if (buffer.role == Role::Flag &&
+      (buffer.type != ElementType::S64 || buffer.footprint != flagElements))
+    fail("expected a flag of ", flagElements, " s64 elements, got ",
+         buffer.footprint.str(), ' ', nameOf(buffer.type));
   if (isLiteral ? !buffer.constant
                 : buffer.role == Role::Result && buffer.constant)
     fail("expected a literal to be constant, and a result not to be");
@@ -101,6 +106,25 @@ void checkSymbol(const Plan &plan, const Symbol &symbol, size_t index) {
     checkIndex(extent->argument, plan.arguments.size(), "arguments");
     const Buffer &argument = plan.buffers[plan.arguments[extent->argument]];
     checkIndex(extent->axis, argument.shape.size(), "axes");
+    return;
+  }
+  if (const auto *value = std::get_if<ArgumentValue>(&symbol)) {
+    checkIndex(value->argument, plan.arguments.size(), "arguments");
+    checkCount(value->element, 0, "the number of an element");
+    const Buffer &argument = plan.buffers[plan.arguments[value->argument]];
+    if (isFloat(argument.type) || bitWidth(argument.type) < 8 ||
+        !argument.layout.isRowMajor())
+      fail("expected the value of an argument that holds integers in row-major "
+           "order, got one of ",
+           nameOf(argument.type));
+    return;
+  }
+  if (const auto *stride = std::get_if<TensorStride>(&symbol)) {
+    checkIndex(stride->number,
+               (stride->ofResult ? plan.results : plan.arguments).size(),
+               "tensors");
+    checkIndex(stride->axis, bufferOf(plan, *stride).layout.strides.size(),
+               "strides");
     return;
   }
   const auto &quotient = std::get<Quotient>(symbol);
@@ -150,6 +174,12 @@ void validate(const Plan &plan) {
   });
   checkSignature(plan, plan.arguments, Role::Argument, "arguments");
   checkSignature(plan, plan.results, Role::Result, "results");
+  std::vector<unsigned> flags;
+  for (const Check &check : plan.checks) {
+    checkElementType(check.type);
+    flags.push_back(check.flag);
+  }
+  checkSignature(plan, flags, Role::Flag, "flags");
   checkEach(plan.symbols, "symbol", [&](const Symbol &symbol, size_t index) {
     checkSymbol(plan, symbol, index);
   });

@@ -172,7 +172,8 @@ private:
 
   void run(const Kernel &kernel) {
     for (unsigned buffer : buffersWrittenBy(kernel)) {
-      if (storage[buffer].owner)
+      if (storage[buffer].owner ||
+          plan.buffers[buffer].role == Buffer::Role::Flag)
         continue;
       auto memory = std::make_shared<AlignedMemory>(bytes[buffer]);
       addresses[buffer] = memory->data();

@@ -34,11 +34,11 @@ public:
   /// The memory in proportion to its tensors that it holds while it lives.
   virtual size_t heldBytes() const { return 0; }
 
-  /// Runs the steps and waits. `buffers` holds the varying arguments and the
-  /// results; its other entries are the callee's to overwrite. `workspace` is
-  /// aligned to 64 bytes. Bytes of a result that no step writes, such as the
-  /// gaps between strided rows, keep their values. It adds each launch to the
-  /// thread's profile, if there is one.
+  /// Runs the steps and waits. `buffers` holds the varying arguments, the
+  /// results and the flags; its other entries are the callee's to overwrite.
+  /// `workspace` is aligned to 64 bytes. Bytes of a result that no step writes,
+  /// such as the gaps between strided rows, keep their values. It adds each
+  /// launch to the thread's profile, if there is one.
   virtual void run(std::byte **buffers, std::byte *workspace) const = 0;
 
   /// The seconds that `calls` runs in a row take, leaving out transfers. The
@@ -73,9 +73,10 @@ public:
   virtual std::shared_ptr<DeviceMemory> deviceMemory() const { return nullptr; }
 
   /// Takes the constants and runs the steps that run once. `buffers` holds the
-  /// literals and the constant arguments, and is null elsewhere; the caller may
-  /// free those arguments afterwards. `symbols` settle the footprint of each
-  /// constant buffer and all sizes in the steps that run once.
+  /// literals, the constant arguments and the flags that those steps may raise,
+  /// and is null elsewhere; the caller may free those arguments afterwards.
+  /// `symbols` settle the footprint of each constant buffer and all sizes in
+  /// the steps that run once.
   virtual std::unique_ptr<BoundPlan>
   bind(std::shared_ptr<const Module> module,
        std::span<const std::byte *const> buffers,

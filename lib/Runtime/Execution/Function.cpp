@@ -4,6 +4,8 @@
 #include "Core/Support/AlignedMemory.h"
 #include "Core/Support/Error.h"
 #include "Runtime/Execution/Constants.h"
+#include "Runtime/Execution/Flags.h"
+#include "Runtime/Execution/Observe.h"
 
 #include <algorithm>
 #include <utility>
@@ -12,11 +14,15 @@ namespace postfuse::runtime {
 
 /// Has cache lines of its own, so that concurrent calls do not share any.
 struct alignas(cacheLineBytes) Function::Context {
+  explicit Context(const Plan &plan)
+      : buffers(plan.buffers.size()), flags(plan, /*once=*/false) {}
+
   std::atomic<bool> busy = true;
   Context *next = nullptr;
   SharedSpecialization specialization;
   std::vector<std::byte *> buffers;
   AlignedMemory workspace;
+  Flags flags;
 };
 
 static void requireCount(size_t found, size_t expected, const char *what) {
@@ -37,7 +43,10 @@ Function::Function(const std::shared_ptr<const Module> &module,
     requireCount(arguments.size(), plan.arguments.size(), " argument");
   for (Port port : constants)
     constantExtents[port.index] = readExtents(arguments[port.index], port);
-  BoundSymbols symbols = solveConstantSymbols(plan, constantExtents);
+  observe(plan, /*constant=*/true, arguments.data(), /*results=*/nullptr,
+          constantObservations);
+  BoundSymbols symbols =
+      solveConstantSymbols(plan, constantExtents, constantObservations);
 
   std::vector<const std::byte *> buffers;
   for (Buffer &buffer : plan.buffers) {
@@ -52,7 +61,10 @@ Function::Function(const std::shared_ptr<const Module> &module,
     buffers[form.buffer] = form.locate(tensor, /*device=*/nullptr);
   }
   validateBinding(plan, symbols);
+  Flags flags(plan, /*once=*/true);
+  flags.enter(buffers.data());
   basis.bound = backend.bind(module, buffers, symbols);
+  flags.requireLowered();
   dropPages(module->plan);
 }
 
@@ -75,18 +87,18 @@ inline Function::Context *Function::takeContext() const {
 }
 
 Function::Context *Function::addContext() const {
-  auto context = std::make_unique<Context>();
-  context->buffers.resize(basis.plan.buffers.size());
+  auto context = std::make_unique<Context>(basis.plan);
   while (!contexts.compare_exchange_weak(context->next, context.get()))
     ;
   return context.release();
 }
 
 Function::SharedSpecialization
-Function::findCached(const DLTensor *arguments) const {
+Function::findCached(const DLTensor *arguments, const DLTensor *results) const {
   std::scoped_lock lock(cacheMutex);
-  auto found = std::ranges::find_if(
-      cache, [&](const auto &entry) { return entry->serves(arguments); });
+  auto found = std::ranges::find_if(cache, [&](const auto &entry) {
+    return entry->serves(arguments, results);
+  });
   if (found == cache.end())
     return nullptr;
   cache.splice(cache.begin(), cache, found);
@@ -94,16 +106,19 @@ Function::findCached(const DLTensor *arguments) const {
 }
 
 Function::SharedSpecialization
-Function::specialize(const DLTensor *arguments,
+Function::specialize(const DLTensor *arguments, const DLTensor *results,
                      const Specialization *previous) const {
   std::vector<Extents> extents = constantExtents;
   for (Port port : argumentPorts(basis.plan, /*constant=*/false))
     extents[port.index] = readExtents(arguments[port.index], port);
+  Observations observed = constantObservations;
+  observe(basis.plan, /*constant=*/false, arguments, results, observed);
 
   // Outside the lock, so that no call waits for another's code. Two threads may
   // then add the same entry, and one of them ages out.
   auto specialization = std::make_shared<Specialization>(
-      basis, solveSymbols(basis.plan, extents), arguments, previous);
+      basis, solveSymbols(basis.plan, extents, observed), observed, arguments,
+      previous);
   std::scoped_lock lock(cacheMutex);
   size_t held = 0;
   for (const SharedSpecialization &entry : cache)
@@ -114,12 +129,13 @@ Function::specialize(const DLTensor *arguments,
   return specialization;
 }
 
-void Function::retarget(Context &context, const DLTensor *arguments) const {
+void Function::retarget(Context &context, const DLTensor *arguments,
+                        const DLTensor *results) const {
   const Profile::Scope scope(Profile::Activity::NewShape);
   const SharedSpecialization previous = std::move(context.specialization);
-  SharedSpecialization specialization = findCached(arguments);
+  SharedSpecialization specialization = findCached(arguments, results);
   if (!specialization)
-    specialization = specialize(arguments, previous.get());
+    specialization = specialize(arguments, results, previous.get());
   size_t needed = specialization->call().workspaceBytes();
   if (needed > context.workspace.size()) {
     // The old one goes first, so that the two never add up.
@@ -130,15 +146,15 @@ void Function::retarget(Context &context, const DLTensor *arguments) const {
   context.specialization = std::move(specialization);
 }
 
-inline Function::Lease
-Function::acquire(std::span<const DLTensor> arguments) const {
+inline Function::Lease Function::acquire(std::span<const DLTensor> arguments,
+                                         const DLTensor *results) const {
   requireCount(arguments.size(), basis.plan.arguments.size(), " argument");
   if (device && device->isInherited()) [[unlikely]]
     refuseInheritedDevice();
   Lease context(takeContext());
   if (!context->specialization ||
-      !context->specialization->serves(arguments.data())) [[unlikely]]
-    retarget(*context, arguments.data());
+      !context->specialization->serves(arguments.data(), results)) [[unlikely]]
+    retarget(*context, arguments.data(), results);
   return context;
 }
 
@@ -146,7 +162,8 @@ inline Function::Lease
 Function::acquire(std::span<const DLTensor> arguments,
                   std::span<const DLTensor> results) const {
   requireCount(results.size(), basis.plan.results.size(), " result");
-  Lease context = acquire(arguments);
+  Lease context = acquire(arguments, results.data());
+  context->flags.enter(context->buffers.data());
   context->specialization->enterAddresses(
       arguments.data(), results.data(), device.get(), context->buffers.data());
   return context;
@@ -165,6 +182,7 @@ void Function::run(std::span<const DLTensor> arguments,
                                context->specialization->symbols(), hardware);
   context->specialization->call().run(context->buffers.data(),
                                       context->workspace.data());
+  context->flags.requireLowered();
 }
 
 double Function::time(std::span<const DLTensor> arguments,

@@ -37,7 +37,8 @@ public:
   /// Where its tensors may lie besides the host; null on the CPU.
   const std::shared_ptr<DeviceMemory> &deviceMemory() const { return device; }
 
-  /// Generates the code for a run on `arguments`, whose data is not read.
+  /// Generates the code for a run on `arguments`. Of their data, it reads only
+  /// what gives an extent or an offset.
   void prepare(std::span<const DLTensor> arguments) const;
 
   void run(std::span<const DLTensor> arguments,
@@ -65,21 +66,26 @@ private:
   using SharedSpecialization = std::shared_ptr<const Specialization>;
 
   /// A context that is ready for `arguments`.
-  Lease acquire(std::span<const DLTensor> arguments) const;
+  Lease acquire(std::span<const DLTensor> arguments,
+                const DLTensor *results = nullptr) const;
   /// The same, with the addresses of all tensors entered.
   Lease acquire(std::span<const DLTensor> arguments,
                 std::span<const DLTensor> results) const;
   Context *takeContext() const;
   Context *addContext() const;
-  void retarget(Context &context, const DLTensor *arguments) const;
-  SharedSpecialization findCached(const DLTensor *arguments) const;
+  void retarget(Context &context, const DLTensor *arguments,
+                const DLTensor *results) const;
+  SharedSpecialization findCached(const DLTensor *arguments,
+                                  const DLTensor *results) const;
   SharedSpecialization specialize(const DLTensor *arguments,
+                                  const DLTensor *results,
                                   const Specialization *previous) const;
 
   /// Its plan is without the contents of its literals.
   Specialization::Basis basis;
   /// By argument; empty for those that vary.
   std::vector<Extents> constantExtents;
+  Observations constantObservations;
   std::shared_ptr<DeviceMemory> device;
   std::shared_ptr<const Hardware> hardware;
 

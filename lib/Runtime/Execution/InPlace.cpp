@@ -39,18 +39,18 @@ bool readsOnlyInPlace(const Kernel &kernel, unsigned buffer,
 
 InPlaceAnalysis::InPlaceAnalysis(const Plan &plan, const KernelTable &table) {
   std::vector<std::optional<unsigned>> lastReader(plan.buffers.size());
-  std::vector<unsigned> writes(plan.buffers.size());
   for (const KernelTable::Use &use : table.uses) {
     const Kernel &kernel = plan.steps[use.step].kernel;
     forEachRead(kernel, [&](const Access &read) {
       lastReader[read.buffer] = use.step;
     });
-    forEachWrittenBuffer(kernel, [&](unsigned buffer) { ++writes[buffer]; });
   }
 
+  std::vector<unsigned> writes(plan.buffers.size());
   for (size_t use = 0; use < table.uses.size(); ++use) {
     const auto &[step, entry, buffers] = table.uses[use];
     const Kernel &kernel = plan.steps[step].kernel;
+    forEachWrittenBuffer(kernel, [&](unsigned buffer) { ++writes[buffer]; });
     if (kernel.kind() != Kernel::Kind::Map &&
         kernel.kind() != Kernel::Kind::Contraction)
       continue;

@@ -7,7 +7,7 @@
 
 namespace postfuse::runtime {
 
-/// Finds the results that may start at the address of an argument: the only
+/// Finds the results that may start at the address of an argument: the first
 /// kernel that writes the result is a map or a contraction, it reads each
 /// element of the argument just where it stores one, and no later kernel reads
 /// the argument.

@@ -2,9 +2,12 @@
 
 #include "Core/Support/Error.h"
 
+#include <algorithm>
+
 namespace postfuse::runtime {
 
 Specialization::Specialization(const Basis &basis, std::vector<int64_t> symbols,
+                               const Observations &observed,
                                const DLTensor *tensors,
                                const Specialization *previous)
     : resolved(basis.plan, basis.table, std::move(symbols),
@@ -22,8 +25,37 @@ Specialization::Specialization(const Basis &basis, std::vector<int64_t> symbols,
   results.reserve(plan.results.size());
   for (unsigned index = 0; index < plan.results.size(); ++index)
     results.push_back(formOf({.isResult = true, .index = index}));
+  for (size_t symbol = 0; symbol < plan.symbols.size(); ++symbol) {
+    const auto *value = std::get_if<ArgumentValue>(&plan.symbols[symbol]);
+    const auto *stride = std::get_if<TensorStride>(&plan.symbols[symbol]);
+    if (value)
+      if (const Buffer &buffer = plan.buffers[plan.arguments[value->argument]];
+          !buffer.constant)
+        values.push_back({*value, buffer.type, observed[symbol].value_or(0)});
+    if (stride && stride->ofResult) {
+      takesResultStrides = true;
+      hasGivenResultStrides |= observed[symbol].has_value();
+    }
+  }
   prepared = basis.bound->prepare(resolved, previous ? previous->prepared.get()
                                                      : nullptr);
+}
+
+bool Specialization::holdsValues(const DLTensor *tensors) const {
+  return std::ranges::all_of(values, [&](const KnownValue &value) {
+    const DLTensor &tensor = tensors[value.place.argument];
+    return tensor.data && tensor.device.device_type == kDLCPU &&
+           readInteger(addressOf(tensor), value.type, value.place.element) ==
+               value.number;
+  });
+}
+
+bool Specialization::fitsResults(const DLTensor *tensors) const {
+  if (!tensors)
+    return !hasGivenResultStrides;
+  return std::ranges::all_of(results, [&](const TensorForm &form) {
+    return form.fits(tensors[form.port.index]);
+  });
 }
 
 static bool overlap(const TensorForm &first, const TensorForm &second,

@@ -9,7 +9,7 @@
 
 namespace postfuse::runtime {
 
-/// All that is worked out once for a set of argument extents.
+/// All that is worked out once for one set of symbols.
 class Specialization {
 public:
   /// What all specializations of a function start from.
@@ -28,14 +28,17 @@ public:
   /// not fit `symbols`, or if a kernel would leave its buffers. It takes over
   /// what it can from `previous`, which may be null.
   Specialization(const Basis &basis, std::vector<int64_t> symbols,
-                 const DLTensor *tensors, const Specialization *previous);
+                 const Observations &observed, const DLTensor *tensors,
+                 const Specialization *previous);
 
   /// Whether it serves a call on `tensors`, which has an entry per argument.
-  bool serves(const DLTensor *tensors) const {
+  /// Without `resultTensors`, dynamic strides of results leave no gaps.
+  bool serves(const DLTensor *tensors, const DLTensor *resultTensors) const {
     for (const TensorForm &form : arguments)
       if (!form.fits(tensors[form.port.index]))
         return false;
-    return true;
+    return (values.empty() || holdsValues(tensors)) &&
+           (!takesResultStrides || fitsResults(resultTensors));
   }
 
   /// Enters the addresses of the tensors in `buffers`. Throws Error if one
@@ -50,6 +53,15 @@ public:
   const PreparedCall &call() const { return *prepared; }
 
 private:
+  /// An element of an argument, as the symbols have it.
+  struct KnownValue {
+    ArgumentValue place;
+    ElementType type;
+    int64_t number;
+  };
+
+  bool holdsValues(const DLTensor *tensors) const;
+  bool fitsResults(const DLTensor *tensors) const;
   /// For a result that is known to overlap `argument`.
   void requireInPlace(const TensorForm &result, const TensorForm &argument,
                       std::byte *const *buffers) const;
@@ -58,6 +70,10 @@ private:
   /// Those that are not constant.
   std::vector<TensorForm> arguments;
   std::vector<TensorForm> results;
+  std::vector<KnownValue> values;
+  /// Whether a result has a dynamic stride, and whether a call gave that.
+  bool takesResultStrides = false;
+  bool hasGivenResultStrides = false;
   std::set<std::pair<unsigned, unsigned>> inPlacePairs;
   std::unique_ptr<PreparedCall> prepared;
 };

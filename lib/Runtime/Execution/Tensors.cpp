@@ -3,6 +3,7 @@
 #include "Core/Support/Error.h"
 #include "postfuse/postfuse.h"
 
+#include <algorithm>
 #include <numeric>
 
 namespace postfuse::runtime {
@@ -28,6 +29,33 @@ uint8_t typeCodeOf(ElementType type) {
   }
 }
 
+std::string formatStrides(const int64_t *strides, size_t rank) {
+  if (!strides)
+    return "none";
+  std::string text = "[";
+  for (size_t axis = 0; axis < rank; ++axis)
+    text += (axis ? ", " : "") + std::to_string(strides[axis]);
+  return text + "]";
+}
+
+/// Whether each stride steps over all the axes with smaller strides.
+bool keepsElementsApart(const Extents &extents, const Extents &strides) {
+  std::vector<std::pair<int64_t, int64_t>> axes;
+  for (size_t axis = 0; axis < strides.size(); ++axis)
+    if (extents[axis] > 1)
+      axes.emplace_back(strides[axis], extents[axis]);
+  std::ranges::sort(axes);
+  int64_t span = 1;
+  for (const auto &[stride, extent] : axes) {
+    if (stride < span)
+      return false;
+    span += (extent - 1) * stride;
+  }
+  return true;
+}
+
+} // namespace
+
 std::string formatType(DLDataType type) {
   for (size_t number = 0; number < elementTraits.size(); ++number) {
     DLDataType known = dataTypeOf(static_cast<ElementType>(number));
@@ -39,24 +67,17 @@ std::string formatType(DLDataType type) {
          "}";
 }
 
-std::string formatStrides(const int64_t *strides, size_t rank) {
-  if (!strides)
-    return "none";
-  std::string text = "[";
-  for (size_t axis = 0; axis < rank; ++axis)
-    text += (axis ? ", " : "") + std::to_string(strides[axis]);
-  return text + "]";
-}
-
-} // namespace
-
 DLDataType dataTypeOf(ElementType type) {
   return {typeCodeOf(type), static_cast<uint8_t>(bitWidth(type)), 1};
 }
 
 Extents stridesOf(const Layout &layout, const Extents &extents) {
-  if (!layout.blocks.empty() || !layout.strides.empty())
-    return layout.strides;
+  if (!layout.blocks.empty() || !layout.strides.empty()) {
+    Extents strides;
+    for (const Size &stride : layout.strides)
+      strides.push_back(stride.isConstant() ? stride.constant() : -1);
+    return strides;
+  }
   std::vector<unsigned> order = layout.order;
   if (order.empty()) {
     order.resize(extents.size());
@@ -118,7 +139,13 @@ TensorForm::TensorForm(const Plan &plan, Port port,
   type = dataTypeOf(declared.type);
   otherCode =
       declared.signless && type.code == kDLInt ? uint8_t{kDLUInt} : type.code;
-  strides = stridesOf(declared.layout, extents);
+  strides = stridesOf(declared.layout.resolve(symbols), extents);
+  if (port.isResult && bytes > 0 &&
+      !std::ranges::all_of(declared.layout.strides, &Size::isConstant) &&
+      !keepsElementsApart(extents, strides))
+    fail(port, ": expected strides that keep the elements of shape ",
+         formatShape(extents), " apart, got ",
+         formatStrides(strides.data(), strides.size()));
   needsStrides = !declared.layout.isRowMajor() && !strides.empty() &&
                  !fitsStrides(stridesOf({}, extents).data());
 }

@@ -9,9 +9,12 @@
 namespace postfuse::runtime {
 
 DLDataType dataTypeOf(ElementType type);
+/// Such as `s8`.
+std::string formatType(DLDataType type);
 
 /// The strides of a tensor, in elements; none if `layout` is blocked. An extent
-/// may be -1 for one that is unknown, and so are the strides that depend on it.
+/// may be -1 for one that is unknown, and so are the strides that depend on it
+/// or on a symbol.
 Extents stridesOf(const Layout &layout, const Extents &extents);
 
 /// Nothing for row-major, a tag such as `aBcd16b`, or `strided`.

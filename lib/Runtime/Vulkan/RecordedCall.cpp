@@ -35,6 +35,9 @@ RecordedCall::RecordedCall(std::shared_ptr<ResidentModule> owner,
       add(argument, /*goesIn=*/true, /*goesOut=*/false);
   for (unsigned result : plan.results)
     add(result, hasGaps(plan.buffers[result]), /*goesOut=*/true);
+  for (const Check &check : plan.checks)
+    if (!plan.buffers[check.flag].constant)
+      add(check.flag, /*goesIn=*/true, /*goesOut=*/true);
   locations.resize(tensors.size());
 
   // At worst, each tensor needs both of its copies.

@@ -54,6 +54,14 @@ ResidentModule::ResidentModule(std::shared_ptr<DeviceBuffers> memory,
   Commands(device, [&](Commands &commands) {
     steps.record(commands, regions);
   }).run();
+
+  std::vector<StagingBuffer::Download> flags;
+  for (const Check &check : plan.checks)
+    if (plan.buffers[check.flag].constant)
+      flags.push_back(
+          {{const_cast<std::byte *>(host[check.flag]), sizeof(Flag)},
+           regions[check.flag]});
+  StagingBuffer(device).download(flags);
 }
 
 } // namespace postfuse::vulkan

@@ -129,6 +129,11 @@ void Steps::clear(Commands &commands, const Kernel &kernel,
 void Steps::recordLaunch(Commands &commands, const Launch &launch,
                          const Parameters &parameters,
                          std::span<const Region> regions) const {
+  const Kernel &kernel = *launch.kernel;
+  if (isPlainCopy(kernel) &&
+      regions[kernel.loads[0].buffer].address() ==
+          regions[kernel.stores[0].access.buffer].address())
+    return;
   std::vector<MemoryUse> uses;
   auto use = [&](const Region &region, int64_t bytes, bool writes) {
     if (bytes > 0)
@@ -138,7 +143,7 @@ void Steps::recordLaunch(Commands &commands, const Launch &launch,
     use(regions[operand.buffer], operand.bytes, operand.isWritten);
   use(scratch, launch.grid.scratchBytes, /*writes=*/true);
   auto record = [&] {
-    clear(commands, *launch.kernel, regions);
+    clear(commands, kernel, regions);
     for (size_t round = 0; round < parameters.size(); ++round)
       commands.dispatch(launch.pipeline, parameters[round],
                         launch.grid.rounds[round], uses);

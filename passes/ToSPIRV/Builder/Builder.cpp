@@ -492,16 +492,18 @@ void Pointer::store(const Value &value) const {
                                state.accessOf(*this));
 }
 
-void Pointer::update(std::string_view atomic, const Value &operand) const {
+Value Pointer::update(std::string_view atomic, const Value &operand) const {
   Builder::State &state = *builder->state;
   spirv::Scope scope = storageOf(*this) == StorageClass::Workgroup
                            ? spirv::Scope::Workgroup
                            : spirv::Scope::QueueFamily;
-  state.create(state.opName(atomic), state.convert(type),
-               {unwrap(*this), unwrap(operand)},
-               {state.named<spirv::ScopeAttr>("memory_scope", scope),
-                state.named<spirv::MemorySemanticsAttr>(
-                    "semantics", spirv::MemorySemantics::None)});
+  mlir::Value before =
+      state.create(state.opName(atomic), state.convert(type),
+                   {unwrap(*this), unwrap(operand)},
+                   {state.named<spirv::ScopeAttr>("memory_scope", scope),
+                    state.named<spirv::MemorySemanticsAttr>(
+                        "semantics", spirv::MemorySemantics::None)});
+  return state.wrap(before, type);
 }
 
 Pointer Pointer::operator[](const Value &index) const {

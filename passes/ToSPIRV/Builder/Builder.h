@@ -34,8 +34,9 @@ struct Pointer {
 
   Value load() const;
   void store(const Value &value) const;
-  /// Applies an instruction such as `AtomicIAdd`, in no order with any other.
-  void update(std::string_view atomic, const Value &operand) const;
+  /// Applies an instruction such as `AtomicIAdd`, in no order with any other,
+  /// and gives the value before.
+  Value update(std::string_view atomic, const Value &operand) const;
 
   /// An element of an array.
   Pointer operator[](const Value &index) const;

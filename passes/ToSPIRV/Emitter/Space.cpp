@@ -80,7 +80,7 @@ int64_t trafficOf(const Kernel &kernel, const Access &access) {
 
 const Access *mainStore(const Kernel &kernel) {
   auto found = std::ranges::max_element(kernel.stores, {}, [&](auto &store) {
-    return trafficOf(kernel, store.access);
+    return store.access.isFlag ? 0 : trafficOf(kernel, store.access);
   });
   return found == kernel.stores.end() ? nullptr : &found->access;
 }

@@ -1,5 +1,6 @@
 #include "ToSPIRV/Emitter/View.h"
 
+#include "Core/Plan/Flag.h"
 #include "ToSPIRV/Emitter/Words.h"
 
 #include <algorithm>
@@ -182,7 +183,31 @@ void View::storePiece(const Point &point, unsigned dimension,
   });
 }
 
+void View::raise(const Point &point, Run run, const Values &values) const {
+  Shader &shader = space->shader;
+  Values raised = {shader.i32(0), shader.i32(0)};
+  for (unsigned lane = 0; lane < run.count; ++lane) {
+    Values words = pack({values[lane]}, bitWidth(type));
+    Value counts = !equal(words[0] | words[1], 0);
+    for (unsigned dimension = 0; dimension < point.size(); ++dimension)
+      counts =
+          counts & space->contains(point.moved(run.dimension, lane), dimension);
+    for (size_t word = 0; word < raised.size(); ++word)
+      raised[word] = select(counts, words[word], raised[word]);
+  }
+  shader.when(!equal(raised[0] | raised[1], 0), [&] {
+    Value flag = shader.buffer(buffer);
+    Value claimed = shader.at(flag + offsetof(Flag, claim), Kind::I32)
+                        .update("AtomicOr", shader.i32(1));
+    shader.when(equal(claimed, 0), [&] {
+      shader.at(flag, Type(Kind::I32, raised.size())).store(join(raised));
+    });
+  });
+}
+
 void View::store(const Point &point, Run run, const Values &carriers) const {
+  if (isFlag)
+    return raise(point, run, carriers);
   unsigned piece = isContiguous(run) ? pieceOf(run) : 1;
   for (unsigned done = 0; done < run.count; done += piece)
     storePiece(point.moved(run.dimension, done), run.dimension,

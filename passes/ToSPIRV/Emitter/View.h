@@ -14,7 +14,8 @@ class View {
 public:
   View(const Space &space, const Access &access)
       : map(space, access.map), type(access.type), space(&space),
-        buffer(access.buffer), indirection(access.indirection) {}
+        buffer(access.buffer), indirection(access.indirection),
+        isFlag(access.isFlag) {}
 
   /// How many consecutive indices one instruction can move, at most 16 bytes.
   unsigned contiguousCount(unsigned dimension) const;
@@ -45,10 +46,12 @@ private:
   void storePiece(const Point &point, unsigned dimension,
                   const Values &carriers) const;
   void write(const Value &offset, const Values &carriers) const;
+  void raise(const Point &point, Run run, const Values &values) const;
 
   const Space *space;
   unsigned buffer;
   std::optional<Indirection> indirection;
+  bool isFlag;
 };
 
 } // namespace postfuse::shader

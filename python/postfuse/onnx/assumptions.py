@@ -104,6 +104,11 @@ class Assumptions:
             )
         return None if self._hold_for(sizes) else sizes
 
+    def guessed_symbols(self) -> set[str]:
+        """The symbols in the answers that could have been others."""
+        guesses = self.conditions.keys() - self._needs.keys()
+        return symbols_of(*(guess.left - guess.right for guess in guesses))
+
     def _hold_for(self, sizes: Sizes) -> bool:
         return all(condition.holds(sizes) for condition in self.conditions)
 

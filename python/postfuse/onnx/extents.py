@@ -33,6 +33,18 @@ class Symbol:
 
 
 @dataclass(frozen=True)
+class ValueSymbol(Symbol):
+    """The element of an input at `index`, times `sign`."""
+
+    index: tuple[int, ...] = ()
+    sign: int = 1
+
+    def __str__(self) -> str:
+        element = f"{self.input}{list(self.index) if self.index else ''}"
+        return element if self.sign > 0 else f"(-{element})"
+
+
+@dataclass(frozen=True)
 class Quotient:
     """Rounded down. The dividend is not negative and the divisor is positive."""
 

@@ -38,9 +38,19 @@ MAX_RANK = 12
 MAX_OPS = 250_000
 #: Folding this many numbers costs as much as an op, and so does each formula.
 _NUMBERS_PER_OP = 256
+_ARITHMETIC = ("add", "sub", "mul", "div", "rem")
 _COMPARISONS = ("eq", "ne", "lt", "le", "gt", "ge")
 
 Operand: TypeAlias = "Tensor | float | Formula"
+
+
+def quote(text: str) -> str:
+    """An MLIR string literal."""
+    escaped = (
+        chr(byte) if 0x20 <= byte < 0x7F and byte not in b'"\\' else f"\\{byte:02X}"
+        for byte in text.encode(errors="replace")
+    )
+    return f'"{"".join(escaped)}"'
 
 
 @dataclass(eq=False)
@@ -53,6 +63,8 @@ class Op:
     parameters: Mapping[str, Tensor] = field(default_factory=dict)
     #: Computes the result from the operands' arrays.
     fold: Callable[..., Any] | None = None
+    #: Where its part begins, if it has one.
+    offset: Extent | None = None
 
     def uses(self) -> list[Tensor]:
         return [*self.operands, *self.parameters.values()]
@@ -82,8 +94,10 @@ class Graph:
         self.tensors: list[Tensor] = []
         #: Given to each new tensor.
         self.location = ""
-        #: Arguments that index an axis, each with the extent of that axis.
-        self.index_ranges: dict[tuple[str, Extent], None] = {}
+        #: The type of the node at hand, which the message of a check names.
+        self.operator = ""
+        #: The names of the symbols that are elements of inputs.
+        self.value_symbols: set[str] = set()
         self._ops = 0
 
     def _spend(self, ops: int) -> None:
@@ -136,7 +150,7 @@ class Graph:
         return self.concat(parts, 0).reshape(tensor.shape).cast(tensor.element)
 
     def _count(self, extent: Extent) -> Tensor:
-        """A tensor of one element. No op reads an extent, but one can sum ones."""
+        """A tensor of one element. An extent is the last of the numbers up to it."""
         if isinstance(extent, int):
             return self.constant([extent], I64)
         terms = []
@@ -144,7 +158,9 @@ class Graph:
             term = self._count(coefficient)
             for factor in factors:
                 if isinstance(factor, Symbol):
-                    term = term.broadcast([Formula.of(factor)]).reduce("sum", [0])
+                    size = Formula.of(factor)
+                    number = self.iota(size + 1).dynamic_slice(0, size, 1)
+                    term = number if term.is_all(1) else term * number
                 else:
                     term *= self._count(factor.dividend) / self._count(factor.divisor)
             terms.append(term)
@@ -276,6 +292,7 @@ class Tensor:
             elif isinstance(tensor.definition, Op):
                 if tensor.definition.fold is None:
                     return hopeless
+                symbols |= symbols_of(tensor.definition.offset or 0)
                 unseen = set(tensor.definition.uses()) - seen
                 seen |= unseen
                 pending += unseen
@@ -290,11 +307,24 @@ class Tensor:
         _check_alike(self, operand)
         return operand
 
+    def _repeats_value(self, other: Tensor) -> bool:
+        """Whether this holds elements of inputs, which are broadcast to `other`."""
+        known = self.definition
+        return (
+            isinstance(known, np.ndarray)
+            and other.is_known
+            and known.size < fixed(other.size)
+            and bool(symbols_of(*known.flat) & self.graph.value_symbols)
+        )
+
     def binary(self, kind: str, other: Operand) -> Tensor:
         right = self.like(other)
         assume = self.graph.assume
         op = Op("binary", kind + " {0}, {1}", [self, right])
         op.fold = partial(folding.binary, assume, kind)
+        if kind not in _ARITHMETIC and (self._repeats_value(right) or right._repeats_value(self)):
+            # A mask would otherwise hold for only one position.
+            op.fold = lambda *arrays: None
         element = BOOL if kind in _COMPARISONS else self.element
         return self.graph.add(op, element, assume.broadcast(self.shape, right.shape))
 
@@ -335,6 +365,19 @@ class Tensor:
         shape = self.graph.assume.broadcast(*(x.shape for x in operands))
         op = Op("select", "{0}, {1}, {2}", operands, fold=np.where)
         return self.graph.add(op, on_true.element, shape)
+
+    def check(self, condition: Tensor, message: str) -> Tensor:
+        """This tensor, in calls where all of `condition` is true. Others fail."""
+
+        def fold(values: Array, holds: Array) -> Array:
+            if not np.all(holds):
+                raise ModelError(f"{message}, got {values.flat[np.argmin(holds)]}")
+            return values
+
+        text = quote(f"{self.graph.operator}: {message}")
+        syntax = "{0} where {1} else " + text.replace("{", "{{").replace("}", "}}")
+        op = Op("check", syntax, [self, condition.broadcast(self.shape)], fold=fold)
+        return self.graph.add(op, self.element, self.shape)
 
     def shift(self, kind: str, amounts: Operand) -> Tensor:
         by = self.like(amounts)
@@ -405,6 +448,17 @@ class Tensor:
             offset + step * np.arange(fixed(count)), axis
         )
         return self._move(op, shape)
+
+    def dynamic_slice(self, axis: int, offset: Formula, count: Extent) -> Tensor:
+        op = Op("dynamic_slice", f"{{0}} axis {axis}", [self], offset=offset)
+        op.fold = lambda values: None
+        return self._move(op, (*self.shape[:axis], count, *self.shape[axis + 1 :]))
+
+    def update(self, part: Tensor, axis: int, offset: Extent) -> Tensor:
+        """This tensor, with `part` in the place that starts at `offset` on `axis`."""
+        _check_alike(self, part)
+        op = Op("update", f"{{0}} into {{1}} axis {axis}", [part, self], offset=offset)
+        return self._move(op, self.shape)
 
     def pad(self, axis: int, low: int, high: Extent, value: Operand = 0) -> Tensor:
         if low == high == 0:

@@ -7,7 +7,7 @@ from .assumptions import Assumptions
 from .elements import BOOL, F32, F64, I32, I64, Element
 from .errors import ModelError
 from .extents import MAX_ELEMENTS, Extent, describe, fixed, product, terms_of
-from .graph import Argument, Op, Tensor
+from .graph import Op, Tensor
 
 # Types
 
@@ -113,7 +113,8 @@ def take(x: Tensor, axis: int, start: Extent, count: Extent, step: int = 1) -> T
         step = 1
     if isinstance(start, int):
         return x.slice(axis, start, count, step)
-    # A slice has a static offset.
+    if step == 1:
+        return x.dynamic_slice(axis, start, count)
     return x.gather(x.graph.iota(count, axis, x.rank) * step + start, axis)
 
 
@@ -127,29 +128,24 @@ def split_evenly(x: Tensor, axis: int, parts: int) -> list[Tensor]:
     return [take(x, axis, index * size, size) for index in range(parts)]
 
 
-def resolve_indices(indices: Tensor, extent: Extent) -> Tensor:
-    """Counts negative `indices` from the end, and checks those that it can.
+def check_range(x: Tensor, least: Extent, most: Extent, what: str) -> Tensor:
+    """`x` as int64. An element outside `least` to `most` is an error."""
+    x = x.cast(I64)
+    low, high = (x.graph.materialise(x.like(bound)) for bound in (least, most))
+    return x.check((x >= low) & (x <= high), f"expected {what} from {least} to {most}")
 
-    That is the constants, and the model's inputs at each call.
-    """
-    graph, origin = indices.graph, indices.definition
-    if indices.is_known and indices.size != 0 and isinstance(extent, int):
-        for index in set(indices.values().reshape(-1).tolist()):
-            if isinstance(index, int) and not -extent <= index < extent:
-                raise ModelError(
-                    f"expected indices from {-extent} to {extent - 1}, got {index}"
-                )
+
+def resolve_indices(indices: Tensor, extent: Extent) -> Tensor:
+    """Checks `indices` against an axis, and counts negative ones from its end."""
+    origin = indices.definition
     while isinstance(origin, Op) and origin.name in ("reshape", "transpose"):
         origin = origin.operands[0].definition
     if isinstance(origin, Op) and origin.name == "iota":
-        return indices
-    if isinstance(origin, Argument):
-        graph.index_ranges[origin.name, extent] = None
-    indices = indices.cast(I64)
-    is_negative = indices < 0
-    if is_negative.is_all(False):
-        return indices
-    return is_negative.select(indices + extent, indices)
+        return check_range(indices, 0, extent - 1, "indices")
+    checked = check_range(indices, -extent, extent - 1, "indices")
+    if indices.is_known and (indices.cast(I64) < 0).is_all(False):
+        return checked
+    return (checked < 0).select(checked + extent, checked)
 
 
 def look_up(data: Tensor, indices: Tensor, axis: int) -> Tensor:

@@ -167,9 +167,9 @@ class Scope:
             raise ModelError(f"expected bodies to nest at most {_MAX_NESTING} deep")
         if self.shared.inlined_nodes > _MAX_INLINED_NODES:
             raise ModelError(f"expected at most {_MAX_INLINED_NODES} inlined nodes")
-        location = self.graph.location
+        place = self.graph.location, self.graph.operator
         yield
-        self.graph.location = location
+        self.graph.location, self.graph.operator = place
 
     def _look_up(self, name: str) -> Value:
         if name not in self.values:
@@ -217,7 +217,7 @@ class Scope:
         return False
 
     def _run_node(self, node: NodeProto) -> None:
-        self.graph.location = name_of(node)
+        self.graph.location, self.graph.operator = name_of(node), node.op_type
         try:
             results = self._translate(node)
             for index, name in enumerate(node.output):

@@ -49,7 +49,7 @@ def compile_onnx(
     except NeedsCallError as need:
         return SpecializingModel(translator, options, progress, str(need))
     variant = _compile(translation, options)
-    if translator.has_symbols or variant.coverage.index_ranges:
+    if translator.has_symbols or variant.coverage.value_symbols:
         return SpecializingModel(translator, options, progress, variant)
     return variant.module
 
@@ -87,7 +87,6 @@ class SpecializingModel(Model):
         variant = next(iter(self._variants), None)
         if variant is None or not variant.coverage.covers(call):
             variant = self._switch(call)
-        variant.coverage.check_indices(call)
         constants = variant.coverage.values
         arguments = [array for name, array in arrays.items() if name not in constants]
         return variant.module.run(arguments, outputs)

@@ -7,24 +7,15 @@ import numpy as np
 from .assumptions import Condition
 from .elements import BOOL, F64, Array, format_float
 from .errors import UnsupportedError
-from .extents import Extent, Factor, Formula, Symbol, terms_of
-from .graph import Argument, Graph, Op, Stored, Tensor
+from .extents import Extent, Factor, Formula, Symbol, ValueSymbol, symbols_of, terms_of
+from .graph import Argument, Graph, Op, Stored, Tensor, quote
 
 #: A stored constant up to this size is written in the text, where passes see
 #: whether it is a splat. That covers scales, zero points and biases.
 MAX_INLINE_BYTES = 1 << 14
 #: Up to this many elements are written as numbers and not as hexadecimal bytes.
 _MAX_LISTED_ELEMENTS = 16
-_OPS_WITH_EXTENTS = ("broadcast", "iota", "pad", "reshape", "slice")
-
-
-def quote(text: str) -> str:
-    """An MLIR string literal."""
-    escaped = (
-        chr(byte) if 0x20 <= byte < 0x7F and byte not in b'"\\' else f"\\{byte:02X}"
-        for byte in text.encode(errors="replace")
-    )
-    return f'"{"".join(escaped)}"'
+_OPS_WITH_EXTENTS = ("broadcast", "dynamic_slice", "iota", "pad", "reshape", "slice")
 
 
 def _type_of(tensor: Tensor) -> str:
@@ -118,7 +109,7 @@ class Printer:
         self._indices: dict[str, str] = {}
 
     def print_function(
-        self, graph: Graph, results: Sequence[tuple[str, Tensor]]
+        self, graph: Graph, results: Sequence[tuple[str, Tensor]], signs: Sequence[Condition]
     ) -> str:
         returned = [graph.materialise(tensor) for _, tensor in results]
         needed = set(returned)
@@ -130,7 +121,14 @@ class Printer:
             if isinstance(tensor.definition, Argument):
                 self._names[tensor] = f"%arg{len(self._arguments)}"
                 self._arguments[tensor.definition.name] = tensor
-            elif tensor in needed:
+        on_extents = []
+        for condition in (*signs, *graph.assume.conditions):
+            if symbols_of(condition.left, condition.right) & graph.value_symbols:
+                self._assert(condition)
+            else:
+                on_extents.append(condition)
+        for tensor in graph.tensors:
+            if tensor in needed and tensor not in self._names:
                 text = f"{self._format(tensor)} loc({quote(tensor.location)})"
                 self._names[tensor] = self._emit(text)
 
@@ -141,7 +139,7 @@ class Printer:
         names = ", ".join(self._names[tensor] for tensor in returned)
         types = ", ".join(map(_type_of, returned))
         ports = ", ".join(_describe_port(*result) for result in results)
-        checks = _format_requirements(self._arguments.values(), graph.assume.conditions)
+        checks = _format_requirements(self._arguments.values(), on_extents)
         head = f"func.func @main({arguments}) -> ({ports}){checks} {{"
         return "\n".join([head, *self._lines, f"  return {names} : {types}", "}", ""])
 
@@ -149,6 +147,16 @@ class Printer:
         name = f"%{len(self._lines)}"
         self._lines.append(f"  {name} = {text}")
         return name
+
+    def _assert(self, condition: Condition) -> None:
+        """`postfuse.requires` has no names for the elements of arguments."""
+        left, right = condition.left, condition.right
+        if condition.relation == "!=":
+            left, right = 1, (right - left) * (right - left)
+        predicate = "eq" if condition.relation == "==" else "sle"
+        operands = f"{self._index(left)}, {self._index(right)}"
+        holds = self._emit(f"arith.cmpi {predicate}, {operands} : index")
+        self._lines.append(f"  cf.assert {holds}, {quote(str(condition))}")
 
     def _format(self, tensor: Tensor) -> str:
         definition = tensor.definition
@@ -165,6 +173,8 @@ class Printer:
             f"postfuse.{op.name}",
             op.syntax.format(*(self._names[operand] for operand in op.operands)),
         ]
+        if op.offset is not None:
+            words.append(f"at {self._index(op.offset)}")
         for keyword, tensor in op.parameters.items():
             words.append(f"{keyword}({self._names[tensor]} : {_type_of(tensor)})")
         dynamic = [extent for extent in result.shape if isinstance(extent, Formula)]
@@ -203,6 +213,13 @@ class Printer:
         return total
 
     def _factor(self, factor: Factor) -> str:
+        if isinstance(factor, ValueSymbol):
+            argument = self._arguments[factor.input]
+            place = f"{self._names[argument]}[{', '.join(map(self._index, factor.index))}]"
+            element = self._index_op(f"tensor.extract {place} : {_type_of(argument)}")
+            cast = f"arith.index_cast {element} : {argument.element.mlir} to index"
+            zero = self._index(0) if factor.sign < 0 else None
+            return self._arithmetic("subi", zero, self._index_op(cast))
         if isinstance(factor, Symbol):
             argument = self._arguments[factor.input]
             operands = f"{self._names[argument]}, {self._index(factor.axis)}"

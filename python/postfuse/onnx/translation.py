@@ -3,14 +3,16 @@
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
+import numpy as np
 from onnx import ValueInfoProto
 
 from postfuse import Error, TensorInfo
 
+from . import values
 from .assumptions import Assumptions, Condition
 from .elements import F64, Array, Element, element_of
 from .errors import ModelError, NeedsCallError, UnsupportedError
-from .extents import Extent, Formula, Sizes, Symbol, evaluate
+from .extents import Extent, Formula, Sizes, Symbol, ValueSymbol, fixed_shape
 from .folding import MAX_FOLDED_ELEMENTS
 from .graph import Argument, Graph, Tensor
 from .importer import Import
@@ -21,6 +23,9 @@ from .storage import ModelFile, Source
 _ANONYMOUS = ("", "?", "*", "None")
 #: Each guess at the sizes takes a translation, and a second is seldom wrong.
 _MAX_GUESSES = 3
+
+#: The inputs whose elements are symbols, by name.
+_Variables = dict[str, list[ValueSymbol]]
 
 
 @dataclass(frozen=True)
@@ -36,33 +41,21 @@ class Coverage:
     """The calls that a translation is right for."""
 
     conditions: tuple[Condition, ...]
-    #: Of the inputs whose rank the model does not give.
+    #: Of the inputs whose rank the model does not give, or whose elements are symbols.
     shapes: Mapping[str, tuple[int, ...]]
     #: The bytes of the inputs that became constants.
     values: Mapping[str, bytes]
-    #: Inputs that index an axis, each with that axis's extent.
-    index_ranges: tuple[tuple[str, Extent], ...]
+    #: The elements of inputs that the conditions may name.
+    value_symbols: tuple[ValueSymbol, ...]
 
     def covers(self, call: Call) -> bool:
         arrays = call.arrays
-        return (
-            all(condition.holds(call.sizes) for condition in self.conditions)
-            and all(arrays[name].shape == shape for name, shape in self.shapes.items())
-            and all(
-                arrays[name].tobytes() == data for name, data in self.values.items()
-            )
+        if any(arrays[name].shape != shape for name, shape in self.shapes.items()):
+            return False
+        sizes = {**call.sizes, **values.read(self.value_symbols, arrays)}
+        return all(condition.holds(sizes) for condition in self.conditions) and all(
+            arrays[name].tobytes() == data for name, data in self.values.items()
         )
-
-    def check_indices(self, call: Call) -> None:
-        """The dialect would clamp an index that ONNX calls an error."""
-        for name, formula in self.index_ranges:
-            array, extent = call.arrays[name], evaluate(formula, call.sizes)
-            for index in (array.min(), array.max()) if array.size else ():
-                if not -extent <= index < extent:
-                    raise Error(
-                        f"input {name!r}: expected indices from {-extent} to "
-                        f"{extent - 1}, got {index}"
-                    )
 
 
 @dataclass(frozen=True)
@@ -155,33 +148,71 @@ class Translator:
         return self._translate_ahead() if call is None else self._translate_for(call)
 
     def _translate_ahead(self) -> Translation:
+        """Takes inputs as symbols only if that needs no guess at their values."""
+        variables: _Variables = {}
+        while True:
+            try:
+                return self._guess(variables)
+            except NeedsCallError as need:
+                found = {name: self._find_symbols(name) for name in need.inputs}
+                if variables and not need.inputs - variables.keys():
+                    raise NeedsCallError(inputs=variables) from None
+                if not found or need.symbols or None in found.values():
+                    raise
+                variables |= {name: x for name, x in found.items() if x}
+
+    def _find_symbols(self, name: str) -> list[ValueSymbol] | None:
+        shape = self._shapes[name]
+        if shape is None or not all(isinstance(extent, int) for extent in shape):
+            return None
+        (port,) = (port for port in self._ports if port.name == name)
+        zero = np.zeros((), _element_of(port).dtype)
+        return values.find_symbols(name, np.broadcast_to(zero, fixed_shape(self._shape(name, {}))))
+
+    def _guess(self, variables: _Variables) -> Translation:
         guess: Sizes = {}
+        named = {symbol.name for found in variables.values() for symbol in found}
         for _ in range(_MAX_GUESSES):
             assume = Assumptions(guess, is_call=False)
-            translation = self._attempt(assume, None, set(), set())
+            translation = self._attempt(assume, None, set(), set(), variables)
+            if named & assume.guessed_symbols():
+                break
             if (better := assume.find_better_guess()) is None:
                 return translation
             guess = better
         raise NeedsCallError(symbol.name for symbol in self._symbols.values())
 
     def _translate_for(self, call: Call) -> Translation:
-        """Fixes as few of the extents and inputs of `call` as it can."""
+        """Fixes as few of the extents and inputs of `call` as it can.
+
+        An input whose values are needed becomes symbols, and failing that a constant.
+        """
         symbols: set[str] = set()
         inputs: set[str] = set()
+        variables: _Variables = {}
         while True:
+            elements = [symbol for found in variables.values() for symbol in found]
             try:
-                assume = Assumptions(call.sizes, is_call=True)
-                return self._attempt(assume, call, symbols, inputs)
+                sizes = {**call.sizes, **values.read(elements, call.arrays)}
+                assume = Assumptions(sizes, is_call=True)
+                return self._attempt(assume, call, symbols, inputs, variables)
             except NeedsCallError as need:
                 assert not (need.symbols <= symbols and need.inputs <= inputs)
-                symbols |= need.symbols
-                inputs |= need.inputs
-                for name in need.inputs:
+                symbols |= need.symbols & call.sizes.keys()
+                fixed = {x.input for x in elements if x.name in need.symbols}
+                for name in need.inputs | fixed:
                     if call.arrays[name].size > MAX_FOLDED_ELEMENTS:
                         raise UnsupportedError(
                             f"the shapes depend on the data in {name!r}"
                         ) from None
-                symbols |= {x.name for x in self._symbols.values() if x.input in inputs}
+                    found = values.find_symbols(name, call.arrays[name])
+                    if variables.pop(name, None) or name in inputs or not found:
+                        inputs.add(name)
+                    else:
+                        variables[name] = found
+                symbols |= {
+                    x.name for x in self._symbols.values() if x.input in need.inputs
+                }
 
     def _attempt(
         self,
@@ -189,10 +220,14 @@ class Translator:
         call: Call | None,
         symbols: set[str],
         inputs: set[str],
+        variables: _Variables,
     ) -> Translation:
         graph = Graph(assume)
         arrays, sizes = (call.arrays, call.sizes) if call else ({}, {})
         fixed = {name: sizes[name] for name in sorted(symbols)}
+        elements = [symbol for found in variables.values() for symbol in found]
+        graph.value_symbols = {symbol.name for symbol in elements}
+        signs = tuple(map(values.keeps_sign, elements))
         job = Import(self._file, graph)
         tensors: dict[str, Tensor | None] = {}
         unranked = [name for name, shape in self._shapes.items() if shape is None]
@@ -214,6 +249,9 @@ class Translator:
                     else arrays[name].shape
                 )
                 tensors[name] = graph.define(Argument(name), element, shape)
+                if name in variables:
+                    known = values.formulas(variables[name], fixed_shape(shape))
+                    tensors[name] = graph.constant(known, element)
 
         try:
             outputs = job.run(tensors)
@@ -231,16 +269,18 @@ class Translator:
                     f"as declared, got {tensor.element}"
                 )
         printer = Printer()
-        text = printer.print_function(graph, [(port.name, x) for port, x in results])
+        named = [(port.name, x) for port, x in results]
+        text = printer.print_function(graph, named, signs)
         by_name = {symbol.name: symbol for symbol in self._symbols.values()}
         coverage = Coverage(
             conditions=(
                 *(Condition(Formula.of(by_name[x]), "==", n) for x, n in fixed.items()),
+                *signs,
                 *assume.conditions,
             ),
-            shapes={name: arrays[name].shape for name in unranked},
+            shapes={name: arrays[name].shape for name in (*unranked, *variables) if call},
             values={name: arrays[name].tobytes() for name in inputs},
-            index_ranges=tuple(graph.index_ranges),
+            value_symbols=tuple(elements),
         )
         return Translation(text, printer.resources, coverage)
 

@@ -93,18 +93,10 @@ std::vector<DLTensor> describe(const Tensors &tensors) {
   return described;
 }
 
-std::vector<int64_t> symbolsOf(const Case &test, const Plan &plan) {
-  std::vector<Extents> extents;
-  extents.reserve(test.arguments.size());
-  for (const Array &argument : test.arguments)
-    extents.push_back(argument.shape);
-  return solveSymbols(plan, extents);
-}
-
 /// The tensors of one call, each against the guard page after or before it.
 struct Call {
   Call(const Case &test, const Plan &plan, bool atEnd = true) : test(test) {
-    std::vector<int64_t> symbols = symbolsOf(test, plan);
+    std::vector<int64_t> symbols = solveSymbols(plan, test.arguments);
     auto add = [&](Tensors &tensors, bool isResult) {
       runtime::Port port = {isResult, static_cast<unsigned>(tensors.size())};
       return tensors.emplace_back(

@@ -27,8 +27,9 @@ struct TileCode {
   /// The operand of a Gather is in bytes, and is added to the address as it is.
   /// If it varies along a row, the load is uniform and at most 32 bits wide.
   Program program;
-  /// The value of each store. A uniform store takes a reduction along the row,
-  /// which nothing else uses, and combines it with the element that is there.
+  /// The value of each store. A uniform store takes a value that is the same
+  /// all along the row, or else a reduction along it, which nothing else uses,
+  /// and which is combined with the element that is there.
   std::vector<ValueId> stored;
   /// The columns that are left after the whole vectors, if any are.
   int tail = 0;

@@ -1,3 +1,4 @@
+#include "Core/Plan/Accesses.h"
 #include "Runtime/Cpu/Isa/Isa.h"
 #include "Runtime/Cpu/Launch/Launches.h"
 #include "Runtime/Cpu/Launch/Parallel.h"
@@ -23,12 +24,17 @@ public:
         rowTiles(ceilDiv(tiling.rows, tiling.tileRows)),
         columnTiles(ceilDiv(tiling.columns, tiling.tileColumns)),
         tiles(schedule.grid.outer.extent * rowTiles * columnTiles),
-        program(cache, layout, recipeOf(kernel, schedule), tiling) {}
+        program(cache, layout, recipeOf(kernel, schedule), tiling) {
+    if (isPlainCopy(kernel))
+      copied = {kernel.loads[0].buffer, kernel.stores[0].access.buffer};
+  }
 
   size_t scratchBytes() const override { return layout.bytes(); }
   int workers() const override { return workerCount; }
 
   void run(const Frame &frame) const override {
+    if (copied && frame.buffers[copied->first] == frame.buffers[copied->second])
+      return;
     runShares(frame, workerCount, layout.bytes(), tiles,
               [&](int64_t begin, int64_t end, std::byte *scratch) {
                 for (int64_t index = begin; index < end; ++index)
@@ -53,6 +59,8 @@ private:
   int64_t rowTiles, columnTiles, tiles;
   ScratchLayout layout;
   TileProgram program;
+  /// The two buffers, if the kernel only copies.
+  std::optional<std::pair<unsigned, unsigned>> copied;
 };
 
 } // namespace

@@ -1,13 +1,16 @@
 #include "Runtime/Cpu/Launch/TileProgram.h"
 
 #include "Core/Plan/Accesses.h"
+#include "Core/Plan/Flag.h"
 #include "Core/Scalar/ScalarOps.h"
 #include "Core/Support/Error.h"
 #include "Runtime/Cpu/Isa/Isa.h"
 #include "Runtime/Cpu/Launch/Gathers.h"
 
 #include <algorithm>
+#include <atomic>
 #include <cstring>
+#include <numeric>
 
 namespace postfuse::cpu {
 namespace {
@@ -133,6 +136,9 @@ void TileRecipe::includeKernel(const Kernel &kernel, const Grid &grid,
 TileProgram::TileProgram(CodeCache &cache, ScratchLayout &scratch,
                          TileRecipe recipe, const Tiling &tiling)
     : tiling(tiling) {
+  std::vector<bool> uniform;
+  for (const ValueId id : recipe.stored)
+    uniform.push_back(recipe.isUniform({&recipe.builder, id}));
   TileCode code;
   code.stored = recipe.stored;
   code.program = recipe.builder.extract(code.stored);
@@ -150,6 +156,12 @@ TileProgram::TileProgram(CodeCache &cache, ScratchLayout &scratch,
   }
   for (size_t store = 0; store < recipe.stores.size(); ++store) {
     TileOperand &operand = recipe.stores[store];
+    if (operand.isFlag) {
+      stagedStores.push_back(ports.size());
+      ports.push_back(
+          makeFlagPort(cache, scratch, std::move(operand), uniform[store]));
+      continue;
+    }
     // A lone column has no stride, but only a reduction is stored as uniform.
     if (operand.columns.isConstant() &&
         !isReduction(code.program[code.stored[store]].primitive)) {
@@ -175,7 +187,7 @@ TileProgram::TileProgram(CodeCache &cache, ScratchLayout &scratch,
 bool TileProgram::tryMoveOnly(CodeCache &cache, const TileRecipe &recipe,
                               const Program &program) {
   if (recipe.stores.size() != 1 || program.size() != 1 ||
-      program[0].primitive != Primitive::Load)
+      program[0].primitive != Primitive::Load || recipe.stores[0].isFlag)
     return false;
   const TileOperand &from = recipe.loads[program[0].immediate];
   const TileOperand &to = recipe.stores[0];
@@ -196,7 +208,8 @@ TileProgram::Port TileProgram::makePort(CodeCache &cache,
                                         TileOperand operand, bool isStore,
                                         bool streaming) const {
   Port port{std::move(operand), isStore};
-  const auto &[type, local, buffer, base, outer, rows, columns] = port.operand;
+  const auto &[type, local, buffer, base, outer, rows, columns, isFlag] =
+      port.operand;
   const bool uniform = columns.isConstant();
   port.code = {unpacked(type), uniform};
   port.width = bitWidth(port.code.type) / 8;
@@ -236,6 +249,43 @@ TileProgram::Port TileProgram::makePort(CodeCache &cache,
     std::swap(route.from, route.to);
   port.mover = makeMover(cache, route);
   return port;
+}
+
+/// The code leaves a flag's values in the stage: one for each row if they are
+/// `uniform`, as the check of an embedding's index is.
+TileProgram::Port TileProgram::makeFlagPort(const CodeCache &cache,
+                                            ScratchLayout &scratch,
+                                            TileOperand flag,
+                                            bool uniform) const {
+  Port port{std::move(flag),
+            /*isStore=*/true,
+            {ElementType::S64, uniform},
+            sizeof(Flag::value)};
+  port.alwaysStaged = true;
+  port.stageRowBytes =
+      port.width *
+      (uniform ? 1 : roundUp(tiling.tileColumns, cache.target().lanes()));
+  port.stage = scratch.reserve(tiling.tileRows * port.stageRowBytes);
+  return port;
+}
+
+void TileProgram::raise(const Port &port, const Memory &memory,
+                        const Tile &tile) {
+  for (int64_t row = 0; row < tile.rows; ++row) {
+    const std::span values(
+        reinterpret_cast<const uint64_t *>(port.stage.in(memory.scratch) +
+                                           row * port.stageRowBytes),
+        port.code.uniform ? 1 : tile.columns);
+    if (std::reduce(values.begin(), values.end(), uint64_t{0}, std::bit_or()) ==
+        0)
+      continue;
+    const std::atomic_ref flag(
+        reinterpret_cast<Flag *>(memory.buffers[port.operand.buffer])->value);
+    const uint64_t greatest = std::ranges::max(values);
+    for (uint64_t seen = flag;
+         seen < greatest && !flag.compare_exchange_weak(seen, greatest);)
+      ;
+  }
 }
 
 Corner TileProgram::cornerOf(const TileOperand &operand, const Memory &memory,
@@ -296,6 +346,8 @@ Cursor TileProgram::open(const Port &port, const Memory &memory,
 
 void TileProgram::close(const Port &port, const Memory &memory,
                         const Tile &tile) {
+  if (port.operand.isFlag)
+    return raise(port, memory, tile);
   const Corner corner = cornerOf(port.operand, memory, tile);
   if (corner.offset != outside && !findInPlace(port, corner, tile))
     port.mover->move({port.stage.in(memory.scratch), 0, 0, 0}, corner,

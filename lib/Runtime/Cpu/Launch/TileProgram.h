@@ -93,6 +93,9 @@ private:
 
   Port makePort(CodeCache &cache, ScratchLayout &scratch, TileOperand operand,
                 bool isStore, bool streaming) const;
+  Port makeFlagPort(const CodeCache &cache, ScratchLayout &scratch,
+                    TileOperand flag, bool uniform) const;
+  static void raise(const Port &port, const Memory &memory, const Tile &tile);
   static Corner cornerOf(const TileOperand &operand, const Memory &memory,
                          const Tile &tile);
   static std::optional<Cursor>

@@ -16,7 +16,8 @@ TileOperand TileOperand::of(const Access &access, const Grid &grid,
           access.map.base.constant(),
           grid.outer.terms[index],
           grid.rows.terms[index],
-          grid.columns.terms[index]};
+          grid.columns.terms[index],
+          access.isFlag};
 }
 
 TileOperand TileOperand::inLocal(unsigned number, ElementType type,

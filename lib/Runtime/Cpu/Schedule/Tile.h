@@ -15,6 +15,7 @@ struct TileOperand {
   unsigned buffer;
   int64_t base;
   Term outer, rows, columns;
+  bool isFlag = false;
 
   /// `access`, which is number `index` in the loops of `grid`.
   static TileOperand of(const Access &access, const Grid &grid, size_t index);

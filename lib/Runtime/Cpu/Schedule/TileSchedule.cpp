@@ -261,7 +261,7 @@ TileSchedule Scheduler::map(int workers) const {
   schedule.workers = countWorkers(grid, workers);
   int64_t stagedBytes = stagedBytesPerElement(grid), storedBytes = 0;
   for (const Store &store : kernel.stores)
-    storedBytes += byteSize(store.access.type, 1);
+    storedBytes += store.access.isFlag ? 0 : byteSize(store.access.type, 1);
   schedule.streaming = !crossing && grid.columns.isLinear() &&
                        double(total) * storedBytes > target.level3Bytes &&
                        grid.columns.extent * storedBytes >= patternRowBytes;

@@ -237,7 +237,17 @@ void Generator::emitRowStart() {
       saved.try_emplace(id, values.block, start);
     }
   }
-  std::ranges::for_each(code.stored, keep);
+  for (size_t store = 0; store < code.stored.size(); ++store) {
+    const ValueId id = code.stored[store];
+    const TileCode::Operand &operand = code.operands[storeOperand(store)];
+    if (!operand.uniform || varies[id]) {
+      keep(id);
+      continue;
+    }
+    const Lanes value = values.get(id, 0);
+    emitStore(values.block, operand.type, locate(storeOperand(store)),
+              {&value, 1}, 1);
+  }
   values.block.assemble();
 }
 
@@ -305,7 +315,7 @@ void Generator::emitRowEnd() {
   VectorBlock block(as, spillArea);
   for (size_t store = 0; store < code.stored.size(); ++store) {
     const TileCode::Operand &operand = code.operands[storeOperand(store)];
-    if (!operand.uniform)
+    if (!operand.uniform || !varies[code.stored[store]])
       continue;
     const Instruction &reduction = program[code.stored[store]];
     const Primitive combiner = combinerOf(reduction.primitive, reduction.type);

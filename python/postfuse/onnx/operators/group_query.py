@@ -6,7 +6,7 @@ from ..elements import F32, I64
 from ..errors import ModelError
 from ..extents import Extent
 from ..graph import Tensor
-from ..idioms import along, positions, softmax, split_evenly, take
+from ..idioms import along, check_range, positions, softmax, split_evenly, take
 from ..node import MICROSOFT, Node, Results, translates
 from .heads import blend, cap_softly, expect_both, merge_heads, score, split_heads
 from .rotary import read_tables, rotate
@@ -38,6 +38,9 @@ def _rotary_places(node: Node, places: Tensor, total: Extent) -> Tensor:
 
 def _write_cache(past: Tensor | None, x: Tensor, start: Tensor, room: Extent) -> Tensor:
     """A cache of `room` places: those of `past` before `start`, `x`, and zeros."""
+    for axis in (0, 1, 3) if past is not None else ():
+        what = f"axis {axis} of the cache and of what is added to it"
+        x.graph.assume.unify(past.expect_rank(4).shape[axis], x.shape[axis], what)
     place = x.graph.iota(room, 2, 4)
     offset = place - start
     cache = (offset < x.shape[2]).select(x.gather(offset, 2), 0)
@@ -90,7 +93,10 @@ def _group_query_attention(node: Node) -> Results:
 
     # Each sequence has its own length, and the first prompt is padded on the right.
     batch, _, length, _ = query.shape
-    lengths = along(node.indices(5).cast(I64).reshape([batch]), 0, query) + 1
+    last = check_range(node.indices(5).reshape([batch]), 0, total - 1, "'seqlens_k'")
+    if past_key is not None:
+        last = check_range(last, 0, past_key.shape[2] + length - 1, "'seqlens_k'")
+    lengths = along(last, 0, query) + 1
     start = (lengths - length).maximum(0)
     places = (start + positions(query, 2)).broadcast([batch, 1, 1, 1])
     # A layer that shares another's cache has no keys of its own.

@@ -8,6 +8,7 @@ from ..extents import MAX_ELEMENTS, Extent, describe, fixed, product
 from ..graph import Operand, Tensor
 from ..idioms import (
     along,
+    check_range,
     count_steps,
     look_up,
     merge_axes,
@@ -132,17 +133,13 @@ def _pad(node: Node) -> Tensor:
 def _gather(node: Node) -> Tensor:
     data = node.input()
     axis = node.axis(data.rank, 0)
-    indices = resolve_indices(node.indices(1), data.shape[axis])
-    if indices.rank == 0 and indices.is_known:
-        index = indices.values().item()
-        if node.assume.at_most(0, index) and node.assume.at_most(
-            index + 1, data.shape[axis]
-        ):
-            return pick(data, axis, index)
-        raise ModelError(
-            f"expected an index within {describe(data.shape)}, got {index}"
-        )
-    return look_up(data, indices, axis)
+    indices, extent, assume = node.indices(1), data.shape[axis], node.assume
+    if indices.rank != 0 or not indices.is_known:
+        return look_up(data, resolve_indices(indices, extent), axis)
+    index = indices.values().item()
+    if not (assume.at_most(-extent, index) and assume.at_most(index + 1, extent)):
+        raise ModelError(f"expected indices from {-extent} to {extent - 1}, got {index}")
+    return pick(data, axis, index if assume.at_most(0, index) else index + extent)
 
 
 def crop_to(data: Tensor, indices: Tensor, axis: int) -> Tensor:
@@ -197,7 +194,8 @@ def _gather_nd(node: Node) -> Tensor:
 
 def reverse_sequences(x: Tensor, lengths: Tensor, time: int, batch: int) -> Tensor:
     """Reverses the first `lengths` steps of each sequence."""
-    step, length = positions(x, time), along(lengths.cast(I64), batch, x)
+    lengths = check_range(lengths, 0, x.shape[time], "lengths")
+    step, length = positions(x, time), along(lengths, batch, x)
     return x.gather((step < length).select(length - step - 1, step), time)
 
 

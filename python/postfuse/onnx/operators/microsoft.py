@@ -3,11 +3,11 @@
 from ..elements import F32, I32
 from ..graph import Tensor
 from ..idioms import (
+    check_range,
     look_up,
     matmul,
     move_axis,
     normalise,
-    resolve_indices,
     scale_and_shift,
     take,
     widen,
@@ -69,7 +69,8 @@ def _skip_normalization(node: Node) -> Results:
 def _embed_normalization(node: Node) -> Results:
     def embed(table: int, indices: Tensor) -> Tensor:
         rows = node.input(table, "float")
-        return widen(look_up(rows, resolve_indices(indices, rows.shape[0]), 0))
+        checked = check_range(indices, 0, rows.shape[0] - 1, "indices")
+        return widen(look_up(rows, checked, 0))
 
     words = node.indices(0).expect_rank(2)
     if node.has_input(8):

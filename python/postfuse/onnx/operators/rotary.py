@@ -5,6 +5,7 @@ from ..extents import fixed
 from ..graph import Tensor
 from ..idioms import (
     along,
+    check_range,
     look_up,
     merge_axes,
     replace_axis,
@@ -35,8 +36,11 @@ def rotate(heads: Tensor, cos: Tensor, sin: Tensor, is_interleaved: bool) -> Ten
 
 def read_tables(node: Node, first: int, places: Tensor) -> list[Tensor]:
     """The cosines and sines of `places`, from input `first` and the next."""
-    tables = (node.input(index, "float").expect_rank(2) for index in (first, first + 1))
-    return [look_up(table, places.expect_rank(2), 0) for table in tables]
+    cos, sin = (node.input(at, "float").expect_rank(2) for at in (first, first + 1))
+    rows = node.assume.unify(cos.shape[0], sin.shape[0], "the lengths of the tables")
+    checked = check_range(places.expect_rank(2), 0, rows - 1, "positions")
+    # One check serves both tables, and joins the kernel of the first.
+    return [look_up(cos, checked, 0), look_up(sin, places, 0)]
 
 
 @translates("RotaryEmbedding")

@@ -8,9 +8,9 @@ import numpy as np
 
 from ..elements import BOOL, I64
 from ..errors import UnsupportedError
-from ..extents import fixed
+from ..extents import MAX_ELEMENTS, fixed
 from ..graph import Op, Tensor
-from ..idioms import along, positions, resolve_indices, split_evenly, squeeze, unsqueeze
+from ..idioms import along, check_range, positions, resolve_indices, split_evenly, squeeze, unsqueeze
 from ..node import Node, translates
 from .elementwise import floored_remainder
 from .indexing import crop_to, linearise
@@ -148,10 +148,12 @@ def _scatter_nd(node: Node) -> Tensor:
 def _tensor_scatter(node: Node) -> Tensor:
     cache, update = node.input(), node.input(1)
     axis = node.axis(cache.rank, -2)
+    is_circular = node.choice("mode", "linear", "circular") == "circular"
     index = positions(cache, axis)
     if node.has_input(2):
-        index -= along(node.indices(2).cast(I64), 0, cache)
-    if node.choice("mode", "linear", "circular") == "circular":
+        most = MAX_ELEMENTS if is_circular else cache.shape[axis] - update.shape[axis]
+        index -= along(check_range(node.indices(2), 0, most, "write indices"), 0, cache)
+    if is_circular:
         index = floored_remainder(index, index.like(cache.shape[axis]))
     is_written = (index >= 0) & (index < update.shape[axis])
     return is_written.select(update.gather(index, axis), cache)
