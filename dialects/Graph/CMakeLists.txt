@@ -4,6 +4,7 @@ postfuse_tablegen(Interfaces.td Interfaces.cpp.inc -gen-op-interface-defs)
 
 postfuse_library(PostfuseGraph USES_MLIR
   Appended.cpp
+  AxisOps.cpp
   CheckOp.cpp
   Constraints.cpp
   Dialect.cpp

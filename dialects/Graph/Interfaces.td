@@ -50,6 +50,14 @@ def Graph_OffsetOpInterface
     InterfaceMethod<"", "::mlir::TypedValue<::mlir::IndexType>", "getOffset">];
 }
 
+def Graph_AxisOpInterface : Graph_Interface<"AxisOpInterface"> {
+  let description = [{
+    An element of the result may depend on any element along one axis of the
+    operands. The op is a kernel of its own.
+  }];
+  let methods = [InterfaceMethod<"", "uint64_t", "getAxis">];
+}
+
 def Graph_ShapeOpInterface : Graph_Interface<"ShapeOpInterface"> {
   let description = [{
     Relates the extents of an op's operands and results. A dynamic extent of a

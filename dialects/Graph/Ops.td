@@ -42,6 +42,7 @@ class Graph_ElementwiseOp<string mnemonic>
 include "Graph/ProductOps.td"
 include "Graph/ElementwiseOps.td"
 include "Graph/MovementOps.td"
+include "Graph/AxisOps.td"
 include "Graph/OffsetOps.td"
 include "Graph/CheckOp.td"
 

@@ -1,6 +1,7 @@
 #include "Kernel/Build.h"
 
 #include "Core/Index/Syntax.h"
+#include "Core/Plan/AxisKernel.h"
 #include "Core/Support/Error.h"
 #include "Graph/Tensors.h"
 #include "Kernel/Body.h"
@@ -52,7 +53,27 @@ Contraction readContraction(ContractionOp op, std::span<const Size> loops) {
           dequantized ? readElementType(*dequantized) : ElementType::F32};
 }
 
-/// Creates an op with an empty region.
+void encodeAxisKernel(MLIRContext *context, const Kernel &kernel,
+                      AxisOp::Properties &properties) {
+  auto encodeAccess = [&](const Access &access) {
+    return encode(context, access, kernel.loops);
+  };
+  properties.algorithm = StringAttr::get(context, nameOf(*kernel.algorithm));
+  properties.loads = encodeList(context, kernel.loads, encodeAccess);
+  properties.store = encodeAccess(kernel.stores.front().access);
+}
+
+void readAxisKernel(AxisOp op, Kernel &kernel) {
+  kernel.algorithm = findAxisAlgorithm(op.getAlgorithm());
+  if (!kernel.algorithm)
+    fail("expected a scan, a scatter or a sort, got '", op.getAlgorithm().str(),
+         "'");
+  for (AccessAttr load : op.getLoads().getAsRange<AccessAttr>())
+    kernel.loads.push_back(readAccess(load, kernel.loops));
+  kernel.stores.push_back({readAccess(op.getStore(), kernel.loops)});
+}
+
+/// Creates an op whose region, if it has one, is empty.
 template <typename Op>
 Operation *createOp(OpBuilder &builder, Location location, const Step &step,
                     ValueRange inputs, ArrayRef<ResultTensor> results) {
@@ -62,7 +83,6 @@ Operation *createOp(OpBuilder &builder, Location location, const Step &step,
   state.addOperands(inputs);
   for (const ResultTensor &result : results)
     state.addTypes(result.type);
-  state.addRegion();
 
   auto &properties = state.getOrAddProperties<typename Op::Properties>();
   std::span<const Size> loops = kernel.loops;
@@ -72,6 +92,10 @@ Operation *createOp(OpBuilder &builder, Location location, const Step &step,
     properties.reduced = encode(context, loops.last(kernel.reducedAxes));
   if constexpr (std::is_same_v<Op, ContractionOp>)
     encodeContraction(context, kernel, properties);
+  if constexpr (std::is_same_v<Op, AxisOp>)
+    encodeAxisKernel(context, kernel, properties);
+  else
+    state.addRegion();
   if (step.once)
     properties.once = builder.getUnitAttr();
   properties.absorbed =
@@ -108,7 +132,10 @@ template <typename Op> Step readStep(Op op) {
   }
   if constexpr (std::is_same_v<Op, ContractionOp>)
     kernel.contraction = readContraction(op, kernel.loops);
-  readBody(op.getRegion().front(), kernel);
+  if constexpr (std::is_same_v<Op, AxisOp>)
+    readAxisKernel(op, kernel);
+  else
+    readBody(op.getRegion().front(), kernel);
   if (ArrayAttr cleared = op.getClearedAttr())
     for (ClearedAttr bytes : cleared.getAsRange<ClearedAttr>())
       kernel.cleared.push_back({bytes.getBuffer(), parseSize(bytes.getOffset()),
@@ -125,6 +152,8 @@ template <typename Op> Step readStep(Op op) {
 
 Operation *createKernel(OpBuilder &builder, Location location, const Step &step,
                         ValueRange inputs, ArrayRef<ResultTensor> results) {
+  if (step.kernel.algorithm)
+    return createOp<AxisOp>(builder, location, step, inputs, results);
   Kernel::Kind kind = step.kernel.kind();
   auto *create = kind == Kernel::Kind::Map      ? createOp<MapOp>
                  : kind == Kernel::Kind::Reduce ? createOp<ReduceOp>
@@ -136,11 +165,13 @@ Operation *createKernel(OpBuilder &builder, Location location, const Step &step,
   return op;
 }
 
-bool isKernel(Operation *op) { return isa<MapOp, ContractionOp, ReduceOp>(op); }
+bool isKernel(Operation *op) {
+  return isa<MapOp, ContractionOp, ReduceOp, AxisOp>(op);
+}
 
 Step toStep(Operation *op) {
   return TypeSwitch<Operation *, Step>(op)
-      .Case<MapOp, ContractionOp, ReduceOp>(
+      .Case<MapOp, ContractionOp, ReduceOp, AxisOp>(
           [](auto kernel) { return readStep(kernel); })
       .Default([](Operation *other) -> Step {
         fail("expected a kernel, got '", print(other->getName()), "'");
@@ -150,7 +181,7 @@ Step toStep(Operation *op) {
 Value findContinued(OpResult result) {
   Operation *op = result.getOwner();
   auto list = TypeSwitch<Operation *, DenseI64ArrayAttr>(op)
-                  .Case<MapOp, ContractionOp, ReduceOp>(
+                  .Case<MapOp, ContractionOp, ReduceOp, AxisOp>(
                       [](auto kernel) { return kernel.getContinuesAttr(); })
                   .Default(DenseI64ArrayAttr());
   if (!list)

@@ -35,7 +35,7 @@ mlir::Operation *createKernel(mlir::OpBuilder &builder, mlir::Location location,
                               const Step &step, mlir::ValueRange inputs,
                               llvm::ArrayRef<ResultTensor> results);
 
-/// Whether `op` is a `kernel.map`, a `kernel.contraction` or a `kernel.reduce`.
+/// Whether `op` is a `kernel.map`, `contraction`, `reduce` or `axis`.
 bool isKernel(mlir::Operation *op);
 
 /// The step of a kernel op, with buffer numbers that count first its operands

@@ -63,7 +63,7 @@ GeometryAttr findRecordedGeometry(Value value) {
   }
   auto result = cast<OpResult>(value);
   ArrayAttr list = TypeSwitch<Operation *, ArrayAttr>(result.getOwner())
-                       .Case<MapOp, ContractionOp, ReduceOp>(
+                       .Case<MapOp, ContractionOp, ReduceOp, AxisOp>(
                            [](auto op) { return op.getGeometriesAttr(); })
                        .Default(ArrayAttr());
   if (!list || result.getResultNumber() >= list.size())

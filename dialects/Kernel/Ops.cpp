@@ -134,6 +134,8 @@ LogicalResult MapOp::verifyRegions() { return verifyKernel(*this); }
 
 LogicalResult ContractionOp::verifyRegions() { return verifyKernel(*this); }
 
+LogicalResult AxisOp::verifyRegions() { return verifyKernel(*this); }
+
 LogicalResult ReduceOp::verifyRegions() {
   if (getReduced().empty())
     return emitOpError("expected a loop to reduce over, got none");

@@ -58,10 +58,11 @@ def Kernel_ClearedArray
 def Kernel_GeometryArray
     : TypedArrayAttrBase<Kernel_GeometryAttr, "a geometry for each result">;
 
-class Kernel_LaunchOp<string mnemonic, dag extras = (ins), string syntax = "">
-    : Op<Kernel_Dialect, mnemonic,
-         [Pure, IsolatedFromAbove, SingleBlock, NoTerminator,
-          NoRegionArguments]> {
+class Kernel_LaunchOp<string mnemonic, dag extras = (ins), string syntax = "",
+                      bit hasBody = 1>
+    : Op<Kernel_Dialect, mnemonic, [Pure] # !if(hasBody,
+         [IsolatedFromAbove, SingleBlock, NoTerminator, NoRegionArguments],
+         []<Trait>)> {
   let arguments = !con((ins Variadic<AnyType>:$inputs, ArrayAttr:$loops),
     extras,
     (ins UnitAttr:$once, OptionalAttr<StrArrayAttr>:$absorbed,
@@ -69,15 +70,15 @@ class Kernel_LaunchOp<string mnemonic, dag extras = (ins), string syntax = "">
          OptionalAttr<Kernel_GeometryArray>:$geometries,
            OptionalAttr<DenseI64ArrayAttr>:$continues));
   let results = (outs Variadic<AnyRankedTensor>:$results);
-  let regions = (region SizedRegion<1>:$region);
+  let regions = !if(hasBody, (region SizedRegion<1>:$region), (region));
   let assemblyFormat =
     "(`once` $once^)? ` ` `(` $inputs `)` `loops` $loops " # syntax # [{
     (`\n` ` ` ` ` `absorbed` $absorbed^)?
     (`\n` ` ` ` ` `cleared` $cleared^)?
     (`\n` ` ` ` ` `geometries` $geometries^)?
     (`\n` ` ` ` ` `continues` $continues^)?
-    attr-dict `\n` ` ` ` ` `:` functional-type($inputs, $results) $region
-  }];
+    attr-dict `\n` ` ` ` ` `:` functional-type($inputs, $results)
+  }] # !if(hasBody, "$region", "");
   let hasRegionVerifier = 1;
 }
 
@@ -148,6 +149,35 @@ def Kernel_ReduceOp
       %1 = kernel.reduce_add %0 : f32
       kernel.store %1 to <1 as f32 at "i0"> : f32
     }
+    ```
+  }];
+}
+
+def Kernel_AxisOp : Kernel_LaunchOp<"axis",
+    (ins ArrayAttr:$reduced, StrAttr:$algorithm,
+         TypedArrayAttrBase<Kernel_AccessAttr, "accesses">:$loads,
+         Kernel_AccessAttr:$store), [{
+    `over` $reduced $algorithm
+    `\n` ` ` ` ` `loads` $loads
+    `\n` ` ` ` ` `store` $store
+  }], /*hasBody=*/0> {
+  let summary = "Scans, scatters or sorts along lines of elements";
+  let description = [{
+    `i0` and `i1` choose a line. The loads go along it with `i2`, and the store
+    with `i3`. Each map has one stride for each loop.
+
+    | Algorithm | Loads | Stores |
+    | --- | --- | --- |
+    | `scan_sum`, `_product`, `_min`, `_max` | `f32`, `i32` or `i64` | The running combination |
+    | `scatter` | Updates of whole bytes, and `i64` indices | Each update at its index, in order, if that is within the line |
+    | `scatter_sum`, `_product`, `_min`, `_max` | The same, with updates of `f32`, `i32` or `i64` | Their combination with what is there |
+    | `sort` | `i32` or `i64` | The `i64` places of the least, in a stable order |
+
+    ```mlir
+    %y = kernel.axis (%x) loops [8, 1] over [16, 3] "sort"
+        loads [#kernel.access<0 as i32 at "16*i0 + i2">]
+        store <1 as i64 at "3*i0 + i3">
+        : (tensor<8x16xi32>) -> tensor<8x3xi64>
     ```
   }];
 }

@@ -18,6 +18,7 @@ postfuse_library(PostfuseCore
   Scalar/Simplify.cpp
   Plan/Accesses.cpp
   Plan/Arena.cpp
+  Plan/AxisKernel.cpp
   Plan/Describe.cpp
   Plan/DeviceVariant.cpp
   Plan/Groups.cpp

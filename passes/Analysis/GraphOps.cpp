@@ -114,14 +114,14 @@ SmallVector<Value> createDynamicExtents(ImplicitLocOpBuilder &builder,
 }
 
 std::string describe(Operation *op) {
-  StringRef detail = TypeSwitch<Operation *, StringRef>(op)
-                         .Case([](EltwiseOp eltwise) {
-                           return stringifyEnum(eltwise.getAlgorithm());
-                         })
-                         .Case<BinaryOp, ReduceOp, ShiftOp>([](auto kinded) {
-                           return stringifyEnum(kinded.getKind());
-                         })
-                         .Default(StringRef());
+  StringRef detail =
+      TypeSwitch<Operation *, StringRef>(op)
+          .Case([](EltwiseOp eltwise) {
+            return stringifyEnum(eltwise.getAlgorithm());
+          })
+          .Case<BinaryOp, ReduceOp, ScanOp, ShiftOp>(
+              [](auto kinded) { return stringifyEnum(kinded.getKind()); })
+          .Default(StringRef());
   StringRef name = op->getName().stripDialect();
   return detail.empty() ? name.str() : (name + " " + detail).str();
 }

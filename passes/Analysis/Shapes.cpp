@@ -408,6 +408,11 @@ void ShapeAnalysis::constrain(ShapeOpInterface op) {
         sizes.requireEqual(evaluate(*formula), currentShape(result)[index],
                            needs + formula->need.str());
   }
+  if (auto sort = dyn_cast<ArgsortOp>(*op))
+    sizes.requireAtMost(currentShape(sort)[sort.getAxis()],
+                        currentShape(sort.getInput())[sort.getAxis()],
+                        needs +
+                            "at least as many elements as it gives indices");
   if (auto moved = dyn_cast<OffsetOpInterface>(*op))
     return constrainOffset(moved);
   for (const OperandMap &map : mapsOf(op))

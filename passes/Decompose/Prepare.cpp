@@ -1,6 +1,7 @@
 #include "Decompose/Prepare.h"
 
 #include "Core/Support/Error.h"
+#include "Decompose/AxisOps.h"
 #include "Graph/Extents.h"
 #include "Graph/Tensors.h"
 #include "Kernel/Build.h"
@@ -91,6 +92,11 @@ static LogicalResult flattenConcat(ConcatOp op, PatternRewriter &rewriter) {
 
 void populateDecompositionPatterns(RewritePatternSet &patterns) {
   populateProductDecompositionPatterns(patterns);
+  addPattern(patterns, "decompose-axis-op", /*root=*/"", /*benefit=*/1,
+             [](Operation *op, PatternRewriter &rewriter) {
+               auto known = dyn_cast<AxisOpInterface>(op);
+               return known ? decomposeAxisOp(known, rewriter) : failure();
+             });
   addPattern(patterns, "cast-to-reshape", replaceCast);
   addPattern(patterns, "extent-as-data", replaceExtentAsData);
   addPattern(patterns, "flatten-concat", flattenConcat);

@@ -2,6 +2,7 @@ postfuse_tablegen(Passes.td Passes.h.inc -gen-pass-decls -name Import)
 
 postfuse_library(PostfuseImport USES_MLIR
   Arithmetic.cpp
+  AxisOps.cpp
   BodyEvaluator.cpp
   Broadcasts.cpp
   Checks.cpp

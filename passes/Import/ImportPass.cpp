@@ -24,7 +24,7 @@ static SmallVector<Operation *> collectOps(Operation *root) {
   root->walk<WalkOrder::PreOrder>([&](Operation *op) {
     if (op != root)
       ops.push_back(op);
-    return llvm::is_contained({"linalg", "tensor"}, dialectOf(op))
+    return llvm::is_contained({"linalg", "tensor", "tm_tensor"}, dialectOf(op))
                ? WalkResult::skip()
                : WalkResult::advance();
   });
@@ -34,7 +34,8 @@ static SmallVector<Operation *> collectOps(Operation *root) {
 /// Whether `op` computes on tensors, in a dialect that there are translations
 /// for. Scalars are translated only if such an op reads them.
 static bool isCandidate(Operation *op) {
-  if (dialectOf(op) == "linalg")
+  if (dialectOf(op) == "linalg" ||
+      op->getName().getStringRef() == "tm_tensor.scan")
     return true;
   return llvm::is_contained({"tensor", "tosa", "arith", "math"},
                             dialectOf(op)) &&
@@ -55,6 +56,8 @@ static Values translate(GraphBuilder &builder, Operation *op) {
     results = translateLinalg(builder, op);
   else if (dialectOf(op) == "tensor")
     results = {translateTensor(builder, op)};
+  else if (dialectOf(op) == "tm_tensor")
+    results = translateScan(builder, op);
   else if (dialectOf(op) == "tosa")
     results = {translateTosa(builder, op)};
   else
@@ -126,6 +129,7 @@ static void removeDeadOps(ModuleOp module, const Outcome &outcome) {
 namespace postfuse {
 
 #define GEN_PASS_DEF_IMPORTPASS
+#include "Import/AxisOps.h"
 #include "Import/Passes.h.inc"
 
 namespace {

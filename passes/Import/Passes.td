@@ -20,6 +20,8 @@ def ImportPass : Pass<"postfuse-import", "::mlir::ModuleOp"> {
     | Another reduction | `reduce`, combined with `outs` |
     | `linalg.pack`, `linalg.unpack` | `pad` or `slice`, `reshape` and `transpose` |
     | `tensor.extract`, `tensor.extract_slice`, `tensor.gather`, `tosa.gather`, `tosa.table` | `slice` for constant indices, `dynamic_slice` for an offset that arguments give, and `gather` for the rest |
+    | `tensor.scatter`, `tosa.scatter` | `scatter` |
+    | torch-mlir's `tm_tensor.scan`, if it is inclusive | `scan` |
     | `tensor.concat`, `tosa.concat` | `concat` |
     | `tensor.insert_slice` | `concat` or `pad` where it spells one, `update` at an offset that arguments give, and otherwise `select` |
     | A load of an `ml_program.global` that never changes | Its value, as a constant |

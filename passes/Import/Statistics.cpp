@@ -23,6 +23,15 @@ bool holdsNarrowFloats(Value value) {
   return element && element.getWidth() < 32;
 }
 
+/// Whether `op` only converts from one float type to another.
+bool convertsFloats(Operation *op) {
+  auto reorder = dyn_cast_if_present<graph::ReorderOp>(op);
+  bool isPlain = reorder ? !reorder.hasParameters() && !reorder.getSaturate()
+                         : isa_and_present<graph::CastOp>(op);
+  return isPlain && isFloat(graph::elementTypeOf(op->getOperand(0))) &&
+         isFloat(graph::elementTypeOf(op->getResult(0)));
+}
+
 bool onlyReshapes(Operation *op) {
   return isa_and_present<graph::ReshapeOp, graph::TransposeOp,
                          graph::BroadcastOp>(op);
@@ -69,7 +78,7 @@ class FormulaFinder {
 public:
   /// Ops are visited after those that they use.
   void visit(Operation *op) {
-    bool derives = onlyReshapes(op) ||
+    bool derives = convertsFloats(op) || onlyReshapes(op) ||
                    isa<graph::EltwiseOp, graph::BinaryOp, graph::CastOp>(op);
     auto fits = [&](Value operand) {
       return !isa<TensorType>(operand.getType()) || isStatistic(operand);
@@ -77,19 +86,30 @@ public:
     if (isa<graph::ReduceOp>(op) || sumsTerms(op) ||
         (derives && llvm::all_of(op->getOperands(), fits)))
       statistics.insert(op->getResult(0));
-    if (sumsTerms(op) && holdsNarrowFloats(op->getResult(0)))
+    if (sumsTerms(op) && isFloat(graph::elementTypeOf(op->getResult(0))))
       sums.push_back(op);
   }
 
-  /// Adds the formula of `sum` to `ops`, if it has one.
+  /// Adds the narrow ops of the formula of `sum`, and tells if there are any. A
+  /// sum that is wide already may have narrow ops on both sides.
   bool addFormula(Operation *sum) {
     if (!isMeanOfParts(sum) && !isNormalizer(sum->getResult(0)))
       return false;
-    ops.insert(sum);
-    for (Value terms : sum->getOperands())
-      addTerms(terms, maxDepth);
+    size_t count = ops.size();
+    if (holdsNarrowFloats(sum->getOperand(0)) ||
+        holdsNarrowFloats(sum->getResult(0)))
+      ops.insert(sum);
+    for (Value terms : sum->getOperands()) {
+      Operation *source = terms.getDefiningOp();
+      if (holdsNarrowFloats(terms))
+        addTerms(terms, maxDepth);
+      else if (convertsFloats(source) &&
+               holdsNarrowFloats(source->getOperand(0)) &&
+               addTerms(source->getOperand(0), maxDepth))
+        ops.insert(source);
+    }
     addUsers(sum->getResult(0));
-    return true;
+    return ops.size() > count;
   }
 
   SmallVector<Operation *> sums;
@@ -123,7 +143,7 @@ private:
              if (takesNumber && isBinaryOf(user, Kind::Mul))
                return true;
              bool passesOn =
-                 onlyReshapes(user) ||
+                 convertsFloats(user) || onlyReshapes(user) ||
                  (takesNumber && isBinaryOf(user, {Kind::Add, Kind::Max}));
              return passesOn && isNormalizer(user->getResult(0), depth - 1);
            });
@@ -164,17 +184,18 @@ private:
       Value tensor = pending.pop_back_val();
       for (Operation *user : tensor.getUsers()) {
         bool belongs = isStatistic(tensor)
-                           ? onlyReshapes(user) ||
+                           ? onlyReshapes(user) || convertsFloats(user) ||
                                  isa<graph::EltwiseOp, graph::BinaryOp>(user)
                            : tensor.hasOneUse() &&
                                  isBinaryOf(user, {Kind::Add, Kind::Mul}) &&
                                  countVaryingAxes(user->getOperand(0)) !=
                                      countVaryingAxes(user->getOperand(1));
-        if (belongs && holdsNarrowFloats(user->getResult(0)) &&
-            followed.insert(user).second) {
+        if (!belongs || !isFloat(graph::elementTypeOf(user->getResult(0))) ||
+            !followed.insert(user).second)
+          continue;
+        if (holdsNarrowFloats(tensor) || holdsNarrowFloats(user->getResult(0)))
           ops.insert(user);
-          pending.push_back(user->getResult(0));
-        }
+        pending.push_back(user->getResult(0));
       }
     }
   }

@@ -1,5 +1,6 @@
 // The tensor dialect.
 
+#include "Import/AxisOps.h"
 #include "Import/IndexArithmetic.h"
 #include "Import/Indexing.h"
 #include "Import/LoopNest.h"
@@ -182,6 +183,9 @@ Value translateTensor(GraphBuilder &builder, Operation *op) {
       })
       .Case([&](tensor::GatherOp gather) {
         return translateGather(builder, gather);
+      })
+      .Case([&](tensor::ScatterOp scatter) {
+        return translateScatter(builder, scatter);
       })
       .Case([&](tensor::GenerateOp generate) {
         return translateGenerate(builder, generate);

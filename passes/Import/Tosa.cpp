@@ -1,6 +1,7 @@
 // The TOSA dialect, with the results of its lowering to linalg. No other file
 // needs its headers.
 
+#include "Import/AxisOps.h"
 #include "Import/Search.h"
 #include "Import/TosaOps.h"
 #include "Import/Translations.h"
@@ -322,6 +323,10 @@ Value translateTosa(GraphBuilder &builder, Operation *op) {
       .Case([&](tosa::GatherOp) {
         Values in = all();
         return tosa_ops::gather(builder, in[0], in[1]);
+      })
+      .Case([&](tosa::ScatterOp) {
+        Values in = all();
+        return translateTosaScatter(builder, in[0], in[1], in[2]);
       })
       .Case([&](tosa::TableOp) {
         Values in = all();

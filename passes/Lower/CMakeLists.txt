@@ -1,6 +1,7 @@
 postfuse_tablegen(Passes.td Passes.h.inc -gen-pass-decls -name Lower)
 
 postfuse_library(PostfuseLower USES_MLIR
+  AxisKernels.cpp
   Body.cpp
   Concatenation.cpp
   Emit.cpp

@@ -11,6 +11,7 @@
 #include "Expand/Sums.h"
 #include "Graph/Appended.h"
 #include "Graph/Tensors.h"
+#include "Lower/AxisKernels.h"
 #include "Lower/Body.h"
 
 using namespace mlir;
@@ -311,6 +312,8 @@ Legal<EmittedKernel> emitKernel(ShapeAnalysis &shapes,
                                 ArrayRef<SharedOutput> shared) {
   if (ops.empty())
     return decline("the chain is empty");
+  if (auto op = dyn_cast<AxisOpInterface>(ops.front()))
+    return emitAxisKernel(shapes, op, shared);
   auto checkOutputs = [&](const Placement &placement) -> Legality {
     for (Value output : outputs)
       if (Legality storable = placement.checkStorable(output); !storable)

@@ -16,6 +16,8 @@ struct EmittedKernel {
   llvm::SmallVector<KernelInput> inputs;
   /// Each has a flag, and those are the last outputs.
   llvm::SmallVector<graph::CheckOp, 0> checks;
+  /// The input whose buffer the first output takes over, if any.
+  std::optional<unsigned> continued;
 };
 
 /// One operand of a concat or an update, and where it begins on the axis.

@@ -19,6 +19,7 @@ using namespace mlir;
 namespace postfuse {
 
 #define GEN_PASS_DEF_LOWERPASS
+#include "Lower/AxisKernels.h"
 #include "Lower/Passes.h.inc"
 
 using namespace graph;
@@ -179,6 +180,8 @@ static Operation *createKernelOp(Unit &unit, ShapeAnalysis &shapes, bool once,
   for (Value result : unit.results)
     results.push_back({tensorTypeOf(result), geometryOf(shapes, result)});
 
+  if (unit.emitted->continued)
+    results.front().continued = unit.emitted->continued;
   for (const SharedOutput &shared : unit.shared) {
     Value joined = shared.op->getResult(0);
     results.push_back({tensorTypeOf(joined), geometryOf(shapes, joined)});
@@ -297,6 +300,7 @@ LogicalResult LowerPass::lowerFunction(FunctionOpInterface function) const {
     if (foldConstants)
       once = findConstantWork(function);
     SmallVector<ReorderOp> copies = copyResults(function, once);
+    function.walk([&](ScatterOp op) { copyScatteredData(op, once); });
     SmallVector<Operation *> joins = findJoinedInPlace(function);
     for (Operation *join : joins)
       copyStoredParts(join, once);

@@ -2,6 +2,7 @@ postfuse_tablegen(Passes.td Passes.h.inc -gen-pass-decls -name ToLinalg)
 
 postfuse_library(PostfuseToLinalg USES_MLIR
   Appended.cpp
+  AxisLoops.cpp
   Body.cpp
   Checks.cpp
   Elements.cpp
@@ -17,4 +18,4 @@ postfuse_library(PostfuseToLinalg USES_MLIR
   Types.cpp
   Unit.cpp
   Views.cpp
-  LINK PostfuseAnalysis PostfuseExpand PostfuseKernel)
+  LINK PostfuseAnalysis PostfuseDecompose PostfuseExpand PostfuseKernel)

@@ -86,7 +86,7 @@ void ReaderAnalysis::visit(Value result) {
   std::optional<StringRef> reason = findReasonToStore(op, own);
   if (reason)
     remarkDeclined(op, "to-linalg", describe(op) + " is stored: " + *reason);
-  if (reason || appendsBytes(op)) {
+  if (reason || appendsBytes(op) || isa<AxisOpInterface>(op)) {
     stores.tensors.insert(result);
     own.clear();
     own.insert(nextReader++);

@@ -16,6 +16,7 @@ using namespace mlir;
 namespace postfuse {
 
 #define GEN_PASS_DEF_TOLINALGPASS
+#include "Decompose/AxisOps.h"
 #include "ToLinalg/Passes.h.inc"
 
 using namespace structured;
@@ -44,6 +45,11 @@ static LogicalResult lowerModule(ModuleOp module) {
   module.walk([&](Operation *op) {
     if (op->use_empty())
       spared.insert(op);
+  });
+  PatternRewriter rewriter(module.getContext());
+  module.walk([&](graph::AxisOpInterface op) {
+    spared.erase(op);
+    std::ignore = decomposeAxisOp(op, rewriter);
   });
   FailureOr<Boundaries> boundaries = convertSignatures(module);
   if (failed(boundaries))

@@ -4,6 +4,7 @@
 #include "Core/Scalar/ScalarOps.h"
 #include "Graph/Tensors.h"
 #include "ToLinalg/Appended.h"
+#include "ToLinalg/AxisLoops.h"
 #include "ToLinalg/Checks.h"
 #include "ToLinalg/Layouts.h"
 #include "ToLinalg/Schedule.h"
@@ -106,10 +107,12 @@ bool UnitLowering::isRowMajorInMemory(Value tensor) {
          storage.find(tensor).layout.isRowMajor();
 }
 
-/// Whether the tensor dialect makes `tensor` from whole tensors, with no loops.
+/// Whether the tensor dialect makes `tensor` from whole tensors, with no nest.
 bool UnitLowering::isAssembled(Value tensor) const {
   if (!storage.isComputed(tensor))
     return false;
+  if (tensor.getDefiningOp<AxisOpInterface>())
+    return true;
   if (auto reshape = tensor.getDefiningOp<ReshapeOp>())
     return canReshape(storage.shapeOf(reshape.getInput()),
                       storage.shapeOf(tensor));
@@ -125,6 +128,8 @@ void UnitLowering::assemble(Value tensor) {
     Memory input = storage.find(reshape.getInput()).memory;
     memory.tensor =
         createReshape(builder, input.tensor, input.shape, memory.shape);
+  } else if (auto alongAxis = dyn_cast<AxisOpInterface>(op)) {
+    memory.tensor = createAxisLoops(builder, storage, alongAxis);
   } else if (auto concat = dyn_cast<ConcatOp>(op)) {
     auto pieces = llvm::map_to_vector(concat.getInputs(), [&](Value input) {
       return storage.find(input).memory.tensor;

@@ -20,6 +20,7 @@ postfuse_library(PostfuseShaders
   Generators/Epilogue.cpp
   Generators/FewRows.cpp
   Generators/Generators.cpp
+  Generators/Lines.cpp
   Generators/Map.cpp
   Generators/Matrix.cpp
   Generators/Monoid.cpp

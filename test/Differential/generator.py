@@ -2,6 +2,7 @@
 
 import random
 
+import axes
 import idioms
 import layers
 import offsets
@@ -49,6 +50,9 @@ STEPS = {
     offsets.dynamic_slice: 2,
     offsets.update: 2,
     offsets.check: 3,
+    axes.scan: 2,
+    axes.scatter: 3,
+    axes.argsort: 2,
     products.reduce: 4,
     products.inner_product: 9,
     products.quantize_weights: 2,

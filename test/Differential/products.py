@@ -23,15 +23,20 @@ def terms_or_not_finite(b, x):
     return b.elementwise("select {}, {}, {}", choices, x.element)
 
 
-def reduce(b, x):
-    kind = b.rng.choice(["sum", "sum", "product", "min", "max"])
+def exact_terms(b, x, kind):
+    """Something like `x`, whose reduction by `kind` is the same in any order."""
     if is_float(x.element) and kind == "sum":
         x = terms_or_not_finite(b, x) if b.chance(0.2) else small_terms(b, x, x.element)
     elif is_float(x.element) and kind == "product":
         # No partial product may overflow, so few factors change the magnitude.
         factors = [-1, 1] * (8 + x.count // 32) + [2, 0.5] * (x.count <= MOST_VALUES)
         x = b.leaf(x.element, x.shape, lambda: b.rng.choice(factors))
-    return b.reduce(kind, x, b.some_axes(x.rank))
+    return x
+
+
+def reduce(b, x):
+    kind = b.rng.choice(["sum", "sum", "product", "min", "max"])
+    return b.reduce(kind, exact_terms(b, x, kind), b.some_axes(x.rank))
 
 
 def zero_points(b, factors):

@@ -4,6 +4,7 @@
 // RUN: postfuse-run %s --entry=mean --check | FileCheck %s --check-prefix=MEAN
 // RUN: postfuse-run %s --entry=softmax --check | FileCheck %s --check-prefix=SOFTMAX
 // RUN: postfuse-run %s --entry=layer_norm --check | FileCheck %s --check-prefix=LAYER
+// RUN: postfuse-run %s --entry=wrapped --check | FileCheck %s --check-prefix=WRAPPED
 // RUN: postfuse-run %s --entry=length --check | FileCheck %s --check-prefix=LENGTH
 // RUN: postfuse-run %s --entry=plain_sum --check | FileCheck %s --check-prefix=PLAIN
 
@@ -48,6 +49,20 @@ func.func @layer_norm() -> !row {
   %unit = postfuse.binary div %centred, %deviation : !row, !one -> !row
   %y = postfuse.binary mul %unit, %gain : !row, tensor<f16> -> !row
   return %y : !row
+}
+
+// The sum alone is wide already, as in a translation of each op by itself.
+// WRAPPED: tensor<1x1xf16> = [250]
+func.func @wrapped() -> !one {
+  %x = arith.constant dense<[[300.0, 0.0, 400.0, 0.0]]> : !row
+  %count = arith.constant dense<4.0> : tensor<f32>
+  %squares = postfuse.eltwise square %x : !row
+  %terms = postfuse.cast %squares : !row -> tensor<1x4xf32>
+  %sum = postfuse.reduce sum %terms axes [1] : tensor<1x4xf32> -> tensor<1x1xf32>
+  %wide = postfuse.binary div %sum, %count : tensor<1x1xf32>, tensor<f32> -> tensor<1x1xf32>
+  %mean = postfuse.cast %wide : tensor<1x1xf32> -> !one
+  %root = postfuse.eltwise sqrt %mean : !one
+  return %root : !one
 }
 
 // LENGTH: tensor<1xf16> = [500]

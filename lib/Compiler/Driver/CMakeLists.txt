@@ -12,5 +12,6 @@ postfuse_library(PostfuseCompiler USES_MLIR
   Literals.cpp
   Pipelines.cpp
   Read.cpp
+  TorchScan.cpp
   LINK PostfuseCanonicalize PostfuseFile PostfuseFuse PostfuseGraph
        PostfuseImport PostfuseKernel PostfuseLower PostfuseMerge PostfuseToSPIRV)

@@ -1,11 +1,14 @@
 #include "Compiler/Host/Prepare.h"
 
+#include "Compiler/Driver/Diagnostics.h"
 #include "Compiler/Host/Entry.h"
 #include "Graph/Tensors.h"
 
 #include "mlir/Dialect/Affine/IR/AffineOps.h"
+#include "mlir/Dialect/ControlFlow/IR/ControlFlow.h"
 #include "mlir/Dialect/LLVMIR/LLVMDialect.h"
 #include "mlir/Dialect/Linalg/Transforms/Transforms.h"
+#include "mlir/Interfaces/RuntimeVerifiableOpInterface.h"
 
 using namespace mlir;
 
@@ -70,6 +73,21 @@ void markManualBuffers(Operation *root) {
   });
 }
 
+/// Makes an index that is out of range stop the program with a message.
+void checkIndices(Operation *op) {
+  auto verifiable = dyn_cast<RuntimeVerifiableOpInterface>(op);
+  if (!verifiable ||
+      !isa<tensor::ExtractOp, tensor::InsertOp, tensor::ExtractSliceOp,
+           memref::LoadOp, memref::StoreOp>(op))
+    return;
+  OpBuilder builder(op);
+  verifiable.generateRuntimeVerification(
+      builder, op->getLoc(), [](Operation *failed, StringRef reason) {
+        return prefixOf(failed->getLoc()) +
+               (failed->getName().getStringRef() + ": " + reason + "\n").str();
+      });
+}
+
 /// Upstream's lowering lets the size of a huge buffer wrap around.
 WalkResult checkSizes(Operation *op) {
   for (Type type : op->getResultTypes()) {
@@ -92,12 +110,14 @@ struct PreparePass : PassWrapper<PreparePass, OperationPass<>> {
 
   void getDependentDialects(DialectRegistry &registry) const override {
     registry.insert<affine::AffineDialect, bufferization::BufferizationDialect,
+                    cf::ControlFlowDialect, scf::SCFDialect,
                     linalg::LinalgDialect, LLVM::LLVMDialect>();
   }
 
   void runOnOperation() override {
     if (getOperation()->walk(checkSizes).wasInterrupted())
       return signalPassFailure();
+    getOperation()->walk(checkIndices);
     getOperation()->walk(spellOut);
     getOperation()->walk(keepSignsOfZeros);
     getOperation()->walk(markPrintersAsReaders);

@@ -1,6 +1,7 @@
 postfuse_library(PostfuseReference USES_MLIR
   Activations.cpp
   Arrays.cpp
+  AxisOps.cpp
   Element.cpp
   Elementwise.cpp
   ErrorBounds.cpp

@@ -55,7 +55,7 @@ Inexactness inexactnessOf(Operation *op, ErrorModel model) {
     return None;
   return TypeSwitch<Operation *, Inexactness>(op)
       .Case([](InnerProductOp) { return Result; })
-      .Case<ReduceOp>([](auto combining) {
+      .Case<ReduceOp, ScanOp>([](auto combining) {
         ReduceKind kind = combining.getKind();
         if (kind == ReduceKind::Sum)
           return Sum;

@@ -45,33 +45,33 @@ static Number identityOf(ReduceKind kind, Number top) {
   llvm_unreachable("unknown reduction");
 }
 
-static Element combineFloats(ReduceKind kind, ElementType type,
-                             Elements elements) {
-  auto total = identityOf<double>(kind, INFINITY);
-  for (Element element : elements) {
-    float x = element.f32();
+Accumulator::Accumulator(ReduceKind kind, ElementType type)
+    : kind(kind), real(identityOf<double>(kind, INFINITY)),
+      integer(isFloat(type) ? Element::wrap(type, 0)
+                            : Element::clamp(type, identityOf<Integer>(
+                                                       kind, UINT64_MAX))) {}
+
+void Accumulator::add(Element x) {
+  ElementType type = integer.type();
+  if (isFloat(type)) {
     if (kind == ReduceKind::Sum)
-      total += x;
+      real += x.f32();
     else if (kind == ReduceKind::Product)
-      total *= x;
+      real *= x.f32();
     else
-      total = kind == ReduceKind::Min ? minimum(total, x) : maximum(total, x);
+      real = (kind == ReduceKind::Min ? minimum : maximum)(real, x.f32());
+  } else if (kind == ReduceKind::Sum) {
+    integer = Element::wrap(type, integer.bits() + x.bits());
+  } else if (kind == ReduceKind::Product) {
+    integer = Element::wrap(type, integer.bits() * x.bits());
+  } else if ((x.integer() < integer.integer()) == (kind == ReduceKind::Min)) {
+    integer = x;
   }
-  return Element::round(type, total);
 }
 
-static Element combineIntegers(ReduceKind kind, ElementType type,
-                               Elements elements) {
-  Element total = Element::clamp(type, identityOf<Integer>(kind, UINT64_MAX));
-  for (Element x : elements) {
-    if (kind == ReduceKind::Sum)
-      total = Element::wrap(type, total.bits() + x.bits());
-    else if (kind == ReduceKind::Product)
-      total = Element::wrap(type, total.bits() * x.bits());
-    else if ((x.integer() < total.integer()) == (kind == ReduceKind::Min))
-      total = x;
-  }
-  return total;
+Element Accumulator::result() const {
+  return isFloat(integer.type()) ? Element::round(integer.type(), real)
+                                 : integer;
 }
 
 Array evaluate(ReduceOp op, const Frame &frame) {
@@ -79,8 +79,10 @@ Array evaluate(ReduceOp op, const Frame &frame) {
   ElementType type = elementTypeOf(op);
   return reduce(frame[op.getInput()], op.getAxes(), type,
                 [&](Elements elements) {
-                  return isFloat(type) ? combineFloats(kind, type, elements)
-                                       : combineIntegers(kind, type, elements);
+                  Accumulator total(kind, type);
+                  for (Element x : elements)
+                    total.add(x);
+                  return total.result();
                 });
 }
 

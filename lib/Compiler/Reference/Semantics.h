@@ -11,6 +11,20 @@ namespace postfuse::reference {
 /// The `algorithm` of `postfuse.eltwise`, on a float.
 float activate(graph::Algorithm algorithm, float x, float alpha, float beta);
 
+/// Combines elements one by one, as `postfuse.reduce` does.
+class Accumulator {
+public:
+  Accumulator(graph::ReduceKind kind, ElementType type);
+
+  void add(Element x);
+  Element result() const;
+
+private:
+  graph::ReduceKind kind;
+  double real;
+  Element integer;
+};
+
 Array evaluate(graph::EltwiseOp op, const Frame &frame);
 Array evaluate(graph::BinaryOp op, const Frame &frame);
 Array evaluate(graph::SelectOp op, const Frame &frame);
@@ -43,6 +57,10 @@ Array boundSumErrors(graph::InnerProductOp op, const Frame &frame,
                      float tolerance);
 Array evaluate(graph::ReduceOp op, const Frame &frame);
 std::vector<Array> evaluate(graph::QuantizeWeightsOp op, const Frame &frame);
+
+Array evaluate(graph::ScanOp op, const Frame &frame);
+Array evaluate(graph::ScatterOp op, const Frame &frame);
+Array evaluate(graph::ArgsortOp op, const Frame &frame);
 
 } // namespace postfuse::reference
 

@@ -120,10 +120,14 @@ private:
   }
 
   Kernel decode(const schema::Kernel *kernel) const {
+    std::optional<AxisAlgorithm> algorithm;
+    if (kernel->algorithm())
+      algorithm =
+          decodeEnum(*kernel->algorithm(), AxisAlgorithm::Sort, "algorithm");
     return {list(kernel->loops()),           kernel->reduced_axes(),
             optional(kernel->contraction()), list(kernel->loads()),
             list(kernel->program()),         list(kernel->stores()),
-            list(kernel->cleared())};
+            list(kernel->cleared()),         algorithm};
   }
 
   Step decode(const schema::Step *step) const {
@@ -246,6 +250,11 @@ private:
             parameter->index()};
   }
 
+  Rounds decode(const schema::Rounds *rounds) const {
+    return {decode(rounds->extent()), rounds->step(),
+            decode(rounds->scratch_bytes())};
+  }
+
   Split decode(const schema::Split *split) const {
     return {decode(split->extent()),
             split->least_length(),
@@ -258,10 +267,11 @@ private:
   }
 
   DeviceVariant decode(const schema::DeviceVariant *variant) const {
-    return {decode(variant->name()),  list(variant->words()),
-            decode(variant->needs()), list(variant->assumptions()),
-            list(variant->grid()),    list(variant->parameters()),
-            list(variant->tables()),  optional(variant->split())};
+    return {decode(variant->name()),    list(variant->words()),
+            decode(variant->needs()),   list(variant->assumptions()),
+            list(variant->grid()),      list(variant->parameters()),
+            list(variant->tables()),    optional(variant->split()),
+            optional(variant->rounds())};
   }
 
   std::vector<DeviceVariant> decode(const schema::StepCode *code) const {

@@ -115,11 +115,14 @@ private:
   }
 
   Offset<schema::Kernel> encode(const Kernel &kernel) {
+    flatbuffers::Optional<uint8_t> algorithm;
+    if (kernel.algorithm)
+      algorithm = static_cast<uint8_t>(*kernel.algorithm);
     return table(schema::CreateKernel,
                  tuple{list(kernel.loops), kernel.reducedAxes,
                        optional(kernel.contraction), list(kernel.loads),
                        list(kernel.program), list(kernel.stores),
-                       list(kernel.cleared)});
+                       list(kernel.cleared), algorithm});
   }
 
   Offset<schema::Step> encode(const Step &step) {
@@ -248,6 +251,11 @@ private:
                  tuple{parameter.kind, parameter.index});
   }
 
+  Offset<schema::Rounds> encode(const Rounds &rounds) {
+    return table(schema::CreateRounds, tuple{encode(rounds.extent), rounds.step,
+                                             encode(rounds.scratchBytes)});
+  }
+
   Offset<schema::Split> encode(const Split &split) {
     return table(schema::CreateSplit,
                  tuple{encode(split.extent), split.leastLength,
@@ -261,7 +269,8 @@ private:
                  tuple{encode(variant.name), list(variant.words),
                        encode(variant.needs), list(variant.assumptions),
                        list(variant.grid), list(variant.parameters),
-                       list(variant.tables), optional(variant.split)});
+                       list(variant.tables), optional(variant.split),
+                       optional(variant.rounds)});
   }
 
   Offset<schema::StepCode> encode(const std::vector<DeviceVariant> &variants) {

@@ -1,6 +1,7 @@
 #include "Core/Plan/Describe.h"
 
 #include "Core/Index/Syntax.h"
+#include "Core/Plan/AxisKernel.h"
 
 #include <bit>
 #include <limits>
@@ -21,9 +22,16 @@ public:
       printContraction(*kernel.contraction);
     for (ValueId id = 0; id < kernel.program.size(); ++id)
       printInstruction(id);
+    for (size_t i = 0; kernel.algorithm && i < kernel.loads.size(); ++i) {
+      out << "  load ";
+      printAccess(kernel.loads[i]);
+    }
     for (const Store &store : kernel.stores) {
-      out << "  store ";
-      printValue(store.value);
+      out << "  store";
+      if (!kernel.algorithm) {
+        out << ' ';
+        printValue(store.value);
+      }
       out << " to ";
       printAccess(store.access);
     }
@@ -35,7 +43,8 @@ public:
 
 private:
   void printLoops() {
-    out << nameOf(kernel.kind());
+    out << (kernel.algorithm ? nameOf(*kernel.algorithm)
+                             : nameOf(kernel.kind()));
     size_t kept = kernel.loops.size() - kernel.reducedAxes;
     for (size_t axis = 0; axis < kernel.loops.size(); ++axis) {
       const char *separator = axis == 0 ? " for " : ", ";
@@ -114,7 +123,8 @@ private:
 } // namespace
 
 std::string_view nameOf(Kernel::Kind kind) {
-  constexpr std::array names = {"map", "contraction", "reduce"};
+  constexpr std::array names = {"map",  "contraction", "reduce",
+                                "scan", "scatter",     "sort"};
   return names.at(static_cast<size_t>(kind));
 }
 

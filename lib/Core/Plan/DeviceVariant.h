@@ -78,13 +78,25 @@ struct Split {
   bool operator==(const Split &) const = default;
 };
 
+/// How often the whole grid is dispatched, for work that has to be done in
+/// order. There is at least one round.
+struct Rounds {
+  Size extent;
+  /// Each round covers this much more of the extent. If it is 0, the first
+  /// covers two, and each further one twice as much as the one before.
+  int64_t step = 0;
+  /// The memory that a round leaves for the next.
+  Size scratchBytes;
+  bool operator==(const Rounds &) const = default;
+};
+
 /// A 64-bit number that a shader is given.
 struct ShaderParameter {
   enum class Kind : uint8_t {
     Buffer, ///< The device address of the plan's buffer number `index`.
     Symbol, ///< The value of symbol number `index`.
     Tables, ///< The device address of the variant's tables.
-    // The others are for a variant with a Split.
+    // The others are for a variant with a Split or with Rounds.
     Scratch,    ///< The device address of its scratch memory.
     Parts,      ///< The number of parts, at least 1.
     PartLength, ///< The length of all parts but the last.
@@ -117,6 +129,7 @@ struct DeviceVariant {
   /// The tables of the step's index maps, end to end.
   std::vector<int64_t> tables;
   std::optional<Split> split;
+  std::optional<Rounds> rounds;
   bool operator==(const DeviceVariant &) const = default;
 };
 

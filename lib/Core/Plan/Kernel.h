@@ -72,14 +72,31 @@ struct Contraction {
   bool operator==(const Contraction &) const = default;
 };
 
+/// What a kernel does along an axis (see AxisKernel.h). Module files hold these
+/// numbers.
+enum class AxisAlgorithm : uint8_t {
+  ScanSum,
+  ScanProduct,
+  ScanMin,
+  ScanMax,
+  ScatterSum,
+  ScatterProduct,
+  ScatterMin,
+  ScatterMax,
+  Scatter,
+  Sort,
+};
+
 /// One launch: a nest of loops around loads, a scalar program and stores.
 ///
 /// - A *map* has no reduced axes.
 /// - A *contraction* sums over its reduced axes first, and its program, loads
 ///   and stores use only the others.
 /// - A *reduce* kernel has reduced axes and reductions in its program.
+/// - A *scan*, a *scatter* or a *sort* has an algorithm in place of a program,
+///   and that decides which element of a line is stored where.
 struct Kernel {
-  enum class Kind : uint8_t { Map, Contraction, Reduce };
+  enum class Kind : uint8_t { Map, Contraction, Reduce, Scan, Scatter, Sort };
 
   /// The extent of each loop. The last `reducedAxes` are the reduced ones.
   Shape loops;
@@ -89,8 +106,13 @@ struct Kernel {
   Program program;
   std::vector<Store> stores;
   std::vector<ClearedBytes> cleared;
+  std::optional<AxisAlgorithm> algorithm;
 
   Kind kind() const {
+    if (algorithm == AxisAlgorithm::Sort)
+      return Kind::Sort;
+    if (algorithm)
+      return algorithm < AxisAlgorithm::ScatterSum ? Kind::Scan : Kind::Scatter;
     if (contraction)
       return Kind::Contraction;
     return reducedAxes ? Kind::Reduce : Kind::Map;

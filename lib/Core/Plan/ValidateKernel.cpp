@@ -3,6 +3,7 @@
 #include "Core/Index/Range.h"
 #include "Core/Index/Syntax.h"
 #include "Core/Plan/Accesses.h"
+#include "Core/Plan/AxisKernel.h"
 #include "Core/Plan/Checks.h"
 #include "Core/Plan/Describe.h"
 #include "Core/Plan/ReducePasses.h"
@@ -90,11 +91,15 @@ public:
     for (const Access *read : readsOf(kernel))
       if (read->isFlag)
         fail("expected no load of a flag, got one of buffer ", read->buffer);
+    if (kernel.algorithm)
+      validateAxisStructure(kernel);
     if (kernel.contraction)
       checkContraction(*kernel.contraction);
     for (ValueId id = 0; id < kernel.program.size(); ++id)
       checkInstruction(id);
     for (const Store &store : kernel.stores) {
+      if (kernel.algorithm)
+        break;
       checkIndex(store.value, kernel.program.size(), "values");
       checkCarrier(kernel.program[store.value].type, store.access.type);
     }
@@ -293,6 +298,21 @@ void checkMagnitude(const Access &access) {
          sum);
 }
 
+/// A scan, a scatter or a sort stores only within the line that the last loop
+/// spans, and does nothing if any loop is empty.
+void checkLines(const Kernel &kernel, std::span<const int64_t> bufferBytes) {
+  if (std::ranges::count(kernel.loops, Size(0)) != 0)
+    return;
+  forEachAccess(kernel, [&](const Access &access) {
+    Shape loops = kernel.loops;
+    loops[&access == &kernel.stores.front().access ? LoadLoop : StoreLoop] = 1;
+    checkIterations(loops);
+    checkMagnitude(access);
+    checkInside(access, loops, bufferBytes);
+    [[maybe_unused]] LineStrides strides(access.map, kernel.loops);
+  });
+}
+
 } // namespace
 
 void validateStructure(const Kernel &kernel, size_t bufferCount,
@@ -310,6 +330,8 @@ void validate(const Kernel &resolved, std::span<const int64_t> bufferBytes) {
            " to ", end);
   }
 
+  if (resolved.algorithm)
+    return checkLines(resolved, bufferBytes);
   std::span<const Size> loops = resolved.loops;
   if (product(loops.first(loops.size() - resolved.reducedAxes)) == 0)
     return;

@@ -38,6 +38,9 @@ postfuse_library(PostfuseCpu
   Launch/PackedWeights.cpp
   Launch/PanelPacker.cpp
   Launch/ReduceLaunch.cpp
+  Launch/ScanLaunch.cpp
+  Launch/ScatterLaunch.cpp
+  Launch/SortLaunch.cpp
   Launch/SourcePacker.cpp
   Launch/TileProgram.cpp
   Backend.cpp

@@ -43,7 +43,8 @@ private:
 
 bool storesAnything(const Kernel &kernel) {
   const std::span kept(kernel.loops.begin(),
-                       kernel.loops.end() - kernel.reducedAxes);
+                       kernel.loops.end() -
+                           (kernel.algorithm ? 0 : kernel.reducedAxes));
   return !kernel.stores.empty() && std::ranges::count(kept, Size(0)) == 0;
 }
 
@@ -92,6 +93,15 @@ std::unique_ptr<Launch> Jit::compile(const Kernel &kernel,
     break;
   case Kernel::Kind::Reduce:
     loops = compileReduce(code, kernel, workerCount);
+    break;
+  case Kernel::Kind::Scan:
+    loops = compileScan(kernel, workerCount);
+    break;
+  case Kernel::Kind::Scatter:
+    loops = compileScatter(kernel, workerCount);
+    break;
+  case Kernel::Kind::Sort:
+    loops = compileSort(kernel, workerCount);
     break;
   case Kernel::Kind::Contraction:
     loops = compileContraction(code, kernel, workerCount, panels);

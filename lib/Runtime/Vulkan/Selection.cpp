@@ -6,6 +6,8 @@
 #include <cctype>
 #include <tuple>
 
+#include <bit>
+
 namespace postfuse::vulkan {
 
 template <typename... Parts> static std::string text(const Parts &...parts) {
@@ -133,6 +135,19 @@ static bool isWellFormed(const Split &split, int64_t extent) {
          split.passes <= Split::loopLimit;
 }
 
+static int64_t countRounds(const DeviceVariant &variant,
+                           std::span<const int64_t> symbols) {
+  constexpr int64_t mostRounds = 1 << 22;
+  int64_t last =
+      std::max<int64_t>(variant.rounds->extent.evaluate(symbols), 2) - 1;
+  int64_t step = variant.rounds->step;
+  int64_t count = step > 0 ? last / step + 1 : std::bit_width<uint64_t>(last);
+  if (count > mostRounds)
+    fail("expected shader '", variant.name, "' to take at most ", mostRounds,
+         " dispatches, got ", count);
+  return count;
+}
+
 Grid gridOf(const DeviceVariant &variant, const Capabilities &device,
             std::span<const int64_t> symbols) {
   auto fold = [&](int64_t groups) {
@@ -148,6 +163,11 @@ Grid gridOf(const DeviceVariant &variant, const Capabilities &device,
   if (grid.tiles == 0)
     return grid;
   grid.rounds = {fold(grid.tiles)};
+  if (variant.rounds) {
+    grid.rounds.resize(countRounds(variant, symbols), grid.rounds.front());
+    grid.scratchBytes = variant.rounds->scratchBytes.evaluate(symbols);
+    return grid;
+  }
   if (!variant.split)
     return grid;
 

@@ -62,6 +62,11 @@ public:
   /// The number of this invocation in its workgroup.
   const Value &invocation() const { return localIndex; }
 
+  /// For a variant with Rounds: the number of this one, and the address of the
+  /// scratch memory.
+  Value round() { return smallParameter(ShaderParameter::Kind::Round); }
+  Value scratch() { return address({ShaderParameter::Kind::Scratch}); }
+
   /// All of the result but its code.
   DeviceVariant variant;
 

@@ -43,8 +43,12 @@ static Size offsetBound(const Access &access) {
 
 /// Bounds on all indices and offsets of `kernel`.
 static std::vector<Size> boundsOf(const Kernel &kernel) {
-  std::vector<Size> bounds = {extentOf(kernel, keptLoops(kernel)),
-                              extentOf(kernel, reducedLoops(kernel))};
+  std::vector<Size> bounds = {extentOf(kernel, keptLoops(kernel))};
+  // The two last loops of a scan, a scatter or a sort are not nested.
+  if (kernel.algorithm)
+    bounds.insert(bounds.end(), kernel.loops.end() - 2, kernel.loops.end());
+  else
+    bounds.push_back(extentOf(kernel, reducedLoops(kernel)));
   forEachAccess(kernel, [&](const Access &access) {
     bounds.push_back(offsetBound(access));
     if (access.indirection)
@@ -54,6 +58,8 @@ static std::vector<Size> boundsOf(const Kernel &kernel) {
 }
 
 static Generators generatorsOf(const Kernel &kernel) {
+  if (kernel.algorithm)
+    return lineGenerators(kernel);
   if (kernel.kind() == Kernel::Kind::Map)
     return mapGenerators(kernel);
   if (kernel.kind() == Kernel::Kind::Reduce)

@@ -13,6 +13,8 @@ using Generators = std::vector<Generator>;
 
 Generators mapGenerators(const Kernel &kernel);
 Generators reduceGenerators(const Kernel &kernel);
+/// For scans, scatters and sorts.
+Generators lineGenerators(const Kernel &kernel);
 
 // For contractions. The first two give none where they do not apply.
 Generators fewRowsGenerators(const Kernel &kernel);

@@ -15,7 +15,15 @@ from .graph import Argument, Graph, Op, Stored, Tensor, quote
 MAX_INLINE_BYTES = 1 << 14
 #: Up to this many elements are written as numbers and not as hexadecimal bytes.
 _MAX_LISTED_ELEMENTS = 16
-_OPS_WITH_EXTENTS = ("broadcast", "dynamic_slice", "iota", "pad", "reshape", "slice")
+_OPS_WITH_EXTENTS = (
+    "argsort",
+    "broadcast",
+    "dynamic_slice",
+    "iota",
+    "pad",
+    "reshape",
+    "slice",
+)
 
 
 def _type_of(tensor: Tensor) -> str:
@@ -109,7 +117,10 @@ class Printer:
         self._indices: dict[str, str] = {}
 
     def print_function(
-        self, graph: Graph, results: Sequence[tuple[str, Tensor]], signs: Sequence[Condition]
+        self,
+        graph: Graph,
+        results: Sequence[tuple[str, Tensor]],
+        signs: Sequence[Condition],
     ) -> str:
         returned = [graph.materialise(tensor) for _, tensor in results]
         needed = set(returned)
@@ -215,7 +226,9 @@ class Printer:
     def _factor(self, factor: Factor) -> str:
         if isinstance(factor, ValueSymbol):
             argument = self._arguments[factor.input]
-            place = f"{self._names[argument]}[{', '.join(map(self._index, factor.index))}]"
+            place = (
+                f"{self._names[argument]}[{', '.join(map(self._index, factor.index))}]"
+            )
             element = self._index_op(f"tensor.extract {place} : {_type_of(argument)}")
             cast = f"arith.index_cast {element} : {argument.element.mlir} to index"
             zero = self._index(0) if factor.sign < 0 else None

@@ -99,7 +99,7 @@ def test_a_download_that_ends_in_zeros(tmp_path):
             "1000 inl",
         ),
         (importer, "_MAX_INLINED_NODES", nest(20, 100), "1000 inlined nodes"),
-        (graph, "MAX_OPS", loop("next, at = TopK(state, k)", 99, k=[4]), "1000 ops"),
+        (graph, "MAX_OPS", loop("next = LogSoftmax(state)", 99), "1000 ops"),
     ],
     ids=["fields", "iterations", "nested", "ops"],
 )

@@ -316,7 +316,6 @@ def test_assignment_to_a_slice_searches_each_axis_alone(extents, columns):
     )
     shapes = [(2, 5), (1, 9), (300, 300)] if "b" in extents else [(2, 5)]
     check(model, *({"x": normal(*shape, 3)} for shape in shapes))
-    assert 'loc("tuples")' not in translate(model).text
 
 
 @pytest.mark.parametrize(

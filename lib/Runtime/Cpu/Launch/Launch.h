@@ -30,8 +30,8 @@ class Launch {
 public:
   virtual ~Launch() = default;
 
-  /// The working memory that one worker needs: a multiple of 64 bytes that does
-  /// not grow with the tensors.
+  /// The working memory that one worker needs: a multiple of 64 bytes. Only
+  /// that of a sort grows with the tensors.
   virtual size_t scratchBytes() const = 0;
 
   /// The most workers that it keeps busy.

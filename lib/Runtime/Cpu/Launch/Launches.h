@@ -19,6 +19,11 @@ std::unique_ptr<Launch> compileContraction(CodeCache &cache,
                                            const Kernel &kernel, int workers,
                                            const PanelLayout *panels);
 
+// These have no empty loop.
+std::unique_ptr<Launch> compileScan(const Kernel &kernel, int workers);
+std::unique_ptr<Launch> compileScatter(const Kernel &kernel, int workers);
+std::unique_ptr<Launch> compileSort(const Kernel &kernel, int workers);
+
 } // namespace postfuse::cpu
 
 #endif // POSTFUSE_RUNTIME_CPU_LAUNCH_LAUNCHES_H

@@ -1,13 +1,11 @@
-"""Reductions, running sums, softmax and norms."""
+"""Reductions, softmax and norms."""
 
 import math
 from collections.abc import Collection
 
-import numpy as np
-
-from ..elements import BOOL, F32, I64
+from ..elements import F32, I64
 from ..errors import ModelError, UnsupportedError
-from ..extents import MAX_ELEMENTS, Formula, fixed, product
+from ..extents import MAX_ELEMENTS, product
 from ..graph import Op, Tensor
 from ..idioms import (
     along,
@@ -27,11 +25,6 @@ from ..node import Node, Results, normalise_axes, normalise_axis, translates
 
 _PLAIN = {"Max": "max", "Min": "min", "Prod": "product", "Sum": "sum"}
 _COMPOSITE = ("L1", "L2", "LogSum", "LogSumExp", "Mean", "SumSquare")
-#: Up to this dynamic extent, a running sum is one masked sum per element, whose
-#: cost is quadratic. Past it, the extent is fixed at the call.
-_MAX_MASKED_SCAN = 4096
-#: Each of the k elements takes its own passes over the axis.
-_MAX_TOP_K = 128
 
 
 def _log_sum_exp(x: Tensor, axes: Collection[int]) -> Tensor:
@@ -146,79 +139,6 @@ def _arg_extreme(node: Node) -> Tensor:
         raise ModelError(f"expected elements on axis {axis}, got none")
     index = find_extreme(x, kind, axis, node.flag("select_last_index"))
     return _finish(node, index, [axis])
-
-
-@translates("TopK")
-def _top_k(node: Node) -> Results:
-    x = node.input(0, "float", "signed", "unsigned")
-    axis, is_largest = node.axis(x.rank, -1), node.flag("largest", True)
-    count = node.scalar(1) if node.has_input(1) else node.integer("k")
-    if count < 0 or not node.assume.at_most(count, x.shape[axis]):
-        raise ModelError(f"expected k from 0 to {x.shape[axis]}, got {count}")
-    if count > _MAX_TOP_K:
-        raise UnsupportedError(f"k above {_MAX_TOP_K}")
-    # Sorted is also a valid order where none is asked for.
-    node.ignore("sorted")
-    low, high = -math.inf, math.inf
-    if x.element.is_integer:
-        low, high = np.iinfo(x.element.dtype).min, np.iinfo(x.element.dtype).max
-    kind, worst = ("max", low) if is_largest else ("min", high)
-    found, is_left = [], node.graph.constant(True, BOOL)
-    for _ in range(count):
-        is_best = _is_extreme(is_left.select(x, worst), kind, axis) & is_left
-        found.append(_find(is_best, axis))
-        is_left &= positions(x, axis).differs(found[-1])
-    if not found:
-        return x.slice(axis, 0, 0), x.slice(axis, 0, 0).cast(I64)
-    indices = node.graph.concat(found, axis)
-    return x.gather(indices, axis), indices
-
-
-@translates("CumSum", "CumProd")
-def _accumulate(node: Node) -> Tensor:
-    x = widen(node.input())
-    axis = normalise_axis(int(node.indices(1).numbers().item()), x.rank)
-    is_sum = node.op_type == "CumSum"
-    exclusive, reverse = node.flag("exclusive"), node.flag("reverse")
-    extent, identity = x.shape[axis], 0 if is_sum else 1
-
-    if isinstance(extent, Formula) and node.assume.at_most(extent, _MAX_MASKED_SCAN):
-        terms = unsqueeze(x, [axis])
-        own, other = (
-            node.graph.iota(extent, axis, terms.rank),
-            positions(terms, axis + 1),
-        )
-        distance = other - own if reverse else own - other
-        masked = (distance >= int(exclusive)).select(terms, identity)
-        total = masked.reduce("sum" if is_sum else "product", [axis + 1])
-        return squeeze(total, [axis + 1]).cast(node.input().element)
-
-    length = fixed(extent)
-
-    def delay(values: Tensor, by: int) -> Tensor:
-        if reverse:
-            return values.pad(axis, 0, by, identity).slice(axis, by, length)
-        return values.pad(axis, by, 0, identity).slice(axis, 0, length)
-
-    if exclusive:
-        x = delay(x, 1)
-    # Each round doubles the number of elements that a result covers.
-    for step in range(max(length - 1, 0).bit_length()):
-        x = x.binary("add" if is_sum else "mul", delay(x, 1 << step))
-    return x.cast(node.input().element)
-
-
-@translates("LogCumSumExp")
-def _log_cumulative_sum_exp(node: Node) -> Tensor:
-    x = node.input(0, "float")
-    axis, y = node.axis(x.rank, 0), widen(x)
-    length = fixed(x.shape[axis])
-    # Each round doubles the number of elements that a result covers.
-    for step in range(max(length - 1, 0).bit_length()):
-        earlier = y.pad(axis, 1 << step, 0, -math.inf).slice(axis, 0, length)
-        gap = y.equals(earlier).select(y.like(0), -(y - earlier).eltwise("abs"))
-        y = y.maximum(earlier) + gap.eltwise("soft_relu", alpha=1)
-    return y.cast(x.element)
 
 
 def _softmax_axes(node: Node, x: Tensor) -> range:
