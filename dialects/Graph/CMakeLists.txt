@@ -7,6 +7,7 @@ postfuse_library(PostfuseGraph USES_MLIR
   AxisOps.cpp
   CheckOp.cpp
   Constraints.cpp
+  ControlFlow.cpp
   Dialect.cpp
   ElementwiseOps.cpp
   Extents.cpp

@@ -1,6 +1,7 @@
 // The dialect itself, and its layout attributes.
 
 #include "Graph/Constraints.h"
+#include "Graph/ControlFlow.h"
 #include "Graph/Names.h"
 #include "Graph/Ops.h"
 #include "Graph/Reification.h"
@@ -98,8 +99,13 @@ LogicalResult GraphDialect::verifyOperationAttribute(Operation *op,
                                                      NamedAttribute attribute) {
   if (attribute.getName() == requiresAttrName && isa<FunctionOpInterface>(op))
     return success();
+  // Other passes may change its form. It is then no group, and stays as it is.
+  if (attribute.getName() == groupAttrName && mayBeMarked(op))
+    return success();
   return op->emitOpError() << "expected an attribute of the dialect to be "
-                           << requiresAttrName << " on a function, got "
+                           << requiresAttrName << " on a function, or "
+                           << groupAttrName
+                           << " on a loop, a branch or a slice, got "
                            << attribute.getName().getValue();
 }
 

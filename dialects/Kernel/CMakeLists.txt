@@ -5,5 +5,6 @@ postfuse_library(PostfuseKernel USES_MLIR
   Build.cpp
   Encode.cpp
   Geometry.cpp
+  Groups.cpp
   Ops.cpp
   LINK PostfuseCore PostfuseGraph)

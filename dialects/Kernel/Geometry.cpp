@@ -3,9 +3,12 @@
 #include "Core/Index/Padding.h"
 #include "Core/Index/Syntax.h"
 #include "Core/Support/Error.h"
+#include "Graph/ControlFlow.h"
 #include "Graph/Tensors.h"
 #include "Kernel/Encode.h"
+#include "Kernel/Groups.h"
 
+#include "mlir/Dialect/SCF/IR/SCF.h"
 #include "llvm/ADT/TypeSwitch.h"
 
 using namespace mlir;
@@ -170,6 +173,16 @@ Geometry geometryOf(Value value) {
          print(value.getType()));
   if (type.hasStaticShape())
     return staticGeometry(type);
+  if (Value earlier = graph::findUpdated(value))
+    return geometryOf(earlier);
+  if (auto branch = value.getDefiningOp<scf::IfOp>(); graph::isGroup(branch))
+    return geometryOf(
+        branch.thenYield().getOperand(cast<OpResult>(value).getResultNumber()));
+  if (Operation *rows = value.getDefiningOp(); graph::isRows(rows)) {
+    Shape shape = geometryOf(rows->getOperand(0)).shape;
+    shape.front() = getRows(rows).count;
+    return {shape, product(shape)};
+  }
   GeometryAttr recorded = findRecordedGeometry(value);
   if (!recorded)
     fail("expected a geometry for ", print(type), ", got none");

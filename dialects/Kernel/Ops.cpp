@@ -3,9 +3,11 @@
 #include "Core/Plan/Accesses.h"
 #include "Core/Plan/Validate.h"
 #include "Core/Support/Error.h"
+#include "Graph/ControlFlow.h"
 #include "Graph/Ops.h"
 #include "Kernel/Build.h"
 #include "Kernel/Encode.h"
+#include "Kernel/Groups.h"
 
 #include "mlir/Dialect/Arith/IR/Arith.h"
 #include "mlir/Dialect/Math/IR/Math.h"
@@ -123,9 +125,13 @@ LogicalResult KernelDialect::verifyOperationAttribute(Operation *op,
       getSymbols(function);
     else if (function && named.getName() == requirementsAttrName)
       getRequirements(function);
+    else if (graph::isGroup(op) && named.getName() == countAttrName)
+      getCount(op);
+    else if (graph::isRows(op) && named.getName() == rowsAttrName)
+      getRows(op);
     else
       fail("expected 'kernel.symbols' or 'kernel.requirements' on a function, "
-           "got '",
+           "'kernel.count' on a loop, or 'kernel.rows' on its rows, got '",
            named.getName().str(), "'");
   });
 }

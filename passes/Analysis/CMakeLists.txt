@@ -4,6 +4,7 @@ postfuse_library(PostfuseAnalysis USES_MLIR
   Constants.cpp
   Functions.cpp
   GraphOps.cpp
+  GroupShapes.cpp
   Indexing.cpp
   Indirection.cpp
   Interval.cpp

@@ -4,6 +4,7 @@
 #include "Analysis/GraphOps.h"
 #include "Core/Support/Error.h"
 #include "Graph/Appended.h"
+#include "Graph/ControlFlow.h"
 #include "Graph/Names.h"
 #include "Graph/Tensors.h"
 
@@ -144,13 +145,16 @@ void ShapeAnalysis::defineStrides(FunctionOpInterface function) {
 
 Shape ShapeAnalysis::currentShape(Value tensor) {
   auto [entry, isNew] = shapes.try_emplace(tensor.getAsOpaquePointer());
-  if (isNew)
-    entry->second = completeShape(
-        tensor, [&](unsigned) { return addOpaqueSymbol(tensor); });
-  for (Size &extent : entry->second)
+  Shape &shape = entry->second;
+  if (Value earlier = isNew ? findUpdated(tensor) : Value())
+    shape = currentShape(earlier);
+  else if (isNew)
+    shape = completeShape(tensor,
+                          [&](unsigned) { return addOpaqueSymbol(tensor); });
+  for (Size &extent : shape)
     if (!extent.isConstant())
       extent = sizes.substitute(extent);
-  return entry->second;
+  return shape;
 }
 
 bool ShapeAnalysis::hasSize(Value integer) const {
@@ -262,6 +266,10 @@ void ShapeAnalysis::visit(Operation *op) {
     // The verifier has checked all that is static.
     if (!isStatic)
       constrain(cast<ShapeOpInterface>(op));
+  } else if (isGroup(op)) {
+    visitGroup(op);
+  } else if (isRows(op)) {
+    visitRows(op);
   } else if (std::optional<Assertion> assertion = Assertion::match(op)) {
     requireAsserted(*assertion);
   } else if (op->getNumResults() == 1 && op->getResult(0).getType().isIndex()) {

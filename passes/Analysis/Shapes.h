@@ -53,6 +53,18 @@ public:
 
   /// Where each part of `op` begins on its axis, and then where the last ends.
   Shape boundariesOf(graph::ConcatOp op);
+  /// A size that is `first + i * step` in iteration `i` of a loop.
+  struct Progression {
+    Size first;
+    Size step;
+  };
+  /// The iterations of an `scf.for` that is a group.
+  Size countOf(mlir::Operation *loop);
+  /// The first of the `rows` that such a loop takes or replaces.
+  Progression firstRowOf(mlir::Operation *rows);
+  /// Whether what the groups yield has the extents that it should in any case,
+  /// and not only because that is required.
+  bool hasSteadyExtents() const { return !assumesSteadyExtents; }
   /// The quotient, rounded down; a new symbol if need be.
   Size quotient(const Size &dividend, const Size &divisor) {
     return sizes.quotient(dividend, divisor);
@@ -72,6 +84,10 @@ private:
   void defineStrides(mlir::FunctionOpInterface function);
   void requireStated(mlir::FunctionOpInterface function);
   void visit(mlir::Operation *op);
+  void visitGroup(mlir::Operation *op);
+  void visitRows(mlir::Operation *op);
+  Progression progressionOf(mlir::Value index, mlir::Operation *loop,
+                            int depth);
   void inferResults(mlir::Operation *op);
   void visitIndex(mlir::Operation *op);
   Size evaluate(const graph::ExtentFormula &formula);
@@ -94,6 +110,7 @@ private:
   llvm::DenseMap<mlir::Value, Layout> dynamicLayouts;
   CallValues callValues;
   mlir::Value opaqueValue;
+  bool assumesSteadyExtents = false;
 };
 
 } // namespace postfuse

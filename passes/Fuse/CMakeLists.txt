@@ -6,5 +6,6 @@ postfuse_library(PostfuseFuse USES_MLIR
   FusePass.cpp
   Grouping.cpp
   Patterns.cpp
+  Invariants.cpp
   Policy.cpp
   LINK PostfuseAnalysis PostfuseDecompose PostfuseExpand)

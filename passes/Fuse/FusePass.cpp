@@ -2,6 +2,7 @@
 
 #include "Analysis/Functions.h"
 #include "Decompose/Prepare.h"
+#include "Fuse/Invariants.h"
 #include "Rewrite/Pattern.h"
 
 #include "mlir/Dialect/Arith/IR/Arith.h"
@@ -27,6 +28,10 @@ struct FusePass : impl::FusePassBase<FusePass> {
   void runOnOperation() override {
     auto fuse = [&](FunctionOpInterface function) {
       prepare(function);
+      if (fuse::moveInvariants(function)) {
+        IRRewriter rewriter(function.getContext());
+        eraseDeadOps(rewriter, function);
+      }
       return applyPatterns(function, [&](auto &patterns, auto &listener) {
         populateFusionPatterns(patterns, listener, {}, foldConstants);
       });

@@ -8,6 +8,7 @@ postfuse_library(PostfuseImport USES_MLIR
   Checks.cpp
   Combiner.cpp
   Composites.cpp
+  ControlFlow.cpp
   Extents.cpp
   FusedMultiplyAdd.cpp
   GraphBuilder.cpp
@@ -20,6 +21,7 @@ postfuse_library(PostfuseImport USES_MLIR
   LoopNest.cpp
   Operands.cpp
   Product.cpp
+  Rows.cpp
   Search.cpp
   SearchMatch.cpp
   Statistics.cpp
@@ -29,3 +31,4 @@ postfuse_library(PostfuseImport USES_MLIR
   TosaMovement.cpp
   TosaProducts.cpp
   LINK PostfuseAnalysis)
+  LINK PostfuseGraph PostfuseToRuntimeCalls)

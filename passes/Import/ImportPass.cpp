@@ -1,4 +1,6 @@
+#include "Graph/ControlFlow.h"
 #include "Import/Broadcasts.h"
+#include "Import/ControlFlow.h"
 #include "Import/IndexArithmetic.h"
 #include "Import/Inline.h"
 #include "Import/Passes.h"
@@ -40,7 +42,8 @@ static bool isCandidate(Operation *op) {
   return llvm::is_contained({"tensor", "tosa", "arith", "math"},
                             dialectOf(op)) &&
          llvm::any_of(op->getResultTypes(), llvm::IsaPred<TensorType>) &&
-         !isa<arith::ConstantOp, tensor::EmptyOp>(op) && !continuesRun(op);
+         !isa<arith::ConstantOp, tensor::EmptyOp>(op) && !continuesRun(op) &&
+         !graph::isRows(op);
 }
 
 /// The tensors that replace the results of a candidate.
@@ -87,10 +90,10 @@ static remark::RemarkOpts importRemark() {
 
 /// Replaces the uses of each op that has a translation. Erases nothing that was
 /// there before.
-static Outcome translateAll(ModuleOp module) {
+static Outcome translateAll(Operation *root) {
   Outcome outcome;
-  GraphBuilder builder(module.getLoc());
-  for (Operation *op : collectOps(module)) {
+  GraphBuilder builder(root->getLoc());
+  for (Operation *op : collectOps(root)) {
     builder.setInsertionPoint(op);
     builder.setLoc(op->getLoc());
     if (Value index = simplifyIndex(builder, op)) {
@@ -116,8 +119,8 @@ static Outcome translateAll(ModuleOp module) {
 }
 
 /// Removes the ops that were replaced, and what declined translations built.
-static void removeDeadOps(ModuleOp module, const Outcome &outcome) {
-  SmallVector<Operation *> ops = collectOps(module);
+static void removeDeadOps(Operation *root, const Outcome &outcome) {
+  SmallVector<Operation *> ops = collectOps(root);
   for (Operation *op : llvm::reverse(ops))
     if (outcome.replaced.contains(op) || isOpTriviallyDead(op) ||
         (outcome.guards.contains(op) && op->use_empty()))
@@ -141,6 +144,11 @@ struct ImportPass : impl::ImportPassBase<ImportPass> {
     if (failed(inlineCalls(module)))
       return signalPassFailure();
     inlineConstantGlobals(module);
+    module.walk([](FunctionOpInterface function) {
+      importGroups(function, [](Operation *copy) {
+        removeDeadOps(copy, translateAll(copy));
+      });
+    });
     Outcome outcome = translateAll(module);
     removeDeadOps(module, outcome);
     for (Operation *op : collectOps(module))

@@ -25,6 +25,7 @@ def ImportPass : Pass<"postfuse-import", "::mlir::ModuleOp"> {
     | `tensor.concat`, `tosa.concat` | `concat` |
     | `tensor.insert_slice` | `concat` or `pad` where it spells one, `update` at an offset that arguments give, and otherwise `select` |
     | A load of an `ml_program.global` that never changes | Its value, as a constant |
+    | `scf.for`, `scf.while`, `scf.if` | The same ops, [in a form](control-flow.md) that a module runs |
     | `tosa.rescale`, `tosa.apply_scale` | `fixed_point_multiply` |
     | `math.fma` | Integer ops that round once; with `contract` or in a sum, a multiply and an add |
 

@@ -6,5 +6,6 @@ postfuse_library(PostfuseLower USES_MLIR
   Concatenation.cpp
   Emit.cpp
   Gather.cpp
+  Groups.cpp
   LowerPass.cpp
   LINK PostfuseAnalysis PostfuseDecompose PostfuseExpand PostfuseKernel)

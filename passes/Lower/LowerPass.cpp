@@ -5,10 +5,13 @@
 #include "Analysis/GraphOps.h"
 #include "Core/Support/Error.h"
 #include "Decompose/Prepare.h"
+#include "Graph/ControlFlow.h"
 #include "Graph/Tensors.h"
 #include "Kernel/Build.h"
 #include "Kernel/Ops.h"
+#include "Lower/AxisKernels.h"
 #include "Lower/Concatenation.h"
+#include "Lower/Groups.h"
 
 #include "mlir/Dialect/Arith/IR/Arith.h"
 #include "mlir/Dialect/Tensor/IR/Tensor.h"
@@ -19,7 +22,6 @@ using namespace mlir;
 namespace postfuse {
 
 #define GEN_PASS_DEF_LOWERPASS
-#include "Lower/AxisKernels.h"
 #include "Lower/Passes.h.inc"
 
 using namespace graph;
@@ -76,6 +78,13 @@ static Value findWrappedScalar(Value tensor) {
              : Value();
 }
 
+/// Whether `tensor` has memory that is written each time that its block runs.
+static bool isWrittenPerCall(Value tensor, const DenseSet<Operation *> &once) {
+  Operation *producer = tensor.getDefiningOp();
+  return producer && !once.contains(producer) && !findWrappedScalar(tensor) &&
+         !producer->hasTrait<OpTrait::ConstantLike>() && !isRows(producer);
+}
+
 /// Inserts the copies that give each result of `function` a buffer of its own,
 /// which is written in each call.
 static SmallVector<ReorderOp> copyResults(FunctionOpInterface function,
@@ -91,11 +100,7 @@ static SmallVector<ReorderOp> copyResults(FunctionOpInterface function,
       Value value = operand.get();
       if (!isGraphTensor(value.getType()))
         continue;
-      Operation *producer = value.getDefiningOp();
-      bool isWrittenPerCall = producer && !once.contains(producer) &&
-                              !findWrappedScalar(value) &&
-                              !producer->hasTrait<OpTrait::ConstantLike>();
-      if (!returned.insert(value).second || !isWrittenPerCall)
+      if (!returned.insert(value).second || !isWrittenPerCall(value, once))
         operand.set(copies.emplace_back(
             ReorderOp::create(builder, op->getLoc(), value.getType(), value)));
     }
@@ -226,6 +231,7 @@ static Operation *createKernelOp(Unit &unit, ShapeAnalysis &shapes, bool once,
 static void replaceUnits(FunctionOpInterface function,
                          MutableArrayRef<Unit> units, ShapeAnalysis &shapes,
                          const DenseSet<Operation *> &once) {
+  recordGroupSizes(function, shapes);
   // A kernel's inputs are results of the old ops, so those go only at the end.
   llvm::MapVector<Operation *, Value> filled;
   auto kernels = llvm::map_to_vector(units, [&](Unit &unit) {
@@ -300,6 +306,9 @@ LogicalResult LowerPass::lowerFunction(FunctionOpInterface function) const {
     if (foldConstants)
       once = findConstantWork(function);
     SmallVector<ReorderOp> copies = copyResults(function, once);
+    copies.append(separateBuffers(function, [&](Value tensor) {
+      return isWrittenPerCall(tensor, once);
+    }));
     function.walk([&](ScatterOp op) { copyScatteredData(op, once); });
     SmallVector<Operation *> joins = findJoinedInPlace(function);
     for (Operation *join : joins)
@@ -322,7 +331,7 @@ LogicalResult LowerPass::lowerFunction(FunctionOpInterface function) const {
     if (failed(takeApart(units)))
       return failure();
     // The next round may need other copies.
-    for (ReorderOp copy : copies) {
+    for (ReorderOp copy : llvm::reverse(copies)) {
       copy.replaceAllUsesWith(copy.getInput());
       copy.erase();
     }

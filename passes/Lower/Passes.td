@@ -26,6 +26,9 @@ def LowerPass : Pass<"postfuse-lower"> {
     dynamic extents of its arguments, adds requirements on each call. So does a
     `cf.assert` that compares two extents.
 
+    A [loop or a branch](control-flow.md) stays around its kernels. It gets a
+    copy wherever it would overwrite a tensor that is still needed.
+
     Each result of the function is written by a kernel in every call, so an
     argument, a constant or a duplicate that is returned gets a copy.
   }];

@@ -2,6 +2,7 @@
 
 #include "Analysis/GraphOps.h"
 #include "Core/Support/Error.h"
+#include "Graph/ControlFlow.h"
 #include "Kernel/Build.h"
 #include "ToLinalg/Types.h"
 #include "ToLinalg/Unit.h"
@@ -79,6 +80,7 @@ static LogicalResult lowerModule(ModuleOp module) {
     op->erase();
   eraseDeadOps(module, spared);
   makeTypesPlain(module);
+  graph::unmarkGroups(module);
   return success();
 }
 

@@ -4,6 +4,7 @@
 #include "Analysis/CallValues.h"
 #include "Analysis/Functions.h"
 #include "Analysis/GraphOps.h"
+#include "Graph/ControlFlow.h"
 #include "Graph/Tensors.h"
 
 #include "mlir/Dialect/Arith/IR/Arith.h"
@@ -17,7 +18,7 @@ bool isOurs(Operation *op) {
   if (auto cast = dyn_cast<tensor::CastOp>(op))
     return isGraphTensor(cast.getSource().getType()) &&
            isGraphTensor(cast.getType());
-  return isGraphOp(op) || isa<graph::ChainOp>(op);
+  return isGraphOp(op) || isa<graph::ChainOp>(op) || graph::isGroup(op);
 }
 
 bool isConstantArgument(Value value) {
@@ -77,7 +78,8 @@ OpSet findRepeatableOps(Operation *root) {
           isFreeOnConstants(op)) &&
          llvm::all_of(op->getOperands(), isSettled)))
       settled.insert(op);
-    if (settled.contains(op) || isa<graph::BroadcastOp>(op))
+    if (settled.contains(op) || isa<graph::BroadcastOp>(op) ||
+        (isa<tensor::ExtractOp>(op) && graph::servesGroup(op)))
       repeatable.insert(op);
   });
   return repeatable;
@@ -124,16 +126,25 @@ static bool isDoneAtCall(Operation *op, CallValues &known) {
   return op->getNumResults() == 1 && known.contains(op->getResult(0));
 }
 
+/// Whether `op` is a part of what a group does by itself.
+static bool isDoneByGroup(Operation *op) {
+  return graph::servesGroup(op) ||
+         (isIndexArithmetic(op) && graph::isGroup(op->getParentOp()));
+}
+
 bool needsHost(FunctionOpInterface function) {
   OpSet repeatable = findRepeatableOps(function);
   CallValues known;
   auto fitsModule = [&](Operation &op) {
-    return isOurs(&op) || repeatable.contains(&op) || wrapsArgument(&op) ||
-           isDoneAtCall(&op, known) || isReturn(&op);
+    return isDoneByGroup(&op) || isOurs(&op) || repeatable.contains(&op) ||
+           wrapsArgument(&op) || isDoneAtCall(&op, known) || isReturn(&op);
   };
+  bool hasHostOps = false;
+  forEachOp(function, [&](Operation *op) {
+    hasHostOps |= op != function && !fitsModule(*op);
+  });
   return !llvm::all_of(function.getArgumentTypes(), isModuleArgument) ||
-         !llvm::all_of(function.getResultTypes(), isGraphTensor) ||
-         !llvm::all_of(function.getFunctionBody().getOps(), fitsModule);
+         !llvm::all_of(function.getResultTypes(), isGraphTensor) || hasHostOps;
 }
 
 SmallVector<Operation *> findHostOps(Operation *root) {
@@ -144,7 +155,7 @@ SmallVector<Operation *> findHostOps(Operation *root) {
     if (op->getParentOfType<FunctionOpInterface>() && !isOurs(op) &&
         !repeatable.contains(op) && !op->hasTrait<OpTrait::IsTerminator>() &&
         !isa<tensor::EmptyOp>(op) && !wrapsArgument(op) &&
-        !handsOverScalar(op) && !isDoneAtCall(op, known))
+        !handsOverScalar(op) && !isDoneByGroup(op) && !isDoneAtCall(op, known))
       ops.push_back(op);
   });
   return ops;

@@ -9,7 +9,7 @@ namespace postfuse::calls {
 
 using OpSet = llvm::DenseSet<mlir::Operation *>;
 
-/// Whether `op` is a graph op, a chain, or a cast that is a reshape.
+/// Whether `op` is a graph op, a chain, a group, or a cast that is a reshape.
 bool isOurs(mlir::Operation *op);
 
 /// Whether `value` is an argument that is marked `postfuse.constant`.

@@ -52,8 +52,10 @@ private:
     repeatable = findRepeatableOps(function);
     SmallVector<Block *> blocks;
     function.walk<WalkOrder::PreOrder>([&](Block *block) {
-      if (!isa<graph::ChainOp>(block->getParentOp()))
-        blocks.push_back(block);
+      if (isOurs(block->getParentOp()))
+        return WalkResult::skip();
+      blocks.push_back(block);
+      return WalkResult::advance();
     });
     for (Block *block : llvm::reverse(blocks)) {
       for (SmallVector<Part> parts = gatherParts(*block); !parts.empty();) {
@@ -83,7 +85,7 @@ private:
   }
 
   void erase(Operation *op) {
-    repeatable.erase(op);
+    op->walk([&](Operation *inner) { repeatable.erase(inner); });
     op->erase();
   }
 

@@ -3,6 +3,7 @@
 import random
 
 import axes
+import control
 import idioms
 import layers
 import offsets
@@ -14,6 +15,11 @@ from elements import I32
 from graph import MOST_RANK, Tensor
 from sizes import SIZES
 
+
+def control_flow(b, x):
+    return control.control_flow(b, x, lambda inner: try_step(b, STEPS_IN_BODIES, inner))
+
+
 # Each way to grow a graph, and how often it is tried.
 LAYERS = {
     layers.plain_layer: 1,
@@ -21,7 +27,7 @@ LAYERS = {
     layers.quantized_layer: 1,
     layers.shared_source: 1,
 }
-STEPS = {
+STEPS_IN_BODIES = {
     ops.eltwise: 6,
     ops.approximation: 4,
     ops.binary: 8,
@@ -70,6 +76,7 @@ STEPS = {
     idioms.quantization_by_rows: 1,
     **LAYERS,
 }
+STEPS = {**STEPS_IN_BODIES, control_flow: 4}
 # The steps of a graph that is about its extents.
 RESIZING_STEPS = {
     views.take_slice: 6,

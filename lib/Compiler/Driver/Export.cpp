@@ -5,9 +5,13 @@
 #include "Core/Plan/Accesses.h"
 #include "Core/Plan/Validate.h"
 #include "Core/Support/Error.h"
+#include "Graph/ControlFlow.h"
 #include "Graph/Tensors.h"
 #include "Kernel/Encode.h"
+#include "Kernel/Groups.h"
 
+#include "mlir/Dialect/SCF/IR/SCF.h"
+#include "mlir/Dialect/Tensor/IR/Tensor.h"
 #include "mlir/IR/Matchers.h"
 #include "mlir/IR/TypeUtilities.h"
 
@@ -18,12 +22,28 @@ namespace {
 
 using Role = Buffer::Role;
 
+/// Whether the plan holds `op`, or has no need of it. The sizes that a group
+/// takes are recorded on it, so it needs no integers.
+bool isExported(Operation *op) {
+  bool givesSize = op->getNumResults() == 1 && isMemoryEffectFree(op) &&
+                   op->getNumRegions() == 0 &&
+                   op->getResult(0).getType().isIntOrIndex();
+  auto takesData = [](Operation *user) {
+    return kernel::isKernel(user) || isa<func::ReturnOp, scf::IfOp>(user);
+  };
+  return kernel::isKernel(op) || isa<func::ReturnOp, kernel::CheckOp>(op) ||
+         matchPattern(op, m_Constant()) || graph::isGroup(op) ||
+         graph::servesGroup(op) ||
+         (givesSize && llvm::none_of(op->getUsers(), takesData));
+}
+
 void refuseOtherOps(func::FuncOp function) {
   std::string list;
-  for (Operation &op : function.getOps())
-    if (!kernel::isKernel(&op) && !isa<func::ReturnOp, kernel::CheckOp>(op) &&
-        !matchPattern(&op, m_Constant()))
-      list += "\n  " + prefixOf(op.getLoc()) + kernel::print(op.getName());
+  function.getBody().walk<WalkOrder::PreOrder>([&](Operation *op) {
+    if (!isExported(op))
+      list += "\n  " + prefixOf(op->getLoc()) + kernel::print(op->getName());
+    return graph::isGroup(op) ? WalkResult::advance() : WalkResult::skip();
+  });
   if (!list.empty())
     fail("postfuse does not run these ops of @", function.getName().str(), ":",
          list);
@@ -42,14 +62,8 @@ public:
           addBuffer(argument, Role::Argument,
                     function.getArgAttr(argument.getArgNumber(),
                                         graph::constantAttrName) != nullptr));
-    for (Operation &op : function.front()) {
-      if (kernel::isKernel(&op))
-        addStep(&op);
-      else if (auto check = dyn_cast<kernel::CheckOp>(op))
-        addCheck(check);
-      else if (isa<func::ReturnOp>(op))
-        addResults(&op);
-    }
+    addOps(function.front());
+    addResults(function.front().getTerminator());
     for (auto [number, symbol] : llvm::enumerate(plan.symbols))
       if (const auto *stride = std::get_if<TensorStride>(&symbol))
         defineStride(function, *stride, Size::symbol(number));
@@ -57,6 +71,109 @@ public:
   }
 
 private:
+  void addOps(Block &block) {
+    for (Operation &op : block) {
+      if (kernel::isKernel(&op))
+        addStep(&op);
+      else if (auto check = dyn_cast<kernel::CheckOp>(op))
+        addCheck(check);
+      else if (std::optional<graph::Loop> loop = graph::Loop::match(&op))
+        addLoop(*loop);
+      else if (auto branch = dyn_cast<scf::IfOp>(op))
+        addBranch(branch);
+      else if (auto rows = dyn_cast<tensor::ExtractSliceOp>(op))
+        addBuffer(rows, Role::View, /*constant=*/false);
+      else if (auto update = dyn_cast<tensor::InsertSliceOp>(op))
+        share(update, update.getDest());
+    }
+  }
+
+  void share(Value tensor, Value other) {
+    unsigned number = bufferOf(other);
+    numbers[tensor] = number;
+  }
+
+  /// Has the op that first writes the memory of `tensor` write buffer `number`.
+  void redirect(Value tensor, unsigned number) {
+    for (Value earlier = tensor; earlier;) {
+      tensor = graph::findFirstVersion(earlier);
+      earlier = isa<OpResult>(tensor)
+                    ? kernel::findContinued(cast<OpResult>(tensor))
+                    : Value();
+    }
+    numbers[tensor] = number;
+  }
+
+  /// Adds `group` with the steps of `body`, and gives it unless there are none.
+  StepGroup *addGroup(StepGroup group, Block &body) {
+    size_t number = plan.groups.size();
+    group.begin = plan.steps.size();
+    group.location = kernel::formatLocation(body.getParentOp()->getLoc());
+    plan.groups.push_back(std::move(group));
+    addOps(body);
+    plan.groups[number].end = plan.steps.size();
+    if (plan.groups[number].begin < plan.steps.size())
+      return &plan.groups[number];
+    plan.groups.pop_back();
+    return nullptr;
+  }
+
+  StepGroup::View viewOf(Operation *slice, Value part, Value whole) {
+    unsigned number = bufferOf(whole);
+    const Buffer &buffer = plan.buffers[number];
+    Size rowBytes =
+        product(std::span(buffer.shape).subspan(1)) * byteSize(buffer.type, 1);
+    kernel::Rows rows = kernel::getRows(slice);
+    return {bufferOf(part), number, rows.first * rowBytes,
+            rows.step * rowBytes};
+  }
+
+  void addLoop(const graph::Loop &loop) {
+    for (auto [initial, carried, result] :
+         llvm::zip(loop.initial, loop.carried, loop.op->getResults())) {
+      share(carried, initial.get());
+      share(result, carried);
+    }
+    StepGroup *group = addGroup(
+        isa<scf::ForOp>(loop.op)
+            ? StepGroup{.count = kernel::getCount(loop.op)}
+            : StepGroup{.condition = {{bufferOf(graph::conditionOf(loop.op))}}},
+        *loop.body);
+    if (!group)
+      return;
+    for (auto [carried, yielded] : llvm::zip(loop.carried, loop.yielded))
+      if (bufferOf(carried) != bufferOf(yielded.get()))
+        group->carries.push_back({bufferOf(carried), bufferOf(yielded.get())});
+    for (auto update : loop.body->getOps<tensor::InsertSliceOp>()) {
+      group->views.push_back(
+          viewOf(update, update.getSource(), update.getDest()));
+      Buffer &rows = plan.buffers[group->views.back().buffer];
+      if (rows.role != Role::Temporary)
+        fail(prefixOf(update.getLoc()),
+             "expected rows with a buffer of their own");
+      rows.role = Role::View;
+    }
+    for (auto rows : loop.body->getOps<tensor::ExtractSliceOp>())
+      group->views.push_back(viewOf(rows, rows, rows.getSource()));
+  }
+
+  /// Both arms write the same buffers.
+  void addBranch(scf::IfOp op) {
+    unsigned condition = bufferOf(graph::conditionOf(op));
+    for (auto [result, yielded] :
+         llvm::zip(op.getResults(), op.thenYield().getOperands()))
+      if (numbers.contains(result))
+        redirect(yielded, bufferOf(result));
+    addGroup({.count = 1, .condition = {{condition, true}}}, *op.thenBlock());
+    for (auto [result, first, second] :
+         llvm::zip(op.getResults(), op.thenYield().getOperands(),
+                   op.elseYield().getOperands())) {
+      share(result, first);
+      redirect(second, bufferOf(result));
+    }
+    addGroup({.count = 1, .condition = {{condition, false}}}, *op.elseBlock());
+  }
+
   unsigned addBuffer(Value value, Role role, bool constant) {
     Buffer buffer{.role = role, .constant = constant};
     try {
@@ -93,10 +210,11 @@ private:
       buffers.push_back(bufferOf(operand));
     for (OpResult result : op->getResults()) {
       Value continued = kernel::findContinued(result);
-      buffers.push_back(continued
-                            ? bufferOf(continued)
-                            : addBuffer(result, Role::Temporary, step.once));
-      numbers[result] = buffers.back();
+      if (continued)
+        share(result, continued);
+      else if (!numbers.contains(result))
+        addBuffer(result, Role::Temporary, step.once);
+      buffers.push_back(bufferOf(result));
     }
     validateStructure(step.kernel, buffers.size(), plan.symbols.size());
     auto renumber = [&](auto &use) {

@@ -2,6 +2,7 @@ postfuse_library(PostfuseReference USES_MLIR
   Activations.cpp
   Arrays.cpp
   AxisOps.cpp
+  ControlFlow.cpp
   Element.cpp
   Elementwise.cpp
   ErrorBounds.cpp

@@ -5,6 +5,7 @@
 #include "Graph/Tensors.h"
 
 #include "mlir/IR/TypeUtilities.h"
+#include "mlir/Interfaces/LoopLikeInterface.h"
 
 using namespace mlir;
 
@@ -22,8 +23,16 @@ void Frame::define(Value tensor, Array array) {
   int64_t bytes = elementCount(array.shape) * elementBytes(type);
   if (std::ssize(array.data) != bytes)
     fail("expected ", bytes, " bytes, got ", array.data.size());
+  // A loop may read it any number of times, so it is then never released.
+  auto isInLaterLoop = [&](Operation *user) {
+    auto loop = user->getParentOfType<LoopLikeOpInterface>();
+    return loop && loop.isDefinedOutsideOfLoop(tensor);
+  };
   if (!tensor.use_empty())
-    tensors[tensor] = {std::move(array), tensor.getNumUses()};
+    tensors[tensor] = {std::move(array),
+                       llvm::any_of(tensor.getUsers(), isInLaterLoop)
+                           ? UINT_MAX
+                           : tensor.getNumUses()};
 }
 
 void Frame::define(Value scalar, Attribute value) { scalars[scalar] = value; }

@@ -1,5 +1,6 @@
 #include "Compiler/Reference/Interpreter.h"
 
+#include "Compiler/Reference/ControlFlow.h"
 #include "Compiler/Reference/ErrorBounds.h"
 #include "Compiler/Reference/Semantics.h"
 #include "Core/Support/Error.h"
@@ -191,6 +192,13 @@ static std::vector<Array> computeTensors(Operation *op, const Frame &frame) {
       .Case([&](tensor::FromElementsOp op) {
         return asResults(gatherScalars(op, frame));
       })
+      .Case<tensor::ExtractSliceOp, tensor::InsertSliceOp>(
+          [&](auto op) { return asResults(evaluate(op, frame)); })
+      .Case([&](tensor::InsertOp op) {
+        return asResults(evaluate(
+            op, toElement(frame.scalar(op.getScalar()), elementTypeOf(op)),
+            frame));
+      })
       .Case([&](tensor::EmptyOp op) {
         return asResults(
             zeros(elementTypeOf(op), frame.shapeOf(op, op.getDynamicSizes())));
@@ -211,6 +219,9 @@ static void runOp(Operation *op, Frame &frame) {
       fail(op->getAttrOfType<StringAttr>("msg").str());
     return;
   }
+  if (auto extract = dyn_cast<tensor::ExtractOp>(op))
+    return frame.define(extract,
+                        toScalar(evaluate(extract, frame), extract.getType()));
   if (isScalarArithmetic(op))
     return frame.define(op->getResult(0), foldScalars(op, frame));
   for (Type type : op->getResultTypes())
@@ -230,9 +241,13 @@ static std::string describeLocation(Location location) {
          std::to_string(file.getColumn()) + ": ";
 }
 
-/// Runs the ops of `block`, and gives the operands of its terminator.
-static std::vector<Array> runBlock(Block &block, Frame &frame) {
+static std::vector<Array> runBlock(Block &block, Frame &frame);
+
+/// Runs the ops of `block` before its terminator.
+static void runOps(Block &block, Frame &frame) {
   for (Operation &op : block.without_terminator()) {
+    if (runControlFlow(&op, frame, [&](Block &body) { runOps(body, frame); }))
+      continue;
     if (auto chain = dyn_cast<ChainOp>(op)) {
       std::vector<Array> arrays = runBlock(chain.getRegion().front(), frame);
       for (auto [result, array] : llvm::zip(chain.getResults(), arrays))
@@ -248,7 +263,11 @@ static std::vector<Array> runBlock(Block &block, Frame &frame) {
     for (Value operand : op.getOperands())
       frame.release(operand);
   }
+}
 
+/// Runs the ops of `block`, and gives the operands of its terminator.
+static std::vector<Array> runBlock(Block &block, Frame &frame) {
+  runOps(block, frame);
   std::vector<Array> results;
   for (Value operand : block.getTerminator()->getOperands()) {
     checkIsTensor(operand.getType());

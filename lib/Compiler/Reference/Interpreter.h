@@ -19,11 +19,12 @@ struct ErrorModel {
 };
 
 /// The results of a verified `function`. Besides graph ops it may hold
-/// constants, arithmetic on scalars, and the `tensor` ops `dim`, `cast`,
-/// `from_elements` and `empty` (which gives zeros). A scalar argument is an
-/// array of rank 0. Throws Error for any other op, for arguments that do not
-/// suit the function, and for dynamic extents that do not agree.
-/// With an `errorModel`, the results have `errorBounds`.
+/// constants, arithmetic on scalars, the loops and branches of `scf`, and the
+/// `tensor` ops that take or replace a part, `dim`, `cast`, `from_elements` and
+/// `empty` (which gives zeros). A scalar argument is an array of rank 0. Throws
+/// Error for any other op, for arguments that do not suit the function, and for
+/// dynamic extents that do not agree. With an `errorModel`, the results have
+/// `errorBounds`.
 std::vector<Array> interpret(mlir::func::FuncOp function,
                              std::span<const Array> arguments,
                              std::optional<ErrorModel> errorModel = {});

@@ -25,6 +25,9 @@ void walkSteps(const Plan &plan, auto enter, auto visit, auto leave) {
   }
 }
 
+/// Puts the steps of `plan` that run once first, and `added` after them.
+void addStepsRunOnce(Plan &plan, std::vector<Step> added);
+
 } // namespace postfuse
 
 #endif // POSTFUSE_CORE_PLAN_GROUPS_H

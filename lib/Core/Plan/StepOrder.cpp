@@ -65,13 +65,4 @@ StepOrder::Group StepOrder::resolve(const StepGroup &group, const Plan &plan,
   return resolved;
 }
 
-bool StepOrder::hasConditions() const { return hasConditions(call); }
-
-bool StepOrder::hasConditions(const Group &group) {
-  return group.condition ||
-         std::ranges::any_of(group.inner, [](const Group &inner) {
-           return hasConditions(inner);
-         });
-}
-
 } // namespace postfuse

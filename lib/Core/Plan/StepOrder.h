@@ -15,20 +15,21 @@ public:
   /// iteration.
   StepOrder(const Plan &plan, std::span<const int64_t> symbols);
 
-  /// Whether the order depends on what the steps compute.
-  bool hasConditions() const;
+  /// Whether each step runs just once, after the one before.
+  bool isFlat() const { return call.inner.empty(); }
 
   /// Runs a call. `addresses` has an entry for each buffer, to which a count of
   /// bytes can be added. Those of views are set here, and the others are the
   /// same afterwards as before. `target` does the work:
   ///
-  /// - `run(step)` runs a step with the current `addresses`. The number counts
-  ///   only the steps that do not run once.
+  /// - `run(step, iteration)` runs a step with the current `addresses`. Its
+  ///   number counts only the steps that do not run once. The iteration is that
+  ///   of its innermost group, and nothing outside all groups.
   /// - `isTrue(address)` tells whether a byte is nonzero after the steps so
   /// far.
   /// - `copy(from, to, bytes)` copies between two addresses.
   void run(auto *addresses, auto &target) const {
-    runBody(call, addresses, target);
+    runBody(call, std::nullopt, addresses, target);
   }
 
 private:
@@ -58,18 +59,18 @@ private:
 
   static Group resolve(const StepGroup &group, const Plan &plan,
                        std::span<const int64_t> symbols);
-  static bool hasConditions(const Group &group);
 
-  static void runBody(const Group &group, auto *addresses, auto &target) {
+  static void runBody(const Group &group, std::optional<int64_t> iteration,
+                      auto *addresses, auto &target) {
     unsigned step = group.begin;
     for (const Group &inner : group.inner) {
       for (; step < inner.begin; ++step)
-        target.run(step);
+        target.run(step, iteration);
       iterate(inner, addresses, target);
       step = inner.end;
     }
     for (; step < group.end; ++step)
-      target.run(step);
+      target.run(step, iteration);
   }
 
   static void iterate(const Group &group, auto *addresses, auto &target) {
@@ -81,7 +82,7 @@ private:
         break;
       for (const auto &[buffer, whole, offset, stride] : group.views)
         addresses[buffer] = addresses[whole] + (offset + done * stride);
-      runBody(group, addresses, target);
+      runBody(group, done, addresses, target);
       for (const Carry &carry : group.carries)
         std::swap(addresses[carry.state], addresses[carry.next]);
     }

@@ -2,6 +2,7 @@
 
 #include "Core/Plan/Accesses.h"
 #include "Core/Plan/Describe.h"
+#include "Core/Plan/Groups.h"
 #include "Runtime/Execution/Tensors.h"
 
 #include <algorithm>
@@ -53,6 +54,9 @@ public:
       names[plan.arguments[index]] = "argument " + std::to_string(index);
     for (size_t index = 0; index < plan.results.size(); ++index)
       names[plan.results[index]] = "result " + std::to_string(index);
+    for (const StepGroup &group : plan.groups)
+      for (const StepGroup::View &view : group.views)
+        names[view.buffer] = "rows of " + names[view.whole];
   }
 
   /// The steps that run once, or those that do not.
@@ -62,17 +66,46 @@ public:
       return;
     stream << title << ": " << count << '\n';
     size_t number = 0;
-    for (const Step &step : plan.steps)
-      if (step.once == once)
-        printStep(number++, step);
+    std::string margin = "  ";
+    walkSteps(
+        plan,
+        [&](const StepGroup &group) {
+          if (!once)
+            printGroup(margin, group);
+          margin += "  ";
+        },
+        [&](unsigned step) {
+          if (plan.steps[step].once == once)
+            printStep(margin, number++, plan.steps[step]);
+        },
+        [&](const StepGroup &) { margin.resize(margin.size() - 2); });
     stream << '\n';
   }
 
 private:
-  void printStep(size_t number, const Step &step) const {
+  void printGroup(const std::string &margin, const StepGroup &group) const {
+    const auto &condition = group.condition;
+    bool isBranch = condition && group.count == 1;
+    stream << margin << (isBranch ? "branch" : "loop");
+    if (group.count && !isBranch)
+      stream << " of " << formatShape({&*group.count, 1}) << " iterations";
+    if (condition)
+      stream << (isBranch ? " if " : " while ") << names[condition->buffer]
+             << (condition->expected ? " is true" : " is false");
+    stream << (group.location.empty() ? "" : " at ") << group.location << '\n';
+    std::vector<std::string> carries;
+    carries.reserve(group.carries.size());
+    for (auto [state, next] : group.carries)
+      carries.push_back(names[next] + " to " + names[state]);
+    printWrapped(stream, margin + "  carries ", carries, ",");
+  }
+
+  void printStep(const std::string &margin, size_t number,
+                 const Step &step) const {
     const Kernel &kernel = step.kernel;
     std::span<const Size> loops = kernel.loops;
-    stream << "  kernel " << number << ": " << nameOf(kernel.kind()) << ' '
+    stream << margin << "kernel " << number << ": " << nameOf(kernel.kind())
+           << ' '
            << formatShape(loops.first(loops.size() - kernel.reducedAxes));
     if (kernel.reducedAxes)
       stream << " over " << formatShape(loops.last(kernel.reducedAxes));
@@ -81,10 +114,10 @@ private:
     std::vector<unsigned> read;
     for (const Access *access : readsOf(kernel))
       read.push_back(access->buffer);
-    printWrapped(stream, "    absorbed  ", step.absorbed, ",");
-    printWrapped(stream, "    reads     ", describe(read), ",");
-    printWrapped(stream, "    writes    ", describe(buffersWrittenBy(kernel)),
-                 ",");
+    printWrapped(stream, margin + "  absorbed  ", step.absorbed, ",");
+    printWrapped(stream, margin + "  reads     ", describe(read), ",");
+    printWrapped(stream, margin + "  writes    ",
+                 describe(buffersWrittenBy(kernel)), ",");
   }
 
   std::vector<std::string> describe(std::vector<unsigned> buffers) const {

@@ -3,6 +3,7 @@
 #include "Core/File/FileMapping.h"
 #include "Core/File/ReadFile.h"
 #include "Core/Plan/Accesses.h"
+#include "Core/Plan/Groups.h"
 #include "Core/Plan/Validate.h"
 #include "Runtime/Cpu/Launch/PanelPacker.h"
 #include "Runtime/Cpu/WeightsCache.h"
@@ -95,6 +96,9 @@ public:
       decidePacking(step);
       noteReads(step);
     }
+    for (const StepGroup &group : plan.groups)
+      for (unsigned buffer : buffersOf(group))
+        isReadInCalls[buffer] = true;
   }
 
   Constants bind() {

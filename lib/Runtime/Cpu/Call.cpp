@@ -3,6 +3,7 @@
 #include "Runtime/Cpu/Isa/PerfMap.h"
 #include "Runtime/Cpu/Team.h"
 
+#include <algorithm>
 #include <chrono>
 
 namespace postfuse::cpu {
@@ -17,7 +18,7 @@ const Launch &Call::Compiled::launchFor(Jit &jit, const PanelLayout *panels) {
 Call::Call(Machine &machine, std::shared_ptr<const Constants> bound,
            const ResolvedPlan &resolved, const Call *previous)
     : workers(machine.workers), constants(std::move(bound)),
-      table(resolved.table),
+      table(resolved.table), order(resolved.order),
       arena(planArena(table->lifetimes, resolved.bufferBytes, cacheLineBytes)) {
   // What is taken over has all its launches already, so it is not changed.
   for (size_t number = 0; number < resolved.kernels.size(); ++number) {
@@ -51,27 +52,48 @@ Call::Call(Machine &machine, std::shared_ptr<const Constants> bound,
   operands = workspaceLayout.reserve<std::byte *>(mostOperands);
 }
 
-void Call::runSteps(std::byte *const *buffers, std::byte *workspace,
+namespace {
+
+/// What a StepOrder runs.
+template <typename Run> struct HostTarget {
+  Run run;
+
+  static bool isTrue(const std::byte *address) {
+    return *address != std::byte{0};
+  }
+  static void copy(const std::byte *from, std::byte *to, int64_t bytes) {
+    std::copy_n(from, bytes, to);
+  }
+};
+
+} // namespace
+
+void Call::runSteps(std::byte **buffers, std::byte *workspace,
                     auto scratchOf) const {
   runtime::Profile *profile = runtime::Profile::current();
   const auto lead = [&](Workers &threads) {
     std::byte **addresses = operands.in(workspace);
-    for (const LaunchedStep &step : steps) {
+    const auto launch = [&](unsigned number, std::optional<int64_t> iteration) {
+      const LaunchedStep &step = steps[number];
       for (size_t operand = 0; operand < step.buffers.size(); ++operand)
         addresses[operand] = buffers[step.buffers[operand]];
       Frame frame{addresses, scratchOf(step), &threads, step.weights};
-      if (step.upcoming) {
+      // In a loop, the weights that are needed next are seldom the next step's.
+      if (iteration) {
+        frame.isReversed = *iteration % 2 == 1;
+      } else if (step.upcoming) {
         frame.upcoming = step.upcoming->launch;
         frame.upcomingWeights = step.upcoming->weights;
       }
       const double start = profile ? profile->now() : 0;
       step.launch->run(frame);
       if (profile) [[unlikely]]
-        profile->addLaunch(table->uses[&step - steps.data()].step, start,
-                           profile->now());
-    }
+        profile->addLaunch(table->uses[number].step, start, profile->now());
+    };
+    HostTarget<decltype(launch)> target{launch};
+    order.run(buffers, target);
   };
-  if (members == 1 || steps.size() == 1)
+  if (members == 1 || (steps.size() == 1 && order.isFlat()))
     return lead(*workers);
   runtime::runTeam(*workers, members, team.in(workspace), std::ref(lead));
 }

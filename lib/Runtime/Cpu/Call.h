@@ -40,7 +40,7 @@ private:
   };
 
   /// `scratchOf` takes a step.
-  void runSteps(std::byte *const *buffers, std::byte *workspace,
+  void runSteps(std::byte **buffers, std::byte *workspace,
                 auto scratchOf) const;
   void runGuarded(std::byte **buffers, std::byte *workspace) const;
 
@@ -50,6 +50,7 @@ private:
   /// By kernel of the table.
   std::vector<std::shared_ptr<Compiled>> compiled;
   std::vector<LaunchedStep> steps;
+  StepOrder order;
   Arena arena;
   int members = 1;
   std::optional<GuardPages::Side> guardedSide = GuardPages::side();

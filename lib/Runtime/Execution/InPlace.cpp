@@ -38,6 +38,9 @@ bool readsOnlyInPlace(const Kernel &kernel, unsigned buffer,
 } // namespace
 
 InPlaceAnalysis::InPlaceAnalysis(const Plan &plan, const KernelTable &table) {
+  // The steps of a loop run again, and read their arguments through views.
+  if (!plan.groups.empty())
+    return;
   std::vector<std::optional<unsigned>> lastReader(plan.buffers.size());
   for (const KernelTable::Use &use : table.uses) {
     const Kernel &kernel = plan.steps[use.step].kernel;

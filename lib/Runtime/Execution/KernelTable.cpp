@@ -118,7 +118,7 @@ ResolvedPlan::ResolvedPlan(const Plan &plan,
                            std::vector<int64_t> values,
                            const ResolvedPlan *previous)
     : table(std::move(shared)), symbols(std::move(values)),
-      bufferBytes(plan.buffers.size()) {
+      bufferBytes(plan.buffers.size()), order(plan, symbols) {
   for (size_t buffer = 0; buffer < plan.buffers.size(); ++buffer) {
     const unsigned first = table->sizedLike[buffer];
     bufferBytes[buffer] = first == buffer

@@ -6,6 +6,7 @@
 #define POSTFUSE_RUNTIME_EXECUTION_KERNELTABLE_H
 
 #include "Core/Plan/Arena.h"
+#include "Core/Plan/StepOrder.h"
 
 namespace postfuse {
 
@@ -49,6 +50,7 @@ struct ResolvedPlan {
   std::shared_ptr<const KernelTable> table;
   std::vector<int64_t> symbols;
   std::vector<int64_t> bufferBytes;
+  StepOrder order;
   /// By entry of the table.
   std::vector<std::shared_ptr<const Kernel>> kernels;
 };

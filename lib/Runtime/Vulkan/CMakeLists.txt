@@ -8,6 +8,7 @@ postfuse_library(PostfuseVulkan
   Commands.cpp
   Device.cpp
   DeviceBuffers.cpp
+  Groups.cpp
   Instance.cpp
   RecordedCall.cpp
   ResidentModule.cpp

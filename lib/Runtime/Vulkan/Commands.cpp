@@ -24,12 +24,27 @@ Commands::Commands(Device &device, const Recorder &record) : device(device) {
       .level = VK_COMMAND_BUFFER_LEVEL_PRIMARY,
       .commandBufferCount = 1};
   check(vk.vkAllocateCommandBuffers(device.handle(), &info, &buffer), action);
-
-  VkCommandBufferBeginInfo begin{VK_STRUCTURE_TYPE_COMMAND_BUFFER_BEGIN_INFO};
-  check(vk.vkBeginCommandBuffer(buffer, &begin), action);
+  begin();
   record(*this);
+  end();
+}
+
+void Commands::begin() {
+  VkCommandBufferBeginInfo info{VK_STRUCTURE_TYPE_COMMAND_BUFFER_BEGIN_INFO};
+  check(device.vk.vkBeginCommandBuffer(buffer, &info), "record commands");
+}
+
+void Commands::end() {
   fullBarrier();
-  check(vk.vkEndCommandBuffer(buffer), action);
+  check(device.vk.vkEndCommandBuffer(buffer), "record commands");
+}
+
+void Commands::flush() {
+  end();
+  run();
+  check(device.vk.vkResetCommandPool(device.handle(), pool.get(), 0),
+        "record commands");
+  begin();
 }
 
 void Commands::run() const {

@@ -30,6 +30,8 @@ public:
   /// Submits the commands and waits for them.
   void run() const;
 
+  /// Runs what has been recorded so far, waits for it, and forgets it.
+  void flush();
   /// What follows waits for all dispatches and copies before, and sees their
   /// writes. So does the host.
   void fullBarrier();
@@ -52,6 +54,8 @@ public:
   static double time(Device &device, const Recorder &record);
 
 private:
+  void begin();
+  void end();
   void wait(VkPipelineStageFlags stages, VkAccessFlags accesses);
 
   Device &device;

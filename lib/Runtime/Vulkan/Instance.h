@@ -25,7 +25,7 @@
   X(vkGetPhysicalDeviceMemoryProperties) X(vkGetPhysicalDeviceProperties)      \
   X(vkGetPhysicalDeviceProperties2)                                            \
   X(vkGetPhysicalDeviceQueueFamilyProperties) X(vkGetQueryPoolResults)         \
-  X(vkMapMemory) X(vkQueueSubmit) X(vkQueueWaitIdle) X(vkResetFences)          \
+  X(vkMapMemory) X(vkQueueSubmit) X(vkQueueWaitIdle) X(vkResetCommandPool) X(vkResetFences)          \
   X(vkWaitForFences)
 // clang-format on
 

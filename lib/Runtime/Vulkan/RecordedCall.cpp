@@ -39,6 +39,8 @@ RecordedCall::RecordedCall(std::shared_ptr<ResidentModule> owner,
     if (!plan.buffers[check.flag].constant)
       add(check.flag, /*goesIn=*/true, /*goesOut=*/true);
   locations.resize(tensors.size());
+  if (!resolved.order.isFlat())
+    groups.emplace(resident->device, steps, resolved.order);
 
   // At worst, each tensor needs both of its copies.
   held = arena.bytes;
@@ -114,7 +116,14 @@ const Commands &RecordedCall::findCommands() const {
 void RecordedCall::run(std::byte **buffers, std::byte *workspace) const {
   std::scoped_lock lock(mutex);
   receive(buffers);
-  findCommands().run();
+  if (groups)
+    Commands(resident->device, [&](Commands &commands) {
+      recordCopiesIn(commands);
+      groups->record(commands, placeBuffers());
+      recordCopiesOut(commands);
+    }).run();
+  else
+    findCommands().run();
   for (size_t index = 0; index < tensors.size(); ++index)
     if (const Tensor &tensor = tensors[index];
         tensor.goesOut && isOnHost(index))
@@ -135,7 +144,10 @@ double RecordedCall::time(std::byte **buffers, std::byte *workspace,
   double seconds = 0;
   for (int left = calls; left > 0; left -= batch)
     seconds += Commands::time(resident->device, [&](Commands &commands) {
-      steps.record(commands, regions, std::min(left, batch));
+      if (!groups)
+        return steps.record(commands, regions, std::min(left, batch));
+      for (int call = 0; call < std::min(left, batch); ++call)
+        groups->record(commands, regions);
     });
   return seconds;
 }

@@ -2,6 +2,7 @@
 #define POSTFUSE_RUNTIME_VULKAN_RECORDEDCALL_H
 
 #include "Runtime/Execution/Backend.h"
+#include "Runtime/Vulkan/Groups.h"
 #include "Runtime/Vulkan/ResidentModule.h"
 
 #include <list>
@@ -69,6 +70,8 @@ private:
   mutable std::vector<DeviceBuffers::Location> locations;
   /// The most recently used comes first.
   mutable std::list<Recording> recordings;
+  /// Takes the place of those if the plan has groups.
+  mutable std::optional<GroupRecorder> groups;
 };
 
 } // namespace postfuse::vulkan

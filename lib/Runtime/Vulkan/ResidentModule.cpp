@@ -2,6 +2,7 @@
 
 #include "Core/File/FileMapping.h"
 #include "Core/Plan/Accesses.h"
+#include "Core/Plan/Groups.h"
 #include "Core/Plan/Symbols.h"
 
 namespace postfuse::vulkan {
@@ -13,6 +14,9 @@ static std::vector<bool> findKept(const Plan &plan) {
     if (!step.once)
       for (const Access *access : readsOf(step.kernel))
         isKept[access->buffer] = true;
+  for (const StepGroup &group : plan.groups)
+    for (unsigned buffer : buffersOf(group))
+      isKept[buffer] = true;
   return isKept;
 }
 

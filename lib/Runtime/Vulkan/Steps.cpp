@@ -83,11 +83,11 @@ uint64_t Steps::valueOf(const ShaderParameter &parameter, const Launch &launch,
 }
 
 std::vector<Steps::Parameters>
-Steps::passParameters(Commands &commands,
+Steps::passParameters(Commands &commands, std::span<const Launch> some,
                       std::span<const Region> regions) const {
   std::vector<Parameters> all;
   std::vector<uint64_t> others;
-  for (const Launch &launch : launches) {
+  for (const Launch &launch : some) {
     const std::vector<ShaderParameter> &parameters = launch.variant->parameters;
     Parameters &rounds = all.emplace_back(launch.grid.rounds.size());
     for (size_t round = 0; round < rounds.size(); ++round) {
@@ -100,6 +100,7 @@ Steps::passParameters(Commands &commands,
     }
   }
   if (!others.empty()) {
+    commands.fullBarrier();
     commands.update(overflow, others);
     commands.fullBarrier();
   }
@@ -154,9 +155,18 @@ void Steps::recordLaunch(Commands &commands, const Launch &launch,
     record();
 }
 
+void Steps::recordStep(Commands &commands, size_t number,
+                       std::span<const Region> regions) const {
+  const Launch &launch = launches[number];
+  recordLaunch(commands, launch,
+               passParameters(commands, {&launch, 1}, regions).front(),
+               regions);
+}
+
 void Steps::record(Commands &commands, std::span<const Region> regions,
                    int repeats) const {
-  std::vector<Parameters> parameters = passParameters(commands, regions);
+  std::vector<Parameters> parameters =
+      passParameters(commands, launches, regions);
   for (int repeat = 0; repeat < repeats; ++repeat)
     for (size_t number = 0; number < launches.size(); ++number)
       recordLaunch(commands, launches[number], parameters[number], regions);

@@ -34,14 +34,20 @@ public:
               int repeats = 1) const;
   size_t count() const { return launches.size(); }
 
-private:
   /// A buffer that a step uses.
   struct Operand {
     unsigned buffer = 0;
     int64_t bytes = 0;
     bool isWritten = false;
   };
+  std::span<const Operand> operandsOf(size_t number) const {
+    return launches[number].operands;
+  }
+  /// Records just one of them.
+  void recordStep(Commands &commands, size_t number,
+                  std::span<const Region> regions) const;
 
+private:
   struct Launch {
     const Kernel *kernel = nullptr;
     const DeviceVariant *variant = nullptr;
@@ -59,9 +65,10 @@ private:
 
   uint64_t valueOf(const ShaderParameter &parameter, const Launch &launch,
                    size_t round, std::span<const Region> regions) const;
-  /// The push constants of each launch. Records that the other parameters are
-  /// written to `overflow`.
+  /// The push constants of each of `some`. Records that the other parameters
+  /// are written to `overflow`.
   std::vector<Parameters> passParameters(Commands &commands,
+                                         std::span<const Launch> some,
                                          std::span<const Region> regions) const;
   void recordLaunch(Commands &commands, const Launch &launch,
                     const Parameters &parameters,

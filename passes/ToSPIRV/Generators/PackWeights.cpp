@@ -1,6 +1,7 @@
 #include "ToSPIRV/Generators/PackWeights.h"
 
 #include "Core/Index/Canonical.h"
+#include "Core/Plan/Groups.h"
 #include "ToSPIRV/Generators/ContractionSpace.h"
 
 #include <algorithm>
@@ -85,7 +86,7 @@ Step copyStep(const Step &user, const Access &from, const Access &to) {
 } // namespace
 
 void packWeights(Plan &plan) {
-  std::vector<Step> steps;
+  std::vector<Step> copies;
   for (Step &step : plan.steps) {
     std::optional<Contraction> &contraction = step.kernel.contraction;
     std::optional<Packing> packing;
@@ -100,12 +101,11 @@ void packWeights(Plan &plan) {
                               .constant = true,
                               .shape = {packing->elements},
                               .footprint = packing->elements});
-      steps.push_back(copyStep(step, weights, packed));
+      copies.push_back(copyStep(step, weights, packed));
       weights = packed;
     }
-    steps.push_back(std::move(step));
   }
-  plan.steps = std::move(steps);
+  addStepsRunOnce(plan, std::move(copies));
 }
 
 } // namespace postfuse::shader

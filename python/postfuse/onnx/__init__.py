@@ -5,6 +5,7 @@ importer    walks the nodes in the order of `scheduling`; `operators` translates
             each into
 graph       Python values for the graph dialect's ops, whose `extents` are
             formulas in those of the inputs, under recorded `assumptions`
+groups      and for loops and branches, whose `ragged` slices become inner loops
 printer     writes them as MLIR
 translation does all that for typical sizes, or for those of a call
 model       compiles that, and again for a call that breaks an assumption

@@ -21,3 +21,15 @@ class NeedsCallError(Error):
         self.inputs = frozenset(inputs)
         names = ", ".join(map(repr, sorted(self.symbols | self.inputs)))
         super().__init__(f"expected sample inputs, as the shapes depend on {names}")
+
+
+class NeedsUnrollingError(Exception):
+    """Translation has to start again, and settle a loop or a branch as it goes."""
+
+    def __init__(self, node: str):
+        super().__init__(node)
+        self.node = node
+
+
+class ReportedError(Exception):
+    """A node depends on one that could not be translated, as is already noted."""

@@ -16,8 +16,8 @@ import numpy as np
 
 from . import folding
 from .assumptions import Assumptions
-from .elements import BOOL, F64, I32, I64, Array, Element, format_float
-from .errors import ModelError, NeedsCallError, UnsupportedError
+from .elements import BOOL, F32, F64, I32, I64, Array, Element, format_float
+from .errors import ModelError, NeedsCallError, NeedsUnrollingError, UnsupportedError
 from .extents import (
     MAX_ELEMENTS,
     Extent,
@@ -65,9 +65,15 @@ class Op:
     fold: Callable[..., Any] | None = None
     #: Where its part begins, if it has one.
     offset: Extent | None = None
+    #: Its results after the first.
+    others: list[Tensor] = field(default_factory=list)
 
     def uses(self) -> list[Tensor]:
         return [*self.operands, *self.parameters.values()]
+
+    def find_obstacle(self) -> NeedsUnrollingError | None:
+        """What would let this op be folded, although it has no `fold`."""
+        return None
 
 
 @dataclass(eq=False)
@@ -89,8 +95,10 @@ Definition: TypeAlias = Op | Argument | Stored | Array
 class Graph:
     """Tensors, in an order in which each follows its operands."""
 
-    def __init__(self, assume: Assumptions):
+    def __init__(self, assume: Assumptions, is_unrolled: Callable[[str], bool]):
         self.assume = assume
+        #: Whether the loop or the branch of a name is settled as it is translated.
+        self.is_unrolled = is_unrolled
         self.tensors: list[Tensor] = []
         #: Given to each new tensor.
         self.location = ""
@@ -276,7 +284,7 @@ class Tensor:
     def is_all(self, number: float) -> bool:
         return self.is_known and bool(np.all(self.values() == number))
 
-    def _find_obstacle(self) -> NeedsCallError | UnsupportedError:
+    def _find_obstacle(self) -> Exception:
         """What a call must fix for this tensor to be known, if anything helps."""
         hopeless = UnsupportedError("a shape or a choice that depends on the data")
         symbols: set[str] = set()
@@ -291,7 +299,7 @@ class Tensor:
                 inputs.add(tensor.definition.name)
             elif isinstance(tensor.definition, Op):
                 if tensor.definition.fold is None:
-                    return hopeless
+                    return tensor.definition.find_obstacle() or hopeless
                 symbols |= symbols_of(tensor.definition.offset or 0)
                 unseen = set(tensor.definition.uses()) - seen
                 seen |= unseen
@@ -497,6 +505,14 @@ class Tensor:
         op.fold = partial(folding.reduce, kind, tuple(ordered))
         shape = (1 if axis in ordered else x for axis, x in enumerate(self.shape))
         return self.graph.add(op, self.element, shape)
+
+    def compensate(self, axis: int) -> tuple[Tensor, Tensor]:
+        """Weights of int8 as a recurrent layer takes them, and their sums on `axis`."""
+        op = Op("quantize_weights", f"{{0}} axes [{axis}] rnn", [self])
+        weights = self.graph.add(op, self.element, self.shape)
+        shape = (*self.shape[:axis], *self.shape[axis + 1 :])
+        op.others = [self.graph.define(Op("result", "", [weights]), F32, shape)]
+        return weights, op.others[0]
 
     def inner_product(
         self, weights: Tensor, axes: str, element: Element, **parameters: Tensor | None

@@ -19,7 +19,7 @@ from onnx import (
 
 from . import operators  # noqa: F401 (fills the table of translators)
 from .elements import element_of
-from .errors import ModelError, NeedsCallError, UnsupportedError
+from .errors import ModelError, NeedsCallError, ReportedError, UnsupportedError
 from .graph import Graph, Stored, Tensor
 from .node import OPSETS, TRANSLATORS, Node, TensorList, Value
 from .operators.products import is_sliding_convolution
@@ -32,10 +32,6 @@ _MAX_NESTING = 64
 _MAX_INLINED_NODES = 100_000
 #: With these, a refusal fits a screen.
 _MAX_LISTED_KINDS, _MAX_LISTED_NODES = 16, 3
-
-
-class _ReportedError(Exception):
-    """A node depends on one that could not be translated, as is already noted."""
 
 
 def _domain_of(entry: NodeProto | FunctionProto | OperatorSetIdProto) -> str:
@@ -109,7 +105,7 @@ class Import:
         scope = Scope(self, self.graph, opsets, ChainMap(dict(inputs)))
         try:
             outputs = scope.run_graph(model.graph)
-        except _ReportedError:
+        except ReportedError:
             pass
         except ModelError:
             if not self.unsupported:
@@ -177,7 +173,7 @@ class Scope:
                 f"expected an input, initializer or node to define {name!r}"
             )
         if (value := self.values[name]) is None:
-            raise _ReportedError
+            raise ReportedError
         return self.read(value) if isinstance(value, TensorProto) else value
 
     def _run(self, nodes: Sequence[NodeProto], outputs: Sequence[str]) -> list[Value]:
@@ -225,7 +221,7 @@ class Scope:
                     raise UnsupportedError(f"output {index}")
                 if name:
                     self.values[name] = results[index]
-        except _ReportedError:
+        except ReportedError:
             pass
         except NeedsCallError as need:
             self.shared.need = self.shared.need or need

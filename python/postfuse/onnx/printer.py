@@ -7,8 +7,18 @@ import numpy as np
 from .assumptions import Condition
 from .elements import BOOL, F64, Array, format_float
 from .errors import UnsupportedError
-from .extents import Extent, Factor, Formula, Symbol, ValueSymbol, symbols_of, terms_of
+from .extents import (
+    Extent,
+    Factor,
+    Formula,
+    Symbol,
+    ValueSymbol,
+    describe,
+    symbols_of,
+    terms_of,
+)
 from .graph import Argument, Graph, Op, Stored, Tensor, quote
+from .groups import Group, GroupOp
 
 #: A stored constant up to this size is written in the text, where passes see
 #: whether it is a splat. That covers scales, zero points and biases.
@@ -24,6 +34,10 @@ _OPS_WITH_EXTENTS = (
     "reshape",
     "slice",
 )
+
+
+#: Says that a loop, a branch or a slice has the form in which a module runs it.
+_MARK = "{postfuse.group}"
 
 
 def _type_of(tensor: Tensor) -> str:
@@ -106,6 +120,20 @@ def _format_elements(tensor: Tensor) -> str:
     return str(np.reshape(texts, values.shape).tolist()).replace("'", "")
 
 
+def _find_needed(results: Sequence[Tensor]) -> set[Tensor]:
+    needed, pending = set(results), list(results)
+    while pending:
+        if isinstance(op := pending.pop().definition, Op):
+            pending += set(op.uses()) - needed
+            needed.update(op.uses())
+    return needed
+
+
+def _operands_of(tensor: Tensor) -> Sequence[Tensor]:
+    assert isinstance(tensor.definition, Op)
+    return tensor.definition.operands
+
+
 class Printer:
     """Writes the tensors that the results need, and collects the weights."""
 
@@ -115,6 +143,10 @@ class Printer:
         self._names: dict[Tensor, str] = {}
         self._arguments: dict[str, Tensor] = {}
         self._indices: dict[str, str] = {}
+        self._needed: set[Tensor] = set()
+        #: The index of each `scf.for`.
+        self._counters: dict[Group, str] = {}
+        self._margin = "  "
 
     def print_function(
         self,
@@ -123,10 +155,7 @@ class Printer:
         signs: Sequence[Condition],
     ) -> str:
         returned = [graph.materialise(tensor) for _, tensor in results]
-        needed = set(returned)
-        for tensor in reversed(graph.tensors):
-            if tensor in needed and isinstance(tensor.definition, Op):
-                needed.update(tensor.definition.uses())
+        self._needed = _find_needed(returned)
 
         for tensor in graph.tensors:
             if isinstance(tensor.definition, Argument):
@@ -139,9 +168,7 @@ class Printer:
             else:
                 on_extents.append(condition)
         for tensor in graph.tensors:
-            if tensor in needed and tensor not in self._names:
-                text = f"{self._format(tensor)} loc({quote(tensor.location)})"
-                self._names[tensor] = self._emit(text)
+            self._print(tensor)
 
         arguments = ", ".join(
             f"{self._names[tensor]}: {_describe_port(name, tensor)} loc({quote(name)})"
@@ -154,9 +181,12 @@ class Printer:
         head = f"func.func @main({arguments}) -> ({ports}){checks} {{"
         return "\n".join([head, *self._lines, f"  return {names} : {types}", "}", ""])
 
-    def _emit(self, text: str) -> str:
+    def _write(self, line: str) -> None:
+        self._lines.append(self._margin + line)
+
+    def _emit(self, text: str, results: int = 1) -> str:
         name = f"%{len(self._lines)}"
-        self._lines.append(f"  {name} = {text}")
+        self._write(f"{name}{f':{results}' * (results > 1)} = {text}")
         return name
 
     def _assert(self, condition: Condition) -> None:
@@ -167,10 +197,100 @@ class Printer:
         predicate = "eq" if condition.relation == "==" else "sle"
         operands = f"{self._index(left)}, {self._index(right)}"
         holds = self._emit(f"arith.cmpi {predicate}, {operands} : index")
-        self._lines.append(f"  cf.assert {holds}, {quote(str(condition))}")
+        self._write(f"cf.assert {holds}, {quote(str(condition))}")
+
+    def _print(self, tensor: Tensor) -> None:
+        """Writes the op of `tensor`, if it is needed and has no name yet."""
+        if tensor not in self._needed or tensor in self._names:
+            return
+        op, location = tensor.definition, f"loc({quote(tensor.location)})"
+        if isinstance(op, GroupOp) and op.name in ("loop", "branch"):
+            write = self._print_loop if op.name == "loop" else self._print_branch
+            name, results = write(op.group)
+            is_while = op.name == "loop" and op.group.count is None
+            self._write(f"}} {'attributes ' * is_while}{_MARK} {location}")
+        else:
+            results = [tensor, *op.others] if isinstance(op, Op) else [tensor]
+            name = self._emit(f"{self._format(tensor)} {location}", len(results))
+        for at, result in enumerate(results):
+            self._names[result] = f"{name}#{at}" if len(results) > 1 else name
+
+    # Loops and branches
+
+    def _list(self, tensors: Sequence[Tensor]) -> str:
+        names = ", ".join(self._names[tensor] for tensor in tensors)
+        return f"{names} : {', '.join(map(_type_of, tensors))}"
+
+    def _print_body(self, body: Sequence[Tensor], yielded: Sequence[Tensor]) -> None:
+        outer = self._indices, self._margin
+        self._indices, self._margin = dict(self._indices), self._margin + "  "
+        for tensor in body:
+            self._print(tensor)
+        self._write(f"scf.yield {self._list(yielded)}")
+        self._indices, self._margin = outer
+
+    def _print_loop(self, group: Group) -> tuple[str, list[Tensor]]:
+        """Leaves the last region open. Gives the op's name and its results."""
+        kept = [at for at, x in enumerate(group.carried) if x in self._needed]
+        carried = [group.carried[at] for at in kept]
+        for at, tensor in enumerate(carried):
+            self._names[tensor] = f"%state{len(self._lines)}_{at}"
+        names = [self._names[tensor] for tensor in carried]
+        firsts = ", ".join(
+            f"{self._names[x]} = {self._names[_operands_of(x)[0]]}" for x in carried
+        )
+        types = ", ".join(map(_type_of, carried))
+        if group.count is None:
+            name = self._emit(
+                f"scf.while ({firsts}) : ({types}) -> ({types}) {{", len(kept)
+            )
+            test = self._emit(f"tensor.extract {names[0]}[] : {_type_of(carried[0])}")
+            self._write(f"scf.condition({test}) {self._list(carried)}")
+            ports = ", ".join(f"{self._names[x]}: {_type_of(x)}" for x in carried)
+            self._write(f"}} do {{ ^body({ports}):")
+        else:
+            first, end, step = map(self._index, (0, group.count, 1))
+            index = self._counters[group] = f"%index{len(self._lines)}"
+            head = f"scf.for {index} = {first} to {end} step {step}"
+            name = self._emit(f"{head} iter_args({firsts}) -> ({types}) {{", len(kept))
+        self._print_body(group.bodies[0], [_operands_of(x)[1] for x in carried])
+        return name, [group.results[at] for at in kept]
+
+    def _print_branch(self, group: Group) -> tuple[str, list[Tensor]]:
+        results = [x for x in group.results if x in self._needed]
+        condition = _operands_of(results[0])[0]
+        test = self._emit(
+            f"tensor.extract {self._names[condition]}[] : {_type_of(condition)}"
+        )
+        types = ", ".join(map(_type_of, results))
+        name = self._emit(f"scf.if {test} -> ({types}) {{", len(results))
+        self._print_body(group.bodies[0], [_operands_of(x)[1] for x in results])
+        self._write("} else {")
+        self._print_body(group.bodies[1], [_operands_of(x)[2] for x in results])
+        return name, results
+
+    def _format_row(self, op: GroupOp, result: Tensor) -> str:
+        row, whole = op.operands if op.name == "put_row" else (result, op.operands[0])
+        offset = self._counters[op.group]
+        if op.is_reversed:
+            assert op.group.count is not None
+            offset = self._arithmetic("subi", self._index(op.group.count - 1), offset)
+        sizes = (self._index(x) if isinstance(x, Formula) else x for x in row.shape)
+        lists = [offset, *[0] * (row.rank - 1)], sizes, [1] * row.rank
+        place = f"{self._names[whole]}{' '.join(map(describe, lists))} {_MARK}"
+        if op.name == "take_row":
+            return (
+                f"tensor.extract_slice {place} : {_type_of(whole)} to {_type_of(row)}"
+            )
+        types = f"{_type_of(row)} into {_type_of(whole)}"
+        return f"tensor.insert_slice {self._names[row]} into {place} : {types}"
+
+    # Ops
 
     def _format(self, tensor: Tensor) -> str:
         definition = tensor.definition
+        if isinstance(definition, GroupOp):
+            return self._format_row(definition, tensor)
         if isinstance(definition, Op):
             return self._format_op(definition, tensor)
         if isinstance(definition, Stored) and definition.data.size > MAX_INLINE_BYTES:
@@ -194,7 +314,7 @@ class Printer:
         words.append(":")
         if op.operands:
             words += [", ".join(map(_type_of, op.operands)), "->"]
-        words.append(_type_of(result))
+        words.append(", ".join(map(_type_of, [result, *op.others])))
         if any(tensor.rank for tensor in op.parameters.values()):
             words.append("trailing")
         return " ".join(words)

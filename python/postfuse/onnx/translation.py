@@ -11,8 +11,8 @@ from postfuse import Error, TensorInfo
 from . import values
 from .assumptions import Assumptions, Condition
 from .elements import F64, Array, Element, element_of
-from .errors import ModelError, NeedsCallError, UnsupportedError
-from .extents import Extent, Formula, Sizes, Symbol, ValueSymbol, fixed_shape
+from .errors import ModelError, NeedsCallError, NeedsUnrollingError, UnsupportedError
+from .extents import Extent, Formula, Sizes, Symbol, ValueSymbol, evaluate, fixed_shape
 from .folding import MAX_FOLDED_ELEMENTS
 from .graph import Argument, Graph, Tensor
 from .importer import Import
@@ -23,6 +23,9 @@ from .storage import ModelFile, Source
 _ANONYMOUS = ("", "?", "*", "None")
 #: Each guess at the sizes takes a translation, and a second is seldom wrong.
 _MAX_GUESSES = 3
+#: Each loop or branch that has to be unrolled takes a translation to find. Past
+#: this many, all are.
+_MAX_UNROLLED = 16
 
 #: The inputs whose elements are symbols, by name.
 _Variables = dict[str, list[ValueSymbol]]
@@ -96,6 +99,7 @@ class Translator:
 
     def __init__(self, source: Source):
         self._file = ModelFile(source)
+        self._unrolled: set[str] = set()
         graph = self._file.model.graph
         for port in (*graph.input, *graph.output):
             # Protobuf gives bytes for what is not UTF-8, and C ends a name at a NUL.
@@ -145,7 +149,18 @@ class Translator:
 
     def translate(self, call: Call | None = None) -> Translation:
         """Without a call, this is for typical sizes, or raises `NeedsCallError`."""
-        return self._translate_ahead() if call is None else self._translate_for(call)
+        while True:
+            try:
+                return (
+                    self._translate_ahead()
+                    if call is None
+                    else self._translate_for(call)
+                )
+            except NeedsUnrollingError as need:
+                self._unrolled.add(need.node)
+
+    def _is_unrolled(self, node: str) -> bool:
+        return node in self._unrolled or len(self._unrolled) >= _MAX_UNROLLED
 
     def _translate_ahead(self) -> Translation:
         """Takes inputs as symbols only if that needs no guess at their values."""
@@ -222,7 +237,7 @@ class Translator:
         inputs: set[str],
         variables: _Variables,
     ) -> Translation:
-        graph = Graph(assume)
+        graph = Graph(assume, self._is_unrolled)
         arrays, sizes = (call.arrays, call.sizes) if call else ({}, {})
         fixed = {name: sizes[name] for name in sorted(symbols)}
         elements = [symbol for found in variables.values() for symbol in found]

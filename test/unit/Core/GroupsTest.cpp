@@ -60,7 +60,7 @@ struct AddingTarget {
   const Plan &plan;
   std::vector<uint8_t *> addresses;
 
-  void run(unsigned step) const {
+  void run(unsigned step, std::optional<int64_t>) const {
     const Kernel &kernel = plan.steps[step].kernel;
     uint8_t sum = 0;
     for (const Access &load : kernel.loads)

@@ -227,11 +227,14 @@ void ContractionLaunch::advance(Task &task) const {
 void ContractionLaunch::runTasks(const Frame &frame, std::byte *scratch,
                                  int64_t begin, int64_t end) const {
   const Memory memory{frame.buffers, nullptr, scratch};
-  Task task = taskAt(begin);
+  const bool isReversed = frame.isReversed && tasks == schedule.panels;
+  Task task = taskAt(isReversed ? end - 1 : begin);
   Cursor source{};
   for (int64_t index = begin; index < end; ++index) {
     Task next = task;
-    if (index + 1 < end)
+    if (index + 1 < end && isReversed)
+      --next.panel;
+    else if (index + 1 < end)
       advance(next);
     const std::byte *upcoming = frame.weights + offsetOf(next);
     if (index + 1 == end && frame.upcoming)
@@ -239,7 +242,7 @@ void ContractionLaunch::runTasks(const Frame &frame, std::byte *scratch,
                  frame.upcoming->firstWeights((scratch - frame.scratch) /
                                               layout.bytes());
     runTask(memory, frame.weights, task, upcoming, source,
-            index == begin || task.panel == 0);
+            index == begin || (task.panel == 0 && !isReversed));
     task = next;
   }
 }

@@ -22,6 +22,10 @@ struct Frame {
   /// The next launch that has packed weights, if any. They are fetched ahead.
   const Launch *upcoming = nullptr;
   const std::byte *upcomingWeights = nullptr;
+  /// Asks a contraction to take its panels from the last to the first. If a
+  /// loop does so every other time, it starts with those that are still in the
+  /// cache.
+  bool isReversed = false;
 };
 
 /// A kernel in machine code, for one set of extents. Many threads may run one

@@ -6,6 +6,7 @@ from ..elements import I64
 from ..errors import ModelError
 from ..extents import MAX_ELEMENTS, Extent, describe, fixed, product
 from ..graph import Operand, Tensor
+from ..groups import Group
 from ..idioms import (
     along,
     check_range,
@@ -19,6 +20,7 @@ from ..idioms import (
     unsqueeze,
 )
 from ..node import Node, Results, normalise_axes, normalise_axis, translates
+from ..ragged import element_of_list, find_open_loop, slice_in_loop
 from .elementwise import floored_remainder
 from .ranges import slice_by_ranges
 
@@ -49,9 +51,31 @@ def _slice_axis(x: Tensor, axis: int, start: Extent, end: Extent, step: int) -> 
     return take(x, axis, start, count_steps(assume, distance, step), step)
 
 
+def _slice_in_loop(node: Node, loop: Group) -> Tensor:
+    """A `Slice` whose starts or ends vary with the iteration of `loop`."""
+    x = node.input()
+    starts, ends = (node.indices(at).expect_rank(1).cast(I64) for at in (1, 2))
+    count = fixed(node.assume.unify(starts.size, ends.size, "the starts and the ends"))
+    axes = node.axes_from(3, x.rank) or normalise_axes(range(count), x.rank)
+    steps = node.extents(4) if node.has_input(4) else [1] * count
+    if not count == len(axes) == len(steps):
+        raise ModelError(f"expected {count} each of ends, axes and steps")
+    for at, (axis, step) in enumerate(zip(axes, steps, strict=True)):
+        start, end = element_of_list(starts, at), element_of_list(ends, at)
+        if step == 1 and find_open_loop([start, end]):
+            x = slice_in_loop(x, axis, start, end, loop)
+        else:
+            x = _slice_axis(
+                x, axis, start.values().item(), end.values().item(), fixed(step)
+            )
+    return x
+
+
 @translates("Slice")
 def _slice(node: Node) -> Tensor:
     x = node.input()
+    if loop := find_open_loop(node.input(at) for at in (1, 2) if node.has_input(at)):
+        return _slice_in_loop(node, loop)
     starts, ends = node.extents_from(1, "starts"), node.extents_from(2, "ends")
     if starts is None or ends is None:
         raise ModelError("expected starts and ends")

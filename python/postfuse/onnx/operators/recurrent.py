@@ -1,4 +1,8 @@
-"""RNN, GRU and LSTM, unrolled over a length that is fixed at the call."""
+"""RNN, GRU and LSTM, each direction as one loop over the steps.
+
+The inputs' share of the gates needs no state, so it is one product ahead of the
+loop. A step is then one product for all gates, and one pass that combines them.
+"""
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
@@ -6,13 +10,14 @@ from operator import methodcaller
 
 from onnx import AttributeProto
 
+from ..elements import F32, I8, I32, I64, U8
 from ..errors import ModelError, UnsupportedError
-from ..extents import fixed
 from ..graph import Tensor
-from ..idioms import pick, row_letters, split_evenly, stack
+from ..groups import Loop
+from ..idioms import pick, row_letters, split_evenly, stack, take, widen
 from ..node import MICROSOFT, Node, Results, translates
 from .elementwise import ACTIVATIONS
-from .quantization import multiply_dynamically, zero_point_of
+from .quantization import quantize_dynamically, zero_point_of
 
 _Activation = Callable[[Tensor], Tensor]
 
@@ -26,66 +31,79 @@ _GATE_FUNCTIONS = {
         "Tanh": ("tanh", {}),
     }.items()
 }
-#: Each step is its own kernels, so compile time grows with the length.
-_MAX_STEPS = 4096
+
+_Product = Callable[[Tensor], Tensor]
 
 
-@dataclass(frozen=True)
-class _Layer:
-    """Weights with a row for each result. They are integers if they have a scale."""
+def _multiply_floats(weights: Tensor) -> _Product:
+    """`weights` have a row for each result."""
 
-    weights: Tensor
-    bias: Tensor | None
-    scale: Tensor | None = None
-    zero_point: Tensor | None = None
+    def multiply(x: Tensor) -> Tensor:
+        return x.inner_product(weights, f"{row_letters(x)}k,nk->{row_letters(x)}n", F32)
 
-    def __call__(self, x: Tensor) -> Tensor:
-        if self.scale is None:
-            weights, rows = x.like(self.weights), row_letters(x)
-            axes = f"{rows}k,nk->{rows}n"
-            return x.inner_product(weights, axes, x.element, bias=self.bias)
-        weights = self.weights.transpose([1, 0])
-        y = multiply_dynamically(x, weights, self.scale, self.zero_point)
-        return y if self.bias is None else y + self.bias
-
-    def split(self, count: int) -> list["_Layer"]:
-        def parts(x: Tensor | None) -> Sequence[Tensor | None]:
-            return (
-                [x] * count if x is None or x.rank == 0 else split_evenly(x, 0, count)
-            )
-
-        others = map(parts, (self.bias, self.scale, self.zero_point))
-        return list(map(_Layer, split_evenly(self.weights, 0, count), *others))
+    return multiply
 
 
-def _read_layer(node: Node, direction: int, is_recurrence: bool) -> _Layer:
-    """What one direction applies to its input, or to its hidden state."""
+def _multiply_quantized(
+    weights: Tensor, scale: Tensor, zero: Tensor | None
+) -> _Product:
+    """`weights` have a column for each result. Each operand is quantized anew.
 
-    def own(index: int, *ranks: int) -> Tensor:
-        return pick(node.input(index).expect_rank(*ranks), 0, direction)
+    The sums of the columns, which are taken once, make up for its zero point.
+    """
+    if weights.element is U8:
+        middle = weights.like(128)
+        zero = (weights.like(0) if zero is None else zero).cast(I32) - 128
+        weights, zero = weights.reorder(I8, input_zero_point=middle), zero.cast(I8)
+    elif weights.element is not I8:
+        raise ModelError(f"expected weights of int8 or uint8, got {weights.element}")
+    weights, compensation = weights.compensate(axis=0)
+    compensation = compensation.cast(I32)
+    if zero is not None:
+        compensation -= zero.cast(I32) * weights.shape[0]
 
-    weights = own(2 if is_recurrence else 1, 3)
-    bias = split_evenly(own(3, 2), 0, 2)[is_recurrence] if node.has_input(3) else None
-    if node.op_type != "DynamicQuantizeLSTM":
-        return _Layer(weights, bias)
-    scale = 10 if is_recurrence else 8
-    zero_point = (
-        None if zero_point_of(node, scale + 1) is None else own(scale + 1, 1, 2)
-    )
-    return _Layer(weights.transpose([1, 0]), bias, own(scale, 1, 2), zero_point)
+    def multiply(x: Tensor) -> Tensor:
+        integers, own_scale, own_zero = quantize_dynamically(x)
+        axes = f"{row_letters(x)}k,kn->{row_letters(x)}n"
+        sums = integers.inner_product(weights, axes, I32, weights_zero_point=zero)
+        return (sums - own_zero.cast(I32) * compensation).cast(F32) * (
+            own_scale * scale
+        )
+
+    return multiply
 
 
 @dataclass
 class _Cell:
-    """One direction of a layer. Lists have one entry for each gate."""
+    """One direction of a layer."""
 
     node: Node
     direction: int
-    recurrence: list[_Layer]
+    gates: int
     functions: Sequence[_Activation]
 
-    def recur(self, gate: int, hidden: Tensor) -> Tensor:
-        return self.recurrence[gate](hidden)
+    def own(self, index: int, *ranks: int) -> Tensor:
+        """This direction's part of an input."""
+        return pick(self.node.input(index).expect_rank(*ranks), 0, self.direction)
+
+    def product(self, index: int, first: int = 0, count: int | None = None) -> _Product:
+        """Multiplies by the weights in input `index`, of `count` gates or of all."""
+        weights = self.own(index, 3)
+        if self.node.op_type == "DynamicQuantizeLSTM":
+            scale = 6 + 2 * index
+            has_zero = zero_point_of(self.node, scale + 1) is not None
+            zero = self.own(scale + 1, 1, 2) if has_zero else None
+            return _multiply_quantized(weights, self.own(scale, 1, 2), zero)
+        self.node.input(0).like(weights)
+        if count is not None:
+            size = self.node.assume.split(weights.shape[0], self.gates, "the gates")
+            weights = take(weights, 0, first * size, count * size)
+        return _multiply_floats(weights)
+
+    def biases(self) -> list[Tensor]:
+        """Those of the inputs and of the recurrence, if there are any."""
+        has_bias = self.node.has_input(3)
+        return split_evenly(widen(self.own(3, 2)), 0, 2) if has_bias else []
 
     def activate(self, function: int, x: Tensor) -> Tensor:
         if self.node.has("clip"):
@@ -93,55 +111,86 @@ class _Cell:
         return self.functions[function](x)
 
 
-def _rnn_step(cell: _Cell, gates: list[Tensor], hidden: Tensor) -> list[Tensor]:
-    return [cell.activate(0, gates[0] + cell.recur(0, hidden))]
+#: Takes the inputs' share of the gates and the states, and gives the next states.
+_Step = Callable[..., list[Tensor]]
 
 
-def _gru_step(cell: _Cell, gates: list[Tensor], hidden: Tensor) -> list[Tensor]:
-    update, reset = (
-        cell.activate(0, gates[at] + cell.recur(at, hidden)) for at in (0, 1)
-    )
+def _rnn(cell: _Cell, inputs: Tensor) -> tuple[Tensor, _Step]:
+    """`inputs` with the biases that the steps do not add, and what a step does."""
+    recur = cell.product(2)
+
+    def step(gates: Tensor, hidden: Tensor) -> list[Tensor]:
+        return [cell.activate(0, recur(hidden) + gates)]
+
+    return _add_all(inputs, cell.biases()), step
+
+
+def _add_all(x: Tensor, biases: Sequence[Tensor]) -> Tensor:
+    return x + sum(biases[1:], biases[0]) if biases else x
+
+
+def _gru(cell: _Cell, inputs: Tensor) -> tuple[Tensor, _Step]:
+    def mix(update: Tensor, fresh: Tensor, hidden: Tensor) -> list[Tensor]:
+        return [(update.like(1) - update) * cell.activate(1, fresh) + update * hidden]
+
+    biases = cell.biases()
     if cell.node.flag("linear_before_reset"):
-        carried = reset * cell.recur(2, hidden)
-    else:
-        carried = cell.recur(2, reset * hidden)
-    fresh = cell.activate(1, gates[2] + carried)
-    return [(update.like(1) - update) * fresh + update * hidden]
+        recur = cell.product(2)
+
+        def reset_last(gates: Tensor, hidden: Tensor) -> list[Tensor]:
+            given = split_evenly(gates, 1, 3)
+            carried = split_evenly(_add_all(recur(hidden), biases[1:]), 1, 3)
+            update, reset = (cell.activate(0, given[at] + carried[at]) for at in (0, 1))
+            return mix(update, given[2] + reset * carried[2], hidden)
+
+        return _add_all(inputs, biases[:1]), reset_last
+
+    recurs = [cell.product(2, gate, 1) for gate in range(3)]
+
+    def reset_first(gates: Tensor, hidden: Tensor) -> list[Tensor]:
+        given = split_evenly(gates, 1, 3)
+        update, reset = (
+            cell.activate(0, recurs[at](hidden) + given[at]) for at in (0, 1)
+        )
+        return mix(update, recurs[2](reset * hidden) + given[2], hidden)
+
+    return _add_all(inputs, biases), reset_first
 
 
-def _lstm_step(
-    cell: _Cell, gates: list[Tensor], hidden: Tensor, memory: Tensor
-) -> list[Tensor]:
-    def gate(index: int, state: Tensor) -> Tensor:
-        total = gates[index] + cell.recur(index, hidden)
-        if cell.node.has_input(7):
-            peepholes = pick(cell.node.input(7), 0, cell.direction)
-            total += split_evenly(peepholes, 0, 3)[index] * state
-        return cell.activate(0, total)
+def _lstm(cell: _Cell, inputs: Tensor) -> tuple[Tensor, _Step]:
+    recur, peepholes = cell.product(2), []
+    if cell.node.has_input(7):
+        peepholes = split_evenly(widen(cell.own(7, 2)), 0, 3)
+    is_coupled = cell.node.flag("input_forget")
 
-    # ONNX's order is input, output, forget, cell.
-    written = gate(0, memory)
-    kept = (
-        written.like(1) - written if cell.node.flag("input_forget") else gate(2, memory)
-    )
-    memory = kept * memory + written * cell.activate(
-        1, gates[3] + cell.recur(3, hidden)
-    )
-    return [gate(1, memory) * cell.functions[2](memory), memory]
+    def step(gates: Tensor, hidden: Tensor, memory: Tensor) -> list[Tensor]:
+        # ONNX's order is input, output, forget, cell.
+        sums = split_evenly(recur(hidden) + gates, 1, 4)
+
+        def gate(at: int, state: Tensor) -> Tensor:
+            total = sums[at] + peepholes[at] * state if peepholes else sums[at]
+            return cell.activate(0, total)
+
+        written = gate(0, memory)
+        kept = written.like(1) - written if is_coupled else gate(2, memory)
+        memory = kept * memory + written * cell.activate(1, sums[3])
+        return [gate(1, memory) * cell.functions[2](memory), memory]
+
+    return _add_all(inputs, cell.biases()), step
 
 
 @dataclass(frozen=True)
 class _Kind:
-    step: Callable[..., list[Tensor]]
+    prepare: Callable[[_Cell, Tensor], tuple[Tensor, _Step]]
     gates: int
     states: int
     functions: Sequence[bytes]
 
 
 _KINDS = {
-    "RNN": _Kind(_rnn_step, 1, 1, [b"Tanh"]),
-    "GRU": _Kind(_gru_step, 3, 1, [b"Sigmoid", b"Tanh"]),
-    "LSTM": _Kind(_lstm_step, 4, 2, [b"Sigmoid", b"Tanh", b"Tanh"]),
+    "RNN": _Kind(_rnn, 1, 1, [b"Tanh"]),
+    "GRU": _Kind(_gru, 3, 1, [b"Sigmoid", b"Tanh"]),
+    "LSTM": _Kind(_lstm, 4, 2, [b"Sigmoid", b"Tanh", b"Tanh"]),
 }
 _KINDS["DynamicQuantizeLSTM"] = _KINDS["LSTM"]
 
@@ -165,44 +214,41 @@ def _functions(node: Node, defaults: Sequence[bytes]) -> list[_Activation]:
     return functions
 
 
-def _unroll(
-    node: Node,
-    x: Tensor,
-    direction: int,
-    is_reversed: bool,
-    functions: list[_Activation],
-) -> list[Tensor]:
-    """The hidden states of all steps, and the last states, for one direction."""
+def _run_direction(cell: _Cell, x: Tensor, is_reversed: bool) -> list[Tensor]:
+    """The hidden states of all steps, and the last states."""
+    node, (length, batch, _) = cell.node, x.shape
     kind, is_batch_first = _KINDS[node.op_type], node.flag("layout")
-
-    recurrence = _read_layer(node, direction, is_recurrence=True).split(kind.gates)
-    cell = _Cell(node, direction, recurrence, functions)
-    # The inputs' share of the gates needs no state, so it is one product.
-    inputs = _read_layer(node, direction, is_recurrence=False)(x)
-    zeros = x.like(0).broadcast([x.shape[1], recurrence[0].weights.shape[0]])
+    inputs, step = kind.prepare(cell, cell.product(1)(x))
+    size = node.assume.split(inputs.shape[2], kind.gates, "the number of gates")
     states = [
-        pick(x.like(node.input(index)).expect_rank(3), int(is_batch_first), direction)
-        if node.has_input(index)
-        else zeros
-        for index in range(5, 5 + kind.states)
+        widen(
+            pick(x.like(node.input(at)).expect_rank(3), is_batch_first, cell.direction)
+        )
+        if node.has_input(at)
+        else inputs.like(0).broadcast([batch, size])
+        for at in range(5, 5 + kind.states)
     ]
-    outputs = [zeros] * fixed(x.shape[0])
-    for time in range(len(outputs))[:: -1 if is_reversed else 1]:
-        gates = split_evenly(pick(inputs, 0, time), 1, kind.gates)
-        fresh = kind.step(cell, gates, *states)
-        outputs[time] = fresh[0]
-        if node.has_input(4):
-            is_running = node.indices(4).reshape([x.shape[1], 1]) > time
-            outputs[time] = is_running.select(fresh[0], 0)
-            fresh = [
-                is_running.select(*pair) for pair in zip(fresh, states, strict=True)
-            ]
-        states = fresh
-    if node.has_input(4):
+    for state in states:
+        for found, expected in zip(state.shape, (batch, size), strict=True):
+            node.assume.unify(found, expected, "the extents of the first states")
+    lengths = node.indices(4).reshape([batch, 1]) if node.has_input(4) else None
+    if lengths is not None:
+        are_running = node.graph.iota(length, 0, 3) < lengths.cast(I64)
+
+    loop = Loop(node.graph, states, length)
+    states = step(loop.take_row(inputs, is_reversed), *loop.states)
+    output = states[0]
+    if lengths is not None:
+        is_running = loop.take_row(are_running, is_reversed)
+        output = is_running.select(output, 0)
+        states = list(map(is_running.select, states, loop.states))
+    loop.collect(output.cast(x.element), is_reversed)
+    *states, outputs = loop.close(states)
+
+    if lengths is not None:
         # As in ONNX Runtime, an empty sequence does not pass its first state on.
-        has_steps = node.indices(4).reshape([x.shape[1], 1]) > 0
-        states = [has_steps.select(state, 0) for state in states]
-    return [stack(outputs, 0), *states]
+        states = [(lengths > 0).select(state, 0) for state in states]
+    return [outputs, *(state.cast(x.element) for state in states)]
 
 
 @translates("RNN", "GRU", "LSTM")
@@ -211,8 +257,6 @@ def _recurrent(node: Node) -> Results:
     x, is_batch_first = node.input(0, "float").expect_rank(3), node.flag("layout")
     if is_batch_first:
         x = x.transpose([1, 0, 2])
-    if not 1 <= fixed(x.shape[0]) <= _MAX_STEPS:
-        raise UnsupportedError(f"{x.shape[0]} steps, where 1 to {_MAX_STEPS} work")
     if node.has("hidden_size"):
         size = node.input(2).expect_rank(3).shape[1 if node.has_input(8) else 2]
         node.assume.unify(node.integer("hidden_size"), size, "'hidden_size' and R")
@@ -220,11 +264,15 @@ def _recurrent(node: Node) -> Results:
     reversals = (
         [False, True] if direction == "bidirectional" else [direction == "reverse"]
     )
-    defaults = _KINDS[node.op_type].functions
-    functions = _functions(node, [*defaults] * len(reversals))
+    kind = _KINDS[node.op_type]
+    functions = _functions(node, [*kind.functions] * len(reversals))
     passes = [
-        _unroll(node, x, index, is_reversed, functions[index * len(defaults) :])
-        for index, is_reversed in enumerate(reversals)
+        _run_direction(
+            _Cell(node, at, kind.gates, functions[at * len(kind.functions) :]),
+            x,
+            is_reversed,
+        )
+        for at, is_reversed in enumerate(reversals)
     ]
     sequences, *states = zip(*passes, strict=True)
     y = stack(sequences, 1)
