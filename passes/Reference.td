@@ -3,6 +3,7 @@
 include "Import/Passes.td"
 include "Canonicalize/Passes.td"
 include "Merge/Passes.td"
+include "Layouts/Passes.td"
 include "Fuse/Passes.td"
 include "Lower/Passes.td"
 include "ToLinalg/Passes.td"

@@ -20,4 +20,5 @@ postfuse_library(PostfuseGraph USES_MLIR
   Reification.cpp
   Syntax.cpp
   Tensors.cpp
+  WindowOps.cpp
   LINK PostfuseCore)

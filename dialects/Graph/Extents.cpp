@@ -3,7 +3,6 @@
 #include "Graph/Ops.h"
 #include "Graph/Tensors.h"
 
-#include "mlir/Dialect/Affine/Utils.h"
 #include "mlir/Dialect/Arith/IR/Arith.h"
 
 using namespace mlir;
@@ -30,12 +29,36 @@ SmallVector<Agreement> findAgreements(IndexingOpInterface op) {
   return findAgreements(mapsOf(op));
 }
 
+/// Upstream's expansion divides with comparisons and selects, which the
+/// analysis of shapes could not follow.
+static Value expandTerm(OpBuilder &builder, Location location, AffineExpr term,
+                        ValueRange extents) {
+  if (auto symbol = dyn_cast<AffineSymbolExpr>(term))
+    return extents[symbol.getPosition()];
+  if (auto number = dyn_cast<AffineConstantExpr>(term))
+    return arith::ConstantIndexOp::create(builder, location, number.getValue());
+  auto binary = cast<AffineBinaryOpExpr>(term);
+  Value left = expandTerm(builder, location, binary.getLHS(), extents);
+  Value right = expandTerm(builder, location, binary.getRHS(), extents);
+  switch (term.getKind()) {
+  case AffineExprKind::Add:
+    return builder.createOrFold<arith::AddIOp>(location, left, right);
+  case AffineExprKind::Mul:
+    return builder.createOrFold<arith::MulIOp>(location, left, right);
+  case AffineExprKind::FloorDiv:
+    return builder.createOrFold<arith::FloorDivSIOp>(location, left, right);
+  case AffineExprKind::CeilDiv:
+    return builder.createOrFold<arith::CeilDivSIOp>(location, left, right);
+  default:
+    return builder.createOrFold<arith::RemUIOp>(location, left, right);
+  }
+}
+
 Value ExtentFormula::create(OpBuilder &builder, Location location,
                             ValueRange extents) const {
   Value sum;
   for (AffineExpr term : terms) {
-    Value value = affine::expandAffineExpr(builder, location, term,
-                                           /*dimValues=*/{}, extents);
+    Value value = expandTerm(builder, location, term, extents);
     sum =
         sum ? builder.createOrFold<arith::AddIOp>(location, sum, value) : value;
   }

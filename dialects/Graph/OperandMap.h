@@ -24,7 +24,8 @@ struct AxisMap {
     /// The number of the group that holds `c`. The axis has an element for each
     /// of some groups of equal size.
     Grouped,
-    /// `offset + step * c`, which never leaves the axis.
+    /// `offset + step * c`, plus `dilation` times the coordinate on the axis
+    /// `tap` of the result if there is one. It never leaves the axis.
     Strided,
     /// `offset + step * c`. Where that leaves the axis, there is no element.
     Padded,
@@ -44,6 +45,8 @@ struct AxisMap {
   int64_t offset = 0;
   int64_t step = 1;
   int64_t groups = 1;
+  std::optional<unsigned> tap;
+  int64_t dilation = 1;
 
   /// Whether the coordinate is `c`, or that of the group that holds `c`.
   bool isAligned() const {

@@ -68,6 +68,11 @@ LogicalResult ChainOp::verify() {
       return emitOpError() << "expected the body to hold only graph ops other "
                               "than chains, got "
                            << op.getName();
+  for (Operation &op : body)
+    if (isa<ConvolutionOp, PoolOp>(op))
+      return emitOpError()
+             << "expected the body to hold a window and its sum, got "
+             << op.getName();
   auto products = llvm::range_size(body.getOps<InnerProductOp>());
   if (products > 1)
     return emitOpError() << "expected at most one inner product, got "

@@ -3,6 +3,7 @@
 
 #include "Graph/Extents.h"
 #include "Graph/ProductAxes.h"
+#include "Graph/WindowAxis.h"
 
 #include "mlir/Bytecode/BytecodeOpInterface.h"
 #include "mlir/IR/BuiltinTypes.h"

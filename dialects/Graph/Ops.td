@@ -45,6 +45,7 @@ include "Graph/MovementOps.td"
 include "Graph/AxisOps.td"
 include "Graph/OffsetOps.td"
 include "Graph/CheckOp.td"
+include "Graph/WindowOps.td"
 
 def Graph_ChainOp : Op<Graph_Dialect, "chain",
     [RecursiveMemoryEffects, RecursivelySpeculatable, SingleBlock,

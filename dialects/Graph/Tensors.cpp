@@ -84,6 +84,22 @@ RankedTensorType withoutLayout(Value tensor) {
   return withElementType(tensor, getElementTypeOrSelf(tensor));
 }
 
+RankedTensorType withChannelsLast(RankedTensorType type,
+                                  ArrayRef<int64_t> channels) {
+  std::string tag;
+  std::string longAxes;
+  for (bool isChannel : {false, true})
+    for (auto [axis, extent] : llvm::enumerate(type.getShape()))
+      if (llvm::is_contained(channels, static_cast<int64_t>(axis)) ==
+          isChannel) {
+        tag += static_cast<char>('a' + axis);
+        longAxes.append(extent != 1, tag.back());
+      }
+  return llvm::is_sorted(longAxes)
+             ? type.dropEncoding()
+             : type.cloneWithEncoding(TagAttr::get(type.getContext(), tag));
+}
+
 std::optional<SmallVector<int64_t>> findBroadcastShape(ValueRange tensors) {
   SmallVector<int64_t> common;
   for (Value tensor : tensors) {

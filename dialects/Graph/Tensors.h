@@ -35,6 +35,10 @@ inline mlir::RankedTensorType tensorTypeOf(mlir::Value tensor) {
 mlir::RankedTensorType withElementType(mlir::Value tensor, mlir::Type element);
 /// The type of `tensor`, with no layout.
 mlir::RankedTensorType withoutLayout(mlir::Value tensor);
+/// `type` with the layout that has the axes `channels` innermost, and the
+/// others in their order. It has none if that is the row-major one.
+mlir::RankedTensorType withChannelsLast(mlir::RankedTensorType type,
+                                        llvm::ArrayRef<int64_t> channels);
 
 /// The shape that `tensors` broadcast to, if they do. Where a static extent
 /// other than 1 meets a dynamic one, it is the static one.

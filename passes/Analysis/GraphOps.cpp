@@ -84,7 +84,25 @@ static bool givesExtent(Operation *op) {
          findSplat(gather.getIndices());
 }
 
+static bool feedsWindow(Value tensor, int viewsLeft) {
+  return llvm::any_of(tensor.getUses(), [&](OpOperand &use) {
+    Operation *user = use.getOwner();
+    if (isa<YieldOp>(user))
+      return feedsWindow(user->getParentOp()->getResult(use.getOperandNumber()),
+                         viewsLeft);
+    return isa<WindowOp>(user) ||
+           (viewsLeft > 0 && isa<ViewOpInterface>(user) &&
+            feedsWindow(user->getResult(0), viewsLeft - 1));
+  });
+}
+
+bool feedsWindow(Value tensor) { return feedsWindow(tensor, /*viewsLeft=*/4); }
+
 bool isCheapToRedo(Operation *op) {
+  // No guard can follow a window over an edge, and no contraction dequantizes
+  // its source. If these were not stored, all the windows would have to be.
+  if ((isa<PadOp>(op) || isDequantization(op)) && feedsWindow(op->getResult(0)))
+    return false;
   return isView(op) || isa<BitcastOp, IotaOp>(op) || isWidening(op) ||
          isDequantization(op) || givesExtent(op);
 }

@@ -27,6 +27,9 @@ bool isWidening(mlir::Operation *op);
 /// integers, as a float that a contraction can expand its weights to.
 bool isDequantization(mlir::Operation *op);
 
+/// Whether a window reads `tensor`, perhaps through a few other views.
+bool feedsWindow(mlir::Value tensor);
+
 /// Whether `op` is better redone by each kernel that reads its result than
 /// stored: it only counts, moves elements, or makes them wider at next to no
 /// cost.

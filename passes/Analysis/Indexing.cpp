@@ -30,7 +30,9 @@ Legal<IndexMap> Indexing::followAxis(const AxisMap &axis, const Size &extent,
     return group ? Legal(group->quotient) : group.obstacle();
   }
   case AxisMap::Strided:
-    return coordinate * axis.step + axis.offset + given;
+    return coordinate * axis.step + axis.offset + given +
+           (axis.tap ? whole.coordinates[*axis.tap] * axis.dilation
+                     : IndexMap());
   case AxisMap::Padded:
   case AxisMap::Joined:
     return nest.confine(coordinate * axis.step + axis.offset + given, extent);
@@ -51,7 +53,8 @@ Legal<IndexMap> Indexing::followAxis(const AxisMap &axis, const Size &extent,
 /// Whether `axis` hands its coordinate on as it is, between equal extents.
 static bool keepsCoordinate(const AxisMap &axis, const IndexMap &given) {
   if (axis.kind == AxisMap::Strided || axis.mayLeave())
-    return axis.offset == 0 && axis.step == 1 && given == IndexMap();
+    return axis.offset == 0 && axis.step == 1 && !axis.tap &&
+           given == IndexMap();
   return axis.isAligned();
 }
 
@@ -74,6 +77,8 @@ Legal<Position> Indexing::follow(const OperandMap &map,
     isRead[axis.source] =
         keptAs[axis.source] ||
         (axis.isAligned() ? to[index] != 1 : axis.kind != AxisMap::Picked);
+    if (axis.tap)
+      isRead[*axis.tap] = true;
     isIdentity &= keptAs[axis.source] == axis.source + to.size() - from.size();
   }
   if (isIdentity)
@@ -135,7 +140,7 @@ bool Indexing::canPush(OpOperand &operand) const {
   };
   if (llvm::any_of(map.axes, isSliced))
     return llvm::all_of(map.axes, [&](const AxisMap &axis) {
-      return std::abs(axis.step) == 1;
+      return std::abs(axis.step) == 1 && !axis.tap;
     });
   return llvm::none_of(map.axes, std::mem_fn(&AxisMap::mayLeave)) &&
          pullsEachOnce(operand);

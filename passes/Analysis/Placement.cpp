@@ -310,17 +310,36 @@ Placement::findPathThroughZeros(Value value) const {
   return path;
 }
 
+/// What the border of `value` holds, if the loops can store the rest of it and
+/// another kernel can read that. Otherwise null.
+Value Placement::findBorder(Value value) const {
+  auto pad = value.getDefiningOp<PadOp>();
+  if (!pad || !coreOp || !coveringNode(pad.getInput()) || !feedsWindow(value) ||
+      product(indices.shapeOf(pad.getInput())) == 0)
+    return {};
+  Value fill = pad.getValue();
+  while (contains(fill.getDefiningOp()) && isa<ReshapeOp>(fill.getDefiningOp()))
+    fill = fill.getDefiningOp()->getOperand(0);
+  return findSplatBits(fill) || !contains(fill.getDefiningOp()) ? fill
+                                                                : Value();
+}
+
 Legal<StoredElement> Placement::findStore(Value value) const {
   if (const Node *node = coveringNode(value))
     return StoredElement{node, node->position};
-  if (auto path = findPathThroughZeros(value)) {
+  Value border = findBorder(value);
+  if (auto path =
+          border
+              ? SmallVector<OpOperand *>{&value.getDefiningOp()->getOpOperand(
+                    0)}
+              : findPathThroughZeros(value)) {
     const Node *node = coveringNode(path->back()->get());
     Legal<Position> position = node->position;
     for (OpOperand *operand : llvm::reverse(*path))
       if (position = indices.push(*operand, *position); !position)
         return position.obstacle();
     if (!hasStrayGuard(flatten(*position), indices.loops(), reducedLoops))
-      return StoredElement{node, *position, /*skipsZeros=*/true};
+      return StoredElement{node, *position, /*skipsZeros=*/!border, border};
   }
 
   // If a push was tried and declined, that is the reason.

@@ -11,7 +11,8 @@
 // the tensor can then be stored. A tensor that is needed at other positions too
 // is computed again at each, which products and reductions do not allow. Their
 // loops cannot be chosen to suit a pad either, so a tensor that is padded with
-// zeros may be stored without being covered: it is cleared first.
+// zeros may be stored without being covered: it is cleared first. One that
+// is padded for a window is stored likewise, and its border is filled later.
 
 #ifndef POSTFUSE_ANALYSIS_PLACEMENT_H
 #define POSTFUSE_ANALYSIS_PLACEMENT_H
@@ -49,6 +50,8 @@ struct StoredElement {
   Position position;
   /// Whether the position leaves out elements, which are all zero bits.
   bool skipsZeros = false;
+  /// If the position leaves out the padding of a pad, what that is to hold.
+  mlir::Value border;
 };
 
 class Placement {
@@ -121,6 +124,7 @@ private:
   Legality expandProduct(Node &node, Progress &progress);
   Legality expandReduction(Node &node, Progress &progress);
   Legal<Position> reducedPosition(graph::ReduceOp op) const;
+  mlir::Value findBorder(mlir::Value value) const;
   std::optional<llvm::SmallVector<mlir::OpOperand *>>
   findPathThroughZeros(mlir::Value value) const;
   IndexMap flatten(const Position &position) const;

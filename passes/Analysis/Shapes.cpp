@@ -367,7 +367,8 @@ void ShapeAnalysis::constrain(Operation *op, const OperandMap &map) {
     if (axis.kind == AxisMap::Padded)
       sizes.requireAtMost(extent - axis.offset, taken,
                           needs + "its input to fit");
-    if (axis.kind != AxisMap::Strided || taken == 0)
+    // The formula for the number of windows keeps them within the axis.
+    if (axis.kind != AxisMap::Strided || taken == 0 || isa<WindowOp>(op))
       continue;
     std::string reason = needs + "to stay within axis " + std::to_string(index);
     Size last = (taken - 1) * axis.step + axis.offset;

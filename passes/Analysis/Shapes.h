@@ -69,6 +69,9 @@ public:
   Size quotient(const Size &dividend, const Size &divisor) {
     return sizes.quotient(dividend, divisor);
   }
+  Size maximum(const Size &left, const Size &right) {
+    return sizes.maximum(left, right);
+  }
 
   /// A value whose extent, or which as an index, is not known as soon as
   /// the call is made, although a graph op needs it. Null if there is

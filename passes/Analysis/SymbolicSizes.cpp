@@ -109,6 +109,13 @@ Size SymbolicSizes::abbreviate(const Size &size) {
 Size SymbolicSizes::clampedQuotient(const Size &dividend, const Size &divisor) {
   if (isNonNegative(0 - dividend) || isNonNegative(divisor - 1 - dividend))
     return 0;
+  // (n + 3) / 2 and (n + 1) / 2 + 1 share a symbol, so they compare equal.
+  if (int64_t step = divisor.constant(); divisor.isConstant() && step > 0 &&
+                                         dividend.constant() >= step &&
+                                         isNonNegative(dividend)) {
+    int64_t whole = dividend.constant() / step;
+    return clampedQuotient(dividend - whole * step, divisor) + whole;
+  }
   auto [entry, isNew] =
       quotients.try_emplace(dividend.str() + " / " + divisor.str());
   if (isNew)

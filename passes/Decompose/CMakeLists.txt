@@ -1,5 +1,8 @@
 postfuse_library(PostfuseDecompose USES_MLIR
   AxisOps.cpp
+  Convolutions.cpp
   Prepare.cpp
   ProductDecomposition.cpp
+  Spatial.cpp
+  Windows.cpp
   LINK PostfuseKernel PostfuseRewrite)

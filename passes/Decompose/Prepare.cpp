@@ -2,6 +2,7 @@
 
 #include "Core/Support/Error.h"
 #include "Decompose/AxisOps.h"
+#include "Decompose/Spatial.h"
 #include "Graph/Extents.h"
 #include "Graph/Tensors.h"
 #include "Kernel/Build.h"
@@ -91,6 +92,7 @@ static LogicalResult flattenConcat(ConcatOp op, PatternRewriter &rewriter) {
 }
 
 void populateDecompositionPatterns(RewritePatternSet &patterns) {
+  populateWindowPatterns(patterns);
   populateProductDecompositionPatterns(patterns);
   addPattern(patterns, "decompose-axis-op", /*root=*/"", /*benefit=*/1,
              [](Operation *op, PatternRewriter &rewriter) {
@@ -116,11 +118,11 @@ public:
 private:
   void forward(tensor::DimOp op);
   ExtentSource trace(Axis axis);
-  Value addExtents(ConcatOp op);
+  Value compute(Axis axis);
 
   RewriterBase &rewriter;
   SmallVector<tensor::DimOp> pending;
-  DenseMap<Operation *, Value> sums;
+  DenseMap<std::pair<Value, unsigned>, Value> computed;
 
   DenseMap<std::pair<Value, unsigned>, ExtentSource> origins;
 };
@@ -159,19 +161,19 @@ ExtentSource ExtentTracer::trace(Axis axis) {
   return origin;
 }
 
-/// The extent of `op` on its axis, from those of its parts.
-Value ExtentTracer::addExtents(ConcatOp op) {
-  Value &sum = sums[op];
-  if (sum)
-    return sum;
-  ImplicitLocOpBuilder builder(op.getLoc(), op, rewriter.getListener());
-  sum = arith::ConstantIndexOp::create(builder, 0);
-  for (Value part : op.getInputs()) {
-    auto extent = tensor::DimOp::create(builder, part, op.getAxis());
-    pending.push_back(extent);
-    sum = arith::AddIOp::create(builder, sum, extent);
-  }
-  return sum;
+/// The extent of `axis`, which has a formula, from those of its op's operands.
+Value ExtentTracer::compute(Axis axis) {
+  Value &extent = computed[{axis.tensor, axis.index}];
+  if (extent)
+    return extent;
+  Operation *op = axis.tensor.getDefiningOp();
+  ImplicitLocOpBuilder builder(op->getLoc(), op, rewriter.getListener());
+  ExtentFormula formula = *findExtentFormula(axis);
+  SmallVector<Value> extents;
+  for (auto [tensor, index] : formula.axes)
+    extents.push_back(
+        pending.emplace_back(tensor::DimOp::create(builder, tensor, index)));
+  return extent = formula.create(builder, op->getLoc(), extents);
 }
 
 void ExtentTracer::run() {
@@ -194,10 +196,10 @@ void ExtentTracer::forward(tensor::DimOp op) {
     return rewriter.replaceAllUsesWith(
         op, arith::ConstantIndexOp::create(builder, *number).getResult());
   auto [tensor, axis] = std::get<Axis>(origin);
-  if (auto concat = tensor.getDefiningOp<ConcatOp>();
-      concat && concat->getParentRegion()->isAncestor(op->getParentRegion()))
-    return rewriter.replaceAllUsesWith(op, addExtents(concat));
   bool isVisible = tensor.getParentRegion()->isAncestor(op->getParentRegion());
+  if (isVisible && tensor.getDefiningOp<ShapeOpInterface>() &&
+      findExtentFormula({tensor, axis}))
+    return rewriter.replaceAllUsesWith(op, compute({tensor, axis}));
   if (tensor != op.getSource() && isVisible)
     rewriter.replaceAllUsesWith(
         op, tensor::DimOp::create(builder, tensor, axis).getResult());

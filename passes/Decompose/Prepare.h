@@ -10,7 +10,8 @@ namespace postfuse {
 
 /// Brings `function` into the form that fusion and lowering work on:
 ///
-/// - A kernel can express each inner product.
+/// - There is no convolution or pooling, and a kernel can express each inner
+///   product.
 /// - A `tensor.cast` is a `postfuse.reshape`, and so no obstacle to fusion.
 /// - An extent that a graph op takes as data is computed by graph ops.
 /// - No `tensor.dim` needs a tensor that may never reach memory.

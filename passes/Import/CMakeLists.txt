@@ -32,3 +32,5 @@ postfuse_library(PostfuseImport USES_MLIR
   TosaProducts.cpp
   LINK PostfuseAnalysis)
   LINK PostfuseGraph PostfuseToRuntimeCalls)
+  TosaWindows.cpp
+  LINK PostfuseGraph)

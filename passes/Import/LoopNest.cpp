@@ -68,7 +68,7 @@ static bool addTerms(AffineExpr expression, int64_t factor,
                   offset);
 }
 
-/// Nothing, if `expression` is not linear.
+/// Nothing, if no view reads the elements that `expression` does.
 std::optional<LoopNest::Subscript>
 LoopNest::parseSubscript(AffineExpr expression) const {
   if (auto loop = dyn_cast<AffineDimExpr>(expression))
@@ -88,9 +88,21 @@ LoopNest::parseSubscript(AffineExpr expression) const {
        llvm::zip(subscript.loops,
                  llvm::drop_begin(subscript.loops, !subscript.loops.empty()))) {
     std::optional<int64_t> extent = getConstantIntValue(loopExtents[inner]);
-    if (!extent || coefficients[outer] != coefficients[inner] * *extent)
-      fail("the index ", debugString(expression),
-           " slides a window, as a convolution does");
+    if (extent && coefficients[outer] == coefficients[inner] * *extent)
+      continue;
+    // The taps are those of a static loop, and one that is reduced if possible.
+    Integers &loops = subscript.loops;
+    if (!extent || (op.maps.back().isFunctionOfDim(inner) &&
+                    getConstantIntValue(loopExtents[outer])))
+      std::swap(loops.front(), loops.back());
+    std::optional<int64_t> size =
+        getConstantIntValue(loopExtents[loops.back()]);
+    if (loops.size() > 2 || size.value_or(0) == 0 ||
+        isZeroInteger(loopExtents[loops[0]]) || coefficients[loops[0]] < 0 ||
+        coefficients[loops[1]] < 0)
+      return std::nullopt;
+    subscript.window = {*size, coefficients[loops[0]], coefficients[loops[1]]};
+    return subscript;
   }
   if (!subscript.loops.empty())
     subscript.step = coefficients[subscript.loops.back()];
@@ -124,7 +136,7 @@ void LoopNest::requireWholeWrite(int64_t operand) const {
       continue;
     Extent written = builder.extents.product(shapeOf(subscript.loops));
     Extent whole = builder.extents.of(op.operands[operand], axis);
-    if (subscript.offset != 0 || subscript.step != 1 ||
+    if (subscript.window || subscript.offset != 0 || subscript.step != 1 ||
         !isEqualConstantIntOrValue(written, whole))
       fail("the map ", debugString(op.maps[operand]),
            " does not write its whole output in order");
@@ -207,13 +219,26 @@ Loops LoopNest::loopsOf(Value scalar) const {
   return loops;
 }
 
-/// The elements that an operand's map reads, with one axis per loop.
-Value LoopNest::select(int64_t operand) const {
+SmallVector<LoopNest::Sliding> LoopNest::slidingsOf(int64_t operand) const {
+  SmallVector<Sliding> slidings;
+  for (const Subscript &subscript : accesses[operand].subscripts)
+    if (subscript.window && !accesses[operand].isGather)
+      slidings.push_back(
+          {subscript.loops[0], subscript.loops[1], *subscript.window});
+  return slidings;
+}
+
+Value LoopNest::selectSpans(int64_t operand) const {
   Value tensor = op.operands[operand];
   Integers offsets, steps;
   Shape counts, shape;
   for (auto [axis, subscript] : llvm::enumerate(accesses[operand].subscripts)) {
     Shape extents = shapeOf(subscript.loops);
+    if (const auto &window = subscript.window)
+      extents = {builder.extents.add(
+          builder.extents.multiply(extents.front(),
+                                   builder.extents.constant(window->stride)),
+          builder.extents.constant(window->span() - window->stride))};
     Extent count = builder.extents.product(extents);
     // A loop's own axis is read whole, so it needs no slice. If the loop is
     // dynamic, the operand's word for the extent also spares a reshape.
@@ -230,8 +255,17 @@ Value LoopNest::select(int64_t operand) const {
   return builder.reshape(builder.slice(tensor, offsets, steps, counts), shape);
 }
 
-/// Rearranges `tensor`, whose axes are the loops `from`, to broadcast to the
-/// loops `to`. Axes of extent 1 come and go without a transposition.
+/// The elements that an operand's map reads, with one axis per loop.
+Value LoopNest::select(int64_t operand) const {
+  Value tensor = selectSpans(operand);
+  const Loops &loops = loopsOfOperand(operand);
+  for (const Sliding &sliding : slidingsOf(operand))
+    tensor = builder.make<graph::WindowOp>(
+        tensor, llvm::find(loops, sliding.window) - loops.begin(),
+        ArrayRef(sliding.axis));
+  return tensor;
+}
+
 Value LoopNest::align(Value tensor, const Loops &from, const Loops &to,
                       int64_t leastRank) const {
   Shape extents = builder.extents.of(tensor);

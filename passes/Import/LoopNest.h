@@ -33,7 +33,7 @@ struct StructuredOp {
 /// The loops of a linalg op and how each operand depends on them.
 class LoopNest {
 public:
-  /// Fails if an indexing map slides a window, or the body has side effects.
+  /// Fails if the body has side effects.
   LoopNest(GraphBuilder &builder, StructuredOp op);
 
   GraphBuilder &builder;
@@ -66,6 +66,22 @@ public:
   /// `scalar` and all that the body computes it from.
   llvm::DenseSet<mlir::Value> sourcesOf(mlir::Value scalar) const;
 
+  /// An axis of an operand along which the loop `window` moves the loop `tap`.
+  struct Sliding {
+    int64_t window = 0;
+    int64_t tap = 0;
+    graph::WindowAxis axis;
+  };
+  /// Those of an operand, in the order of its axes.
+  llvm::SmallVector<Sliding> slidingsOf(int64_t operand) const;
+  /// The elements that an operand's map reads, with one axis per loop. The two
+  /// loops of a sliding still share one, which has all that their windows span.
+  mlir::Value selectSpans(int64_t operand) const;
+  /// Rearranges `tensor`, whose axes are the loops `from`, to broadcast to the
+  /// loops `to`. Axes of extent 1 come and go without a transposition.
+  mlir::Value align(mlir::Value tensor, const Loops &from, const Loops &to,
+                    int64_t leastRank) const;
+
   /// The counter of `loop`, as a tensor that broadcasts to the axes of `order`.
   mlir::Value count(int64_t loop, const Loops &order) const;
   /// An operand, as a tensor that broadcasts to the axes of `order`.
@@ -86,6 +102,8 @@ private:
     int64_t offset = 0;
     int64_t step = 1;
     Integers loops;
+    /// If it is present, the two `loops` slide a window instead.
+    std::optional<graph::WindowAxis> window;
   };
   struct Access {
     llvm::SmallVector<Subscript> subscripts;
@@ -100,8 +118,6 @@ private:
   void requireWholeWrite(int64_t operand) const;
   mlir::Value select(int64_t operand) const;
   mlir::Value gather(int64_t operand, const Loops &order) const;
-  mlir::Value align(mlir::Value tensor, const Loops &from, const Loops &to,
-                    int64_t leastRank) const;
 
   StructuredOp op;
   Shape loopExtents;

@@ -12,10 +12,12 @@ def ImportPass : Pass<"postfuse-import", "::mlir::ModuleOp"> {
 
     | From | To |
     | --- | --- |
-    | An indexing map | `slice`, `transpose` and `reshape`; `gather` if it divides or takes a diagonal |
+    | An indexing map | `slice`, `window`, `transpose` and `reshape`; `gather` if it divides or takes a diagonal |
     | A scalar op in a linalg body | The same op on tensors, which broadcast; a scalar has rank 0 |
     | `linalg.index`, `tensor.generate` | `iota` |
     | A sum of products, a 1x1 convolution | `inner_product` on the narrow operands, with `outs` as its bias |
+    | Another convolution, named or generic | `convolution` |
+    | A pooling | `pool` from TOSA; `window` and `reduce` from linalg |
     | argmax, argmin | `reduce`, `iota` and `select`, with the same ties and the same NaN |
     | Another reduction | `reduce`, combined with `outs` |
     | `linalg.pack`, `linalg.unpack` | `pad` or `slice`, `reshape` and `transpose` |
@@ -40,8 +42,8 @@ def ImportPass : Pass<"postfuse-import", "::mlir::ModuleOp"> {
     is spelled out, is computed in `f32` and rounded once.
 
     An op is translated whole or not at all. One that has no exact translation,
-    such as a convolution that slides a window, or anything on `f64` or on
-    buffers, stays as it is, and a missed remark gives the reason.
+    such as anything on `f64` or on buffers, stays as it is, and a missed remark
+    gives the reason.
   }];
   let dependentDialects = ["::postfuse::graph::GraphDialect",
                            "::mlir::arith::ArithDialect",

@@ -107,8 +107,160 @@ static Factor translateFactor(BodyEvaluators &evaluators, Value scalar,
   return {tensor, zeroPoint && !isZero(zeroPoint) ? zeroPoint : Value()};
 }
 
+namespace {
+
+/// The loops of a product by their roles in a convolution.
+struct ConvolutionLoops {
+  Loops batch, spatial, groups, inputs, outputs, taps;
+  graph::WindowAxes windows;
+};
+
+} // namespace
+
+/// The roles, if a convolution can multiply the operand `source` by weights
+/// that depend on the loops `weights`.
+static std::optional<ConvolutionLoops> matchConvolution(const LoopNest &nest,
+                                                        int64_t source,
+                                                        const Loops &weights,
+                                                        const Loops &kept) {
+  ConvolutionLoops roles;
+  SmallVector<LoopNest::Sliding> slidings = nest.slidingsOf(source);
+  for (const auto &[window, tap, axis] : slidings) {
+    if (!kept.contains(window) || weights.contains(window) ||
+        kept.contains(tap) || !weights.contains(tap))
+      return std::nullopt;
+    roles.taps.insert(tap);
+  }
+  const Loops &own = nest.loopsOfOperand(source);
+  for (int64_t loop : own) {
+    auto *sliding = llvm::find_if(
+        slidings, [&](auto &each) { return each.window == loop; });
+    if (roles.taps.contains(loop))
+      continue;
+    if (weights.contains(loop)) {
+      (kept.contains(loop) ? roles.groups : roles.inputs).insert(loop);
+    } else if (sliding == slidings.end() && roles.batch.empty() &&
+               roles.spatial.empty()) {
+      roles.batch.insert(loop);
+    } else {
+      roles.spatial.insert(loop);
+      roles.windows.push_back(sliding == slidings.end() ? graph::WindowAxis()
+                                                        : sliding->axis);
+    }
+  }
+  for (int64_t loop : llvm::seq(nest.loopCount())) {
+    if (kept.contains(loop) && weights.contains(loop) && !own.contains(loop))
+      roles.outputs.insert(loop);
+    else if (own.contains(loop) + weights.contains(loop) + kept.contains(loop) <
+                 2 &&
+             !nest.isUnit(loop))
+      return std::nullopt;
+  }
+  bool isStatic =
+      llvm::all_of(nest.shapeOf(weights.getArrayRef()), [](Extent extent) {
+        return getConstantIntValue(extent).value_or(0) > 0;
+      });
+  bool keepsRows =
+      llvm::all_of(llvm::concat<const int64_t>(roles.batch, roles.spatial),
+                   [&](int64_t loop) { return kept.contains(loop); });
+  return !slidings.empty() && isStatic && keepsRows && roles.spatial.size() <= 3
+             ? std::optional(roles)
+             : std::nullopt;
+}
+
+static Loops joinLoops(std::initializer_list<Loops> parts) {
+  Loops all;
+  for (const Loops &part : parts)
+    all.insert_range(part);
+  return all;
+}
+
+/// The result of `reduction` as a convolution. Null unless the factor `source`
+/// slides windows over an operand, which it may extend and centre.
+static Value translateConvolution(BodyEvaluators &evaluators,
+                                  const Reduction &reduction, Value source,
+                                  Value weights) {
+  const LoopNest &nest = evaluators.nest;
+  GraphBuilder &builder = nest.builder;
+  std::array<Value, 2> zeroPoints;
+  for (auto [factor, zeroPoint] :
+       llvm::zip(std::array{&source, &weights}, zeroPoints))
+    if (Operation *subtract =
+            matchZeroPoint(nest, *factor, reduction.reduced)) {
+      *factor = subtract->getOperand(0);
+      zeroPoint = subtract->getOperand(1);
+      if (!nest.loopsOf(zeroPoint).empty())
+        return {};
+    }
+  Operation *extend = nest.findDefinition(source);
+  if (isa_and_present<arith::ExtSIOp, arith::ExtUIOp, arith::ExtFOp>(extend))
+    source = extend->getOperand(0);
+  auto argument = dyn_cast<BlockArgument>(source);
+  if (!argument || argument.getOwner() != &nest.getBody() ||
+      source.getType().isInteger(1))
+    return {};
+  int64_t operand = argument.getArgNumber();
+  const Loops &kept = nest.loopsOfOperand(reduction.output);
+  std::optional<ConvolutionLoops> roles =
+      matchConvolution(nest, operand, nest.loopsOf(weights), kept);
+  if (!roles)
+    return {};
+  auto [batch, spatial, groups, inputs, outputs, taps, windows] = *roles;
+  auto count = [&](std::initializer_list<Loops> parts) {
+    return builder.extents.product(
+        nest.shapeOf(joinLoops(parts).getArrayRef()));
+  };
+
+  Loops spanned = nest.loopsOfOperand(operand);
+  spanned.set_subtract(taps);
+  Loops order = joinLoops({batch, groups, inputs, spatial});
+  Value image =
+      nest.align(nest.selectSpans(operand), spanned, order, std::ssize(order));
+  Shape shape = builder.extents.of(image);
+  shape.erase(shape.begin(), shape.end() - spatial.size());
+  shape.insert(shape.begin(), {count({batch}), count({groups, inputs})});
+  image = builder.reshape(image, shape);
+  if (isa_and_present<arith::ExtUIOp>(extend))
+    image = builder.asUnsigned(image);
+
+  shape = {count({groups, outputs}), count({inputs})};
+  for (const graph::WindowAxis &window : windows)
+    shape.push_back(builder.extents.constant(window.size));
+  Value filters = builder.reshape(
+      evaluateNarrow(evaluators, weights,
+                     joinLoops({groups, outputs, inputs, taps})),
+      shape);
+
+  for (Value &zeroPoint : zeroPoints)
+    if (zeroPoint)
+      zeroPoint =
+          builder.reshape(evaluateNarrow(evaluators, zeroPoint, {}), {});
+  order = joinLoops({batch, groups, outputs, spatial});
+  order.insert_range(kept);
+  Value start = nest.startOf(reduction.output, order);
+  Type wide = holdsFloats(start)
+                  ? Type(builder.getF32Type())
+                  : builder.getIntegerType(std::max(widthOf(start), 32U));
+  auto op = graph::ConvolutionOp::create(builder, wide, image, filters, windows,
+                                         *getConstantIntValue(count({groups})));
+  if (zeroPoints[0] && !isZero(zeroPoints[0]))
+    op.getSourceZeroPointMutable().assign(zeroPoints[0]);
+  if (zeroPoints[1] && !isZero(zeroPoints[1]))
+    op.getWeightsZeroPointMutable().assign(zeroPoints[1]);
+  Value sums =
+      builder.reshape(builder.verified(op), nest.shapeOf(order.getArrayRef()));
+  if (!isZero(start))
+    sums = builder.binary(BinaryKind::Add, sums, builder.cast(start, wide));
+  return nest.store(builder.cast(sums, getElementTypeOrSelf(start)), order,
+                    reduction.output);
+}
+
 Value translateProduct(BodyEvaluators &evaluators, const Reduction &reduction,
                        ValueRange factors) {
+  for (int source : {0, 1})
+    if (Value result = translateConvolution(
+            evaluators, reduction, factors[source], factors[1 - source]))
+      return result;
   const LoopNest &nest = evaluators.nest;
   GraphBuilder &builder = nest.builder;
   const Loops &kept = nest.loopsOfOperand(reduction.output);

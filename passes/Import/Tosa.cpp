@@ -212,8 +212,9 @@ static tosa_ops::Product readProduct(GraphBuilder &builder, Operation *op) {
 
 template <typename Op>
 static tosa_ops::Convolution readConvolution(GraphBuilder &builder, Op op) {
-  return {readProduct(builder, op), readOperand(builder, op.getBias()),
-          op.getPad(), op.getStride()};
+  return {readProduct(builder, op),
+          {op.getPad(), op.getStride(), op.getDilation()},
+          readOperand(builder, op.getBias())};
 }
 
 /// Where the lowering starts a maximum or a minimum: at the last finite number,
@@ -259,6 +260,32 @@ static Value translateReduce(GraphBuilder &builder, Operation *op,
                      : builder.reduce(kind, input, axis);
   return builder.binary(isMax ? Max : Min, result,
                         startOfFloats(builder, input, isMax));
+}
+
+template <typename Op> static tosa_ops::Pooling readPooling(Op op) {
+  return {{op.getPad(), op.getStride()}, op.getKernel()};
+}
+
+static Value translateMaxPool(GraphBuilder &builder, tosa::MaxPool2dOp op) {
+  Value input = readOperand(builder, op.getInput());
+  Value least = holdsFloats(input)
+                    ? startOfFloats(builder, input, /*isMax=*/true)
+                    : Value();
+  if (least && ignoresNaN(op))
+    input = builder.select(builder.isNaN(input), least, input);
+  Value maxima =
+      tosa_ops::pool(builder, graph::PoolKind::Max, input, readPooling(op));
+  return least ? builder.binary(Max, maxima, least) : maxima;
+}
+
+static Value translateAveragePool(GraphBuilder &builder, tosa::AvgPool2dOp op) {
+  Value input = readOperand(builder, op.getInput());
+  if (holdsFloats(input))
+    return tosa_ops::pool(builder, graph::PoolKind::Average, input,
+                          readPooling(op));
+  return tosa_ops::averageIntegers(
+      builder, input, readParameter(builder, op.getInputZp()),
+      readParameter(builder, op.getOutputZp()), readPooling(op));
 }
 
 Value translateTosa(GraphBuilder &builder, Operation *op) {
@@ -319,6 +346,16 @@ Value translateTosa(GraphBuilder &builder, Operation *op) {
       .Case([&](tosa::DepthwiseConv2DOp op) {
         return tosa_ops::convolveDepthwise(builder,
                                            readConvolution(builder, op));
+      })
+      .Case([&](tosa::TransposeConv2DOp op) {
+        return tosa_ops::convolveTransposed(
+            builder, {readProduct(builder, op),
+                      {op.getOutPad(), op.getStride()},
+                      readOperand(builder, op.getBias())});
+      })
+      .Case([&](tosa::MaxPool2dOp op) { return translateMaxPool(builder, op); })
+      .Case([&](tosa::AvgPool2dOp op) {
+        return translateAveragePool(builder, op);
       })
       .Case([&](tosa::GatherOp) {
         Values in = all();

@@ -18,17 +18,36 @@ struct Product {
   mlir::Type element;
 };
 
-struct Convolution : Product {
-  mlir::Value bias;
+struct Sliding {
   /// The amounts before and after each spatial axis.
   llvm::ArrayRef<int64_t> padding;
   llvm::ArrayRef<int64_t> strides;
+  /// Empty if the op has none.
+  llvm::ArrayRef<int64_t> dilations;
+};
+
+struct Convolution : Product, Sliding {
+  mlir::Value bias;
+};
+
+struct Pooling : Sliding {
+  llvm::ArrayRef<int64_t> sizes;
 };
 
 mlir::Value matMul(GraphBuilder &builder, const Product &op);
-// These fail unless the kernel covers one pixel at a time.
+// A plain and a depthwise convolution whose kernel is one pixel.
+mlir::Value convolvePixels(GraphBuilder &builder, const Convolution &op);
+mlir::Value scalePixels(GraphBuilder &builder, const Convolution &op);
+
 mlir::Value convolve(GraphBuilder &builder, const Convolution &op);
 mlir::Value convolveDepthwise(GraphBuilder &builder, const Convolution &op);
+mlir::Value convolveTransposed(GraphBuilder &builder, const Convolution &op);
+mlir::Value pool(GraphBuilder &builder, graph::PoolKind kind, mlir::Value input,
+                 const Pooling &op);
+/// `tosa.avg_pool2d` on integers. The zero points have rank 0.
+mlir::Value averageIntegers(GraphBuilder &builder, mlir::Value input,
+                            mlir::Value inputZeroPoint,
+                            mlir::Value outputZeroPoint, const Pooling &op);
 
 // An extent of -1 follows from the others.
 mlir::Value reshape(GraphBuilder &builder, mlir::Value input,

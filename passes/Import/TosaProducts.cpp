@@ -23,12 +23,8 @@ Value matMul(GraphBuilder &builder, const Product &op) {
   return builder.cast(product, op.element);
 }
 
-/// The pixels of its source that a convolution reads. Fails unless its `kernel`
-/// covers one at a time.
-static Value readPixels(GraphBuilder &builder, const Convolution &op,
-                        ArrayRef<int64_t> kernel) {
-  if (!llvm::all_of(kernel, [](int64_t extent) { return extent == 1; }))
-    fail("its kernel is not 1x1, so it slides a window");
+/// The pixels of its source that a convolution with a kernel of one reads.
+static Value readPixels(GraphBuilder &builder, const Convolution &op) {
   Extents &extents = builder.extents;
   Value input = op.source;
   if (!llvm::all_of(op.padding, [](int64_t amount) { return amount == 0; }))
@@ -45,10 +41,8 @@ static Value readPixels(GraphBuilder &builder, const Convolution &op,
   return readWindow(builder, input, window);
 }
 
-Value convolve(GraphBuilder &builder, const Convolution &op) {
-  ArrayRef<int64_t> kernel =
-      tensorTypeOf(op.weights).getShape().drop_front().drop_back();
-  Value source = readPixels(builder, op, kernel);
+Value convolvePixels(GraphBuilder &builder, const Convolution &op) {
+  Value source = readPixels(builder, op);
   Shape extents = builder.extents.of(op.weights);
   Value weights =
       builder.reshape(op.weights, {extents.front(), extents.back()});
@@ -58,12 +52,12 @@ Value convolve(GraphBuilder &builder, const Convolution &op) {
       RankedTensorType::get(shape, op.element), source, weights, op.bias,
       /*source_scale=*/Value(), op.sourceZeroPoint, /*weights_scale=*/Value(),
       op.weightsZeroPoint,
-      builder.getStringAttr(kernel.size() == 2 ? "bhwk,nk->bhwn"
-                                               : "bdhwk,nk->bdhwn"));
+      builder.getStringAttr(rankOf(source) == 4 ? "bhwk,nk->bhwn"
+                                                : "bdhwk,nk->bdhwn"));
 }
 
 // With a 1x1 kernel there is nothing to sum.
-Value convolveDepthwise(GraphBuilder &builder, const Convolution &op) {
+Value scalePixels(GraphBuilder &builder, const Convolution &op) {
   Extents &extents = builder.extents;
   auto center = [&](Value tensor, Value zeroPoint) {
     tensor = builder.cast(tensor, op.element);
@@ -71,8 +65,7 @@ Value convolveDepthwise(GraphBuilder &builder, const Convolution &op) {
                                       builder.widen(zeroPoint, op.element))
                      : tensor;
   };
-  Value source = readPixels(builder, op,
-                            tensorTypeOf(op.weights).getShape().take_front(2));
+  Value source = readPixels(builder, op);
   Shape shape = extents.of(source);
   shape.push_back(extents.constant(1));
   source = center(builder.reshape(source, shape), op.sourceZeroPoint);

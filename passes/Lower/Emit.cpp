@@ -255,6 +255,7 @@ Legal<EmittedKernel> Emitter::run(ValueRange outputs,
       nodes.push_back(placement.findReachingAll(check));
     }
   body.computeAll(nodes);
+  EmittedKernel emitted;
   for (auto [index, output, element] : llvm::enumerate(outputs, elements)) {
     Destination destination = destinationOf(index, output);
     destination.skipsZeros = element.skipsZeros;
@@ -265,6 +266,14 @@ Legal<EmittedKernel> Emitter::run(ValueRange outputs,
                     placement.loopPosition());
     if (!stored)
       return stored.obstacle();
+    if (!element.border ||
+        shapes.shapeOf(output) == shapes.shapeOf(element.node->value))
+      continue;
+    Legal<Border> border =
+        emitBorder(shapes, output.getDefiningOp<PadOp>(), element.border);
+    if (!border)
+      return border.obstacle();
+    emitted.borders.emplace_back(index, std::move(*border));
   }
   for (auto [index, output] : llvm::enumerate(shared))
     if (Legality stored = storeParts(outputs.size() + index, output); !stored)
@@ -278,7 +287,10 @@ Legal<EmittedKernel> Emitter::run(ValueRange outputs,
   kernel.program = builder.extract(stored);
   for (auto [store, value] : llvm::zip(kernel.stores, stored))
     store.value = value;
-  return EmittedKernel{std::move(kernel), body.inputs(), std::move(checks)};
+  emitted.kernel = std::move(kernel);
+  emitted.inputs = body.inputs();
+  emitted.checks = std::move(checks);
+  return emitted;
 }
 
 /// The padded shape of the first of `outputs` whose padding the loops of

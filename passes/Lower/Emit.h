@@ -3,7 +3,7 @@
 
 #include "Analysis/Legal.h"
 #include "Analysis/Shapes.h"
-#include "Core/Plan/Kernel.h"
+#include "Lower/Border.h"
 
 namespace postfuse::lower {
 
@@ -18,6 +18,8 @@ struct EmittedKernel {
   llvm::SmallVector<graph::CheckOp, 0> checks;
   /// The input whose buffer the first output takes over, if any.
   std::optional<unsigned> continued;
+  /// The outputs, by number, of which the kernel leaves a border to be filled.
+  std::vector<std::pair<unsigned, Border>> borders;
 };
 
 /// One operand of a concat or an update, and where it begins on the axis.

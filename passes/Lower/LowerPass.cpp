@@ -228,6 +228,31 @@ static Operation *createKernelOp(Unit &unit, ShapeAnalysis &shapes, bool once,
   return kernelOp;
 }
 
+/// Follows `kernelOp`, which is that of `unit`, with the kernels that fill the
+/// borders of its results. Those take over the uses.
+static void createBorders(Unit &unit, Operation *kernelOp,
+                          ShapeAnalysis &shapes, bool once) {
+  OpBuilder builder(unit.op);
+  for (auto &[output, border] : unit.emitted->borders) {
+    Value result = unit.results[output];
+    Location location = unit.outputs[output].getLoc();
+    SmallVector<Value> inputs;
+    if (border.fill)
+      inputs.push_back(createOperand(builder, location, border.fill));
+    kernel::ResultTensor padded{tensorTypeOf(result),
+                                geometryOf(shapes, result)};
+    padded.continued = inputs.size();
+    inputs.push_back(kernelOp->getResult(output));
+    Step step{std::move(border.kernel), once};
+    for (Store &store : step.kernel.stores)
+      store.access.buffer = inputs.size();
+    step.absorbed = {"border of pad"};
+    result.replaceAllUsesWith(
+        kernel::createKernel(builder, location, step, inputs, padded)
+            ->getResult(0));
+  }
+}
+
 static void replaceUnits(FunctionOpInterface function,
                          MutableArrayRef<Unit> units, ShapeAnalysis &shapes,
                          const DenseSet<Operation *> &once) {
@@ -237,6 +262,8 @@ static void replaceUnits(FunctionOpInterface function,
   auto kernels = llvm::map_to_vector(units, [&](Unit &unit) {
     return createKernelOp(unit, shapes, once.contains(unit.op), filled);
   });
+  for (auto [unit, kernelOp] : llvm::zip(units, kernels))
+    createBorders(unit, kernelOp, shapes, once.contains(unit.op));
   for (BlockArgument argument : function.getArguments())
     if (isGraphTensor(argument.getType()))
       kernel::setArgumentGeometry(function, argument.getArgNumber(),

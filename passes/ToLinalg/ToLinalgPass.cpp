@@ -2,8 +2,10 @@
 
 #include "Analysis/GraphOps.h"
 #include "Core/Support/Error.h"
+#include "Decompose/Spatial.h"
 #include "Graph/ControlFlow.h"
 #include "Kernel/Build.h"
+#include "Rewrite/Pattern.h"
 #include "ToLinalg/Types.h"
 #include "ToLinalg/Unit.h"
 
@@ -42,6 +44,17 @@ static void remarkOnUnit(Operation *unit, Operation *previous) {
 }
 
 static LogicalResult lowerModule(ModuleOp module) {
+  auto slidesWindow = [](Operation *op) {
+    return isa<graph::ConvolutionOp, graph::PoolOp>(op)
+               ? WalkResult::interrupt()
+               : WalkResult::advance();
+  };
+  if (module.walk(slidesWindow).wasInterrupted() &&
+      failed(applyPatterns(module, [](RewritePatternSet &patterns, auto &) {
+        populateWindowPatterns(patterns);
+      })))
+    return failure();
+
   DenseSet<Operation *> spared;
   module.walk([&](Operation *op) {
     if (op->use_empty())

@@ -59,6 +59,9 @@ Element Views::follow(const graph::OperandMap &map, const Position &position,
         coordinate = loops.scale(
             *given, loops.number(axis.kind == AxisMap::Joined ? -1 : 1),
             coordinate);
+      if (axis.tap)
+        coordinate = loops.scale(position.coordinates[*axis.tap],
+                                 loops.number(axis.dilation), coordinate);
       if (axis.kind == AxisMap::Strided)
         result.isPartial = true;
       else if (axis.kind == AxisMap::Joined || !isAsLong)

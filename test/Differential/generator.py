@@ -10,6 +10,7 @@ import offsets
 import ops
 import products
 import views
+import windows
 from builder import Builder
 from elements import I32
 from graph import MOST_RANK, Tensor
@@ -62,6 +63,9 @@ STEPS_IN_BODIES = {
     products.reduce: 4,
     products.inner_product: 9,
     products.quantize_weights: 2,
+    windows.window: 2,
+    windows.pool: 3,
+    windows.convolution: 6,
     idioms.splat_arithmetic: 2,
     idioms.fast_arithmetic: 1,
     idioms.fast_among_others: 1,

@@ -5,12 +5,6 @@
 
 !t = tensor<4xf32>
 
-func.func @convolution(%x: tensor<6xf32>, %w: tensor<3xf32>, %y: !t) -> !t {
-  // expected-remark @below {{the index d0 + d1 slides a window}}
-  %0 = linalg.conv_1d ins(%x, %w : tensor<6xf32>, tensor<3xf32>) outs(%y : !t) -> !t
-  return %0 : !t
-}
-
 func.func @buffers(%x: memref<4xf32>, %y: memref<4xf32>) {
   // expected-remark @below {{expected a ranked tensor or a scalar, got memref<4xf32>}}
   linalg.copy ins(%x : memref<4xf32>) outs(%y : memref<4xf32>)
@@ -26,13 +20,6 @@ func.func @double_on_the_way(%x: !t, %s: f32) -> !t {
     linalg.yield %r : f32
   }
   return %0 : !t
-}
-
-func.func @window(%x: tensor<1x4x4x1xf32>, %w: tensor<1x2x1x1xf32>, %zero: tensor<1xf32>) -> tensor<1x3x4x1xf32> {
-  // expected-remark @below {{its kernel is not 1x1}}
-  %0 = tosa.conv2d %x, %w, %zero, %zero, %zero {acc_type = f32, dilation = array<i64: 1, 1>, pad = array<i64: 0, 0, 0, 0>, stride = array<i64: 1, 1>}
-      : (tensor<1x4x4x1xf32>, tensor<1x2x1x1xf32>, tensor<1xf32>, tensor<1xf32>, tensor<1xf32>) -> tensor<1x3x4x1xf32>
-  return %0 : tensor<1x3x4x1xf32>
 }
 
 // This bound is tighter than the table's, so the assertion says more.

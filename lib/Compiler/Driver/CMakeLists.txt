@@ -14,4 +14,5 @@ postfuse_library(PostfuseCompiler USES_MLIR
   Read.cpp
   TorchScan.cpp
   LINK PostfuseCanonicalize PostfuseFile PostfuseFuse PostfuseGraph
-       PostfuseImport PostfuseKernel PostfuseLower PostfuseMerge PostfuseToSPIRV)
+       PostfuseImport PostfuseKernel PostfuseLayouts PostfuseLower
+       PostfuseMerge PostfuseToSPIRV)

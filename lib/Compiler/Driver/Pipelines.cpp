@@ -2,6 +2,7 @@
 
 #include "Canonicalize/Passes.h"
 #include "Fuse/Passes.h"
+#include "Layouts/Passes.h"
 #include "Merge/Passes.h"
 
 using namespace mlir;
@@ -15,6 +16,7 @@ void buildFusionPipeline(OpPassManager &modulePm,
                              .forceShiftToLinear = options.forceShiftToLinear});
   if (options.foldConstants)
     modulePm.addPass(createMergeProductsPass());
+  modulePm.addPass(createChooseLayoutsPass());
   modulePm.addPass(createFusePass({.foldConstants = options.foldConstants}));
 }
 

@@ -4,6 +4,7 @@
 #include "Compiler/Host/Pipelines.h"
 #include "Fuse/Passes.h"
 #include "Import/Passes.h"
+#include "Layouts/Passes.h"
 #include "Lower/Passes.h"
 #include "Merge/Passes.h"
 #include "ToLinalg/Passes.h"
@@ -37,6 +38,7 @@ void registerEachPass() {
   registerImportPasses();
   registerCanonicalizePasses();
   registerMergePasses();
+  registerLayoutsPasses();
   registerFusePasses();
   registerLowerPasses();
   registerToLinalgPasses();

@@ -11,4 +11,5 @@ postfuse_library(PostfuseReference USES_MLIR
   Movement.cpp
   Products.cpp
   Reductions.cpp
+  Windows.cpp
   LINK PostfuseCore PostfuseGraph)

@@ -54,7 +54,13 @@ Inexactness inexactnessOf(Operation *op, ErrorModel model) {
   if (llvm::none_of(op->getOperands(), isFloatTensor))
     return None;
   return TypeSwitch<Operation *, Inexactness>(op)
-      .Case([](InnerProductOp) { return Result; })
+      .Case<ConvolutionOp, InnerProductOp>([](auto) { return Result; })
+      .Case([](PoolOp pool) {
+        return pool.getKind() == PoolKind::Max ||
+                       pool.getKind() == PoolKind::Min
+                   ? None
+                   : Sum;
+      })
       .Case<ReduceOp, ScanOp>([](auto combining) {
         ReduceKind kind = combining.getKind();
         if (kind == ReduceKind::Sum)
@@ -133,11 +139,12 @@ public:
     for (Value operand : op->getOperands())
       if (isa<RankedTensorType>(operand.getType()))
         operands.insert(operand);
-    if (auto product = dyn_cast<InnerProductOp>(op)) {
-      operands.remove(product.getSource());
-      operands.remove(product.getWeights());
-      addProductError(product);
-    }
+    TypeSwitch<Operation *>(op).Case<ConvolutionOp, InnerProductOp>(
+        [&](auto product) {
+          operands.remove(product.getSource());
+          operands.remove(product.getWeights());
+          addProductError(product);
+        });
     for (Value operand : operands)
       passOn(operand);
     if (inexactness == Inexactness::Sum)
@@ -195,7 +202,7 @@ private:
     });
   }
 
-  void addProductError(InnerProductOp product) {
+  template <typename Op> void addProductError(Op product) {
     bool isRounded = inexactness != Inexactness::None;
     if (!isRounded && frame[product.getSource()].errorBounds.empty() &&
         frame[product.getWeights()].errorBounds.empty())

@@ -29,22 +29,6 @@ struct Factor {
 /// The extent of each letter.
 using Extents = std::map<char, int64_t>;
 
-/// A factor's magnitude and its error. A product is the square of its error.
-struct UncertainTerm {
-  double magnitude = 0;
-  double error = 0;
-
-  double operator*(UncertainTerm other) const {
-    // A zero, such as a masked weight, passes on not even an infinite error.
-    auto times = [](double a, double b) {
-      return a == 0 || b == 0 ? 0 : a * b;
-    };
-    double product =
-        times(magnitude + error, other.error) + times(other.magnitude, error);
-    return product * product;
-  }
-};
-
 } // namespace
 
 static Extents findExtents(const ProductAxes &axes, const Factor &source,
@@ -210,7 +194,7 @@ static Array computeSums(InnerProductOp op, const Frame &frame) {
   return sums;
 }
 
-static Element addBias(Element sum, Element bias) {
+Element addBias(Element sum, Element bias) {
   bias = bias.convert(sum.type());
   if (isFloat(sum.type()))
     return Element::round(sum.type(), sum.f32() + bias.f32());

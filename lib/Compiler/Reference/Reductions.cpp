@@ -74,16 +74,18 @@ Element Accumulator::result() const {
                                  : integer;
 }
 
+Element combine(ReduceKind kind, ElementType type, Elements elements) {
+  Accumulator total(kind, type);
+  for (Element x : elements)
+    total.add(x);
+  return total.result();
+}
+
 Array evaluate(ReduceOp op, const Frame &frame) {
-  ReduceKind kind = op.getKind();
   ElementType type = elementTypeOf(op);
-  return reduce(frame[op.getInput()], op.getAxes(), type,
-                [&](Elements elements) {
-                  Accumulator total(kind, type);
-                  for (Element x : elements)
-                    total.add(x);
-                  return total.result();
-                });
+  return reduce(
+      frame[op.getInput()], op.getAxes(), type,
+      [&](Elements elements) { return combine(op.getKind(), type, elements); });
 }
 
 /// `factor` times the sums of `weights` over `axes`, without those axes.

@@ -25,6 +25,28 @@ private:
   Element integer;
 };
 
+/// What `postfuse.reduce` makes of `elements`, as a `type`.
+Element combine(graph::ReduceKind kind, ElementType type,
+                llvm::ArrayRef<Element> elements);
+/// `sum` plus `bias`, in the type of the sum.
+Element addBias(Element sum, Element bias);
+
+/// A factor's magnitude and its error. A product is the square of its error.
+struct UncertainTerm {
+  double magnitude = 0;
+  double error = 0;
+
+  double operator*(UncertainTerm other) const {
+    // A zero, such as a masked weight, passes on not even an infinite error.
+    auto times = [](double a, double b) {
+      return a == 0 || b == 0 ? 0 : a * b;
+    };
+    double product =
+        times(magnitude + error, other.error) + times(other.magnitude, error);
+    return product * product;
+  }
+};
+
 Array evaluate(graph::EltwiseOp op, const Frame &frame);
 Array evaluate(graph::BinaryOp op, const Frame &frame);
 Array evaluate(graph::SelectOp op, const Frame &frame);
@@ -61,6 +83,11 @@ std::vector<Array> evaluate(graph::QuantizeWeightsOp op, const Frame &frame);
 Array evaluate(graph::ScanOp op, const Frame &frame);
 Array evaluate(graph::ScatterOp op, const Frame &frame);
 Array evaluate(graph::ArgsortOp op, const Frame &frame);
+Array evaluate(graph::WindowOp op, const Frame &frame);
+Array evaluate(graph::PoolOp op, const Frame &frame);
+Array evaluate(graph::ConvolutionOp op, const Frame &frame);
+Array boundSumErrors(graph::ConvolutionOp op, const Frame &frame,
+                     float tolerance);
 
 } // namespace postfuse::reference
 

@@ -21,8 +21,12 @@ from . import operators  # noqa: F401 (fills the table of translators)
 from .elements import element_of
 from .errors import ModelError, NeedsCallError, ReportedError, UnsupportedError
 from .graph import Graph, Stored, Tensor
+<<<<<<< HEAD
 from .node import OPSETS, TRANSLATORS, Node, TensorList, Value
 from .operators.products import is_sliding_convolution
+=======
+from .node import OPSETS, TRANSLATORS, Node
+>>>>>>> b4145d2 (wip windows)
 from .scheduling import count_nodes, name_of, schedule
 from .storage import ModelFile
 
@@ -204,9 +208,6 @@ class Scope:
 
     def _admit(self, node: NodeProto) -> bool:
         """Whether there is a translation for `node`, going by itself alone."""
-        if is_sliding_convolution(node):
-            self._refuse(node, "a sliding window")
-            return False
         if (_domain_of(node), node.op_type) in TRANSLATORS or self._find_function(node):
             return True
         self._refuse(node)

@@ -315,7 +315,7 @@ class Printer:
         if op.operands:
             words += [", ".join(map(_type_of, op.operands)), "->"]
         words.append(", ".join(map(_type_of, [result, *op.others])))
-        if any(tensor.rank for tensor in op.parameters.values()):
+        if op.name != "convolution" and any(x.rank for x in op.parameters.values()):
             words.append("trailing")
         return " ".join(words)
 

@@ -143,9 +143,9 @@ def test_all_that_is_unsupported_is_in_one_error():
     model = make(
         "(float[1, 1, 4] x, double[4] d) => (float[] y, double[4] e)",
         """
-        [pool] a = MaxPool<kernel_shape = [2]>(x)
-        [again] b = MaxPool<kernel_shape = [2]>(a)
-        [window] c = Conv<kernel_shape = [2]>(b, w)
+        [noise] a = RandomNormalLike(x)
+        [again] b = RandomNormalLike(a)
+        [warp] c = DeformConv(b, w, w)
         [odd] f = Relu<leak = 1>(x)
         [mine] y = local.Mystery(c, f)
         [unused] g = Det(x)
@@ -156,8 +156,8 @@ def test_all_that_is_unsupported_is_in_one_error():
     with pytest.raises(UnsupportedError) as error:
         postfuse.compile(model)
     assert sorted(str(error.value).splitlines()[1:]) == [
-        "  Conv with a sliding window: 'window'",
-        "  MaxPool: 'pool', 'again'",
+        "  DeformConv: 'warp'",
+        "  RandomNormalLike: 'noise', 'again'",
         "  Relu with the attribute 'leak': 'odd'",
         "  inputs with elements of type double: 'd'",
         "  local.Mystery: 'mine'",

@@ -1,23 +1,17 @@
-"""Matrix products, Einsum and the convolutions that are products."""
+"""Matrix products and Einsum."""
 
 from collections import Counter
-from collections.abc import Sequence
-from itertools import zip_longest
 from string import ascii_letters
 
-from onnx import NodeProto
-
-from ..elements import F32, Element
+from ..elements import F32
 from ..errors import ModelError, UnsupportedError
-from ..extents import describe, fixed, fixed_shape
+from ..extents import fixed
 from ..graph import Tensor
 from ..idioms import (
-    along,
     look_up,
     matmul,
     merge_axes,
     move_axis,
-    replace_axis,
     resolve_indices,
     row_letters,
     squeeze,
@@ -152,102 +146,3 @@ def _einsum(node: Node) -> Tensor:
         x, letters = x.inner_product(y, f"{letters},{others}->{kept}", sums), kept
     x, letters = _sum_out(x, letters, result)
     return x.cast(element).transpose(map(letters.index, result))
-
-
-def _slides(window: Sequence[int], strides: Sequence[int]) -> bool:
-    """Whether `window` is neither a point nor a tile, as a vision encoder's is."""
-    pairs = zip_longest(window, strides, fillvalue=1)
-    return any(extent not in (1, stride) for extent, stride in pairs)
-
-
-def is_sliding_convolution(node: NodeProto) -> bool:
-    """Whether the attributes alone show a window that slides."""
-    lists = {attribute.name: attribute.ints for attribute in node.attribute}
-    return node.op_type in ("Conv", "ConvInteger", "QLinearConv") and _slides(
-        lists.get("kernel_shape", []), lists.get("strides", [])
-    )
-
-
-def _automatic_pads(node: Node, x: Tensor, window: Sequence[int]) -> list[int]:
-    """For the `SAME` modes, what completes the last tile along each axis."""
-    # ONNX Runtime also takes an empty mode.
-    mode = node.choice("auto_pad", "NOTSET", "VALID", "SAME_UPPER", "SAME_LOWER", "")
-    totals = [
-        -fixed(extent) % tile if mode.startswith("SAME") and tile > 1 else 0
-        for extent, tile in zip(x.shape[2:], window, strict=True)
-    ]
-    less, more = [n // 2 for n in totals], [n - n // 2 for n in totals]
-    return more + less if mode == "SAME_LOWER" else less + more
-
-
-def _tile_into_channels(x: Tensor, window: Sequence[int]) -> Tensor:
-    """Makes each whole tile one point, which has the tile's elements as channels."""
-    for axis, extent in enumerate(window, 2):
-        count = x.graph.assume.divide(x.shape[axis], extent)
-        tiles = replace_axis(take(x, axis, 0, count * extent), axis, count, extent)
-        x = merge_axes(move_axis(tiles, axis + 1, 2), 1)
-    return x
-
-
-def convolve(
-    node: Node,
-    x: Tensor,
-    weights: Tensor,
-    element: Element,
-    source_zero_point: Tensor | None = None,
-    weights_zero_point: Tensor | None = None,
-) -> Tensor:
-    """A convolution whose window does not slide, which is an inner product."""
-    window = fixed_shape(weights.expect_rank(x.rank).shape[2:])
-    spatial, is_point = len(window), set(window) == {1}
-    if tuple(stated := node.integers("kernel_shape", window)) != window:
-        raise ModelError(f"expected {describe(window)} as 'kernel_shape', got {stated}")
-    if is_point:
-        node.ignore("dilations")
-    elif set(node.integers("dilations", [1])) != {1}:
-        raise UnsupportedError("a sliding window")
-    pads = node.integers("pads", _automatic_pads(node, x, window))
-    strides = node.integers("strides", [1] * spatial)
-    if len(pads) != 2 * spatial or len(strides) != spatial or min(strides) < 1:
-        raise ModelError(f"expected pads and strides for {describe(x.shape)}")
-    if _slides(window, strides):
-        raise UnsupportedError("a sliding window")
-    padding = 0 if source_zero_point is None else source_zero_point
-    for axis, (low, high, stride) in enumerate(
-        zip(pads, pads[spatial:], strides, strict=False), 2
-    ):
-        x = x.pad(axis, low, high, padding)
-        if window[axis - 2] == 1:
-            x = take(x, axis, 0, node.assume.divide_up(x.shape[axis], stride), stride)
-    if not is_point:
-        x = _tile_into_channels(x, window)
-
-    groups, place = node.positive("group", 1), ascii_letters[-spatial:]
-    group = "g" * (groups > 1)
-
-    def split_groups(tensor: Tensor, axis: int) -> Tensor:
-        size = node.assume.split(tensor.shape[axis], groups, "the number of groups")
-        return replace_axis(tensor, axis, groups, size) if group else tensor
-
-    weights = merge_axes(weights, 1, weights.rank - 1)
-    if weights_zero_point is not None:
-        weights_zero_point = along(weights_zero_point, 0, weights)
-        if weights_zero_point.rank:
-            weights_zero_point = split_groups(weights_zero_point, 0)
-    y = split_groups(x, 1).inner_product(
-        split_groups(weights, 0),
-        f"b{group}k{place},{group}nk->b{group}n{place}",
-        element,
-        source_zero_point=source_zero_point,
-        weights_zero_point=weights_zero_point,
-    )
-    return merge_axes(y, 1) if group else y
-
-
-@translates("Conv")
-def _conv(node: Node) -> Tensor:
-    x = node.input(0, "float")
-    y = convolve(node, x, x.like(node.input(1)), F32)
-    if node.has_input(2):
-        y += along(widen(node.input(2)), 1, y)
-    return y.cast(x.element)

@@ -6,8 +6,9 @@ operand is three inputs in a row: the integers, a scale and a zero point.
 
 from ..elements import F32, I32, Element
 from ..graph import Tensor
-from ..idioms import mean, softmax
+from ..idioms import mean, move_axis, softmax
 from ..node import MICROSOFT, Node, translates
+from .convolution import average_pool
 from .products import gemm_axes
 from .quantization import per_column, quantize, zero_point_of
 
@@ -69,6 +70,14 @@ def _global_average_pool(node: Node) -> Tensor:
     x = _operand(node, 0)
     axes = range(1, x.rank - 1) if node.flag("channels_last") else range(2, x.rank)
     return _result(node, mean(x, axes), 3, node.input().element)
+
+
+@translates("QLinearAveragePool", domain=MICROSOFT)
+def _average_pool(node: Node) -> Tensor:
+    x = _operand(node, 0)
+    channels = x.rank - 1 if node.flag("channels_last") else 1
+    y = move_axis(average_pool(node, move_axis(x, channels, 1)), 1, channels)
+    return _result(node, y, 3, node.input().element)
 
 
 @translates("QLinearWhere", domain=MICROSOFT)

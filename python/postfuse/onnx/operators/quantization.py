@@ -18,7 +18,7 @@ from ..idioms import (
     widen,
 )
 from ..node import MICROSOFT, Node, Results, normalise_axis, translates
-from .products import convolve
+from .convolution import convolve
 
 
 def quantize(
@@ -172,14 +172,14 @@ def _qlinear_matmul(node: Node) -> Tensor:
 
 
 def _convolve_quantized(node: Node, weights: int, weights_zero_point: int) -> Tensor:
-    zero_point = zero_point_of(node, 2)
+    x, zero_point = node.indices(0), zero_point_of(node, 2)
     return convolve(
         node,
-        node.indices(0),
+        x,
         node.indices(weights),
         I32,
-        None if zero_point is None else zero_point.reshape([]),
-        zero_point_of(node, weights_zero_point),
+        source_zero_point=None if zero_point is None else x.like(zero_point),
+        weights_zero_point=zero_point_of(node, weights_zero_point),
     )
 
 
