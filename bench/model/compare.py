@@ -1,7 +1,7 @@
-"""Compares postfuse with ONNX Runtime on all-MiniLM-L6-v2, and prints Markdown.
+"""Compares postfuse with ONNX Runtime and OpenVINO on whole models, in Markdown.
 
-Each engine runs the .onnx file, and a form of it that it saved beforehand. These
-four sides take turns. The exit status is 1 if the embeddings do not agree.
+The first two run the .onnx file, and a form of it that they saved beforehand.
+These five sides take turns. The exit status is 1 if the embeddings do not agree.
 """
 
 import argparse
@@ -10,6 +10,7 @@ import re
 import statistics
 import sys
 import tempfile
+from collections import defaultdict
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, field
 from importlib.metadata import version
@@ -17,63 +18,20 @@ from pathlib import Path
 from typing import NamedTuple
 
 import numpy as np
-from engines import ONNXRUNTIME, POSTFUSE, Array, Engine, Inputs
+from engines import ENGINES, Array, Engine, Inputs
 from huggingface_hub import hf_hub_download
+from models import MODELS, REPOSITORY, Cosines, Model, Texts
 from side import Side, Worker
-from tokenizers import Padding, Tokenizer, Truncation
 
-REPOSITORY = "Xenova/all-MiniLM-L6-v2"
 MEBIBYTE = 2**20
-
-
-class Cosines(NamedTuple):
-    """The least over the sentences: each run alone, and all in one batch."""
-
-    alone: float
-    batched: float
-
-
-class Variant(NamedTuple):
-    name: str
-    file: str
-    least_cosines: Cosines
-
-
-VARIANTS = [
-    Variant("f32", "onnx/model.onnx", Cosines(0.9999, 0.9999)),
-    # A batch shares its scales, so one rounding that falls the other way moves all
-    # its sentences. ONNX Runtime's own two forms agree to only 0.97 there.
-    Variant("int8", "onnx/model_quantized.onnx", Cosines(0.99, 0.95)),
+SIDES = [
+    engine.name + form
+    for engine in ENGINES
+    for form in (["", ", saved"] if engine.save else [""])
 ]
-
-
-class Texts:
-    """Real sentences, as a model's inputs."""
-
-    def __init__(self, tokenizer: str) -> None:
-        self._tokenizer = Tokenizer.from_file(tokenizer).compile()
-        file = Path(__file__).with_name("sentences.txt")
-        self._sentences = file.read_text(encoding="utf-8").splitlines()
-
-    def of_length(self, tokens: int) -> Inputs:
-        """One text that fills `tokens`."""
-        return self._encode([" ".join(self._sentences * tokens)], tokens)
-
-    def batches(self) -> list[Inputs]:
-        """Each sentence alone, and then all in one padded batch."""
-        groups = [[sentence] for sentence in self._sentences] + [self._sentences]
-        return [self._encode(group) for group in groups]
-
-    def _encode(self, texts: list[str], limit: int | None = None) -> Inputs:
-        truncation = Truncation(max_length=limit) if limit else None
-        batch = self._tokenizer.encode_batch(
-            texts, padding=Padding(), truncation=truncation
-        )
-        return {
-            "input_ids": np.array([text.ids for text in batch]),
-            "attention_mask": np.array([text.attention_mask for text in batch]),
-            "token_type_ids": np.array([text.type_ids for text in batch]),
-        }
+# Each of these lengths is run once, so that every such call has a new shape.
+VARIED_LENGTHS = range(8, 48)
+VARIED = f"{VARIED_LENGTHS[0]} to {VARIED_LENGTHS[-1]}, each new"
 
 
 @dataclass
@@ -82,67 +40,73 @@ class Figures:
 
     ready: float
     peak_bytes: int = 0
-    times: dict[int, list[float]] = field(default_factory=dict)
-    """Of each call, by the number of tokens."""
+    times: dict[str, list[float]] = field(default_factory=lambda: defaultdict(list))
+    """Of each call, by the number of tokens or under VARIED."""
     embeddings: list[Array] = field(default_factory=list)
 
-    def median(self, tokens: int) -> float:
-        return statistics.median(self.times[tokens])
+    def typical_time(self, tokens: str) -> float:
+        average = statistics.mean if tokens == VARIED else statistics.median
+        return float(average(self.times[tokens]))
 
 
 class Trial(NamedTuple):
-    variant: Variant
+    model: Model
     threads: int
-    ours: Figures
-    ours_saved: Figures
-    theirs: Figures
-    theirs_saved: Figures
-
-    @property
-    def sides(self) -> list[Figures]:
-        return [self.ours, self.ours_saved, self.theirs, self.theirs_saved]
+    sides: list[Figures]
+    """In the order of SIDES: postfuse's two, and then the peers."""
 
     def least_cosines(self, *sides: Figures) -> Cosines:
         """Between `sides` and ONNX Runtime on the .onnx file. A NaN prevails."""
+        expected = np.concatenate(self.sides[SIDES.index("ONNX Runtime")].embeddings)
         found = np.stack([np.concatenate(side.embeddings) for side in sides])
-        cosines = (found * np.concatenate(self.theirs.embeddings)).sum(axis=-1)
-        alone, batched = np.split(cosines, 2, axis=1)
+        alone, batched = np.split((found * expected).sum(axis=-1), 2, axis=1)
         return Cosines(float(alone.min()), float(batched.min()))
 
     def agrees(self) -> bool:
-        found = self.least_cosines(self.ours, self.ours_saved)
-        return all(np.greater_equal(found, self.variant.least_cosines))
+        found = self.least_cosines(*self.sides[:2])
+        return all(np.greater_equal(found, self.model.least_cosines))
 
 
-def embed(side: Side, inputs: Inputs) -> Array:
+def embed(side: Side, model: Model, inputs: Inputs) -> Array:
     """The mean of each sentence's tokens, at unit length."""
-    tokens = side.ask(Worker.encode, inputs)
+    tokens = side.ask(Worker.encode, model.select(inputs))
     sums = (tokens * inputs["attention_mask"][..., None]).sum(axis=1)
     return sums / np.linalg.norm(sums, axis=1, keepdims=True)
 
 
 def measure(
-    models: Sequence[tuple[Engine, str]],
+    model: Model,
+    files: Sequence[tuple[Engine, str]],
     threads: int,
     texts: Texts,
     flags: argparse.Namespace,
 ) -> list[Figures]:
-    inputs = {tokens: texts.of_length(tokens) for tokens in flags.tokens}
-    first = inputs[flags.tokens[0]]
+    def of_length(tokens: int) -> Inputs:
+        return model.select(texts.of_length(tokens))
+
+    new_lengths = [length for length in VARIED_LENGTHS if length not in flags.tokens]
+    turns = np.array_split(
+        np.random.default_rng(0).permutation(new_lengths), flags.rounds
+    )
+    first = of_length(flags.tokens[0])
     with contextlib.ExitStack() as processes:
         sides = []
-        for engine, path in models:
+        for engine, path in files:
             side = processes.enter_context(Side())
             ready = side.ask(Worker.open, engine, path, threads, first)
             sides.append((side, Figures(ready)))
-        for _ in range(flags.rounds):
+        for lengths in turns:
             for tokens in flags.tokens:
                 for side, figures in sides:
-                    times = side.ask(Worker.time_calls, inputs[tokens], flags.seconds)
-                    figures.times.setdefault(tokens, []).extend(times)
+                    figures.times[str(tokens)] += side.ask(
+                        Worker.time_calls, of_length(tokens), flags.seconds
+                    )
+            calls = [of_length(int(length)) for length in lengths]
+            for side, figures in sides:
+                figures.times[VARIED] += side.ask(Worker.time_each, calls, first)
         for side, figures in sides:
             figures.peak_bytes = side.ask(Worker.peak_bytes)
-            figures.embeddings = [embed(side, batch) for batch in texts.batches()]
+            figures.embeddings = [embed(side, model, each) for each in texts.batches()]
     return [figures for _, figures in sides]
 
 
@@ -153,17 +117,18 @@ def run_trials(flags: argparse.Namespace) -> Iterable[Trial]:
         return hf_hub_download(REPOSITORY, file)
 
     texts = Texts(fetch("tokenizer.json"))
-    for variant in VARIANTS:
-        source = fetch(variant.file)
+    for model in MODELS:
         with tempfile.TemporaryDirectory() as folder:
-            models = []
-            for engine in POSTFUSE, ONNXRUNTIME:
-                saved = f"{folder}/saved{engine.suffix}"
-                engine.save(source, saved)
-                models += [(engine, source), (engine, saved)]
+            source = model.make(fetch, folder)
+            files = []
+            for engine in ENGINES:
+                files.append((engine, source))
+                if engine.save:
+                    files.append((engine, engine.save(source, f"{folder}/saved")))
             for threads in flags.threads:
-                print(f"{variant.name}, threads: {threads}", file=sys.stderr)
-                yield Trial(variant, threads, *measure(models, threads, texts, flags))
+                print(f"{model.name}, threads: {threads}", file=sys.stderr)
+                figures = measure(model, files, threads, texts, flags)
+                yield Trial(model, threads, figures)
 
 
 def print_table(title: str, columns: list[str], rows: Iterable[list[object]]) -> None:
@@ -174,51 +139,51 @@ def print_table(title: str, columns: list[str], rows: Iterable[list[object]]) ->
         print("|", " | ".join(map(str, row)), "|")
 
 
-def print_report(trials: Sequence[Trial], lengths: Sequence[int]) -> None:
+def print_report(trials: Sequence[Trial]) -> None:
     processor = re.findall(r"model name\s*: (.*)", Path("/proc/cpuinfo").read_text())
-    print(f"{REPOSITORY} on {processor[0]}, ONNX Runtime {version('onnxruntime')}.")
-    sides = [
-        engine.name + form
-        for engine in (POSTFUSE, ONNXRUNTIME)
-        for form in ("", ", saved")
-    ]
+    peers = f"ONNX Runtime {version('onnxruntime')}, OpenVINO {version('openvino')}"
+    print(f"{processor[0]}, {peers}.")
 
-    def time_row(trial: Trial, tokens: int) -> list[object]:
-        medians = [side.median(tokens) for side in trial.sides]
-        ratio = min(medians[2:]) / medians[0]
-        cells = [f"{median * 1e3:.2f}" for median in medians]
-        return [trial.variant.name, trial.threads, tokens, *cells, f"**{ratio:.2f}**"]
+    def time_row(trial: Trial, tokens: str) -> list[object]:
+        times = [side.typical_time(tokens) for side in trial.sides]
+        ratio = min(times[2:]) / times[0]
+        cells = [f"{time * 1e3:.2f}" for time in times]
+        return [trial.model.name, trial.threads, tokens, *cells, f"**{ratio:.2f}**"]
 
-    def cosine_row(trial: Trial) -> list[object]:
-        ours = trial.least_cosines(trial.ours, trial.ours_saved)
-        theirs = trial.least_cosines(trial.theirs_saved)
-        cells = [f"{cosine:.6f}" for cosine in (*ours, *theirs)]
-        return [trial.variant.name, trial.threads, *cells]
+    def rows(cell: Callable[[Trial, Figures], str]) -> list[list[object]]:
+        return [
+            [
+                trial.model.name,
+                trial.threads,
+                *(cell(trial, side) for side in trial.sides),
+            ]
+            for trial in trials
+        ]
 
-    def rows(cell: Callable[[Figures], str]) -> list[list[object]]:
-        return [[t.variant.name, t.threads, *map(cell, t.sides)] for t in trials]
-
-    compared = [sides[0], sides[-1]]
     keys = ["Model", "Threads"]
     print_table(
-        "Median time of a call, in ms",
-        [*keys, "Tokens", *sides, "Their best over postfuse"],
-        [time_row(trial, tokens) for trial in trials for tokens in lengths],
+        "Time of a call, in ms",
+        [*keys, "Tokens", *SIDES, "Their best over postfuse"],
+        [
+            time_row(trial, tokens)
+            for trial in trials
+            for tokens in trial.sides[0].times
+        ],
     )
     print_table(
         "Peak resident memory, in MiB",
-        keys + sides,
-        rows(lambda side: f"{side.peak_bytes / MEBIBYTE:.0f}"),
+        keys + SIDES,
+        rows(lambda _, side: f"{side.peak_bytes / MEBIBYTE:.0f}"),
     )
     print_table(
         "Seconds from the import to the first result",
-        keys + sides,
-        rows(lambda side: f"{side.ready:.2f}"),
+        keys + SIDES,
+        rows(lambda _, side: f"{side.ready:.2f}"),
     )
     print_table(
-        "Least cosine with ONNX Runtime's sentence embeddings",
-        keys + [f"{side}: {way}" for side in compared for way in Cosines._fields],
-        map(cosine_row, trials),
+        "Least cosine with ONNX Runtime's sentence embeddings: alone; in a batch",
+        keys + SIDES,
+        rows(lambda trial, side: "{:.6f}; {:.6f}".format(*trial.least_cosines(side))),
     )
 
 
@@ -237,7 +202,7 @@ def main() -> None:
         parser.error(f"expected at least 1 round, got {flags.rounds}")
 
     trials = list(run_trials(flags))
-    print_report(trials, flags.tokens)
+    print_report(trials)
     if not all(trial.agrees() for trial in trials):
         sys.exit("the embeddings do not agree with ONNX Runtime's")
 

@@ -1,5 +1,6 @@
-"""The two engines, each at its best settings. Neither is imported until used."""
+"""The engines, each at its best settings. None is imported until it is used."""
 
+import sys
 from collections.abc import Callable, Mapping
 from typing import Any, NamedTuple
 
@@ -14,10 +15,9 @@ class Engine(NamedTuple):
     name: str
     open: Callable[[str, int], Encoder]
     """Takes an .onnx file or what `save` wrote, and the number of threads."""
-    save: Callable[[str, str], None]
-    """Does ahead of time what can be done to an .onnx file, and writes the result."""
-    suffix: str
-    """Of what `save` writes."""
+    save: Callable[[str, str], str] | None = None
+    """Does ahead of time what can be done to an .onnx file. It takes that and a path
+    without a suffix, and gives the path of what it wrote."""
 
 
 def open_postfuse(path: str, threads: int) -> Encoder:
@@ -30,10 +30,12 @@ def open_postfuse(path: str, threads: int) -> Encoder:
     return lambda inputs: model(**inputs)
 
 
-def save_postfuse(source: str, destination: str) -> None:
+def save_postfuse(source: str, stem: str) -> str:
     import postfuse
 
+    destination = f"{stem}.pfm"
     postfuse.compile(source).save(destination)
+    return destination
 
 
 def open_onnxruntime(path: str, threads: int) -> Encoder:
@@ -47,11 +49,12 @@ def open_onnxruntime(path: str, threads: int) -> Encoder:
     return lambda inputs: np.asarray(session.run(None, inputs)[0])
 
 
-def save_onnxruntime(source: str, destination: str) -> None:
+def save_onnxruntime(source: str, stem: str) -> str:
     """Its optimizer for transformers fuses more than a session does by itself."""
     import onnxruntime
     from onnxruntime.transformers.optimizer import optimize_model
 
+    destination = f"{stem}.onnx"
     # The optimizer would take this first step itself, but imports PyTorch for it.
     levels = onnxruntime.GraphOptimizationLevel
     options = onnxruntime.SessionOptions()
@@ -59,7 +62,24 @@ def save_onnxruntime(source: str, destination: str) -> None:
     options.optimized_model_filepath = destination
     onnxruntime.InferenceSession(source, options, ["CPUExecutionProvider"])
     optimize_model(destination, "bert", opt_level=0).save_model_to_file(destination)
+    return destination
 
 
-POSTFUSE = Engine("postfuse", open_postfuse, save_postfuse, ".pfm")
-ONNXRUNTIME = Engine("ONNX Runtime", open_onnxruntime, save_onnxruntime, ".onnx")
+def open_openvino(path: str, threads: int) -> Encoder:
+    # Its import would otherwise send usage data.
+    sys.modules["openvino_telemetry"] = None  # type: ignore[assignment]
+    import openvino
+
+    # Without the hint, it computes in bf16 on a processor that can.
+    settings = {"INFERENCE_NUM_THREADS": threads, "INFERENCE_PRECISION_HINT": "f32"}
+    request = (
+        openvino.Core().compile_model(path, "CPU", settings).create_infer_request()
+    )
+    return lambda inputs: np.asarray(request.infer(inputs, share_inputs=True)[0])
+
+
+ENGINES = [
+    Engine("postfuse", open_postfuse, save_postfuse),
+    Engine("ONNX Runtime", open_onnxruntime, save_onnxruntime),
+    Engine("OpenVINO", open_openvino),
+]

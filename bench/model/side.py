@@ -50,6 +50,17 @@ class Worker:
             times.append(time.perf_counter() - start)
         return times
 
+    def time_each(self, calls: list[Inputs], warm_up: Inputs) -> list[float]:
+        """Runs each of `calls` just once."""
+        for _ in range(WARM_UP_CALLS):
+            self.encoder(warm_up)
+        times = []
+        for inputs in calls:
+            start = time.perf_counter()
+            self.encoder(inputs)
+            times.append(time.perf_counter() - start)
+        return times
+
     def peak_bytes(self) -> int:
         """The most resident memory so far, mapped files and libraries included."""
         status = Path("/proc/self/status").read_text()
