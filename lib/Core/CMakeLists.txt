@@ -14,6 +14,7 @@ postfuse_library(PostfuseCore
   Scalar/Evaluate.cpp
   Scalar/Program.cpp
   Scalar/ProgramBuilder.cpp
+  Scalar/Reductions.cpp
   Scalar/ScalarOps.cpp
   Scalar/Simplify.cpp
   Plan/Accesses.cpp

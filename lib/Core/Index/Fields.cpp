@@ -58,6 +58,21 @@ bool isConstant(const IndexMap &map) {
          std::ranges::all_of(map.guards, isConstantGuard);
 }
 
+bool isStrided(const IndexMap &map, std::span<const Size> loops) {
+  if (!map.guards.empty() || !isConstant(map))
+    return false;
+  size_t nextAxis = 0;
+  for (const auto &[field, stride, table] : map.digits) {
+    if (field.axis < nextAxis || field.axis >= loops.size() ||
+        field.unit.constant() != 1 || field.extent.constant() <= 1 ||
+        field.extent != loops[field.axis] || stride.constant() == 0 ||
+        !table.empty())
+      return false;
+    nextAxis = field.axis + 1;
+  }
+  return true;
+}
+
 std::optional<int64_t> termAt(const IndexMap &term, int64_t index) {
   unsigned axis = term.digits.empty() ? term.guards.front().field.axis
                                       : term.digits.front().field.axis;

@@ -38,6 +38,11 @@ IndexMap termOf(const IndexMap &map, unsigned axis);
 /// Whether all sizes in `map` are numbers.
 bool isConstant(const IndexMap &map);
 
+/// Whether `map` is a number for each of some `loops` times its index, in the
+/// order of the loops, each of which has several indices. Most maps are, and
+/// there is little to work out about them.
+bool isStrided(const IndexMap &map, std::span<const Size> loops);
+
 /// The value of a constant term where its loop is at `index`.
 std::optional<int64_t> termAt(const IndexMap &term, int64_t index);
 

@@ -132,6 +132,13 @@ std::optional<Range> rangeOfTerm(const IndexMap &term, const Size &loop,
 
 std::optional<Range> rangeOf(const IndexMap &map, std::span<const Size> loops) {
   Range sum{map.base, map.base};
+  if (isStrided(map, loops)) {
+    for (const Digit &digit : map.digits) {
+      Size &end = digit.stride.constant() < 0 ? sum.least : sum.greatest;
+      end = end + digit.stride * (digit.field.extent.constant() - 1);
+    }
+    return sum;
+  }
   Shape running = runningLoops(map, loops);
   for (unsigned axis = 0; axis < loops.size(); ++axis) {
     if (!map.uses(axis))

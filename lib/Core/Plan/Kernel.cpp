@@ -1,6 +1,7 @@
 #include "Core/Plan/Kernel.h"
 
 #include "Core/Index/Canonical.h"
+#include "Core/Index/Fields.h"
 #include "Core/Plan/Accesses.h"
 #include "Core/Support/Error.h"
 
@@ -14,7 +15,12 @@ Kernel Kernel::resolve(std::span<const int64_t> symbols) const {
   Kernel kernel = *this;
   forEachSize(kernel, [&](Size &size) { size = size.evaluate(symbols); });
   forEachAccess(kernel, [&](Access &access) {
-    access.map = canonical(canonical(std::move(access.map)), kernel.loops);
+    std::erase_if(access.map.digits, [&](const Digit &digit) {
+      return digit.table.empty() && digit.field.unit == 1 &&
+             digit.field.extent == 1 && kernel.loops[digit.field.axis] == 1;
+    });
+    if (!isStrided(access.map, kernel.loops))
+      access.map = canonical(canonical(std::move(access.map)), kernel.loops);
   });
   return kernel;
 }

@@ -11,6 +11,7 @@ postfuse_library(PostfuseCpu
   Schedule/Term.cpp
   Schedule/Tile.cpp
   Schedule/TileSchedule.cpp
+  Schedule/Unroll.cpp
   Isa/CodeCache.cpp
   Isa/PerfMap.cpp
   Isa/TileCode.cpp

@@ -76,16 +76,16 @@ TEST(Allocation, NoneInAWarmCallOnVulkan) {
 }
 
 TEST(Allocation, EqualWeightsArePackedOnce) {
-  constexpr size_t weightBytes = size_t{256} * 256 * sizeof(float);
+  constexpr size_t weightBytes = size_t{256} * 256 * sizeof(int32_t);
   const auto layers = [](const std::string &rows, const std::string &weight) {
-    const std::string x = "tensor<" + rows + "x256xf32>";
-    const std::string types = " : " + x + ", tensor<256x256xf32> -> " + x;
+    const std::string x = "tensor<" + rows + "x256xi32>";
+    const std::string types = " : " + x + ", tensor<256x256xi32> -> " + x;
     return compile("func.func @main(%x: " + x + ") -> " + x + " {" +
                    "%w = arith.constant dense<" + weight +
-                   "> : tensor<256xf32>" +
-                   " %i = postfuse.iota axis 0 : tensor<256x256xf32>" +
-                   " %v = postfuse.binary mul %i, %w : tensor<256x256xf32>, "
-                   "tensor<256xf32> -> tensor<256x256xf32>" +
+                   "> : tensor<256xi32>" +
+                   " %i = postfuse.iota axis 0 : tensor<256x256xi32>" +
+                   " %v = postfuse.binary mul %i, %w : tensor<256x256xi32>, "
+                   "tensor<256xi32> -> tensor<256x256xi32>" +
                    " %0 = postfuse.inner_product %x, %v" + types +
                    " %1 = postfuse.inner_product %0, %v" + types +
                    " return %1 : " + x + "}");
@@ -97,12 +97,12 @@ TEST(Allocation, EqualWeightsArePackedOnce) {
     functions.emplace_back(module, std::span<const DLTensor>());
     return heapBytes() - before;
   };
-  const size_t first = bytesToBind(layers("3", "2.0"));
+  const size_t first = bytesToBind(layers("3", "2"));
   if (first == 0)
     GTEST_SKIP() << "a sanitizer has replaced the heap";
   EXPECT_EQ(first / weightBytes, 1);
-  EXPECT_EQ(bytesToBind(layers("?", "2.0")) / weightBytes, 0);
-  EXPECT_EQ(bytesToBind(layers("3", "4.0")) / weightBytes, 1);
+  EXPECT_EQ(bytesToBind(layers("?", "2")) / weightBytes, 0);
+  EXPECT_EQ(bytesToBind(layers("3", "4")) / weightBytes, 1);
 }
 
 TEST(Allocation, PackedLiteralsAreFreedWithTheirModule) {

@@ -147,6 +147,42 @@ TEST(Contraction, ManyRowsAndAVeryDeepSource) {
   }
 }
 
+/// Loops of rows, columns and two taps over an image that has channels last.
+TEST(Contraction, ReadsWindowsWhereTheyLie) {
+  for (uint64_t seed = 0; seed < 60; ++seed) {
+    Random random(seed);
+    const int64_t stride = draw(random, 1, 2), dilation = draw(random, 1, 2);
+    const auto channels = pick<int64_t>(random, {3, 8, 24, 72});
+    const int64_t width = draw(random, 1, 9);
+    KernelCase test(
+        {draw(random, 1, 7), width, draw(random, 1, 70), 2, 3, channels}, seed);
+    test.kernel.reducedAxes = 3;
+    const auto along = [&](unsigned pixel, unsigned tap) {
+      return test.loop(pixel) * stride + test.loop(tap) * dilation;
+    };
+    const IndexMap windows =
+        (along(0, 3) * (width * stride + 5) + along(1, 4)) * channels +
+        test.loop(5);
+    const bool isFloat = seed % 3 != 0;
+    const ScalarType sum = isFloat ? ScalarType::F32 : ScalarType::I32;
+    test.kernel.contraction = {
+        sum, test.buffer(isFloat ? F32 : U8, windows, Contents::Small),
+        test.buffer(isFloat ? pick(random, {F32, BF16, S4})
+                            : pick(random, {S8, S4}),
+                    test.dense({2, 5, 3, 4}), Contents::Small)};
+    const IndexMap padded =
+        (test.loop(0) * (width + 2) + test.loop(1)) * test.kernel.loops[2] +
+        test.loop(2);
+    test.store(isFloat ? F32 : S32, padded,
+               test.builder.input(Primitive::Accumulator, sum));
+    for (const Target &target : availableTargets())
+      for (const bool prepack : {false, true})
+        ASSERT_TRUE(test.agrees(seed % 2 ? target : withSmallCaches(target), 3,
+                                prepack))
+            << seed;
+  }
+}
+
 TEST(Contraction, IsNotPackedIfThatWastesMemory) {
   const Jit jit(hostTarget(), 1);
   for (const int64_t columns : {1, 16}) {

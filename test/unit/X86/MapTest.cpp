@@ -175,6 +175,33 @@ TEST(Reduce, StoresInterleavedRows) {
   }
 }
 
+/// These are large enough to be unrolled. The last term of each is padding.
+TEST(Reduce, FewTermsOverManyColumns) {
+  for (const int64_t terms : {2, 9, 25})
+    for (const ElementType type : {F32, S32, S64}) {
+      KernelCase test({130, 67, terms}, terms);
+      test.kernel.reducedAxes = 1;
+      const IndexMap tap =
+          *confine(test.loop(2), 0, terms - 1, test.kernel.loops);
+      const auto reduce = [&](Primitive primitive, Scalar value) {
+        return test.builder.apply(primitive, value.type(), {value});
+      };
+      const Scalar x = test.load(
+          type, (test.loop(0) * 2 + tap) * 67 + test.loop(1), Contents::Small);
+      const Scalar weight =
+          test.load(type, test.dense({2, 1}), Contents::Small);
+      const Scalar greatest = reduce(Primitive::ReduceMax, x);
+      test.store(type, test.dense({0, 1}),
+                 reduce(Primitive::ReduceAdd, (x - greatest) * weight));
+      test.store(type, test.dense({0, 2, 1}), x + greatest);
+      if (type == S32)
+        test.store(
+            type, test.dense({0, 1}),
+            reduce(Primitive::ReduceMin, x * test.offset(S32, test.loop(2))));
+      expectAgreement(test, terms);
+    }
+}
+
 TEST(Reduce, NoElementsGiveTheIdentity) {
   KernelCase test({19, 0}, 0);
   test.kernel.reducedAxes = 1;

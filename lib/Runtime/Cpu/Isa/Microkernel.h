@@ -22,9 +22,16 @@ struct Microkernel {
   /// How often a turn of the main loop steps through the prefetched memory.
   int prefetchesPerTurn = 0;
 
+  /// Whether the source is SourceAccess::Indirect.
+  bool isIndirect = false;
+
   /// The routine takes a pointer to these.
   struct Arguments {
     Cursor source;
+    /// An indirect source has these in place of its cursor's step: the bytes to
+    /// each row, and the segments that make up `unitCount`.
+    const int64_t *rowOffsets;
+    const Segment *segments;
     /// Each at the strip's first column.
     const std::byte *units, *parameters;
     std::byte *accumulators, *kept;

@@ -5,7 +5,7 @@
 #ifndef POSTFUSE_RUNTIME_CPU_ISA_TILECODE_H
 #define POSTFUSE_RUNTIME_CPU_ISA_TILECODE_H
 
-#include "Core/Scalar/Program.h"
+#include "Core/Scalar/Reductions.h"
 
 #include <cstddef>
 
@@ -27,6 +27,9 @@ struct TileCode {
   /// The operand of a Gather is in bytes, and is added to the address as it is.
   /// If it varies along a row, the load is uniform and at most 32 bits wide.
   Program program;
+  /// By value, the bytes that a Load adds to its operand's address. It is empty
+  /// if none adds any.
+  std::vector<int32_t> displacements;
   /// The value of each store. A uniform store takes a value that is the same
   /// all along the row, or else a reduction along it, which nothing else uses,
   /// and which is combined with the element that is there.
@@ -40,11 +43,6 @@ struct Cursor {
   std::byte *address;
   int64_t rowStep;
 };
-
-/// The binary primitive that `reduction` repeats.
-Primitive combinerOf(Primitive reduction, ScalarType type);
-/// The bits of the value that a reduction starts from.
-uint64_t identityOf(Primitive reduction, ScalarType type);
 
 } // namespace postfuse::cpu
 

@@ -110,7 +110,6 @@ private:
   int64_t stripColumns;
   /// What `format` says, kept here because small products are mostly overhead.
   int64_t columnBytes = format.columnBytes();
-  int64_t sourceBytes = byteSize(format.source, 1);
   int64_t stepsPerUnit = format.stepsPerUnit();
   int64_t blockUnits = ceilDiv(schedule.blockDepth, format.unitDepth());
   int64_t allUnits = ceilDiv(depth, format.unitDepth());
@@ -145,8 +144,7 @@ ContractionLaunch::ContractionLaunch(CodeCache &cache, const Kernel &kernel,
       stripColumns(std::min(schedule.stripVectors * lanes, format.columns)),
       keepsDecoded(format.needsDecoding() &&
                    schedule.tiles > schedule.rowBlocks),
-      sourcePacker(cache, layout, product, format, schedule.blockRows,
-                   schedule.sourceDepth,
+      sourcePacker(cache, layout, product, format, schedule,
                    format.offset || usesSum(kernel, Primitive::SourceSum)),
       chain(cache, layout, chainRecipe(kernel, product, format),
             {product.rows.extent, columns,
@@ -204,6 +202,7 @@ void ContractionLaunch::planPrefetches(const PanelFormat &read, int64_t depth) {
 ContractionLaunch::Strips
 ContractionLaunch::generateStrips(CodeCache &cache, Microkernel kernel) const {
   kernel.prefetchesPerTurn = prefetchesPerTurn;
+  kernel.isIndirect = sourcePacker.isIndirect();
   const auto ofWidth = [&](int64_t width) {
     kernel.vectors = width / lanes;
     return width ? generate(cache, kernel) : nullptr;
@@ -288,7 +287,7 @@ void ContractionLaunch::runTask(const Memory &memory, std::byte *weights,
                     (endRow - row) * maxPanelColumns);
   };
 
-  int64_t k = 0, unit = 0;
+  int64_t depthBlock = 0, k = 0, unit = 0;
   do {
     const int64_t count = std::min(schedule.blockDepth, depth - k);
     const int64_t unitCount = std::min(blockUnits, allUnits - unit);
@@ -299,8 +298,6 @@ void ContractionLaunch::runTask(const Memory &memory, std::byte *weights,
     if (!wholeSource)
       source =
           sourcePacker.pack(memory, {task.batch, firstRow, rows, k, count});
-    std::byte *sourceStart =
-        source.address + (wholeSource ? k * sourceBytes : 0);
 
     Panel block{units.in(scratch), parameters.in(scratch),
                 weightsSums.in(scratch)};
@@ -329,8 +326,8 @@ void ContractionLaunch::runTask(const Memory &memory, std::byte *weights,
       for (; tile < chainEnd; ++tile) {
         const int64_t row = schedule.firstRowOf(tile);
         const bool isFirst = tile == firstTile;
-        arguments.source = {sourceStart + (row - firstRow) * source.rowStep,
-                            source.rowStep};
+        sourcePacker.point(arguments, source, scratch, row - firstRow,
+                           depthBlock, wholeSource ? k : 0);
         arguments.accumulators = sumsAt(row);
         arguments.unitCount =
             keepsDecoded && !isFirst ? unitCount * stepsPerUnit : unitCount;
@@ -349,7 +346,7 @@ void ContractionLaunch::runTask(const Memory &memory, std::byte *weights,
                 {task.batch, chainRow, schedule.firstRowOf(tile) - chainRow,
                  column, columnsOf(task.panel)});
     }
-    k += count, unit += unitCount;
+    ++depthBlock, k += count, unit += unitCount;
   } while (k < depth);
 }
 

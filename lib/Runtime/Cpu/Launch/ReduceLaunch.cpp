@@ -9,6 +9,7 @@
 #include "Runtime/Cpu/Launch/TileProgram.h"
 #include "Runtime/Cpu/Schedule/CarriedValues.h"
 #include "Runtime/Cpu/Schedule/TileSchedule.h"
+#include "Runtime/Cpu/Schedule/Unroll.h"
 
 #include <cstring>
 #include <functional>
@@ -362,8 +363,11 @@ void ReduceLaunch::shareRow(const Frame &frame, const Pass &pass, int64_t outer,
 
 std::unique_ptr<Launch> compileReduce(CodeCache &cache, const Kernel &kernel,
                                       int workers) {
-  return std::make_unique<ReduceLaunch>(
-      cache, kernel, scheduleReduce(kernel, cache.target(), workers));
+  const TileSchedule schedule = scheduleReduce(kernel, cache.target(), workers);
+  if (isWorthUnrolling(kernel, schedule))
+    return compileMap(cache, unrollReduction(kernel, schedule.grid.rows),
+                      workers);
+  return std::make_unique<ReduceLaunch>(cache, kernel, schedule);
 }
 
 } // namespace postfuse::cpu

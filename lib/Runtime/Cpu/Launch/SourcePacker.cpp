@@ -16,10 +16,17 @@ constexpr int64_t tileRows = 16, tileDepth = 256;
 
 SourcePacker::SourcePacker(CodeCache &cache, ScratchLayout &layout,
                            const Product &product, const PanelFormat &format,
-                           int64_t blockRows, int64_t blockDepth, bool withSums)
-    : source(product.source()), width(byteSize(format.source, 1)),
-      unitDepth(format.unitDepth()), sums(layout.reserve<int32_t>(blockRows)) {
-  const bool inPlace = format.readsInPlace(product);
+                           const ProductSchedule &schedule, bool withSums)
+    : access(format.accessTo(product)), source(product.source()),
+      width(byteSize(format.source, 1)), unitDepth(format.unitDepth()),
+      sums(layout.reserve<int32_t>(schedule.blockRows)) {
+  const int64_t blockRows = schedule.blockRows,
+                blockDepth = schedule.sourceDepth;
+  if (isIndirect()) {
+    rowOffsets = layout.reserve<int64_t>(blockRows);
+    listSegments(product.depth.extent, schedule.blockDepth);
+  }
+  const bool inPlace = access != SourceAccess::Packed;
   if (inPlace && !withSums)
     return;
 
@@ -53,6 +60,18 @@ SourcePacker::SourcePacker(CodeCache &cache, ScratchLayout &layout,
   tiling = {product.rows.extent, depth, consecutive ? blockRows : tileRows,
             std::clamp<int64_t>(depth, 1, columns)};
   program.emplace(cache, layout, std::move(recipe), tiling);
+}
+
+void SourcePacker::listSegments(int64_t depth, int64_t blockDepth) {
+  constexpr int64_t stepBytes = 4;
+  for (int64_t k = 0; k < depth;) {
+    if (k % blockDepth == 0)
+      firstSegments.push_back(segments.size());
+    const Run run = source.columns.runAt(
+        k, std::min(depth - k, blockDepth - k % blockDepth));
+    segments.push_back({run.offset * width, run.length * width / stepBytes});
+    k += run.length;
+  }
 }
 
 void SourcePacker::runProgram(const Memory &memory, const Tile &block) const {

@@ -2,45 +2,74 @@
 #define POSTFUSE_RUNTIME_CPU_LAUNCH_SOURCEPACKER_H
 
 #include "Runtime/Cpu/Launch/TileProgram.h"
-#include "Runtime/Cpu/Schedule/PanelFormat.h"
+#include "Runtime/Cpu/Schedule/ProductSchedule.h"
 
 namespace postfuse::cpu {
 
 /// Brings a block of a product's source into the form that the microkernel
-/// reads: rows of consecutive elements of the dot instruction's type.
+/// reads, unless it has that: runs of consecutive elements of the dot
+/// instruction's type.
 class SourcePacker {
 public:
-  /// Blocks have at most `blockRows` rows, and start at a multiple of
-  /// `blockDepth`. With `sums`, it also sums each row.
+  /// With `sums`, it also sums each row.
   SourcePacker(CodeCache &cache, ScratchLayout &layout, const Product &product,
-               const PanelFormat &format, int64_t blockRows, int64_t blockDepth,
+               const PanelFormat &format, const ProductSchedule &schedule,
                bool sums);
 
-  /// `block` has the depth as its columns. The sums start over at depth 0.
+  /// `block` has the depth as its columns, and starts at a multiple of the
+  /// schedule's source depth. The sums start over at depth 0.
   Cursor pack(const Memory &memory, const Tile &block) const {
     if (program)
       runProgram(memory, block);
-    if (pitch != 0)
+    if (access == SourceAccess::Packed)
       return {packed.in(memory.scratch), pitch};
-    const int64_t offset = source.base + source.outer.at(block.outer) +
-                           source.rows.at(block.row) + block.column;
-    return {memory.buffers[source.buffer] + offset * width,
-            source.rows.at(1) * width};
+    std::byte *matrix = memory.buffers[source.buffer] +
+                        (source.base + source.outer.at(block.outer)) * width;
+    if (access == SourceAccess::Strided)
+      return {matrix + (source.rows.at(block.row) + block.column) * width,
+              source.rows.at(1) * width};
+    source.rows.tabulate(
+        block.row, {rowOffsets.in(memory.scratch), size_t(block.rows)}, width);
+    return {matrix, 0};
+  }
+
+  bool isIndirect() const { return access == SourceAccess::Indirect; }
+
+  /// Points a microkernel at one of the rows that pack() gave, and at a block
+  /// of the depth, `within` elements after their start.
+  void point(Microkernel::Arguments &arguments, Cursor rows, std::byte *scratch,
+             int64_t row, int64_t depthBlock, int64_t within) const {
+    if (!isIndirect()) {
+      arguments.source = {rows.address + row * rows.rowStep + within * width,
+                          rows.rowStep};
+      return;
+    }
+    arguments.source = rows;
+    arguments.rowOffsets = rowOffsets.in(scratch) + row;
+    arguments.segments = &segments[firstSegments[depthBlock]];
   }
 
   int32_t *rowSums(std::byte *scratch) const { return sums.in(scratch); }
 
 private:
   void runProgram(const Memory &memory, const Tile &block) const;
+  void listSegments(int64_t depth, int64_t blockDepth);
 
+  SourceAccess access;
   TileOperand source;
   int64_t width, unitDepth;
   Tiling tiling;
   std::optional<TileProgram> program;
-  /// The bytes from row to row in `packed`; 0 if the source stays in place.
+  /// The bytes from row to row in `packed`.
   int64_t pitch = 0;
   Region<> packed;
   Region<int32_t> sums;
+
+  // Of an indirect source.
+  Region<int64_t> rowOffsets;
+  std::vector<Segment> segments;
+  /// By block of the depth.
+  std::vector<size_t> firstSegments;
 };
 
 } // namespace postfuse::cpu

@@ -15,6 +15,9 @@
 namespace postfuse::cpu {
 namespace {
 
+/// As many as have registers for their addresses.
+constexpr size_t fewLoads = 8;
+
 /// What an element is in a stage, where each has a whole byte.
 ElementType unpacked(ElementType type) {
   if (bitWidth(type) != 4)
@@ -146,13 +149,27 @@ TileProgram::TileProgram(CodeCache &cache, ScratchLayout &scratch,
   if (tryMoveOnly(cache, recipe, code.program))
     return;
 
-  for (Instruction &instruction : code.program) {
+  // A displacement is a part of the code, which other shapes could otherwise
+  // share. So only a program with many loads, such as a stencil, gets any.
+  const bool sharesCursors = recipe.loads.size() > fewLoads;
+  code.displacements.resize(sharesCursors ? code.program.size() : 0);
+  for (ValueId id = 0; id < code.program.size(); ++id) {
+    Instruction &instruction = code.program[id];
     if (!isLoad(instruction.primitive))
       continue;
-    ports.push_back(makePort(cache, scratch,
-                             std::move(recipe.loads[instruction.immediate]),
-                             false, false));
-    instruction.immediate = ports.size() - 1;
+    TileOperand &operand = recipe.loads[instruction.immediate];
+    auto port = ports.end();
+    if (sharesCursors && instruction.primitive == Primitive::Load)
+      port = std::ranges::find_if(ports, [&](const Port &other) {
+        return other.alwaysDirect && movesWith(operand, other.operand);
+      });
+    instruction.immediate = port - ports.begin();
+    if (port == ports.end())
+      ports.push_back(
+          makePort(cache, scratch, std::move(operand), false, false));
+    else
+      code.displacements[id] =
+          (operand.base - port->operand.base) * port->width;
   }
   for (size_t store = 0; store < recipe.stores.size(); ++store) {
     TileOperand &operand = recipe.stores[store];
@@ -225,9 +242,12 @@ TileProgram::Port TileProgram::makePort(CodeCache &cache,
     if (rows.isLinear() && outer.isLinear())
       port.strides = {base * port.width, outer.at(1) * port.width,
                       rows.at(1) * port.width, columns.at(1) * port.width};
-    for (int64_t row = 0; port.code.hasRowTable && row < tiling.rows; ++row)
-      port.rowSteps.push_back(
-          (rows.at((row + 1) % tiling.rows) - rows.at(row)) * port.width);
+    if (port.code.hasRowTable) {
+      port.rowSteps.resize(tiling.rows);
+      rows.tabulate(0, port.rowSteps, port.width);
+      for (int64_t row = 0; row + 1 < tiling.rows; ++row)
+        port.rowSteps[row] = port.rowSteps[row + 1] - port.rowSteps[row];
+    }
     return port;
   }
 

@@ -2,12 +2,32 @@
 
 namespace postfuse::cpu {
 
-bool PanelFormat::readsInPlace(const Product &product) const {
+/// Whether the depth falls into a few runs of whole units.
+static bool hasSegments(const Term &depth, int64_t extent,
+                        const PanelFormat &format) {
+  // The taps of a 7x7x7 window.
+  constexpr int mostSegments = 343;
+  int64_t index = 0;
+  for (int count = 0; index < extent && count < mostSegments; ++count) {
+    const Run run = depth.runAt(index, extent - index);
+    if (run.offset == outside || run.stride != 1 ||
+        run.length % format.unitDepth() != 0)
+      return false;
+    index += run.length;
+  }
+  return index == extent && extent > 0;
+}
+
+SourceAccess PanelFormat::accessTo(const Product &product) const {
   const Term &depth = product.depth.terms[Product::Source];
-  return product.accesses[Product::Source].type == source && depth.isLinear() &&
-         depth.at(1) == 1 && product.depth.extent % unitDepth() == 0 &&
-         product.rows.terms[Product::Source].isLinear() &&
-         !product.batch.terms[Product::Source].isGuarded();
+  const Term &rows = product.rows.terms[Product::Source];
+  if (product.accesses[Product::Source].type != source ||
+      product.batch.terms[Product::Source].isGuarded() || rows.isGuarded() ||
+      !hasSegments(depth, product.depth.extent, *this))
+    return SourceAccess::Packed;
+  if (depth.isLinear() && rows.isLinear())
+    return SourceAccess::Strided;
+  return groupDepth == 0 ? SourceAccess::Indirect : SourceAccess::Packed;
 }
 
 } // namespace postfuse::cpu

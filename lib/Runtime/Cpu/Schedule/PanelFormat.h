@@ -18,6 +18,24 @@ enum class Dot : uint8_t {
   Dwords, ///< One s32.
 };
 
+/// How microkernels reach the source of a product.
+enum class SourceAccess : uint8_t {
+  /// Where it lies, with evenly spaced rows of consecutive elements.
+  Strided,
+  /// Where it lies, through a table of rows and a list of segments. That is how
+  /// a convolution reads its windows.
+  Indirect,
+  /// In a copy that is made block by block.
+  Packed,
+};
+
+/// A part of the depth that is consecutive in each row of an indirect source.
+struct Segment {
+  /// In bytes, from the row's address.
+  int64_t offset;
+  int64_t steps;
+};
+
 /// How packed weights lie in memory, and what they are multiplied with.
 ///
 /// A *panel* holds up to 64 columns over the whole depth, as a sequence of
@@ -53,8 +71,7 @@ struct PanelFormat {
   PanelFormat decoded(int64_t width) const {
     return {dot, source, source, 0, width};
   }
-  /// Whether microkernels read the source of `product` where it lies.
-  bool readsInPlace(const Product &product) const;
+  SourceAccess accessTo(const Product &product) const;
 
   /// The bytes of one column of one unit.
   int columnBytes() const { return byteSize(stored, unitDepth()); }

@@ -58,6 +58,16 @@ int64_t chooseBlockDepth(const Product &product, const PanelFormat &format,
   return std::min(roundUp(ceilDiv(depth, blocks), granule), depth);
 }
 
+/// Starting the chain costs as much as a few steps of a tile. So shallow tiles
+/// share a start, as long as their sums stay in L1.
+int64_t tilesWorthAChain(const Product &product, const PanelFormat &format) {
+  constexpr int64_t stepsWorthAChain = 256, mostTiles = 8;
+  const int64_t steps = ceilDiv(product.depth.extent, format.stepDepth()) *
+                        format.columns / maxPanelColumns;
+  return std::clamp<int64_t>(stepsWorthAChain / std::max<int64_t>(steps, 1), 1,
+                             mostTiles);
+}
+
 bool chainTransposes(const Product &product) {
   for (size_t i = Product::Chain; i < product.accesses.size(); ++i)
     if (product.columns.terms[i].step() > 1 &&
@@ -77,8 +87,9 @@ ProductSchedule scheduleProduct(const Product &product,
   schedule.tileRows = rows / schedule.tiles;
   schedule.tallTiles = rows % schedule.tiles;
   const int64_t height = ceilDiv(rows, schedule.tiles);
-  schedule.tilesPerChain =
-      chainTransposes(product) ? ceilDiv(transposedRows, height) : 1;
+  schedule.tilesPerChain = chainTransposes(product)
+                               ? ceilDiv(transposedRows, height)
+                               : tilesWorthAChain(product, format);
   schedule.panels = ceilDiv(product.columns.extent, format.columns);
   schedule.stripVectors = stripVectors(target, height);
   schedule.blockDepth =
@@ -98,7 +109,7 @@ ProductSchedule scheduleProduct(const Product &product,
   int64_t blockRows =
       std::clamp(target.level2Bytes / 2 / rowBytes, minBlockRows, maxBlockRows);
   schedule.sourceDepth = std::max<int64_t>(depth, 1);
-  if (!format.readsInPlace(product)) {
+  if (format.accessTo(product) == SourceAccess::Packed) {
     // A source that is too deep is packed again for each panel.
     if (std::min<int64_t>(rows, 4 * target.tileRows) * rowBytes >
         maxSourceBytes)

@@ -72,6 +72,22 @@ Term::Term(std::vector<Place> all, int64_t extent) {
 }
 
 Term::Term(const IndexMap &map, unsigned axis, int64_t extent) {
+  const auto isOnAxis = [&](const auto &part) {
+    return part.field.axis == axis;
+  };
+  const auto isStride = [&](const Digit &digit) {
+    return !isOnAxis(digit) ||
+           (digit.table.empty() && digit.field.unit.constant() == 1 &&
+            digit.field.extent.constant() >= extent);
+  };
+  if (std::ranges::none_of(map.guards, isOnAxis) &&
+      std::ranges::all_of(map.digits, isStride)) {
+    for (const Digit &digit : map.digits)
+      if (isOnAxis(digit) && extent > 1)
+        linear += digit.stride.constant();
+    return;
+  }
+
   std::vector<Place> all;
   for (const auto &[field, stride, table] : map.digits)
     if (field.axis == axis)
@@ -95,6 +111,13 @@ std::vector<Term::Place> Term::placesOver(int64_t extent) const {
 
 Term Term::nest(const Term &outer, int64_t outerExtent, const Term &inner,
                 int64_t innerExtent) {
+  if (outer.isLinear() && inner.isLinear() && outerExtent > 0 &&
+      innerExtent > 0) {
+    if (innerExtent == 1)
+      return Term(outerExtent == 1 ? 0 : outer.linear);
+    if (outerExtent == 1 || outer.linear == inner.linear * innerExtent)
+      return inner;
+  }
   std::vector<Place> all = inner.placesOver(innerExtent);
   for (Place &place : all)
     if (outerExtent > 1 && !place.restart &&
@@ -229,6 +252,15 @@ int64_t Term::advance(int64_t indices) const {
     if (place.isPlain() && place.outermost)
       distance += indices / place.unit * place.stride;
   return distance;
+}
+
+void Term::tabulate(int64_t first, std::span<int64_t> offsets,
+                    int64_t factor) const {
+  for (int64_t done = 0; done < std::ssize(offsets);) {
+    const Run run = runAt(first + done, std::ssize(offsets) - done);
+    for (int64_t i = 0; i < run.length; ++i)
+      offsets[done++] = (run.offset + i * run.stride) * factor;
+  }
 }
 
 } // namespace postfuse::cpu

@@ -64,6 +64,14 @@ public:
   /// That constant, for a multiple of the period.
   int64_t advance(int64_t indices) const;
 
+  /// Writes the offsets of the indices from `first` on, times `factor`. It is
+  /// not guarded.
+  void tabulate(int64_t first, std::span<int64_t> offsets,
+                int64_t factor) const;
+
+  /// Terms that were built apart are equal only if they have no tables.
+  bool operator==(const Term &) const = default;
+
 private:
   /// A digit, a guard, or both.
   struct Place {
@@ -82,6 +90,7 @@ private:
     int64_t fieldAt(int64_t index) const;
     int64_t offsetAt(int64_t field) const;
     int64_t evenLength(int64_t field, int64_t limit) const;
+    bool operator==(const Place &) const = default;
   };
 
   Term(std::vector<Place> places, int64_t extent);

@@ -23,6 +23,9 @@ struct TileOperand {
                              int64_t rowStride, int64_t columnStride);
 };
 
+/// Whether two operands are always the same short way apart.
+bool movesWith(const TileOperand &one, const TileOperand &other);
+
 /// Whether generated code can step through such rows by itself.
 bool isReachable(const Term &rows, int64_t extent);
 

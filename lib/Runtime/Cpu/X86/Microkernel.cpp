@@ -20,6 +20,11 @@ constexpr Xbyak::Reg64 arguments = rdi, units = r8, unitsLeft = r9;
 constexpr std::array sourceRows = {rsi, rdx};
 constexpr Xbyak::Reg64 sourcePitch = rcx, prefetched = r10, kept = r11;
 constexpr Xbyak::Reg64 laterUnits = rax, parameters = rbx;
+/// An indirect source has an address for each row, and one offset in all.
+constexpr std::array indirectRows = {rsi, rdx, rcx, r12, r13, r14};
+constexpr Xbyak::Reg64 withinRows = r15, segment = rbp;
+/// Those that a callee has to keep. Any source needs the first.
+constexpr std::array calleeSaved = {rbx, rbp, r12, r13, r14, r15};
 
 int unrolledUnits(const PanelFormat &format) {
   return std::max(unrolledSteps / format.stepsPerUnit(), 1);
@@ -53,7 +58,9 @@ private:
   }
 
   void startSums();
-  void emitGroups();
+  void locateSource();
+  void emitDepth();
+  void emitUnits();
   void emitLoop(int unitCount, int prefetches);
   void emitStep(int step);
   void loadSource(const VectorRegister &to, int row, int step);
@@ -69,10 +76,12 @@ private:
 };
 
 void Generator::loadSource(const VectorRegister &to, int row, int step) {
-  Xbyak::RegExp address = sourceRows[row / 3] + step * sizeof(float);
-  if (row % 3 != 0)
+  Xbyak::RegExp address = sourceRows[row / 3];
+  if (kernel.isIndirect)
+    address = indirectRows[row] + withinRows;
+  else if (row % 3 != 0)
     address = address + sourcePitch * (row % 3);
-  as.vbroadcastss(to, as.ptr[address]);
+  as.vbroadcastss(to, as.ptr[address + step * sizeof(float)]);
 }
 
 void Generator::loadWeights(const VectorRegister &to, int vector, int step) {
@@ -163,7 +172,9 @@ void Generator::emitLoop(int unitCount, int prefetches) {
       as.add(prefetched, argument(offsetof(Arguments, prefetchStep)));
     }
   }
-  for (int i = 0; i < ceilDiv(kernel.rows, 3); ++i)
+  if (kernel.isIndirect)
+    as.add(withinRows, steps * sizeof(float));
+  for (int i = 0; i < ceilDiv(kernel.rows, 3) && !kernel.isIndirect; ++i)
     as.add(sourceRows[i], steps * sizeof(float));
   as.add(units, format.unitBytes(unitCount * format.unitDepth()));
   if (kernel.keptColumns)
@@ -174,28 +185,53 @@ void Generator::emitLoop(int unitCount, int prefetches) {
   as.add(unitsLeft, unitCount);
 }
 
-void Generator::emitGroups() {
-  const auto emitUnits = [&] {
-    emitLoop(unrolledUnits(format), kernel.prefetchesPerTurn);
-    if (unrolledUnits(format) > 1)
-      emitLoop(1, 0);
-  };
-  if (format.groupDepth == 0) {
+void Generator::emitUnits() {
+  emitLoop(unrolledUnits(format), kernel.prefetchesPerTurn);
+  if (unrolledUnits(format) > 1)
+    emitLoop(1, 0);
+}
+
+/// Goes through the depth by segments, by groups, or in one piece.
+void Generator::emitDepth() {
+  if (!kernel.isIndirect && format.groupDepth == 0) {
     as.mov(unitsLeft, argument(offsetof(Arguments, unitCount)));
     return emitUnits();
   }
 
-  Xbyak::Label group;
+  Xbyak::Label piece;
   as.mov(laterUnits, argument(offsetof(Arguments, unitCount)));
-  as.L(group);
-  as.mov(unitsLeft, format.groupDepth / format.unitDepth());
-  as.cmp(unitsLeft, laterUnits);
-  as.cmovg(unitsLeft, laterUnits);
+  as.L(piece);
+  if (kernel.isIndirect) {
+    as.mov(withinRows, as.qword[segment + offsetof(Segment, offset)]);
+    as.mov(unitsLeft, as.qword[segment + offsetof(Segment, steps)]);
+    as.shr(unitsLeft, std::countr_zero(unsigned(format.stepsPerUnit())));
+    as.add(segment, sizeof(Segment));
+  } else {
+    as.mov(unitsLeft, format.groupDepth / format.unitDepth());
+    as.cmp(unitsLeft, laterUnits);
+    as.cmovg(unitsLeft, laterUnits);
+  }
   as.sub(laterUnits, unitsLeft);
   emitUnits();
-  as.add(parameters, format.groupBytes());
+  if (format.groupDepth != 0)
+    as.add(parameters, format.groupBytes());
   as.test(laterUnits, laterUnits);
-  as.jg(group);
+  as.jg(piece);
+}
+
+void Generator::locateSource() {
+  if (!kernel.isIndirect) {
+    as.mov(sourceRows[0], argument(offsetof(Arguments, source.address)));
+    as.mov(sourcePitch, argument(offsetof(Arguments, source.rowStep)));
+    as.lea(sourceRows[1], as.ptr[sourcePitch + sourcePitch * 2]);
+    return as.add(sourceRows[1], sourceRows[0]);
+  }
+  as.mov(segment, argument(offsetof(Arguments, segments)));
+  as.mov(rax, argument(offsetof(Arguments, rowOffsets)));
+  for (int row = 0; row < kernel.rows; ++row) {
+    as.mov(indirectRows[row], argument(offsetof(Arguments, source.address)));
+    as.add(indirectRows[row], as.qword[rax + row * sizeof(int64_t)]);
+  }
 }
 
 void Generator::startSums() {
@@ -211,22 +247,23 @@ void Generator::startSums() {
 }
 
 void Generator::generate() {
-  as.push(parameters);
-  as.mov(sourceRows[0], argument(offsetof(Arguments, source.address)));
-  as.mov(sourcePitch, argument(offsetof(Arguments, source.rowStep)));
-  as.lea(sourceRows[1], as.ptr[sourcePitch + sourcePitch * 2]);
-  as.add(sourceRows[1], sourceRows[0]);
+  const auto saved =
+      std::span(calleeSaved).first(kernel.isIndirect ? calleeSaved.size() : 1);
+  for (const Xbyak::Reg64 &each : saved)
+    as.push(each);
+  locateSource();
   as.mov(units, argument(offsetof(Arguments, units)));
   as.mov(parameters, argument(offsetof(Arguments, parameters)));
   as.mov(kept, argument(offsetof(Arguments, kept)));
   as.mov(prefetched, argument(offsetof(Arguments, prefetch)));
 
   startSums();
-  emitGroups();
+  emitDepth();
   forEachSum([&](auto sum, auto slot) { as.vmovaps(slot, sum); });
 
   as.mov(argument(offsetof(Arguments, prefetch)), prefetched);
-  as.pop(parameters);
+  for (size_t i = saved.size(); i-- > 0;)
+    as.pop(saved[i]);
   as.leave();
 }
 
@@ -242,7 +279,7 @@ SharedRoutine generate(CodeCache &cache, const Microkernel &kernel) {
   key.add(format.dot, format.source, format.stored, format.columns,
           format.hasZeroPoint, format.hasScale, format.dequantizedType,
           format.groupDepth, kernel.rows, kernel.vectors, kernel.keptColumns,
-          kernel.prefetchesPerTurn);
+          kernel.prefetchesPerTurn, kernel.isIndirect);
   return assemble(cache, key,
                   [&](Assembler &as) { Generator(as, kernel).generate(); });
 }

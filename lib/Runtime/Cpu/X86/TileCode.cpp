@@ -88,7 +88,7 @@ private:
   /// Uniform values, and the partial results of reductions.
   std::unordered_map<ValueId, Saved> saved;
   /// The I64 that each gather of a row adds to its address.
-  std::unordered_map<ValueId, Saved> displacements;
+  std::unordered_map<ValueId, Saved> rowOffsets;
 };
 
 /// Loads, constants and saved values are fetched when they are first used, so
@@ -200,11 +200,15 @@ Locate Generator::locate(size_t operand) const {
 
 Locate Generator::locateLoad(ValueId id) const {
   Locate start = locate(program[id].immediate);
+  if (!code.displacements.empty() && code.displacements[id] != 0)
+    return [start, bytes = code.displacements[id]](Assembler &as) {
+      return start(as) + bytes;
+    };
   if (!gathersRow(id))
     return start;
-  return [start, displacement = displacements.at(id).low](Assembler &as) {
+  return [start, offset = rowOffsets.at(id).low](Assembler &as) {
     as.lea(rax, as.ptr[start(as)]);
-    as.add(rax, as.ptr[displacement]);
+    as.add(rax, as.ptr[offset]);
     return Xbyak::RegExp(rax);
   };
 }
@@ -224,7 +228,7 @@ void Generator::emitRowStart() {
       if (bytes.type == ScalarType::I32)
         bytes = emitPrimitive(values.block, Primitive::Extend, ScalarType::I64,
                               bytes);
-      displacements.try_emplace(id, values.block, bytes);
+      rowOffsets.try_emplace(id, values.block, bytes);
     } else if (varies[id]) {
       std::ranges::for_each(program[id].inputs(), keep);
     } else if (operandCount(primitive) != 0) {
@@ -382,7 +386,10 @@ void Generator::generate() {
 
 SharedRoutine generate(CodeCache &cache, const TileCode &code) {
   CodeKey key("tile");
-  key.add(code.tail, code.operands.size(), code.stored.size());
+  key.add(code.tail, code.operands.size(), code.stored.size(),
+          code.displacements.size());
+  for (const int32_t bytes : code.displacements)
+    key.add(bytes);
   for (const TileCode::Operand &operand : code.operands)
     key.add(operand.type, operand.uniform, operand.hasRowTable);
   for (const ValueId id : code.stored)

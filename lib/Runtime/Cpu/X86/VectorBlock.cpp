@@ -6,8 +6,8 @@
 namespace postfuse::cpu {
 
 Vector VectorBlock::append(Step::Kind kind, Inputs inputs, Emit emit) {
-  const Vector result{static_cast<int>(homes.size())};
-  homes.emplace_back();
+  const Vector result{static_cast<int>(addresses.size())};
+  addresses.emplace_back();
   steps.push_back({kind, inputs, result, std::move(emit)});
   return result;
 }
@@ -24,9 +24,9 @@ void VectorBlock::effect(Inputs inputs, Emit emit) {
   append(Step::Effect, inputs, std::move(emit));
 }
 
-Vector VectorBlock::inMemory(const Xbyak::Address &home) {
-  homes.emplace_back(home);
-  return {static_cast<int>(homes.size()) - 1};
+Vector VectorBlock::inMemory(const Xbyak::Address &address) {
+  addresses.emplace_back(address);
+  return {static_cast<int>(addresses.size()) - 1};
 }
 
 Vector VectorBlock::tabulate(const std::function<int32_t(int)> &valueOf) {
@@ -48,7 +48,7 @@ void VectorBlock::store(const Xbyak::RegExp &slot, Vector value) {
 class VectorBlock::Allocator {
 public:
   explicit Allocator(VectorBlock &block)
-      : block(block), assembler(block.assembler), uses(block.homes.size()),
+      : block(block), assembler(block.assembler), uses(block.addresses.size()),
         held(block.target().vectorRegisters, none) {}
 
   void run() {
@@ -107,7 +107,7 @@ private:
     if (index == none) {
       index = takeRegister();
       held[index] = id;
-      assembler.vmovaps(assembler.vector(index), *block.homes[id]);
+      assembler.vmovaps(assembler.vector(index), *block.addresses[id]);
     }
     return index;
   }
@@ -126,7 +126,7 @@ private:
       return id == none ? std::numeric_limits<int>::max() : uses[id].back();
     });
     const int index = victim - held.begin();
-    if (*victim != none && !block.homes[*victim])
+    if (*victim != none && !block.addresses[*victim])
       spill(*victim, index);
     *victim = none;
     return index;
@@ -136,9 +136,9 @@ private:
     if (freeSlots.empty())
       freeSlots.push_back(block.allocateSlot());
     spills.emplace(id, freeSlots.back());
-    block.homes[id] = assembler.ptr[freeSlots.back()];
+    block.addresses[id] = assembler.ptr[freeSlots.back()];
     freeSlots.pop_back();
-    assembler.vmovaps(*block.homes[id], assembler.vector(index));
+    assembler.vmovaps(*block.addresses[id], assembler.vector(index));
   }
 
   VectorBlock &block;

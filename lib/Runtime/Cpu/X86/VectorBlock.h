@@ -38,8 +38,8 @@ public:
   /// A step with no result, which is always kept.
   void effect(Inputs inputs, Emit emit);
 
-  /// A vector that is loaded from `home` whenever it is needed.
-  Vector inMemory(const Xbyak::Address &home);
+  /// A vector that is loaded from `address` whenever it is needed.
+  Vector inMemory(const Xbyak::Address &address);
   template <typename Number> Vector splat(Number value) {
     return inMemory(assembler.splat(value));
   }
@@ -69,7 +69,7 @@ private:
   Xbyak::Reg64 spillArea;
   std::vector<Step> steps;
   /// For each vector, where it is in memory, if anywhere.
-  std::vector<std::optional<Xbyak::Address>> homes;
+  std::vector<std::optional<Xbyak::Address>> addresses;
 };
 
 } // namespace postfuse::cpu

@@ -1,10 +1,10 @@
-#include "Runtime/Cpu/Isa/TileCode.h"
+#include "Core/Scalar/Reductions.h"
 
 #include "Core/Scalar/Evaluate.h"
 
 #include <limits>
 
-namespace postfuse::cpu {
+namespace postfuse {
 
 Primitive combinerOf(Primitive reduction, ScalarType type) {
   using enum Primitive;
@@ -37,4 +37,4 @@ uint64_t identityOf(Primitive reduction, ScalarType type) {
   }
 }
 
-} // namespace postfuse::cpu
+} // namespace postfuse
