@@ -30,7 +30,5 @@ postfuse_library(PostfuseImport USES_MLIR
   Tosa.cpp
   TosaMovement.cpp
   TosaProducts.cpp
-  LINK PostfuseAnalysis)
-  LINK PostfuseGraph PostfuseToRuntimeCalls)
   TosaWindows.cpp
-  LINK PostfuseGraph)
+  LINK PostfuseAnalysis PostfuseToRuntimeCalls)

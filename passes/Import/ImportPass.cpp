@@ -1,4 +1,5 @@
 #include "Graph/ControlFlow.h"
+#include "Import/AxisOps.h"
 #include "Import/Broadcasts.h"
 #include "Import/ControlFlow.h"
 #include "Import/IndexArithmetic.h"
@@ -132,7 +133,6 @@ static void removeDeadOps(Operation *root, const Outcome &outcome) {
 namespace postfuse {
 
 #define GEN_PASS_DEF_IMPORTPASS
-#include "Import/AxisOps.h"
 #include "Import/Passes.h.inc"
 
 namespace {

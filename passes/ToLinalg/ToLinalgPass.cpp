@@ -2,6 +2,7 @@
 
 #include "Analysis/GraphOps.h"
 #include "Core/Support/Error.h"
+#include "Decompose/AxisOps.h"
 #include "Decompose/Spatial.h"
 #include "Graph/ControlFlow.h"
 #include "Kernel/Build.h"
@@ -19,7 +20,6 @@ using namespace mlir;
 namespace postfuse {
 
 #define GEN_PASS_DEF_TOLINALGPASS
-#include "Decompose/AxisOps.h"
 #include "ToLinalg/Passes.h.inc"
 
 using namespace structured;

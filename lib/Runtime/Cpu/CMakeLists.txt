@@ -14,7 +14,6 @@ postfuse_library(PostfuseCpu
   Schedule/Unroll.cpp
   Isa/CodeCache.cpp
   Isa/PerfMap.cpp
-  Isa/TileCode.cpp
   X86/Assembler.cpp
   X86/Control.cpp
   X86/Copier.cpp
