@@ -120,5 +120,7 @@ def test_views_are_used_in_place(saved):
 def test_a_view_that_overlaps_itself_is_no_result():
     y = np.lib.stride_tricks.as_strided(np.zeros(9, np.float32), (3, 5), (8, 4))
     inputs = [np.ones((3, 8), np.float32), np.ones((5, 8), np.float32)]
-    with pytest.raises(postfuse.Error, match=r"keep the elements .* apart, got \[2, 1\]"):
+    with pytest.raises(
+        postfuse.Error, match=r"keep the elements .* apart, got \[2, 1\]"
+    ):
         postfuse.compile(VIEWS).run(inputs, [y])

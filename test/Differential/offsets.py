@@ -17,13 +17,16 @@ def with_offset(b, value, add):
         values = [element.encode(number) for number in (7, value - shift)]
         given = b.add(Tensor(element, (2,), (False,), values=values))
         given.bound = b.chance(0.1)
-        lines, sources = [
-            "@_one = arith.constant 1 : index",
-            f"@_shift = arith.constant {shift} : index",
-            f"@_given = tensor.extract {given.name}[@_one] : {given.type}",
-            f"@_index = arith.index_cast @_given : {element.name} to index",
-            "@_offset = arith.addi @_index, @_shift : index",
-        ], [given]
+        lines, sources = (
+            [
+                "@_one = arith.constant 1 : index",
+                f"@_shift = arith.constant {shift} : index",
+                f"@_given = tensor.extract {given.name}[@_one] : {given.type}",
+                f"@_index = arith.index_cast @_given : {element.name} to index",
+                "@_offset = arith.addi @_index, @_shift : index",
+            ],
+            [given],
+        )
     result = add()
     result.text = "\n".join([*lines, result.text])
     result.operands += sources

@@ -5,14 +5,18 @@
 
 #include "Support/Driver.h"
 
+namespace mlir {
+class Operation;
+} // namespace mlir
+
 namespace postfuse {
 struct ImportedFunction;
-/// Whether an op under `root` fails a call for an integer out of range.
-bool takesIndices(mlir::Operation *root);
-
 } // namespace postfuse
 
 namespace postfuse::tools {
+
+/// Whether an op under `root` fails a call for an integer out of range.
+bool takesIndices(mlir::Operation *root);
 
 struct ImportedFile {
   std::shared_ptr<ImportedFunction> entry;

@@ -50,10 +50,10 @@ public:
 
   uint64_t size() const { return total; }
 
-  uint64_t checksum() const {
+  uint64_t checksum(uint64_t seed) const {
     XXH3_state_t state;
     XXH3_INITSTATE(&state);
-    XXH3_64bits_reset(&state);
+    XXH3_64bits_reset_withSeed(&state, seed);
     for (std::span<const std::byte> piece : pieces)
       XXH3_64bits_update(&state, piece.data(), piece.size());
     return XXH3_64bits_digest(&state);
@@ -100,9 +100,13 @@ Header readHeader(std::span<const std::byte> file) {
   return header;
 }
 
-void verifyChecksum(std::span<const std::byte> section, uint64_t expected,
-                    std::string_view name) {
-  if (XXH3_64bits(section.data(), section.size()) != expected)
+/// From version 3 on, the checksums depend on the version, so that a damaged
+/// one does not pass for an older one.
+uint64_t checksumSeed(uint64_t version) { return version < 3 ? 0 : version; }
+
+void verifyChecksum(std::span<const std::byte> section, uint64_t seed,
+                    uint64_t expected, std::string_view name) {
+  if (XXH3_64bits_withSeed(section.data(), section.size(), seed) != expected)
     fail("the module is damaged: the checksum of its ", name,
          " does not match");
 }
@@ -122,11 +126,12 @@ void writeModule(const Module &module, std::ostream &stream) {
   Section metadata;
   metadata.append(encoded);
 
+  const uint64_t seed = checksumSeed(moduleFormatVersion);
   Header header = {.version = moduleFormatVersion,
                    .metadataBytes = metadata.size(),
                    .constantsBytes = constants.size(),
-                   .metadataChecksum = metadata.checksum(),
-                   .constantsChecksum = constants.checksum()};
+                   .metadataChecksum = metadata.checksum(seed),
+                   .constantsChecksum = constants.checksum(seed)};
   std::ranges::copy(magic, header.signature.begin());
   stream.write(reinterpret_cast<const char *>(&header), sizeof header);
   metadata.write(stream);
@@ -139,8 +144,9 @@ Module readModule(const SharedBytes &file) {
   SharedBytes metadata =
       copyBytes(file.bytes.subspan(sizeof header, header.metadataBytes));
   SharedBytes constants = {file.bytes.last(header.constantsBytes), file.owner};
-  verifyChecksum(metadata.bytes, header.metadataChecksum, "metadata");
-  verifyChecksum(constants.bytes, header.constantsChecksum, "constants");
+  const uint64_t seed = checksumSeed(header.version);
+  verifyChecksum(metadata.bytes, seed, header.metadataChecksum, "metadata");
+  verifyChecksum(constants.bytes, seed, header.constantsChecksum, "constants");
 
   try {
     Module module = decodeMetadata(metadata.bytes, constants);

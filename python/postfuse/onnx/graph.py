@@ -330,7 +330,9 @@ class Tensor:
         assume = self.graph.assume
         op = Op("binary", kind + " {0}, {1}", [self, right])
         op.fold = partial(folding.binary, assume, kind)
-        if kind not in _ARITHMETIC and (self._repeats_value(right) or right._repeats_value(self)):
+        if kind not in _ARITHMETIC and (
+            self._repeats_value(right) or right._repeats_value(self)
+        ):
             # A mask would otherwise hold for only one position.
             op.fold = lambda *arrays: None
         element = BOOL if kind in _COMPARISONS else self.element

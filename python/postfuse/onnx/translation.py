@@ -182,7 +182,9 @@ class Translator:
             return None
         (port,) = (port for port in self._ports if port.name == name)
         zero = np.zeros((), _element_of(port).dtype)
-        return values.find_symbols(name, np.broadcast_to(zero, fixed_shape(self._shape(name, {}))))
+        return values.find_symbols(
+            name, np.broadcast_to(zero, fixed_shape(self._shape(name, {})))
+        )
 
     def _guess(self, variables: _Variables) -> Translation:
         guess: Sizes = {}
@@ -293,7 +295,9 @@ class Translator:
                 *signs,
                 *assume.conditions,
             ),
-            shapes={name: arrays[name].shape for name in (*unranked, *variables) if call},
+            shapes={
+                name: arrays[name].shape for name in (*unranked, *variables) if call
+            },
             values={name: arrays[name].tobytes() for name in inputs},
             value_symbols=tuple(elements),
         )

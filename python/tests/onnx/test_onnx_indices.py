@@ -82,7 +82,9 @@ WINDOW = make(
 def test_positions_stay_inputs(tmp_path):
     x = normal(12, 3)
     spans = (2, 5), (0, 12), (7, 8), (4, 4)
-    compiled = check(WINDOW, *({"x": x, "start": i64(a), "end": i64(b)} for a, b in spans))
+    compiled = check(
+        WINDOW, *({"x": x, "start": i64(a), "end": i64(b)} for a, b in spans)
+    )
     assert compiled.compilations == 1
     compiled.save(tmp_path / "model.pfm")
     saved = postfuse.load(tmp_path / "model.pfm")

@@ -1,5 +1,6 @@
 #include "Core/Plan/Arena.h"
 #include "Core/Plan/StepOrder.h"
+#include "Core/Plan/Symbols.h"
 #include "Core/Plan/Validate.h"
 #include "Core/Support.h"
 
@@ -76,7 +77,10 @@ struct AddingTarget {
 int runSums(const Plan &plan, std::vector<uint8_t> rows) {
   validate(plan);
   std::array symbols = {std::ssize(rows)};
-  Arena arena = planArena(plan, symbols, 1);
+  std::vector<int64_t> bytes;
+  for (const Buffer &buffer : plan.buffers)
+    bytes.push_back(bytesOf(buffer, symbols));
+  Arena arena = planArena(findLifetimes(plan), bytes, 1);
   std::vector<uint8_t> memory(arena.bytes, 99);
   uint8_t total = 99;
   AddingTarget target{plan, {rows.data(), &total}};

@@ -114,7 +114,9 @@ bool isWorthUnrolling(const Kernel &kernel, const TileSchedule &schedule) {
   // generate as this many elements take to reduce.
   constexpr double leastElements = 1 << 14;
   const auto &[outer, terms, columns] = schedule.grid;
-  if (schedule.reducesColumns || terms.extent == 0 || terms.extent > mostTerms)
+  const auto isFlag = [](const Store &store) { return store.access.isFlag; };
+  if (schedule.reducesColumns || terms.extent == 0 ||
+      terms.extent > mostTerms || std::ranges::any_of(kernel.stores, isFlag))
     return false;
   const int64_t instructions =
       std::ranges::count(findVaryingValues(kernel), true) * (terms.extent - 1) +

@@ -70,7 +70,9 @@ def _rules_for_keys(node: Node, scores: Tensor) -> list[Tensor]:
     if node.opset >= 24 and node.has_input(6):
         if node.has_input(4):
             raise ModelError("expected past keys or 'nonpad_kv_seqlen', got both")
-        lengths = along(check_range(node.indices(6), 0, scores.shape[3], "lengths"), 0, scores)
+        lengths = along(
+            check_range(node.indices(6), 0, scores.shape[3], "lengths"), 0, scores
+        )
         offset = lengths - scores.shape[2]
         rules.append(keys < lengths)
     places = positions(scores, 2) + offset

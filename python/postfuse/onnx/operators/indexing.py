@@ -162,7 +162,9 @@ def _gather(node: Node) -> Tensor:
         return look_up(data, resolve_indices(indices, extent), axis)
     index = indices.values().item()
     if not (assume.at_most(-extent, index) and assume.at_most(index + 1, extent)):
-        raise ModelError(f"expected indices from {-extent} to {extent - 1}, got {index}")
+        raise ModelError(
+            f"expected indices from {-extent} to {extent - 1}, got {index}"
+        )
     return pick(data, axis, index if assume.at_most(0, index) else index + extent)
 
 
