@@ -21,12 +21,7 @@ from . import operators  # noqa: F401 (fills the table of translators)
 from .elements import element_of
 from .errors import ModelError, NeedsCallError, ReportedError, UnsupportedError
 from .graph import Graph, Stored, Tensor
-<<<<<<< HEAD
 from .node import OPSETS, TRANSLATORS, Node, TensorList, Value
-from .operators.products import is_sliding_convolution
-=======
-from .node import OPSETS, TRANSLATORS, Node
->>>>>>> b4145d2 (wip windows)
 from .scheduling import count_nodes, name_of, schedule
 from .storage import ModelFile
 
