@@ -1,4 +1,4 @@
-// A layer in a loop, on rows that are counted at run time.
+// A layer in a loop that prints, on rows that are counted at run time.
 
 // RUN: postfuse-opt %s --postfuse-to-llvm \
 // RUN:   | mlir-runner -entry-point-result=void -shared-libs=%host_libraries \
@@ -36,6 +36,7 @@ func.func private @repeat(%x: tensor<?x2xf32>) -> tensor<?x2xf32>
         -> tensor<?x2xf32>
     %2 = linalg.matmul ins(%h, %w : tensor<?x2xf32>, tensor<2x2xf32>)
         outs(%1 : tensor<?x2xf32>) -> tensor<?x2xf32>
+    vector.print %i : index
     scf.yield %2 : tensor<?x2xf32>
   }
   return %y : tensor<?x2xf32>

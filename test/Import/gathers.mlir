@@ -1,4 +1,4 @@
-// RUN: postfuse-opt %s --postfuse-import | FileCheck %s --implicit-check-not=linalg. --implicit-check-not=tosa. --implicit-check-not=tensor.extract --implicit-check-not=cf.assert
+// RUN: postfuse-opt %s --postfuse-import | FileCheck %s --implicit-check-not=linalg. --implicit-check-not='= tosa.' --implicit-check-not='= tensor.extract' --implicit-check-not=' cf.assert'
 // RUN: postfuse-run %s --target=reference | FileCheck %s --check-prefix=VALUES
 // RUN: postfuse-run %s --no-fold --check
 
@@ -87,8 +87,8 @@ func.func @columns(%table: !table) -> tensor<2x3xi32> {
 }
 
 // CHECK-LABEL: @moving_slice(
-// CHECK-NOT: arith.index_cast
-// CHECK: postfuse.gather {{.*}} axis 0 : tensor<3x1xi32>, tensor<2x1xi64>
+// CHECK: = tensor.extract %arg1[]
+// CHECK: postfuse.dynamic_slice {{.*}} axis 0
 func.func @moving_slice(%table: !table, %start: tensor<i32>) -> tensor<2xi32> {
   %number = tensor.extract %start[] : tensor<i32>
   %offset = arith.index_cast %number : i32 to index

@@ -1,4 +1,4 @@
-// RUN: postfuse-opt %s --postfuse-import | FileCheck %s --implicit-check-not=tensor.insert --implicit-check-not=tensor.pad
+// RUN: postfuse-opt %s --postfuse-import | FileCheck %s --implicit-check-not='= tensor.insert' --implicit-check-not=tensor.pad
 // RUN: postfuse-run %s --target=reference | FileCheck %s --check-prefix=VALUES
 // RUN: postfuse-run %s --no-fold --check
 
@@ -53,7 +53,7 @@ func.func @moving(%a: !part, %whole: !whole, %offset: index, %step: index) -> !w
 
 // CHECK-LABEL: @one_row(
 // CHECK-NOT: postfuse.gather
-// CHECK: postfuse.select
+// CHECK: postfuse.update
 func.func @one_row(%a: !part, %whole: tensor<3x2xi8>, %row: index) -> tensor<3x2xi8> {
   %0 = tensor.insert_slice %a into %whole[%row, 0] [1, 2] [1, 1] : !part into tensor<3x2xi8>
   return %0 : tensor<3x2xi8>

@@ -22,20 +22,6 @@ func.func @double_on_the_way(%x: !t, %s: f32) -> !t {
   return %0 : !t
 }
 
-// This bound is tighter than the table's, so the assertion says more.
-func.func @assertion(%positions: tensor<4xi32>, %table: !t) -> !t {
-  %limit = arith.constant 2 : index
-  // expected-remark @below {{cf.assert has no exact equivalent}}
-  %0 = linalg.map ins(%positions : tensor<4xi32>) outs(%table : !t) (%a: i32, %out: f32) {
-    %i = arith.index_cast %a : i32 to index
-    %fine = arith.cmpi slt, %i, %limit : index
-    cf.assert %fine, "too far"
-    %r = tensor.extract %table[%i] : !t
-    linalg.yield %r : f32
-  }
-  return %0 : !t
-}
-
 // The position follows the least value while the value follows the greatest.
 func.func @no_search(%x: !t, %v: tensor<f32>, %p: tensor<i32>) -> tensor<i32> {
   // expected-remark @below {{or the position of one}}
@@ -52,10 +38,10 @@ func.func @no_search(%x: !t, %v: tensor<f32>, %p: tensor<i32>) -> tensor<i32> {
   return %0#1 : tensor<i32>
 }
 
-func.func @side_effect(%x: !t, %fine: i1) -> !t {
-  // expected-remark @below {{cf.assert has no exact equivalent}}
+func.func @side_effect(%x: !t, %last: memref<f32>) -> !t {
+  // expected-remark @below {{memref.store has no exact equivalent}}
   %0 = linalg.map ins(%x : !t) outs(%x : !t) (%a: f32, %out: f32) {
-    cf.assert %fine, "not fine"
+    memref.store %a, %last[] : memref<f32>
     linalg.yield %a : f32
   }
   return %0 : !t
@@ -92,6 +78,7 @@ func.func @partial_write(%x: !t, %y: tensor<8xf32>) -> tensor<8xf32> {
 }
 
 func.func @update_in_loop(%x: !t, %y: tensor<8xf32>, %from: index, %to: index, %step: index) -> tensor<8xf32> {
+  // expected-remark @below {{scf.for stays}}
   %0 = scf.for %offset = %from to %to step %step iter_args(%whole = %y) -> tensor<8xf32> {
     // expected-remark @below {{a loop updates its tensor in place}}
     %1 = tensor.insert_slice %x into %whole[%offset] [4] [1] : !t into tensor<8xf32>
