@@ -4,6 +4,7 @@
 #include "Graph/ControlFlow.h"
 #include "Graph/Names.h"
 #include "Graph/Ops.h"
+#include "Graph/Precision.h"
 #include "Graph/Reification.h"
 #include "Graph/Tensors.h"
 
@@ -102,8 +103,17 @@ LogicalResult GraphDialect::verifyOperationAttribute(Operation *op,
   // Other passes may change its form. It is then no group, and stays as it is.
   if (attribute.getName() == groupAttrName && mayBeMarked(op))
     return success();
+  if (attribute.getName() == precisionAttrName) {
+    auto name = dyn_cast<StringAttr>(attribute.getValue());
+    if (name && findPrecision(name.getValue()))
+      return success();
+    return op->emitOpError()
+           << R"(expected the precision "full", "bf16" or "int8", got )"
+           << attribute.getValue();
+  }
   return op->emitOpError() << "expected an attribute of the dialect to be "
-                           << requiresAttrName << " on a function, or "
+                           << requiresAttrName << " on a function, "
+                           << precisionAttrName << " on a product, or "
                            << groupAttrName
                            << " on a loop, a branch or a slice, got "
                            << attribute.getName().getValue();

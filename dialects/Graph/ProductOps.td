@@ -25,6 +25,9 @@ def Graph_InnerProductOp
     Then `bias`, which broadcasts to the result, is converted to the type of the
     sum and added, and the value is converted as by `postfuse.reorder`.
 
+    The attribute `{postfuse.precision = "int8"}`, or `"bf16"`, permits a float
+    sum to be [less accurate](numerics.md#less-precision) where that is faster.
+
     ```mlir
     // [[1, 2]], [[3, 4], [5, 6]] and [100, 200] give [[111, 217]]
     %y = postfuse.inner_product %x, %w bias(%b : tensor<2xi32>)

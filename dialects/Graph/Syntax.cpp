@@ -34,6 +34,15 @@ ParseResult parseFloat(OpAsmParser &parser, FloatAttr &attribute) {
   return success();
 }
 
+ParseResult parseIntegers(OpAsmParser &parser, DenseI64ArrayAttr &attribute) {
+  return parser.parseCustomAttributeWithFallback(attribute);
+}
+
+void printIntegers(OpAsmPrinter &printer, Operation *,
+                   DenseI64ArrayAttr attribute) {
+  printer.printStrippedAttrOrType(attribute);
+}
+
 /// The shortest literal for `value`, with the point that MLIR's lexer needs.
 template <typename Float> static std::string spellShortest(Float value) {
   std::array<char, 32> digits;

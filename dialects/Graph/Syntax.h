@@ -20,6 +20,13 @@ mlir::ParseResult parseFloat(mlir::OpAsmParser &parser,
 void printFloat(mlir::OpAsmPrinter &printer, mlir::Operation *op,
                 mlir::FloatAttr attribute);
 
+/// `[1, 2]`. In an `oilist`, MLIR's own parser would read that as an array of
+/// attributes.
+mlir::ParseResult parseIntegers(mlir::OpAsmParser &parser,
+                                mlir::DenseI64ArrayAttr &attribute);
+void printIntegers(mlir::OpAsmPrinter &printer, mlir::Operation *op,
+                   mlir::DenseI64ArrayAttr attribute);
+
 /// `-> type`. Without it, the result has the type of the input.
 mlir::ParseResult parseResultType(mlir::OpAsmParser &parser, mlir::Type input,
                                   mlir::Type &result);

@@ -27,7 +27,8 @@ def Graph_WindowOp
   let extraClassDeclaration = [{ WindowAxes getWindows(); }];
   let assemblyFormat = [{
     $input `axis` $axis `sizes` $sizes
-    oilist(`strides` $strides | `dilations` $dilations)
+    oilist(`strides` custom<Integers>($strides)
+      | `dilations` custom<Integers>($dilations))
     attr-dict `:` type($input) `->` type($result)
   }];
 }
@@ -40,7 +41,9 @@ class Graph_SpatialOp<string mnemonic, list<Trait> traits = []>
     OptionalAttr<DenseI64ArrayAttr>:$dilations,
     OptionalAttr<DenseI64ArrayAttr>:$low, OptionalAttr<DenseI64ArrayAttr>:$high);
   string geometryFormat = [{
-    `strides` $strides | `dilations` $dilations | `low` $low | `high` $high
+    `strides` custom<Integers>($strides)
+    | `dilations` custom<Integers>($dilations)
+    | `low` custom<Integers>($low) | `high` custom<Integers>($high)
   }];
   let extraClassDeclaration = [{ WindowAxes getWindows(); }];
 }

@@ -3,6 +3,7 @@
 #include "Core/Index/Syntax.h"
 #include "Core/Plan/AxisKernel.h"
 #include "Core/Support/Error.h"
+#include "Graph/Precision.h"
 #include "Graph/Tensors.h"
 #include "Kernel/Body.h"
 #include "Kernel/Encode.h"
@@ -50,7 +51,8 @@ Contraction readContraction(ContractionOp op, std::span<const Size> loops) {
           readAccess(op.getWeights(), loops),
           readOptional(op.getWeightsZeroPointAttr()),
           readOptional(op.getWeightsScaleAttr()),
-          dequantized ? readElementType(*dequantized) : ElementType::F32};
+          dequantized ? readElementType(*dequantized) : ElementType::F32,
+          graph::precisionOf(op)};
 }
 
 void encodeAxisKernel(MLIRContext *context, const Kernel &kernel,
@@ -92,6 +94,10 @@ Operation *createOp(OpBuilder &builder, Location location, const Step &step,
     properties.reduced = encode(context, loops.last(kernel.reducedAxes));
   if constexpr (std::is_same_v<Op, ContractionOp>)
     encodeContraction(context, kernel, properties);
+  if (kernel.contraction && kernel.contraction->precision != Precision::Full)
+    state.addAttribute(
+        graph::precisionAttrName,
+        builder.getStringAttr(nameOf(kernel.contraction->precision)));
   if constexpr (std::is_same_v<Op, AxisOp>)
     encodeAxisKernel(context, kernel, properties);
   else

@@ -74,6 +74,9 @@ typedef struct PostfuseCompileOptions {
   /// Those that the source does not name are ignored.
   const PostfuseResource *resources;
   size_t resourceCount;
+  /// "bf16" or "int8" permits float products to be less accurate where that is
+  /// faster. The default is "full".
+  const char *precision;
 } PostfuseCompileOptions;
 
 /// Compiles one function of `source`, which is MLIR text or bytecode and may be

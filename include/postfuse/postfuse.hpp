@@ -310,6 +310,7 @@ struct CompileOptions {
   std::function<void(std::string_view phase, int index, int count)> progress =
       {};
   std::vector<Resource> resources = {};
+  std::string precision = {};
 };
 
 namespace detail {
@@ -374,7 +375,8 @@ inline Module compile(std::string_view source,
       .progress = options.progress ? detail::ProgressRelay::call : nullptr,
       .progressContext = &relay,
       .resources = resources.data(),
-      .resourceCount = resources.size()};
+      .resourceCount = resources.size(),
+      .precision = options.precision.c_str()};
   PostfuseModule *module = nullptr;
   detail::Owned<PostfuseError> error(
       postfuseCompile(source.data(), source.size(), &plain, &module));

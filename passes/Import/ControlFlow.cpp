@@ -250,12 +250,10 @@ static void carryIndex(scf::ForOp op) {
 
 /// Throws Error unless one module can hold `function` and run it as written.
 static void requireOneModule(FunctionOpInterface function) {
-  if (calls::needsHost(function)) {
-    SmallVector<Operation *> others = calls::findHostOps(function);
+  if (Operation *other = calls::findWhatNeedsHost(function))
     fail("the function needs the host for ",
-         others.empty() ? "its signature"
-                        : others.front()->getName().getStringRef().str());
-  }
+         other == function ? "its signature"
+                           : other->getName().getStringRef().str());
   std::string problem;
   ScopedDiagnosticHandler handler(
       function.getContext(),

@@ -9,6 +9,7 @@
 #include "Expand/Conversions.h"
 #include "Expand/Elementwise.h"
 #include "Expand/Sums.h"
+#include "Graph/Precision.h"
 #include "Graph/Tensors.h"
 
 using namespace mlir;
@@ -133,6 +134,8 @@ Scalar BodyEmitter::contract(const Node &node) {
   if (reads.weightsScale)
     contraction.weightsScale = makeAccess(*reads.weightsScale);
   contraction.dequantizedType = reads.dequantizedType;
+  if (!sumsIntegers(op))
+    contraction.precision = precisionOf(op);
 
   const ProductReads::AfterSum &after = reads.afterSum;
   auto read = [&](const Node *parameter) {

@@ -132,19 +132,22 @@ static bool isDoneByGroup(Operation *op) {
          (isIndexArithmetic(op) && graph::isGroup(op->getParentOp()));
 }
 
-bool needsHost(FunctionOpInterface function) {
+Operation *findWhatNeedsHost(FunctionOpInterface function) {
   OpSet repeatable = findRepeatableOps(function);
   CallValues known;
   auto fitsModule = [&](Operation &op) {
     return isDoneByGroup(&op) || isOurs(&op) || repeatable.contains(&op) ||
            wrapsArgument(&op) || isDoneAtCall(&op, known) || isReturn(&op);
   };
-  bool hasHostOps = false;
+  if (!llvm::all_of(function.getArgumentTypes(), isModuleArgument) ||
+      !llvm::all_of(function.getResultTypes(), isGraphTensor))
+    return function;
+  Operation *first = nullptr;
   forEachOp(function, [&](Operation *op) {
-    hasHostOps |= op != function && !fitsModule(*op);
+    if (!first && op != function && !fitsModule(*op))
+      first = op;
   });
-  return !llvm::all_of(function.getArgumentTypes(), isModuleArgument) ||
-         !llvm::all_of(function.getResultTypes(), isGraphTensor) || hasHostOps;
+  return first;
 }
 
 SmallVector<Operation *> findHostOps(Operation *root) {

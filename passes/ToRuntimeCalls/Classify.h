@@ -20,8 +20,12 @@ bool isConstantArgument(mlir::Value value);
 /// constant while it loads or packs it.
 OpSet findRepeatableOps(mlir::Operation *root);
 
-/// Whether `function` has an op or a type that one module cannot hold.
-bool needsHost(mlir::FunctionOpInterface function);
+/// The first op of `function` that one module cannot hold, or the function
+/// itself for such a type in its signature. It is null if there is neither.
+mlir::Operation *findWhatNeedsHost(mlir::FunctionOpInterface function);
+inline bool needsHost(mlir::FunctionOpInterface function) {
+  return findWhatNeedsHost(function) != nullptr;
+}
 
 /// The ops under `root` that are work for the host. Constants, terminators,
 /// integers known at the call and assertions on them, empty tensors, the

@@ -28,12 +28,14 @@ using Resource = std::tuple<std::string, Bytes, bool, bool>;
 
 api::Module compile(const nb::bytes &source, const std::string &name,
                     const std::string &entry, bool deviceCode, bool fastMath,
+                    const std::string &precision,
                     const std::vector<Resource> &resources,
                     nb::handle progress) {
   api::CompileOptions options = {.entry = entry,
                                  .name = name,
                                  .fastMath = fastMath,
-                                 .deviceCode = deviceCode};
+                                 .deviceCode = deviceCode,
+                                 .precision = precision};
   // An ndarray takes the GIL by itself when its last copy goes.
   for (const auto &[key, bytes, isFileMapped, isImmutable] : resources)
     options.resources.push_back(
@@ -94,7 +96,7 @@ NB_MODULE(_compiler, scope) {
   nb::module_::import_("postfuse._runtime");
   postfuse::python::awaitCallsAtExit();
   scope.def("compile", postfuse::python::compile, "source"_a, nb::kw_only(),
-            "name"_a, "entry"_a, "device_code"_a, "fast_math"_a, "resources"_a,
-            "progress"_a.none());
+            "name"_a, "entry"_a, "device_code"_a, "fast_math"_a, "precision"_a,
+            "resources"_a, "progress"_a.none());
   scope.def("trim", postfuse::python::trim);
 }

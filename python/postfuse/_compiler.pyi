@@ -13,6 +13,7 @@ def compile(
     entry: str,
     device_code: bool,
     fast_math: bool,
+    precision: str,
     resources: Sequence[tuple[str, Array, bool, bool]],
     progress: Progress | None,
 ) -> Module:

@@ -43,6 +43,7 @@ def compile_mlir(
         entry=entry or "",
         device_code=options.target == "vulkan",
         fast_math=options.fast_math,
+        precision=options.precision,
         resources=described,
         progress=options.progress,
     )

@@ -12,7 +12,7 @@ from postfuse._errors import Error
 from postfuse._fork import importing
 from postfuse._mlir import compile_mlir
 from postfuse._model import Array, Model, StrPath
-from postfuse._options import Options, Progress, Target
+from postfuse._options import Options, Precision, Progress, Target
 from postfuse._progress import reporting
 
 if TYPE_CHECKING:
@@ -34,6 +34,7 @@ def compile(
     isa: str | None = None,
     device: str | None = None,
     fast_math: bool = False,
+    precision: Precision = "full",
     progress: Progress | bool = True,
     entry: str | None = None,
     resources: Mapping[str, Array] | None = None,
@@ -49,6 +50,8 @@ def compile(
         isa: CPU: the highest instruction set to use, such as `avx2`.
         device: Vulkan: the number of a device, or a part of its name.
         fast_math: Lets rewrites change how floats are rounded.
+        precision: "bf16" lets float products round their operands to that type.
+            "int8" lets those with integer weights quantize their source.
         progress: Whether a long compilation shows its progress, if the standard
             error is a terminal; or a function to call with the name of each stage
             and the part of the work that is done. What it raises ends the work.
@@ -67,6 +70,7 @@ def compile(
             isa=isa,
             device=device,
             fast_math=fast_math,
+            precision=precision,
             progress=report,
         )
         if isinstance(contents, _Mlir):

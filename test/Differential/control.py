@@ -89,7 +89,9 @@ def finish(b, lines, operands, results):
     """Adds the op in `lines`, and gives the first of `results`, which it names."""
     group = b.add(Group(I32, (), (), text="\n".join(lines), operands=operands))
     made = [
-        replace(x, text=f"@ = postfuse.reorder {group.name}#{at} : {x.type}")
+        replace(
+            x, text=f"@ = postfuse.reorder {group.name}#{at} : {x.type} -> {x.type}"
+        )
         for at, x in enumerate(results)
     ]
     for tensor in made:

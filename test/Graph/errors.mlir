@@ -60,7 +60,7 @@ func.func private @constant_result() -> (tensor<2xf32> {postfuse.constant})
 
 // -----
 
-// expected-error @+1 {{postfuse.requires on a function, got postfuse.require}}
+// expected-error @+1 {{on a loop, a branch or a slice, got postfuse.require}}
 func.func private @misspelled() attributes {postfuse.require = {}}
 
 // -----

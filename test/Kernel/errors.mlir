@@ -243,7 +243,7 @@ func.func @scaled_floats(%x: tensor<4xf32>) {
 
 // -----
 
-// expected-error @below {{expected #kernel.extent or #kernel.quotient as a symbol, got "rows"}}
+// expected-error @below {{expected an extent, a quotient, a value or a stride as a symbol, got "rows"}}
 func.func @bad_symbol() attributes {kernel.symbols = ["rows"]} {
   return
 }

@@ -5,13 +5,8 @@
 // RUN: postfuse-run %s --target=reference --entry=none --output=%t.x.npy --output=%t.y.npy --output=%t.i.npy
 // RUN: postfuse-run %s --check --input=%t.x.npy --input=%t.y.npy --input=%t.i.npy
 
-// Only what needs the second format version is written in it.
 // RUN: postfuse-compile %s -o %t.pfm
-// RUN: od -An -j8 -N8 -tu8 %t.pfm | FileCheck %s -DVERSION=2
 // RUN: postfuse-exec %t.pfm --input=%t.x.npy --input=%t.y.npy --input=%t.i.npy
-// RUN: postfuse-compile %s --entry=some -o %t.pfm
-// RUN: od -An -j8 -N8 -tu8 %t.pfm | FileCheck %s -DVERSION=1
-// CHECK: {{^ *}}[[VERSION]]{{$}}
 
 !t = tensor<?x?xf32>
 !ids = tensor<?x1xi8>

@@ -1,7 +1,8 @@
 // RUN: postfuse-opt %s --postfuse-lower --split-input-file --verify-diagnostics
 
 // expected-error @below {{expected extents that follow from those of the function's arguments}}
-func.func @extent_is_an_argument(%x: tensor<f32>, %count: index) -> tensor<?xf32> {
+func.func @extent_is_opaque(%x: tensor<f32>, %a: index, %b: index) -> tensor<?xf32> {
+  %count = arith.xori %a, %b : index
   %0 = postfuse.broadcast %x extents(%count) : tensor<f32> -> tensor<?xf32>
   return %0 : tensor<?xf32>
 }

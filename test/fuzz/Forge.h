@@ -27,8 +27,12 @@ inline SharedBytes forge(std::string_view input) {
     std::string_view constants = body.substr(metadata.size());
     header.metadataBytes = metadata.size();
     header.constantsBytes = constants.size();
-    header.metadataChecksum = XXH3_64bits(metadata.data(), metadata.size());
-    header.constantsChecksum = XXH3_64bits(constants.data(), constants.size());
+    const auto checksum = [&](std::string_view section) {
+      return XXH3_64bits_withSeed(section.data(), section.size(),
+                                  header.version < 3 ? 0 : header.version);
+    };
+    header.metadataChecksum = checksum(metadata);
+    header.constantsChecksum = checksum(constants);
     std::memcpy(file.data(), &header, sizeof header);
   }
   return copyBytes(std::as_bytes(std::span(file)));

@@ -171,6 +171,11 @@ private:
        set(line.compile.foldConstants, false)},
       {Compiling, "--fast-math", "", "Let rewrites change how floats round",
        set(line.compile.fastMath)},
+      {Compiling, "--precision", "NAME",
+       "Let float products compute in bf16, or int8 by integer weights",
+       [this](std::string_view name) {
+         line.compile.precision = parsePrecision(name);
+       }},
       {Compiling, "--force-shift-to-linear", "",
        "Turn shifts into linears without a proof",
        set(line.compile.forceShiftToLinear)},

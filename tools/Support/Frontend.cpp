@@ -114,7 +114,7 @@ Subject compile(const ImportedFile &file, const CommandLine &line) {
   subject.isChecked = line.check;
   std::optional<reference::ErrorModel> errorModel;
   if (line.check)
-    errorModel = {options.fastMath};
+    errorModel = {options.fastMath, options.precision};
   if (line.check || line.target == "reference")
     subject.reference = [imported,
                          errorModel](std::span<const Array> arguments) {

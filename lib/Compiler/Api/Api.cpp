@@ -116,12 +116,15 @@ PostfuseError *postfuseCompile(const void *source, size_t size,
       input.name = options.name;
     // Never destroyed, as other threads may still compile while one exits.
     static CompilerPool &compilers = *new CompilerPool;
-    *module = new PostfuseModule(
-        compilers.compile(input,
-                          {.entry = std::string(textOf(options.entry)),
-                           .fastMath = options.fastMath != 0,
-                           .foldConstants = options.noFold == 0,
-                           .deviceCode = options.deviceCode != 0},
-                          progressOf(options)));
+    *module = new PostfuseModule(compilers.compile(
+        input,
+        {.entry = std::string(textOf(options.entry)),
+         .fastMath = options.fastMath != 0,
+         .foldConstants = options.noFold == 0,
+         .deviceCode = options.deviceCode != 0,
+         .precision = textOf(options.precision).empty()
+                          ? Precision::Full
+                          : parsePrecision(options.precision)},
+        progressOf(options)));
   });
 }

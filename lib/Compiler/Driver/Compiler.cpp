@@ -63,6 +63,15 @@ std::vector<std::string> namesIn(ArrayAttr dictionaries) {
   return names;
 }
 
+/// Gives `precision` to each contraction of floats that has none of its own.
+void permit(Precision precision, Plan &plan) {
+  for (Step &step : plan.steps)
+    if (auto &product = step.kernel.contraction;
+        product && product->accumulator == ScalarType::F32 &&
+        product->precision == Precision::Full)
+      product->precision = precision;
+}
+
 } // namespace
 
 const char *nameOf(Phase phase) {
@@ -155,6 +164,7 @@ Module Compiler::compile(const ImportedFunction &imported,
   announce(progress, Phase::Export);
   module.plan = exportPlan(lowered->lookupSymbol<func::FuncOp>(entry.getName()),
                            imported.resources);
+  permit(options.precision, module.plan);
   if (options.deviceCode) {
     announce(progress, Phase::Spirv);
     runStage(*imported.context, module.remarks, [&] {

@@ -1,6 +1,8 @@
 #ifndef POSTFUSE_COMPILER_DRIVER_OPTIONS_H
 #define POSTFUSE_COMPILER_DRIVER_OPTIONS_H
 
+#include "Core/Plan/Precision.h"
+
 #include <string>
 
 namespace postfuse {
@@ -16,6 +18,8 @@ struct CompileOptions {
   bool foldConstants = true;
   /// The module gets SPIR-V, so that it also runs on Vulkan.
   bool deviceCode = false;
+  /// That of each product that would have full precision.
+  Precision precision = Precision::Full;
 };
 
 } // namespace postfuse

@@ -3,6 +3,7 @@
 #include "Compiler/Reference/Semantics.h"
 #include "Core/Support/Error.h"
 #include "Graph/Functions.h"
+#include "Graph/Precision.h"
 #include "Graph/Tensors.h"
 
 #include "llvm/ADT/ScopeExit.h"
@@ -202,13 +203,27 @@ private:
     });
   }
 
+  /// How far each term of a float sum may be off, as a fraction of it.
+  template <typename Op> float toleranceOf(Op product) const {
+    // Errors add up as squares, so these are several times a term's own. A
+    // block of s8 is as fine as its greatest element lets it be, and that may
+    // be a few times a typical one.
+    constexpr float bf16Tolerance = 0x1p-5F, int8Tolerance = 0x1p-3F;
+    Precision precision = precisionOf(product);
+    if (precision == Precision::Full)
+      precision = frame.errorModel->precision;
+    if (precision == Precision::Int8)
+      return int8Tolerance;
+    return precision == Precision::BF16 ? bf16Tolerance : relativeTolerance;
+  }
+
   template <typename Op> void addProductError(Op product) {
     bool isRounded = inexactness != Inexactness::None;
     if (!isRounded && frame[product.getSource()].errorBounds.empty() &&
         frame[product.getWeights()].errorBounds.empty())
       return;
     Array errors =
-        boundSumErrors(product, frame, isRounded ? relativeTolerance : 0);
+        boundSumErrors(product, frame, isRounded ? toleranceOf(product) : 0);
     add([&](size_t, int64_t at) {
       float error = load(errors, at).f32();
       // An integer sum may have been rounded to the result's type.

@@ -5,6 +5,7 @@
 #ifndef POSTFUSE_COMPILER_REFERENCE_INTERPRETER_H
 #define POSTFUSE_COMPILER_REFERENCE_INTERPRETER_H
 
+#include "Core/Plan/Precision.h"
 #include "Core/Scalar/Array.h"
 
 #include "mlir/Dialect/Func/IR/FuncOps.h"
@@ -16,6 +17,8 @@ namespace postfuse::reference {
 /// What a back end is allowed to compute in another way than the reference.
 struct ErrorModel {
   bool fastMath = false;
+  /// That of each product that would have full precision.
+  Precision precision = Precision::Full;
 };
 
 /// The results of a verified `function`. Besides graph ops it may hold

@@ -116,7 +116,8 @@ private:
             decode(contraction->weights()),
             optional(contraction->zero_point()),
             optional(contraction->scale()),
-            decodeElementType(contraction->dequantized_type())};
+            decodeElementType(contraction->dequantized_type()),
+            decodeEnum(contraction->precision(), Precision::Int8, "precision")};
   }
 
   Kernel decode(const schema::Kernel *kernel) const {

@@ -111,7 +111,7 @@ private:
                        encode(contraction.weights),
                        optional(contraction.weightsZeroPoint),
                        optional(contraction.weightsScale),
-                       contraction.dequantizedType});
+                       contraction.dequantizedType, contraction.precision});
   }
 
   Offset<schema::Kernel> encode(const Kernel &kernel) {

@@ -80,6 +80,8 @@ private:
     printOperand("weights", contraction.weights);
     printOperand("zero point", contraction.weightsZeroPoint);
     printOperand("scale", contraction.weightsScale);
+    if (contraction.precision != Precision::Full)
+      out << "  precision " << nameOf(contraction.precision) << '\n';
     if (contraction.dequantizedType != ElementType::F32)
       out << "  dequantized to " << nameOf(contraction.dequantizedType) << '\n';
   }

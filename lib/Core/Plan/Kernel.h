@@ -2,6 +2,7 @@
 #define POSTFUSE_CORE_PLAN_KERNEL_H
 
 #include "Core/Index/IndexMap.h"
+#include "Core/Plan/Precision.h"
 #include "Core/Scalar/Program.h"
 
 namespace postfuse {
@@ -69,6 +70,7 @@ struct Contraction {
   std::optional<Access> weightsScale;
   /// F32, F16 or BF16.
   ElementType dequantizedType = ElementType::F32;
+  Precision precision = Precision::Full;
   bool operator==(const Contraction &) const = default;
 };
 

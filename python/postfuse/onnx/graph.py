@@ -67,6 +67,8 @@ class Op:
     offset: Extent | None = None
     #: Its results after the first.
     others: list[Tensor] = field(default_factory=list)
+    #: A dictionary that follows the parameters.
+    attributes: str = ""
 
     def uses(self) -> list[Tensor]:
         return [*self.operands, *self.parameters.values()]
@@ -517,7 +519,13 @@ class Tensor:
         return weights, op.others[0]
 
     def inner_product(
-        self, weights: Tensor, axes: str, element: Element, **parameters: Tensor | None
+        self,
+        weights: Tensor,
+        axes: str,
+        element: Element,
+        precision: str | None = None,
+        /,
+        **parameters: Tensor | None,
     ) -> Tensor:
         """`axes` names the axes with letters, as in `mk,kn->mn`. Integers wrap."""
         if element.is_integer and element not in (I32, I64):
@@ -538,4 +546,6 @@ class Tensor:
                 assume.unify(other, extent, f"the summed axes of {shapes}")
         syntax = f'{{0}}, {{1}} axes "{axes}"'
         op = Op("inner_product", syntax, [self, weights], _given(parameters))
+        if precision:
+            op.attributes = f'{{postfuse.precision = "{precision}"}}'
         return self.graph.add(op, element, (extents[letter] for letter in result))

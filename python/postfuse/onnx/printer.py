@@ -311,7 +311,7 @@ class Printer:
         dynamic = [extent for extent in result.shape if isinstance(extent, Formula)]
         if dynamic and op.name in _OPS_WITH_EXTENTS:
             words.append(f"extents({', '.join(map(self._index, dynamic))})")
-        words.append(":")
+        words.append(f"{op.attributes} :".lstrip())
         if op.operands:
             words += [", ".join(map(_type_of, op.operands)), "->"]
         words.append(", ".join(map(_type_of, [result, *op.others])))

@@ -260,8 +260,8 @@ def _matmul_n_bits(node: Node) -> Tensor:
     bits, block = node.integer("bits", 4), node.positive("block_size")
     if bits not in (2, 4, 8):
         raise UnsupportedError(f"weights of {bits} bits")
-    # This only allows less precision.
-    node.ignore("accuracy_level")
+    # The levels below 4 name float types, which would gain nothing here.
+    precision = "int8" if node.integer("accuracy_level", 0) == 4 else None
     node.support_only(weight_prepacked=0)
     node.assume.unify(x.shape[-1], depth, "K and the input's last axis")
     if node.input(1).size == 0:
@@ -288,6 +288,7 @@ def _matmul_n_bits(node: Node) -> Tensor:
         weights,
         f"{rows}k,nk->{rows}n",
         x.element,
+        precision,
         bias=node.optional(5),
         weights_scale=node.input(2, "float").reshape([columns, blocks]),
         weights_zero_point=zero_point,
