@@ -16,6 +16,8 @@ postfuse_program(postfuse-bench
   Harness/Session.cpp
   Harness/Turns.cpp
   Main.cpp
+  Problems/Chain.cpp
+  Problems/Convolution.cpp
   Problems/Expectation.cpp
   Problems/Graph.cpp
   Problems/Layer.cpp
@@ -28,6 +30,7 @@ postfuse_program(postfuse-bench
   Reports/Terminal.cpp
   Sets/Cliffs.cpp
   Sets/Compile.cpp
+  Sets/Convolutions.cpp
   Sets/Decode.cpp
   Sets/Dense.cpp
   Sets/Int4.cpp
@@ -36,6 +39,7 @@ postfuse_program(postfuse-bench
   Sets/Movement.cpp
   Sets/Tiny.cpp
   Sides/Limits.cpp
+  Sides/OneDnn/Convolutions.cpp
   Sides/OneDnn/Layers.cpp
   Sides/OneDnn/Moves.cpp
   Sides/OneDnn/Ways.cpp
@@ -51,4 +55,6 @@ if(POSTFUSE_BUILD_TESTS)
   add_test(NAME postfuse-bench
     COMMAND postfuse-bench tiny --quick --json=smoke.json
       --markdown=smoke.md --chart=smoke.svg)
+  add_test(NAME postfuse-bench-conv
+    COMMAND postfuse-bench conv --quick --threads=1 "--rows=^(58|120)x")
 endif()

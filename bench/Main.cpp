@@ -23,9 +23,9 @@
 using namespace postfuse;
 using namespace postfuse::bench;
 
-static constexpr std::array allSets = {&denseSet,   &decodeSet, &tinySet,
-                                       &int4Set,    &cliffsSet, &movementSet,
-                                       &compileSet, &memorySet};
+static constexpr std::array allSets = {
+    &denseSet,  &decodeSet,   &tinySet,    &int4Set,  &convolutionSet,
+    &cliffsSet, &movementSet, &compileSet, &memorySet};
 
 static void printHelp() {
   std::cout << Options::help << "\nSets (default: all):\n";

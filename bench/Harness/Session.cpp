@@ -28,7 +28,10 @@ auto parseFilter(const std::string &pattern) {
 std::string findFault(const Match &match, const Contender &contender) {
   if (!match.expectation || contender.isOpaque)
     return "";
-  return match.expectation->findFault([&] { contender.time(1); }).value_or("");
+  std::function<void()> run = contender.runForCheck;
+  if (!run)
+    run = [&] { contender.time(1); };
+  return match.expectation->findFault(run).value_or("");
 }
 
 size_t indexOfFastest(std::span<const Figure> timings) {

@@ -22,6 +22,9 @@ struct Contender {
   bool isOpaque = false;
   /// The memory that it holds beyond the tensors.
   int64_t heldBytes = 0;
+  /// For a way in layouts of its own: one call, between the copies from and to
+  /// the job's tensors.
+  std::function<void()> runForCheck;
 };
 
 /// A timer in which all of `call` counts.

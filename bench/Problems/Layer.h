@@ -1,37 +1,16 @@
 #ifndef POSTFUSE_BENCH_PROBLEMS_LAYER_H
 #define POSTFUSE_BENCH_PROBLEMS_LAYER_H
 
-#include "Problems/Expectation.h"
-#include "Problems/Graph.h"
+#include "Problems/Chain.h"
 
 namespace postfuse::bench {
 
-/// One step of a chain, on the f32 value `x`.
-struct PostOp {
-  enum class Kind : uint8_t {
-    Relu,
-    Gelu,
-    /// `alpha * x + beta`
-    Linear,
-    Add,
-    Multiply,
-    Prelu,
-    /// `x + alpha * operand`, where the operand is the output's old contents.
-    Sum,
-    /// `condition ? x : operand`
-    Select,
-  };
-
-  Kind kind;
-  /// Has the output's rank, and broadcasts to it.
-  std::optional<Tensor> operand;
-  std::optional<Tensor> condition;
-  float alpha = 0;
-  float beta = 0;
-};
-
 /// The element types of a layer.
 struct Precision {
+  /// The size of float weights, or the scale of integers, with which sums of
+  /// `depth` random products neither vanish nor all saturate.
+  float weightScale(int64_t depth) const;
+
   std::string_view name;
   ElementType source, weights, output;
 };
@@ -74,7 +53,7 @@ struct Layer {
   std::optional<Tensor> scales;
   /// Of the weights: [N].
   std::optional<Tensor> zeroPoints;
-  std::vector<PostOp> chain;
+  Chain chain;
 };
 
 } // namespace postfuse::bench

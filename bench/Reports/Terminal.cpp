@@ -12,7 +12,7 @@ struct Line {
 };
 
 void print(std::ostream &stream, const Line &line) {
-  stream << std::left << std::setw(34) << line.name << std::right
+  stream << std::left << std::setw(41) << line.name << std::right
          << std::setw(7) << line.threads << std::setw(11) << line.ours
          << std::setw(11) << line.peer << std::setw(8) << line.ratio
          << std::setw(10) << line.share << "  " << line.remarks << '\n'

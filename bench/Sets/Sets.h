@@ -9,6 +9,7 @@ extern const Set denseSet;
 extern const Set decodeSet;
 extern const Set tinySet;
 extern const Set int4Set;
+extern const Set convolutionSet;
 extern const Set cliffsSet;
 extern const Set movementSet;
 extern const Set compileSet;

@@ -5,6 +5,7 @@
 #define POSTFUSE_BENCH_SIDES_ONEDNN_H
 
 #include "Harness/Session.h"
+#include "Problems/Convolution.h"
 #include "Problems/Layer.h"
 #include "Problems/Move.h"
 
@@ -25,6 +26,7 @@ enum class Admit : uint8_t {
 };
 
 Peer run(const Layer &layer, const Machine &machine, Admit admit);
+Peer run(const Convolution &layer, const Machine &machine);
 Peer run(const Move &move, const Machine &machine);
 Peer run(const RnnWeights &weights, const Machine &machine);
 

@@ -36,33 +36,6 @@ std::vector<LayerWay> waysOf(const Layer &layer) {
   return ways;
 }
 
-void append(dnnl::post_ops &chain, const PostOp &op) {
-  using enum dnnl::algorithm;
-  switch (op.kind) {
-  case PostOp::Kind::Relu:
-    return chain.append_eltwise(eltwise_relu, 0, 0);
-  case PostOp::Kind::Gelu:
-    return chain.append_eltwise(eltwise_gelu_erf, 0, 0);
-  case PostOp::Kind::Linear:
-    return chain.append_eltwise(eltwise_linear, op.alpha, op.beta);
-  case PostOp::Kind::Add:
-    return chain.append_binary(binary_add, describe(*op.operand));
-  case PostOp::Kind::Multiply:
-    return chain.append_binary(binary_mul, describe(*op.operand));
-  case PostOp::Kind::Prelu: {
-    int mask = 0;
-    for (size_t axis = 0; axis < op.operand->shape.size(); ++axis)
-      mask |= (op.operand->shape[axis] > 1) << axis;
-    return chain.append_prelu(mask);
-  }
-  case PostOp::Kind::Sum:
-    return chain.append_sum(op.alpha);
-  case PostOp::Kind::Select:
-    return chain.append_binary(binary_select, describe(*op.operand),
-                               describe(*op.condition));
-  }
-}
-
 dnnl::primitive_attr attributesOf(const Layer &layer, const LayerWay &way) {
   dnnl::primitive_attr attributes = defaultAttributes();
   int columns = way.isInnerProduct ? 1 : 1 << (layer.output.shape.size() - 1);
@@ -77,10 +50,7 @@ dnnl::primitive_attr attributesOf(const Layer &layer, const LayerWay &way) {
   if (layer.zeroPoints)
     attributes.set_zero_points(DNNL_ARG_WEIGHTS, columns, {},
                                dataTypeOf(layer.zeroPoints->type));
-  dnnl::post_ops chain;
-  for (const PostOp &op : layer.chain)
-    append(chain, op);
-  attributes.set_post_ops(chain);
+  attributes.set_post_ops(describe(layer.chain));
   return attributes;
 }
 

@@ -35,6 +35,52 @@ Description describe(const Tensor &tensor) {
           dnnl::memory::format_tag::aBcd16b};
 }
 
+Description describe(const Tensor &tensor, Tag layout) {
+  return {tensor.shape, dataTypeOf(tensor.type), layout};
+}
+
+static void append(dnnl::post_ops &chain, const PostOp &op,
+                   const Description &operand) {
+  using enum dnnl::algorithm;
+  switch (op.kind) {
+  case PostOp::Kind::Relu:
+    return chain.append_eltwise(eltwise_relu, 0, 0);
+  case PostOp::Kind::Gelu:
+    return chain.append_eltwise(eltwise_gelu_erf, 0, 0);
+  case PostOp::Kind::HardSwish:
+    return chain.append_eltwise(eltwise_hardswish, 1.0F / 6, 0.5F);
+  case PostOp::Kind::Clip:
+    return chain.append_eltwise(eltwise_clip, op.alpha, op.beta);
+  case PostOp::Kind::Linear:
+    return chain.append_eltwise(eltwise_linear, op.alpha, op.beta);
+  case PostOp::Kind::Add:
+    return chain.append_binary(binary_add, operand);
+  case PostOp::Kind::Multiply:
+    return chain.append_binary(binary_mul, operand);
+  case PostOp::Kind::Prelu: {
+    int mask = 0;
+    for (size_t axis = 0; axis < op.operand->shape.size(); ++axis)
+      mask |= (op.operand->shape[axis] > 1) << axis;
+    return chain.append_prelu(mask);
+  }
+  case PostOp::Kind::Sum:
+    return chain.append_sum(op.alpha);
+  case PostOp::Kind::Select:
+    return chain.append_binary(binary_select, operand, describe(*op.condition));
+  }
+}
+
+dnnl::post_ops describe(const Chain &chain, std::optional<Tag> layout) {
+  dnnl::post_ops described;
+  for (const PostOp &op : chain) {
+    Description operand;
+    if (op.operand)
+      operand = layout ? describe(*op.operand, *layout) : describe(*op.operand);
+    append(described, op, operand);
+  }
+  return described;
+}
+
 dnnl::primitive_attr defaultAttributes() {
   dnnl::primitive_attr attributes;
   attributes.set_scratchpad_mode(dnnl::scratchpad_mode::user);

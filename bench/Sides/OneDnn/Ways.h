@@ -12,6 +12,7 @@ namespace postfuse::bench::onednn {
 
 using Description = dnnl::memory::desc;
 using DataType = dnnl::memory::data_type;
+using Tag = dnnl::memory::format_tag;
 using Arguments = std::unordered_map<int, dnnl::memory>;
 inline constexpr auto anyLayout = dnnl::memory::format_tag::any;
 inline constexpr auto inference = dnnl::prop_kind::forward_inference;
@@ -19,6 +20,9 @@ inline constexpr auto inference = dnnl::prop_kind::forward_inference;
 const dnnl::engine &engine();
 DataType dataTypeOf(ElementType type);
 Description describe(const Tensor &tensor);
+Description describe(const Tensor &tensor, Tag layout);
+/// The operands are in `layout`, or else as they lie.
+dnnl::post_ops describe(const Chain &chain, std::optional<Tag> layout = {});
 /// With a scratchpad of ours.
 dnnl::primitive_attr defaultAttributes();
 
