@@ -84,7 +84,7 @@ Tensor &tensorNamed(Problem &problem, std::string_view name) {
     return problem.source;
   if (name == "dst")
     return problem.destination;
-  if ((name == "wei" && problem.isProduct()) ||
+  if ((name == "wei" && problem.hasWeights()) ||
       (name == "src1" && problem.primitive == Primitive::Binary))
     return problem.second;
   fail("expected an argument of ", nameOf(problem.primitive), ", got ",
@@ -101,8 +101,9 @@ Mask parseQuantizationMask(const Problem &problem, const Tensor &tensor,
     if (text == "per_ocic")
       return columns | columns >> 1;
   }
-  bool isWeights = problem.isProduct() && &tensor == &problem.second;
-  return isWeights && text == "per_oc" ? 1 : parseMask(text);
+  bool isWeights = problem.hasWeights() && &tensor == &problem.second;
+  return isWeights && text == "per_oc" ? problem.outputAxesOfWeights()
+                                       : parseMask(text);
 }
 
 /// Version 1 joins the entries of scales and zero points by `_`.
@@ -165,9 +166,7 @@ Mask parseMask(std::string_view text) {
 }
 
 PostOp parseOperation(std::string_view name, float alpha, float beta) {
-  std::string lower(name);
-  for (char &letter : lower)
-    letter = std::tolower(static_cast<unsigned char>(letter));
+  std::string lower = toLower(name);
   name = lower;
   consumePrefix(name, "eltwise_");
   consumePrefix(name, "binary_");
@@ -208,7 +207,7 @@ void readAttribute(Problem &problem, std::string_view name,
   } else if (name == "zero-points" || name == "zero_points") {
     readQuantization(problem, value, &Tensor::zeroPoint, ElementType::S32);
   } else if (name == "oscale") {
-    (problem.isProduct() ? problem.outputScale : problem.source.scale) =
+    (problem.hasWeights() ? problem.outputScale : problem.source.scale) =
         Parameter{.mask = parseMask(Fields(value, ':').at(0))};
   } else if (name == "post-ops" || name == "post_ops") {
     std::vector<std::string_view> entries = splitEntries(value);

@@ -4,13 +4,19 @@
 #include "OneDnn/Attributes.h"
 #include "OneDnn/Readers.h"
 #include "OneDnn/Text.h"
+#include "OneDnn/Windows.h"
 
 namespace postfuse::onednn {
 namespace {
 
 Primitive inferPrimitive(const Options &options, std::string_view descriptor) {
-  if (!startsWithDigit(descriptor))
-    return Primitive::InnerProduct;
+  if (!startsWithDigit(descriptor)) {
+    if (descriptor.find('k') == std::string_view::npos)
+      return Primitive::InnerProduct;
+    return descriptor.find("oc") == std::string_view::npos
+               ? Primitive::Pooling
+               : Primitive::Convolution;
+  }
   bool hasAlgorithm = options.contains("alg");
   if (descriptor.find(':') != std::string_view::npos)
     return hasAlgorithm || options.contains("sdt") ? Primitive::Binary
@@ -50,6 +56,13 @@ public:
     case Primitive::Binary:
       readBinary();
       break;
+    case Primitive::Convolution:
+    case Primitive::Deconvolution:
+      readConvolution();
+      break;
+    case Primitive::Pooling:
+      readPooling();
+      break;
     }
     for (auto [option, value] : options) {
       std::string_view name = option;
@@ -74,6 +87,12 @@ private:
     return direction;
   }
 
+  /// Where the choice is ours, an image has its channels last.
+  std::string_view takeTag(std::string_view name) {
+    std::string_view tag = take(name, "any");
+    return tag == "any" && problem.isConvolution() ? "axb" : tag;
+  }
+
   void readProduct(std::string_view biasType, Mask biasMask) {
     Fields types(take("dt", "f32"), ':');
     Fields strides(take("strides"), ':');
@@ -81,9 +100,9 @@ private:
     problem.second.type = parseType(types.at(1, types.at(0)));
     problem.destination.type = parseType(types.at(2, types.at(0)));
     std::string_view weightsTag = take("wtag", "any");
-    problem.source.setLayout(take("stag"), strides.at(0));
+    problem.source.setLayout(takeTag("stag"), strides.at(0));
     problem.second.setLayout(weightsTag, strides.at(1));
-    problem.destination.setLayout(take("dtag"), strides.at(2));
+    problem.destination.setLayout(takeTag("dtag"), strides.at(2));
     problem.inferConstantWeights(weightsTag == "any" && strides.at(1).empty());
     biasType = take("bia-dt", take("bia_dt", biasType));
     if (biasType != "undef")
@@ -106,6 +125,24 @@ private:
     takeBatch();
     readProduct(takeForwardDirection() == "FWD_B" ? "f32" : "undef",
                 parseMask("per_oc"));
+  }
+
+  void readConvolution() {
+    // Direct or Winograd, the problem is the same.
+    take("alg");
+    readInnerProduct();
+  }
+
+  void readPooling() {
+    takeForwardDirection();
+    takeBatch();
+    Fields types(take("dt", "f32"), ':');
+    std::string_view tag = take("tag");
+    problem.source.type = parseType(types.at(0));
+    problem.destination.type = parseType(types.at(1, types.at(0)));
+    problem.source.setLayout(tag);
+    problem.destination.setLayout(tag);
+    problem.pooling = parsePooling(take("alg", "max"));
   }
 
   void readReorder() {

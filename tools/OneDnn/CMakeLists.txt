@@ -5,6 +5,7 @@ postfuse_library(PostfuseOneDnnReaders
   Log.cpp
   Problem.cpp
   Text.cpp
+  Windows.cpp
   Workload.cpp
   LINK PostfuseCore)
 target_include_directories(PostfuseOneDnnReaders PUBLIC ${PROJECT_SOURCE_DIR}/tools)

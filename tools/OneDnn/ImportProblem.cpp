@@ -9,6 +9,7 @@
 #include "Graph/Tensors.h"
 #include "OneDnn/Text.h"
 
+#include "mlir/IR/TypeUtilities.h"
 #include "mlir/IR/Verifier.h"
 
 using namespace mlir;
@@ -84,6 +85,13 @@ std::optional<Mask> findKeptAxes(const Compensation &compensation) {
   return kept;
 }
 
+WindowAxes windowsOf(const Problem &problem) {
+  WindowAxes windows;
+  for (auto [size, stride, dilation, low, high] : problem.windows)
+    windows.push_back({size, stride, dilation, low, high});
+  return windows;
+}
+
 /// Adds each argument to `function` as it is first needed.
 class Importer {
 public:
@@ -120,6 +128,11 @@ private:
                                  dequantize("src", problem.source, source)));
     case Primitive::Binary:
       return importBinary(source);
+    case Primitive::Convolution:
+    case Primitive::Deconvolution:
+      return importConvolution(source);
+    case Primitive::Pooling:
+      return importPooling(source);
     }
     llvm_unreachable("every primitive has a case");
   }
@@ -263,6 +276,26 @@ private:
 
   // Primitives.
 
+  void markConstant(Value weights, Quantization quantization) {
+    for (Value packed : {weights, quantization.scale, quantization.zeroPoint})
+      if (packed && problem.hasConstantWeights)
+        constants.push_back(cast<BlockArgument>(packed));
+  }
+
+  /// A sum that nothing happens to need not pass through `f32`.
+  bool isSumFinal() const {
+    return !problem.bias && !problem.outputScale && problem.postOps.empty() &&
+           !problem.destination.scale && !problem.destination.zeroPoint;
+  }
+
+  Value finishSum(Value sum) {
+    if (isSumFinal())
+      return reorder(resultType(), sum);
+    return finish(toFloat(
+        sum,
+        {addParameter("output_scale", problem.outputScale, resultExtents)}));
+  }
+
   Value importProduct(Value source) {
     Value weights = addTensor("wei", problem.second);
     Value bias = addParameter("bias", problem.bias, resultExtents);
@@ -270,26 +303,92 @@ private:
         addQuantization("src", problem.source, extentsOf(problem.source));
     Quantization ofWeights =
         addQuantization("wei", problem.second, extentsOf(problem.second));
-    for (Value packed : {weights, ofWeights.scale, ofWeights.zeroPoint})
-      if (packed && problem.hasConstantWeights)
-        constants.push_back(cast<BlockArgument>(packed));
-
-    // A sum that nothing happens to need not pass through `f32`.
-    const Tensor &destination = problem.destination;
-    bool isFinal = !bias && !problem.outputScale && problem.postOps.empty() &&
-                   !destination.scale && !destination.zeroPoint;
+    markConstant(weights, ofWeights);
     StringAttr axes;
     if (problem.primitive == Primitive::Matmul)
       axes = builder.getStringAttr(matmulAxes(resultExtents.size()));
-    Value sum = InnerProductOp::create(
-        builder, isFinal ? resultType() : floatType(), source, weights, bias,
-        ofSource.scale, ofSource.zeroPoint, ofWeights.scale,
-        ofWeights.zeroPoint, axes);
-    if (isFinal)
-      return sum;
-    return finish(toFloat(
-        sum,
-        {addParameter("output_scale", problem.outputScale, resultExtents)}));
+    return finishSum(InnerProductOp::create(
+        builder, isSumFinal() ? resultType() : floatType(), source, weights,
+        bias, ofSource.scale, ofSource.zeroPoint, ofWeights.scale,
+        ofWeights.zeroPoint, axes));
+  }
+
+  /// One value, or one for each output channel. Null if there is none.
+  Value addPerChannel(StringRef name, const std::optional<Parameter> &parameter,
+                      Mask channelAxes) {
+    if (!parameter)
+      return nullptr;
+    if ((parameter->mask & ~channelAxes) != 0 || !parameter->groups.empty())
+      fail("expected one ", name.str(),
+           " for each output channel at most, got "
+           "the mask ",
+           parameter->mask);
+    Extents extents(parameter->mask != 0, resultExtents[1]);
+    return addArgument(name, typeOf(extents, parameter->type));
+  }
+
+  /// From oneDNN's `[G, O / G, I / G, ...]` to `[O, I / G, ...]`, or to
+  /// `[I, O / G, ...]` for a deconvolution.
+  Value arrangeWeights(Value weights) {
+    size_t outputs = problem.second.shape.size() - resultExtents.size();
+    if (problem.primitive == Primitive::Deconvolution) {
+      auto order =
+          llvm::to_vector(llvm::seq<int64_t>(problem.second.shape.size()));
+      std::swap(order[outputs], order[outputs + 1]);
+      weights = TransposeOp::create(builder, weights, order);
+    }
+    if (outputs == 0)
+      return weights;
+    Extents merged(tensorTypeOf(weights).getShape().drop_front());
+    merged.front() *= problem.groups;
+    return ReshapeOp::create(builder, typeOf(merged, problem.second.type),
+                             weights, ValueRange());
+  }
+
+  Value importConvolution(Value source) {
+    Value weights = addTensor("wei", problem.second);
+    Value bias = addPerChannel("bias", problem.bias, allAxes);
+    // The zero point pads the source, so it has the source's type.
+    Tensor input = problem.source;
+    if (input.zeroPoint && !isFloat(input.type))
+      input.zeroPoint->type = input.type;
+    Quantization ofSource = addQuantization("src", input, extentsOf(input));
+    if ((input.scale && input.scale->mask != 0) ||
+        (input.zeroPoint && input.zeroPoint->mask != 0))
+      source = toFloat(source, std::exchange(ofSource, {}));
+    Mask outputs = problem.outputAxesOfWeights();
+    Quantization ofWeights = {
+        addPerChannel("wei_scale", problem.second.scale, outputs),
+        addPerChannel("wei_zero_point", problem.second.zeroPoint, outputs)};
+    markConstant(weights, ofWeights);
+
+    auto sum = ConvolutionOp::create(
+        builder,
+        getElementTypeOrSelf(isSumFinal() ? resultType() : floatType()), source,
+        arrangeWeights(weights), windowsOf(problem), problem.groups,
+        problem.primitive == Primitive::Deconvolution);
+    auto give = [](MutableOperandRange operand, Value value) {
+      if (value)
+        operand.assign(value);
+    };
+    give(sum.getBiasMutable(), bias);
+    give(sum.getSourceScaleMutable(), ofSource.scale);
+    give(sum.getSourceZeroPointMutable(), ofSource.zeroPoint);
+    give(sum.getWeightsScaleMutable(), ofWeights.scale);
+    give(sum.getWeightsZeroPointMutable(), ofWeights.zeroPoint);
+    return finishSum(sum);
+  }
+
+  Value importPooling(Value source) {
+    if (problem.source.scale || problem.source.zeroPoint)
+      fail("expected no scale or zero point on the source of a pooling");
+    // An average is not rounded before its post-ops.
+    bool isMax = problem.pooling == Pooling::Max;
+    auto pool =
+        PoolOp::create(builder, isMax ? PoolKind::Max : PoolKind::Average,
+                       isMax ? source : toFloat(source), windowsOf(problem));
+    pool.setCountPadding(problem.pooling == Pooling::AverageWithPadding);
+    return finishSum(pool);
   }
 
   Value importBinary(Value source) {

@@ -8,6 +8,7 @@
 #include "OneDnn/Attributes.h"
 #include "OneDnn/Readers.h"
 #include "OneDnn/Text.h"
+#include "OneDnn/Windows.h"
 
 #include <algorithm>
 #include <charconv>
@@ -101,7 +102,9 @@ void setProductTensors(Problem &problem, const LoggedTensor &weights,
   else
     setTensor(problem.second, weights);
   problem.inferConstantWeights(weights.wasAny);
-  Mask columns = 1U << (problem.destination.shape.size() - 1);
+  Mask columns = problem.primitive == Primitive::Matmul
+                     ? 1U << (problem.destination.shape.size() - 1)
+                     : parseMask("per_oc");
   if (bias)
     problem.bias = {parseType(bias->type), bias->mask.value_or(columns)};
 }
@@ -143,7 +146,7 @@ void readTensors(Problem &problem, std::string_view text,
 
   setTensor(problem.source, get("src"));
   setTensor(problem.destination, get("dst"));
-  if (problem.isProduct())
+  if (problem.hasWeights())
     setProductTensors(problem, get("wei"), find("bia"));
   if (problem.primitive == Primitive::Binary)
     setTensor(problem.second, get("src", 1));
@@ -184,6 +187,8 @@ void readAuxiliary(Problem &problem, std::string_view text) {
              problem.primitive == Primitive::Binary) {
     problem.operation = parseOperation(
         values["alg"], parseFloat(values["alpha"]), parseFloat(values["beta"]));
+  } else if (problem.primitive == Primitive::Pooling) {
+    problem.pooling = parsePooling(values["alg"]);
   } else if (values.contains("runtime_dims_masks")) {
     Fields masks(text.substr(text.find("runtime_dims_masks")), ':');
     problem.source.runtimeAxes = parseMask(masks.at(1));
@@ -236,21 +241,25 @@ void readRecord(std::string_view record, const std::string &location,
   auto operation = std::ranges::find_if(all, isOperation);
   if (operation == all.end())
     return;
+  // The primitives inside such a call have lines and times of their own.
+  for (std::string component : {"graph", "ukernel"})
+    if (std::find(all.begin(), operation, component) != operation)
+      return workload.skip("a call of oneDNN's " + component + " API",
+                           location);
+  std::span<const std::string_view> fields(operation, all.end());
+  bool isCall = operation->starts_with("exec");
+  std::optional<double> time;
+  if (isCall && fields.size() > Time)
+    time = findTime(fields[Time]);
   try {
-    for (std::string_view component : {"graph", "ukernel"})
-      if (std::find(all.begin(), operation, component) != operation)
-        fail("a call of oneDNN's ", component, " API");
-    std::span<const std::string_view> fields(operation, all.end());
     Problem problem = parseProblem(fields);
-    bool isCall = operation->starts_with("exec");
-    workload.add(
-        std::move(problem),
-        {.location = location,
-         .calls = isCall,
-         .implementation = printable(fields[Implementation]),
-         .milliseconds = isCall ? findTime(fields[Time]) : std::nullopt});
+    workload.add(std::move(problem),
+                 {.location = location,
+                  .calls = isCall,
+                  .implementation = printable(fields[Implementation]),
+                  .milliseconds = time});
   } catch (const Error &error) {
-    workload.skip(error.what(), location);
+    workload.skip(error.what(), location, 1, time.value_or(0));
   }
 }
 

@@ -3,6 +3,7 @@
 #include "Core/Index/Layout.h"
 #include "Core/Support/Error.h"
 #include "OneDnn/Text.h"
+#include "OneDnn/Windows.h"
 
 #include <algorithm>
 
@@ -11,7 +12,8 @@ namespace {
 
 /// Indexed by Primitive.
 constexpr auto primitiveNames = std::to_array<std::string_view>(
-    {"matmul", "inner_product", "reorder", "shuffle", "eltwise", "binary"});
+    {"matmul", "inner_product", "reorder", "shuffle", "eltwise", "binary",
+     "convolution", "deconvolution", "pooling"});
 
 constexpr auto typeNames =
     std::to_array<std::pair<ElementType, std::string_view>>({
@@ -92,7 +94,6 @@ void setMatmulShapes(Problem &problem, std::string_view descriptor) {
 }
 
 void setInnerProductShapes(Problem &problem, std::string_view descriptor) {
-  constexpr int64_t defaultBatch = 2;
   std::map<std::string_view, int64_t> extents = parseNamedExtents(descriptor);
   auto take = [&](std::string_view name) -> std::optional<int64_t> {
     auto node = extents.extract(name);
@@ -149,6 +150,8 @@ void Problem::setShapes(std::string_view descriptor) {
     setMatmulShapes(*this, descriptor);
   } else if (primitive == Primitive::InnerProduct) {
     setInnerProductShapes(*this, descriptor);
+  } else if (isConvolution() || primitive == Primitive::Pooling) {
+    setWindowShapes(*this, descriptor);
   } else if (primitive == Primitive::Binary) {
     Fields shapes(descriptor, ':');
     source.shape = parseExtents(shapes.at(0));
@@ -171,8 +174,13 @@ std::string_view nameOf(Primitive primitive) {
 }
 
 Primitive parsePrimitive(std::string_view name) {
-  if (name == "ip")
-    return Primitive::InnerProduct;
+  for (auto [driver, primitive] : {std::pair("ip", Primitive::InnerProduct),
+                                   {"conv", Primitive::Convolution},
+                                   {"deconv", Primitive::Deconvolution},
+                                   {"pool", Primitive::Pooling},
+                                   {"pooling_v2", Primitive::Pooling}})
+    if (name == driver)
+      return primitive;
   const auto *found = std::ranges::find(primitiveNames, name);
   if (found == primitiveNames.end())
     fail("postfuse has no primitive ", quote(name));
@@ -228,6 +236,10 @@ std::string summarize(const Problem &problem) {
     if (extras.empty() && (tensor->scale || tensor->zeroPoint))
       extras.emplace_back("quantized");
   }
+  if (!problem.windows.empty())
+    shapes += ' ' + summarizeWindows(problem);
+  if (problem.primitive == Primitive::Pooling)
+    extras.emplace_back(nameOf(problem.pooling));
   if (problem.bias)
     extras.emplace_back("bias");
   if (!problem.operation.algorithm.empty())

@@ -14,6 +14,8 @@ namespace postfuse::onednn {
 
 inline constexpr size_t rankLimit = 12;
 inline constexpr size_t postOpLimit = 32;
+/// Of a descriptor without `mb`.
+inline constexpr int64_t defaultBatch = 2;
 /// A run-time extent whose value a log does not give.
 inline constexpr int64_t unknownExtent = -1;
 
@@ -87,6 +89,21 @@ struct Compensation {
   auto operator<=>(const Compensation &) const = default;
 };
 
+/// How a window slides along one spatial axis.
+struct Window {
+  int64_t size = 1;
+  int64_t stride = 1;
+  /// The distance between taps, which is 1 more than oneDNN's dilation.
+  int64_t dilation = 1;
+  /// The padding before and after the axis.
+  int64_t low = 0;
+  int64_t high = 0;
+
+  auto operator<=>(const Window &) const = default;
+};
+
+enum class Pooling : uint8_t { Max, Average, AverageWithPadding };
+
 enum class Primitive : uint8_t {
   Matmul,
   InnerProduct,
@@ -94,20 +111,29 @@ enum class Primitive : uint8_t {
   Shuffle,
   Eltwise,
   Binary,
+  Convolution,
+  Deconvolution,
+  Pooling,
 };
 
 struct Problem {
   Primitive primitive = Primitive::Matmul;
   Tensor source;
-  /// The weights of a product, or the second source of a binary.
+  /// The weights, or the second source of a binary. Those of a convolution or a
+  /// deconvolution are `[O, I, ...]`, or `[G, O / G, I / G, ...]`.
   Tensor second;
   Tensor destination;
 
-  // Of a product.
+  // Of a primitive with weights.
   std::optional<Parameter> bias;
   bool hasConstantWeights = false;
   /// Before version 3, a factor on the sum and the bias.
   std::optional<Parameter> outputScale;
+
+  // Of a convolution, a deconvolution or a pooling.
+  std::vector<Window> windows;
+  int64_t groups = 1;
+  Pooling pooling = Pooling::Max;
 
   /// Of an eltwise or a binary.
   PostOp operation;
@@ -119,9 +145,17 @@ struct Problem {
   int32_t groupSize = 1;
   bool isBackward = false;
 
-  bool isProduct() const {
+  bool isConvolution() const {
+    return primitive == Primitive::Convolution ||
+           primitive == Primitive::Deconvolution;
+  }
+  bool hasWeights() const {
     return primitive == Primitive::Matmul ||
-           primitive == Primitive::InnerProduct;
+           primitive == Primitive::InnerProduct || isConvolution();
+  }
+  /// The axes of the weights that count output channels, except in a matmul.
+  Mask outputAxesOfWeights() const {
+    return second.shape.size() > source.shape.size() ? 0b11 : 0b1;
   }
 
   /// Sets the shapes from a text such as `2x3:3x4`, which is the same in logs

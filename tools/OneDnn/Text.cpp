@@ -6,7 +6,9 @@
 #include <algorithm>
 #include <charconv>
 #include <cmath>
+#include <iomanip>
 #include <memory>
+#include <sstream>
 
 namespace postfuse::onednn {
 namespace {
@@ -68,6 +70,13 @@ std::string quote(std::string_view text) {
   constexpr size_t mostQuoted = 60;
   return '\'' + printable(text.substr(0, mostQuoted)) +
          (text.size() > mostQuoted ? "...'" : "'");
+}
+
+std::string toLower(std::string_view text) {
+  std::string lower(text);
+  for (char &letter : lower)
+    letter = std::tolower(static_cast<unsigned char>(letter));
+  return lower;
 }
 
 bool consumePrefix(std::string_view &text, std::string_view prefix) {
@@ -143,6 +152,12 @@ std::string formatFloat(float number) {
       std::to_chars(buffer.data(), buffer.data() + buffer.size(), number).ptr);
   std::erase(text, '+');
   return text;
+}
+
+std::string formatShare(double part, double whole) {
+  return (std::ostringstream()
+          << std::fixed << std::setprecision(1) << 100 * part / whole << '%')
+      .str();
 }
 
 } // namespace postfuse::onednn

@@ -20,6 +20,8 @@ std::string quote(std::string_view text);
 /// `text` with a `?` for each character that is not printable ASCII.
 std::string printable(std::string_view text);
 
+std::string toLower(std::string_view text);
+
 /// Removes `prefix` from `text`, and says whether it was there.
 bool consumePrefix(std::string_view &text, std::string_view prefix);
 
@@ -59,6 +61,8 @@ std::map<std::string_view, int64_t> parseNamedExtents(std::string_view text);
 /// The shortest text that reads back as `number`. It has no `+`, which
 /// separates post-ops.
 std::string formatFloat(float number);
+/// Such as `12.5%`.
+std::string formatShare(double part, double whole);
 
 } // namespace postfuse::onednn
 

@@ -34,11 +34,14 @@ public:
     Sighting sighting;
     /// The lines of a log, or the combinations of a list, that gave it.
     int64_t mentions = 0;
+    /// The time of all its calls.
+    double milliseconds = 0;
   };
 
   struct Skipped {
     int64_t mentions = 0;
     std::string firstLocation;
+    double milliseconds = 0;
   };
 
   /// Reads an `ONEDNN_VERBOSE` log, or else a benchdnn list, whose `--batch`
@@ -50,15 +53,16 @@ public:
 
   void add(Problem problem, const Sighting &sighting);
   void skip(const std::string &reason, const std::string &location,
-            int64_t mentions = 1);
+            int64_t mentions = 1, double milliseconds = 0);
 
   /// In the order in which they first appear.
   const std::vector<Entry> &entries() const { return distinct; }
   /// By reason.
   const std::map<std::string, Skipped> &skipped() const { return skips; }
 
-  /// A line for each reason, the most frequent first.
-  void printSkipped(std::ostream &stream) const;
+  /// A line for each reason: the longest in time first, then the most frequent.
+  /// It gives its share of `totalMilliseconds`, unless that is 0.
+  void printSkipped(std::ostream &stream, double totalMilliseconds = 0) const;
 
 private:
   std::vector<Entry> distinct;

@@ -1,5 +1,6 @@
 #include "Core/Support/Error.h"
 #include "OneDnn/ImportProblem.h"
+#include "OneDnn/Text.h"
 #include "OneDnn/Workload.h"
 #include "Runtime/Api/Targets.h"
 #include "Support/Inputs.h"
@@ -35,6 +36,12 @@ bool isSmallEnoughToCheck(const Problem &problem) {
     products = results * problem.source.shape.back();
   else if (problem.primitive == onednn::Primitive::InnerProduct)
     products = countElements(problem.second.shape) * problem.source.shape[0];
+  else if (problem.isConvolution())
+    products = results * countElements(problem.second.shape) /
+               problem.destination.shape[1];
+  else if (problem.primitive == onednn::Primitive::Pooling)
+    for (products = results; const Window &window : problem.windows)
+      products *= window.size;
   return results <= checkedElementLimit && products <= checkedProductLimit;
 }
 
@@ -73,6 +80,7 @@ private:
   /// Keeps the problems that are valid, and reports the counts.
   void importAll() {
     int64_t mentions = 0;
+    double milliseconds = 0;
     for (const Workload::Entry &entry : workload.entries()) {
       std::string name = llvm::formatv(
           "{0}_{1}", nameOf(entry.problem.primitive), imported.size());
@@ -80,13 +88,22 @@ private:
         importProblem(entry.problem, name, *context);
         imported.push_back({&entry, name});
         mentions += entry.mentions;
+        milliseconds += entry.milliseconds;
       } catch (const Error &error) {
-        workload.skip(error.what(), entry.sighting.location, entry.mentions);
+        workload.skip(error.what(), entry.sighting.location, entry.mentions,
+                      entry.milliseconds);
       }
     }
+    double total = milliseconds;
+    for (const auto &[reason, skipped] : workload.skipped())
+      total += skipped.milliseconds;
     std::cerr << "imported " << mentions << ", of which " << imported.size()
-              << " distinct\n";
-    workload.printSkipped(std::cerr);
+              << " distinct";
+    if (total > 0)
+      std::cerr << ": " << formatShare(milliseconds, total) << " of the log's "
+                << total << " ms";
+    std::cerr << '\n';
+    workload.printSkipped(std::cerr, total);
     if (imported.empty())
       fail("found no problem to import in ", line.file);
   }
@@ -136,12 +153,19 @@ private:
            << backend->describe() << ", " << failures << " failed; "
            << imported.size() - runnable.size() << " have no extents"
            << (line.bench ? "\n" : " or are too large for the reference\n");
+    if (theirMilliseconds > 0)
+      stream << llvm::formatv(
+          "all their calls, each at its least: {0:F3} ms in oneDNN, and {1:F3} "
+          "ms or {2} of that in postfuse\n",
+          theirMilliseconds, ourMilliseconds,
+          formatShare(ourMilliseconds, theirMilliseconds));
     if (failures > 0)
       fail(failures, " of ", sample.size(), " problems failed");
   }
 
   bool tryProblem(const Imported &known, Backend &backend) {
-    const auto &[problem, sighting, mentions] = *known.entry;
+    const Problem &problem = known.entry->problem;
+    const Sighting &sighting = known.entry->sighting;
     std::optional<double> milliseconds;
     StringRef verdict = "-";
     std::string text = summarize(problem);
@@ -156,6 +180,10 @@ private:
     } catch (const Error &error) {
       verdict = "FAILED";
       text += std::string(": ") + error.what();
+    }
+    if (milliseconds && sighting.milliseconds) {
+      ourMilliseconds += sighting.calls * *milliseconds;
+      theirMilliseconds += sighting.calls * *sighting.milliseconds;
     }
     auto format = [](std::optional<double> time) {
       return time ? llvm::formatv("{0:F4}", *time).str() : "-";
@@ -181,6 +209,9 @@ private:
   std::shared_ptr<MLIRContext> context;
   Workload workload;
   std::vector<Imported> imported;
+  /// Of the problems that both sides have timed.
+  double ourMilliseconds = 0;
+  double theirMilliseconds = 0;
 };
 
 } // namespace

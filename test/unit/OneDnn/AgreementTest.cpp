@@ -59,6 +59,7 @@ public:
   }
 
   Array run() {
+    widenZeroPoint();
     quantize("src", DNNL_ARG_SRC, problem.source);
     quantize("wei", DNNL_ARG_WEIGHTS, problem.second);
     quantize("dst", DNNL_ARG_DST, problem.destination);
@@ -90,6 +91,19 @@ private:
       attributes.set_zero_points_mask(argument, tensor.zeroPoint->mask);
   }
 
+  /// The zero point of a convolution's source has the source's type for us.
+  void widenZeroPoint() {
+    auto found = tensors.find("src_zero_point");
+    if (found == tensors.end())
+      return;
+    Array wide = tools::makeArray(ElementType::S32, found->second.shape);
+    for (size_t index = 0; index < tools::elementCount(wide); ++index) {
+      int32_t point = tools::valueAt(found->second, index);
+      std::memcpy(&wide.data[index * sizeof point], &point, sizeof point);
+    }
+    found->second = wide;
+  }
+
   void addPostOps() {
     dnnl::post_ops list;
     for (const PostOp &op : problem.postOps) {
@@ -112,9 +126,40 @@ private:
     attributes.set_post_ops(list);
   }
 
+  dnnl::primitive createSliding(const memory::desc &source,
+                                const memory::desc &result) {
+    using enum dnnl::algorithm;
+    constexpr auto inference = dnnl::prop_kind::forward_inference;
+    memory::dims sizes, strides, gaps, low, high;
+    for (const Window &window : problem.windows) {
+      sizes.push_back(window.size);
+      strides.push_back(window.stride);
+      gaps.push_back(window.dilation - 1);
+      low.push_back(window.low);
+      high.push_back(window.high);
+    }
+    constexpr std::array poolings = {pooling_max, pooling_avg_exclude_padding,
+                                     pooling_avg_include_padding};
+    if (problem.primitive == onednn::Primitive::Pooling)
+      return dnnl::pooling_forward(
+          {engine, inference, poolings[static_cast<size_t>(problem.pooling)],
+           source, result, strides, sizes, gaps, low, high, attributes});
+    memory::desc weights = bind("wei", DNNL_ARG_WEIGHTS);
+    memory::desc bias = bind("bias", DNNL_ARG_BIAS);
+    if (problem.primitive == onednn::Primitive::Convolution)
+      return dnnl::convolution_forward({engine, inference, convolution_direct,
+                                        source, weights, bias, result, strides,
+                                        gaps, low, high, attributes});
+    return dnnl::deconvolution_forward({engine, inference, deconvolution_direct,
+                                        source, weights, bias, result, strides,
+                                        gaps, low, high, attributes});
+  }
+
   dnnl::primitive createPrimitive() {
     memory::desc source = bind("src", DNNL_ARG_SRC);
     memory::desc result = bind("dst", DNNL_ARG_DST);
+    if (!problem.windows.empty())
+      return createSliding(source, result);
     if (problem.primitive == onednn::Primitive::Reorder)
       return dnnl::reorder({engine, source, engine, result, attributes});
     if (problem.primitive == onednn::Primitive::Shuffle)
@@ -217,6 +262,28 @@ TEST(Import, QuantizationAgrees) {
           " --bia_mask=4 --attr-scales=src:common+wei:per_oc+dst:common "
           "--attr-zero-points=src:common+wei:common+dst:common "
           "--attr-post-ops=sum:0.5:3+relu:0.5 2x5x7:1x7x19");
+}
+
+TEST(Import, ConvolutionsAgree) {
+  for (std::string driver : {"--conv", "--deconv"})
+    for (std::string types :
+         {" --attr-post-ops=sum:0.5+relu:0.25+mul:f32:per_oc ",
+          " --dt=u8:s8:s8 --attr-scales=src:common+wei:per_oc+dst:common "
+          "--attr-zero-points=src:common+dst:common --attr-post-ops=relu ",
+          " --dt=u8:s8:f32 --attr-zero-points=src:per_dim_1 "})
+      for (const char *shape :
+           {"ic3oc5iw9kw3pw1", "g2ic4oc6ih7kh3sh2ph1iw6kw2dw1",
+            "g3mb1ic3oc3ih6kh3ph1", "mb1ic2oc3id4kd2sd2"})
+        expectImportAgrees(driver + " --stag=abx --dtag=abx" + types + shape);
+  expectImportAgrees("--conv --stag=abx --dtag=abx ic2oc2iw8ow4kw3sw2pw0");
+  expectImportAgrees("--deconv --stag=abx --dtag=abx ic2oc2iw4ow8kw3sw2pw1");
+}
+
+TEST(Import, PoolingsAgree) {
+  for (std::string algorithm : {"max", "avg_np", "avg_p"})
+    for (std::string rest : {" ", " --dt=s8:f32 --attr-post-ops=add:f32:2 "})
+      for (const char *shape : {"ic3ih7kh3sh2ph1", "ic2iw8ow4kw3sw2pw0"})
+        expectImportAgrees("--pool --alg=" + algorithm + rest + shape);
 }
 
 TEST(Import, MovementAgrees) {
