@@ -88,8 +88,8 @@ Contender build(const Convolution &layer,
   sequence.add(description, arguments);
 
   dnnl::memory own = arguments[DNNL_ARG_DST];
-  Contender contender =
-      std::move(sequence).finish(own == output ? "channels last" : "blocked");
+  Contender contender = std::move(sequence).finish(
+      own == output ? "channels last" : "its own layout");
   contender.runForCheck = [=, time = contender.time] {
     copy(output, own);
     time(1);
