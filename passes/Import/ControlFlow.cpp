@@ -126,8 +126,15 @@ static RankedTensorType holderOf(Type type) {
       {}, type.isIndex() ? IntegerType::get(type.getContext(), 64) : type);
 }
 
-/// Makes `operand` a tensor, if it is a scalar.
+/// Makes `operand` a tensor with contents, if it is a scalar or a
+/// `tensor.empty`.
 static void passAsTensor(OpOperand &operand) {
+  if (auto empty = operand.get().getDefiningOp<tensor::EmptyOp>()) {
+    GraphBuilder builder(empty.getLoc());
+    builder.setInsertionPoint(operand.getOwner());
+    return operand.set(
+        builder.conform(readOperand(builder, empty), empty.getType()));
+  }
   Value scalar = operand.get();
   if (!scalar.getType().isIntOrIndexOrFloat())
     return;
