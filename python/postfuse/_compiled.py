@@ -1,7 +1,9 @@
 """A model that is one module of the runtime."""
 
 import re
+import tempfile
 from collections.abc import Sequence
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -31,6 +33,10 @@ def load(
     if isinstance(source, bytes):
         return CompiledModel(_runtime.load_memory(source), options)
     return CompiledModel(_runtime.load_file(source), options)
+
+
+def _unpickle(contents: bytes, options: Options) -> "CompiledModel":
+    return CompiledModel(_runtime.load_memory(contents), options)
 
 
 class CompiledModel(Model):
@@ -73,6 +79,27 @@ class CompiledModel(Model):
             self._name_ports(error)
             raise
         return results
+
+    def run_if_plain(
+        self, inputs: Sequence[Tensor], outputs: Sequence[Tensor] | None
+    ) -> list[Any] | None:
+        """Runs if the model is bound, and the tensors are arrays that fit exactly."""
+        return self._function.run_arrays(inputs, outputs) if self._function else None
+
+    def with_threads(self, threads: int) -> "CompiledModel":
+        """The same module, not yet bound."""
+        return CompiledModel(self._module, replace(self._options, threads=threads))
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        if self.constants and self._function:
+            raise Error(
+                "cannot pickle bound constants, which are packed for this machine: "
+                "pickle the model that `bind` was called on, and bind it again"
+            )
+        with tempfile.TemporaryDirectory() as folder:
+            self.save(f"{folder}/model.pfm")
+            with open(f"{folder}/model.pfm", "rb") as file:
+                return _unpickle, (file.read(), replace(self._options, progress=None))
 
     def bind(self, /, *constants: Tensor, **named: Tensor) -> Model:
         tensors = arrange(self.constants, constants, named, "constant")

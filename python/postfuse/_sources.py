@@ -4,7 +4,7 @@ import os
 import re
 import stat
 import sys
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, BinaryIO, NamedTuple
 
@@ -38,6 +38,7 @@ def compile(
     progress: Progress | bool = True,
     entry: str | None = None,
     resources: Mapping[str, Array] | None = None,
+    outputs: Sequence[str] | None = None,
 ) -> Model:
     """Compiles MLIR or ONNX. Raises `Error` with every diagnostic.
 
@@ -59,10 +60,14 @@ def compile(
         resources: MLIR: the contents of `dense_resource` constants, by name. The
             model keeps a copy of one in a mapped file. Any other is not copied, and
             must not change while the model lives.
+        outputs: ONNX: the names of the values to return, in order. Nodes that they
+            do not need are left out.
     """
     contents = _identify(source)
     if not isinstance(contents, _Mlir) and (entry or resources):
         raise Error("`entry` and `resources` are for MLIR, and the source is ONNX")
+    if isinstance(contents, _Mlir) and outputs is not None:
+        raise Error("`outputs` is for ONNX, and the source is MLIR")
     with reporting(progress) as report:
         options = Options(
             target=target,
@@ -81,7 +86,7 @@ def compile(
         with importing:
             from postfuse.onnx import compile_onnx
 
-        return compile_onnx(contents, options, progress)
+        return compile_onnx(contents, options, progress, outputs)
 
 
 def read_if_pipe(path: Path) -> Path | bytes:

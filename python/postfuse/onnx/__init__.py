@@ -13,7 +13,7 @@ model       compiles that, and again for a call that breaks an assumption
 
 from .errors import ModelError, UnsupportedError
 from .model import compile_onnx
-from .storage import Source
+from .storage import ModelFile, Source
 from .translation import Translation, Translator
 
 __all__ = ["ModelError", "Translation", "UnsupportedError", "compile_onnx", "translate"]
@@ -21,4 +21,4 @@ __all__ = ["ModelError", "Translation", "UnsupportedError", "compile_onnx", "tra
 
 def translate(source: Source) -> Translation:
     """The model in the graph dialect, if that takes no sample inputs."""
-    return Translator(source).translate()
+    return Translator(ModelFile(source)).translate()

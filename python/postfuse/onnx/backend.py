@@ -12,6 +12,7 @@ from postfuse import Error, Model
 
 from .errors import NeedsCallError
 from .node import OPSETS
+from .storage import ModelFile
 from .translation import Translator
 
 
@@ -44,7 +45,7 @@ class Backend(base.Backend):
         cls, model: ModelProto, device: str = "CPU", **kwargs: Any
     ) -> bool:
         try:
-            Translator(model).translate()
+            Translator(ModelFile(model)).translate()
         except NeedsCallError:
             pass
         except Error:

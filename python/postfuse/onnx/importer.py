@@ -145,7 +145,9 @@ class Scope:
             return replace(self, values=values, depth=self.depth + 1).run_graph(body)
 
     def run_graph(self, graph: GraphProto) -> list[Tensor]:
-        self.values.update({tensor.name: tensor for tensor in graph.initializer})
+        for tensor in graph.initializer:
+            # For an input, it is only the default.
+            self.values.maps[0].setdefault(tensor.name, tensor)
         for sparse in graph.sparse_initializer:
             self.shared.unsupported["sparse initializers"][sparse.values.name] = None
             self.values[sparse.values.name] = None

@@ -1,6 +1,6 @@
 """A model that checks each call, and compiles again for one that needs it."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import Any
 
@@ -13,9 +13,16 @@ from postfuse._options import Options, Progress
 from postfuse._progress import reporting
 from postfuse._tensors import Port
 
-from .errors import NeedsCallError
-from .storage import Source
-from .translation import Call, Coverage, Translation, Translator
+from .errors import ModelError, NeedsCallError
+from .storage import ModelFile, Source
+from .translation import (
+    Call,
+    Coverage,
+    NameClashError,
+    Translation,
+    Translator,
+    choose_outputs,
+)
 
 #: Each has its own packed weights. Beyond these, the least recently used goes.
 MAX_VARIANTS = 16
@@ -23,35 +30,67 @@ MAX_VARIANTS = 16
 
 @dataclass(frozen=True, eq=False)
 class _Variant:
+    translator: Translator
     coverage: Coverage
     module: CompiledModel
 
+    def serves(self, translator: Translator, call: Call) -> bool:
+        return translator is self.translator and self.coverage.covers(call)
 
-def _compile(translation: Translation, options: Options) -> _Variant:
+
+def _compile(
+    translator: Translator, translation: Translation, options: Options
+) -> _Variant:
     module = compile_mlir(
         translation.text, options, name="<onnx>", resources=translation.resources
     )
-    return _Variant(translation.coverage, module)
+    return _Variant(translator, translation.coverage, module)
 
 
 def compile_onnx(
-    source: Source, options: Options, progress: Progress | bool = False
+    source: Source,
+    options: Options,
+    progress: Progress | bool = False,
+    outputs: Sequence[str] | None = None,
 ) -> Model:
     """Compiles now, unless that takes the inputs of a call.
 
-    `progress` is the keyword of `compile`, for the compilations that calls cause.
+    `progress` and `outputs` are the keywords of `compile`. The first is for the
+    compilations that calls cause.
     """
     if options.progress:
         options.progress("translating ONNX", 0)
-    translator = Translator(source)
+    file = ModelFile(source)
+    if outputs is not None:
+        choose_outputs(file, outputs)
+    return compile_file(file, options, progress)
+
+
+def compile_file(
+    file: ModelFile, options: Options, progress: Progress | bool = False
+) -> Model:
+    translator = Translator(file)
     try:
         translation = translator.translate()
     except NeedsCallError as need:
-        return SpecializingModel(translator, options, progress, str(need))
-    variant = _compile(translation, options)
-    if translator.has_symbols or variant.coverage.value_symbols:
-        return SpecializingModel(translator, options, progress, variant)
+        translator.look_for_unsupported()
+        return SpecializingModel(file, translator, options, progress, str(need))
+    variant = _compile(translator, translation, options)
+    if (
+        translator.has_symbols
+        or variant.coverage.value_symbols
+        or translator.optional_inputs()
+        # The module alone would take unsigned arrays for these.
+        or any(info.dtype.name.startswith("int") for info in variant.module.inputs)
+    ):
+        return SpecializingModel(file, translator, options, progress, variant)
     return variant.module
+
+
+def _unpickle(file: ModelFile, options: Options) -> Model:
+    """Leaves compiling to the first call, which may need another variant anyway."""
+    reason = "a model that was pickled is compiled by its first call"
+    return SpecializingModel(file, Translator(file), options, False, reason)
 
 
 class SpecializingModel(Model):
@@ -59,6 +98,7 @@ class SpecializingModel(Model):
 
     def __init__(
         self,
+        file: ModelFile,
         translator: Translator,
         options: Options,
         progress: Progress | bool,
@@ -66,42 +106,114 @@ class SpecializingModel(Model):
     ):
         """`first` is a variant, or the reason why there is none yet."""
         self.inputs, self.outputs = translator.signature()
-        self._translator = translator
+        self.optional_inputs = translator.optional_inputs()
+        self._file = file
+        #: By the optional inputs that a call gives, and whether it heeds the names
+        #: of extents.
+        self._translators: dict[tuple[tuple[str, ...], bool], Translator] = {
+            ((), True): translator
+        }
         self._options = options
         self._progress = progress
-        self._ports = [Port(info, "input") for info in self.inputs]
+        self._ports = {
+            info.name: Port(info, "input")
+            for info in (*self.inputs, *self.optional_inputs)
+        }
         self._obstacle = first if isinstance(first, str) else ""
         #: The most recently used is the first. Replaced whole, never changed.
         self._variants: tuple[_Variant, ...] = (
             () if isinstance(first, str) else (first,)
         )
-        self._lock = ForkSafeLock()
+        self._compiling, self._reordering = ForkSafeLock(), ForkSafeLock()
         self.compilations = len(self._variants)
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return _unpickle, (self._file, replace(self._options, progress=None))
 
     def run(
         self, inputs: Sequence[Tensor], outputs: Sequence[Tensor] | None = None
     ) -> list[Any]:
-        given = zip(self._ports, arrange(self.inputs, inputs, {}), strict=True)
-        arrays = {port.info.name: port.view(tensor) for port, tensor in given}
-        call = self._translator.measure(arrays)
-        variant = next(iter(self._variants), None)
-        if variant is None or not variant.coverage.covers(call):
-            variant = self._switch(call)
+        tensors = arrange(self.inputs, inputs, {})
+        results = self._run_as_last_time(tensors, outputs)
+        return self._run(tensors, {}, outputs) if results is None else results
+
+    def _run_as_last_time(
+        self, inputs: Sequence[Tensor], outputs: Sequence[Tensor] | None
+    ) -> list[Any] | None:
+        """A module checks its own conditions, in far less time than Python takes."""
+        for variant in self._variants[:1]:
+            if variant.coverage.values or variant.coverage.value_symbols:
+                return None
+            try:
+                return variant.module.run_if_plain(inputs, outputs)
+            except Error:
+                # A kernel that failed may have overwritten an input.
+                if outputs is not None and self._suits(variant, inputs):
+                    raise
+        return None
+
+    def _suits(self, variant: _Variant, inputs: Sequence[Any]) -> bool:
+        arrays = dict(zip(self._ports, inputs, strict=False))
+        try:
+            return variant.coverage.covers(variant.translator.measure(arrays))
+        except NameClashError:
+            return False
+
+    def _run_by_name(
+        self, inputs: Sequence[Tensor], named: Mapping[str, Tensor]
+    ) -> list[Any]:
+        fed = {x.name: named[x.name] for x in self.optional_inputs if x.name in named}
+        rest = {name: tensor for name, tensor in named.items() if name not in fed}
+        tensors = arrange(self.inputs, inputs, rest)
+        return self._run(tensors, fed, None) if fed else self.run(tensors)
+
+    def _run(
+        self,
+        inputs: Sequence[Tensor],
+        fed: Mapping[str, Tensor],
+        outputs: Sequence[Tensor] | None,
+    ) -> list[Any]:
+        given = (*zip(self._ports, inputs, strict=False), *fed.items())
+        arrays = {name: self._ports[name].view(tensor) for name, tensor in given}
+        try:
+            variant = self._find(arrays, tuple(fed), trusts_names=True)
+        except NameClashError as clash:
+            # Exporters reuse names, so only the ops can say what has to agree.
+            try:
+                variant = self._find(arrays, tuple(fed), trusts_names=False)
+            except ModelError as error:
+                raise ModelError(f"{clash}; {error}") from None
         constants = variant.coverage.values
         arguments = [array for name, array in arrays.items() if name not in constants]
         return variant.module.run(arguments, outputs)
 
-    def _switch(self, call: Call) -> _Variant:
-        with self._lock:
-            found = next((x for x in self._variants if x.coverage.covers(call)), None)
-            if found is None:
+    def _find(
+        self, arrays: Mapping[str, Any], fed: tuple[str, ...], trusts_names: bool
+    ) -> _Variant:
+        key = fed, trusts_names
+        translator = self._translators.get(key) or self._translators.setdefault(
+            key, Translator(self._file, *key)
+        )
+        call = translator.measure(arrays)
+
+        def look_up() -> _Variant | None:
+            return next((x for x in self._variants if x.serves(translator, call)), None)
+
+        if found := look_up():
+            return self._put_first(found)
+        with self._compiling:
+            if (found := look_up()) is None:
                 with reporting(self._progress) as report:
                     options = replace(self._options, progress=report)
-                    found = _compile(self._translator.translate(call), options)
+                    found = _compile(translator, translator.translate(call), options)
                 self.compilations += 1
-            others = (variant for variant in self._variants if variant is not found)
-            self._variants = (found, *others)[:MAX_VARIANTS]
-            return found
+            return self._put_first(found)
+
+    def _put_first(self, first: _Variant) -> _Variant:
+        with self._reordering:
+            others = (variant for variant in self._variants if variant is not first)
+            self._variants = (first, *others)[:MAX_VARIANTS]
+        return first
 
     def bind(self, /, *constants: Tensor, **named: Tensor) -> Model:
         super().bind(*constants, **named)

@@ -115,7 +115,7 @@ def slice_in_loop(
     return x.gather(graph.define(Op("range", "", [start, end]), I64, shape), axis)
 
 
-def _is_ragged(*extents: Extent) -> bool:
+def is_ragged(*extents: Extent) -> bool:
     return any(name.startswith(_PREFIX) for name in symbols_of(*extents))
 
 
@@ -124,7 +124,7 @@ class _NotPositionwiseError(Exception):
 
 
 def _ragged_axis(x: Tensor) -> int:
-    axes = [axis for axis, extent in enumerate(x.shape) if _is_ragged(extent)]
+    axes = [axis for axis, extent in enumerate(x.shape) if is_ragged(extent)]
     if len(axes) != 1:
         raise _NotPositionwiseError
     return axes[0]
@@ -139,7 +139,7 @@ def _check_positionwise(x: Tensor, length: Extent) -> None:
     if op.name not in _POSITIONWISE:
         raise _NotPositionwiseError
     first = op.operands[0]
-    if not _is_ragged(*first.shape):
+    if not is_ragged(*first.shape):
         return
     before = _ragged_axis(first)
     is_moved = op.name == "reshape" and product(first.shape[:before]) != product(
@@ -182,7 +182,7 @@ def _reduce_in_chunks(result: Tensor, ranges: dict[Extent, Op]) -> Tensor:
     copies: dict[Tensor, Tensor] = {}
 
     def copy(x: Tensor) -> Tensor:
-        if x in copies or not _is_ragged(*x.shape):
+        if x in copies or not is_ragged(*x.shape):
             return copies.get(x, x)
         _check_positionwise(x, length)
         op = x.definition
@@ -206,7 +206,7 @@ def _reduce_in_chunks(result: Tensor, ranges: dict[Extent, Op]) -> Tensor:
 
 def _reads_ragged(x: Tensor) -> bool:
     op = x.definition
-    return isinstance(op, Op) and any(_is_ragged(*y.shape) for y in op.uses())
+    return isinstance(op, Op) and any(is_ragged(*y.shape) for y in op.uses())
 
 
 def _has_ragged_bodies(x: Tensor) -> bool:
@@ -215,7 +215,7 @@ def _has_ragged_bodies(x: Tensor) -> bool:
         return False
     inner = (y for body in op.group.bodies for y in body)
     return any(
-        (_reads_ragged(y) and not _is_ragged(*y.shape)) or _has_ragged_bodies(y)
+        (_reads_ragged(y) and not is_ragged(*y.shape)) or _has_ragged_bodies(y)
         for y in inner
     )
 
@@ -245,12 +245,12 @@ def ragged_slices(graph: Graph, node: str) -> Iterator[list[Tensor]]:
     del graph.tensors[start:]
     assumed = (side for x in graph.assume.conditions for side in (x.left, x.right))
     try:
-        if _is_ragged(*assumed) or any(_is_ragged(*x.shape) for x in results):
+        if is_ragged(*assumed) or any(is_ragged(*x.shape) for x in results):
             raise _NotPositionwiseError
         for x in made:
             if _has_ragged_bodies(x):
                 raise _NotPositionwiseError
-            if _reads_ragged(x) and not _is_ragged(*x.shape):
+            if _reads_ragged(x) and not is_ragged(*x.shape):
                 graph.location = x.location
                 x.definition = Op("reshape", "{0}", [_reduce_in_chunks(x, ranges)])
             graph.tensors.append(x)

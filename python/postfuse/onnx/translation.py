@@ -1,12 +1,14 @@
 """A model's signature, and its translation for all calls that are like one."""
 
-from collections.abc import Mapping, Sequence
+import contextlib
+import copy
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass
 
 import numpy as np
 from onnx import ValueInfoProto
 
-from postfuse import Error, TensorInfo
+from postfuse import TensorInfo
 
 from . import values
 from .assumptions import Assumptions, Condition
@@ -17,10 +19,10 @@ from .folding import MAX_FOLDED_ELEMENTS
 from .graph import Argument, Graph, Tensor
 from .importer import Import
 from .printer import Printer
-from .storage import ModelFile, Source
+from .storage import ModelFile
 
 #: What exporters write for an extent that has no name.
-_ANONYMOUS = ("", "?", "*", "None")
+_ANONYMOUS = ("", "?", "*", "None", "-1")
 #: Each guess at the sizes takes a translation, and a second is seldom wrong.
 _MAX_GUESSES = 3
 #: Each loop or branch that has to be unrolled takes a translation to find. Past
@@ -29,6 +31,10 @@ _MAX_UNROLLED = 16
 
 #: The inputs whose elements are symbols, by name.
 _Variables = dict[str, list[ValueSymbol]]
+
+
+class NameClashError(ModelError):
+    """A call gives two sizes to extents that have one name."""
 
 
 @dataclass(frozen=True)
@@ -94,11 +100,39 @@ def _shape_of(port: ValueInfoProto) -> tuple[int | str | None, ...] | None:
     )
 
 
+def _describe(port: ValueInfoProto) -> TensorInfo:
+    return TensorInfo(port.name, _element_of(port).dtype, _shape_of(port))
+
+
+def choose_outputs(file: ModelFile, names: Sequence[str]) -> None:
+    """Makes the values `names` the outputs. Translation finds any missing type."""
+    graph = file.model.graph
+    known = {port.name: port for port in (*graph.value_info, *graph.output)}
+    made = {name for node in graph.node for name in node.output}
+    if isinstance(names, str) or not names:
+        raise ModelError(f"expected a list of the names of outputs, got {names!r}")
+    for name in names:
+        if name not in known and name not in made:
+            declared = ", ".join(port.name for port in graph.output)
+            raise ModelError(
+                f"there is no output {name!r}: expected {declared}, or that of a node"
+            )
+    chosen = [copy.copy(known.get(name, ValueInfoProto(name=name))) for name in names]
+    del graph.output[:]
+    graph.output.extend(chosen)
+
+
 class Translator:
     """Translates one model, as often as its calls need."""
 
-    def __init__(self, source: Source):
-        self._file = ModelFile(source)
+    def __init__(
+        self, file: ModelFile, fed: Collection[str] = (), trusts_names: bool = True
+    ):
+        """`fed` are the inputs that have a default, and are given all the same.
+
+        With `trusts_names`, the extents of one name are one symbol.
+        """
+        self._file = file
         self._unrolled: set[str] = set()
         graph = self._file.model.graph
         for port in (*graph.input, *graph.output):
@@ -109,11 +143,19 @@ class Translator:
                 )
         constants = {tensor.name for tensor in graph.initializer}
         self._ports = [port for port in graph.input if port.name not in constants]
+        # Before IR version 4, every initializer had to be listed as an input.
+        optional = graph.input if file.model.ir_version >= 4 else ()
+        self._optional = [port for port in optional if port.name in constants]
+        self._ports += [port for port in self._optional if port.name in fed]
         self._shapes = {port.name: _shape_of(port) for port in self._ports}
         if len(self._shapes) != len(self._ports):
             raise ModelError("expected a different name for each input")
         self._symbols = {
-            (name, axis): Symbol(extent or f"{name}.shape[{axis}]", name, axis)
+            (name, axis): Symbol(
+                extent if extent and trusts_names else f"{name}.shape[{axis}]",
+                name,
+                axis,
+            )
             for name, shape in self._shapes.items()
             for axis, extent in enumerate(shape or ())
             if not isinstance(extent, int)
@@ -125,14 +167,28 @@ class Translator:
 
     def signature(self) -> tuple[tuple[TensorInfo, ...], tuple[TensorInfo, ...]]:
         """The inputs and the outputs. Translate first, for the better error."""
+        outputs = self._file.model.graph.output
+        return tuple(map(_describe, self._ports)), tuple(map(_describe, outputs))
 
-        def describe(ports: Sequence[ValueInfoProto]) -> tuple[TensorInfo, ...]:
-            return tuple(
-                TensorInfo(port.name, _element_of(port).dtype, _shape_of(port))
-                for port in ports
-            )
+    def optional_inputs(self) -> tuple[TensorInfo, ...]:
+        """Those that have a default, and a type that a call can give."""
+        found = []
+        for port in self._optional:
+            with contextlib.suppress(ModelError, UnsupportedError):
+                found.append(_describe(port))
+        return tuple(found)
 
-        return describe(self._ports), describe(self._file.model.graph.output)
+    def look_for_unsupported(self) -> None:
+        """Translates a made-up call, to reach the nodes that need a real one."""
+        with contextlib.suppress(ModelError, NeedsCallError):
+            arrays = {}
+            for port in self._ports:
+                if self._shapes[port.name] is None:
+                    return
+                shape = [evaluate(extent, {}) for extent in self._shape(port.name, {})]
+                zero = np.zeros((), _element_of(port).dtype)
+                arrays[port.name] = np.broadcast_to(zero, shape)
+            self.translate(self.measure(arrays))
 
     def measure(self, arrays: Mapping[str, Array]) -> Call:
         """`arrays` have the ranks and the static extents of the signature."""
@@ -141,7 +197,7 @@ class Translator:
             size = arrays[symbol.input].shape[symbol.axis]
             if sizes.setdefault(symbol.name, size) != size:
                 first = next(x for x in self._symbols.values() if x == symbol)
-                raise Error(
+                raise NameClashError(
                     f"input {symbol.input!r}: expected axis {symbol.axis} ({symbol}) "
                     f"to be {sizes[symbol.name]} as in {first.input!r}, got {size}"
                 )
@@ -280,6 +336,8 @@ class Translator:
             raise need from error
         results = list(zip(self._file.model.graph.output, outputs, strict=True))
         for port, tensor in results:
+            if not port.HasField("type"):
+                port.type.tensor_type.elem_type = tensor.element.code
             if tensor.element is not _element_of(port):
                 raise ModelError(
                     f"expected the output {port.name!r} to be of {_element_of(port)} "

@@ -106,6 +106,7 @@ def test_a_download_that_ends_in_zeros(tmp_path):
 def test_work_is_bounded(monkeypatch, module, limit, source, message):
     """The real limits take seconds to reach."""
     monkeypatch.setattr(module, limit, 1000)
+    monkeypatch.setattr("postfuse.onnx.translation._MAX_UNROLLED", 0)
     with pytest.raises(ModelError, match=message):
         translate(source)
 

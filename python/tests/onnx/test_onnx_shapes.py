@@ -89,10 +89,10 @@ def test_a_dynamic_extent_of_one_still_broadcasts():
         compiled(normal(2, 3), normal(5, 3))
 
 
-def test_one_name_is_one_extent():
+def test_one_name_for_extents_that_must_agree():
     model = make("(float[n] x, float[n] z) => (float[n] y)", "y = Add(x, z)")
     with pytest.raises(Error, match=r"'z': expected axis 0 \(n\) to be 3 as in 'x'"):
-        postfuse.compile(model)(normal(3), normal(1))
+        postfuse.compile(model)(normal(3), normal(2))
 
 
 def test_a_zero_from_a_shape_copies_the_extent():
@@ -189,7 +189,7 @@ def test_an_index_out_of_range_is_an_error():
     compiled = check(model, {"i": integers(-5, 5, 40)})
     for index in 5, -6:
         with pytest.raises(
-            Error, match=f"'i': expected indices from -5 to 4, got {index}"
+            Error, match=f"y: Gather: expected indices from -5 to 4, got {index}"
         ):
             compiled([0, index])
 

@@ -46,12 +46,11 @@ def _follows_from_inputs(x: Tensor) -> bool:
 
 @translates("If")
 def _if(node: Node) -> Results:
-    arms = [
-        partial(node.scope.inline, node.body(name), [])
-        for name in ("then_branch", "else_branch")
-    ]
+    names = "then_branch", "else_branch"
     if node.input(0).is_known or _is_unrolled(node):
-        return arms[0 if node.scalar(0) else 1]()
+        node.ignore(*names)
+        return node.scope.inline(node.body(names[0 if node.scalar(0) else 1]), [])
+    arms = [partial(node.scope.inline, node.body(name), []) for name in names]
     condition, name = _as_condition(node.input(0)), node.graph.location
     if not _follows_from_inputs(condition):
         return branch(condition, arms, name)

@@ -22,6 +22,7 @@ from ..idioms import (
     widen,
 )
 from ..node import Node, Results, normalise_axes, normalise_axis, translates
+from ..ragged import is_ragged
 
 _PLAIN = {"Max": "max", "Min": "min", "Prod": "product", "Sum": "sum"}
 _COMPOSITE = ("L1", "L2", "LogSum", "LogSumExp", "Mean", "SumSquare")
@@ -76,6 +77,10 @@ def _reduce(name: str, x: Tensor, axes: Collection[int]) -> Tensor:
             result = wide.reduce("sum", axes).eltwise("log")
         case "LogSumExp":
             result = _log_sum_exp(wide, axes)
+        case "Mean" if is_ragged(*(x.shape[axis] for axis in axes)):
+            # Only a sum can find the length of a slice that varies in a loop.
+            ones = wide.like(1).broadcast(wide.shape)
+            result = wide.reduce("sum", axes) / ones.reduce("sum", axes)
         case "Mean":
             result = mean(wide, axes)
         case _:
