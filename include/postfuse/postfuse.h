@@ -141,8 +141,21 @@ POSTFUSE_API const PostfuseRemark *postfuseRemark(const PostfuseModule *module,
 
 /// The kernels that each run launches.
 POSTFUSE_API size_t postfuseKernelCount(const PostfuseModule *module);
-/// The remarks, and each kernel with what it absorbed, as `--explain` prints
-/// them. The module owns the text.
+
+/// The ways to say which kernels a module has, what they absorbed, and why.
+enum PostfuseExplanation {
+  /// At most 40 lines, as `--explain` prints them.
+  PostfuseExplanationScreen = 0,
+  /// Each kernel and each remark, as `--explain-all` prints them.
+  PostfuseExplanationListing = 1,
+  /// An HTML page that needs no other file.
+  PostfuseExplanationPage = 2
+};
+
+/// `form` is a PostfuseExplanation. The module owns the text.
+POSTFUSE_API PostfuseError *postfuseExplainAs(const PostfuseModule *module,
+                                              int form, const char **text);
+/// The same for PostfuseExplanationScreen.
 POSTFUSE_API PostfuseError *postfuseExplain(const PostfuseModule *module,
                                             const char **text);
 
@@ -280,6 +293,11 @@ POSTFUSE_API PostfuseError *postfuseProfileSummary(PostfuseProfile *profile,
 /// The same as JSON in Chrome's trace event format.
 POSTFUSE_API PostfuseError *postfuseProfileTrace(PostfuseProfile *profile,
                                                  const char **json);
+/// The HTML page of `module`, with the time of each kernel in a run. The text
+/// lives as long as that of the two functions above, and replaces it.
+POSTFUSE_API PostfuseError *postfuseProfilePage(PostfuseProfile *profile,
+                                                const PostfuseModule *module,
+                                                const char **html);
 
 #ifdef __cplusplus
 } // extern "C"

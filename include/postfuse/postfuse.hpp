@@ -260,10 +260,18 @@ public:
     return detail::collect(get(), postfuseRemarkCount(get()), postfuseRemark);
   }
 
-  std::string explain() const {
+  std::string
+  explain(PostfuseExplanation form = PostfuseExplanationScreen) const {
     const char *text = nullptr;
-    check(postfuseExplain(get(), &text));
+    check(postfuseExplainAs(get(), form, &text));
     return text;
+  }
+
+  /// The HTML page, with the times of a `profile` that has been stopped.
+  std::string explain(Profile &profile) const {
+    const char *html = nullptr;
+    check(postfuseProfilePage(profile.get(), get(), &html));
+    return html;
   }
 
   Function bind(std::span<const DLTensor> arguments = {},

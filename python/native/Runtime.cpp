@@ -118,7 +118,18 @@ void defineModule(nb::module_ &scope) {
       .def_prop_ro("results",
                    [](const Module &self) { return copy(self.results()); })
       .def_prop_ro("remarks", remarksOf)
-      .def("explain", [](const Module &self) { return decode(self.explain()); })
+      .def("explain",
+           [](const Module &self, bool full) {
+             return decode(self.explain(full ? PostfuseExplanationListing
+                                             : PostfuseExplanationScreen));
+           })
+      .def(
+          "explain_html",
+          [](const Module &self, api::Profile *profile) {
+            return profile ? self.explain(*profile)
+                           : self.explain(PostfuseExplanationPage);
+          },
+          nb::arg().none())
       .def(
           "save", [](const Module &self, Path path) { self.saveFile(path); },
           Unlocked());

@@ -5,6 +5,7 @@ import contextlib
 import itertools
 import json
 import os
+import re
 import shutil
 import statistics
 import sys
@@ -17,7 +18,7 @@ from typing import NoReturn, get_args
 import numpy as np
 
 import postfuse
-from postfuse import Error, Model, _npy
+from postfuse import Error, Model, TensorInfo, _npy
 from postfuse._feeds import assign, make_random_calls
 from postfuse._model import Array, format_shape
 from postfuse._options import Target
@@ -26,6 +27,9 @@ from postfuse._sources import is_module, read_if_pipe
 _WARM_UP_SECONDS = 0.2
 _LEAST_TIMED_CALLS = 5
 _PRINTED_ELEMENTS = 8
+_PROFILED_SECONDS = 0.5
+# Of the inputs, and of the outputs, that `explain` lists by default.
+_MOST_PORT_LINES = 5
 
 _EPILOG = """\
 examples:
@@ -33,6 +37,7 @@ examples:
   postfuse bench model.onnx --shape 1x128 --threads 2
   postfuse bench model.onnx --shape 1x8..128 --profile
   postfuse convert model.onnx -o model.pfm
+  postfuse explain model.onnx --shape 1x128 --profile --html model.html
 """
 
 
@@ -111,13 +116,47 @@ def _convert(flags: argparse.Namespace) -> None:
 
 
 def _explain(flags: argparse.Namespace) -> None:
-    """Print a model's signature, its kernels and the compiler's remarks."""
-    model = _open_specialized(flags)
-    explanation = model.explain()
+    """Show a model's signature, what fused, and why the rest did not."""
+    if flags.html and os.path.realpath(flags.html) == os.path.realpath(flags.model):
+        raise Error(f"{flags.html} is the model itself")
+    profile = None
+    if flags.profile:
+        model, inputs = _bind(_open(flags), flags)
+        model.run(inputs)
+        with postfuse.Profile() as profile:
+            _time_calls(model, itertools.repeat(inputs), _PROFILED_SECONDS)
+    else:
+        model = _open_specialized(flags)
+    if flags.html:
+        with _to_write(flags.html) as path, _npy.staged(path) as staged:
+            staged.write_text(model.explain_html(profile), encoding="utf-8")
+        return
+    explanation = model.explain(full=flags.all)
     for noun in ("input", "constant", "output"):
-        for info in getattr(model, f"{noun}s"):
-            print(noun, info)
+        infos = getattr(model, f"{noun}s")
+        for line in infos if flags.all else _summarize_ports(infos):
+            print(noun, line)
     print(explanation.rstrip("\n"))
+    if profile:
+        print(f"\n{profile}")
+
+
+def _summarize_ports(infos: Sequence[TensorInfo]) -> list[str]:
+    """If there are many, those whose names differ only in numbers share a line."""
+    if len(infos) <= _MOST_PORT_LINES:
+        return list(map(str, infos))
+    alike: dict[object, list[TensorInfo]] = {}
+    for info in infos:
+        key = re.sub(r"\d+", "", info.name), info.dtype, info.shape
+        alike.setdefault(key, []).append(info)
+    groups = list(alike.values())
+    lines = [
+        f"{first}, and {len(rest)} like it" if rest else str(first)
+        for first, *rest in groups[:_MOST_PORT_LINES]
+    ]
+    if others := sum(map(len, groups[_MOST_PORT_LINES:])):
+        lines[-1] += f"; {others} others"
+    return lines
 
 
 def _to_read(path: str) -> str:
@@ -257,7 +296,10 @@ def _make_parser() -> argparse.ArgumentParser:
     add_command("convert", _convert).add_argument(
         "-o", "--output", required=True, metavar="M.pfm", help="the file to write"
     )
-    add_command("explain", _explain)
+    add = add_command("explain", _explain).add_argument
+    add("--explain-all", "--all", dest="all", action="store_true", help="list it all")
+    add("--html", metavar="P.html", help="write a web page with the graph instead")
+    add("--profile", action="store_true", help="run the model, and add the times")
     return parser
 
 

@@ -13,6 +13,8 @@ from postfuse._errors import Error
 from postfuse._fork import ForkSafeLock
 from postfuse._model import Model, Remark, StrPath, Tensor, TensorInfo, arrange
 from postfuse._options import Options, Target
+from postfuse._profile import Profile
+from postfuse._progress import reporting
 from postfuse._tensors import Port, dtype_of
 
 
@@ -23,13 +25,16 @@ def load(
     threads: int | None = None,
     isa: str | None = None,
     device: str | None = None,
+    progress: bool = True,
 ) -> Model:
     """Opens a module file, or its bytes. This needs neither MLIR nor `onnx`.
 
     The keywords are those of `compile`. The model does not depend on the file
     afterwards.
     """
-    options = Options(target=target, threads=threads, isa=isa, device=device)
+    options = Options(
+        target=target, threads=threads, isa=isa, device=device, status_line=progress
+    )
     if isinstance(source, bytes):
         return CompiledModel(_runtime.load_memory(source), options)
     return CompiledModel(_runtime.load_file(source), options)
@@ -70,7 +75,9 @@ class CompiledModel(Model):
     def run(
         self, inputs: Sequence[Tensor], outputs: Sequence[Tensor] | None = None
     ) -> list[Any]:
-        function = self._function or self._bind_without_constants()
+        function = self._function
+        if function is None:
+            return self._run_first(inputs, outputs)
         try:
             results = function.run_arrays(inputs, outputs)
             if results is None:
@@ -103,22 +110,39 @@ class CompiledModel(Model):
 
     def bind(self, /, *constants: Tensor, **named: Tensor) -> Model:
         tensors = arrange(self.constants, constants, named, "constant")
-        if not tensors:
-            self._bind_without_constants()
-            return self
-        bound = CompiledModel(self._module, self._options)
-        bound._function = self._make_function(tensors)
-        return bound
+        with reporting(self._options.status_line, "preparing") as report:
+            if report:
+                report("packing the weights", 0)
+            if not tensors:
+                self._bind_without_constants()
+                return self
+            bound = CompiledModel(self._module, self._options)
+            bound._function = self._make_function(tensors)
+            return bound
 
     def save(self, path: StrPath) -> None:
         self._module.save(path)
 
-    def explain(self) -> str:
-        return self._module.explain()
+    def explain(self, *, full: bool = False) -> str:
+        return self._module.explain(full)
+
+    def explain_html(self, profile: Profile | None = None) -> str:
+        return self._module.explain_html(profile._recorded() if profile else None)
 
     @property
     def remarks(self) -> tuple[Remark, ...]:
         return tuple(Remark(*fields) for fields in self._module.remarks)
+
+    def _run_first(
+        self, inputs: Sequence[Tensor], outputs: Sequence[Tensor] | None
+    ) -> list[Any]:
+        with reporting(self._options.status_line, "first call") as report:
+            if report:
+                report("packing the weights", 0)
+            self._bind_without_constants()
+            if report:
+                report("generating code and running it", 0.5)
+            return self.run(inputs, outputs)
 
     def _bind_without_constants(self) -> _runtime.Function:
         if self.constants:

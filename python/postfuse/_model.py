@@ -9,6 +9,7 @@ from typing import Any, Protocol, SupportsIndex, TypeAlias
 import numpy as np
 
 from postfuse._errors import Error
+from postfuse._profile import Profile
 
 
 class SupportsDLPack(Protocol):
@@ -109,8 +110,15 @@ class Model(ABC):
         """Writes a module file, whole or not at all. Bound constants stay out."""
 
     @abstractmethod
-    def explain(self) -> str:
-        """Describes each kernel and what it absorbed, and lists the remarks."""
+    def explain(self, *, full: bool = False) -> str:
+        """Says on one screen what fused, and why the rest did not.
+
+        With `full` it lists each kernel and each remark, however many there are.
+        """
+
+    @abstractmethod
+    def explain_html(self, profile: Profile | None = None) -> str:
+        """Returns a web page with the graph of kernels, and their times if given."""
 
     @property
     @abstractmethod

@@ -25,6 +25,8 @@ class Options:
     fast_math: bool = False
     precision: Precision = "full"
     progress: Progress | None = None
+    status_line: bool = False
+    """Whether a long first call shows its progress on a terminal."""
 
     def __post_init__(self) -> None:
         if self.target not in get_args(Target):

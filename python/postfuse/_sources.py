@@ -53,9 +53,9 @@ def compile(
         fast_math: Lets rewrites change how floats are rounded.
         precision: "bf16" lets float products round their operands to that type.
             "int8" lets those with integer weights quantize their source.
-        progress: Whether a long compilation shows its progress, if the standard
-            error is a terminal; or a function to call with the name of each stage
-            and the part of the work that is done. What it raises ends the work.
+        progress: Whether a long compilation or first call shows its progress, if the
+            standard error is a terminal; or a function to call with each stage of a
+            compilation and the part that is done. What it raises ends the work.
         entry: MLIR: the function. The default is `main`, or the only public one.
         resources: MLIR: the contents of `dense_resource` constants, by name. The
             model keeps a copy of one in a mapped file. Any other is not copied, and
@@ -77,6 +77,7 @@ def compile(
             fast_math=fast_math,
             precision=precision,
             progress=report,
+            status_line=progress is True,
         )
         if isinstance(contents, _Mlir):
             text, name = contents

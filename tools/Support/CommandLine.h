@@ -26,12 +26,15 @@ struct CommandLine {
   std::vector<std::string> outputs;
   std::string report;
   std::string trace;
+  std::string html;
   /// What `-o` names.
   std::string destination;
   bool check = false;
   bool bench = false;
   bool profile = false;
   bool explain = false;
+  /// Whether the explanation may be longer than a screen.
+  bool explainsAll = false;
   bool fromOneDnn = false;
   bool toOneDnn = false;
   bool toX86 = false;

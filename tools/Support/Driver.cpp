@@ -119,6 +119,11 @@ private:
     if (!line.trace.empty())
       files.add(line.trace,
                 [&](std::ostream &stream) { stream << report.trace; });
+    if (!line.html.empty())
+      files.add(line.html, [&](std::ostream &stream) {
+        runtime::writePage(stream, std::array{subject.module.get()},
+                           report.kernelTimes);
+      });
     files.commit();
   }
 
@@ -158,7 +163,7 @@ void checkFlags(const CommandLine &line, size_t resultCount) {
 void drive(const Subject &subject, const CommandLine &line) {
   checkFlags(line, subject.module->plan.results.size());
   if (line.explain)
-    printExplanation(std::cout, subject.ops, *subject.module);
+    printExplanation(std::cout, line, subject.ops, *subject.module);
   Driver(subject, line).run();
 }
 

@@ -1,11 +1,12 @@
 #include "Support/Printing.h"
 
-#include "Runtime/Api/Explanation.h"
+#include "Runtime/Explanation/Explanation.h"
+#include "Runtime/Explanation/Words.h"
 #include "Support/Elements.h"
 
 #include <algorithm>
 #include <cmath>
-#include <sstream>
+#include <ostream>
 
 namespace postfuse::tools {
 namespace {
@@ -58,16 +59,12 @@ void printElements(std::ostream &stream, const Array &array) {
     printStatistics(stream, array);
 }
 
-void printExplanation(std::ostream &stream, std::string_view ops,
-                      const Module &module) {
-  if (!ops.empty()) {
-    stream << "Ops that went in\n";
-    std::istringstream lines{std::string(ops)};
-    for (std::string line; std::getline(lines, line);)
-      stream << "  " << line << '\n';
-    stream << '\n';
-  }
-  runtime::explain(stream, module);
+void printExplanation(std::ostream &stream, const CommandLine &line,
+                      std::string_view ops, const Module &module) {
+  if (line.explainsAll)
+    runtime::writeListing(stream, module, ops);
+  else
+    runtime::writeScreen(stream, module, ops);
 }
 
 } // namespace postfuse::tools

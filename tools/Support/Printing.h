@@ -5,6 +5,7 @@
 
 #include "Core/Plan/Module.h"
 #include "Core/Scalar/Array.h"
+#include "Support/CommandLine.h"
 
 #include <iosfwd>
 
@@ -16,10 +17,10 @@ void printArray(std::ostream &stream, const Array &array, bool signless);
 /// The same without the type.
 void printElements(std::ostream &stream, const Array &array);
 
-/// The text of `--explain`: the `ops` that went in, if they are known, the
-/// remarks, and each kernel with what it absorbed.
-void printExplanation(std::ostream &stream, std::string_view ops,
-                      const Module &module);
+/// The text of `--explain` or `--explain-all`. `ops` are those that went in, if
+/// they are known.
+void printExplanation(std::ostream &stream, const CommandLine &line,
+                      std::string_view ops, const Module &module);
 
 } // namespace postfuse::tools
 

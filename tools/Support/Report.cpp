@@ -72,6 +72,7 @@ void profileCalls(const CommandLine &line, Report &report,
   runtime::Profile profile;
   repeat(samplingSeconds);
   profile.stop();
+  report.kernelTimes = runtime::KernelTimes(profile);
 
   runtime::ProfileReport kernels(profile);
   if (line.profile)

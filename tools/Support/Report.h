@@ -2,6 +2,7 @@
 #define POSTFUSE_SUPPORT_REPORT_H
 
 #include "Core/Plan/Module.h"
+#include "Runtime/Explanation/Explanation.h"
 #include "Support/CommandLine.h"
 #include "Support/Measure.h"
 
@@ -22,6 +23,7 @@ struct Report {
   std::optional<Timing> timing;
   /// The JSON of `--trace`.
   std::string trace;
+  runtime::KernelTimes kernelTimes;
   size_t hostOps = 0;
 };
 
@@ -35,7 +37,7 @@ struct ModuleRun {
 void printTiming(std::ostream &stream, const Report &report, double operations);
 
 /// If `line` asks for that, profiles `call` for about half a second. It prints
-/// the table, and puts the trace in `report`.
+/// the table, and puts the trace and the kernels' times in `report`.
 void profileCalls(const CommandLine &line, Report &report,
                   const std::function<void()> &call);
 

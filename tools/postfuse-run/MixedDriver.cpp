@@ -58,7 +58,7 @@ public:
 
   void run() {
     if (line.explain)
-      printExplanation(std::cout, printOps(imported), whole);
+      printExplanation(std::cout, line, printOps(imported), whole);
     listHostOps();
     Stopwatch compiling;
     compileParts();
@@ -115,7 +115,8 @@ private:
                       imported.context, std::move(module), function})},
                   line);
       if (line.explain)
-        printExplanation(std::cout, part.subject.ops, *part.subject.module);
+        printExplanation(std::cout, line, part.subject.ops,
+                         *part.subject.module);
     }
   }
 
@@ -164,6 +165,13 @@ private:
     if (!line.trace.empty())
       files.add(line.trace,
                 [&](std::ostream &stream) { stream << report.trace; });
+    if (!line.html.empty())
+      files.add(line.html, [&](std::ostream &stream) {
+        std::vector<const Module *> modules = {&whole};
+        for (const PartRunner &part : parts)
+          modules.push_back(part.subject.module.get());
+        runtime::writePage(stream, modules, report.kernelTimes);
+      });
     files.commit();
   }
 

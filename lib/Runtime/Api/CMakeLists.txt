@@ -1,16 +1,9 @@
 # What the compiler's C API needs in order to hand a module over.
 postfuse_library(PostfuseHandles
-  Explanation.cpp
   Handles.cpp
   LINK PostfuseExecution)
 target_compile_definitions(PostfuseHandles INTERFACE
   POSTFUSE_VERSION="${PROJECT_VERSION}")
-
-find_package(nlohmann_json 3.11 QUIET)
-if(NOT nlohmann_json_FOUND)
-  message(FATAL_ERROR "postfuse needs nlohmann/json 3.11. Install it (on Debian: "
-    "nlohmann-json3-dev) or set nlohmann_json_DIR.")
-endif()
 
 postfuse_library(PostfuseRuntime
   Api.cpp
@@ -20,7 +13,8 @@ postfuse_library(PostfuseRuntime
   ProfileApi.cpp
   ProfileReport.cpp
   Targets.cpp
-  LINK PostfuseCpu PostfuseHandles PostfuseVulkan nlohmann_json::nlohmann_json)
+  LINK PostfuseCpu PostfuseExplanation PostfuseHandles PostfuseVulkan
+       nlohmann_json::nlohmann_json)
 
 # The C API as a shared library, which exports nothing else.
 set(exports ${CMAKE_CURRENT_SOURCE_DIR}/Exports.map)

@@ -1,9 +1,8 @@
 #include "Runtime/Api/Handles.h"
 
-#include "Runtime/Api/Explanation.h"
+#include "Runtime/Execution/Tensors.h"
 
 #include <algorithm>
-#include <sstream>
 
 using namespace postfuse;
 using namespace postfuse::runtime;
@@ -55,14 +54,4 @@ PostfuseModule::describe(std::span<const unsigned> buffers,
          .name = index < names.size() ? names[index].c_str() : ""});
   }
   return infos;
-}
-
-const std::string &PostfuseModule::explanation() const {
-  std::scoped_lock lock(explanationMutex);
-  if (explained.empty()) {
-    std::ostringstream stream;
-    explain(stream, *module);
-    explained = std::move(stream).str();
-  }
-  return explained;
 }

@@ -8,6 +8,7 @@
 #include "Runtime/Execution/Function.h"
 #include "postfuse/postfuse.h"
 
+#include <array>
 #include <deque>
 
 struct PostfuseError {
@@ -22,13 +23,14 @@ struct PostfuseModule {
   PostfuseModule(const PostfuseModule &) = delete;
   PostfuseModule &operator=(const PostfuseModule &) = delete;
 
-  /// Is written when it is first asked for.
-  const std::string &explanation() const;
-
   std::shared_ptr<const postfuse::Module> module;
   std::vector<PostfuseTensorInfo> arguments;
   std::vector<PostfuseTensorInfo> results;
   std::vector<PostfuseRemark> remarks;
+
+  mutable postfuse::ForkSafeMutex explanationMutex;
+  /// By PostfuseExplanation. Each is written when it is first asked for.
+  mutable std::array<std::string, 3> explanations;
 
 private:
   std::vector<PostfuseTensorInfo> describe(std::span<const unsigned> buffers,
@@ -37,9 +39,6 @@ private:
   // What the descriptions point to.
   std::deque<postfuse::Extents> axes;
   std::deque<std::string> layouts;
-
-  mutable postfuse::ForkSafeMutex explanationMutex;
-  mutable std::string explained;
 };
 
 struct PostfuseFunction : postfuse::runtime::Function {

@@ -5,8 +5,9 @@
 #include "Core/File/ReadFile.h"
 #include "Core/File/StagedFiles.h"
 #include "Runtime/Api/Guard.h"
+#include "Runtime/Explanation/Explanation.h"
 
-#include <ostream>
+#include <sstream>
 
 using namespace postfuse;
 using namespace postfuse::runtime;
@@ -135,8 +136,28 @@ size_t postfuseKernelCount(const PostfuseModule *module) {
 
 PostfuseError *postfuseExplain(const PostfuseModule *module,
                                const char **text) {
+  return postfuseExplainAs(module, PostfuseExplanationScreen, text);
+}
+
+PostfuseError *postfuseExplainAs(const PostfuseModule *module, int form,
+                                 const char **text) {
   return guard([&] {
     *required(text, "text") = nullptr;
-    *text = required(module, "module")->explanation().c_str();
+    const Module &contents = *required(module, "module")->module;
+    if (form < 0 || form >= std::ssize(module->explanations))
+      fail("expected a PostfuseExplanation, got ", form);
+    std::scoped_lock lock(module->explanationMutex);
+    std::string &explanation = module->explanations[form];
+    if (explanation.empty()) {
+      std::ostringstream stream;
+      if (form == PostfuseExplanationScreen)
+        writeScreen(stream, contents);
+      else if (form == PostfuseExplanationListing)
+        writeListing(stream, contents);
+      else
+        writePage(stream, std::array{&contents});
+      explanation = std::move(stream).str();
+    }
+    *text = explanation.c_str();
   });
 }

@@ -2,6 +2,7 @@
 
 #include "Runtime/Api/Guard.h"
 #include "Runtime/Api/ProfileReport.h"
+#include "Runtime/Explanation/Explanation.h"
 
 #include <sstream>
 
@@ -9,17 +10,24 @@ using namespace postfuse;
 using namespace postfuse::runtime;
 
 struct PostfuseProfile {
-  /// What `write` makes of the report, which lives until the next call.
-  template <typename Write> const char *render(Write write) {
+  /// What `write` prints, which lives until the next call.
+  template <typename Write> const char *print(Write write) {
     if (!recorded.isStopped())
       fail("expected a profile that has been stopped, got one that is "
            "recording");
-    if (!report)
-      report.emplace(recorded);
     std::ostringstream stream;
-    write(*report, stream);
+    write(stream);
     text = std::move(stream).str();
     return text.c_str();
+  }
+
+  /// The same for what `write` makes of the report.
+  template <typename Write> const char *render(Write write) {
+    return print([&](std::ostream &stream) {
+      if (!report)
+        report.emplace(recorded);
+      write(*report, stream);
+    });
   }
 
   Profile recorded;
@@ -57,6 +65,18 @@ PostfuseError *postfuseProfileTrace(PostfuseProfile *profile,
     *required(json, "json") = nullptr;
     *json = required(profile, "profile")
                 ->render(std::mem_fn(&ProfileReport::writeTrace));
+  });
+}
+
+PostfuseError *postfuseProfilePage(PostfuseProfile *profile,
+                                   const PostfuseModule *module,
+                                   const char **html) {
+  return guard([&] {
+    *required(html, "html") = nullptr;
+    *html = required(profile, "profile")->print([&](std::ostream &stream) {
+      writePage(stream, std::array{required(module, "module")->module.get()},
+                KernelTimes(profile->recorded));
+    });
   });
 }
 

@@ -1,5 +1,7 @@
 #include "Runtime/Api/ProfileReport.h"
 
+#include "Runtime/Explanation/Words.h"
+
 #include <algorithm>
 #include <cmath>
 #include <iomanip>
@@ -17,19 +19,6 @@ std::string formatPercent(double part, double whole, int decimals) {
       .str();
 }
 
-/// Such as `inner_product, binary add (2), eltwise relu`.
-std::string listAbsorbed(const KernelGroup &group) {
-  std::string text;
-  for (auto op = group.absorbed.begin(); op != group.absorbed.end(); ++op) {
-    if (std::find(group.absorbed.begin(), op, *op) != op)
-      continue;
-    text += (text.empty() ? "" : ", ") + *op;
-    if (auto count = std::count(op, group.absorbed.end(), *op); count > 1)
-      text += " (" + std::to_string(count) + ")";
-  }
-  return text;
-}
-
 /// The line below a row: where its kernels come from, and what they hold.
 std::string describeOrigin(const KernelGroup &group, size_t columns) {
   std::string text = group.locations.empty() ? "" : group.locations.front();
@@ -38,12 +27,10 @@ std::string describeOrigin(const KernelGroup &group, size_t columns) {
   text += text.empty() || group.absorbed.empty() ? "" : ": ";
   // Only the ops are cut, since a name need not be ASCII.
   const size_t room = std::max(columns, text.size() + columns / 4);
-  text += listAbsorbed(group);
+  text += listOps(group.absorbed);
   if (text.size() > room)
     text.replace(room - 3, std::string::npos, "...");
-  std::ranges::replace_if(
-      text, [](unsigned char letter) { return letter < ' '; }, ' ');
-  return text;
+  return onOneLine(text);
 }
 
 std::string loopsOf(const KernelGroup &group) {
@@ -184,7 +171,7 @@ void ProfileReport::writeTrace(std::ostream &stream) const {
       event["name"] = location.empty() ? group->kind : location;
       event["args"] = {{"loops", formatLoops(loops, loops, group->reducedAxes)},
                        {"types", group->types},
-                       {"absorbed", listAbsorbed(*group)}};
+                       {"absorbed", listOps(group->absorbed)}};
     }
     events.push_back(std::move(event));
   }

@@ -4,7 +4,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import Any
 
-from postfuse import Error, Model, Remark
+from postfuse import Error, Model, Profile, Remark
 from postfuse._compiled import CompiledModel
 from postfuse._fork import ForkSafeLock
 from postfuse._mlir import compile_mlir
@@ -232,8 +232,11 @@ class SpecializingModel(Model):
     def save(self, path: StrPath) -> None:
         self._current().save(path)
 
-    def explain(self) -> str:
-        return self._current().explain()
+    def explain(self, *, full: bool = False) -> str:
+        return self._current().explain(full=full)
+
+    def explain_html(self, profile: Profile | None = None) -> str:
+        return self._current().explain_html(profile)
 
     @property
     def remarks(self) -> tuple[Remark, ...]:
