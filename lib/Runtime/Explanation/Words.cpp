@@ -1,6 +1,7 @@
 #include "Runtime/Explanation/Words.h"
 
 #include "Core/Plan/Accesses.h"
+#include "Runtime/Execution/Tensors.h"
 
 #include <algorithm>
 #include <map>

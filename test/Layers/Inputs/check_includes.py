@@ -21,7 +21,12 @@ BELOW = {
     "lib/Runtime/Cpu/X86": ["lib/Runtime/Cpu/Isa"],
     "lib/Runtime/Cpu": ["lib/Runtime/Cpu/Launch"],
     "lib/Runtime/Vulkan": ["lib/Runtime/Execution"],
-    "lib/Runtime/Api": ["lib/Runtime/Cpu", "lib/Runtime/Vulkan"],
+    "lib/Runtime/Explanation": ["lib/Runtime/Execution"],
+    "lib/Runtime/Api": [
+        "lib/Runtime/Cpu",
+        "lib/Runtime/Vulkan",
+        "lib/Runtime/Explanation",
+    ],
     "dialects/Graph": ["lib/Core/Plan"],
     "dialects/Kernel": ["dialects/Graph"],
     "passes/Expand": ["dialects/Kernel"],
@@ -34,6 +39,7 @@ BELOW = {
     "tools": ["lib/Compiler"],
 }
 ROOTS = ["include", "lib", "dialects", "passes", "tools"]
+FREE_OF_MLIR = ("lib/Core", "lib/Runtime")
 X86 = "lib/Runtime/Cpu/X86"
 INCLUDE = re.compile(r'#include ["<](.*)[">]')
 NAMES_X86 = re.compile(r"\bXbyak::|<xbyak/|intrin\.h>|<cpuid\.h>|\b_mm\d*_[a-z]")
@@ -59,9 +65,8 @@ def find_faults(project: Path, path: Path) -> Iterator[str]:
         if not (include := INCLUDE.match(line)):
             continue
         name = include[1]
-        if name.startswith(("mlir/", "llvm/")):
-            if layer.startswith(("lib/Core", "lib/Runtime")):
-                yield f"{where}: {layer} includes MLIR or LLVM"
+        if name.startswith(("mlir/", "llvm/")) and layer.startswith(FREE_OF_MLIR):
+            yield f"{where}: {layer} includes MLIR or LLVM"
         for header in (Path(root, name) for root in ROOTS):
             if (project / header).exists() and layer_of(header) not in reachable(layer):
                 yield f"{where}: {layer} includes {header}, which is not below it"
