@@ -102,9 +102,8 @@ def test_no_steps_leave_the_first_states():
     ],
 )
 def test_the_kernels_of_a_step(op, attributes, kinds):
-    lines = (
-        postfuse.compile(layer(op, attributes, extras=("b",))).explain().splitlines()
-    )
+    model = postfuse.compile(layer(op, attributes, extras=("b",)))
+    lines = model.explain(full=True).splitlines()
     assert [x.split()[2] for x in lines if x.startswith("    kernel ")] == kinds
 
 

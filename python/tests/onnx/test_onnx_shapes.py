@@ -345,4 +345,5 @@ def test_indexing_by_ranges_is_a_slice(order, gathers):
     )
     calls = [{"x": normal(5, 6, 2), "like": normal(*x)} for x in [(3, 4), (5, 1)]]
     compiled = check(model, *calls)
-    assert (compiled.compilations, "gather" in compiled.explain()) == (1, gathers)
+    listing = compiled.explain(full=True)
+    assert (compiled.compilations, "gather" in listing) == (1, gathers)
