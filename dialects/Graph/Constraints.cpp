@@ -118,6 +118,37 @@ static LogicalResult verifyNestedAxes(Operation *op, RankedTensorType result) {
   return success();
 }
 
+/// Whether `op` needs no formula, coefficient or kernel that is made for `f32`.
+static bool takesDoubles(Operation *op) {
+  if (auto eltwise = dyn_cast<EltwiseOp>(op)) {
+    using enum Algorithm;
+    return llvm::is_contained({Abs, Negate, Square, Sqrt, Rsqrt, Reciprocal,
+                               Round, Floor, Ceil, Trunc},
+                              eltwise.getAlgorithm());
+  }
+  if (auto binary = dyn_cast<BinaryOp>(op))
+    return !llvm::is_contained(
+        {BinaryKind::Pow, BinaryKind::Rem, BinaryKind::Atan2},
+        binary.getKind());
+  if (auto reorder = dyn_cast<ReorderOp>(op))
+    return !reorder.hasParameters();
+  return isa<BitcastOp, CastOp, ChainOp, CheckOp, ConcatOp, GatherOp,
+             OffsetOpInterface, PadOp, ReduceOp, SelectOp, ViewOpInterface>(op);
+}
+
+static LogicalResult verifyDoubles(Operation *op) {
+  auto holdsDoubles = [](Type type) {
+    return getElementTypeOrSelf(type).isF64();
+  };
+  if ((llvm::none_of(op->getOperandTypes(), holdsDoubles) &&
+       llvm::none_of(op->getResultTypes(), holdsDoubles)) ||
+      takesDoubles(op))
+    return success();
+  return op->emitOpError() << "expected floats of at most 32 bits, got f64, "
+                              "which has only arithmetic, comparisons, roots, "
+                              "roundings, conversions and reductions";
+}
+
 LogicalResult verifyAddressableTensors(Operation *op) {
   auto isAddressable = [op](Type type) {
     auto tensor = dyn_cast<RankedTensorType>(type);
@@ -130,7 +161,8 @@ LogicalResult verifyAddressableTensors(Operation *op) {
   };
   return success(llvm::all_of(op->getOperandTypes(), isAddressable) &&
                  llvm::all_of(op->getResultTypes(), isAddressable) &&
-                 llvm::all_of(op->getResultTypes(), isWritable));
+                 llvm::all_of(op->getResultTypes(), isWritable) &&
+                 succeeded(verifyDoubles(op)));
 }
 
 LogicalResult verifyElement(Operation *op, StringRef name, Value tensor,

@@ -157,7 +157,7 @@ def Graph_FixedPointRounding : Graph_Enum<"FixedPointRounding",
 def Graph_ReduceKind : Graph_Enum<"ReduceKind", "reduction",
   [["sum", "Sum"], ["product", "Product"], ["min", "Min"], ["max", "Max"]]>;
 
-def Graph_Element : AnyTypeOf<[F32, F16, BF16, F8E4M3FN, F8E5M2, I1,
+def Graph_Element : AnyTypeOf<[F64, F32, F16, BF16, F8E4M3FN, F8E5M2, I1,
   SignlessIntOfWidths<[4, 8, 16, 32, 64]>,
   UnsignedIntOfWidths<[4, 8, 16, 32, 64]>], "supported element">;
 

@@ -93,6 +93,22 @@ LogicalResult BinaryOp::verify() {
                  failed(verifyBroadcastOperands(*this)));
 }
 
+void FmaOp::build(OpBuilder &builder, OperationState &state, ValueRange inputs,
+                  bool fast) {
+  build(builder, state, broadcastType(inputs, getElementTypeOrSelf(inputs[0])),
+        inputs[0], inputs[1], inputs[2], fast);
+}
+
+LogicalResult FmaOp::verify() {
+  Type element = getElementTypeOrSelf(getLhs());
+  return failure(
+      failed(verifyFloats(*this, "the factors", getLhs())) ||
+      failed(verifyElement(*this, "both factors", getRhs(), element)) ||
+      failed(verifyElement(*this, "the addend", getAddend(), element)) ||
+      failed(verifyKeepsElement(*this)) ||
+      failed(verifyBroadcastOperands(*this)));
+}
+
 void SelectOp::build(OpBuilder &builder, OperationState &state, Value condition,
                      Value onTrue, Value onFalse) {
   Type element = getElementTypeOrSelf(onTrue);

@@ -89,6 +89,26 @@ def Graph_BinaryOp : Graph_ElementwiseOp<"binary"> {
   }];
 }
 
+def Graph_FmaOp : Graph_ElementwiseOp<"fma"> {
+  let summary = "Multiplies and adds, with one rounding";
+  let description = [{
+    `lhs * rhs + addend`, on floats of one type. All three broadcast. With
+    `fast`, the product may be rounded too.
+
+    ```mlir
+    // [2.0, 3.0], [4.0, 5.0] and 1.0 give [9.0, 16.0]
+    %y = postfuse.fma %a, %b, %c
+        : tensor<2xf32>, tensor<2xf32>, tensor<f32> -> tensor<2xf32>
+    ```
+  }];
+  let arguments = (ins Graph_Tensor:$lhs, Graph_Tensor:$rhs,
+                       Graph_Tensor:$addend, UnitAttr:$fast);
+  let builders = [OpBuilder<(ins "::mlir::ValueRange":$inputs, "bool":$fast)>];
+  let assemblyFormat = [{
+    operands (`fast` $fast^)? attr-dict `:` type(operands) `->` type($result)
+  }];
+}
+
 def Graph_SelectOp : Graph_ElementwiseOp<"select"> {
   let summary = "Picks each element from one of two tensors";
   let description = [{

@@ -29,6 +29,7 @@ static constexpr FloatMapping mapTo(ElementType type) {
 }
 
 static constexpr std::array floatMappings = {
+    mapTo<Float64Type>(ElementType::F64),
     mapTo<Float32Type>(ElementType::F32),
     mapTo<Float16Type>(ElementType::F16),
     mapTo<BFloat16Type>(ElementType::BF16),

@@ -84,6 +84,9 @@ constexpr auto twins = [] {
       twin<ReduceMinOp>(ReduceMin),
       twin<ReduceMaxOp>(ReduceMax),
       twin<GatherOp>(Gather),
+      twin<ExtFOp>(FloatToDouble),
+      twin<TruncFOp>(DoubleToFloat),
+      twin<math::FmaOp>(FFusedMulAdd),
   };
 }();
 static_assert(twins.size() == static_cast<size_t>(lastPrimitive) + 1);
@@ -92,6 +95,9 @@ static_assert(std::ranges::is_sorted(twins, {}, &Twin::primitive));
 constexpr llvm::StringLiteral predicateAttrName = "predicate";
 
 Primitive readPrimitive(Operation &op) {
+  if (auto narrow = dyn_cast<arith::TruncFOp>(op);
+      narrow && narrow.getRoundingmode())
+    fail("expected no rounding mode on arith.truncf in the body");
   if (isa<OffsetOp>(op))
     return Primitive::Load;
   StringRef name = op.getName().getStringRef();
@@ -108,8 +114,8 @@ Primitive readPrimitive(Operation &op) {
 TypedAttr encodeConstant(Type type, uint64_t bits) {
   APInt value(type.getIntOrFloatBitWidth(), bits, /*isSigned=*/false,
               /*implicitTrunc=*/true);
-  if (type.isF32())
-    return FloatAttr::get(type, APFloat(APFloat::IEEEsingle(), value));
+  if (auto real = dyn_cast<FloatType>(type))
+    return FloatAttr::get(type, APFloat(real.getFloatSemantics(), value));
   return IntegerAttr::get(type, value);
 }
 

@@ -20,6 +20,8 @@ Type encode(MLIRContext *context, ScalarType type) {
     return IntegerType::get(context, 64);
   case ScalarType::F32:
     return Float32Type::get(context);
+  case ScalarType::F64:
+    return Float64Type::get(context);
   }
   llvm_unreachable("unknown scalar type");
 }
@@ -27,13 +29,15 @@ Type encode(MLIRContext *context, ScalarType type) {
 ScalarType readScalarType(Type type) {
   if (type.isF32())
     return ScalarType::F32;
+  if (type.isF64())
+    return ScalarType::F64;
   if (type.isSignlessInteger(32))
     return ScalarType::I32;
   if (type.isSignlessInteger(64))
     return ScalarType::I64;
   if (type.isSignlessInteger(1))
     return ScalarType::I1;
-  fail("expected a value of type i1, i32, i64 or f32, got ", print(type));
+  fail("expected a value of type i1, i32, i64, f32 or f64, got ", print(type));
 }
 
 ElementType readElementType(Type type) {

@@ -29,13 +29,13 @@ def Kernel_Dialect : Dialect {
     nothing. A *size* is a number or a polynomial in the function's symbols,
     such as `"64*s0"`.
 
-    The body computes in `i1`, `i32`, `i64` and `f32`, with the ops below and:
+    The body computes in `i1`, `i32`, `i64`, `f32` and `f64`, with the ops below and:
 
     | Of | Ops |
     | --- | --- |
-    | floats | `arith.addf`, `subf`, `mulf`, `divf`, `minimumf`, `maximumf`, `cmpf` (`oeq`, `olt`, `ole`); `math.sqrt`, `roundeven`, `floor`, `ceil`, `trunc` |
+    | floats | `arith.addf`, `subf`, `mulf`, `divf`, `minimumf`, `maximumf`, `cmpf` (`oeq`, `olt`, `ole`); `math.sqrt`, `roundeven`, `floor`, `ceil`, `trunc`, and `fma` on `f32` |
     | integers | `arith.addi`, `subi`, `muli`, `divsi`, `divui`, `minsi`, `maxsi`, `andi`, `ori`, `xori`, `shli`, `shrsi`, `shrui`, `cmpi` (`eq`, `slt`) |
-    | either | `arith.constant`, `select`, `bitcast`, `extsi`, `trunci`, `sitofp`, `fptosi` |
+    | either | `arith.constant`, `select`, `bitcast`, `extsi`, `trunci`, `extf`, `truncf`, `sitofp`, `fptosi` |
 
     Where upstream leaves a result undefined, it is some value and never a trap.
 
@@ -182,7 +182,7 @@ def Kernel_AxisOp : Kernel_LaunchOp<"axis",
   }];
 }
 
-def Kernel_Carrier : AnyTypeOf<[I32, I64, F32]>;
+def Kernel_Carrier : AnyTypeOf<[I32, I64, F32, F64]>;
 def Kernel_Flag : ConfinedType<1DTensorOf<[I64]>,
     [CPred<"::llvm::cast<::mlir::ShapedType>($_self).getDimSize(0) == 2">],
     "tensor<2xi64>", "::mlir::RankedTensorType">,

@@ -23,6 +23,11 @@ inline bool holdsFloats(mlir::Value tensor) {
   return llvm::isa<mlir::FloatType>(scalarTypeOf(tensor));
 }
 
+/// Whether ops on `tensor` compute in `f32`, which their coefficients are.
+inline bool computesInF32(mlir::Value tensor) {
+  return holdsFloats(tensor) && !scalarTypeOf(tensor).isF64();
+}
+
 /// The shape of `tensor`, after as many ones as make it `rank` long.
 llvm::SmallVector<int64_t> alignedShapeOf(mlir::Value tensor, size_t rank);
 

@@ -25,7 +25,7 @@ struct Activation {
 
 /// In an 8-bit float, the roundings between the steps are most of the result.
 bool holdsWideFloats(Value tensor) {
-  return holdsFloats(tensor) &&
+  return computesInF32(tensor) &&
          scalarTypeOf(tensor).getIntOrFloatBitWidth() > 8;
 }
 

@@ -1,6 +1,7 @@
 // Conversions that merge or cancel.
 
 #include "Canonicalize/Patterns.h"
+#include "Graph/Functions.h"
 
 using namespace mlir;
 using namespace postfuse::graph;
@@ -58,9 +59,31 @@ LogicalResult mergeIntoBitcast(BitcastOp op, PatternRewriter &rewriter) {
       CastOp::create(rewriter, op.getLoc(), op.getType(), first.getInput()));
 }
 
+/// f64(x) < c -> x < c, if the type of `x` holds the number
+LogicalResult narrowComparison(BinaryOp op, PatternRewriter &rewriter) {
+  std::optional<SplatOperation> comparison = findSplatOperation(op);
+  if (!comparison || !isComparison(op.getKind()) ||
+      !scalarTypeOf(op.getLhs()).isF64())
+    return failure();
+  Value narrow = stripWidenings(comparison->input);
+  Type type = scalarTypeOf(narrow);
+  if (type.isF64() ||
+      FloatAttr::get(type, comparison->number).getValueAsDouble() !=
+          comparison->number)
+    return failure();
+  Value number = createNumber(rewriter, op.getLoc(), type, comparison->number);
+  rewriter.modifyOpInPlace(op, [&] {
+    op->setOperand(comparison->isNumberFirst, narrow);
+    op->setOperand(!comparison->isNumberFirst, number);
+  });
+  remarkMade(op, "narrow-comparison", "neither side needs f64");
+  return success();
+}
+
 } // namespace
 
 void populateConversionPatterns(RewritePatternSet &patterns) {
+  addPattern(patterns, "narrow-comparison", narrowComparison);
   addPattern(patterns, "merge-conversions", mergeIntoReorder);
   addPattern(patterns, "merge-conversions", mergeIntoCast);
   addPattern(patterns, "merge-conversions", mergeIntoBitcast);

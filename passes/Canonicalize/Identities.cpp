@@ -236,6 +236,7 @@ void populateIdentityPatterns(RewritePatternSet &patterns) {
   addPattern(patterns, "swap-select", dropNegatedCondition);
   addPattern(patterns, "drop-identity", dropZeroOperands);
   addPattern(patterns, "implicit-broadcast", makeBroadcastImplicit<BinaryOp>);
+  addPattern(patterns, "implicit-broadcast", makeBroadcastImplicit<FmaOp>);
   addPattern(patterns, "implicit-broadcast", makeBroadcastImplicit<SelectOp>);
   addPattern(patterns, "implicit-broadcast", makeBroadcastImplicit<ShiftOp>);
   addPattern(patterns, "implicit-broadcast",

@@ -62,7 +62,7 @@ std::optional<Linear> asLinear(BinaryKind kind, const SplatOperation &operation,
 LogicalResult raiseLinear(BinaryOp op, PatternRewriter &rewriter,
                           bool fastMath) {
   std::optional<SplatOperation> operation = findSplatOperation(op);
-  if (!operation || !holdsFloats(op) || !std::isfinite(operation->number))
+  if (!operation || !computesInF32(op) || !std::isfinite(operation->number))
     return failure();
   bool fast = fastMath || op.getFast();
   if (std::optional<Linear> linear = asLinear(op.getKind(), *operation, fast)) {

@@ -103,7 +103,8 @@ Value findSlope(Value product, Value input) {
 /// select(x >= 0, x, x * w) -> prelu(x, w)
 LogicalResult raiseLeakyRelu(SelectOp op, PatternRewriter &rewriter) {
   std::optional<Selection> selection = findSelection(op);
-  if (!selection || !holdsFloats(op) || selection->above != selection->input ||
+  if (!selection || !computesInF32(op) ||
+      selection->above != selection->input ||
       findNumber(selection->threshold) != 0)
     return failure();
   Value input = selection->input;
@@ -133,7 +134,8 @@ LogicalResult raiseLeakyRelu(SelectOp op, PatternRewriter &rewriter) {
 /// max(x, +0) -> relu(x)
 LogicalResult raiseRelu(BinaryOp op, PatternRewriter &rewriter) {
   auto max = findSplatOperation(findBinary(op, BinaryKind::Max));
-  if (!max || max->number != 0 || scalarTypeOf(op).isInteger(1))
+  if (!max || max->number != 0 || scalarTypeOf(op).isInteger(1) ||
+      scalarTypeOf(op).isF64())
     return failure();
   if (std::signbit(max->number))
     return rewriter.notifyMatchFailure(
@@ -148,7 +150,7 @@ LogicalResult raiseRelu(BinaryOp op, PatternRewriter &rewriter) {
 ///
 /// Integers keep their min and max: a clip would take them through `f32`.
 LogicalResult raiseClip(BinaryOp op, PatternRewriter &rewriter) {
-  if (!holdsFloats(op))
+  if (!computesInF32(op))
     return failure();
   Clamp clamp = findClamp(op);
   if (std::isinf(clamp.low) || std::isinf(clamp.high))

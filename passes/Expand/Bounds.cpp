@@ -14,7 +14,7 @@ namespace {
 constexpr int searchDepth = 6;
 
 Bounds anyValueOf(ScalarType type) {
-  if (type == ScalarType::F32)
+  if (isFloat(type))
     return {-floatInfinity, floatInfinity, true};
   // For I64 the upper bound is rounded up, which is safe.
   double half = std::ldexp(1.0, bitWidth(type) - 1);
@@ -81,6 +81,8 @@ Bounds boundsOfConstant(const Instruction &constant) {
 Bounds search(const ProgramBuilder &builder, ValueId id, int depth) {
   const Instruction &instruction = builder[id];
   ScalarType type = instruction.type;
+  if (type == ScalarType::F64)
+    return anyValueOf(type);
   if (instruction.primitive == Primitive::Constant)
     return boundsOfConstant(instruction);
   if (depth == 0)
@@ -104,6 +106,7 @@ Bounds search(const ProgramBuilder &builder, ValueId id, int depth) {
   case Mul:
     return arithmetic(productOf, a, b, type);
   case FMulAdd:
+  case FFusedMulAdd:
     return arithmetic(sumOf, arithmetic(productOf, a, b, type), c, type);
   case FMin:
   case MinSigned:

@@ -4,6 +4,7 @@ postfuse_library(PostfuseFormulas
   Bounds.cpp
   Conversions.cpp
   Exponential.cpp
+  FusedMulAdd.cpp
   Hyperbolic.cpp
   Integers.cpp
   InverseTrigonometry.cpp

@@ -13,9 +13,9 @@ namespace {
 
 using enum ElementType;
 
-float largestFinite(ElementType type) {
+double largestFinite(ElementType type) {
   const FloatTraits &traits = floatTraitsOf(type);
-  float step = std::ldexp(1.0F, -traits.fractionBits);
+  double step = std::ldexp(1.0, -traits.fractionBits);
   // Without an infinity, NaN takes only the last code of the last exponent.
   return traits.hasInfinity
              ? std::ldexp(2 - step, traits.exponentBias())
@@ -37,9 +37,23 @@ Scalar roundToOddForBF16(Scalar carrier, ElementType type) {
   return (carrier | ((carrier & dropped) + dropped)) & (dropped ^ -1);
 }
 
-/// An F32 that rounds to the float type `to` as the element itself does. What
+/// The F32 next to `wide` on the side of zero, with its last bit set if the two
+/// differ. It rounds to any narrower float as `wide` does.
+Scalar roundToOdd(Scalar wide) {
+  Scalar nearest = resizeFloat(wide, ScalarType::F32);
+  Scalar magnitude = absolute(resizeFloat(nearest, ScalarType::F64));
+  Scalar bits = asBits(nearest);
+  return asFloat(select(absolute(wide) < magnitude, (bits - 1) | 1,
+                        select(magnitude < absolute(wide), bits | 1, bits)));
+}
+
+/// A float that rounds to the float type `to` as the element itself does. What
 /// an F32 cannot hold overflows every narrow type but bf16.
 Scalar decodeFor(ElementType to, Scalar carrier, ElementType from) {
+  if (to == F64)
+    return decodeToDouble(carrier, from);
+  if (from == F64 && to != F32)
+    return roundToOdd(carrier);
   if (to == BF16 && !isFloat(from) && bitWidth(from) >= 32)
     carrier = roundToOddForBF16(carrier, from);
   return decodeToFloat(carrier, from);
@@ -50,6 +64,9 @@ enum class Fraction { Rounded, Dropped };
 
 /// Saturates, and gives 0 for NaN.
 Scalar floatToInteger(Scalar x, ElementType to, Fraction fraction) {
+  // Unlike an F32, an F64 has a fraction at the limits of 32 bits.
+  if (x.type() == ScalarType::F64)
+    x = fraction == Fraction::Rounded ? roundEven(x) : roundTowardZero(x);
   auto toCarrier = [&](Scalar value) {
     return floatToInt(fraction == Fraction::Rounded ? roundEven(value) : value,
                       carrierOf(to));
@@ -103,7 +120,11 @@ Scalar carrierConstant(ProgramBuilder &builder, ElementType type,
   Scalar constant = builder.constant(carrierOf(type), bits);
   if (type == Bool)
     return normalize(constant & 0xFF, type);
-  return type == F32 ? constant : wrap(constant, type);
+  return isFloat(constant.type()) ? constant : wrap(constant, type);
+}
+
+Scalar toWorkingFloat(Scalar carrier, ElementType type) {
+  return type == F64 ? carrier : decodeToFloat(carrier, type);
 }
 
 Scalar convert(Scalar carrier, ElementType from, ElementType to) {
@@ -113,16 +134,16 @@ Scalar convert(Scalar carrier, ElementType from, ElementType to) {
     return encodeFloat(decodeFor(to, carrier, from), to);
   if (to == Bool)
     return fromCondition(
-        !equal(isFloat(from) ? decodeToFloat(carrier, from) : carrier, 0));
+        !equal(isFloat(from) ? toWorkingFloat(carrier, from) : carrier, 0));
   if (isFloat(from))
-    return floatToInteger(decodeToFloat(carrier, from), to, Fraction::Rounded);
+    return floatToInteger(toWorkingFloat(carrier, from), to, Fraction::Rounded);
   return saturateInteger(carrier, from, to);
 }
 
 Scalar convertSaturating(Scalar carrier, ElementType from, ElementType to) {
   if (!isFloat(to))
     return convert(carrier, from, to);
-  float limit = largestFinite(to);
+  double limit = largestFinite(to);
   return encodeFloat(clamp(decodeFor(to, carrier, from), -limit, limit), to);
 }
 
@@ -130,7 +151,7 @@ Scalar castElement(Scalar carrier, ElementType from, ElementType to) {
   if (isFloat(to) || from == to)
     return convert(carrier, from, to);
   if (isFloat(from))
-    return floatToInteger(decodeToFloat(carrier, from), to, Fraction::Dropped);
+    return floatToInteger(toWorkingFloat(carrier, from), to, Fraction::Dropped);
   if (leastOf(to) <= leastOf(from) && greatestOf(to) >= greatestOf(from))
     return convert(carrier, from, to);
   return wrap(
@@ -140,9 +161,10 @@ Scalar castElement(Scalar carrier, ElementType from, ElementType to) {
 Scalar bitcastElement(Scalar carrier, ElementType from, ElementType to) {
   if (from == to)
     return normalize(carrier, from);
-  if (to == F32)
+  if (isFloat(carrierOf(to)))
     return asFloat(carrier);
-  return from == F32 ? asBits(carrier) : wrap(normalize(carrier, from), to);
+  return isFloat(carrier.type()) ? asBits(carrier)
+                                 : wrap(normalize(carrier, from), to);
 }
 
 Scalar wrap(Scalar value, ElementType type) {

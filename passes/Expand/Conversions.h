@@ -42,6 +42,10 @@ constexpr int64_t leastOf(ElementType type) {
 Scalar carrierConstant(ProgramBuilder &builder, ElementType type,
                        uint64_t bits);
 
+/// An element as the float that ops compute in: an F64 if it is one, and
+/// otherwise an F32.
+Scalar toWorkingFloat(Scalar carrier, ElementType type);
+
 /// Converts as `postfuse.reorder` does: one rounding to even, integers
 /// saturate, NaN gives 0, and a Bool result is `x != 0`.
 Scalar convert(Scalar carrier, ElementType from, ElementType to);
@@ -56,8 +60,8 @@ Scalar castElement(Scalar carrier, ElementType from, ElementType to);
 /// The element of type `to` that has the same bits. The widths are equal.
 Scalar bitcastElement(Scalar carrier, ElementType from, ElementType to);
 
-/// The carrier of the element of `type`, other than F32, whose bits are the low
-/// ones of the I32 or I64 `value`.
+/// The carrier of the element of `type`, other than F32 and F64, whose bits are
+/// the low ones of the I32 or I64 `value`.
 Scalar wrap(Scalar value, ElementType type);
 
 /// An integer or Bool element as an I64. A U64 keeps its bits.

@@ -7,6 +7,7 @@
 #include "Core/Support/Error.h"
 #include "Expand/Activations.h"
 #include "Expand/Exponential.h"
+#include "Expand/FusedMulAdd.h"
 #include "Expand/Hyperbolic.h"
 #include "Expand/Integers.h"
 #include "Expand/Logarithm.h"
@@ -161,10 +162,11 @@ Scalar expand(EltwiseOp op, Operands operands) {
   if (!isFloat(type))
     if (std::optional<Scalar> result = onInteger(op, x, type))
       return *result;
-  return convert(onFloat(op, decodeToFloat(x, type)), ElementType::F32, type);
+  Scalar result = onFloat(op, toWorkingFloat(x, type));
+  return convert(result, elementHolding(result.type()), type);
 }
 
-/// Gives F32, or I1 for a comparison.
+/// Gives a float, or I1 for a comparison.
 Scalar onFloats(BinaryKind kind, Scalar a, Scalar b) {
   using enum BinaryKind;
   switch (kind) {
@@ -257,12 +259,26 @@ Scalar onIntegers(BinaryKind kind, Scalar a, Scalar b, ElementType type) {
 Scalar expand(BinaryOp op, Operands operands) {
   auto [a, type] = operands[0];
   Scalar b = operands[1].carrier;
-  Scalar result = isFloat(type) ? onFloats(op.getKind(), decodeToFloat(a, type),
-                                           decodeToFloat(b, type))
-                                : onIntegers(op.getKind(), a, b, type);
+  Scalar result = isFloat(type)
+                      ? onFloats(op.getKind(), toWorkingFloat(a, type),
+                                 toWorkingFloat(b, type))
+                      : onIntegers(op.getKind(), a, b, type);
   if (result.type() == ScalarType::I1)
     return fromCondition(result);
   return isFloat(type) ? encodeFloat(result, type) : result;
+}
+
+Scalar expand(FmaOp op, Operands operands) {
+  auto [a, type] = operands[0];
+  Scalar b = operands[1].carrier;
+  Scalar c = operands[2].carrier;
+  if (op.getFast())
+    return encodeFloat(mulAdd(decodeToFloat(a, type), decodeToFloat(b, type),
+                              decodeToFloat(c, type)),
+                       type);
+  return type == ElementType::F32
+             ? a.builder->apply(Primitive::FFusedMulAdd, a.type(), {a, b, c})
+             : emulateFusedMulAdd(a, b, c, type);
 }
 
 Scalar expand(SelectOp op, Operands operands) {

@@ -42,9 +42,10 @@ static Scalar combine(ReduceKind kind, Scalar value) {
 }
 
 Scalar expandReduction(ReduceKind kind, Scalar element, ElementType type) {
-  if (isFloat(type))
-    return convert(combine(kind, convert(element, type, ElementType::F32)),
-                   ElementType::F32, type);
+  if (isFloat(type)) {
+    Scalar result = combine(kind, toWorkingFloat(element, type));
+    return convert(result, elementHolding(result.type()), type);
+  }
   if (type == ElementType::Bool)
     element = fromCondition(toCondition(element));
   if (kind == ReduceKind::Sum || kind == ReduceKind::Product)

@@ -206,9 +206,10 @@ static Value convert(GraphBuilder &builder, Operation *op, Value input,
 
 /// A flag that lets a multiply and an add merge is taken to let them part too.
 static Value multiplyAdd(GraphBuilder &builder, Operation *op, ValueRange in) {
-  if (!hasFlags(op, arith::FastMathFlags::contract))
-    return fusedMultiplyAdd(builder, in[0], in[1], in[2]);
-  return builder.binary(Add, builder.binary(Mul, in[0], in[1]), in[2]);
+  bool mayPart = hasFlags(op, arith::FastMathFlags::contract);
+  if (mayPart && widthOf(in[0]) == 64)
+    return builder.binary(Add, builder.binary(Mul, in[0], in[1]), in[2]);
+  return builder.make<graph::FmaOp>(in, mayPart);
 }
 
 /// An op that is a single graph op, or null.

@@ -10,7 +10,6 @@ postfuse_library(PostfuseImport USES_MLIR
   Composites.cpp
   ControlFlow.cpp
   Extents.cpp
-  FusedMultiplyAdd.cpp
   GraphBuilder.cpp
   ImportPass.cpp
   IndexArithmetic.cpp

@@ -73,6 +73,19 @@ static std::optional<Combiner> matchSelection(arith::SelectOp select,
                   term};
 }
 
+/// The `f32` that `term` widens, if `op` adds it in `f64` only against drift
+/// and says so with its flags, as after --postfuse-to-linalg.
+static Value findNarrowTerm(Operation *op, Value term) {
+  auto sum = dyn_cast<arith::AddFOp>(op);
+  auto widening = term.getDefiningOp<arith::ExtFOp>();
+  return sum && widening && widening.getIn().getType().isF32() &&
+                 bitEnumContainsAll(sum.getFastmath(),
+                                    arith::FastMathFlags::reassoc |
+                                        arith::FastMathFlags::afn)
+             ? widening.getIn()
+             : Value();
+}
+
 std::optional<Combiner> Combiner::match(Operation *op, Value accumulator,
                                         Value start) {
   if (auto select = dyn_cast<arith::SelectOp>(op))
@@ -87,6 +100,8 @@ std::optional<Combiner> Combiner::match(Operation *op, Value accumulator,
   Value term = otherThan(accumulator, op->getOperand(0), op->getOperand(1));
   if (!term)
     return std::nullopt;
+  if (Value narrow = findNarrowTerm(op, term); narrow && isZero(start))
+    return Combiner{*kind, Plain, narrow};
   if (isa<arith::MinNumFOp, arith::MaxNumFOp>(op))
     return Combiner{*kind, IgnoringNaN, term};
   bool isUnsigned = isa<arith::MinUIOp, arith::MaxUIOp>(op);
@@ -140,7 +155,8 @@ Value Combiner::reduce(GraphBuilder &builder, Value terms,
   Value result = builder.reduce(kind, read(terms), axes);
   if (!isIdentity(kind, start, reading == Unsigned || widthOf(start) == 1))
     result = builder.binary(binaryKindOf(kind), result, read(start));
-  return builder.bitcast(result, getElementTypeOrSelf(terms));
+  return builder.cast(builder.bitcast(result, getElementTypeOrSelf(terms)),
+                      getElementTypeOrSelf(start));
 }
 
 } // namespace postfuse::importer

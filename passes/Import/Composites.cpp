@@ -31,7 +31,7 @@ Value raise(GraphBuilder &builder, Value base, Value exponents) {
                              builder.extents.of(base));
   Type element = getElementTypeOrSelf(base);
   // A narrow float would overflow on the way to a negative power.
-  if (isFloat)
+  if (isFloat && widthOf(base) < 32)
     base = builder.cast(base, builder.getF32Type());
   Value result;
   for (uint64_t bits = exponent->abs().getZExtValue(); bits != 0; bits /= 2) {

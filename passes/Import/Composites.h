@@ -29,10 +29,6 @@ mlir::Value evaluateAffine(GraphBuilder &builder, mlir::AffineExpr expression,
                            mlir::ValueRange dimensions,
                            mlir::ValueRange symbols);
 
-/// a * b + c, rounded once.
-mlir::Value fusedMultiplyAdd(GraphBuilder &builder, mlir::Value a,
-                             mlir::Value b, mlir::Value c);
-
 } // namespace postfuse::importer
 
 #endif // POSTFUSE_IMPORT_COMPOSITES_H

@@ -29,7 +29,7 @@ def ImportPass : Pass<"postfuse-import", "::mlir::ModuleOp"> {
     | A load of an `ml_program.global` that never changes | Its value, as a constant |
     | `scf.for`, `scf.while`, `scf.if` | The same ops, [in a form](control-flow.md) that a module runs |
     | `tosa.rescale`, `tosa.apply_scale` | `fixed_point_multiply` |
-    | `math.fma` | Integer ops that round once; with `contract` or in a sum, a multiply and an add |
+    | `math.fma` | `fma`, which is `fast` with `contract`; in a sum, a multiply and an add |
 
     An index out of bounds fails the call: each one that is not known to be in
     range goes through a `check`. So does the value that a `cf.assert` in the
@@ -42,7 +42,7 @@ def ImportPass : Pass<"postfuse-import", "::mlir::ModuleOp"> {
     is spelled out, is computed in `f32` and rounded once.
 
     An op is translated whole or not at all. One that has no exact translation,
-    such as anything on `f64` or on buffers, stays as it is, and a missed remark
+    such as `math.exp` on `f64` or any on buffers, stays as it is, and a missed remark
     gives the reason.
   }];
   let dependentDialects = ["::postfuse::graph::GraphDialect",

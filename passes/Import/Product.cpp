@@ -17,6 +17,9 @@ struct Factor {
 
 Values matchProduct(const LoopNest &nest, const Reduction &reduction) {
   const Combiner &combiner = reduction.combiner;
+  // No inner product sums in f64.
+  if (combiner.term.getType().isF64())
+    return {};
   Values factors = {combiner.term, combiner.factor};
   if (!combiner.factor) {
     Operation *multiply = nest.findDefinition(combiner.term);
@@ -286,10 +289,11 @@ Value translateProduct(BodyEvaluators &evaluators, const Reduction &reduction,
 
   // A narrow integer sum wraps, where the inner product would saturate.
   Type element = getElementTypeOrSelf(start);
-  bool wraps = !holdsFloats(start) && widthOf(start) < 32;
+  Type sumType = !holdsFloats(start) && widthOf(start) < 32
+                     ? builder.getI32Type()
+                     : factors[0].getType();
   auto type = RankedTensorType::get(
-      decomposeMixedValues(nest.shapeOf(kept.getArrayRef())).first,
-      wraps ? builder.getI32Type() : element);
+      decomposeMixedValues(nest.shapeOf(kept.getArrayRef())).first, sumType);
   Value product = builder.make<graph::InnerProductOp>(
       type, source.tensor, weights.tensor, isZero(start) ? Value() : start,
       /*source_scale=*/Value(), source.zeroPoint,

@@ -11,8 +11,8 @@ using namespace graph;
 
 bool isPlainElementwise(Operation *op) {
   return isa_and_present<BinaryOp, BitcastOp, CastOp, EltwiseOp,
-                         FixedPointMultiplyOp, ReorderOp, SelectOp, ShiftOp,
-                         SumOp>(op) &&
+                         FixedPointMultiplyOp, FmaOp, ReorderOp, SelectOp,
+                         ShiftOp, SumOp>(op) &&
          !tensorTypeOf(op->getResult(0)).getEncoding();
 }
 

@@ -118,7 +118,8 @@ static Value createUpstream(Builder &builder, Operation *op,
   switch (primitive) {
   case Primitive::FMulAdd:
     return math::FmaOp::create(builder, op->getOperand(0), op->getOperand(1),
-                               op->getOperand(2));
+                               op->getOperand(2),
+                               arith::FastMathFlags::contract);
   case Primitive::HalfToFloat:
     return createWidening(builder, op->getOperand(0), builder.getF16Type());
   case Primitive::FloatToHalf:
@@ -130,7 +131,8 @@ static Value createUpstream(Builder &builder, Operation *op,
     // Upstream recognises a contraction of bf16 only by its `arith.extf`.
     auto shift = op->getOperand(0).getDefiningOp<arith::ShLIOp>();
     APInt amount;
-    if (shift && matchPattern(shift.getRhs(), m_ConstantInt(&amount)) &&
+    if (shift && shift.getType().isInteger(32) &&
+        matchPattern(shift.getRhs(), m_ConstantInt(&amount)) &&
         amount == bitWidth(ElementType::BF16))
       return createWidening(builder, shift.getLhs(), builder.getBF16Type());
     break;

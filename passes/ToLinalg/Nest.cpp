@@ -212,8 +212,11 @@ static Value createDestination(Builder &builder, const Term &term,
 
 static Value createCombination(Builder &builder, Primitive reduction,
                                Value total, Value term) {
+  // The flags say that the sum need not be as exact as its type.
   if (total.getType() != term.getType())
-    term = arith::ExtFOp::create(builder, total.getType(), term);
+    return arith::AddFOp::create(
+        builder, total, arith::ExtFOp::create(builder, total.getType(), term),
+        arith::FastMathFlags::reassoc | arith::FastMathFlags::afn);
   Value result = arith::getReductionOp(kindOf(reduction, term.getType()),
                                        builder, builder.getLoc(), total, term);
   // The JIT's sums of products use FMA. Upstream would not take `math.fma` for
@@ -227,10 +230,11 @@ static Value createCombination(Builder &builder, Primitive reduction,
   return result;
 }
 
-/// `tensor` in `f32`, if it holds `f64`.
-static Value roundSums(Builder &builder, Value tensor,
+/// `tensor` in `f32`, if it holds wider sums of such a `term`.
+static Value roundSums(Builder &builder, Value tensor, const Term &term,
                        ArrayRef<OpFoldResult> shape) {
-  if (!graph::tensorTypeOf(tensor).getElementType().isF64())
+  if (term.element.type == ElementType::F64 ||
+      !graph::tensorTypeOf(tensor).getElementType().isF64())
     return tensor;
   Type f32 = builder.getF32Type();
   auto round = [&](OpBuilder &nested, Location location, ValueRange sums) {
@@ -324,10 +328,14 @@ SmallVector<Memory> Nest::finish(ArrayRef<Term> terms,
     }
     ++counts.back();
   }
-  auto toMemory = [&](Value tensor) {
-    return Memory{createCollapse(
-                      builder, roundSums(builder, tensor, keptExtents), counts),
-                  resultShape};
+  auto toMemories = [&](ValueRange tensors) {
+    SmallVector<Memory> memories;
+    for (auto [tensor, term] : llvm::zip_equal(tensors, terms))
+      memories.push_back(
+          {createCollapse(
+               builder, roundSums(builder, tensor, term, keptExtents), counts),
+           resultShape});
+    return memories;
   };
 
   auto destinations = llvm::map_to_vector(terms, [&](const Term &term) {
@@ -335,7 +343,7 @@ SmallVector<Memory> Nest::finish(ArrayRef<Term> terms,
                              mayBeLong(shape, reducedAxes));
   });
   if (isEmpty(shape))
-    return llvm::map_to_vector(destinations, toMemory);
+    return toMemories(destinations);
   boundLoops(kept);
   maps.append(terms.size(),
               AffineMap::get(iterators.size(), 0, kept, builder.getContext()));
@@ -361,7 +369,7 @@ SmallVector<Memory> Nest::finish(ArrayRef<Term> terms,
     return {{createReshape(builder, closeGaps(builder, *copied), copied->shape,
                            resultShape),
              resultShape}};
-  return llvm::map_to_vector(op.getResults(), toMemory);
+  return toMemories(op.getResults());
 }
 
 SmallVector<Memory> Nest::create(Builder &builder, ArrayRef<OpFoldResult> shape,

@@ -106,12 +106,7 @@ public:
     });
   }
 
-  ElementType sumType() const {
-    if (combining.type == ScalarType::F32)
-      return ElementType::F32;
-    return combining.type == ScalarType::I64 ? ElementType::S64
-                                             : ElementType::S32;
-  }
+  ElementType sumType() const { return elementHolding(combining.type); }
 
   Term termOf(Scalar element) const {
     Scalar unused = element.builder->constant(combining.type, 0);

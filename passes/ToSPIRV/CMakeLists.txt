@@ -28,7 +28,7 @@ postfuse_library(PostfuseShaders
   Generators/Reduce.cpp
   Generators/StagedFactor.cpp
   Generators/Tiled.cpp
-  LINK PostfuseCore PostfuseShaderBuilder)
+  LINK PostfuseCore PostfuseFormulas PostfuseShaderBuilder)
 target_include_directories(PostfuseShaders PUBLIC ${PROJECT_SOURCE_DIR}/passes)
 
 postfuse_library(PostfuseToSPIRV USES_MLIR

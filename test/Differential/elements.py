@@ -125,6 +125,8 @@ class Float:
         return rng.getrandbits(self.width)
 
 
+# Only some ops take it, so it is not among FLOATS.
+F64 = Float("f64", 64, 52, "<f8")
 F32 = Float("f32", 32, 23, "<f4")
 F16 = Float("f16", 16, 10, "<f2")
 BF16 = Float("bf16", 16, 7, "<u2")

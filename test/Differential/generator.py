@@ -4,6 +4,7 @@ import random
 
 import axes
 import control
+import doubles
 import idioms
 import layers
 import offsets
@@ -32,6 +33,8 @@ STEPS_IN_BODIES = {
     ops.eltwise: 6,
     ops.approximation: 4,
     ops.binary: 8,
+    ops.fma: 1,
+    doubles.excursion: 3,
     ops.comparison: 1,
     ops.select: 2,
     ops.accumulate: 2,

@@ -99,6 +99,13 @@ def binary(b, x):
     return b.binary(b.rng.choice(ARITHMETIC + bitwise), *operands)
 
 
+def fma(b, x):
+    if not is_float(x.element):
+        return None
+    operands = b.shuffled([x, b.partner(x, x.element), b.partner(x, x.element)])
+    return b.elementwise("fma {}, {}, {}", operands, x.element)
+
+
 def comparison(b, x):
     kind = b.rng.choice(["eq", "ne", "lt", "le", "gt", "ge"])
     operands = b.shuffled([x, b.larger_partner(x, x.element)])

@@ -65,9 +65,17 @@ func.func private @misspelled() attributes {postfuse.require = {}}
 
 // -----
 
-func.func @element_type(%x: tensor<2xf64>) {
-  // expected-error @+1 {{must be ranked tensor of supported element values, but got 'tensor<2xf64>'}}
-  %0 = postfuse.eltwise abs %x : tensor<2xf64>
+func.func @element_type(%x: tensor<2xf80>) {
+  // expected-error @+1 {{must be ranked tensor of supported element values, but got 'tensor<2xf80>'}}
+  %0 = postfuse.eltwise abs %x : tensor<2xf80>
+  return
+}
+
+// -----
+
+func.func @formula_in_f64(%x: tensor<2xf64>) {
+  // expected-error @+1 {{expected floats of at most 32 bits, got f64}}
+  %0 = postfuse.eltwise exp %x : tensor<2xf64>
   return
 }
 

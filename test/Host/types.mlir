@@ -5,7 +5,7 @@
 // RUN:   | FileCheck %s
 // RUN: not postfuse-run %s --entry=take --input=%t.1.npy --input=%t.1.npy 2>&1 \
 // RUN:   | FileCheck %s --check-prefix=WRONG
-// RUN: not postfuse-run %s --entry=triple --input=%t.0.npy 2>&1 \
+// RUN: not postfuse-run %s --entry=triple --input=%t.0.npy --input=%t.1.npy 2>&1 \
 // RUN:   | FileCheck %s --check-prefix=SHAPE
 
 // CHECK: result 0: tensor<2xf64> = [3, -5]
@@ -20,8 +20,8 @@ func.func @make() -> (tensor<2xf64>, index) {
   return %x, %n : tensor<2xf64>, index
 }
 
-func.func @triple(%x: tensor<3xf64>) -> tensor<3xf64> {
-  return %x : tensor<3xf64>
+func.func @triple(%x: tensor<3xf64>, %n: index) -> (tensor<3xf64>, index) {
+  return %x, %n : tensor<3xf64>, index
 }
 
 func.func @take(%x: tensor<?xf64>, %n: index)

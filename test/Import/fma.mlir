@@ -5,8 +5,7 @@
 !t = tensor<7xf32>
 
 // CHECK-LABEL: @contracted(
-// CHECK-NEXT: postfuse.binary mul
-// CHECK-NEXT: postfuse.binary add
+// CHECK-NEXT: postfuse.fma %arg0, %arg1, %arg2 fast
 // CHECK-NEXT: return
 func.func @contracted(%a: !t, %b: !t, %c: !t) -> !t {
   %0 = math.fma %a, %b, %c fastmath<contract> : !t

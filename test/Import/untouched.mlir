@@ -12,11 +12,12 @@ func.func @buffers(%x: memref<4xf32>, %y: memref<4xf32>) {
 }
 
 func.func @double_on_the_way(%x: !t, %s: f32) -> !t {
-  // expected-remark @below {{the element type f64 is not supported}}
+  // expected-remark @below {{expected floats of at most 32 bits, got f64}}
   %0 = linalg.map ins(%x : !t) outs(%x : !t) (%a: f32, %out: f32) {
     %p = arith.mulf %a, %s : f32
     %wide = arith.extf %p : f32 to f64
-    %r = arith.truncf %wide : f64 to f32
+    %power = math.exp %wide : f64
+    %r = arith.truncf %power : f64 to f32
     linalg.yield %r : f32
   }
   return %0 : !t

@@ -77,8 +77,8 @@ func.func @blocks_out_of_order(%x: tensor<?xui8>) -> tensor<?xui8> {
 
 // -----
 
-// expected-error @below {{expected a supported element type in a tensor with a layout, got 'tensor<2x2xf64}}
-func.func private @doubles(tensor<2x2xf64, #postfuse.tag<"ba">>)
+// expected-error @below {{expected a supported element type in a tensor with a layout, got 'tensor<2x2xf80}}
+func.func private @extended(tensor<2x2xf80, #postfuse.tag<"ba">>)
 
 // -----
 

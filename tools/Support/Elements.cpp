@@ -102,9 +102,13 @@ std::string formatElement(const Array &array, size_t index) {
     return std::to_string(signedAt(array, index));
   if (!isFloat(array.type))
     return std::to_string(bitsAt(array, index));
-  std::array<char, sizeof "-1.23456789e-38"> text;
-  auto value = static_cast<float>(valueAt(array, index));
-  return {text.begin(), std::to_chars(text.begin(), text.end(), value).ptr};
+  auto shortest = [](auto value) -> std::string {
+    std::array<char, sizeof "-1.2345678901234567e-308"> text;
+    return {text.begin(), std::to_chars(text.begin(), text.end(), value).ptr};
+  };
+  double value = valueAt(array, index);
+  return array.type == ElementType::F64 ? shortest(value)
+                                        : shortest(static_cast<float>(value));
 }
 
 double epsilonOf(ElementType type) { return FloatFormat(type).epsilon(); }

@@ -25,7 +25,7 @@ Array makeArray(ElementType type, std::span<const int64_t> shape);
 uint64_t bitsAt(const Array &array, size_t index);
 /// Exact, but for integers beyond 2^53.
 double valueAt(const Array &array, size_t index);
-/// A float has the shortest form that reads back as the same f32.
+/// A float has the shortest form that reads back as the same f32 or f64.
 std::string formatElement(const Array &array, size_t index);
 
 /// The distance from 1 to the next value of a float type.

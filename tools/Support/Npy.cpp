@@ -39,7 +39,8 @@ std::ostream &operator<<(std::ostream &stream, NumpyType type) {
 NumpyType numpyTypeOf(ElementType type) {
   if (type == ElementType::Bool)
     return {'b', 1};
-  if (type == ElementType::F32 || type == ElementType::F16)
+  if (type == ElementType::F64 || type == ElementType::F32 ||
+      type == ElementType::F16)
     return {'f', itemBytes(type)};
   return {isSignedInteger(type) ? 'i' : 'u', itemBytes(type)};
 }
@@ -248,8 +249,6 @@ void writeItems(const Array &array, NumpyType type, std::ostream &stream) {
                array.data.size());
 }
 
-constexpr NumpyType doubleType = {'f', sizeof(double)};
-
 } // namespace
 
 Array readNpy(std::span<const std::byte> file, ElementType type,
@@ -259,19 +258,8 @@ Array readNpy(std::span<const std::byte> file, ElementType type,
   return readItems(header, file, type);
 }
 
-Array readNpyDoubles(std::span<const std::byte> file) {
-  Header header = takeHeader(file);
-  if (header.type != doubleType)
-    fail("expected ", doubleType, ", got ", header.type);
-  return readItems(header, file, ElementType::U64);
-}
-
 void writeNpy(const Array &array, std::ostream &stream) {
   writeItems(array, numpyTypeOf(array.type), stream);
-}
-
-void writeNpyDoubles(const Array &array, std::ostream &stream) {
-  writeItems(array, doubleType, stream);
 }
 
 } // namespace postfuse::tools

@@ -17,10 +17,6 @@ Array readNpy(std::span<const std::byte> file, ElementType type, bool signless);
 
 void writeNpy(const Array &array, std::ostream &stream);
 
-/// The same for f64, which only host ops have; the array holds its bits as U64.
-Array readNpyDoubles(std::span<const std::byte> file);
-void writeNpyDoubles(const Array &array, std::ostream &stream);
-
 } // namespace postfuse::tools
 
 #endif // POSTFUSE_SUPPORT_NPY_H

@@ -21,8 +21,6 @@ namespace {
 /// Each dynamic extent of a random argument, and each index that is a scalar.
 constexpr int64_t randomExtent = 8;
 
-bool holdsDoubles(Type type) { return getElementTypeOrSelf(type).isF64(); }
-
 /// An array of `type` whose items are `compute(i)`.
 template <typename Compute>
 Array tabulate(ElementType type, const Extents &shape, Compute compute) {
@@ -41,20 +39,13 @@ Array makeRandomArgument(Type type, std::mt19937_64 &generator) {
     return tabulate(form.type, form.shape, [&](size_t) -> int64_t {
       return type.isIndex() ? randomExtent : generator() % randomExtent;
     });
-  if (!holdsDoubles(type))
-    return makeRandomArray(form.type, form.shape, generator);
-  Array floats = makeRandomArray(ElementType::F32, form.shape, generator);
-  return tabulate(form.type, form.shape,
-                  [&](size_t index) { return valueAt(floats, index); });
+  return makeRandomArray(form.type, form.shape, generator);
 }
 
 Array readArgument(Type type, std::span<const std::byte> file) {
   Array form = describeHostType(type);
-  Array array =
-      holdsDoubles(type)
-          ? readNpyDoubles(file)
-          : readNpy(file, form.type,
-                    getElementTypeOrSelf(type).isSignlessIntOrIndex());
+  Array array = readNpy(file, form.type,
+                        getElementTypeOrSelf(type).isSignlessIntOrIndex());
   auto fits = [](int64_t wanted, int64_t found) {
     return wanted < 0 || wanted == found;
   };
@@ -68,15 +59,13 @@ Array readArgument(Type type, std::span<const std::byte> file) {
 
 Array describeHostType(Type type) {
   Type element = getElementTypeOrSelf(type);
-  std::optional<ElementType> item = element.isF64() ? ElementType::U64
-                                    : element.isIndex()
-                                        ? ElementType::S64
-                                        : graph::findElementType(element);
+  std::optional<ElementType> item =
+      element.isIndex() ? ElementType::S64 : graph::findElementType(element);
   auto buffer = dyn_cast<MemRefType>(type);
   if (!item || !(type == element || isa<RankedTensorType>(type) ||
                  (buffer && buffer.getLayout().isIdentity())))
     fail("expected scalars, ranked tensors or row-major memrefs of supported "
-         "types, f64 or index in the signature, got ",
+         "types or index in the signature, got ",
          debugString(type));
   Array form = {*item};
   if (auto shaped = dyn_cast<ShapedType>(type))
@@ -116,16 +105,7 @@ void extendItems(Array &array) {
 void printHostArray(std::ostream &stream, const Array &array, Type type) {
   Type element = getElementTypeOrSelf(type);
   stream << debugString(RankedTensorType::get(array.shape, element)) << " = ";
-  if (!element.isF64())
-    return printElements(stream, array);
-  printElements(
-      stream, tabulate(ElementType::F32, array.shape, [&](size_t index) {
-        return static_cast<float>(std::bit_cast<double>(bitsAt(array, index)));
-      }));
-}
-
-void writeHostArray(std::ostream &stream, const Array &array, Type type) {
-  (holdsDoubles(type) ? writeNpyDoubles : writeNpy)(array, stream);
+  printElements(stream, array);
 }
 
 } // namespace postfuse::tools

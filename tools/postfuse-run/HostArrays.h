@@ -12,7 +12,7 @@
 namespace postfuse::tools {
 
 /// An array with no data, and with -1 for each dynamic extent. A scalar has
-/// rank 0, an index is an S64, and an f64 is the bits of a U64. Throws Error
+/// rank 0, and an index is an S64. Throws Error
 /// for a type that cannot travel in a `.npy` file.
 Array describeHostType(mlir::Type type);
 
@@ -24,7 +24,6 @@ std::vector<Array> makeHostArguments(mlir::TypeRange types,
 void extendItems(Array &array);
 
 void printHostArray(std::ostream &stream, const Array &array, mlir::Type type);
-void writeHostArray(std::ostream &stream, const Array &array, mlir::Type type);
 
 } // namespace postfuse::tools
 

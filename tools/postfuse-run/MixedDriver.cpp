@@ -4,6 +4,7 @@
 #include "Compiler/Driver/Diagnostics.h"
 #include "Compiler/Host/Engine.h"
 #include "Support/Elements.h"
+#include "Support/Npy.h"
 #include "Support/OutputFiles.h"
 #include "Support/Printing.h"
 #include "ToRuntimeCalls/Classify.h"
@@ -152,7 +153,7 @@ private:
     OutputFiles files;
     for (size_t index = 0; index < line.outputs.size(); ++index)
       files.add(line.outputs[index], [&](std::ostream &stream) {
-        writeHostArray(stream, results[index], signature.getResult(index));
+        writeNpy(results[index], stream);
       });
     std::vector<ModuleRun> runs = {{&whole}};
     for (const PartRunner &part : parts)

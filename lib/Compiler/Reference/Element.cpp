@@ -19,6 +19,8 @@ static constexpr unsigned integerWidth = 128;
 
 static const llvm::fltSemantics &semanticsOf(ElementType type) {
   switch (type) {
+  case ElementType::F64:
+    return APFloat::IEEEdouble();
   case ElementType::F32:
     return APFloat::IEEEsingle();
   case ElementType::F16:
@@ -54,24 +56,40 @@ Element Element::round(ElementType type, float value) {
   return exact.convert(type);
 }
 
+Element Element::roundDouble(ElementType type, double value) {
+  return Element(ElementType::F64, std::bit_cast<uint64_t>(value))
+      .convert(type);
+}
+
 Integer Element::integer() const {
   Integer count = Integer{1} << valueWidth(type());
   bool isNegative = isSignedInteger(type()) && bits() >= count / 2;
   return isNegative ? bits() - count : bits();
 }
 
+double Element::f64() const {
+  if (type() == ElementType::F64)
+    return std::bit_cast<double>(bits());
+  return isFloat(type()) ? f32() : static_cast<double>(integer());
+}
+
 float Element::f32() const {
+  if (type() == ElementType::F64)
+    return static_cast<float>(f64());
   if (type() == ElementType::F32)
     return std::bit_cast<float>(static_cast<uint32_t>(bits()));
   if (!isFloat(type()))
     return static_cast<float>(integer());
-  return APFloat(semanticsOf(type()), APInt(bitWidth(type()), bits()))
-      .convertToFloat();
+  return real().convertToFloat();
+}
+
+APFloat Element::real() const {
+  return {semanticsOf(type()), APInt(bitWidth(type()), bits())};
 }
 
 /// The value of the integer `type` that is nearest to a `whole` number.
-static Element clampWhole(ElementType type, float whole) {
-  constexpr float beyondAll = 0x1p65F;
+static Element clampWhole(ElementType type, double whole) {
+  constexpr double beyondAll = 0x1p65;
   if (std::isnan(whole))
     return Element::wrap(type, 0);
   return Element::clamp(
@@ -82,7 +100,7 @@ static Element clampWhole(ElementType type, float whole) {
 static APFloat roundTo(const llvm::fltSemantics &semantics, Element element) {
   if (isFloat(element.type())) {
     bool losesInformation = false;
-    APFloat value(element.f32());
+    APFloat value(element.f64());
     value.convert(semantics, toEven, &losesInformation);
     return value;
   }
@@ -97,9 +115,9 @@ Element Element::convert(ElementType target, bool saturate) const {
   if (target == type() && !saturate)
     return *this;
   if (target == ElementType::Bool)
-    return wrap(target, f32() != 0);
+    return wrap(target, f64() != 0);
   if (!isFloat(target))
-    return isFloat(type()) ? clampWhole(target, std::nearbyint(f32()))
+    return isFloat(type()) ? clampWhole(target, std::nearbyint(f64()))
                            : clamp(target, integer());
 
   APFloat value = roundTo(semanticsOf(target), *this);
@@ -111,11 +129,11 @@ Element Element::convert(ElementType target, bool saturate) const {
 Element Element::cast(ElementType target) const {
   if (isFloat(target))
     return convert(target);
-  return isFloat(type()) ? clampWhole(target, std::trunc(f32()))
+  return isFloat(type()) ? clampWhole(target, std::trunc(f64()))
                          : wrap(target, integer());
 }
 
-float minimum(float left, float right) {
+double minimum(double left, double right) {
   if (std::isnan(left) || std::isnan(right))
     return NAN;
   if (left == right)
@@ -123,6 +141,6 @@ float minimum(float left, float right) {
   return left < right ? left : right;
 }
 
-float maximum(float left, float right) { return -minimum(-left, -right); }
+double maximum(double left, double right) { return -minimum(-left, -right); }
 
 } // namespace postfuse::reference

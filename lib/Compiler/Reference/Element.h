@@ -3,6 +3,10 @@
 
 #include "Core/Scalar/ElementType.h"
 
+namespace llvm {
+class APFloat;
+} // namespace llvm
+
 namespace postfuse::reference {
 
 /// Holds every value of every integer type, and sums of a few of them.
@@ -17,14 +21,20 @@ public:
   static Element clamp(ElementType type, Integer value);
   /// `value`, converted to `type` as convert() does.
   static Element round(ElementType type, float value);
+  /// The same, with no step through f32.
+  static Element roundDouble(ElementType type, double value);
 
   ElementType type() const { return elementType; }
   /// The bits, extended with zeros.
   uint64_t bits() const { return elementBits; }
   /// The value of an integer element.
   Integer integer() const;
-  /// The value in f32. Only a large integer is rounded.
+  /// The value in f32. Only an f64 or a large integer is rounded.
   float f32() const;
+  /// The value in f64. Only a 64-bit integer is rounded.
+  double f64() const;
+  /// The value of a float element, in its own format.
+  llvm::APFloat real() const;
 
   /// The conversion of `postfuse.reorder`.
   Element convert(ElementType type, bool saturate = false) const;
@@ -43,8 +53,8 @@ private:
 int valueWidth(ElementType type);
 
 /// NaN if either is; -0 is less than +0.
-float minimum(float left, float right);
-float maximum(float left, float right);
+double minimum(double left, double right);
+double maximum(double left, double right);
 
 } // namespace postfuse::reference
 

@@ -4,6 +4,8 @@
 #include <bit>
 #include <cmath>
 
+#include "llvm/ADT/APFloat.h"
+
 namespace postfuse::reference {
 
 using namespace graph;
@@ -59,6 +61,34 @@ static std::optional<Integer> activateInteger(Algorithm algorithm,
   return std::nullopt;
 }
 
+/// The few algorithms that take f64.
+static double activateDouble(Algorithm algorithm, double x) {
+  switch (algorithm) {
+  case Algorithm::Abs:
+    return std::abs(x);
+  case Algorithm::Negate:
+    return -x;
+  case Algorithm::Square:
+    return x * x;
+  case Algorithm::Sqrt:
+    return std::sqrt(x);
+  case Algorithm::Rsqrt:
+    return 1 / std::sqrt(x);
+  case Algorithm::Reciprocal:
+    return 1 / x;
+  case Algorithm::Round:
+    return std::nearbyint(x);
+  case Algorithm::Floor:
+    return std::floor(x);
+  case Algorithm::Ceil:
+    return std::ceil(x);
+  case Algorithm::Trunc:
+    return std::trunc(x);
+  default:
+    llvm_unreachable("the verifier refuses this algorithm on f64");
+  }
+}
+
 Array evaluate(EltwiseOp op, const Frame &frame) {
   Algorithm algorithm = op.getAlgorithm();
   float alpha = op.getAlpha().convertToFloat();
@@ -67,6 +97,8 @@ Array evaluate(EltwiseOp op, const Frame &frame) {
     if (!isFloat(x.type()))
       if (std::optional<Integer> value = activateInteger(algorithm, x, alpha))
         return Element::wrap(x.type(), *value);
+    if (x.type() == ElementType::F64)
+      return Element::roundDouble(x.type(), activateDouble(algorithm, x.f64()));
     return Element::round(x.type(), activate(algorithm, x.f32(), alpha, beta));
   });
 }
@@ -96,7 +128,8 @@ static Number combineNumbers(BinaryKind kind, Number left, Number right) {
   }
 }
 
-static float combineFloats(BinaryKind kind, float left, float right) {
+template <typename Real>
+static Real combineFloats(BinaryKind kind, Real left, Real right) {
   switch (kind) {
   case BinaryKind::Mul:
     return left * right;
@@ -148,10 +181,22 @@ Array evaluate(BinaryOp op, const Frame &frame) {
   BinaryKind kind = op.getKind();
   ElementType type = elementTypeOf(op);
   return zipElements(op, frame, [&](Elements x) {
+    if (x[0].type() == ElementType::F64)
+      return Element::roundDouble(type,
+                                  combineFloats(kind, x[0].f64(), x[1].f64()));
     if (isFloat(x[0].type()))
       return Element::round(type, combineFloats(kind, x[0].f32(), x[1].f32()));
     return Element::wrap(type,
                          combineIntegers(kind, x[0].integer(), x[1].integer()));
+  });
+}
+
+Array evaluate(FmaOp op, const Frame &frame) {
+  return zipElements(op, frame, [](Elements x) {
+    llvm::APFloat result = x[0].real();
+    result.fusedMultiplyAdd(x[1].real(), x[2].real(),
+                            llvm::APFloat::rmNearestTiesToEven);
+    return Element::wrap(x[0].type(), result.bitcastToAPInt().getZExtValue());
   });
 }
 

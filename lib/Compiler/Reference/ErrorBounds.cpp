@@ -73,6 +73,7 @@ Inexactness inexactnessOf(Operation *op, ErrorModel model) {
           return Result;
         return binary.getFast() || model.fastMath ? Operands : None;
       })
+      .Case([](FmaOp fma) { return fma.getFast() ? Operands : None; })
       .Case<SumOp, ReorderOp, ShiftOp>(
           [&](auto) { return model.fastMath ? Operands : None; })
       .Default(None);

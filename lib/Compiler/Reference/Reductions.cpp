@@ -55,11 +55,11 @@ void Accumulator::add(Element x) {
   ElementType type = integer.type();
   if (isFloat(type)) {
     if (kind == ReduceKind::Sum)
-      real += x.f32();
+      real += x.f64();
     else if (kind == ReduceKind::Product)
-      real *= x.f32();
+      real *= x.f64();
     else
-      real = (kind == ReduceKind::Min ? minimum : maximum)(real, x.f32());
+      real = (kind == ReduceKind::Min ? minimum : maximum)(real, x.f64());
   } else if (kind == ReduceKind::Sum) {
     integer = Element::wrap(type, integer.bits() + x.bits());
   } else if (kind == ReduceKind::Product) {
@@ -70,6 +70,8 @@ void Accumulator::add(Element x) {
 }
 
 Element Accumulator::result() const {
+  if (integer.type() == ElementType::F64)
+    return Element::roundDouble(ElementType::F64, real);
   return isFloat(integer.type()) ? Element::round(integer.type(), real)
                                  : integer;
 }

@@ -49,6 +49,7 @@ struct UncertainTerm {
 
 Array evaluate(graph::EltwiseOp op, const Frame &frame);
 Array evaluate(graph::BinaryOp op, const Frame &frame);
+Array evaluate(graph::FmaOp op, const Frame &frame);
 Array evaluate(graph::SelectOp op, const Frame &frame);
 Array evaluate(graph::SumOp op, const Frame &frame);
 Array evaluate(graph::ShiftOp op, const Frame &frame);

@@ -19,7 +19,7 @@ ElementType decodeElementType(uint8_t number) {
 }
 
 ScalarType decodeScalarType(uint8_t number) {
-  return decodeEnum(number, ScalarType::F32, "scalar type");
+  return decodeEnum(number, lastScalarType, "scalar type");
 }
 
 /// Reads a FlatBuffer that has been verified, so required fields are there.
@@ -233,7 +233,7 @@ private:
 
   DeviceNeeds decode(const schema::DeviceNeeds *needs) const {
     return {needs->invocations(), needs->shared_bytes(), needs->subgroup_size(),
-            optional(needs->matrix())};
+            optional(needs->matrix()), needs->doubles()};
   }
 
   Assumption decode(const schema::Assumption *assumption) const {

@@ -233,7 +233,7 @@ private:
   Offset<schema::DeviceNeeds> encode(const DeviceNeeds &needs) {
     return table(schema::CreateDeviceNeeds,
                  tuple{needs.invocations, needs.sharedBytes, needs.subgroupSize,
-                       optional(needs.matrix)});
+                       optional(needs.matrix), needs.doubles});
   }
 
   Offset<schema::Assumption> encode(const Assumption &assumption) {

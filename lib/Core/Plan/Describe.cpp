@@ -2,8 +2,8 @@
 
 #include "Core/Index/Syntax.h"
 #include "Core/Plan/AxisKernel.h"
+#include "Core/Scalar/Evaluate.h"
 
-#include <bit>
 #include <limits>
 #include <sstream>
 
@@ -92,8 +92,8 @@ private:
     auto low = static_cast<uint32_t>(instruction.immediate);
     if (instruction.primitive != Primitive::Constant)
       out << '%' << id;
-    else if (instruction.type == ScalarType::F32)
-      out << std::bit_cast<float>(low);
+    else if (isFloat(instruction.type))
+      out << bitsToReal(instruction.immediate, instruction.type);
     else if (instruction.type == ScalarType::I64)
       out << static_cast<int64_t>(instruction.immediate);
     else
@@ -131,7 +131,7 @@ std::string_view nameOf(Kernel::Kind kind) {
 }
 
 std::string_view nameOf(ScalarType type) {
-  constexpr std::array names = {"i1", "i32", "i64", "f32"};
+  constexpr std::array names = {"i1", "i32", "i64", "f32", "f64"};
   return names.at(static_cast<size_t>(type));
 }
 

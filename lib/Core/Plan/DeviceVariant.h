@@ -25,6 +25,8 @@ struct DeviceNeeds {
   /// 0 if any size will do.
   uint32_t subgroupSize = 0;
   std::optional<MatrixShape> matrix;
+  /// Whether it computes in f64.
+  bool doubles = false;
   bool operator==(const DeviceNeeds &) const = default;
 };
 

@@ -35,26 +35,34 @@ bool hasValidTypes(Primitive primitive, ScalarType result,
   case FEqual:
   case FLess:
   case FLessEqual:
-    return input == F32 && result == I1;
+    return isFloat(input) && result == I1;
   case Equal:
   case LessSigned:
     return isInteger(input) && result == I1;
   case And:
   case Or:
   case Xor:
-    return input != F32 && result == input;
+    return !isFloat(input) && result == input;
   case DivUnsigned:
     return input == I64 && result == I64;
   case Bitcast:
-    return (input == F32 && result == I32) || (input == I32 && result == F32);
+    return isFloat(input) != isFloat(result) &&
+           bitWidth(input) == bitWidth(result);
   case Extend:
     return input == I32 && result == I64;
   case Truncate:
     return input == I64 && result == I32;
   case IntToFloat:
-    return isInteger(input) && result == F32;
+    return isInteger(input) && isFloat(result);
   case FloatToInt:
-    return input == F32 && isInteger(result);
+    return isFloat(input) && isInteger(result);
+  case FloatToDouble:
+    return input == F32 && result == F64;
+  case DoubleToFloat:
+    return input == F64 && result == F32;
+  case FMulAdd:
+  case FFusedMulAdd:
+    return input == F32 && result == F32;
   case HalfToFloat:
     return input == I32 && result == F32;
   case FloatToHalf:
@@ -63,7 +71,7 @@ bool hasValidTypes(Primitive primitive, ScalarType result,
     if (isReduction(primitive))
       return input != I1 && result == input;
     return result == input &&
-           (primitive < Add ? input == F32 : isInteger(input));
+           (primitive < Add ? isFloat(input) : isInteger(input));
   }
 }
 
@@ -157,7 +165,7 @@ private:
   }
 
   void checkContraction(const Contraction &contraction) const {
-    checkEnum(contraction.accumulator, ScalarType::F32, "scalar types");
+    checkEnum(contraction.accumulator, lastScalarType, "scalar types");
     bool integer = contraction.accumulator == ScalarType::I32;
     if (!integer && contraction.accumulator != ScalarType::F32)
       fail("expected to sum in i32 or f32, got ",
@@ -181,7 +189,7 @@ private:
   static void checkDequantization(const Contraction &contraction) {
     ElementType rounded = contraction.dequantizedType;
     checkElementType(rounded);
-    if (!isFloat(rounded) || bitWidth(rounded) < 16)
+    if (!isFloat(rounded) || bitWidth(rounded) < 16 || bitWidth(rounded) > 32)
       fail("expected to dequantize to f32, f16 or bf16, got ", nameOf(rounded));
     ElementType weights = contraction.weights.type;
     if ((contraction.weightsZeroPoint || contraction.weightsScale) &&
@@ -222,7 +230,7 @@ private:
     const Instruction &instruction = kernel.program[id];
     Primitive primitive = instruction.primitive;
     checkEnum(primitive, lastPrimitive, "primitives");
-    checkEnum(instruction.type, ScalarType::F32, "scalar types");
+    checkEnum(instruction.type, lastScalarType, "scalar types");
     if (isReduction(primitive) && kernel.kind() != Kernel::Kind::Reduce)
       fail("expected ", nameOf(primitive), " only in a reduce kernel");
 

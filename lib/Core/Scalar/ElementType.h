@@ -29,6 +29,7 @@ enum class ElementType : uint8_t {
   U8,
   U4,
   Bool,
+  F64,
 };
 
 struct ElementTraits {
@@ -56,6 +57,7 @@ inline constexpr auto elementTraits = std::to_array<ElementTraits>({
     {"u8", 8, ElementTraits::Unsigned},
     {"u4", 4, ElementTraits::Unsigned},
     {"bool", 8, ElementTraits::Unsigned},
+    {"f64", 64, ElementTraits::Float},
 });
 
 constexpr const ElementTraits &traitsOf(ElementType type) {

@@ -35,10 +35,10 @@ Scalar decodeU32(Scalar bits) {
 
 /// What does not fit a signed integer is halved. The bit that drops out is kept
 /// in the lowest place, where it still breaks a tie.
-Scalar decodeU64(Scalar bits) {
+Scalar decodeU64(Scalar bits, ScalarType type) {
   Scalar isLarge = bits < 0;
   Scalar halved = shiftRightUnsigned(bits, 1) | (bits & 1);
-  Scalar value = intToFloat(select(isLarge, halved, bits));
+  Scalar value = intToFloat(select(isLarge, halved, bits), type);
   return select(isLarge, value + value, value);
 }
 
@@ -88,7 +88,8 @@ Scalar withSignOf(Scalar value, Scalar magnitudeCode) {
 Scalar decodeToFloat(Scalar carrier, ElementType type) {
   switch (type) {
   case ElementType::F32:
-    return carrier;
+  case ElementType::F64:
+    return resizeFloat(carrier, ScalarType::F32);
   case ElementType::F16:
     return halfToFloat(carrier);
   case ElementType::BF16:
@@ -100,7 +101,7 @@ Scalar decodeToFloat(Scalar carrier, ElementType type) {
   case ElementType::U32:
     return decodeU32(carrier);
   case ElementType::U64:
-    return decodeU64(carrier);
+    return decodeU64(carrier, ScalarType::F32);
   case ElementType::Bool:
     return select(equal(carrier, 0), carrier.builder->f32(0), 1);
   default:
@@ -110,10 +111,24 @@ Scalar decodeToFloat(Scalar carrier, ElementType type) {
   }
 }
 
+Scalar decodeToDouble(Scalar carrier, ElementType type) {
+  constexpr ScalarType wide = ScalarType::F64;
+  if (type == ElementType::F64)
+    return carrier;
+  if (isFloat(type) || type == ElementType::Bool)
+    return resizeFloat(decodeToFloat(carrier, type), wide);
+  if (type == ElementType::U64)
+    return decodeU64(carrier, wide);
+  Scalar value = intToFloat(carrier, wide);
+  return type == ElementType::U32 ? select(carrier < 0, value + 0x1p32, value)
+                                  : value;
+}
+
 Scalar encodeFloat(Scalar value, ElementType type) {
   switch (type) {
   case ElementType::F32:
-    return value;
+  case ElementType::F64:
+    return resizeFloat(value, carrierOf(type));
   case ElementType::F16:
     return value.builder->apply(Primitive::FloatToHalf, ScalarType::I32,
                                 {value});

@@ -21,7 +21,7 @@ bool hasDefaultArithmetic() {
   return one + small == one - small && floatToBits(subnormal + subnormal) != 0;
 }
 
-float minimum(float a, float b) {
+double minimum(double a, double b) {
   if (std::isunordered(a, b))
     return a + b;
   return a < b || (a == b && std::signbit(a)) ? a : b;
@@ -58,8 +58,8 @@ uint64_t floatToHalf(float value) {
          std::min((binade << halfFractionBits) + significand, halfInfinity);
 }
 
-uint64_t floatToInteger(float value, ScalarType type) {
-  float limit = std::ldexp(1.0F, bitWidth(type) - 1);
+uint64_t floatToInteger(double value, ScalarType type) {
+  double limit = std::ldexp(1.0, bitWidth(type) - 1);
   return value >= -limit && value < limit ? static_cast<int64_t>(value) : 0;
 }
 
@@ -72,8 +72,12 @@ uint64_t divideSigned(int64_t a, int64_t b, ScalarType type) {
 uint64_t compute(const Instruction &instruction, ScalarType operandType,
                  const std::array<uint64_t, 3> &operandBits) {
   auto [a, b, c] = operandBits;
-  float x = bitsToFloat(a);
-  float y = bitsToFloat(b);
+  // A double has enough digits that rounding twice does no harm to an F32.
+  double x = bitsToReal(a, operandType);
+  double y = bitsToReal(b, operandType);
+  auto rounded = [&](double value) {
+    return realToBits(value, instruction.type);
+  };
   int64_t signedA = bitsToSigned(a, operandType);
   int64_t signedB = bitsToSigned(b, operandType);
   bool isValidShift = b < static_cast<uint64_t>(bitWidth(operandType));
@@ -83,29 +87,31 @@ uint64_t compute(const Instruction &instruction, ScalarType operandType,
   case Constant:
     return instruction.immediate;
   case FAdd:
-    return floatToBits(x + y);
+    return rounded(x + y);
   case FSub:
-    return floatToBits(x - y);
+    return rounded(x - y);
   case FMul:
-    return floatToBits(x * y);
+    return rounded(x * y);
   case FDiv:
-    return floatToBits(x / y);
+    return rounded(x / y);
   case FSqrt:
-    return floatToBits(std::sqrt(x));
+    return rounded(std::sqrt(x));
   case FMulAdd:
-    return floatToBits(std::fma(x, y, bitsToFloat(c)));
+  case FFusedMulAdd:
+    return floatToBits(
+        std::fma(bitsToFloat(a), bitsToFloat(b), bitsToFloat(c)));
   case FMin:
-    return floatToBits(minimum(x, y));
+    return rounded(minimum(x, y));
   case FMax:
-    return floatToBits(-minimum(-x, -y));
+    return rounded(-minimum(-x, -y));
   case FRoundEven:
-    return floatToBits(std::nearbyint(x));
+    return rounded(std::nearbyint(x));
   case FFloor:
-    return floatToBits(std::floor(x));
+    return rounded(std::floor(x));
   case FCeil:
-    return floatToBits(std::ceil(x));
+    return rounded(std::ceil(x));
   case FTrunc:
-    return floatToBits(std::trunc(x));
+    return rounded(std::trunc(x));
   case FEqual:
     return x == y;
   case FLess:
@@ -150,13 +156,18 @@ uint64_t compute(const Instruction &instruction, ScalarType operandType,
   case Extend:
     return signedA;
   case IntToFloat:
-    return floatToBits(static_cast<float>(signedA));
+    return instruction.type == ScalarType::F64
+               ? rounded(static_cast<double>(signedA))
+               : floatToBits(static_cast<float>(signedA));
   case FloatToInt:
     return floatToInteger(x, instruction.type);
   case HalfToFloat:
     return floatToBits(halfToFloat(a));
   case FloatToHalf:
-    return floatToHalf(x);
+    return floatToHalf(bitsToFloat(a));
+  case FloatToDouble:
+  case DoubleToFloat:
+    return rounded(x);
   case Load:
   case Gather:
   case Accumulator:

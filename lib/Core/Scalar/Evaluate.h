@@ -10,12 +10,6 @@
 
 namespace postfuse {
 
-constexpr int bitWidth(ScalarType type) {
-  if (type == ScalarType::I1)
-    return 1;
-  return type == ScalarType::I64 ? 64 : 32;
-}
-
 /// The bits that a value of `type` has, all set.
 constexpr uint64_t allOnes(ScalarType type) {
   return ~uint64_t{0} >> (64 - bitWidth(type));
@@ -27,6 +21,18 @@ constexpr uint64_t floatToBits(float value) {
 
 constexpr float bitsToFloat(uint64_t bits) {
   return std::bit_cast<float>(static_cast<uint32_t>(bits));
+}
+
+/// The bits of `value`, rounded to the float `type`.
+constexpr uint64_t realToBits(double value, ScalarType type) {
+  return type == ScalarType::F64 ? std::bit_cast<uint64_t>(value)
+                                 : floatToBits(static_cast<float>(value));
+}
+
+/// The value of an F32 or F64.
+constexpr double bitsToReal(uint64_t bits, ScalarType type) {
+  return type == ScalarType::F64 ? std::bit_cast<double>(bits)
+                                 : bitsToFloat(bits);
 }
 
 /// The value of an I32 or I64, taken as signed.

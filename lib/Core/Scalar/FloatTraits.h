@@ -23,6 +23,7 @@ struct FloatTraits {
 };
 
 inline constexpr auto floatTraits = std::to_array<FloatTraits>({
+    {ElementType::F64, 52, true},
     {ElementType::F32, 23, true},
     {ElementType::F16, 10, true},
     {ElementType::BF16, 7, true},

@@ -58,6 +58,9 @@ constexpr auto primitiveTraits = std::to_array<PrimitiveTraits>({
     {"reduce_min", 1},
     {"reduce_max", 1},
     {"gather", 1},
+    {"float_to_double", 1},
+    {"double_to_float", 1},
+    {"ffused_mul_add", 3},
 });
 static_assert(primitiveTraits.size() == static_cast<size_t>(lastPrimitive) + 1);
 

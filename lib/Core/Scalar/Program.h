@@ -9,7 +9,19 @@
 namespace postfuse {
 
 /// The types that a scalar program computes in.
-enum class ScalarType : uint8_t { I1, I32, I64, F32 };
+enum class ScalarType : uint8_t { I1, I32, I64, F32, F64 };
+
+inline constexpr ScalarType lastScalarType = ScalarType::F64;
+
+constexpr bool isFloat(ScalarType type) {
+  return type == ScalarType::F32 || type == ScalarType::F64;
+}
+
+constexpr int bitWidth(ScalarType type) {
+  if (type == ScalarType::I1)
+    return 1;
+  return type == ScalarType::I64 || type == ScalarType::F64 ? 64 : 32;
+}
 
 /// What a load of `type` gives and a store takes. Signed integers are extended
 /// with their sign. All else that is narrow, floats and Bool included, travels
@@ -17,7 +29,16 @@ enum class ScalarType : uint8_t { I1, I32, I64, F32 };
 constexpr ScalarType carrierOf(ElementType type) {
   if (type == ElementType::F32)
     return ScalarType::F32;
+  if (type == ElementType::F64)
+    return ScalarType::F64;
   return bitWidth(type) == 64 ? ScalarType::I64 : ScalarType::I32;
+}
+
+/// The element type that has all the bits of `type`.
+constexpr ElementType elementHolding(ScalarType type) {
+  if (isFloat(type))
+    return type == ScalarType::F64 ? ElementType::F64 : ElementType::F32;
+  return type == ScalarType::I64 ? ElementType::S64 : ElementType::S32;
 }
 
 /// All that a back end has to implement. Module files hold these numbers, so
@@ -30,13 +51,13 @@ enum class Primitive : uint8_t {
   SourceSum,   ///< An integer contraction's sum of source elements alone.
   WeightsSum,  ///< An integer contraction's sum of weights alone.
 
-  // F32, by IEEE 754, each rounded to even.
+  // F32 or F64, by IEEE 754, each rounded to even.
   FAdd,
   FSub,
   FMul,
   FDiv,
   FSqrt,
-  FMulAdd, ///< a * b + c, rounded once or twice as the target likes.
+  FMulAdd, ///< a * b + c on F32, rounded once or twice as the target likes.
   FMin,    ///< NaN if either is; -0 is less than +0.
   FMax,
   FRoundEven,
@@ -66,15 +87,15 @@ enum class Primitive : uint8_t {
 
   Select, ///< (I1, a, b) of any type.
 
-  Bitcast,     ///< F32 to I32 or back.
+  Bitcast,     ///< A float to the integer of its width, or back.
   Extend,      ///< I32 to I64, with the sign.
   Truncate,    ///< I64 to I32.
-  IntToFloat,  ///< Signed I32 or I64 to F32, rounded to even.
+  IntToFloat,  ///< Signed I32 or I64 to a float, rounded to even.
   FloatToInt,  ///< To I32 or I64, toward zero. Some value if it does not fit.
   HalfToFloat, ///< The f16 bits in an I32 to F32.
   FloatToHalf, ///< F32 to f16 bits in an I32, rounded to even.
 
-  // Of F32, I32 or I64, over all reduced axes of a reduce kernel. The result is
+  // Of any type but I1, over all reduced axes of a reduce kernel. The result is
   // the same all along those axes, and later instructions may use it.
   ReduceAdd,
   ReduceMul,
@@ -83,9 +104,13 @@ enum class Primitive : uint8_t {
 
   /// As Load, with an operand: the I32 or I64 index of the load's indirection.
   Gather,
+
+  FloatToDouble, ///< F32 to F64.
+  DoubleToFloat, ///< F64 to F32, rounded to even.
+  FFusedMulAdd,  ///< a * b + c on F32, rounded once.
 };
 
-inline constexpr Primitive lastPrimitive = Primitive::Gather;
+inline constexpr Primitive lastPrimitive = Primitive::FFusedMulAdd;
 
 /// Whether `immediate` is the number of one of the kernel's loads.
 constexpr bool isLoad(Primitive primitive) {

@@ -14,6 +14,7 @@ bool isCommutative(Primitive primitive) {
   case FAdd:
   case FMul:
   case FMulAdd: // In its factors.
+  case FFusedMulAdd:
   case FMin:
   case FMax:
   case FEqual:

@@ -8,7 +8,7 @@ namespace postfuse {
 
 Primitive combinerOf(Primitive reduction, ScalarType type) {
   using enum Primitive;
-  const bool real = type == ScalarType::F32;
+  const bool real = isFloat(type);
   switch (reduction) {
   case ReduceAdd:
     return real ? FAdd : Add;
@@ -22,18 +22,18 @@ Primitive combinerOf(Primitive reduction, ScalarType type) {
 }
 
 uint64_t identityOf(Primitive reduction, ScalarType type) {
-  const bool real = type == ScalarType::F32;
+  const bool real = isFloat(type);
   constexpr float infinity = std::numeric_limits<float>::infinity();
   const uint64_t signBit = uint64_t{1} << (type == ScalarType::I64 ? 63 : 31);
   switch (reduction) {
   case Primitive::ReduceAdd:
     return 0;
   case Primitive::ReduceMul:
-    return real ? floatToBits(1) : 1;
+    return real ? realToBits(1, type) : 1;
   case Primitive::ReduceMin:
-    return real ? floatToBits(infinity) : signBit - 1;
+    return real ? realToBits(infinity, type) : signBit - 1;
   default:
-    return real ? floatToBits(-infinity) : signBit;
+    return real ? realToBits(-infinity, type) : signBit;
   }
 }
 

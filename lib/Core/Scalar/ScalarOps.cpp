@@ -1,15 +1,16 @@
 #include "Core/Scalar/ScalarOps.h"
-
-#include <limits>
+#include "Core/Scalar/Evaluate.h"
 
 namespace postfuse {
 namespace {
 
 using enum Primitive;
 
-constexpr int32_t floatSign = std::numeric_limits<int32_t>::min();
+bool isFloat(Scalar x) { return postfuse::isFloat(x.type()); }
 
-bool isFloat(Scalar x) { return x.type() == ScalarType::F32; }
+uint64_t signMaskOf(Scalar x) {
+  return uint64_t{1} << (bitWidth(x.type()) - 1);
+}
 
 Scalar unary(Primitive primitive, ScalarType type, Scalar x) {
   return x.builder->apply(primitive, type, {x});
@@ -36,9 +37,11 @@ Scalar ScalarOrNumber::like(const ScalarOrNumber &other) const {
   Scalar model = std::get<Scalar>(other.value);
   if (!isFloat(model))
     return model.builder->constant(model.type(), std::get<int64_t>(value));
-  if (const auto *integer = std::get_if<int64_t>(&value))
-    return model.builder->f32(static_cast<float>(*integer));
-  return model.builder->f32(std::get<float>(value));
+  const auto *integer = std::get_if<int64_t>(&value);
+  double number =
+      integer ? static_cast<double>(*integer) : std::get<double>(value);
+  return model.builder->constant(model.type(),
+                                 realToBits(number, model.type()));
 }
 
 Scalar operator+(ScalarOrNumber a, ScalarOrNumber b) {
@@ -58,7 +61,7 @@ Scalar operator/(ScalarOrNumber a, ScalarOrNumber b) {
 }
 
 Scalar operator-(Scalar x) {
-  return isFloat(x) ? asFloat(asBits(x) ^ floatSign) : 0 - x;
+  return isFloat(x) ? asFloat(asBits(x) ^ signMaskOf(x)) : 0 - x;
 }
 
 Scalar mulAdd(Scalar a, ScalarOrNumber b, ScalarOrNumber c) {
@@ -78,16 +81,16 @@ Scalar clamp(Scalar x, ScalarOrNumber low, ScalarOrNumber high) {
 }
 
 Scalar absolute(Scalar x) {
-  return isFloat(x) ? asFloat(asBits(x) & ~floatSign) : maximum(x, -x);
+  return isFloat(x) ? asFloat(asBits(x) & ~signMaskOf(x)) : maximum(x, -x);
 }
 
-Scalar squareRoot(Scalar x) { return unary(FSqrt, ScalarType::F32, x); }
-Scalar roundEven(Scalar x) { return unary(FRoundEven, ScalarType::F32, x); }
-Scalar roundDown(Scalar x) { return unary(FFloor, ScalarType::F32, x); }
-Scalar roundUp(Scalar x) { return unary(FCeil, ScalarType::F32, x); }
-Scalar roundTowardZero(Scalar x) { return unary(FTrunc, ScalarType::F32, x); }
+Scalar squareRoot(Scalar x) { return unary(FSqrt, x.type(), x); }
+Scalar roundEven(Scalar x) { return unary(FRoundEven, x.type(), x); }
+Scalar roundDown(Scalar x) { return unary(FFloor, x.type(), x); }
+Scalar roundUp(Scalar x) { return unary(FCeil, x.type(), x); }
+Scalar roundTowardZero(Scalar x) { return unary(FTrunc, x.type(), x); }
 
-Scalar signBit(Scalar x) { return asBits(x) & floatSign; }
+Scalar signBit(Scalar x) { return asBits(x) & signMaskOf(x); }
 Scalar flipSign(Scalar x, Scalar sign) { return asFloat(asBits(x) ^ sign); }
 
 Scalar operator&(ScalarOrNumber a, ScalarOrNumber b) {
@@ -139,8 +142,16 @@ Scalar select(Scalar condition, ScalarOrNumber a, ScalarOrNumber b) {
                                   {condition, onTrue, b.like(a)});
 }
 
-Scalar asBits(Scalar x) { return unary(Bitcast, ScalarType::I32, x); }
-Scalar asFloat(Scalar bits) { return unary(Bitcast, ScalarType::F32, bits); }
+Scalar asBits(Scalar x) {
+  return unary(Bitcast,
+               x.type() == ScalarType::F64 ? ScalarType::I64 : ScalarType::I32,
+               x);
+}
+Scalar asFloat(Scalar bits) {
+  return unary(
+      Bitcast,
+      bits.type() == ScalarType::I64 ? ScalarType::F64 : ScalarType::F32, bits);
+}
 
 Scalar resize(Scalar x, ScalarType type) {
   if (x.type() == type)
@@ -148,7 +159,16 @@ Scalar resize(Scalar x, ScalarType type) {
   return unary(type == ScalarType::I64 ? Extend : Truncate, type, x);
 }
 
-Scalar intToFloat(Scalar x) { return unary(IntToFloat, ScalarType::F32, x); }
+Scalar intToFloat(Scalar x, ScalarType type) {
+  return unary(IntToFloat, type, x);
+}
+
+Scalar resizeFloat(Scalar x, ScalarType type) {
+  if (x.type() == type)
+    return x;
+  return unary(type == ScalarType::F64 ? FloatToDouble : DoubleToFloat, type,
+               x);
+}
 
 Scalar floatToInt(Scalar x, ScalarType type) {
   return unary(FloatToInt, type, x);

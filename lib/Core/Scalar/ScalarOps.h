@@ -23,14 +23,14 @@ public:
   ScalarOrNumber(std::integral auto number)
       : value(static_cast<int64_t>(number)) {}
   ScalarOrNumber(std::floating_point auto number)
-      : value(static_cast<float>(number)) {}
+      : value(static_cast<double>(number)) {}
 
   /// The Scalar, or the number as a constant of the type of `other`.
   Scalar like(const ScalarOrNumber &other) const;
   bool isScalar() const { return std::holds_alternative<Scalar>(value); }
 
 private:
-  std::variant<Scalar, int64_t, float> value;
+  std::variant<Scalar, int64_t, double> value;
 };
 
 inline Scalar constantLike(Scalar other, ScalarOrNumber number) {
@@ -54,9 +54,9 @@ Scalar roundEven(Scalar x);
 Scalar roundDown(Scalar x);
 Scalar roundUp(Scalar x);
 Scalar roundTowardZero(Scalar x);
-/// The sign bit of the float `x`, in its place in an I32.
+/// The sign bit of the float `x`, in its place among its bits.
 Scalar signBit(Scalar x);
-/// The float `x`, negated if the I32 `sign` is the sign bit and not 0.
+/// The float `x`, negated if the integer `sign` is the sign bit and not 0.
 Scalar flipSign(Scalar x, Scalar sign);
 
 Scalar operator&(ScalarOrNumber a, ScalarOrNumber b);
@@ -77,12 +77,14 @@ Scalar isNaN(Scalar x);
 
 Scalar select(Scalar condition, ScalarOrNumber a, ScalarOrNumber b);
 
-/// The bits of an F32 as an I32, and back.
+/// The bits of a float as an integer of its width, and back.
 Scalar asBits(Scalar x);
 Scalar asFloat(Scalar bits);
 /// Extends with the sign, truncates, or does nothing.
 Scalar resize(Scalar x, ScalarType type);
-Scalar intToFloat(Scalar x);
+Scalar intToFloat(Scalar x, ScalarType type = ScalarType::F32);
+/// Widens a float, rounds it to even, or does nothing.
+Scalar resizeFloat(Scalar x, ScalarType type);
 /// Rounds toward zero. `x` must fit.
 Scalar floatToInt(Scalar x, ScalarType type = ScalarType::I32);
 

@@ -19,14 +19,14 @@ std::optional<uint64_t> bitsOf(Scalar value) {
 std::optional<uint64_t> neutralElement(Primitive primitive, ScalarType type) {
   switch (primitive) {
   case FAdd:
-    return floatToBits(-0.0F);
+    return realToBits(-0.0, type);
   case FMul:
   case FDiv:
-    return floatToBits(1);
+    return realToBits(1, type);
   case FMin:
-    return floatToBits(INFINITY);
+    return realToBits(INFINITY, type);
   case FMax:
-    return floatToBits(-INFINITY);
+    return realToBits(-INFINITY, type);
   case FSub:
   case Add:
   case Sub:
@@ -73,9 +73,11 @@ Simpler mergeConstants(Primitive primitive, Scalar lhs, Scalar constant) {
 }
 
 /// x / 2^n  ->  x * 2^-n
-Simpler divideByPowerOfTwo(Scalar x, float divisor) {
+Simpler divideByPowerOfTwo(Scalar x, double exactDivisor) {
+  auto divisor = static_cast<float>(exactDivisor);
   int exponent = 0;
-  if (!std::isnormal(divisor) || !std::isnormal(1 / divisor) ||
+  if (divisor != exactDivisor || !std::isnormal(divisor) ||
+      !std::isnormal(1 / divisor) ||
       std::abs(std::frexp(divisor, &exponent)) != 0.5F)
     return std::nullopt;
   return x * (1 / divisor);
@@ -116,7 +118,7 @@ Simpler simplifyWithConstant(Primitive primitive, Scalar x, Scalar constant) {
   case Xor:
     return mergeConstants(primitive, x, constant);
   case FDiv:
-    return divideByPowerOfTwo(x, bitsToFloat(bits));
+    return divideByPowerOfTwo(x, bitsToReal(bits, x.type()));
   case ShiftLeft:
     return clearLowBits(x, constant);
   case Equal:
@@ -162,8 +164,9 @@ bool isWhole(Scalar value) {
 /// bitcast(bitcast(x))      ->  x
 /// truncate(extend(x))      ->  x
 /// int_to_float(extend(x))  ->  int_to_float(x)
+/// narrow(widen(x))         ->  x
 /// round(whole)             ->  whole
-Simpler simplifyUnary(Primitive primitive, Scalar x) {
+Simpler simplifyUnary(Primitive primitive, ScalarType type, Scalar x) {
   switch (primitive) {
   case Bitcast:
   case Truncate:
@@ -172,7 +175,11 @@ Simpler simplifyUnary(Primitive primitive, Scalar x) {
     return std::nullopt;
   case IntToFloat:
     if (auto inner = match<1>(x, Extend))
-      return intToFloat((*inner)[0]);
+      return intToFloat((*inner)[0], type);
+    return std::nullopt;
+  case DoubleToFloat:
+    if (auto inner = match<1>(x, FloatToDouble))
+      return (*inner)[0];
     return std::nullopt;
   case FRoundEven:
   case FFloor:
@@ -193,10 +200,10 @@ Simpler simplify(ProgramBuilder &builder, const Instruction &instruction) {
   Primitive primitive = instruction.primitive;
   if (primitive == Select)
     return simplifySelect(operand(0), operand(1), operand(2));
-  if (primitive == FMulAdd)
+  if (primitive == FMulAdd || primitive == FFusedMulAdd)
     return simplifyMulAdd(operand(0), operand(1), operand(2));
   if (operandCount(primitive) == 1)
-    return simplifyUnary(primitive, operand(0));
+    return simplifyUnary(primitive, instruction.type, operand(0));
   if (bitsOf(operand(1)))
     return simplifyWithConstant(primitive, operand(0), operand(1));
   return std::nullopt;

@@ -17,6 +17,7 @@ postfuse_library(PostfuseCpu
   X86/Assembler.cpp
   X86/Control.cpp
   X86/Copier.cpp
+  X86/Doubles.cpp
   X86/Elements.cpp
   X86/Interleave.cpp
   X86/Levels.cpp

@@ -11,6 +11,7 @@ namespace {
 
 uint8_t typeCodeOf(ElementType type) {
   switch (type) {
+  case ElementType::F64:
   case ElementType::F32:
   case ElementType::F16:
     return kDLFloat;

@@ -88,6 +88,8 @@ void readProperties(const Instance &vk, VkPhysicalDevice device,
     found.mostSubgroupSize = version13.maxSubgroupSize;
   }
 
+  found.hasDoubles = version12.shaderSignedZeroInfNanPreserveFloat64 &&
+                     version12.shaderRoundingModeRTEFloat64;
   // Lavapipe converts f16 with the processor's instructions, which never flush.
   bool isLavapipe = version12.driverID == VK_DRIVER_ID_MESA_LLVMPIPE;
   found.limitsLoops = isLavapipe;
@@ -161,6 +163,7 @@ void readFeatures(const Instance &vk, VkPhysicalDevice device,
     if (!*present)
       found.missing.emplace_back(name);
 
+  found.hasDoubles &= features.core.features.shaderFloat64 == VK_TRUE;
   auto getOffers = reinterpret_cast<khr::GetMatrixProperties>(
       vk.find("vkGetPhysicalDeviceCooperativeMatrixPropertiesKHR"));
   if (!features.matrix.cooperativeMatrix || !getOffers)
@@ -204,6 +207,7 @@ VkDevice createDevice(const Instance &instance, VkPhysicalDevice device,
   Features features(hasMatrices, hasBfloat16);
   for (auto [enabled, name] : features.required())
     *enabled = VK_TRUE;
+  features.core.features.shaderFloat64 = capabilities.hasDoubles;
   features.matrix.cooperativeMatrix = VK_TRUE;
   features.bfloat16.shaderBFloat16Type = VK_TRUE;
   features.bfloat16.shaderBFloat16CooperativeMatrix = VK_TRUE;

@@ -77,6 +77,9 @@ static std::optional<std::string> obstacleTo(const DeviceNeeds &needs,
     return text("needs ", needs.sharedBytes,
                 " bytes, but maxComputeSharedMemorySize is ",
                 device.sharedBytes);
+  if (needs.doubles && !device.hasDoubles)
+    return "computes in f64, but the device lacks shaderFloat64 or its float "
+           "controls; run the module on the CPU";
   if (needs.matrix && !std::ranges::count(device.matrices, *needs.matrix))
     return "needs cooperative matrices of " + describe(*needs.matrix);
   if (needs.subgroupSize && (needs.subgroupSize < device.leastSubgroupSize ||

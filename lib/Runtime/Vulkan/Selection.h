@@ -23,6 +23,8 @@ struct Capabilities {
   uint32_t leastSubgroupSize = 1;
   uint32_t mostSubgroupSize = 0;
   std::vector<MatrixShape> matrices;
+  /// Whether shaders can compute in f64, as IEEE 754 says.
+  bool hasDoubles = false;
   /// Whether it ends loops after Split::loopLimit iterations.
   bool limitsLoops = false;
   /// Whether it keeps f16 subnormals unasked, and may not be asked to.

@@ -150,6 +150,9 @@ struct Builder::State {
       return ops.getBF16Type();
     case Kind::F32:
       return ops.getF32Type();
+    case Kind::F64:
+      capabilities.insert(Capability::Float64);
+      return ops.getF64Type();
     }
     llvm_unreachable("unknown kind");
   }
@@ -256,8 +259,8 @@ mlir::Operation *Builder::finish(unsigned invocations) {
     state->capabilities.insert(Capability::DenormPreserve);
     setMode(spirv::ExecutionMode::DenormPreserve, 16);
   }
-  for (int bits : {16, 32}) {
-    if (bits == 16 && !hasHalves)
+  for (int bits : {16, 32, 64}) {
+    if ((bits == 16 && !hasHalves) || (bits == 64 && !usesDoubles()))
       continue;
     setMode(spirv::ExecutionMode::SignedZeroInfNanPreserve, bits);
     setMode(spirv::ExecutionMode::RoundingModeRTE, bits);
@@ -304,11 +307,21 @@ Value Builder::constant(Kind kind, int64_t bits) {
 }
 
 Value Builder::number(Kind kind, int64_t value) {
+  if (kind == Kind::F64)
+    return f64(double(value));
   return kind == Kind::F32 ? f32(float(value)) : constant(kind, value);
 }
 
 Value Builder::f32(float value) {
   return constant(Kind::F32, std::bit_cast<int32_t>(value));
+}
+
+Value Builder::f64(double value) {
+  return constant(Kind::F64, std::bit_cast<int64_t>(value));
+}
+
+bool Builder::usesDoubles() const {
+  return state->capabilities.contains(Capability::Float64);
 }
 
 Value Builder::apply(std::string_view name, const Type &type,

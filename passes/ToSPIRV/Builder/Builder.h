@@ -67,6 +67,9 @@ public:
   Value boolean(bool value) { return constant(Kind::Bool, value); }
   Value i32(int64_t value) { return constant(Kind::I32, value); }
   Value f32(float value);
+  Value f64(double value);
+  /// Whether any value so far is an F64.
+  bool usesDoubles() const;
 
   /// The op `spirv.NAME`, which has no effects and at most three operands. An
   /// equal one that is visible here is reused.

@@ -21,7 +21,7 @@ struct Pair {
     }
   }
 
-  bool isFloat() const { return left.kind() == Kind::F32; }
+  bool isFloat() const { return shader::isFloat(left.kind()); }
   bool isBool() const { return left.kind() == Kind::Bool; }
 
   /// For an operator that commutes.

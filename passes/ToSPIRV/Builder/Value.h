@@ -11,7 +11,20 @@ class Builder;
 
 /// An I64 is a pair of 32-bit words (see WordPairs.h). Only an Address is one
 /// of the device's own 64-bit integers.
-enum class Kind : uint8_t { Bool, I8, I16, I32, I64, Address, F16, BF16, F32 };
+enum class Kind : uint8_t {
+  Bool,
+  I8,
+  I16,
+  I32,
+  I64,
+  Address,
+  F16,
+  BF16,
+  F32,
+  F64
+};
+
+constexpr bool isFloat(Kind kind) { return kind >= Kind::F16; }
 
 /// A cooperative matrix: one that the invocations of a subgroup hold together.
 struct Fragment {

@@ -1,6 +1,9 @@
 #include "ToSPIRV/Emitter/EmitPrimitive.h"
 
 #include "Core/Support/Error.h"
+#include "Expand/FusedMulAdd.h"
+#include "ToSPIRV/Builder/WordPairs.h"
+#include "ToSPIRV/Emitter/Words.h"
 
 #include <limits>
 
@@ -92,7 +95,7 @@ Value extremum(Value left, Value right, bool isMaximum) {
   };
   if (left.known)
     std::swap(left, right);
-  if (right.known) {
+  if (right.known && right.kind() == Kind::F32) {
     // The only tie that matters is between the zeros.
     bool winsTies = *right.known == (isMaximum ? 0 : signBit);
     bool isNaN = (*right.known & ~signBit) > specialExponent * hiddenBit;
@@ -102,12 +105,54 @@ Value extremum(Value left, Value right, bool isMaximum) {
       return select(isMaximum ? left <= right : right <= left, right, left);
     return select(beats(right, left), right, left);
   }
-  Value leftBits = bitcast(left, Kind::I32);
-  Value rightBits = bitcast(right, Kind::I32);
+  Kind bits = left.kind() == Kind::F64 ? Kind::I64 : Kind::I32;
+  Value leftBits = bitcast(left, bits);
+  Value rightBits = bitcast(right, bits);
   Value tie = isMaximum ? leftBits & rightBits : leftBits | rightBits;
   Value leftWins = beats(left, right) | call("IsNan", Kind::Bool, {left});
-  return select(equal(left, right), bitcast(tie, Kind::F32),
+  return select(equal(left, right), bitcast(tie, left.kind()),
                 select(leftWins, left, right));
+}
+
+/// Both words and the product are exact, so only the sum is rounded.
+Value pairToDouble(const Value &pair) {
+  return call("ConvertSToF", Kind::F64, {highWord(pair)}) *
+             pair.builder->f64(0x1p32) +
+         call("ConvertUToF", Kind::F64, {lowWord(pair)});
+}
+
+Value doubleToPair(const Value &value) {
+  Value whole = emitPrimitive(Primitive::FTrunc, Kind::F64, {value});
+  Value high =
+      call("GL.Floor", Kind::F64, {whole * value.builder->f64(0x1p-32)});
+  return joinWords(call("ConvertFToU", Kind::I32,
+                        {whole - high * value.builder->f64(0x1p32)}),
+                   call("ConvertFToS", Kind::I32, {high}));
+}
+
+/// Vulkan lets `Fma` round its product, so the shader runs the emulation.
+Value multiplyAddExactly(const Values &operands) {
+  ProgramBuilder builder;
+  auto input = [&](unsigned index) {
+    return builder.input(Primitive::Load, ScalarType::F32, index);
+  };
+  std::array inputs = {input(0), input(1), input(2)};
+  std::array result = {
+      emulateFusedMulAdd(inputs[0], inputs[1], inputs[2], ElementType::F32).id};
+  Values values;
+  for (const Instruction &step : builder.extract(result)) {
+    Values taken;
+    for (ValueId id : step.inputs())
+      taken.push_back(values[id]);
+    if (step.primitive == Primitive::Load)
+      values.push_back(operands[step.immediate]);
+    else if (step.primitive == Primitive::Constant)
+      values.push_back(operands.front().builder->constant(kindOf(step.type),
+                                                          step.immediate));
+    else
+      values.push_back(emitPrimitive(step.primitive, kindOf(step.type), taken));
+  }
+  return values[result.front()];
 }
 
 /// SPIR-V leaves the behaviour undefined for a divisor of 0.
@@ -132,6 +177,7 @@ Value emitPrimitive(Primitive primitive, Kind result, const Values &operands,
                     bool exact) {
   const Value &x = operands.front();
   const Value &y = operands[operands.size() > 1];
+  exact &= result == Kind::F32;
   switch (primitive) {
   case Primitive::FAdd:
   case Primitive::Add:
@@ -148,6 +194,8 @@ Value emitPrimitive(Primitive primitive, Kind result, const Values &operands,
     return exact ? rootExactly(x) : call("GL.Sqrt", result, operands);
   case Primitive::FMulAdd:
     return multiplyAdd(x, y, operands[2]);
+  case Primitive::FFusedMulAdd:
+    return multiplyAddExactly(operands);
   case Primitive::FMin:
   case Primitive::FMax:
     return extremum(x, y, primitive == Primitive::FMax);
@@ -195,9 +243,16 @@ Value emitPrimitive(Primitive primitive, Kind result, const Values &operands,
   case Primitive::Extend:
   case Primitive::Truncate:
     return resizeSigned(x, result);
+  case Primitive::FloatToDouble:
+  case Primitive::DoubleToFloat:
+    return call("FConvert", result, operands);
   case Primitive::IntToFloat:
+    if (x.kind() == Kind::I64 && result == Kind::F64)
+      return pairToDouble(x);
     return call("ConvertSToF", result, operands);
   case Primitive::FloatToInt:
+    if (x.kind() == Kind::F64 && result == Kind::I64)
+      return doubleToPair(x);
     return call("ConvertFToS", result, operands);
   case Primitive::HalfToFloat:
     return call("FConvert", result,

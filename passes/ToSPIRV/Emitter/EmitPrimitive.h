@@ -9,7 +9,8 @@ namespace postfuse::shader {
 /// Computes a primitive that has operands and is no reduction.
 ///
 /// Vulkan lets a quotient or a root be a few units off in the last place. They
-/// are corrected if `exact`, unless they or an operand are subnormal.
+/// are corrected if `exact`, unless they or an operand are subnormal. Those of
+/// F64 are the device's.
 Value emitPrimitive(Primitive primitive, Kind result, const Values &operands,
                     bool exact = true);
 

@@ -1,5 +1,6 @@
 #include "ToSPIRV/Emitter/Emitter.h"
 
+#include "Core/Scalar/Evaluate.h"
 #include "ToSPIRV/Emitter/EmitPrimitive.h"
 #include "ToSPIRV/Emitter/Words.h"
 
@@ -20,7 +21,8 @@ static bool readsMemory(const Instruction &instruction,
 static bool isFloatArithmetic(Primitive primitive) {
   return primitive == Primitive::FAdd || primitive == Primitive::FSub ||
          primitive == Primitive::FMul || primitive == Primitive::FDiv ||
-         primitive == Primitive::FMulAdd;
+         primitive == Primitive::FMulAdd ||
+         primitive == Primitive::FFusedMulAdd;
 }
 
 Emitter::Emitter(const Space &space, const std::vector<Access> &accesses,
@@ -37,10 +39,9 @@ Emitter::Emitter(const Space &space, const std::vector<Access> &accesses,
                           inherits(approximate));
     fromMemory.push_back(readsMemory(instruction, accesses) ||
                          inherits(fromMemory));
-    fromFloat.push_back(
-        instruction.primitive == Primitive::FloatToInt ||
-        instruction.primitive == Primitive::FloatToHalf ||
-        (instruction.type != ScalarType::F32 && inherits(fromFloat)));
+    fromFloat.push_back(instruction.primitive == Primitive::FloatToInt ||
+                        instruction.primitive == Primitive::FloatToHalf ||
+                        (!isFloat(instruction.type) && inherits(fromFloat)));
   }
 }
 
@@ -49,7 +50,7 @@ bool Emitter::needsHiding(ValueId operand, ValueId user) const {
     return false;
   const Instruction &source = program[operand];
   if (source.primitive == Primitive::Constant)
-    return std::bit_cast<float>(uint32_t(source.immediate)) == 0;
+    return bitsToReal(source.immediate, source.type) == 0;
   // The driver may work out an index. It is hidden only where it meets data.
   return !fromMemory[operand] && fromMemory[user];
 }
@@ -114,6 +115,9 @@ Values Emitter::compute(ValueId id, const Point &point, size_t runNumber,
          instruction.primitive == Primitive::HalfToFloat) &&
         fromFloat[instruction.operands[0]])
       operands.front() = space.shader.hideInteger(operands.front());
+    if (instruction.primitive == Primitive::FloatToDouble &&
+        program[instruction.operands[0]].primitive == Primitive::DoubleToFloat)
+      operands.front() = space.shader.hide(operands.front());
     lanes.push_back(
         emitPrimitive(instruction.primitive, kind, operands, !approximate[id]));
   }

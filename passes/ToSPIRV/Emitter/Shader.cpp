@@ -69,9 +69,10 @@ Value Shader::hideInteger(const Value &value) {
 }
 
 Value Shader::hide(const Value &value) {
-  if (value.kind() != Kind::F32)
+  if (!isFloat(value.kind()))
     return value;
-  return bitcast(hideInteger(bitcast(value, Kind::I32)), Kind::F32);
+  Kind bits = value.kind() == Kind::F64 ? Kind::I64 : Kind::I32;
+  return bitcast(hideInteger(bitcast(value, bits)), value.kind());
 }
 
 void Shader::assume(const Assumption &assumption) {

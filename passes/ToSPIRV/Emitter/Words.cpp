@@ -5,20 +5,21 @@
 namespace postfuse::shader {
 
 Kind kindOf(ScalarType type) {
-  constexpr std::array kinds = {Kind::Bool, Kind::I32, Kind::I64, Kind::F32};
+  constexpr std::array kinds = {Kind::Bool, Kind::I32, Kind::I64, Kind::F32,
+                                Kind::F64};
   return kinds[size_t(type)];
 }
 
 static Value fromWords(const Value *words, Kind kind) {
-  if (kind != Kind::I64)
-    return bitcast(words[0], kind);
-  return joinWords(words[0], words[1]);
+  return bitcast(wordsOf(kind) == 1 ? words[0] : joinWords(words[0], words[1]),
+                 kind);
 }
 
 static Values toWords(const Value &value) {
-  if (value.kind() != Kind::I64)
+  if (wordsOf(value.kind()) == 1)
     return {bitcast(value, Kind::I32)};
-  return {lowWord(value), highWord(value)};
+  Value pair = bitcast(value, Kind::I64);
+  return {lowWord(pair), highWord(pair)};
 }
 
 Values unpack(const Values &words, ElementType type, unsigned count) {

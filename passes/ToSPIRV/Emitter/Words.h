@@ -56,7 +56,9 @@ private:
 };
 
 /// The words that a scalar of `kind` takes in shared memory.
-constexpr unsigned wordsOf(Kind kind) { return kind == Kind::I64 ? 2 : 1; }
+constexpr unsigned wordsOf(Kind kind) {
+  return kind == Kind::I64 || kind == Kind::F64 ? 2 : 1;
+}
 
 } // namespace postfuse::shader
 

@@ -88,6 +88,7 @@ void generateVariants(const Kernel &kernel, mlir::MLIRContext &context,
       for (const Size &bound : bounds)
         shader.assumeAtMost(bound, narrowLimit);
     generator(shader);
+    shader.variant.needs.doubles = shader.usesDoubles();
     if (generality.wide)
       shader.variant.name += "_wide";
     else if (generality.unaligned)

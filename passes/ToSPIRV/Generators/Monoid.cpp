@@ -7,30 +7,32 @@ namespace postfuse::shader {
 
 /// Reverses the order of the negative numbers.
 static Value mirror(const Value &bits) {
-  return bits ^ shiftRightSigned(bits, wordBits - 1) >> 1;
+  return bits ^
+         shiftRightSigned(bits, wordsOf(bits.kind()) * wordBits - 1) >> 1;
 }
 
 Monoid::Monoid(const Instruction &reduction)
     : primitive(reduction.primitive), type(kindOf(reduction.type)),
       isExtremum(primitive == Primitive::ReduceMin ||
                  primitive == Primitive::ReduceMax),
-      usesKeys(isExtremum && type == Kind::F32) {}
+      usesKeys(isExtremum && isFloat(type)) {}
 
 int64_t Monoid::winningInteger() const {
-  int64_t largest = type == Kind::I64 ? std::numeric_limits<int64_t>::max()
-                                      : std::numeric_limits<int32_t>::max();
+  int64_t largest = wordsOf(type) == 2 ? std::numeric_limits<int64_t>::max()
+                                       : std::numeric_limits<int32_t>::max();
   return primitive == Primitive::ReduceMax ? largest : ~largest;
 }
 
 Value Monoid::encode(const Value &value) const {
   if (!usesKeys)
     return value;
-  return select(equal(value, value), mirror(bitcast(value, Kind::I32)),
+  Kind key = wordsOf(type) == 2 ? Kind::I64 : Kind::I32;
+  return select(equal(value, value), mirror(bitcast(value, key)),
                 winningInteger());
 }
 
 Value Monoid::decode(const Value &value) const {
-  return usesKeys ? bitcast(mirror(value), Kind::F32) : value;
+  return usesKeys ? bitcast(mirror(value), type) : value;
 }
 
 Value Monoid::identity(Builder &builder) const {
@@ -39,8 +41,8 @@ Value Monoid::identity(Builder &builder) const {
   if (!usesKeys)
     return builder.constant(type, ~winningInteger());
   float infinity = std::numeric_limits<float>::infinity();
-  return encode(
-      builder.f32(primitive == Primitive::ReduceMin ? infinity : -infinity));
+  float start = primitive == Primitive::ReduceMin ? infinity : -infinity;
+  return encode(type == Kind::F64 ? builder.f64(start) : builder.f32(start));
 }
 
 Value Monoid::combine(const Value &left, const Value &right) const {

@@ -248,7 +248,7 @@ private:
     for (ValueId id : pass.reductions) {
       Monoid monoid = monoidOf(id);
       Values lanes = loadAll(accumulators[id]);
-      lanes = takesRows() && lanes.front().kind() != Kind::I64
+      lanes = takesRows() && wordsOf(lanes.front().kind()) == 1
                   ? Values{combineBySubgroups(monoid, lanes.front())}
                   : combineInTree(monoid, lanes);
       shader.when(part.saves(number) & equal(reducedLane(), 0), [&] {

@@ -87,6 +87,8 @@ std::vector<ElementType> allTypes() {
   types.reserve(elementTraits.size());
   for (size_t i = 0; i < elementTraits.size(); ++i)
     types.push_back(static_cast<ElementType>(i));
+  // Most formulas take no f64. The random graphs cover those that do.
+  std::erase(types, F64);
   return types;
 }
 

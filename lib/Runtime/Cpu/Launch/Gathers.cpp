@@ -60,8 +60,9 @@ Scalar gatherLanes(TileRecipe &recipe, const TileOperand &operand,
       return resize(fetch(ElementType::S32, byte + number * wordBytes),
                     ScalarType::I64);
     };
-    return (half(0) & std::numeric_limits<uint32_t>::max()) | half(1)
-                                                                  << wordBits;
+    const Scalar low = half(0) & std::numeric_limits<uint32_t>::max();
+    const Scalar whole = low | half(1) << wordBits;
+    return isFloat(operand.type) ? asFloat(whole) : whole;
   }
 
   // The last elements are taken from the last whole word, if there is one.

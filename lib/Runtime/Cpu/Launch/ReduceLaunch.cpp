@@ -151,7 +151,8 @@ void ReduceLaunch::reserveLocals(const Kernel &kernel, const Target &target) {
            identityOf(primitive, type),
            layout.reserve<uint64_t>(sharesRows ? tilesPerRound : 0)});
   for (Reduction &reduction : reductions)
-    if (sumBlock && reduction.combiner.primitive == Primitive::FAdd)
+    if (sumBlock && reduction.combiner.primitive == Primitive::FAdd &&
+        reduction.type == ElementType::F32)
       reduction.totals = layout.reserve<double>(keptStep);
 
   // Carrying pays only while the values stay in the cache.

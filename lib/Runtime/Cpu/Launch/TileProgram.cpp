@@ -31,12 +31,6 @@ Route::Side sideOf(const TileOperand &operand) {
 
 } // namespace
 
-ElementType elementHolding(ScalarType type) {
-  if (type == ScalarType::F32)
-    return ElementType::F32;
-  return type == ScalarType::I64 ? ElementType::S64 : ElementType::S32;
-}
-
 Scalar integerValue(Scalar carrier, ElementType type) {
   return type == ElementType::Bool ? minimum(carrier, 1) : carrier;
 }

@@ -8,9 +8,6 @@
 
 namespace postfuse::cpu {
 
-/// The element type that holds a scalar of `type`, which is not I1.
-ElementType elementHolding(ScalarType type);
-
 /// An integer operand of a product as an I32, given as a load gives it.
 Scalar integerValue(Scalar carrier, ElementType type);
 

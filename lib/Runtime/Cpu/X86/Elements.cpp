@@ -121,7 +121,7 @@ Vector pickParts(VectorBlock &block, Vector a, Vector b, uint8_t avx2,
   return block.compute({a, b}, X86_STEP(vperm2i128(r.result, r.a, r.b, avx2)));
 }
 
-/// The two vectors of an I64, in the order of memory.
+/// The two vectors of an I64 or F64, in the order of memory.
 std::array<Vector, 2> interleave(VectorBlock &block, const Lanes &value) {
   std::array halves = {pickParts(block, value.low, value.high, 0x20, 0x44),
                        pickParts(block, value.low, value.high, 0x31, 0xEE)};
@@ -176,7 +176,7 @@ Lanes emitLoad(VectorBlock &block, ElementType type, const Locate &locate,
     const Vector b = bytes > full
                          ? loadBytes(block, locate, offset + full, bytes - full)
                          : a;
-    return {ScalarType::I64, pickParts(block, a, b, 0x20, 0x88),
+    return {carrierOf(type), pickParts(block, a, b, 0x20, 0x88),
             pickParts(block, a, b, 0x31, 0xDD)};
   }
   if (width == 4)

@@ -13,11 +13,13 @@ struct Comparison {
   Vector left, right;
 };
 
+constexpr bool takesTwoVectors(ScalarType type) { return bitWidth(type) == 64; }
+
 /// One value of a scalar program, at as many indices as a vector has lanes.
 ///
-/// An I1 is all ones or all zeros. An I64 takes two vectors: of each four
-/// elements, `low` has the first two and `high` the others, which is how the
-/// unpack instructions leave them.
+/// An I1 is all ones or all zeros. An I64 or F64 takes two vectors: of each
+/// four elements, `low` has the first two and `high` the others, which is how
+/// the unpack instructions leave them.
 struct Lanes {
   ScalarType type = ScalarType::I32;
   Vector low, high;

@@ -1,6 +1,7 @@
 #include "Runtime/Cpu/X86/Primitives.h"
 
 #include "Core/Support/Error.h"
+#include "Runtime/Cpu/X86/Doubles.h"
 #include "Runtime/Cpu/X86/ScalarLanes.h"
 
 #include <bit>
@@ -78,6 +79,7 @@ Vector Selector::floatArithmetic(Primitive primitive, Vector a, Vector b,
   case FSqrt:
     return UNARY(a, vsqrtps);
   case FMulAdd:
+  case FFusedMulAdd:
     return block.update({a, b, c}, X86_STEP(vfmadd213ps(r.result, r.b, r.c)));
   case FFloor:
     return round(a, Down);
@@ -215,14 +217,18 @@ Lanes Selector::integerArithmetic(Primitive primitive, const Lanes &a,
 template <typename Result>
 void emitComparison(Assembler &as, const Comparison &comparison,
                     const Result &result, const Registers &r) {
-  const bool wide = comparison.type == I64;
+  const bool wide = takesTwoVectors(comparison.type);
+  const auto compareFloats = [&](uint8_t predicate) {
+    wide ? as.vcmppd(result, r.a, r.b, predicate)
+         : as.vcmpps(result, r.a, r.b, predicate);
+  };
   switch (comparison.primitive) {
   case FEqual:
-    return as.vcmpps(result, r.a, r.b, 0);
+    return compareFloats(0);
   case FLess:
-    return as.vcmpps(result, r.a, r.b, 1);
+    return compareFloats(1);
   case FLessEqual:
-    return as.vcmpps(result, r.a, r.b, 2);
+    return compareFloats(2);
   case Equal:
     return wide ? as.vpcmpeqq(result, r.a, r.b) : as.vpcmpeqd(result, r.a, r.b);
   default:
@@ -236,7 +242,7 @@ Vector Selector::compare(const Comparison &comparison) {
                   if (!hasAvx512(as.target))
                     return emitComparison(as, comparison, r.result, r);
                   emitComparison(as, comparison, as.k1, r);
-                  if (comparison.type == I64)
+                  if (takesTwoVectors(comparison.type))
                     return as.vpmovm2q(r.result, as.k1);
                   as.vpmovm2d(r.result, as.k1);
                 });
@@ -252,9 +258,9 @@ Vector Selector::blend(Vector mask, Vector onTrue, Vector onFalse) {
 }
 
 Lanes Selector::choose(const Lanes &condition, const Lanes &a, const Lanes &b) {
-  if (a.type == I64) {
+  if (takesTwoVectors(a.type)) {
     const Lanes masks = widen(condition.low, condition.low);
-    return {I64, blend(masks.low, a.low, b.low),
+    return {a.type, blend(masks.low, a.low, b.low),
             blend(masks.high, a.high, b.high)};
   }
   if (avx512 && condition.comparison) {
@@ -286,6 +292,9 @@ Vector Selector::narrow(Vector low, Vector high) {
 Lanes Selector::select(Primitive primitive, ScalarType type, const Lanes &a,
                        const Lanes &b, const Lanes &c) {
   const int half = block.target().vectorBytes / 2;
+  constexpr ScalarType wide = ScalarType::F64;
+  if (type == wide && primitive >= FAdd && primitive <= FTrunc)
+    return emitDoubleArithmetic(block, primitive, a, b);
   switch (primitive) {
   case FAdd:
   case FSub:
@@ -293,6 +302,7 @@ Lanes Selector::select(Primitive primitive, ScalarType type, const Lanes &a,
   case FDiv:
   case FSqrt:
   case FMulAdd:
+  case FFusedMulAdd:
   case FFloor:
   case FCeil:
   case FTrunc:
@@ -326,28 +336,36 @@ Lanes Selector::select(Primitive primitive, ScalarType type, const Lanes &a,
   case Equal:
   case LessSigned: {
     const Comparison low{primitive, a.type, a.low, b.low};
-    if (a.type != I64)
+    if (!takesTwoVectors(a.type))
       return {.type = I1, .low = compare(low), .comparison = low};
-    const Comparison high{primitive, I64, a.high, b.high};
+    const Comparison high{primitive, a.type, a.high, b.high};
     return {I1, narrow(compare(low), compare(high))};
   }
   case Select:
     return choose(a, b, c);
 
   case Bitcast:
-    return {type, a.low};
+    return {type, a.low, a.high};
   case Extend: {
-    Lanes wide = widen(a.low, IMMEDIATE(a.low, vpsrad, 31));
-    wide.fitsInt32 = true;
-    return wide;
+    Lanes extended = widen(a.low, IMMEDIATE(a.low, vpsrad, 31));
+    extended.fitsInt32 = true;
+    return extended;
   }
   case Truncate:
     return {I32, narrow(a.low, a.high)};
+  case FloatToDouble:
+    return emitToDouble(block, a);
+  case DoubleToFloat:
+    return emitFromDouble(block, a, type);
   case IntToFloat:
+    if (type == wide)
+      return emitToDouble(block, a);
     if (a.type == I64)
-      return emitInt64ToFloat(block, a);
+      return emitInt64ToFloat(block, a, type);
     return {ScalarType::F32, UNARY(a.low, vcvtdq2ps)};
   case FloatToInt:
+    if (a.type == wide)
+      return emitFromDouble(block, a, type);
     if (type == I64)
       return emitFloatToInt64(block, a);
     return {I32, a.unrounded ? UNARY(*a.unrounded, vcvtps2dq)
@@ -392,7 +410,7 @@ Lanes Selector::select(Primitive primitive, ScalarType type, const Lanes &a,
 
 Lanes emitConstant(VectorBlock &block, ScalarType type, uint64_t bits) {
   Lanes lanes{.type = type, .constant = bits};
-  if (type == I64) {
+  if (takesTwoVectors(type)) {
     lanes.low = lanes.high = block.splat(bits);
     lanes.fitsInt32 = int64_t(bits) == int32_t(bits);
   } else {
@@ -407,7 +425,7 @@ Lanes emitPrimitive(VectorBlock &block, Primitive primitive, ScalarType type,
 }
 
 Lanes emitAcrossLanes(VectorBlock &block, Primitive primitive, Lanes value) {
-  const bool wide = value.type == I64;
+  const bool wide = takesTwoVectors(value.type);
   const auto combineWith = [&](Vector low, Vector high) {
     value = emitPrimitive(block, primitive, value.type, value,
                           {value.type, low, high});

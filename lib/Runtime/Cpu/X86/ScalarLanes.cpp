@@ -8,16 +8,16 @@ class Parked {
 public:
   Parked(VectorBlock &block, ScalarType type)
       : block(&block), type(type), low(block.allocateSlot()),
-        high(type == ScalarType::I64 ? block.allocateSlot() : low) {}
+        high(takesTwoVectors(type) ? block.allocateSlot() : low) {}
 
   Parked(VectorBlock &block, const Lanes &value) : Parked(block, value.type) {
     block.store(low, value.low);
-    if (type == ScalarType::I64)
+    if (takesTwoVectors(type))
       block.store(high, value.high);
   }
 
   Xbyak::RegExp operator[](int lane) const {
-    if (type != ScalarType::I64)
+    if (!takesTwoVectors(type))
       return low + 4 * lane;
     return (lane % 4 < 2 ? low : high) + 8 * (lane / 4 * 2 + lane % 2);
   }
@@ -70,11 +70,16 @@ Lanes emitDivide64(VectorBlock &block, const Lanes &dividend,
   return quotients.reload();
 }
 
-Lanes emitInt64ToFloat(VectorBlock &block, const Lanes &value) {
-  const Parked integers(block, value), floats(block, ScalarType::F32);
+Lanes emitInt64ToFloat(VectorBlock &block, const Lanes &value,
+                       ScalarType type) {
+  const Parked integers(block, value), floats(block, type);
   forEachLane(block, [=](Assembler &as, const Xbyak::Xmm &scalar, int lane) {
     as.mov(as.rax, as.qword[integers[lane]]);
     as.vxorps(scalar, scalar, scalar);
+    if (type == ScalarType::F64) {
+      as.vcvtsi2sd(scalar, scalar, as.rax);
+      return as.vmovsd(as.qword[floats[lane]], scalar);
+    }
     as.vcvtsi2ss(scalar, scalar, as.rax);
     as.vmovss(as.dword[floats[lane]], scalar);
   });
@@ -83,8 +88,10 @@ Lanes emitInt64ToFloat(VectorBlock &block, const Lanes &value) {
 
 Lanes emitFloatToInt64(VectorBlock &block, const Lanes &value) {
   const Parked floats(block, value), integers(block, ScalarType::I64);
+  const bool isDouble = value.type == ScalarType::F64;
   forEachLane(block, [=](Assembler &as, const Xbyak::Xmm &, int lane) {
-    as.vcvttss2si(as.rax, as.dword[floats[lane]]);
+    isDouble ? as.vcvttsd2si(as.rax, as.qword[floats[lane]])
+             : as.vcvttss2si(as.rax, as.dword[floats[lane]]);
     as.mov(as.qword[integers[lane]], as.rax);
   });
   return integers.reload();

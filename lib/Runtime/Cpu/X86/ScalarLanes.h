@@ -10,7 +10,7 @@ namespace postfuse::cpu {
 
 Lanes emitDivide64(VectorBlock &block, const Lanes &dividend,
                    const Lanes &divisor, bool isSigned);
-Lanes emitInt64ToFloat(VectorBlock &block, const Lanes &value);
+Lanes emitInt64ToFloat(VectorBlock &block, const Lanes &value, ScalarType type);
 Lanes emitFloatToInt64(VectorBlock &block, const Lanes &value);
 /// As emitGather().
 Lanes emitScalarGather(VectorBlock &block, ElementType type,

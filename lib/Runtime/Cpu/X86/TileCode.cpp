@@ -26,14 +26,14 @@ struct Saved {
 
   Saved(VectorBlock &block, const Lanes &value)
       : low(block.allocateSlot()),
-        high(value.type == ScalarType::I64 ? block.allocateSlot() : low),
+        high(takesTwoVectors(value.type) ? block.allocateSlot() : low),
         facts{.type = value.type, .fitsInt32 = value.fitsInt32} {
     write(block, value);
   }
 
   void write(VectorBlock &block, const Lanes &value) const {
     block.store(low, value.low);
-    if (value.type == ScalarType::I64)
+    if (takesTwoVectors(value.type))
       block.store(high, value.high);
   }
 
@@ -177,7 +177,7 @@ int Generator::chooseInterleave() const {
     live -= released[id];
     if (!isComputedPerColumn(id))
       continue;
-    const int registers = program[id].type == ScalarType::I64 ? 2 : 1;
+    const int registers = takesTwoVectors(program[id].type) ? 2 : 1;
     released[lastUse[id]] += registers;
     mostLive = std::max(mostLive, live += registers);
   }
