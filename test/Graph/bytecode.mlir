@@ -1,4 +1,4 @@
-// The files in Inputs hold this function, and are never written again: one from
+// Three stored files hold this function, and are never written again: one from
 // before the dialect had a version, one of version 1, and a copy of that whose
 // version says 99.
 

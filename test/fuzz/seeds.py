@@ -54,7 +54,7 @@ def onednn() -> Iterator[bytes]:
 
 
 def module() -> Iterator[bytes]:
-    yield (TESTS / "Tools/Inputs/version1.pfm").read_bytes()
+    yield (TESTS / "Released/Inputs/version1.pfm").read_bytes()
     source = (TESTS / "fuzz/Inputs/modules.mlir").read_text()
     for entry in re.findall(r"@(\w+)", source):
         command = ["postfuse-compile", "-", f"--entry={entry}", "-o", "-"]

@@ -19,4 +19,4 @@ postfuse_unit_test(postfuse-runtime-test
 # A program in plain C, on the shared library alone.
 postfuse_program(postfuse-c-test Example.c LINK postfuse)
 add_test(NAME postfuse-c-test
-  COMMAND postfuse-c-test ${PROJECT_SOURCE_DIR}/test/Tools/Inputs/version1.pfm)
+  COMMAND postfuse-c-test ${PROJECT_SOURCE_DIR}/test/Released/Inputs/version1.pfm)
