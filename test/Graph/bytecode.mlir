@@ -2,8 +2,8 @@
 // before the dialect had a version, one of version 1, and a copy of that whose
 // version says 99.
 
-// RUN: postfuse-opt %S/Inputs/unversioned.mlirbc | FileCheck %s
-// RUN: postfuse-opt %S/Inputs/version1.mlirbc | FileCheck %s
+// RUN: postfuse-opt %S/../Released/Inputs/unversioned.mlirbc | FileCheck %s
+// RUN: postfuse-opt %S/../Released/Inputs/version1.mlirbc | FileCheck %s
 // RUN: postfuse-opt %s --emit-bytecode | postfuse-opt | FileCheck %s
 // RUN: not postfuse-opt %S/Inputs/version99.mlirbc 2>&1 \
 // RUN:   | FileCheck %s --check-prefix=NEWER
