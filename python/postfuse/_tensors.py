@@ -30,8 +30,12 @@ _HOST_DEVICES = (1, 3, 11)
 
 @functools.cache
 def dtype_of(code: int, bits: int) -> np.dtype[Any]:
-    """Returns the NumPy type for one of DLPack's. Only some need `ml_dtypes`."""
-    name = _TYPE_NAMES[code, bits]
+    """Returns the NumPy type for one of DLPack's."""
+    return dtype_named(_TYPE_NAMES[code, bits])
+
+
+def dtype_named(name: str) -> np.dtype[Any]:
+    """Only some types need `ml_dtypes`, which is slow to import."""
     if hasattr(np, name):
         return np.dtype(name)
     with importing:

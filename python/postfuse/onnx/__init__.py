@@ -1,5 +1,6 @@
 """The ONNX importer, which `postfuse.compile` calls.
 
+protos      has ONNX's message classes
 storage     maps the file, and parses what `wire` leaves: all but the weights
 importer    walks the nodes in the order of `scheduling`; `operators` translates
             each into

@@ -1,16 +1,17 @@
 """Element types, as ONNX, MLIR and NumPy name them."""
 
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Any, Literal, TypeAlias
 
-import ml_dtypes
 import numpy as np
-from numpy.typing import DTypeLike, NDArray
-from onnx import TensorProto
+from numpy.typing import NDArray
 
 from postfuse._layouts import pack_nibbles, unpack_nibbles
+from postfuse._tensors import dtype_named
 
 from .errors import ModelError, UnsupportedError
+from .protos import TensorProto
 
 Array: TypeAlias = NDArray[Any]
 Kind: TypeAlias = Literal["float", "signed", "unsigned", "bool"]
@@ -20,13 +21,18 @@ Kind: TypeAlias = Literal["float", "signed", "unsigned", "bool"]
 class Element:
     code: int
     mlir: str
-    dtype: np.dtype[Any]
+    #: NumPy's.
+    name: str
     kind: Kind
     #: In memory, where a bool takes a byte and 4-bit integers go two to a byte.
     bits: int
 
     def __str__(self) -> str:
-        return self.dtype.name
+        return self.name
+
+    @cached_property
+    def dtype(self) -> np.dtype[Any]:
+        return dtype_named(self.name)
 
     @property
     def is_float(self) -> bool:
@@ -56,31 +62,29 @@ class Element:
 _BY_CODE: dict[int, Element] = {}
 
 
-def _define(code: int, mlir: str, dtype: DTypeLike, kind: Kind, bits: int) -> Element:
-    _BY_CODE[code] = Element(code, mlir, np.dtype(dtype), kind, bits)
+def _define(code: int, mlir: str, name: str, kind: Kind, bits: int) -> Element:
+    _BY_CODE[code] = Element(code, mlir, name, kind, bits)
     return _BY_CODE[code]
 
 
 #: Only for constants that are folded away: the graph dialect has no f64.
-F64 = _define(TensorProto.DOUBLE, "f64", np.float64, "float", 64)
-F32 = _define(TensorProto.FLOAT, "f32", np.float32, "float", 32)
-F16 = _define(TensorProto.FLOAT16, "f16", np.float16, "float", 16)
-BF16 = _define(TensorProto.BFLOAT16, "bf16", ml_dtypes.bfloat16, "float", 16)
-E4M3 = _define(
-    TensorProto.FLOAT8E4M3FN, "f8E4M3FN", ml_dtypes.float8_e4m3fn, "float", 8
-)
-E5M2 = _define(TensorProto.FLOAT8E5M2, "f8E5M2", ml_dtypes.float8_e5m2, "float", 8)
-I64 = _define(TensorProto.INT64, "i64", np.int64, "signed", 64)
-I32 = _define(TensorProto.INT32, "i32", np.int32, "signed", 32)
-I16 = _define(TensorProto.INT16, "i16", np.int16, "signed", 16)
-I8 = _define(TensorProto.INT8, "i8", np.int8, "signed", 8)
-I4 = _define(TensorProto.INT4, "i4", ml_dtypes.int4, "signed", 4)
-U64 = _define(TensorProto.UINT64, "ui64", np.uint64, "unsigned", 64)
-U32 = _define(TensorProto.UINT32, "ui32", np.uint32, "unsigned", 32)
-U16 = _define(TensorProto.UINT16, "ui16", np.uint16, "unsigned", 16)
-U8 = _define(TensorProto.UINT8, "ui8", np.uint8, "unsigned", 8)
-U4 = _define(TensorProto.UINT4, "ui4", ml_dtypes.uint4, "unsigned", 4)
-BOOL = _define(TensorProto.BOOL, "i1", np.bool_, "bool", 8)
+F64 = _define(TensorProto.DOUBLE, "f64", "float64", "float", 64)
+F32 = _define(TensorProto.FLOAT, "f32", "float32", "float", 32)
+F16 = _define(TensorProto.FLOAT16, "f16", "float16", "float", 16)
+BF16 = _define(TensorProto.BFLOAT16, "bf16", "bfloat16", "float", 16)
+E4M3 = _define(TensorProto.FLOAT8E4M3FN, "f8E4M3FN", "float8_e4m3fn", "float", 8)
+E5M2 = _define(TensorProto.FLOAT8E5M2, "f8E5M2", "float8_e5m2", "float", 8)
+I64 = _define(TensorProto.INT64, "i64", "int64", "signed", 64)
+I32 = _define(TensorProto.INT32, "i32", "int32", "signed", 32)
+I16 = _define(TensorProto.INT16, "i16", "int16", "signed", 16)
+I8 = _define(TensorProto.INT8, "i8", "int8", "signed", 8)
+I4 = _define(TensorProto.INT4, "i4", "int4", "signed", 4)
+U64 = _define(TensorProto.UINT64, "ui64", "uint64", "unsigned", 64)
+U32 = _define(TensorProto.UINT32, "ui32", "uint32", "unsigned", 32)
+U16 = _define(TensorProto.UINT16, "ui16", "uint16", "unsigned", 16)
+U8 = _define(TensorProto.UINT8, "ui8", "uint8", "unsigned", 8)
+U4 = _define(TensorProto.UINT4, "ui4", "uint4", "unsigned", 4)
+BOOL = _define(TensorProto.BOOL, "i1", "bool", "bool", 8)
 
 
 def element_of(code: int) -> Element:

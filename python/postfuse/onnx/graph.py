@@ -7,6 +7,7 @@ shape arithmetic turns into extents.
 from __future__ import annotations
 
 import math
+import re
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import partial
@@ -46,11 +47,10 @@ Operand: TypeAlias = "Tensor | float | Formula"
 
 def quote(text: str) -> str:
     """An MLIR string literal."""
-    escaped = (
-        chr(byte) if 0x20 <= byte < 0x7F and byte not in b'"\\' else f"\\{byte:02X}"
-        for byte in text.encode(errors="replace")
+    escaped = re.sub(
+        rb'[^ -~]|["\\]', lambda x: b"\\%02X" % x[0][0], text.encode(errors="replace")
     )
-    return f'"{"".join(escaped)}"'
+    return f'"{escaped.decode()}"'
 
 
 @dataclass(eq=False)

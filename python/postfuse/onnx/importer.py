@@ -8,7 +8,12 @@ from contextlib import contextmanager
 from dataclasses import dataclass, field, replace
 from itertools import islice
 
-from onnx import (
+from . import operators  # noqa: F401 (fills the table of translators)
+from .elements import element_of
+from .errors import ModelError, NeedsCallError, ReportedError, UnsupportedError
+from .graph import Graph, Stored, Tensor
+from .node import OPSETS, TRANSLATORS, Node, TensorList, Value
+from .protos import (
     AttributeProto,
     FunctionProto,
     GraphProto,
@@ -16,12 +21,6 @@ from onnx import (
     OperatorSetIdProto,
     TensorProto,
 )
-
-from . import operators  # noqa: F401 (fills the table of translators)
-from .elements import element_of
-from .errors import ModelError, NeedsCallError, ReportedError, UnsupportedError
-from .graph import Graph, Stored, Tensor
-from .node import OPSETS, TRANSLATORS, Node, TensorList, Value
 from .scheduling import count_nodes, name_of, schedule
 from .storage import ModelFile
 

@@ -7,13 +7,13 @@ from dataclasses import dataclass
 from typing import Any, Protocol, TypeAlias, TypeVar
 
 import numpy as np
-from onnx import AttributeProto, GraphProto, NodeProto, TensorProto, helper
 
 from .elements import Element, Kind, element_of
 from .errors import ModelError, UnsupportedError
 from .extents import Extent, describe, fixed
 from .folding import MAX_FOLDED_ELEMENTS
 from .graph import Graph, Tensor
+from .protos import AttributeProto, GraphProto, NodeProto, TensorProto, value_of
 
 MICROSOFT = "com.microsoft"
 CLASSICAL = "ai.onnx.ml"
@@ -196,7 +196,7 @@ class Node:
         for name, value in values.items():
             self.ignore(name)
             if self.has(name):
-                found = helper.get_attribute_value(self._attributes[name])
+                found = value_of(self._attributes[name])
                 if found != (value.encode() if isinstance(value, str) else value):
                     raise UnsupportedError(f"{name!r} other than {value!r}")
 
@@ -212,7 +212,7 @@ class Node:
                 f"expected {kind_name(kind).lower()} for the attribute {name!r}, "
                 f"got {found}"
             )
-        return helper.get_attribute_value(attribute)
+        return value_of(attribute)
 
     def integer(self, name: str, default: int | None = None) -> int:
         return int(self.attribute(name, AttributeProto.INT, default))

@@ -2,9 +2,8 @@
 
 from collections.abc import Iterable, Iterator, Sequence
 
-from onnx import AttributeProto, GraphProto, NodeProto
-
 from .errors import ModelError
+from .protos import AttributeProto, GraphProto, NodeProto
 
 
 def _subgraphs(node: NodeProto) -> list[GraphProto]:

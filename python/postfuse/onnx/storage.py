@@ -13,14 +13,6 @@ from typing import Any, TypeAlias
 
 import numpy as np
 from google.protobuf.message import DecodeError, EncodeError  # type: ignore[import-untyped,unused-ignore]
-from onnx import (
-    AttributeProto,
-    FunctionProto,
-    GraphProto,
-    ModelProto,
-    TensorProto,
-    numpy_helper,
-)
 
 from postfuse._errors import Error
 from postfuse._runtime import snapshot_file
@@ -29,9 +21,24 @@ from .elements import Array, Element
 from .errors import ModelError
 from .extents import describe
 from .graph import check_shape
+from .protos import (
+    AttributeProto,
+    FunctionProto,
+    GraphProto,
+    ModelProto,
+    TensorProto,
+)
 from .wire import find_stripped, strip_weights
 
 Source: TypeAlias = "str | os.PathLike[str] | bytes | ModelProto"
+
+_NUMBER_FIELDS: dict[int, tuple[str, type]] = {
+    TensorProto.FLOAT: ("float_data", np.float32),
+    TensorProto.DOUBLE: ("double_data", np.float64),
+    TensorProto.INT64: ("int64_data", np.int64),
+    TensorProto.UINT32: ("uint64_data", np.uint64),
+    TensorProto.UINT64: ("uint64_data", np.uint64),
+}
 
 
 def _snapshot(path: Path) -> memoryview:
@@ -66,6 +73,22 @@ def _tensors_of(
         yield from _tensors_in(whole.attribute_proto)
     for node in whole.node:
         yield from _tensors_in(node.attribute)
+
+
+def _bytes_of_numbers(tensor: TensorProto, element: Element) -> Array:
+    """A type without a list of its own has its bits in `int32_data`."""
+    field, listed = _NUMBER_FIELDS.get(element.code, ("int32_data", np.int32))
+    numbers: Array = np.array(getattr(tensor, field), listed)
+    width = max(element.bits // 8, 1)
+    expected = element.byte_count(math.prod(tensor.dims)) // width
+    if numbers.size != expected:
+        raise ModelError(
+            f"expected one number per element: {expected} in {field}, "
+            f"got {numbers.size}"
+        )
+    if numbers.itemsize != width:
+        numbers = numbers.astype(f"u{width}")
+    return numbers.view(np.uint8)
 
 
 def _entries_of(tensor: TensorProto) -> dict[str, str]:
@@ -148,10 +171,7 @@ class ModelFile:
         """Gives each variant of the model the same bytes."""
         digest = hashlib.sha256(tensor.SerializeToString()).digest()
         if digest not in self._converted:
-            try:
-                self._converted[digest] = element.encode(numpy_helper.to_array(tensor))
-            except ValueError as error:
-                raise ModelError(f"expected one number per element: {error}") from None
+            self._converted[digest] = _bytes_of_numbers(tensor, element)
         return self._converted[digest]
 
     def _take(self, location: object) -> None:

@@ -6,7 +6,6 @@ from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass
 
 import numpy as np
-from onnx import ValueInfoProto
 
 from postfuse import TensorInfo
 
@@ -19,6 +18,7 @@ from .folding import MAX_FOLDED_ELEMENTS
 from .graph import Argument, Graph, Tensor
 from .importer import Import
 from .printer import Printer
+from .protos import ValueInfoProto
 from .storage import ModelFile
 
 #: What exporters write for an extent that has no name.

@@ -7,7 +7,9 @@ reference to its place in the file.
 from collections.abc import Iterator
 
 from google.protobuf.message import DecodeError  # type: ignore[import-untyped,unused-ignore]
-from onnx import (
+
+from .printer import MAX_INLINE_BYTES
+from .protos import (
     AttributeProto,
     FunctionProto,
     GraphProto,
@@ -15,8 +17,6 @@ from onnx import (
     NodeProto,
     TensorProto,
 )
-
-from .printer import MAX_INLINE_BYTES
 
 #: For each message, the numbers of the fields under which tensors lie.
 _FIELDS_WITH_TENSORS: dict[type, dict[int, type]] = {

@@ -5,8 +5,6 @@ Features lie along the last axis, and most of these ops compute in f32.
 
 import math
 
-from onnx import AttributeProto
-
 from ..elements import F32, I64, Element
 from ..errors import ModelError, UnsupportedError
 from ..graph import Tensor
@@ -20,6 +18,7 @@ from ..idioms import (
     unsqueeze,
 )
 from ..node import CLASSICAL, Node, Results, translates
+from ..protos import AttributeProto
 from .reductions import find_extreme
 
 

@@ -8,14 +8,13 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from operator import methodcaller
 
-from onnx import AttributeProto
-
 from ..elements import F32, I8, I32, I64, U8
 from ..errors import ModelError, UnsupportedError
 from ..graph import Tensor
 from ..groups import Loop
 from ..idioms import pick, row_letters, split_evenly, stack, take, widen
 from ..node import MICROSOFT, Node, Results, translates
+from ..protos import AttributeProto
 from .elementwise import ACTIVATIONS
 from .quantization import quantize_dynamically, zero_point_of
 

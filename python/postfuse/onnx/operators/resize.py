@@ -8,7 +8,6 @@ import math
 from dataclasses import dataclass
 
 import numpy as np
-from onnx import AttributeProto
 
 from ..elements import F32, I32, Array
 from ..errors import ModelError, UnsupportedError
@@ -16,6 +15,7 @@ from ..extents import Extent, describe, fixed
 from ..graph import Tensor
 from ..idioms import along, look_up, repeat_each, squeeze
 from ..node import Node, normalise_axes, translates
+from ..protos import AttributeProto
 
 #: The most entries in the tables of one axis.
 _MAX_TABLE = 1 << 24

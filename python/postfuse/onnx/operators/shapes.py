@@ -3,7 +3,6 @@
 import math
 
 import numpy as np
-from onnx import AttributeProto
 
 from ..elements import F32, I64
 from ..errors import ModelError, UnsupportedError
@@ -21,6 +20,7 @@ from ..idioms import (
     widen,
 )
 from ..node import Node, normalise_axes, normalise_axis, translates
+from ..protos import AttributeProto
 
 _CONSTANT_ATTRIBUTES = {
     "value_float": (AttributeProto.FLOAT, F32),
