@@ -61,7 +61,7 @@ postfuse_python_extension(compiler postfuse-compiler native/Compiler.cpp)
 file(GLOB sources CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR}/postfuse
   postfuse/*.py postfuse/*.pyi postfuse/py.typed)
 file(MAKE_DIRECTORY ${package})
-foreach(source ${sources} onnx)
+foreach(source ${sources} generation onnx torch)
   file(CREATE_LINK ${CMAKE_CURRENT_SOURCE_DIR}/postfuse/${source}
     ${package}/${source} SYMBOLIC)
 endforeach()

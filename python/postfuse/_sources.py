@@ -17,6 +17,7 @@ from postfuse._progress import reporting
 
 if TYPE_CHECKING:
     from onnx import ModelProto
+    from torch.export import ExportedProgram
 
 _MODULE_SIGNATURE = b"\x89PFM"
 # The tag of `ir_version`, a ModelProto's first field. No text starts with it.
@@ -27,7 +28,7 @@ _MAX_STREAM_BYTES = 1 << 30
 
 
 def compile(
-    source: "StrPath | bytes | ModelProto",
+    source: "StrPath | bytes | ModelProto | ExportedProgram",
     *,
     target: Target = "cpu",
     threads: int | None = None,
@@ -40,11 +41,12 @@ def compile(
     resources: Mapping[str, Array] | None = None,
     outputs: Sequence[str] | None = None,
 ) -> Model:
-    """Compiles MLIR or ONNX. Raises `Error` with every diagnostic.
+    """Compiles MLIR, ONNX or PyTorch's export. Raises `Error` with every diagnostic.
 
     Args:
         source: The path or the bytes of an ONNX model, of MLIR text or of MLIR
-            bytecode; MLIR text in a string; or an `onnx.ModelProto`.
+            bytecode; MLIR text in a string; an `onnx.ModelProto`; or what
+            `torch.export.export` returns.
         target: Where the model runs. What is compiled for `vulkan` needs no device
             until it is called, and once saved it also runs on the CPU.
         threads: CPU: the most threads for one call. The default is all cores.
@@ -63,11 +65,11 @@ def compile(
         outputs: ONNX: the names of the values to return, in order. Nodes that they
             do not need are left out.
     """
-    contents = _identify(source)
+    contents = None if _is_exported(source) else _identify(source)
     if not isinstance(contents, _Mlir) and (entry or resources):
-        raise Error("`entry` and `resources` are for MLIR, and the source is ONNX")
-    if isinstance(contents, _Mlir) and outputs is not None:
-        raise Error("`outputs` is for ONNX, and the source is MLIR")
+        raise Error("`entry` and `resources` are for MLIR, and the source is not")
+    if isinstance(contents, _Mlir | None) and outputs is not None:
+        raise Error("`outputs` is for ONNX, and the source is not")
     with reporting(progress) as report:
         options = Options(
             target=target,
@@ -84,6 +86,11 @@ def compile(
             return compile_mlir(
                 text, options, name=name, entry=entry, resources=resources
             )
+        if contents is None:
+            with importing:
+                from postfuse.torch.exported import ExportedModel
+
+            return ExportedModel(source, options)
         with importing:
             from postfuse.onnx import compile_onnx
 
@@ -115,6 +122,11 @@ class _Mlir(NamedTuple):
     name: str = "<source>"
 
 
+def _is_exported(source: object) -> bool:
+    export = sys.modules.get("torch.export")
+    return export is not None and isinstance(source, export.ExportedProgram)
+
+
 def _identify(source: object) -> "_Mlir | Path | bytes | ModelProto":
     """Returns MLIR with its contents at hand, and ONNX as it was given."""
     if isinstance(source, str) and _is_mlir_text(source):
@@ -127,7 +139,7 @@ def _identify(source: object) -> "_Mlir | Path | bytes | ModelProto":
     if (onnx := sys.modules.get("onnx")) and isinstance(source, onnx.ModelProto):
         return source
     raise Error(
-        "expected a path, MLIR text, bytes or an onnx.ModelProto, "
+        "expected a path, MLIR text, bytes, an onnx.ModelProto or an ExportedProgram, "
         f"got {type(source).__name__}"
     )
 
@@ -160,7 +172,16 @@ def _is_mlir_text(source: str) -> bool:
     return re.search(r"[{\n]", source) is not None and not os.path.exists(source)
 
 
+def refuse_gguf(start: bytes) -> None:
+    if start.startswith(b"GGUF"):
+        raise Error(
+            "the model is a GGUF file, llama.cpp's format: postfuse needs its ONNX "
+            "form, as Optimum or ONNX Runtime GenAI exports it"
+        )
+
+
 def _is_onnx(start: bytes) -> bool:
+    refuse_gguf(start)
     if start.startswith(_MODULE_SIGNATURE):
         raise Error("the source is a compiled module, which postfuse.load opens")
     return start.startswith(_ONNX_SIGNATURE)

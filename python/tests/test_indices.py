@@ -1,4 +1,4 @@
-"""Indices out of range, offsets that arrive as inputs, and views that are used in place."""
+"""Indices out of range, offsets that arrive as inputs, and views used in place."""
 
 import numpy as np
 import pytest
@@ -10,7 +10,8 @@ func.func @main(%table: tensor<?x24xf32>, %ids: tensor<?xi64>) -> tensor<?x24xf3
   %c0 = arith.constant 0 : index
   %count = tensor.dim %ids, %c0 : tensor<?xi64>
   %empty = tensor.empty(%count) : tensor<?x24xf32>
-  %0 = linalg.generic {indexing_maps = [affine_map<(i, j) -> (i)>, affine_map<(i, j) -> (i, j)>],
+  %0 = linalg.generic {indexing_maps = [affine_map<(i, j) -> (i)>,
+                                        affine_map<(i, j) -> (i, j)>],
                        iterator_types = ["parallel", "parallel"]}
       ins(%ids : tensor<?xi64>) outs(%empty : tensor<?x24xf32>) {
   ^bb0(%id: i64, %unused: f32):
@@ -27,7 +28,8 @@ NOT_TWO = """%two = arith.constant 2 : i64
     cf.assert %ok, "row two is private"
 """
 CACHE = """
-func.func @main(%cache: tensor<2x?x4xf32>, %new: tensor<2x1x4xf32>, %position: tensor<i32>)
+func.func @main(%cache: tensor<2x?x4xf32>, %new: tensor<2x1x4xf32>,
+                %position: tensor<i32>)
     -> (tensor<2x?x4xf32>, tensor<2x?x4xf32>) {
   %c1 = arith.constant 1 : index
   %given = tensor.extract %position[] : tensor<i32>

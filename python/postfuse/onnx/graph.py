@@ -81,6 +81,8 @@ class Op:
 @dataclass(eq=False)
 class Argument:
     name: str
+    #: Whether it is bound once, and not given in each call.
+    is_constant: bool = False
 
 
 @dataclass(eq=False)
@@ -461,7 +463,7 @@ class Tensor:
         )
         return self._move(op, shape)
 
-    def dynamic_slice(self, axis: int, offset: Formula, count: Extent) -> Tensor:
+    def dynamic_slice(self, axis: int, offset: Extent, count: Extent) -> Tensor:
         op = Op("dynamic_slice", f"{{0}} axis {axis}", [self], offset=offset)
         op.fold = lambda values: None
         return self._move(op, (*self.shape[:axis], count, *self.shape[axis + 1 :]))

@@ -4,6 +4,8 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import Any
 
+from onnx.numpy_helper import from_array
+
 from postfuse import Error, Model, Profile, Remark
 from postfuse._compiled import CompiledModel
 from postfuse._fork import ForkSafeLock
@@ -216,7 +218,20 @@ class SpecializingModel(Model):
         return first
 
     def bind(self, /, *constants: Tensor, **named: Tensor) -> Model:
-        super().bind(*constants, **named)
+        defaults = [x.name for x in self.optional_inputs if x.name in named]
+        super().bind(
+            *constants, **{k: x for k, x in named.items() if k not in defaults}
+        )
+        if defaults:
+            file = self._file.copy()
+            for tensor in file.model.graph.initializer:
+                if (name := tensor.name) in defaults:
+                    tensor.CopyFrom(
+                        from_array(self._ports[name].view(named[name]), name)
+                    )
+            return compile_file(
+                file, replace(self._options, progress=None), self._progress
+            )
         for variant in self._variants[:1]:
             variant.module.bind()
         return self

@@ -47,8 +47,14 @@ def _type_of(tensor: Tensor) -> str:
     return f"tensor<{''.join(extents)}{tensor.element.mlir}>"
 
 
-def _describe_port(name: str, tensor: Tensor) -> str:
-    return f"{_type_of(tensor)} {{postfuse.name = {quote(name)}}}"
+def _describe_port(name: str, tensor: Tensor, marks: str = "") -> str:
+    return f"{_type_of(tensor)} {{{marks}postfuse.name = {quote(name)}}}"
+
+
+def _describe_argument(name: str, tensor: Tensor) -> str:
+    assert isinstance(tensor.definition, Argument)
+    marks = "postfuse.constant, " * tensor.definition.is_constant
+    return f"{_describe_port(name, tensor, marks)} loc({quote(name)})"
 
 
 def _format_requirements(
@@ -171,7 +177,7 @@ class Printer:
             self._print(tensor)
 
         arguments = ", ".join(
-            f"{self._names[tensor]}: {_describe_port(name, tensor)} loc({quote(name)})"
+            f"{self._names[tensor]}: {_describe_argument(name, tensor)}"
             for name, tensor in self._arguments.items()
         )
         names = ", ".join(self._names[tensor] for tensor in returned)

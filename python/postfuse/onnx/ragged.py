@@ -23,8 +23,19 @@ from .idioms import pick
 #: this many rows of a hundred elements.
 _CHUNK = 8
 _PREFIX = "the length of slice "
-_POSITIONWISE = ("binary", "broadcast", "cast", "check", "eltwise", "gather")
-_POSITIONWISE += ("inner_product", "reduce", "reshape", "select", "transpose")
+_POSITIONWISE = (
+    "binary",
+    "broadcast",
+    "cast",
+    "check",
+    "eltwise",
+    "gather",
+    "inner_product",
+    "reduce",
+    "reshape",
+    "select",
+    "transpose",
+)
 
 
 def find_open_loop(tensors: Iterable[Tensor]) -> Group | None:

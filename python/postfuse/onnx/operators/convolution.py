@@ -7,7 +7,7 @@ import numpy as np
 
 from ..elements import Element
 from ..errors import ModelError
-from ..extents import describe, fixed, fixed_shape
+from ..extents import Extent, describe, fixed, fixed_shape
 from ..graph import Tensor
 from ..idioms import positions, squeeze, unsqueeze, widen
 from ..node import Node, Results, translates
@@ -109,6 +109,22 @@ def _conv_transpose(node: Node) -> Tensor:
     )
 
 
+def round_up(window: Window, extent: Extent) -> Window:
+    """`window` with the padding that `ceil_mode` adds."""
+    added = window.stride - 1
+    if isinstance(extent, int):
+        added = (window.span - extent - window.low - window.high) % window.stride
+    # No window starts in the padding after the axis.
+    high = window.high + added
+    if high >= window.span:
+        high = (
+            window.high
+            if isinstance(extent, int)
+            else max(window.high, window.span - 1)
+        )
+    return replace(window, high=high)
+
+
 def _pooling_windows(node: Node, x: Tensor) -> tuple[list[Window], list[Window]]:
     """The windows as they are stated, and with the padding that `ceil_mode` adds."""
     extents, sizes = spatial_extents(x), node.integers("kernel_shape")
@@ -119,28 +135,21 @@ def _pooling_windows(node: Node, x: Tensor) -> tuple[list[Window], list[Window]]
     stated = _sliding_windows(node, x, sizes)
     if not node.flag("ceil_mode") or node.text("auto_pad", "") not in ("NOTSET", ""):
         return stated, stated
-
-    def round_up(window: Window, extent: object) -> Window:
-        added = window.stride - 1
-        if isinstance(extent, int):
-            added = (window.span - extent - window.low - window.high) % window.stride
-        # No window starts in the padding after the axis.
-        high = window.high + added
-        if high >= window.span:
-            high = (
-                window.high
-                if isinstance(extent, int)
-                else max(window.high, window.span - 1)
-            )
-        return replace(window, high=high)
-
     return stated, list(map(round_up, stated, extents))
 
 
 def average_pool(node: Node, x: Tensor) -> Tensor:
     stated, windows = _pooling_windows(node, x)
-    counts_padding = node.flag("count_include_pad")
-    if not counts_padding or windows == stated:
+    return average(x, stated, windows, node.flag("count_include_pad"))
+
+
+def average(
+    x: Tensor, stated: list[Window], windows: list[Window], counts_padding: bool
+) -> Tensor:
+    """`windows` are those that are `stated`, after any `round_up`."""
+    # ONNX's tests count all the taps of a dilated window, wherever they are.
+    is_dilated = any(window.dilation > 1 for window in windows)
+    if not counts_padding or windows == stated or is_dilated:
         return pool("average", x, windows, counts_padding)
     # What `ceil_mode` adds is not counted, so the rest is made a part of the input.
     for axis, window in enumerate(stated):
@@ -166,7 +175,7 @@ def _lp_pool(node: Node) -> Tensor:
     return norm.cast(x.element)
 
 
-def _find_maxima(x: Tensor, maxima: Tensor, windows: Sequence[Window]) -> Tensor:
+def find_maxima(x: Tensor, maxima: Tensor, windows: Sequence[Window]) -> Tensor:
     """The row-major index in `x` of the first maximum in each window."""
     taps = range(x.rank, x.rank + len(windows))
     # The padding has no index, so its value does not matter.
@@ -183,7 +192,7 @@ def _max_pool(node: Node) -> Results:
     maxima, is_column_major = pool("max", x, windows), node.flag("storage_order")
     if node.output_count == 1:
         return maxima
-    indices = _find_maxima(x, maxima, windows)
+    indices = find_maxima(x, maxima, windows)
     if not is_column_major:
         return maxima, indices
     # The spatial digits of the index change places; those of the channel stay.

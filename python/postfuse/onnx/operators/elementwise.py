@@ -275,7 +275,7 @@ def _mod(node: Node) -> Tensor:
     )
 
 
-def _integer_power(base: Tensor, exponent: Tensor) -> Tensor:
+def integer_power(base: Tensor, exponent: Tensor) -> Tensor:
     """By squaring, which is exact. A negative power is rounded toward zero."""
     exponent = exponent.cast(I64)
     bits = 63
@@ -295,7 +295,7 @@ def _pow(node: Node) -> Tensor:
     if base.element is exponent.element and base.element.is_float:
         return base.binary("pow", exponent)
     if base.element.is_integer and exponent.element.is_integer:
-        return _integer_power(base, exponent)
+        return integer_power(base, exponent)
     wide = widen(base) if base.element.is_float else base.cast(F32)
     power = wide.binary("pow", exponent.cast(wide.element)).cast(base.element)
     if base.element.is_float:
@@ -303,7 +303,7 @@ def _pow(node: Node) -> Tensor:
     # A power that is off by one unit in f32 would round down to another integer.
     whole = exponent.cast(I64)
     is_whole = whole.cast(exponent.element).equals(exponent)
-    return is_whole.select(_integer_power(base, whole), power)
+    return is_whole.select(integer_power(base, whole), power)
 
 
 @translates("Where")

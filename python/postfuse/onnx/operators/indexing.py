@@ -25,7 +25,7 @@ from .elementwise import floored_remainder
 from .ranges import slice_by_ranges
 
 
-def _slice_axis(x: Tensor, axis: int, start: Extent, end: Extent, step: int) -> Tensor:
+def slice_axis(x: Tensor, axis: int, start: Extent, end: Extent, step: int) -> Tensor:
     if step == 0:
         raise ModelError("expected a step that is not 0")
     assume, extent = x.graph.assume, x.shape[axis]
@@ -65,7 +65,7 @@ def _slice_in_loop(node: Node, loop: Group) -> Tensor:
         if step == 1 and find_open_loop([start, end]):
             x = slice_in_loop(x, axis, start, end, loop)
         else:
-            x = _slice_axis(
+            x = slice_axis(
                 x, axis, start.values().item(), end.values().item(), fixed(step)
             )
     return x
@@ -84,7 +84,7 @@ def _slice(node: Node) -> Tensor:
     if not len(starts) == len(ends) == len(axes) == len(steps):
         raise ModelError(f"expected {len(starts)} each of ends, axes and steps")
     for axis, start, end, step in zip(axes, starts, ends, steps, strict=True):
-        x = _slice_axis(x, axis, start, end, fixed(step))
+        x = slice_axis(x, axis, start, end, fixed(step))
     return x
 
 
@@ -111,7 +111,7 @@ def _split(node: Node) -> Results:
     return parts
 
 
-def _pad_axis(x: Tensor, axis: int, low: int, high: Extent, mode: str) -> Tensor:
+def pad_axis(x: Tensor, axis: int, low: int, high: Extent, mode: str) -> Tensor:
     """Pads with elements of `x`."""
     extent = x.shape[axis]
     if not x.graph.assume.at_most(1, extent):
@@ -149,7 +149,7 @@ def _pad(node: Node) -> Tensor:
         if mode == "constant":
             x = x.pad(axis, low, high, value)
         elif low + high != 0:
-            x = _pad_axis(x, axis, low, high, mode)
+            x = pad_axis(x, axis, low, high, mode)
     return x
 
 

@@ -5,6 +5,7 @@ are worked out here and become constants.
 """
 
 import math
+from collections.abc import Callable
 from dataclasses import dataclass
 
 import numpy as np
@@ -21,7 +22,7 @@ from ..protos import AttributeProto
 _MAX_TABLE = 1 << 24
 #: Up to this many terms are added one by one, which fuses better than a reduction.
 _MAX_SPELLED_TAPS = 4
-_ROUNDINGS = {
+_ROUNDINGS: dict[str, Callable[[Array], Array]] = {
     "round_prefer_floor": lambda x: np.ceil(x - 0.5),
     "round_prefer_ceil": lambda x: np.floor(x + 0.5),
     "floor": np.floor,

@@ -68,6 +68,12 @@ def _tensor_scatter(node: Node) -> Tensor:
     cache, update = node.input(), node.input(1)
     axis = node.axis(cache.rank, -2)
     is_circular = node.choice("mode", "linear", "circular") == "circular"
+    if not is_circular and node.has_input(2) and node.input(2).is_known:
+        starts = set(node.extents(2))
+        if len(starts) == 1 and node.assume.at_most(0, start := starts.pop()):
+            end = start + update.expect_rank(cache.rank).shape[axis]
+            node.assume.expect_at_most(end, cache.shape[axis], "the end of the update")
+            return cache.update(update, axis, start)
     index = positions(cache, axis)
     if node.has_input(2):
         most = MAX_ELEMENTS if is_circular else cache.shape[axis] - update.shape[axis]
