@@ -13,15 +13,15 @@ import tempfile
 import time
 from collections.abc import Callable, Iterator, Sequence
 from pathlib import Path
-from typing import NoReturn, get_args
+from typing import Any, NoReturn, get_args
 
 import numpy as np
 
 import postfuse
 from postfuse import Error, Model, TensorInfo, _npy
-from postfuse._feeds import assign, make_random_calls
+from postfuse._feeds import assign, make_random_calls, read_inputs
 from postfuse._model import Array, format_shape
-from postfuse._options import Target
+from postfuse._options import Precision, Target
 from postfuse._sources import is_module, read_if_pipe
 
 _WARM_UP_SECONDS = 0.2
@@ -38,6 +38,7 @@ examples:
   postfuse bench model.onnx --shape 1x8..128 --profile
   postfuse convert model.onnx -o model.pfm
   postfuse explain model.onnx --shape 1x128 --profile --html model.html
+  postfuse generate FOLDER --prompt "Why is the sky blue?"
 """
 
 
@@ -159,6 +160,39 @@ def _summarize_ports(infos: Sequence[TensorInfo]) -> list[str]:
     return lines
 
 
+def _generate(flags: argparse.Namespace) -> None:
+    """Answer or continue a prompt with a language model."""
+    from postfuse.generation import Generator
+
+    def pick(*names: str) -> dict[str, Any]:
+        return {name: getattr(flags, name) for name in names}
+
+    prompt = sys.stdin.read() if flags.prompt == "-" else flags.prompt
+    if flags.system is not None:
+        if flags.raw:
+            raise Error("--system is for a chat, and --raw continues the text")
+        turns = {"system": flags.system, "user": prompt}
+        prompt = [{"role": role, "content": text} for role, text in turns.items()]
+    options = pick("target", "threads", "isa", "device", "fast_math", "precision")
+    sampling = pick("max_tokens", "temperature", "top_k", "top_p", "seed", "raw")
+    completion = Generator(flags.folder, **options).stream(prompt, **sampling)
+    for piece in completion:
+        print(piece, end="", flush=True)
+    print(flush=True)
+    endings = {
+        "max_tokens": ", until --max-tokens",
+        "context": ", until the context was full",
+    }
+    print(
+        f"prompt: {len(completion.prompt_tokens)} tokens in "
+        f"{completion.prompt_seconds:.2f} s; "
+        f"generated: {len(completion.tokens)} tokens at "
+        f"{completion.tokens_per_second:.1f} tokens/s"
+        f"{endings.get(completion.stop_reason or '', '')}",
+        file=sys.stderr,
+    )
+
+
 def _to_read(path: str) -> str:
     return "/dev/stdin" if path == "-" else path
 
@@ -180,10 +214,17 @@ def _open(flags: argparse.Namespace) -> Model:
     source = read_if_pipe(Path(flags.model))
     if not is_module(source):
         return postfuse.compile(
-            source, fast_math=flags.fast_math, entry=flags.entry, **where
+            source,
+            fast_math=flags.fast_math,
+            precision=flags.precision,
+            entry=flags.entry,
+            **where,
         )
-    if flags.fast_math or flags.entry:
-        raise Error(f"{flags.model} is compiled: --fast-math and --entry do not apply")
+    if flags.fast_math or flags.entry or flags.precision != "full":
+        raise Error(
+            f"{flags.model} is compiled: "
+            "--precision, --fast-math and --entry do not apply"
+        )
     return postfuse.load(source, **where)
 
 
@@ -193,6 +234,7 @@ def _open_specialized(flags: argparse.Namespace) -> Model:
     if flags.input or flags.shape:
         bound, inputs = _bind(model, flags)
         bound.run(inputs)
+        return model if model.constants else bound
     return model
 
 
@@ -208,20 +250,18 @@ def _bind_for_calls(
 ) -> tuple[Model, list[list[Array]]]:
     """Binds the constants, and returns each call's inputs: from files, or random."""
     wanted = model.inputs + model.constants
-    paths = assign(flags.input, wanted, "input")
-    if paths:
+    defaults: dict[str, Array] = {}
+    if flags.input:
         if flags.shape:
             raise Error("--shape is for random inputs, and --input gives others")
-        if missing := [x.name for at, x in enumerate(wanted) if at not in paths]:
-            raise Error(
-                f"expected an --input for each input, got none for '{missing[0]}'"
-            )
-        files = enumerate(wanted)
-        calls = [[_npy.read(_to_read(paths[at]), info.dtype) for at, info in files]]
+        given, defaults = read_inputs(flags.input, wanted, model.optional_inputs)
+        calls = [given]
     else:
         calls = make_random_calls(flags.shape, wanted)
     count = len(model.inputs)
-    return model.bind(*calls[0][count:]), [arrays[:count] for arrays in calls]
+    return model.bind(*calls[0][count:], **defaults), [
+        arrays[:count] for arrays in calls
+    ]
 
 
 def _format_shapes(arrays: Sequence[Array]) -> str:
@@ -300,7 +340,26 @@ def _make_parser() -> argparse.ArgumentParser:
     add("--explain-all", "--all", dest="all", action="store_true", help="list it all")
     add("--html", metavar="P.html", help="write a web page with the graph instead")
     add("--profile", action="store_true", help="run the model, and add the times")
+    about = _generate.__doc__
+    _add_generation_flags(
+        commands.add_parser("generate", help=about, description=about)
+    )
     return parser
+
+
+def _add_generation_flags(parser: argparse.ArgumentParser) -> None:
+    parser.set_defaults(command=_generate)
+    add = parser.add_argument
+    add("folder", help="as Optimum or ONNX Runtime GenAI exports it, or its .onnx file")
+    add("--prompt", required=True, metavar="TEXT", help="or - for the standard input")
+    add("--system", metavar="TEXT", help="the system's message, for a chat model")
+    add("--raw", action="store_true", help="continue the text, with no chat template")
+    add("--max-tokens", type=int, default=256, metavar="N", help="default: 256")
+    add("--temperature", type=float, help="default: 0, or 1 with any of the next three")
+    add("--top-k", type=int, metavar="K", help="sample among the K likeliest tokens")
+    add("--top-p", type=float, metavar="P", help="or the fewest that add up to P")
+    add("--seed", type=int, help="makes sampling repeatable")
+    _add_target_flags(parser)
 
 
 def _add_common_flags(parser: argparse.ArgumentParser) -> None:
@@ -312,19 +371,31 @@ def _add_common_flags(parser: argparse.ArgumentParser) -> None:
         action="append",
         default=[],
         metavar="[NAME=]A.npy",
-        help="one for each input, or none for random data",
+        help="one for each input, an .npz file with several, or none for random data",
     )
     add(
         "--shape",
         action="append",
         default=[],
         metavar="[NAME=]1x128",
-        help="of a random input, or of all that it fits; other dynamic extents are 1; "
+        help="of a random input, of all that it fits, or of a named extent as in "
+        "batch=4; other dynamic extents are 1; "
         "for bench, a range such as 1x8..128 gives each call the next extent",
     )
+    _add_target_flags(parser)
+    add("--entry", help="MLIR: the function (default: main, or the only public one)")
+
+
+def _add_target_flags(parser: argparse.ArgumentParser) -> None:
+    add = parser.add_argument
     add("--target", choices=get_args(Target), default="cpu", help="default: cpu")
     add("--threads", type=int, help="CPU: the most threads (default: all cores)")
     add("--isa", help="CPU: the highest instruction set, such as avx2")
     add("--device", help="Vulkan: the number of a device, or a part of its name")
     add("--fast-math", action="store_true", help="let rewrites change rounding")
-    add("--entry", help="MLIR: the function (default: main, or the only public one)")
+    add(
+        "--precision",
+        choices=get_args(Precision),
+        default="full",
+        help="what products may round their operands to (default: full)",
+    )

@@ -3,11 +3,12 @@
 import math
 import os
 import re
-from collections.abc import Sequence
+from collections.abc import Container, Sequence
 from typing import Any
 
 import numpy as np
 
+from postfuse import _npy
 from postfuse._errors import Error
 from postfuse._model import Array, TensorInfo, format_shape
 from postfuse._tensors import fits
@@ -17,11 +18,15 @@ _MOST_SHAPES = 100_000
 
 
 def assign(
-    values: Sequence[str], infos: Sequence[TensorInfo], noun: str
+    values: Sequence[str],
+    infos: Sequence[TensorInfo],
+    noun: str,
+    taken: Container[int] = (),
 ) -> dict[int, str]:
     """Maps places in `infos` to paths, given `NAME=PATH`s, and bare paths in order.
 
-    A name may itself hold `=`, and two places may have the same name.
+    A name may itself hold `=`, and two places may have the same name. Bare paths skip
+    the places that are `taken`.
     """
     names = [info.name for info in infos]
     paths: dict[int, str] = {}
@@ -38,10 +43,31 @@ def assign(
             raise Error(f"there is no {noun} '{stranger}': expected {', '.join(names)}")
         else:
             bare.append(value)
-    if len(values) > len(names):
-        raise Error(f"expected at most {len(names)} --{noun}, got {len(values)}")
-    unnamed = [place for place in range(len(names)) if place not in paths]
+    unnamed = [at for at in range(len(names)) if at not in paths and at not in taken]
+    if len(bare) > len(unnamed):
+        most = len(paths) + len(unnamed)
+        raise Error(f"expected at most {most} --{noun}, got {len(values)}")
     return paths | dict(zip(unnamed, bare, strict=False))
+
+
+def read_inputs(
+    values: Sequence[str], needed: Sequence[TensorInfo], optional: Sequence[TensorInfo]
+) -> tuple[list[Array], dict[str, Array]]:
+    """The arrays in the files of `--input`. A named one prevails over an archive."""
+    infos = [*needed, *optional]
+    archives = [value for value in values if _npy.is_archive(value)]
+    by_name: dict[str, Array] = {}
+    for path in archives:
+        by_name |= _npy.read_archive(path, {info.name: info.dtype for info in infos})
+    arrays = {at: by_name[x.name] for at, x in enumerate(infos) if x.name in by_name}
+    files = [value for value in values if value not in archives]
+    for at, path in assign(files, infos, "input", taken=arrays).items():
+        arrays[at] = _npy.read("/dev/stdin" if path == "-" else path, infos[at].dtype)
+    if missing := [info.name for at, info in enumerate(needed) if at not in arrays]:
+        raise Error(f"expected an --input for each input, got none for '{missing[0]}'")
+    return [arrays.pop(at) for at in range(len(needed))], {
+        infos[at].name: array for at, array in arrays.items()
+    }
 
 
 def _expand_ranges(values: Sequence[str]) -> list[list[str]]:
@@ -75,15 +101,23 @@ def _choose_shapes(
 ) -> list[tuple[int, ...]]:
     """A shape without a name is for each input that it fits.
 
-    An extent that it gives holds for all that ONNX calls by the same name.
+    An extent that it gives holds for all that ONNX calls by the same name. Such a
+    name may also be given one number.
     """
     chosen: dict[str, tuple[int, ...]] = {}
+    extent_names = {x for info in infos for x in info.shape or () if isinstance(x, str)}
+    stated: dict[str, int] = {}
     # Those with names come last, and so prevail.
     for value in sorted(values, key=lambda value: "=" in value):
         name, _, text = value.rpartition("=")
         if not re.fullmatch(r"\d+([x,]\d+)*", text, re.ASCII):
             raise Error(f"expected a shape such as 1x128, got '{text}'")
         shape = tuple(map(int, re.split("[x,]", text)))
+        if name in extent_names and name not in (info.name for info in infos):
+            if len(shape) != 1:
+                raise Error(f"expected one number for the extent '{name}', got {text}")
+            stated[name] = shape[0]
+            continue
         matches = [
             info.name
             for info in infos
@@ -101,6 +135,9 @@ def _choose_shapes(
         )
         if isinstance(extent, str)
     }
+    for name, size in stated.items():
+        if named.setdefault(name, size) != size:
+            raise Error(f"--shape gives '{name}' both {size} and {named[name]}")
 
     def complete(info: TensorInfo) -> tuple[int, ...]:
         return tuple(

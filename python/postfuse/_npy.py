@@ -1,4 +1,4 @@
-"""`.npy` files, in the forms that `postfuse-run` reads and writes.
+"""`.npy` and `.npz` files, in the forms that `postfuse-run` reads and writes.
 
 The format knows only NumPy's own types. bf16 and fp8 travel as their bits, and a
 4-bit integer as a byte.
@@ -8,6 +8,8 @@ import contextlib
 import os
 import secrets
 import shutil
+import zipfile
+import zlib
 from collections.abc import Iterator, Mapping
 from pathlib import Path
 from tokenize import TokenError
@@ -20,6 +22,46 @@ from postfuse._model import Array
 
 _BITS = {"bfloat16": "uint16", "float8_e4m3fn": "uint8", "float8_e5m2": "uint8"}
 _BYTES = {"int4": "int8", "uint4": "uint8"}
+_MALFORMED = (ValueError, OverflowError, SyntaxError, TokenError)
+
+
+def is_archive(path: str) -> bool:
+    return path.lower().endswith(".npz")
+
+
+def read_archive(path: str, wanted: Mapping[str, np.dtype[Any]]) -> dict[str, Array]:
+    """Returns those of the `wanted` arrays that an .npz file has.
+
+    Arrays that were saved without names count in order.
+    """
+    arrays = {}
+    try:
+        with zipfile.ZipFile(path) as archive:
+            members = set(archive.namelist())
+            for at, (name, dtype) in enumerate(wanted.items()):
+                for member in sorted(
+                    members & {f"{name}.npy"} or members & {f"arr_{at}.npy"}
+                ):
+                    with archive.open(member) as file:
+                        arrays[name] = _convert(
+                            np.lib.format.read_array(file), dtype, path
+                        )
+    except OSError as error:
+        raise Error(f"cannot read {path}: {error.strerror or error}") from error
+    except (
+        *_MALFORMED,
+        EOFError,
+        RuntimeError,
+        zipfile.BadZipFile,
+        zlib.error,
+    ) as error:
+        raise Error(f"{path} is not a valid .npz file: {error}") from error
+    if not arrays:
+        found = ", ".join(sorted(member.removesuffix(".npy") for member in members))
+        raise Error(
+            f"{path}: expected arrays among {', '.join(wanted)}, got {found or 'none'}"
+        )
+    return arrays
 
 
 def read(path: str, wanted: np.dtype[Any]) -> Array:
@@ -29,9 +71,12 @@ def read(path: str, wanted: np.dtype[Any]) -> Array:
             array = np.lib.format.read_array(file if file.seekable() else _Pipe(file))
     except OSError as error:
         raise Error(f"cannot read {path}: {error.strerror}") from error
-    except (ValueError, OverflowError, SyntaxError, TokenError) as error:
+    except _MALFORMED as error:
         raise Error(f"{path} is not a valid .npy file: {error}") from error
+    return _convert(array, wanted, path)
 
+
+def _convert(array: Array, wanted: np.dtype[Any], path: str) -> Array:
     if array.dtype.name == _BITS.get(wanted.name):
         return array.astype(array.dtype.name).view(wanted)
     if array.dtype.name == _BYTES.get(wanted.name):

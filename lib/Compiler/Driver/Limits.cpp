@@ -191,6 +191,9 @@ std::string_view admitSource(std::string_view contents, std::string_view name) {
   if (text.starts_with("\x89PFM"))
     fail(name,
          ": expected MLIR, got a compiled module, which postfuse-exec runs");
+  if (text.starts_with("GGUF"))
+    fail(name, ": expected MLIR, got a GGUF file, llama.cpp's format; "
+               "`postfuse generate` runs such a model from its ONNX export");
   text.consume_front("\xEF\xBB\xBF");
   if (text.starts_with(bytecodeMagic))
     bytecode::checkStructure(text, name);

@@ -14,6 +14,7 @@ import pytest
 from onnx_models import check, make, normal
 
 import postfuse
+from postfuse._cli import main
 from postfuse.onnx import UnsupportedError
 from postfuse.onnx.storage import ModelFile
 from postfuse.onnx.translation import Translator
@@ -157,3 +158,32 @@ def test_python_does_no_work_for_each_input():
     with cProfile.Profile() as profile:
         model.run(inputs)
     assert pstats.Stats(profile).total_calls < 20
+
+
+def test_model_reaches_a_worker_of_dask():
+    distributed = pytest.importorskip("distributed")
+    model, x = postfuse.compile(layer("n", normal(128, 64))), normal(3, 128)
+    settings = {"n_workers": 1, "host": "127.0.0.1", "dashboard_address": None}
+    with distributed.Client(**settings) as client:
+        np.testing.assert_array_equal(client.submit(model, x).result(), model(x))
+
+
+def test_command_takes_an_archive_and_named_extents(tmp_path, capsys, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    signature = "(float[rows, 2] a, float[rows, 1] b, float t) => (float[] y)"
+    onnx.save(make(signature, "s = Add(a, b)\ny = Div(s, t)", t=2.0), "m.onnx")
+    a, b = np.float32([[1, 3]]), np.float32([[5]])
+    np.savez_compressed("all.npz", b=b, a=a, t=np.float32(4), labels=[7])
+    np.savez("unnamed.npz", a, b)
+    np.savez("part.npz", a=a)
+    np.save("b.npy", b)
+    for flags, text in {
+        "-i all.npz": "[1, 2] 1.5 2.0",
+        "-i unnamed.npz": "[1, 2] 3.0 4.0",
+        "-i part.npz -i b.npy": "[1, 2] 3.0 4.0",
+        "--shape rows=3": "[3, 2]",
+        "-i part.npz": "got none for 'b'",
+        "--shape rows=3 --shape a=4x2": "gives 'rows' both 3 and 4",
+    }.items():
+        main(["run", "m.onnx", *flags.split()])
+        assert text in "".join(capsys.readouterr())
