@@ -1,7 +1,6 @@
-"""Compares postfuse with ONNX Runtime and OpenVINO on whole models, in Markdown.
+"""Compares postfuse with its peers on whole models, in Markdown.
 
-The first two run the .onnx file, and a form of it that they saved beforehand.
-These five sides take turns. The exit status is 1 if the embeddings do not agree.
+The sides take turns. The exit status is 1 if their results do not agree.
 """
 
 import argparse
@@ -13,17 +12,18 @@ import tempfile
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, field
-from importlib.metadata import version
 from pathlib import Path
 from typing import NamedTuple
 
 import numpy as np
+import rows
 from engines import ENGINES, Array, Engine, Inputs
 from huggingface_hub import hf_hub_download
 from models import MODELS, REPOSITORY, Cosines, Model, Texts
 from side import Side, Worker
+from tables import MEBIBYTE, describe_machine, print_table
 
-MEBIBYTE = 2**20
+MODELS_FOLDER = Path(__file__).parents[2] / "build" / "models"
 SIDES = [
     engine.name + form
     for engine in ENGINES
@@ -116,8 +116,10 @@ def run_trials(flags: argparse.Namespace) -> Iterable[Trial]:
             return str(flags.folder / file)
         return hf_hub_download(REPOSITORY, file)
 
-    texts = Texts(fetch("tokenizer.json"))
     for model in MODELS:
+        if not re.search(flags.rows, f"text/{model.name}"):
+            continue
+        texts = Texts(fetch("tokenizer.json"))
         with tempfile.TemporaryDirectory() as folder:
             source = model.make(fetch, folder)
             files = []
@@ -131,26 +133,14 @@ def run_trials(flags: argparse.Namespace) -> Iterable[Trial]:
                 yield Trial(model, threads, figures)
 
 
-def print_table(title: str, columns: list[str], rows: Iterable[list[object]]) -> None:
-    print(f"\n### {title}\n")
-    rule = ["---"] + ["--:"] * (len(columns) - 1)
-    lines: list[Sequence[object]] = [columns, rule, *rows]
-    for row in lines:
-        print("|", " | ".join(map(str, row)), "|")
-
-
 def print_report(trials: Sequence[Trial]) -> None:
-    processor = re.findall(r"model name\s*: (.*)", Path("/proc/cpuinfo").read_text())
-    peers = f"ONNX Runtime {version('onnxruntime')}, OpenVINO {version('openvino')}"
-    print(f"{processor[0]}, {peers}.")
-
     def time_row(trial: Trial, tokens: str) -> list[object]:
         times = [side.typical_time(tokens) for side in trial.sides]
         ratio = min(times[2:]) / times[0]
         cells = [f"{time * 1e3:.2f}" for time in times]
         return [trial.model.name, trial.threads, tokens, *cells, f"**{ratio:.2f}**"]
 
-    def rows(cell: Callable[[Trial, Figures], str]) -> list[list[object]]:
+    def tabulate(cell: Callable[[Trial, Figures], str]) -> list[list[object]]:
         return [
             [
                 trial.model.name,
@@ -173,17 +163,19 @@ def print_report(trials: Sequence[Trial]) -> None:
     print_table(
         "Peak resident memory, in MiB",
         keys + SIDES,
-        rows(lambda _, side: f"{side.peak_bytes / MEBIBYTE:.0f}"),
+        tabulate(lambda _, side: f"{side.peak_bytes / MEBIBYTE:.0f}"),
     )
     print_table(
         "Seconds from the import to the first result",
         keys + SIDES,
-        rows(lambda _, side: f"{side.ready:.2f}"),
+        tabulate(lambda _, side: f"{side.ready:.2f}"),
     )
     print_table(
         "Least cosine with ONNX Runtime's sentence embeddings: alone; in a batch",
         keys + SIDES,
-        rows(lambda trial, side: "{:.6f}; {:.6f}".format(*trial.least_cosines(side))),
+        tabulate(
+            lambda trial, side: "{:.6f}; {:.6f}".format(*trial.least_cosines(side))
+        ),
     )
 
 
@@ -192,8 +184,15 @@ def main() -> None:
         description=__doc__, formatter_class=argparse.ArgumentDefaultsHelpFormatter
     )
     add = parser.add_argument
-    add("--folder", type=Path, help="a copy of the repository, to download nothing")
-    add("--tokens", type=int, nargs="+", default=[16, 128], help="lengths to time")
+    add("--rows", default="", help="a regular expression for the rows to run")
+    add("--list", action="store_true", help="only print the names of those rows")
+    add(
+        "--folder", type=Path, help="a copy of MiniLM's repository, to download nothing"
+    )
+    add("--models", type=Path, default=MODELS_FOLDER, help="where exports are kept")
+    add(
+        "--tokens", type=int, nargs="+", default=[16, 128], help="lengths of text/ rows"
+    )
     add("--threads", type=int, nargs="+", default=[1, 2], help="counts to time")
     add("--rounds", type=int, default=10, help="turns for each side and length")
     add("--seconds", type=float, default=0.2, help="the length of a turn")
@@ -201,10 +200,19 @@ def main() -> None:
     if flags.rounds < 1:
         parser.error(f"expected at least 1 round, got {flags.rounds}")
 
-    trials = list(run_trials(flags))
-    print_report(trials)
-    if not all(trial.agrees() for trial in trials):
-        sys.exit("the embeddings do not agree with ONNX Runtime's")
+    names = [f"text/{model.name}" for model in MODELS] + rows.names()
+    if not (chosen := [name for name in names if re.search(flags.rows, name)]):
+        parser.error(f"--rows matches none of {', '.join(names)}")
+    if flags.list:
+        print(*chosen, sep="\n")
+        return
+
+    print(describe_machine())
+    if trials := list(run_trials(flags)):
+        print_report(trials)
+    wrong = [trial.model.name for trial in trials if not trial.agrees()]
+    if wrong := wrong + rows.run(chosen, flags):
+        sys.exit(f"the results do not agree with the peer's: {', '.join(wrong)}")
 
 
 if __name__ == "__main__":

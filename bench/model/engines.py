@@ -18,6 +18,8 @@ class Engine(NamedTuple):
     save: Callable[[str, str], str] | None = None
     """Does ahead of time what can be done to an .onnx file. It takes that and a path
     without a suffix, and gives the path of what it wrote."""
+    is_lazy: bool = False
+    """Whether `open` only builds the model, and the first call does the compiling."""
 
 
 def open_postfuse(path: str, threads: int) -> Encoder:
@@ -27,7 +29,8 @@ def open_postfuse(path: str, threads: int) -> Encoder:
         model = postfuse.load(path, threads=threads)
     else:
         model = postfuse.compile(path, threads=threads, progress=False)
-    return lambda inputs: model(**inputs)
+    names = [info.name for info in model.inputs]
+    return lambda inputs: model.run([inputs[name] for name in names])[0]
 
 
 def save_postfuse(source: str, stem: str) -> str:
@@ -38,14 +41,18 @@ def save_postfuse(source: str, stem: str) -> str:
     return destination
 
 
-def open_onnxruntime(path: str, threads: int) -> Encoder:
+def start_session(path: str, threads: int) -> Any:
     import onnxruntime
 
     options = onnxruntime.SessionOptions()
     options.graph_optimization_level = onnxruntime.GraphOptimizationLevel.ORT_ENABLE_ALL
     options.intra_op_num_threads = threads
     options.add_session_config_entry("session.intra_op.allow_spinning", "1")
-    session = onnxruntime.InferenceSession(path, options, ["CPUExecutionProvider"])
+    return onnxruntime.InferenceSession(path, options, ["CPUExecutionProvider"])
+
+
+def open_onnxruntime(path: str, threads: int) -> Encoder:
+    session = start_session(path, threads)
     return lambda inputs: np.asarray(session.run(None, inputs)[0])
 
 

@@ -8,7 +8,7 @@ import numpy as np
 import onnx
 from engines import Inputs
 from onnx import helper, numpy_helper
-from tokenizers import Padding, Tokenizer, Truncation
+from tokenizers import Tokenizer
 
 REPOSITORY = "Xenova/all-MiniLM-L6-v2"
 
@@ -101,7 +101,8 @@ class Texts:
     """Real sentences, as a model's inputs."""
 
     def __init__(self, tokenizer: str) -> None:
-        self._tokenizer = Tokenizer.from_file(tokenizer).compile()
+        self._tokenizer = Tokenizer.from_file(tokenizer)
+        self._tokenizer.enable_padding()
         file = Path(__file__).with_name("sentences.txt")
         self._sentences = file.read_text(encoding="utf-8").splitlines()
 
@@ -115,10 +116,10 @@ class Texts:
         return [self._encode(group) for group in groups]
 
     def _encode(self, texts: list[str], limit: int | None = None) -> Inputs:
-        truncation = Truncation(max_length=limit) if limit else None
-        batch = self._tokenizer.encode_batch(
-            texts, padding=Padding(), truncation=truncation
-        )
+        self._tokenizer.no_truncation()
+        if limit:
+            self._tokenizer.enable_truncation(limit)
+        batch = self._tokenizer.encode_batch(texts)
         return {
             "input_ids": np.array([text.ids for text in batch]),
             "attention_mask": np.array([text.attention_mask for text in batch]),

@@ -11,6 +11,7 @@ import re
 import signal
 import subprocess
 import sys
+import tempfile
 import time
 from collections.abc import Callable
 from pathlib import Path
@@ -34,6 +35,8 @@ class Worker:
         """Returns the seconds from the engine's import to its first result."""
         start = time.perf_counter()
         self.encoder = engine.open(path, threads)
+        if engine.is_lazy:
+            start = time.perf_counter()
         self.encoder(first)
         return time.perf_counter() - start
 
@@ -54,12 +57,23 @@ class Worker:
         """Runs each of `calls` just once."""
         for _ in range(WARM_UP_CALLS):
             self.encoder(warm_up)
+        return self._time(calls)
+
+    def _time(self, calls: list[Inputs]) -> list[float]:
         times = []
         for inputs in calls:
             start = time.perf_counter()
             self.encoder(inputs)
             times.append(time.perf_counter() - start)
         return times
+
+    def time_steps(self, prompt: Inputs, steps: list[Inputs]) -> list[float]:
+        """Runs `prompt`, and times the steps after it but for the first few."""
+        self.encoder(prompt)
+        return self._time(steps)[WARM_UP_CALLS:]
+
+    def time_once(self, inputs: Inputs) -> list[float]:
+        return self._time([inputs])
 
     def peak_bytes(self) -> int:
         """The most resident memory so far, mapped files and libraries included."""
@@ -71,12 +85,18 @@ class Side:
     """A Worker's process, for a `with` statement."""
 
     def __init__(self) -> None:
+        self._scratch = tempfile.TemporaryDirectory(ignore_cleanup_errors=True)
         self._process = subprocess.Popen(
             [sys.executable, "-c", "import side; side.serve()"],
             stdin=subprocess.PIPE,
             stdout=subprocess.PIPE,
             # NumPy's own threads would have nothing to do.
-            env=os.environ | {"OPENBLAS_NUM_THREADS": "1", "PYTHONPATH": _path()},
+            env=os.environ
+            | {
+                "OPENBLAS_NUM_THREADS": "1",
+                "PYTHONPATH": _path(),
+                "TMPDIR": self._scratch.name,
+            },
         )
 
     def __enter__(self) -> "Side":
@@ -85,6 +105,7 @@ class Side:
     def __exit__(self, *_: object) -> None:
         self._process.kill()
         self._process.wait()
+        self._scratch.cleanup()
 
     def ask(
         self,
