@@ -4,7 +4,7 @@
 #include "Core/Support/Error.h"
 #include "Support/Elements.h"
 #include "Support/Inputs.h"
-#include "Support/Npy.h"
+#include "Support/Literals.h"
 #include "Support/Physical.h"
 
 #include <algorithm>
@@ -15,9 +15,10 @@ namespace {
 std::vector<Array> readArguments(const Plan &plan,
                                  std::span<const std::string> paths) {
   return readEachArgument(
-      paths, plan.arguments.size(), [&](size_t index, auto file) {
+      paths, plan.arguments.size(),
+      [&](size_t index, const std::string &input) {
         const Buffer &buffer = plan.buffers[plan.arguments[index]];
-        return readNpy(file, buffer.type, buffer.signless);
+        return readTensor(input, buffer.type, buffer.signless);
       });
 }
 

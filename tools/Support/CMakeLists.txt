@@ -6,6 +6,7 @@ postfuse_library(PostfuseSupport
   Driver.cpp
   Elements.cpp
   Inputs.cpp
+  Literals.cpp
   Measure.cpp
   Npy.cpp
   OutputFiles.cpp

@@ -47,6 +47,15 @@ Action storeNumber(uint64_t &option, uint64_t least) {
   };
 }
 
+Action storeFraction(std::optional<double> &option) {
+  return [&option](std::string_view value) {
+    auto [stop, error] =
+        std::from_chars(value.begin(), value.end(), option.emplace());
+    if (error != std::errc() || stop != value.end() || !(*option >= 0))
+      fail("expected a number of at least 0, got '", value, "'");
+  };
+}
+
 /// Reads one command line. A flag that answers by itself, such as `--help`,
 /// ends the reading.
 class Parser {
@@ -188,12 +197,21 @@ private:
        "A Vulkan device's number, or a part of its name", store(line.device)},
       {Running, "--list-devices", "", "List the Vulkan devices",
        [this](std::string_view) { printDevices(); }},
-      {Running, "--input", "A.npy", "The next argument (default: random data)",
+      {Running, "--input", "A.npy",
+       "The next argument, or as 2xf32=1,2 (default: random data)",
        append(line.inputs)},
       {Trying, "--seed", "N", "The seed of the random data (default: 0)",
        storeNumber(line.seed, 0)},
       {Running, "--output", "R.npy", "The next result (default: print it)",
        append(line.outputs)},
+      {Running, "--expected-output", "R.npy",
+       "What the next result has to be, or as 2xf32=1,2",
+       append(line.expectedOutputs)},
+      {Running, "--tolerance", "T",
+       "An expected float x may be off by T * (1 + |x|)",
+       storeFraction(line.tolerance)},
+      {Checking, "--split-input-file", "",
+       "Run each part between lines of // -----", set(line.splitInputFile)},
       {Checking, "--check", "", "Compare with the reference interpreter",
        set(line.check)},
       {Trying, "--bench", "", "Time calls", set(line.bench)},

@@ -4,6 +4,7 @@
 #include "Compiler/Driver/Options.h"
 
 #include <cstdint>
+#include <optional>
 #include <span>
 #include <string_view>
 #include <vector>
@@ -24,12 +25,16 @@ struct CommandLine {
   uint64_t sample = 0;
   std::vector<std::string> inputs;
   std::vector<std::string> outputs;
+  std::vector<std::string> expectedOutputs;
+  /// How far floats may lie from those; unset for the default of their type.
+  std::optional<double> tolerance;
   std::string report;
   std::string trace;
   std::string html;
   /// What `-o` names.
   std::string destination;
   bool check = false;
+  bool splitInputFile = false;
   bool bench = false;
   bool profile = false;
   bool explain = false;

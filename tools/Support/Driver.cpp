@@ -7,12 +7,16 @@
 #include "Support/Arguments.h"
 #include "Support/Call.h"
 #include "Support/Compare.h"
+#include "Support/Elements.h"
+#include "Support/Literals.h"
 #include "Support/Npy.h"
 #include "Support/OutputFiles.h"
 #include "Support/Printing.h"
 #include "Support/Report.h"
 
 #include <algorithm>
+#include <cfloat>
+#include <cmath>
 #include <iostream>
 
 namespace postfuse::tools {
@@ -82,6 +86,9 @@ private:
                  plan.buffers[plan.results[index]].signless);
       std::cout << '\n';
     }
+    for (size_t index = 0; index < results.size(); ++index)
+      checkExpected(line, index, results[index],
+                    plan.buffers[plan.results[index]].signless);
     if (line.check)
       check();
   }
@@ -154,10 +161,42 @@ void checkFlags(const CommandLine &line, size_t resultCount) {
   if (!line.outputs.empty() && line.outputs.size() != resultCount)
     fail("expected an --output for each of the ", resultCount, " results, got ",
          line.outputs.size());
+  if (!line.expectedOutputs.empty() &&
+      line.expectedOutputs.size() != resultCount)
+    fail("expected an --expected-output for each of the ", resultCount,
+         " results, got ", line.expectedOutputs.size());
   if (!line.device.empty() && line.target != "vulkan")
     fail("--device needs --target=vulkan");
   if ((line.profile || !line.trace.empty()) && line.target == "reference")
     fail("--profile and --trace need kernels, and the reference has none");
+}
+
+void checkExpected(const CommandLine &line, size_t index, const Array &result,
+                   bool signless) {
+  if (line.expectedOutputs.empty())
+    return;
+  try {
+    Array expected =
+        readTensor(line.expectedOutputs[index], result.type, signless);
+    for (size_t at = 0; isFloat(expected.type) && at < elementCount(expected);
+         ++at) {
+      // A few operations in a row each add their rounding.
+      constexpr double steps = 128;
+      double epsilon = epsilonOf(expected.type);
+      double tolerance = line.tolerance.value_or(
+          bitWidth(expected.type) < 32 ? epsilon : steps * epsilon);
+      double value = valueAt(expected, at);
+      expected.errorBounds.push_back(
+          std::isfinite(value)
+              ? static_cast<float>(std::min<double>(
+                    tolerance * (1 + std::abs(value)), FLT_MAX))
+              : 0);
+    }
+    if (std::optional<std::string> mismatch = findMismatch(result, expected))
+      fail(*mismatch);
+  } catch (const Error &error) {
+    fail("--expected-output of result ", index, ": ", error.what());
+  }
 }
 
 void drive(const Subject &subject, const CommandLine &line) {

@@ -36,6 +36,11 @@ std::unique_ptr<Backend> createBackend(const CommandLine &line, Report &report);
 /// Throws Error if the flags contradict each other or the number of results.
 void checkFlags(const CommandLine &line, size_t resultCount);
 
+/// Throws Error unless `result`, the one numbered `index`, is what
+/// `--expected-output` says, if it says anything.
+void checkExpected(const CommandLine &line, size_t index, const Array &result,
+                   bool signless);
+
 /// Runs `subject`, and prints and writes all that `line` asks for.
 void drive(const Subject &subject, const CommandLine &line);
 

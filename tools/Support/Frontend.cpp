@@ -87,12 +87,17 @@ bool takesIndices(Operation *root) {
       .wasInterrupted();
 }
 
-ImportedFile importFile(const CommandLine &line) {
-  Input file(line.file);
+ImportedFile importText(std::string_view text, std::string_view name,
+                        const CommandLine &line) {
   Stopwatch stopwatch;
   auto entry = std::make_shared<ImportedFunction>(
-      Compiler().import({file.text(), file.name}, line.compile.entry));
+      Compiler().import({text, name}, line.compile.entry));
   return {std::move(entry), stopwatch.seconds()};
+}
+
+ImportedFile importFile(const CommandLine &line) {
+  Input file(line.file);
+  return importText(file.text(), file.name, line);
 }
 
 Subject compile(const ImportedFile &file, const CommandLine &line) {

@@ -24,6 +24,10 @@ struct ImportedFile {
   double seconds = 0;
 };
 
+/// Imports the entry that `line` names from `text`, of the file `name`.
+ImportedFile importText(std::string_view text, std::string_view name,
+                        const CommandLine &line);
+
 /// Reads the file that `line` names, and imports its entry.
 ImportedFile importFile(const CommandLine &line);
 

@@ -9,18 +9,18 @@ Input::Input(const std::string &path, SharedBytes (*read)(const std::string &))
       name(path == "-" ? "<stdin>" : path) {}
 
 std::vector<Array> readEachArgument(
-    std::span<const std::string> paths, size_t count,
-    const std::function<Array(size_t, std::span<const std::byte>)> &read) {
-  if (paths.size() != count)
+    std::span<const std::string> inputs, size_t count,
+    const std::function<Array(size_t, const std::string &)> &read) {
+  if (inputs.size() != count)
     fail("expected an --input for each of the ", count, " arguments, got ",
-         paths.size());
+         inputs.size());
   std::vector<Array> arrays;
-  for (const std::string &path : paths) {
-    Input file(path);
+  for (const std::string &input : inputs) {
     try {
-      arrays.push_back(read(arrays.size(), file.contents.bytes));
+      arrays.push_back(read(arrays.size(), input));
     } catch (const Error &error) {
-      fail("argument ", arrays.size(), " (", file.name, "): ", error.what());
+      fail("argument ", arrays.size(), " (", input == "-" ? "<stdin>" : input,
+           "): ", error.what());
     }
   }
   return arrays;

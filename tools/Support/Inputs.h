@@ -25,11 +25,11 @@ struct Input {
   std::string name;
 };
 
-/// What `read` makes of the file of each of `count` arguments. Throws Error,
-/// which names the argument and its file.
-std::vector<Array> readEachArgument(
-    std::span<const std::string> paths, size_t count,
-    const std::function<Array(size_t, std::span<const std::byte>)> &read);
+/// What `read` makes of the `--input` of each of `count` arguments. Throws
+/// Error, which names the argument and its input.
+std::vector<Array>
+readEachArgument(std::span<const std::string> inputs, size_t count,
+                 const std::function<Array(size_t, const std::string &)> &read);
 
 } // namespace postfuse::tools
 

@@ -5,7 +5,7 @@
 #include "Graph/Tensors.h"
 #include "Support/Elements.h"
 #include "Support/Inputs.h"
-#include "Support/Npy.h"
+#include "Support/Literals.h"
 #include "Support/Printing.h"
 
 #include "mlir/IR/TypeUtilities.h"
@@ -42,10 +42,10 @@ Array makeRandomArgument(Type type, std::mt19937_64 &generator) {
   return makeRandomArray(form.type, form.shape, generator);
 }
 
-Array readArgument(Type type, std::span<const std::byte> file) {
+Array readArgument(Type type, const std::string &input) {
   Array form = describeHostType(type);
-  Array array = readNpy(file, form.type,
-                        getElementTypeOrSelf(type).isSignlessIntOrIndex());
+  Array array = readTensor(input, form.type,
+                           getElementTypeOrSelf(type).isSignlessIntOrIndex());
   auto fits = [](int64_t wanted, int64_t found) {
     return wanted < 0 || wanted == found;
   };
@@ -82,8 +82,8 @@ std::vector<Array> makeHostArguments(TypeRange types, const CommandLine &line) {
       arrays.push_back(makeRandomArgument(type, generator));
   } else {
     arrays = readEachArgument(line.inputs, types.size(),
-                              [&](size_t index, auto file) {
-                                return readArgument(types[index], file);
+                              [&](size_t index, const std::string &input) {
+                                return readArgument(types[index], input);
                               });
   }
   for (Array &array : arrays)

@@ -18,6 +18,8 @@
 #include <list>
 #include <unistd.h>
 
+#include "mlir/IR/TypeUtilities.h"
+
 using namespace mlir;
 
 namespace postfuse::tools {
@@ -128,6 +130,10 @@ private:
       printHostArray(std::cout, results[index], signature.getResult(index));
       std::cout << '\n';
     }
+    for (auto [index, result] : llvm::enumerate(results))
+      checkExpected(line, index, result,
+                    getElementTypeOrSelf(signature.getResult(index))
+                        .isSignlessIntOrIndex());
     int64_t calls = 0;
     for (PartRunner &part : parts) {
       part.stopObserving();
