@@ -15,4 +15,5 @@ postfuse_library(PostfuseCanonicalize USES_MLIR
   Selections.cpp
   ShiftToLinear.cpp
   Shuffles.cpp
+  WideSums.cpp
   LINK PostfuseRewrite)

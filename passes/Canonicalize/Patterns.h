@@ -18,6 +18,8 @@ void populateActivationPatterns(mlir::RewritePatternSet &patterns);
 void populateSaturationPatterns(mlir::RewritePatternSet &patterns);
 void populateRequantizationPatterns(mlir::RewritePatternSet &patterns,
                                     RewriteListener &listener);
+void populateWideSumPatterns(mlir::RewritePatternSet &patterns,
+                             RewriteListener &listener);
 void populateShufflePatterns(mlir::RewritePatternSet &patterns);
 void populateReductionPatterns(mlir::RewritePatternSet &patterns);
 

@@ -82,6 +82,33 @@ LogicalResult absorbBroadcast(InnerProductOp op, PatternRewriter &rewriter,
   return success();
 }
 
+/// inner_product x, reshape(transpose(dequantized w)) axes "bmk,bkn->bmn"
+///     -> inner_product x, transpose(dequantized w) axes "bmk,kn->bmn"
+///
+/// TOSA's product needs a batch axis, which would hide the transposition.
+LogicalResult absorbUnitAxes(InnerProductOp op, PatternRewriter &rewriter,
+                             RangeAnalysis &ranges, bool isWeights) {
+  Factor factor{op, isWeights};
+  auto reshape = factor.tensor().getDefiningOp<ReshapeOp>();
+  auto transpose =
+      reshape ? reshape.getInput().getDefiningOp<TransposeOp>() : nullptr;
+  if (!transpose || !hasOnlyScalarParameters(factor) ||
+      !reshape.getType().hasStaticShape())
+    return failure();
+  ArrayRef<int64_t> shape = shapeOf(transpose);
+  if (shape.size() > shapeOf(reshape).size() ||
+      ArrayRef(alignedShapeOf(transpose, shapeOf(reshape).size())) !=
+          shapeOf(reshape) ||
+      !findDequantization(transpose.getInput(), /*modulo32=*/false, ranges))
+    return failure();
+  std::optional<std::string> letters = findUnrepeatedLetters(factor, transpose);
+  if (!letters)
+    return failure();
+  readInstead(rewriter, factor, transpose, *letters);
+  remarkMade(op, foldName, "the " + factor.name() + " needs no batch axis");
+  return success();
+}
+
 /// Whether the zero point of `found` is a float even once it is created.
 bool hasFloatZeroPoint(const Dequantization &found) {
   return found.zeroPoint && holdsFloats(found.zeroPoint.tensor) &&
@@ -259,5 +286,8 @@ void postfuse::populateFoldIntoProductPatterns(RewritePatternSet &patterns,
     for (bool isWeights : {true, false})
       addPattern(patterns, foldName, absorbView, isWeights);
   for (bool isWeights : {true, false})
+    addPattern(patterns, foldName, absorbUnitAxes, listener, isWeights);
+  for (bool isWeights : {true, false})
     addPattern(patterns, foldName, absorbDequantization, listener, isWeights);
+  populateWideSumPatterns(patterns, listener);
 }

@@ -13,8 +13,11 @@ namespace postfuse::importer {
 mlir::Value translateTosaScatter(GraphBuilder &builder, mlir::Value data,
                                  mlir::Value indices, mlir::Value updates);
 mlir::Value translateScatter(GraphBuilder &builder, mlir::tensor::ScatterOp op);
-/// torch-mlir's `tm_tensor.scan`.
-Values translateScan(GraphBuilder &builder, mlir::Operation *op);
+/// Whether `op` is of torch-mlir's `tm_tensor` or of IREE's `iree_linalg_ext`,
+/// which hold what linalg cannot say.
+bool isLinalgExtension(mlir::Operation *op);
+/// Their scan and their scatter.
+Values translateLinalgExtension(GraphBuilder &builder, mlir::Operation *op);
 
 } // namespace postfuse::importer
 

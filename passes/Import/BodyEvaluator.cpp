@@ -6,6 +6,7 @@
 
 #include "mlir/Dialect/Arith/IR/Arith.h"
 #include "mlir/Dialect/Tensor/IR/Tensor.h"
+#include "mlir/Dialect/Utils/StaticValueUtils.h"
 #include "mlir/IR/Matchers.h"
 #include "llvm/ADT/SmallVectorExtras.h"
 
@@ -29,11 +30,35 @@ Value BodyEvaluator::lookup(Value scalar) {
   return tensor;
 }
 
+/// select(n == 1, 0, i) -> i, if `i` counts to `n`
+///
+/// That is how front ends read an axis that may have to be broadcast.
+Value BodyEvaluator::findIdleBroadcast(Value scalar) const {
+  auto select = scalar.getDefiningOp<arith::SelectOp>();
+  auto compare =
+      select ? select.getCondition().getDefiningOp<arith::CmpIOp>() : nullptr;
+  if (!compare || compare.getPredicate() != arith::CmpIPredicate::eq ||
+      !isOneInteger(compare.getRhs()) || !isZeroInteger(select.getTrueValue()))
+    return {};
+  auto counter = nest.op.counters.find(select.getFalseValue());
+  if (counter == nest.op.counters.end())
+    return {};
+  Extents &extents = nest.builder.extents;
+  Value tested = compare.getLhs();
+  return extents.algebra.areEqual(
+             extents.ofDim(tested.getDefiningOp()).value_or(tested),
+             nest.loopExtents[counter->second])
+             ? counter->first
+             : Value();
+}
+
 Values BodyEvaluator::translate(Operation &op) {
   GraphBuilder &builder = nest.builder;
   Value first = op.getResult(0);
   if (nest.op.counters.contains(first))
     return {lookup(first)};
+  if (Value counter = findIdleBroadcast(first))
+    return {lookup(counter)};
   if (Value constant = readConstant(builder, first))
     return {constant};
   if (std::optional<Extent> extent = builder.extents.ofDim(&op))

@@ -1,13 +1,67 @@
 #include "Import/Broadcasts.h"
 
 #include "Import/GraphBuilder.h"
+#include "Import/IndexArithmetic.h"
 
 #include "mlir/Dialect/Arith/IR/Arith.h"
 #include "mlir/Dialect/SCF/IR/SCF.h"
+#include "mlir/Interfaces/FunctionInterfaces.h"
 
 using namespace mlir;
 
 namespace postfuse::importer {
+
+/// `tensor` with the extent `whole` on `axis`, where it has that or 1.
+static Value repeatIfUnit(GraphBuilder &builder, Value tensor, int64_t axis,
+                          Extent whole) {
+  Extents &extents = builder.extents;
+  Shape shape = extents.of(tensor);
+  Extent own = std::exchange(shape[axis], whole);
+  // A gather clamps its index, and reads whole rows in place.
+  if (axis + 1 < rankOf(tensor))
+    return builder.make<graph::GatherOp>(tensor, builder.counter(shape, axis),
+                                         axis);
+  // Single elements are copied faster than they are gathered.
+  Shape split = extents.of(tensor);
+  split.insert(split.end() - 1, extents.constant(1));
+  tensor = builder.reshape(tensor, split);
+  split[axis] =
+      extents.floorDivide(whole, extents.maximum(own, extents.constant(1)));
+  return builder.reshape(builder.broadcast(tensor, split), shape);
+}
+
+Values broadcastAtRunTime(GraphBuilder &builder, Operation *op,
+                          Values operands) {
+  // Only here can a module assert. Elsewhere dynamic extents have to be equal.
+  if (!isa<FunctionOpInterface>(op->getParentOp()) ||
+      !llvm::all_equal(llvm::map_range(operands, rankOf)))
+    return operands;
+  Extents &extents = builder.extents;
+  for (int64_t axis : llvm::seq(rankOf(operands.front()))) {
+    Extent whole;
+    for (Value operand : operands) {
+      Extent own = extents.of(operand, axis);
+      if (!isOneInteger(own) && !isa_and_present<Attribute>(whole))
+        whole = whole && isa<Value>(own) ? extents.maximum(whole, own) : own;
+    }
+    for (Value &operand : operands) {
+      Extent own = extents.of(operand, axis);
+      if (isa<Attribute>(own) || extents.algebra.areEqual(own, whole))
+        continue;
+      Value isUnit = compareExtents(builder, arith::CmpIPredicate::eq, own,
+                                    extents.constant(1));
+      cf::AssertOp::create(
+          builder,
+          compareExtents(builder, arith::CmpIPredicate::eq,
+                         selectExtent(builder, isUnit, whole, own), whole),
+          (op->getName().getStringRef() +
+           " needs extents that are equal or 1 on axis " + Twine(axis))
+              .str());
+      operand = repeatIfUnit(builder, operand, axis, whole);
+    }
+  }
+  return operands;
+}
 
 /// Whether `copy` is broadcast(slice(tensor)), and equals `tensor` where `unit`
 /// is 1.

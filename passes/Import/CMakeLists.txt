@@ -9,6 +9,7 @@ postfuse_library(PostfuseImport USES_MLIR
   Combiner.cpp
   Composites.cpp
   ControlFlow.cpp
+  ExtentAlgebra.cpp
   Extents.cpp
   GraphBuilder.cpp
   ImportPass.cpp
@@ -18,11 +19,13 @@ postfuse_library(PostfuseImport USES_MLIR
   Insertion.cpp
   Linalg.cpp
   LoopNest.cpp
+  Normalize.cpp
   Operands.cpp
   Product.cpp
   Rows.cpp
   Search.cpp
   SearchMatch.cpp
+  ShapeTensors.cpp
   Statistics.cpp
   Structured.cpp
   Tensor.cpp

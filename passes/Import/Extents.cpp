@@ -83,12 +83,6 @@ Value Extents::materialize(Extent extent) {
   return arith::ConstantIndexOp::create(builder, *getConstantIntValue(extent));
 }
 
-template <typename Op> Extent Extents::apply(Extent lhs, Extent rhs) {
-  Value left = materialize(lhs);
-  Value right = materialize(rhs);
-  return getAsOpFoldResult(builder.createOrFold<Op>(left, right));
-}
-
 Extent Extents::add(Extent lhs, Extent rhs) {
   return apply<arith::AddIOp>(lhs, rhs);
 }
@@ -103,6 +97,10 @@ Extent Extents::multiply(Extent lhs, Extent rhs) {
 
 Extent Extents::floorDivide(Extent lhs, Extent rhs) {
   return apply<arith::FloorDivSIOp>(lhs, rhs);
+}
+
+Extent Extents::maximum(Extent lhs, Extent rhs) {
+  return apply<arith::MaxSIOp>(lhs, rhs);
 }
 
 Extent Extents::product(ArrayRef<Extent> factors) {

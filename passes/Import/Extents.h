@@ -8,6 +8,8 @@
 #include "mlir/IR/Builders.h"
 #include "mlir/IR/OpDefinition.h"
 
+#include "Import/ExtentAlgebra.h"
+
 namespace postfuse::importer {
 
 using Extent = mlir::OpFoldResult;
@@ -35,6 +37,7 @@ public:
   Extent subtract(Extent lhs, Extent rhs);
   Extent multiply(Extent lhs, Extent rhs);
   Extent floorDivide(Extent lhs, Extent rhs);
+  Extent maximum(Extent lhs, Extent rhs);
   Extent product(llvm::ArrayRef<Extent> factors);
   /// The value of `expression`, whose dimensions and symbols are given.
   Extent evaluate(mlir::AffineExpr expression, mlir::ValueRange dimensions,
@@ -42,8 +45,16 @@ public:
 
   mlir::Value materialize(Extent extent);
 
+  /// The `arith` op `Op` on two indices, in its simplest form.
+  template <typename Op> Extent apply(Extent lhs, Extent rhs) {
+    mlir::Value left = materialize(lhs);
+    mlir::Value right = materialize(rhs);
+    return algebra.simplify(builder.createOrFold<Op>(left, right));
+  }
+
+  ExtentAlgebra algebra;
+
 private:
-  template <typename Op> Extent apply(Extent lhs, Extent rhs);
   Extent measure(mlir::Value tensor, int64_t axis);
 
   mlir::ImplicitLocOpBuilder &builder;

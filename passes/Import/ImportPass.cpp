@@ -4,6 +4,7 @@
 #include "Import/ControlFlow.h"
 #include "Import/IndexArithmetic.h"
 #include "Import/Inline.h"
+#include "Import/Normalize.h"
 #include "Import/Passes.h"
 #include "Import/Statistics.h"
 #include "Import/Translations.h"
@@ -27,7 +28,8 @@ static SmallVector<Operation *> collectOps(Operation *root) {
   root->walk<WalkOrder::PreOrder>([&](Operation *op) {
     if (op != root)
       ops.push_back(op);
-    return llvm::is_contained({"linalg", "tensor", "tm_tensor"}, dialectOf(op))
+    return llvm::is_contained({"linalg", "tensor"}, dialectOf(op)) ||
+                   isLinalgExtension(op)
                ? WalkResult::skip()
                : WalkResult::advance();
   });
@@ -37,8 +39,7 @@ static SmallVector<Operation *> collectOps(Operation *root) {
 /// Whether `op` computes on tensors, in a dialect that there are translations
 /// for. Scalars are translated only if such an op reads them.
 static bool isCandidate(Operation *op) {
-  if (dialectOf(op) == "linalg" ||
-      op->getName().getStringRef() == "tm_tensor.scan")
+  if (dialectOf(op) == "linalg" || isLinalgExtension(op))
     return true;
   return llvm::is_contained({"tensor", "tosa", "arith", "math"},
                             dialectOf(op)) &&
@@ -60,8 +61,8 @@ static Values translate(GraphBuilder &builder, Operation *op) {
     results = translateLinalg(builder, op);
   else if (dialectOf(op) == "tensor")
     results = {translateTensor(builder, op)};
-  else if (dialectOf(op) == "tm_tensor")
-    results = translateScan(builder, op);
+  else if (isLinalgExtension(op))
+    results = translateLinalgExtension(builder, op);
   else if (dialectOf(op) == "tosa")
     results = {translateTosa(builder, op)};
   else
@@ -99,8 +100,9 @@ static Outcome translateAll(Operation *root) {
     builder.setLoc(op->getLoc());
     if (Value index = simplifyIndex(builder, op)) {
       op->getResult(0).replaceAllUsesWith(index);
-    } else if (isVacuousAssertion(op)) {
-      outcome.replaced.insert(op);
+    } else if (auto assertion = dyn_cast<cf::AssertOp>(op)) {
+      if (simplifyAssertion(builder, assertion))
+        outcome.replaced.insert(op);
     } else if (op->hasTrait<OpTrait::IsTerminator>()) {
       bypassIdleBroadcasts(builder.extents, op);
     } else if (isCandidate(op)) {
@@ -144,6 +146,8 @@ struct ImportPass : impl::ImportPassBase<ImportPass> {
     if (failed(inlineCalls(module)))
       return signalPassFailure();
     inlineConstantGlobals(module);
+    stripQuantizedTypes(module);
+    unwrapScalars(module);
     module.walk([](FunctionOpInterface function) {
       importGroups(function, [](Operation *copy) {
         removeDeadOps(copy, translateAll(copy));

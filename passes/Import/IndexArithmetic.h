@@ -6,6 +6,9 @@
 
 #include "Import/GraphBuilder.h"
 
+#include "mlir/Dialect/Arith/IR/Arith.h"
+#include "mlir/Dialect/ControlFlow/IR/ControlFlowOps.h"
+
 namespace postfuse::importer {
 
 /// A simpler value for an integer that `op` computes, or null. Extents are
@@ -19,8 +22,16 @@ mlir::Value findCastIndex(mlir::Value integer);
 /// Whether `total` is known to be the sum of `parts`.
 bool isSumOf(Extent total, llvm::ArrayRef<Extent> parts);
 
-/// Whether `op` is a `cf.assert` that is known to hold.
-bool isVacuousAssertion(mlir::Operation *op);
+/// An `i1` scalar, which is a constant if the comparison can be decided.
+mlir::Value compareExtents(GraphBuilder &builder,
+                           mlir::arith::CmpIPredicate predicate, Extent lhs,
+                           Extent rhs);
+Extent selectExtent(GraphBuilder &builder, mlir::Value condition, Extent onTrue,
+                    Extent onFalse);
+
+/// Gives `op` a form that a module can assert, if it tests extents. Returns
+/// whether it is known to hold.
+bool simplifyAssertion(GraphBuilder &builder, mlir::cf::AssertOp op);
 
 } // namespace postfuse::importer
 

@@ -195,9 +195,7 @@ Value readWindow(GraphBuilder &builder, Value data, const Window &window) {
           extents.add(extents.multiply(sizes[axis], window.steps[axis]),
                       extents.constant(1 - *step));
       if (*step > 1)
-        span = getAsOpFoldResult(builder.createOrFold<arith::MaxSIOp>(
-            extents.materialize(span),
-            extents.materialize(extents.constant(0))));
+        span = extents.maximum(span, extents.constant(0));
       data = builder.dynamicSlice(data, axis, window.offsets[axis], span);
     } else {
       sizes[axis] = builder.extents.of(data, axis);

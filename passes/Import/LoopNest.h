@@ -145,6 +145,7 @@ public:
 private:
   mlir::Value lookup(mlir::Value scalar);
   Values translate(mlir::Operation &op);
+  mlir::Value findIdleBroadcast(mlir::Value scalar) const;
 
   const LoopNest &nest;
   Loops order;

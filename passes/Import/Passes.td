@@ -23,7 +23,9 @@ def ImportPass : Pass<"postfuse-import", "::mlir::ModuleOp"> {
     | `linalg.pack`, `linalg.unpack` | `pad` or `slice`, `reshape` and `transpose` |
     | `tensor.extract`, `tensor.extract_slice`, `tensor.gather`, `tosa.gather`, `tosa.table` | `slice` for constant indices, `dynamic_slice` for an offset that arguments give, and `gather` for the rest |
     | `tensor.scatter`, `tosa.scatter` | `scatter` |
-    | torch-mlir's `tm_tensor.scan`, if it is inclusive | `scan` |
+    | `scan`, if it is inclusive, and `scatter` of torch-mlir's `tm_tensor` and IREE's `iree_linalg_ext` | `scan`, `scatter` |
+    | `tosa.resize` | A `gather` for each axis and neighbour |
+    | A dynamic TOSA axis that is not known to equal the other operands' | A `gather` or a `broadcast` that repeats it if it is 1 |
     | `tensor.concat`, `tosa.concat` | `concat` |
     | `tensor.insert_slice` | `concat` or `pad` where it spells one, `update` at an offset that arguments give, and otherwise `select` |
     | A load of an `ml_program.global` that never changes | Its value, as a constant |
@@ -35,8 +37,13 @@ def ImportPass : Pass<"postfuse-import", "::mlir::ModuleOp"> {
     range goes through a `check`. So does the value that a `cf.assert` in the
     body of an op tests.
 
-    Extents that are computed in `i64`, or clamped with `select`, become index
-    arithmetic, and a `cf.assert` that is known to hold is dropped.
+    Extents that are computed in `i64`, with `select` or in small tensors become
+    index arithmetic, and those that are equal as polynomials become one value.
+    A `cf.assert` that is known to hold is dropped, and so is the
+    `select(n == 1, 0, i)` of a broadcast where `i` counts to `n`.
+
+    An `i32` zero point that is subtracted from 8-bit integers, which a product
+    then sums in `i64`, goes through a `check` that the subtraction cannot wrap.
 
     A mean, a softmax or a norm of narrow floats, in any dialect and however it
     is spelled out, is computed in `f32` and rounded once.
@@ -47,6 +54,7 @@ def ImportPass : Pass<"postfuse-import", "::mlir::ModuleOp"> {
   }];
   let dependentDialects = ["::postfuse::graph::GraphDialect",
                            "::mlir::arith::ArithDialect",
+                           "::mlir::cf::ControlFlowDialect",
                            "::mlir::tensor::TensorDialect"];
 }
 

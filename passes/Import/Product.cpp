@@ -96,6 +96,37 @@ static Value evaluateNarrow(BodyEvaluators &evaluators, Value scalar,
              : narrow;
 }
 
+/// i32(x) - z -> x, with the zero point z
+///
+/// A product that sums in `i64` does not wrap the difference. That takes a `z`
+/// within 256 of the ends of `i32`, which no zero point is, and fails the call.
+static std::optional<Factor> findCentredBytes(GraphBuilder &builder,
+                                              Value tensor) {
+  auto difference = tensor.getDefiningOp<graph::BinaryOp>();
+  if (!difference || difference.getKind() != BinaryKind::Sub ||
+      widthOf(tensor) != 32)
+    return std::nullopt;
+  auto widening = difference.getLhs().getDefiningOp<graph::CastOp>();
+  Value zeroPoint = difference.getRhs();
+  if (auto repeat = zeroPoint.getDefiningOp<graph::BroadcastOp>())
+    zeroPoint = repeat.getInput();
+  if (!widening || widening.getType() != tensor.getType() ||
+      holdsFloats(widening.getInput()) || widthOf(widening.getInput()) != 8 ||
+      rankOf(zeroPoint) != 0 || findInteger(zeroPoint))
+    return std::nullopt;
+  constexpr int64_t limit = INT32_MAX - UINT8_MAX;
+  Value isAbove = builder.binary(BinaryKind::Ge, zeroPoint,
+                                 builder.integer(zeroPoint, -limit));
+  Value isBelow = builder.binary(BinaryKind::Le, zeroPoint,
+                                 builder.integer(zeroPoint, limit));
+  Value checked = builder.make<graph::CheckOp>(
+      zeroPoint.getType(), zeroPoint,
+      builder.binary(BinaryKind::And, isAbove, isBelow),
+      "expected a zero point that can be subtracted in i32 without overflow");
+  builder.guards.insert(checked.getDefiningOp());
+  return Factor{widening.getInput(), checked};
+}
+
 static Factor translateFactor(BodyEvaluators &evaluators, Value scalar,
                               const Loops &order, const Loops &summed) {
   const LoopNest &nest = evaluators.nest;
@@ -107,6 +138,9 @@ static Factor translateFactor(BodyEvaluators &evaluators, Value scalar,
   Value tensor =
       nest.builder.broadcast(evaluateNarrow(evaluators, scalar, order),
                              nest.shapeOf(order.getArrayRef()));
+  if (!zeroPoint && scalar.getType().isInteger(64))
+    if (std::optional<Factor> centred = findCentredBytes(nest.builder, tensor))
+      return *centred;
   return {tensor, zeroPoint && !isZero(zeroPoint) ? zeroPoint : Value()};
 }
 

@@ -4,6 +4,7 @@
 #include "Import/IndexArithmetic.h"
 #include "Import/Indexing.h"
 #include "Import/LoopNest.h"
+#include "Import/ShapeTensors.h"
 #include "Import/Translations.h"
 
 #include "mlir/Dialect/Arith/IR/Arith.h"
@@ -107,15 +108,14 @@ static Shape shapeOf(GraphBuilder &builder, tensor::ReshapeOp op) {
   if (type.hasStaticShape())
     return getAsIndexOpFoldResult(op.getContext(), type.getShape());
   Shape shape;
-  if (DenseIntElementsAttr numbers;
-      matchPattern(op.getShape(), m_Constant(&numbers))) {
-    for (const APInt &number : numbers)
-      shape.push_back(builder.extents.constant(number.getSExtValue()));
+
+  auto list = op.getShape().getDefiningOp<tensor::FromElementsOp>();
+  if (!list) {
+    for (int64_t axis : llvm::seq(type.getRank()))
+      if (!shape.emplace_back(findExtentIn(builder, op.getShape(), axis)))
+        fail("expected the shape to follow from extents and constants");
     return shape;
   }
-  auto list = op.getShape().getDefiningOp<tensor::FromElementsOp>();
-  if (!list)
-    fail("expected the shape to be a constant or a tensor.from_elements");
   for (Value extent : list.getElements()) {
     Value index = extent.getType().isIndex() ? extent : findCastIndex(extent);
     shape.push_back(index ? index

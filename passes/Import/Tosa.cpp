@@ -2,6 +2,7 @@
 // needs its headers.
 
 #include "Import/AxisOps.h"
+#include "Import/Broadcasts.h"
 #include "Import/Search.h"
 #include "Import/TosaOps.h"
 #include "Import/Translations.h"
@@ -158,8 +159,10 @@ static Value translateRescale(GraphBuilder &builder, tosa::RescaleOp op) {
 
 static Value translateMul(GraphBuilder &builder, tosa::MulOp op) {
   Type element = resultElementOf(op);
-  Value lhs = builder.cast(readOperand(builder, op.getInput1()), element);
-  Value rhs = builder.cast(readOperand(builder, op.getInput2()), element);
+  Values in = broadcastAtRunTime(
+      builder, op, readOperands(builder, {op.getInput1(), op.getInput2()}));
+  Value lhs = builder.cast(in[0], element);
+  Value rhs = builder.cast(in[1], element);
   Value shift = readParameter(builder, op.getShift());
   if (holdsFloats(lhs) || isZero(shift))
     return builder.binary(Mul, lhs, rhs);
@@ -291,8 +294,9 @@ static Value translateAveragePool(GraphBuilder &builder, tosa::AvgPool2dOp op) {
 Value translateTosa(GraphBuilder &builder, Operation *op) {
   auto input = [&] { return readOperand(builder, op->getOperand(0)); };
   auto all = [&] { return readOperands(builder, op->getOperands()); };
+  auto broadcast = [&] { return broadcastAtRunTime(builder, op, all()); };
   auto shift = [&](ShiftKind kind, bool rounds) {
-    Values in = all();
+    Values in = broadcast();
     return builder.shift(kind, in[0], in[1],
                          rounds ? graph::Rounding::HalfUp
                                 : graph::Rounding::Floor);
@@ -300,7 +304,7 @@ Value translateTosa(GraphBuilder &builder, Operation *op) {
   if (std::optional<Algorithm> algorithm = findAlgorithm(op))
     return builder.eltwise(*algorithm, input());
   if (std::optional<BinaryKind> kind = findBinaryKind(op)) {
-    Values in = all();
+    Values in = broadcast();
     return ignoresNaN(op) ? builder.binaryIgnoringNaN(*kind, in[0], in[1])
                           : builder.binary(*kind, in[0], in[1]);
   }
@@ -309,14 +313,16 @@ Value translateTosa(GraphBuilder &builder, Operation *op) {
 
   return TypeSwitch<Operation *, Value>(op)
       .Case([&](tosa::ConstOp constant) {
-        return builder.make<arith::ConstantOp>(
-            cast<TypedAttr>(constant.getValues()));
+        // The values of a quantized constant are signless.
+        return builder.bitcast(builder.make<arith::ConstantOp>(
+                                   cast<TypedAttr>(constant.getValues())),
+                               resultElementOf(op));
       })
       .Case([&](tosa::IdentityOp) { return input(); })
       .Case<tosa::BitwiseNotOp, tosa::LogicalNotOp>(
           [&](auto) { return builder.complement(input()); })
       .Case([&](tosa::SelectOp) {
-        Values in = all();
+        Values in = broadcast();
         return builder.select(in[0], in[1], in[2]);
       })
       .Case([&](tosa::LogicalLeftShiftOp) {
@@ -381,6 +387,13 @@ Value translateTosa(GraphBuilder &builder, Operation *op) {
         return tosa_ops::pad(builder, padded,
                              readParameter(builder, op.getPadConst()),
                              readShape(op.getPadding()), /*firstAxis=*/0);
+      })
+      .Case([&](tosa::ResizeOp op) {
+        return tosa_ops::resize(
+            builder, input(),
+            {readShape(op.getScale()), readShape(op.getOffset()),
+             readShape(op.getBorder()),
+             op.getMode() == tosa::ResizeMode::BILINEAR, resultElementOf(op)});
       })
       .Case([&](tosa::TileOp op) {
         return tosa_ops::tile(builder, input(), readShape(op.getMultiples()));

@@ -76,6 +76,55 @@ Value gather(GraphBuilder &builder, Value data, Value indices) {
                                        1);
 }
 
+// One axis at a time, with gathers, which clamp their indices as the op does.
+Value resize(GraphBuilder &builder, Value input, const Resizing &op) {
+  Extents &extents = builder.extents;
+  input = builder.cast(input, op.element);
+  for (int64_t axis : {2, 1}) {
+    int64_t numerator = op.scales[2 * axis - 2];
+    int64_t denominator = op.scales[2 * axis - 1];
+    int64_t offset = op.offsets[axis - 1];
+    Shape shape = extents.of(input);
+    shape[axis] = extents.floorDivide(
+        extents.add(extents.multiply(shape[axis], extents.constant(numerator)),
+                    extents.constant(op.borders[axis - 1] - offset - numerator +
+                                     denominator)),
+        extents.constant(denominator));
+    Value counter = builder.counter(shape, axis);
+    auto apply = [&](BinaryKind kind, Value value, int64_t number) {
+      return builder.binary(kind, value, builder.integer(value, number));
+    };
+    auto pick = [&](Value indices) {
+      return builder.make<graph::GatherOp>(input, indices, axis);
+    };
+    // In steps of 1 / numerator of an element of the input.
+    Value place =
+        apply(Max, apply(Add, apply(Mul, counter, denominator), offset), 0);
+    if (!op.isLinear) {
+      input = pick(apply(Div, apply(Add, place, numerator / 2), numerator));
+      continue;
+    }
+    Value index = apply(Div, place, numerator);
+    Value weight = apply(Rem, place, numerator);
+    Value rest;
+    if (holdsFloats(input)) {
+      weight = builder.cast(weight, builder.getF32Type());
+      weight = builder.cast(
+          builder.binary(Div, weight,
+                         builder.real(weight, static_cast<double>(numerator))),
+          op.element);
+      rest = builder.binary(Sub, builder.real(weight, 1), weight);
+    } else {
+      weight = builder.cast(weight, op.element);
+      rest = builder.binary(Sub, builder.integer(weight, numerator), weight);
+    }
+    Value before = builder.binary(Mul, pick(index), rest);
+    input = builder.binary(
+        Add, before, builder.binary(Mul, pick(apply(Add, index, 1)), weight));
+  }
+  return input;
+}
+
 Value lookUp(GraphBuilder &builder, Value input, Value table) {
   Type i32 = builder.getI32Type();
   unsigned width = widthOf(input);

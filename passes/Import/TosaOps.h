@@ -34,6 +34,16 @@ struct Pooling : Sliding {
   llvm::ArrayRef<int64_t> sizes;
 };
 
+/// The lists are those of `tosa.resize`, for the height and then the width.
+struct Resizing {
+  Integers scales;
+  Integers offsets;
+  Integers borders;
+  bool isLinear;
+  /// The element type of the result.
+  mlir::Type element;
+};
+
 mlir::Value matMul(GraphBuilder &builder, const Product &op);
 // A plain and a depthwise convolution whose kernel is one pixel.
 mlir::Value convolvePixels(GraphBuilder &builder, const Convolution &op);
@@ -64,6 +74,8 @@ mlir::Value tile(GraphBuilder &builder, mlir::Value input,
 mlir::Value reverse(GraphBuilder &builder, mlir::Value input, int64_t axis);
 mlir::Value gather(GraphBuilder &builder, mlir::Value data,
                    mlir::Value indices);
+mlir::Value resize(GraphBuilder &builder, mlir::Value input,
+                   const Resizing &op);
 /// `tosa.table`.
 mlir::Value lookUp(GraphBuilder &builder, mlir::Value input, mlir::Value table);
 

@@ -22,12 +22,16 @@
 using namespace mlir;
 using namespace postfuse::tools;
 
-/// Adds a note to errors about retired ops. The parser loads `func` after
-/// mlir-opt has set up its printer, so this handler sees each error first.
+/// Adds a note to errors about retired and foreign ops. The parser loads `func`
+/// after mlir-opt has set up its printer, so this handler sees each error
+/// first.
 static void noteRetiredOps(MLIRContext *context,
                            func::FuncDialect * /*dialect*/) {
   context->getDiagEngine().registerHandler([](Diagnostic &diagnostic) {
     if (auto note = postfuse::explainRetiredOp(diagnostic.str()))
+      diagnostic.attachNote() << *note;
+    if (auto note = postfuse::explainForeignOp(diagnostic.str());
+        note && diagnostic.getSeverity() == DiagnosticSeverity::Error)
       diagnostic.attachNote() << *note;
     return failure();
   });

@@ -7,12 +7,12 @@ postfuse_library(PostfuseCompiler USES_MLIR
   CrashGuard.cpp
   Diagnostics.cpp
   Export.cpp
+  FrontendDialects.cpp
   InputDialects.cpp
   Limits.cpp
   Literals.cpp
   Pipelines.cpp
   Read.cpp
-  TorchScan.cpp
   LINK PostfuseCanonicalize PostfuseFile PostfuseFuse PostfuseGraph
        PostfuseImport PostfuseKernel PostfuseLayouts PostfuseLower
        PostfuseMerge PostfuseToSPIRV)

@@ -125,10 +125,17 @@ ImportedFunction Compiler::import(const Source &source, std::string_view entry,
     }
   };
   runGuarded(Phase::Read, [&] {
-    runStage(*context, imported.remarks, [&] {
-      imported.module = parse(admitToBuffer(source), *context);
-      return success(static_cast<bool>(imported.module));
-    });
+    try {
+      runStage(*context, imported.remarks, [&] {
+        imported.module = parse(admitToBuffer(source), *context);
+        return success(static_cast<bool>(imported.module));
+      });
+    } catch (const Error &error) {
+      if (auto note = explainNewerBytecode(source.contents))
+        fail(error.what(), "\nnote: ", *note);
+      throw;
+    }
+    convertProgramFunctions(*imported.module);
     fillBlobs(*imported.blobs, imported.resources);
     imported.function = findEntry(*imported.module, entry);
     isolateEntry(imported.module, imported.function);
@@ -138,6 +145,7 @@ ImportedFunction Compiler::import(const Source &source, std::string_view entry,
               [](PassManager &passes) { buildImportPipeline(passes); });
     // What was inlined need not be compiled again.
     isolateEntry(imported.module, imported.function);
+    refuseForeignOps(*imported.module, imported.remarks);
   });
   return imported;
 }

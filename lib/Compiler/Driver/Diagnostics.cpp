@@ -4,8 +4,12 @@
 #include "Kernel/Build.h"
 
 #include "mlir/IR/Diagnostics.h"
+#include "mlir/IR/Operation.h"
 #include "mlir/IR/Remarks.h"
 #include "llvm/ADT/ScopeExit.h"
+#include "llvm/ADT/StringExtras.h"
+#include "llvm/Config/llvm-config.h"
+#include "llvm/Support/FormatVariadic.h"
 
 using namespace mlir;
 
@@ -48,10 +52,38 @@ constexpr auto retiredOps = std::to_array<RetiredOp>({
     {"bufferization.to_memref", "'bufferization.to_buffer'"},
 });
 
+/// Dialects that front ends lower by themselves, and how.
+struct ForeignDialects {
+  llvm::StringLiteral names;
+  llvm::StringLiteral advice;
+};
+
+constexpr auto foreignDialects = std::to_array<ForeignDialects>({
+    {"stablehlo chlo mhlo vhlo",
+     "lower StableHLO to linalg first, with iree-opt "
+     "--iree-stablehlo-input-transformation-pipeline"},
+    {"torch torch_c",
+     "export with output_type=\"linalg-on-tensors\", or lower the file with "
+     "torch-mlir-opt --torch-backend-to-linalg-on-tensors-backend-pipeline"},
+    {"tm_tensor iree_linalg_ext",
+     "only inclusive scans and scatters of this dialect are taken; have the "
+     "front end decompose the op, or compile the model from PyTorch or ONNX, "
+     "which postfuse reads directly"},
+    {"tfl", "convert the model to TOSA first, with tosa-converter-for-tflite"},
+    {"hal flow stream util",
+     "this belongs to IREE's runtime; lower the model only as far as linalg, "
+     "with torch-mlir-opt or iree-opt"},
+});
+
 void appendError(std::string &text, Diagnostic &diagnostic) {
   std::string message = diagnostic.str();
   text +=
       (text.empty() ? "" : "\n") + prefixOf(diagnostic.getLocation()) + message;
+  // The parser's own note would list every dialect that there is.
+  if (std::optional<std::string> note = explainForeignOp(message)) {
+    text += "\nnote: " + *note;
+    return;
+  }
   for (Diagnostic &note : diagnostic.getNotes())
     text += '\n' + prefixOf(note.getLocation()) + "note: " + note.str();
   if (std::optional<std::string> note = explainRetiredOp(message))
@@ -90,6 +122,47 @@ std::optional<std::string> explainRetiredOp(StringRef message) {
       return ("in MLIR 22, '" + op.name + "' is replaced by " + op.replacement)
           .str();
   return std::nullopt;
+}
+
+std::optional<std::string> explainForeignOp(StringRef message) {
+  for (const auto &[names, advice] : foreignDialects)
+    for (StringRef name : llvm::split(names, ' '))
+      if (message.contains(("'" + name + ".").str()) ||
+          message.contains(("'" + name + "'").str()))
+        return advice.str();
+  return std::nullopt;
+}
+
+void refuseForeignOps(Operation *root, std::span<const Remark> remarks) {
+  root->walk<WalkOrder::PreOrder>([&](Operation *op) {
+    std::string name = ("'" + op->getName().getStringRef() + "'").str();
+    std::optional<std::string> advice =
+        op->isRegistered() ? std::nullopt : explainForeignOp(name);
+    if (!advice)
+      return;
+    std::string reason;
+    for (const Remark &remark : remarks)
+      if (remark.name == "import" &&
+          remark.location == kernel::formatLocation(op->getLoc()))
+        reason = "\nnote: " + remark.reason;
+    fail(prefixOf(op->getLoc()), "postfuse does not take ", name, reason,
+         "\nnote: ", *advice);
+  });
+}
+
+std::optional<std::string> explainNewerBytecode(StringRef file) {
+  // A byte for the version lies between the magic and the producer's name.
+  if (!file.consume_front("ML\xEFR") || file.empty())
+    return std::nullopt;
+  StringRef producer = file.drop_front().split('\0').first;
+  unsigned major = 0;
+  if (!producer.consume_front("MLIR") || producer.consumeInteger(10, major) ||
+      major <= LLVM_VERSION_MAJOR)
+    return std::nullopt;
+  return llvm::formatv("this bytecode is from MLIR {0}, and postfuse has MLIR "
+                       "{1}; save the module as text, which changes less",
+                       major, LLVM_VERSION_MAJOR)
+      .str();
 }
 
 void runStage(MLIRContext &context, std::vector<Remark> &remarks,

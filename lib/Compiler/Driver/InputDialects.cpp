@@ -1,7 +1,7 @@
 #include "Compiler/Driver/InputDialects.h"
 
 #include "Analysis/RangeInterface.h"
-#include "Compiler/Driver/TorchScan.h"
+#include "Compiler/Driver/FrontendDialects.h"
 #include "Graph/Ops.h"
 #include "Kernel/Build.h"
 
@@ -39,7 +39,7 @@ void postfuse::registerInputDialects(DialectRegistry &registry) {
   registry.insert<affine::AffineDialect, arith::ArithDialect, func::FuncDialect,
                   linalg::LinalgDialect, math::MathDialect,
                   tensor::TensorDialect, tosa::TosaDialect>();
-  registerTorchScan(registry);
+  registerFrontendDialects(registry);
 
   // What a harness around the entry uses, and what is worth refusing by name.
   registry.insert<bufferization::BufferizationDialect, cf::ControlFlowDialect,

@@ -4,6 +4,8 @@
 #include "Compiler/Driver/Limits.h"
 #include "Core/Support/Error.h"
 
+#include "mlir/Dialect/MLProgram/IR/MLProgram.h"
+#include "mlir/IR/PatternMatch.h"
 #include "mlir/Parser/Parser.h"
 #include "llvm/ADT/SetVector.h"
 #include "llvm/Support/SourceMgr.h"
@@ -44,6 +46,23 @@ OwningOpRef<ModuleOp> parse(std::unique_ptr<llvm::MemoryBuffer> admitted,
   auto sources = std::make_shared<llvm::SourceMgr>();
   sources->AddNewSourceBuffer(std::move(admitted), llvm::SMLoc());
   return parseSourceFile<ModuleOp>(sources, config);
+}
+
+void convertProgramFunctions(ModuleOp module) {
+  module.walk([](ml_program::FuncOp op) {
+    op.getContext()->loadDialect<func::FuncDialect>();
+    IRRewriter rewriter(op);
+    auto function = func::FuncOp::create(
+        rewriter, op.getLoc(), op.getName(), op.getFunctionType(),
+        op.getSymVisibilityAttr(), op.getArgAttrsAttr(), op.getResAttrsAttr());
+    function->setDiscardableAttrs(op->getDiscardableAttrDictionary());
+    function.getBody().takeBody(op.getBody());
+    op.erase();
+    function.walk([&](ml_program::ReturnOp last) {
+      rewriter.setInsertionPoint(last);
+      rewriter.replaceOpWithNewOp<func::ReturnOp>(last, last.getOperands());
+    });
+  });
 }
 
 func::FuncOp findEntry(ModuleOp module, std::string_view name) {

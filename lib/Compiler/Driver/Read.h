@@ -18,6 +18,9 @@ mlir::OwningOpRef<mlir::ModuleOp>
 parse(std::unique_ptr<llvm::MemoryBuffer> admitted, mlir::MLIRContext &context,
       bool verify = true);
 
+/// Makes each `ml_program.func` a `func.func`.
+void convertProgramFunctions(mlir::ModuleOp module);
+
 /// The function called `name`. Without a name, `main`, or else the only public
 /// one. Throws Error with the functions to choose from.
 mlir::func::FuncOp findEntry(mlir::ModuleOp module, std::string_view name);
