@@ -10,6 +10,7 @@
 #include "mlir/Dialect/Arith/IR/Arith.h"
 #include "mlir/Dialect/SCF/IR/SCF.h"
 #include "mlir/Dialect/Tensor/IR/Tensor.h"
+#include "mlir/Dialect/Utils/StaticValueUtils.h"
 #include "mlir/IR/IRMapping.h"
 #include "mlir/IR/PatternMatch.h"
 
@@ -62,6 +63,46 @@ static void expandApply(affine::AffineApplyOp op) {
   op.replaceAllUsesWith(builder.extents.materialize(builder.extents.evaluate(
       op.getMap().getResult(0), op.getDimOperands(), op.getSymbolOperands())));
   op.erase();
+}
+
+/// for i : i32 in 0..n { f(clamp(index_cast(i), 0, n - 1)) } -> for i { f(i) }
+static void simplifyCounter(scf::ForOp op) {
+  std::optional<int64_t> first = getConstantIntValue(op.getLowerBound());
+  std::optional<int64_t> end = getConstantIntValue(op.getUpperBound());
+  std::optional<int64_t> step = getConstantIntValue(op.getStep());
+  if (!first || !end || !step || *first < 0 || *end < 0 || *step <= 0)
+    return;
+  Value counter = op.getInductionVar();
+  Value integer;
+  ImplicitLocOpBuilder builder(op.getLoc(), op);
+  if (Type type = counter.getType(); !type.isIndex()) {
+    op.setLowerBound(arith::ConstantIndexOp::create(builder, *first));
+    op.setUpperBound(arith::ConstantIndexOp::create(builder, *end));
+    op.setStep(arith::ConstantIndexOp::create(builder, *step));
+    op.setUnsignedCmp(false);
+    counter.setType(builder.getIndexType());
+    builder.setInsertionPointToStart(op.getBody());
+    auto cast = arith::IndexCastOp::create(builder, type, counter);
+    counter.replaceAllUsesExcept(cast, cast);
+    integer = cast;
+  }
+  auto givesCounter = [&](Operation *inner) {
+    if (isa<arith::IndexCastOp>(inner))
+      return inner->getResult(0).getType().isIndex() &&
+             inner->getOperand(0) == integer;
+    if (!isa<arith::MaxSIOp, arith::MinSIOp>(inner) ||
+        inner->getOperand(0) != counter)
+      return false;
+    std::optional<int64_t> limit = getConstantIntValue(inner->getOperand(1));
+    return limit &&
+           (isa<arith::MaxSIOp>(inner) ? *limit <= *first : *limit >= *end - 1);
+  };
+  op.getBody()->walk([&](Operation *inner) {
+    if (givesCounter(inner)) {
+      inner->getResult(0).replaceAllUsesWith(counter);
+      inner->erase();
+    }
+  });
 }
 
 /// for i in first..end { body } -> i = first; while i < end { body; i += step }
@@ -191,6 +232,8 @@ static void makeGroup(Operation *op) {
 static void makeGroups(Operation *function) {
   for (Operation *op : findAll<affine::AffineApplyOp>(function))
     expandApply(cast<affine::AffineApplyOp>(op));
+  for (Operation *op : findAll<scf::ForOp>(function))
+    simplifyCounter(cast<scf::ForOp>(op));
   for (Operation *op : findAll<scf::ForOp>(function))
     if (auto loop = cast<scf::ForOp>(op);
         !loop.getStep().getType().isIndex() || loop.getUnsignedCmp() ||

@@ -2,7 +2,7 @@
 
 // RUN: postfuse-run %s --split-input-file --check 2>&1 | FileCheck %s --implicit-check-not='host op'
 // RUN: postfuse-run %s --split-input-file --target=reference
-// CHECK-COUNT-12: check: passed
+// CHECK-COUNT-13: check: passed
 
 // torch-mlir's batch extent is a maximum.
 // --input=2x2xi32=1,2,3,4
@@ -193,4 +193,32 @@ func.func @main(%x: tensor<1x2xi8>, %z: tensor<i32>, %w: tensor<2x1xi8>) -> tens
   %b = arith.extsi %w : tensor<2x1xi8> to tensor<2x1xi32>
   %0 = linalg.matmul ins(%centred, %b : tensor<1x2xi32>, tensor<2x1xi32>) outs(%zeros : tensor<1x1xi64>) -> tensor<1x1xi64>
   return %0 : tensor<1x1xi64>
+}
+
+// -----
+
+// JAX's scan counts in i32, and clamps the row that it reads and writes.
+// --input=3x2xf32=1,2,3,4,5,6
+// --expected-output=3x2xf32=1,2,5,7,12,15
+func.func @main(%x: tensor<3x2xf32>) -> tensor<3x2xf32> {
+  %c0 = arith.constant 0 : index
+  %c2 = arith.constant 2 : index
+  %first = arith.constant 0 : i32
+  %end = arith.constant 3 : i32
+  %step = arith.constant 1 : i32
+  %start = arith.constant dense<0.0> : tensor<1x2xf32>
+  %zeros = arith.constant dense<0.0> : tensor<3x2xf32>
+  %0:2 = scf.for %i = %first to %end step %step iter_args(%state = %start, %all = %zeros) -> (tensor<1x2xf32>, tensor<3x2xf32>) : i32 {
+    %index = arith.index_cast %i : i32 to index
+    %above = arith.maxsi %index, %c0 : index
+    %at = arith.minsi %above, %c2 : index
+    %row = tensor.extract_slice %x[%at, 0] [1, 2] [1, 1] : tensor<3x2xf32> to tensor<1x2xf32>
+    %time = arith.sitofp %i : i32 to f32
+    %times = tensor.splat %time : tensor<1x2xf32>
+    %sum = arith.addf %state, %row : tensor<1x2xf32>
+    %next = arith.addf %sum, %times : tensor<1x2xf32>
+    %more = tensor.insert_slice %next into %all[%at, 0] [1, 2] [1, 1] : tensor<1x2xf32> into tensor<3x2xf32>
+    scf.yield %next, %more : tensor<1x2xf32>, tensor<3x2xf32>
+  }
+  return %0#1 : tensor<3x2xf32>
 }
