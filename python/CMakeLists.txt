@@ -1,7 +1,8 @@
 # The package `postfuse`. In a build tree it imports with PYTHONPATH set to this
 # directory's build folder; a wheel holds the install component `python`.
 
-find_package(Python 3.11 COMPONENTS Interpreter Development.Module)
+find_package(Python 3.11 COMPONENTS Interpreter Development.Module
+  ${SKBUILD_SABI_COMPONENT})
 if(NOT Python_FOUND)
   message(FATAL_ERROR "The Python package needs Python 3.11 or later, with its "
     "headers (on Debian: python3-dev).")
@@ -32,7 +33,7 @@ add_custom_target(postfuse-python)
 function(postfuse_python_extension name library)
   set(target postfuse-python-${name})
   nanobind_add_module(${target} NB_STATIC NB_SUPPRESS_WARNINGS NOMINSIZE
-    NB_DOMAIN postfuse ${ARGN})
+    STABLE_ABI NB_DOMAIN postfuse ${ARGN})
   postfuse_configure(${target})
   target_include_directories(${target} SYSTEM PRIVATE ${numpy_headers})
   target_link_libraries(${target} PRIVATE ${library} postfuse)
