@@ -4,11 +4,9 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import Any
 
-from onnx.numpy_helper import from_array
-
 from postfuse import Error, Model, Profile, Remark
 from postfuse._compiled import CompiledModel
-from postfuse._fork import ForkSafeLock
+from postfuse._fork import ForkSafeLock, importing
 from postfuse._mlir import compile_mlir
 from postfuse._model import StrPath, Tensor, arrange
 from postfuse._options import Options, Progress
@@ -223,6 +221,10 @@ class SpecializingModel(Model):
             *constants, **{k: x for k, x in named.items() if k not in defaults}
         )
         if defaults:
+            # The package is slow to import, and nothing else needs it.
+            with importing:
+                from onnx.numpy_helper import from_array
+
             file = self._file.copy()
             for tensor in file.model.graph.initializer:
                 if (name := tensor.name) in defaults:
