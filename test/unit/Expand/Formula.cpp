@@ -94,7 +94,7 @@ std::vector<ElementType> allTypes() {
 
 std::vector<ElementType> integerTypes() {
   std::vector<ElementType> types = allTypes();
-  std::erase_if(types, isFloat);
+  std::erase_if(types, [](ElementType type) { return isFloat(type); });
   return types;
 }
 

@@ -69,6 +69,17 @@ TEST(SelectVariant, NamesTheLimit) {
             "maxComputeSharedMemorySize is 16384");
 }
 
+TEST(SelectVariant, NeedsADeviceWithDoublesForF64) {
+  DeviceVariant variant{.name = "map", .needs = {.doubles = true}};
+  Capabilities device = smallDevice();
+  EXPECT_EQ(failureOf([&] { selectVariant({&variant, 1}, device, {}); }),
+            "no shader of a step runs on Small: 'map' computes in f64, but the "
+            "device lacks shaderFloat64 or its float controls; run the module "
+            "on the CPU");
+  device.hasDoubles = true;
+  EXPECT_EQ(selectVariant({&variant, 1}, device, {}).name, "map");
+}
+
 using Rounds = decltype(Grid::rounds);
 
 TEST(Grid, CoversAllTilesWithinTheLimit) {
