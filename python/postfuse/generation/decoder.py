@@ -102,7 +102,8 @@ class Decoder:
 
         with reporting(progress) as report:
             chosen = Options(**options, progress=report)
-            self.model: Model = compile_file(file, chosen, progress)
+            typical = {"length": 8, "total": 24, "room": 32 if self._has_room else 16}
+            self.model: Model = compile_file(file, chosen, progress, typical).bind()
         self._step_inputs = self.model.inputs[: -len(caches)]
         self._caches = self.model.inputs[-len(caches) :]
 
@@ -137,7 +138,8 @@ class Session:
             raise Error(
                 f"expected at most {context} tokens, the model's context, got {total}"
             )
-        if self._decoder._has_room and total > self._caches[0].shape[2]:
+        # A cache that is exactly full might need a module of its own.
+        if self._decoder._has_room and total >= self._caches[0].shape[2]:
             self._make_room(total)
         for start in range(0, len(tokens), _MAX_STEP_TOKENS):
             self._step(tokens[start : start + _MAX_STEP_TOKENS])

@@ -14,6 +14,7 @@ from postfuse._progress import reporting
 from postfuse._tensors import Port
 
 from .errors import ModelError, NeedsCallError
+from .extents import Sizes
 from .storage import ModelFile, Source
 from .translation import (
     Call,
@@ -67,9 +68,12 @@ def compile_onnx(
 
 
 def compile_file(
-    file: ModelFile, options: Options, progress: Progress | bool = False
+    file: ModelFile,
+    options: Options,
+    progress: Progress | bool = False,
+    typical: Sizes | None = None,
 ) -> Model:
-    translator = Translator(file)
+    translator = Translator(file, typical=typical)
     try:
         translation = translator.translate()
     except NeedsCallError as need:

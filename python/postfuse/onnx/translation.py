@@ -126,13 +126,18 @@ class Translator:
     """Translates one model, as often as its calls need."""
 
     def __init__(
-        self, file: ModelFile, fed: Collection[str] = (), trusts_names: bool = True
+        self,
+        file: ModelFile,
+        fed: Collection[str] = (),
+        trusts_names: bool = True,
+        typical: Sizes | None = None,
     ):
         """`fed` are the inputs that have a default, and are given all the same.
 
-        With `trusts_names`, the extents of one name are one symbol.
+        With `trusts_names`, the extents of one name are one symbol. Without a call, a
+        translation is for the `typical` sizes.
         """
-        self._file = file
+        self._file, self._typical = file, typical or {}
         self._unrolled: set[str] = set()
         graph = self._file.model.graph
         for port in (*graph.input, *graph.output):
@@ -243,7 +248,7 @@ class Translator:
         )
 
     def _guess(self, variables: _Variables) -> Translation:
-        guess: Sizes = {}
+        guess = self._typical
         named = {symbol.name for found in variables.values() for symbol in found}
         for _ in range(_MAX_GUESSES):
             assume = Assumptions(guess, is_call=False)

@@ -6,20 +6,22 @@ from typing import Any
 
 import torch
 from torch._decomp import core_aten_decompositions, get_decompositions
+from torch.fx.experimental.symbolic_shapes import statically_known_true
 from torch.nn import functional
 
 from . import operators  # noqa: F401 (fills the table of translators)
 from .site import find_translator
 
 aten = torch.ops.aten
+_MAX_COUNTED_ENTRIES = 256
 
 #: Core ATen has these, but PyTorch can write them with ops that we translate.
 _BEYOND_THE_CORE = (
     "_native_batch_norm_legit_functional",
     "_weight_norm_interface",
-    "adaptive_max_pool2d",
-    "adaptive_max_pool3d",
+    "addmv",
     "col2im",
+    "dist",
     "grid_sampler_2d",
     "max_unpool2d",
     "max_unpool3d",
@@ -104,13 +106,62 @@ def _encoder_layer(
     return x
 
 
+def _search(
+    table: torch.Tensor,
+    values: torch.Tensor,
+    *,
+    out_int32: bool = False,
+    right: bool = False,
+    side: str | None = None,
+    sorter: torch.Tensor | None = None,
+) -> Any:
+    """Counts the entries before each value, which suits only a short table."""
+    if not statically_known_true(table.shape[-1] <= _MAX_COUNTED_ENTRIES):
+        return NotImplemented
+    entries, values = (
+        table if table.ndim == 1 else table.unsqueeze(-2),
+        values[..., None],
+    )
+    is_after = entries > values if right or side == "right" else entries >= values
+    return (~is_after).sum(-1, dtype=torch.int32 if out_int32 else torch.int64)
+
+
+def _masked_scatter(x: torch.Tensor, mask: torch.Tensor, source: torch.Tensor) -> Any:
+    if source.numel() == 0:
+        return NotImplemented
+    x, mask = torch.broadcast_tensors(x, mask)
+    places = (mask.flatten().cumsum(0) - 1).clamp(min=0)
+    return torch.where(mask, source.flatten()[places].view(x.shape), x)
+
+
+def _distances(a: torch.Tensor, b: torch.Tensor, order: float, _: object) -> Any:
+    if a.shape[-1] == 0:
+        return NotImplemented
+    return torch.linalg.vector_norm(a.unsqueeze(-2) - b.unsqueeze(-3), order, -1)
+
+
+def _sign_bit(x: torch.Tensor) -> torch.Tensor:
+    bits = {2: torch.int16, 4: torch.int32, 8: torch.int64}.get(x.element_size())
+    return (x.view(bits) if bits and x.is_floating_point() else x) < 0
+
+
+_OURS = {
+    aten._cdist_forward.default: _distances,
+    aten._native_multi_head_attention.default: _multi_head_attention,
+    aten._transformer_encoder_layer_fwd.default: _encoder_layer,
+    aten.bucketize.Tensor: lambda values, table, **how: _search(table, values, **how),
+    aten.masked_scatter.default: _masked_scatter,
+    aten.searchsorted.Tensor: _search,
+    aten.signbit.default: _sign_bit,
+}
+
+
 @functools.cache
 def find_decompositions() -> dict[Any, Callable[..., Any]]:
     """Those of Core ATen, but for the ops that have a better form in the dialect."""
     table = {
         **core_aten_decompositions(),
         **get_decompositions([getattr(aten, name) for name in _BEYOND_THE_CORE]),
-        aten._native_multi_head_attention.default: _multi_head_attention,
-        aten._transformer_encoder_layer_fwd.default: _encoder_layer,
+        **_OURS,
     }
     return {op: rule for op, rule in table.items() if not find_translator(op)}

@@ -17,7 +17,7 @@ from postfuse.onnx.node import normalise_axis
 from .tensors import element_of
 
 Operand: TypeAlias = Tensor | float | Formula
-#: None stands for a result that only training needs.
+#: None stands for a result that is not computed, such as one for training.
 Results: TypeAlias = Operand | Sequence[Tensor | None] | None
 _Handler = TypeVar("_Handler", bound=Callable[..., Results])
 

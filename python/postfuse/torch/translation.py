@@ -12,7 +12,7 @@ from torch.fx import Node, map_arg
 
 from postfuse._model import Array
 from postfuse.onnx.assumptions import Assumptions, Condition
-from postfuse.onnx.elements import F32, I64, Element
+from postfuse.onnx.elements import BOOL, F32, I64, Element
 from postfuse.onnx.errors import ModelError, NeedsCallError, UnsupportedError
 from postfuse.onnx.extents import (
     Extent,
@@ -114,6 +114,7 @@ class Translator:
         self._symbols: dict[str, Symbol] = {}
         self._values: dict[Node, Any] = {}
         self._scalars: list[str] = []
+        self._assertions: list[tuple[Tensor, str]] = []
 
     def _extent(self, extent: object, symbol: Callable[[str], Symbol]) -> Extent:
         if (name := symbol_name(extent)) is None:
@@ -170,6 +171,10 @@ class Translator:
         arguments, keywords = map_arg((node.args, node.kwargs), self._values.get)
         if node.target is operator.getitem:
             value = arguments[0][arguments[1]]
+        elif node.target == torch.ops.aten._assert_async.msg:
+            # Only a check that a result depends on would run.
+            value, (holds, message) = None, arguments
+            self._assertions.append((convert(holds, BOOL).reshape([]), message))
         elif isinstance(node.target, torch._ops.OpOverload):
             value = self._translate(node, arguments, keywords)
         elif is_number(node) and all(map(is_number, node.all_input_nodes)):
@@ -208,7 +213,7 @@ class Translator:
         for user in node.users:
             is_chosen = user.target is operator.getitem and user.users
             if is_chosen and results[user.args[1]] is None:
-                raise UnsupportedError(f"result {user.args[1]}, which is for training")
+                raise UnsupportedError(f"no translation of result {user.args[1]}")
         return list(map(self._conform, results, example))
 
     def _conform(self, result: Any, example: object) -> Any:
@@ -233,6 +238,10 @@ class Translator:
                 tensors.append((node.name, value.transpose(order)))
             else:
                 numbers[at] = value
+        for condition, message in self._assertions:
+            if not tensors:
+                raise UnsupportedError("an assertion, and no result to attach it to")
+            tensors[0] = tensors[0][0], tensors[0][1].check(condition, message)
         printer = Printer()
         text = printer.print_function(self.graph, tensors, ()) if tensors else ""
         conditions = [

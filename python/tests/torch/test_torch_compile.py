@@ -192,6 +192,18 @@ def test_changes_and_aliases_are_those_of_pytorch():
     assert left_to_pytorch() == []
 
 
+def test_an_assertion_is_kept():
+    def function(x):
+        torch._assert_async((x > 0).all(), "expected positive numbers")
+        return x.log()
+
+    fast = compiled(function)
+    assert_close(fast(torch.ones(3)), torch.zeros(3))
+    with pytest.raises(postfuse.Error, match="expected positive numbers"):
+        fast(torch.tensor([1.0, -1, 1]))
+    assert left_to_pytorch() == []
+
+
 def test_numbers_that_vary():
     def function(x, count, factor):
         return x[:count] * factor + count, x.shape[0] * count

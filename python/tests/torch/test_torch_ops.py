@@ -36,6 +36,7 @@ ON_MATRICES = {
         x.abs() ** y, torch.atan2(x, y), x.fmod(y), x % y, (i - 2) % 3, (i - 2) // -3,
         x // y, torch.div(i - 2, 2, rounding_mode="trunc"), torch.lerp(x, y, 0.3),
         x.clamp(-0.5, 0.5), x.clamp(min=y), torch.fmax(x.log(), y), x.minimum(y),
+        x.copysign(y), x.round(decimals=1), x.signbit(), torch.cdist(x, y, 1),
         x / x.shape[0], i * x.shape[1], x * x.shape[1] ** -0.5,
     ],
     "logic": lambda x, y, i: [
@@ -74,10 +75,12 @@ ON_MATRICES = {
         x.index_put((i, i), y, accumulate=True), x.scatter(1, i, 2.0),
         x.scatter_add(0, i[:, :4], y), x.scatter_reduce(1, i, y, "mean"),
         x.scatter_reduce(1, i, y, "amax", include_self=False), x.index_add(1, i[0], y),
+        x.masked_scatter(i > 2, y), x.diagonal_scatter(y[0, :4], -1),
     ],
     "orders": lambda x, y, i: [
         *x.sort(0), *i.sort(dim=1, stable=True, descending=True), *x.topk(2), x.argsort(),
-        x.cumsum(1), (x > 0).cumsum(0), x.cumprod(0),
+        x.cumsum(1), (x > 0).cumsum(0), x.cumprod(0), *x.kthvalue(2),
+        torch.bucketize(x, torch.tensor([-1.0, 0, 1])),
     ],
     "reductions": lambda x, y, i: [
         x.sum(), (x > 0).sum(1), x.mean(0, True), x.prod(1), x.amax(1), x.min(), *x.max(0),
@@ -113,7 +116,7 @@ ON_IMAGES = {
         F.avg_pool2d(x, 2, ceil_mode=True), F.avg_pool2d(x, 3, 1, 1, count_include_pad=False),
         F.avg_pool2d(x, 2, divisor_override=3), F.adaptive_avg_pool2d(x, 1),
         F.adaptive_avg_pool2d(x, (3, 7)), F.adaptive_avg_pool2d(x, (4, 3)),
-        F.adaptive_max_pool2d(x, (3, 1)),
+        F.adaptive_max_pool2d(x, (4, 1)),
     ],
     "resizing": lambda x, w: [
         F.interpolate(x, scale_factor=2), F.interpolate(x, (5, 11), mode="bilinear"),

@@ -5,7 +5,7 @@ import math
 import numpy as np
 import torch
 
-from postfuse.onnx.elements import BOOL, F32, I64, U8, Element
+from postfuse.onnx.elements import BOOL, F32, I32, I64, U8, Element
 from postfuse.onnx.errors import ModelError, UnsupportedError
 from postfuse.onnx.graph import Tensor
 from postfuse.onnx.operators.elementwise import floored_remainder, integer_power
@@ -53,6 +53,14 @@ def _function(site: Site, x: Tensor) -> Tensor:
 @translates("ceil", "floor", "round.default", "trunc")
 def _round(site: Site, x: Tensor) -> Tensor:
     return site.wide(x).eltwise(site.name) if x.element.is_float else x
+
+
+@translates("round.decimals")
+def _round_to_decimals(site: Site, x: Tensor, decimals: int) -> Tensor:
+    x, unit = site.wide(x), 10 ** abs(decimals)
+    if decimals < 0:
+        return (x / unit).eltwise("round") * unit
+    return (x * unit).eltwise("round") / unit
 
 
 @translates("sign", "sgn")
@@ -171,6 +179,12 @@ def _power(site: Site, base: Operand, exponent: Operand) -> Tensor:
     if isinstance(exponent, int | float) and exponent in _POWERS:
         return x.eltwise(_POWERS[exponent])
     return x * x * x if exponent == 3 else x.binary("pow", site.wide(exponent))
+
+
+@translates("copysign")
+def _copy_sign(site: Site, left: Tensor, right: Operand) -> Tensor:
+    size = site.wide(left).eltwise("abs")
+    return (site.wide(right).bitcast(I32) < 0).select(-size, size)
 
 
 @translates("fmax", "fmin")

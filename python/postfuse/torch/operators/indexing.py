@@ -11,6 +11,8 @@ from postfuse.onnx.idioms import (
     look_up,
     merge_axes,
     resolve_indices,
+    squeeze,
+    take,
     unsqueeze,
 )
 from postfuse.onnx.operators.indexing import crop_to
@@ -187,7 +189,9 @@ def _accumulate(site: Site, x: Tensor, dim: int) -> Tensor:
     return scan(site.wide(site.tensor(at_least_vector(x))), kind, axis_of(x, dim))
 
 
-def _order(x: Tensor, dim: int, is_descending: bool, count: Extent | None) -> Results:
+def _order(
+    x: Tensor, dim: int, is_descending: bool, count: Extent | None
+) -> tuple[Tensor, Tensor]:
     x, axis = at_least_vector(x), axis_of(x, dim)
     keys = x.cast(U8) if x.element is BOOL else x
     op = Op("argsort", f"{{0}} axis {axis}{' descending' * is_descending}", [keys])
@@ -207,6 +211,13 @@ def _stable_sort(
     _: Site, x: Tensor, is_stable: bool, dim: int, is_descending: bool
 ) -> Results:
     return _order(x, dim, is_descending, None)
+
+
+@translates("kthvalue")
+def _kth_value(_: Site, x: Tensor, k: Extent, dim: int, keeps: bool) -> Results:
+    axis = axis_of(x, dim)
+    found = [take(part, axis, k - 1, 1) for part in _order(x, dim, False, k)]
+    return found if keeps else [squeeze(part, [axis]) for part in found]
 
 
 @translates("topk")

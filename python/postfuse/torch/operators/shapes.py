@@ -24,7 +24,7 @@ from postfuse.onnx.operators.indexing import pad_axis, slice_axis
 from postfuse.onnx.windows import Window, unfold
 
 from ..site import Operand, Results, Site, at_least_vector, axis_of, translates
-from ..tensors import hint_of, memory_order
+from ..tensors import hint_of, invert, memory_order
 
 _END = 2**63 - 1
 
@@ -100,7 +100,7 @@ def before_reshapes(x: Tensor) -> Tensor:
     return x
 
 
-@translates("view.default", "_unsafe_view", "reshape")
+@translates("view.default", "view_copy.default", "_unsafe_view", "reshape")
 def _view(site: Site, x: Tensor, extents: Sequence[Extent]) -> Tensor:
     shape = list(extents)
     if -1 in shape:
@@ -121,7 +121,7 @@ def _unsqueeze(_: Site, x: Tensor, dim: int) -> Tensor:
     return unsqueeze(x, [normalise_axis(dim, x.rank + 1)])
 
 
-@translates("permute")
+@translates("permute", "permute_copy")
 def _permute(_: Site, x: Tensor, dims: Sequence[int]) -> Tensor:
     return x.transpose(axis_of(x, dim) for dim in dims)
 
@@ -187,7 +187,8 @@ def _diagonal(_: Site, x: Tensor, offset: int, first: int, second: int) -> Tenso
 def _unfold(_: Site, x: Tensor, dim: int, size: int, step: int) -> Tensor:
     axis = axis_of(x, dim)
     windows = unfold(at_least_vector(x), axis, [Window(size, step)], 0)
-    return move_axis(windows, axis + 1, windows.rank - 1)
+    windows = move_axis(windows, axis + 1, windows.rank - 1)
+    return windows if x.rank else windows.reshape([size])
 
 
 @translates("as_strided")
@@ -265,6 +266,20 @@ def _select_scatter(
 ) -> Tensor:
     part = unsqueeze(part, [axis_of(x, dim)])
     return _slice_scatter(site, x, part, dim, index, None, 1)
+
+
+@translates("diagonal_scatter")
+def _diagonal_scatter(
+    site: Site, x: Tensor, part: Tensor, offset: int, first: int, second: int
+) -> Tensor:
+    if part.size == 0:
+        return x
+    rows, columns = axis_of(x, first), axis_of(x, second)
+    along, across = (rows, columns) if offset >= 0 else (columns, rows)
+    order = [*(at for at in range(x.rank) if at not in (rows, columns)), along, across]
+    spread = unsqueeze(site.tensor(part), [part.rank]).transpose(invert(order))
+    is_new = (positions(x, columns) - positions(x, rows)).equals(offset)
+    return is_new.select(spread.gather(positions(x, along), along), x)
 
 
 _PADDINGS = {

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from postfuse.onnx.elements import BOOL, F32, I64
+from postfuse.onnx.elements import BOOL, F32, I64, Array
 from postfuse.onnx.errors import UnsupportedError
 from postfuse.onnx.extents import Extent, fixed, fixed_shape, product
 from postfuse.onnx.graph import Tensor
@@ -115,10 +115,24 @@ def _average_pool(
     )
 
 
+def _cover(extent: Extent, count: int) -> tuple[Array, Array]:
+    """Columns with the bounds of `count` windows that cover an axis."""
+    results, size = np.arange(count)[:, None], fixed(extent)
+    return results * size // count, -(-(results + 1) * size // count)
+
+
+@translates("adaptive_max_pool2d", "adaptive_max_pool3d")
+def _adaptive_max_pool(site: Site, x: Tensor, sizes: Sequence[Extent]) -> Results:
+    for axis, count in enumerate(fixed_shape(sizes), x.rank - len(sizes)):
+        starts, ends = _cover(x.shape[axis], count)
+        taps = np.minimum(starts + np.arange((ends - starts).max()), ends - 1)
+        terms = look_up(x, site.graph.constant(taps, I64), axis)
+        x = squeeze(terms.reduce("max", [axis + 1]), [axis + 1])
+    return x, None
+
+
 def _average_unevenly(x: Tensor, axis: int, count: int) -> Tensor:
-    """The means of `count` windows that cover `axis`, and may differ in size."""
-    extent, results = fixed(x.shape[axis]), np.arange(count)[:, None]
-    starts, ends = results * extent // count, -(-(results + 1) * extent // count)
+    starts, ends = _cover(x.shape[axis], count)
     taps = starts + np.arange((ends - starts).max())
     shape = [*taps.shape, *[1] * (x.rank - axis - 1)]
     terms = look_up(x, x.graph.constant(np.minimum(taps, ends - 1), I64), axis)
