@@ -34,7 +34,13 @@ function formatTime(us) {
   return `${amount}, ${((100 * us) / totalTime).toFixed(1)}%`;
 }
 
-// Which remark belongs where.
+// Which remark belongs where. A reason of fusion starts with one op, and names
+// the other just before its colon.
+
+const startsIn = (remark, kernel) => kernel.ops.some((op) => remark.reason.startsWith(`${op} `));
+const names = (remark, op) => remark.reason.split(": ")[0].endsWith(` ${op}`);
+const endsIn = (remark, kernel) => kernel.ops.some((op) => names(remark, op));
+const remarksAt = groupBy(remarks, (remark) => remark.location);
 
 /** Gives each kernel its remarks, and returns those that belong to none. */
 function placeRemarks() {
@@ -43,14 +49,13 @@ function placeRemarks() {
   let last = 0;
   for (const remark of remarks) {
     const here = byLocation.get(remark.location) ?? [];
-    const holdsOp = (kernel) => kernel.ops.some((op) => remark.reason.startsWith(`${op} `));
     let owner = here.at(-1);
     // A kernel has the location of only one of its ops. Fusion goes through the
     // ops in order, so another op is in the kernel of the last remark or near it.
     if (remark.name.startsWith("fuse")) {
       const near = [0, 1, 2, -1, 3].map((step) => kernels[last + step]).filter(Boolean);
       const ahead = here.filter((kernel) => kernel.number >= last);
-      owner = [...ahead, ...here, ...near].find(holdsOp);
+      owner = [...ahead, ...here, ...near].find((kernel) => startsIn(remark, kernel));
       last = owner?.number ?? last;
     }
     (owner?.remarks ?? unplaced).push(remark);
@@ -58,21 +63,16 @@ function placeRemarks() {
   return unplaced;
 }
 
-/** For each kernel that `kernel` reads, why the two are apart. */
-function findBoundaries(kernel) {
-  const names = (remark, op) => remark.reason.split(": ")[0].endsWith(` ${op}`);
-  const declined = (owner, name) => owner.remarks.filter((x) => !x.made && x.name === name);
-  const boundaries = kernel.producers.map((number) => ({
-    producer: kernels[number],
-    reasons: declined(kernels[number], "fuse-into-access").filter((remark) =>
-      kernel.ops.some((op) => names(remark, op))),
-  }));
-  for (const remark of declined(kernel, "fuse")) {
-    const holding = boundaries.filter(({ producer }) => producer.ops.some((op) => names(remark, op)));
-    const ending = holding.filter(({ producer }) => names(remark, producer.ops.at(-1)));
-    for (const { reasons } of ending.length ? ending : holding) reasons.push(remark);
-  }
-  return boundaries;
+/** The remark that says why `kernel` is apart from `producer`, if there is one. */
+function findReason(kernel, producer) {
+  // The kernels that one op of the source becomes share its location.
+  const declined = (owner, name) =>
+    [...owner.remarks, ...(remarksAt.get(owner.location) ?? [])].filter(
+      (remark) => !remark.made && remark.name === name && startsIn(remark, owner));
+  const apart = declined(kernel, "fuse");
+  return apart.find((remark) => names(remark, producer.ops.at(-1))) ??
+    declined(producer, "fuse-into-access").find((remark) => endsIn(remark, kernel)) ??
+    apart.find((remark) => endsIn(remark, producer));
 }
 
 // Repeated layers.
@@ -109,10 +109,16 @@ function describeRemark({ name, made, location, reason }) {
   return make("p", "", `${name}${made ? "" : " declined"}: ${reason} `, make("span", "faint", location));
 }
 
-function describeBoundary({ producer, reasons }) {
-  const distinct = [...new Set(reasons.map((remark) => remark.reason))];
-  return make("p", "boundary", "From ", linkTo(producer),
-    distinct.length ? `: ${distinct.join("; ")}` : ", through memory");
+function describeBoundary(kernel, producer) {
+  const remark = findReason(kernel, producer);
+  return make("p", "boundary", "From ", linkTo(producer), remark ? `: ${remark.reason}` : ", through memory");
+}
+
+/** In their order or, if there are many, each once with its count. */
+function labelOps(ops) {
+  const mostInOrder = 24;
+  if (ops.length <= mostInOrder) return ops;
+  return [...groupBy(ops, (op) => op)].map(([op, { length }]) => (length > 1 ? `${op} (${length})` : op));
 }
 
 function makeRow(kernel) {
@@ -125,13 +131,13 @@ function makeRow(kernel) {
         ...kernel.groups.map((group) => make("span", "faint", `, in a ${group}`))),
       timed ? make("span", "time", formatTime(kernel.us)) : null),
     bar,
-    make("div", "ops", ...kernel.ops.map((op) => make("span", "op", op))),
+    make("div", "ops", ...labelOps(kernel.ops).map((op) => make("span", "op", op))),
     make("details", "", make("summary", "", kernel.location || "details"),
       make("p", "", `reads ${kernel.reads.join(", ") || "nothing"}`),
       make("p", "", `writes ${kernel.writes.join(", ")}`),
       ...kernel.remarks.map(describeRemark)));
   const row = make("div", "row kernel", box,
-    make("div", "boundaries", ...findBoundaries(kernel).map(describeBoundary)));
+    make("div", "boundaries", ...kernel.producers.map((from) => describeBoundary(kernel, kernels[from]))));
   row.id = `kernel-${kernel.number}`;
   return row;
 }
