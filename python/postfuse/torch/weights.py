@@ -53,17 +53,24 @@ class _Binding:
         self._samples = [piece for x in arrays if x.size for piece in _sample(x)]
         # A tensor that was made in inference mode counts no versions.
         self._is_counted = [not weight.is_inference() for weight in weights]
-        self.state = self.find_state(weights, threads)
+        self._state = self._find_state(weights, threads)
+        self._sampled = b"".join(self._samples)
         self.model = module.with_threads(threads).bind(*arrays)
         #: Drop the binding when a weight dies.
         self.watchers: list[weakref.ref[torch.Tensor]] = []
 
-    def find_state(self, weights: Sequence[torch.Tensor], threads: int) -> object:
+    def is_current(self, weights: Sequence[torch.Tensor], threads: int) -> bool:
+        # The samples may be read only if the memory has not moved.
+        return (
+            self._find_state(weights, threads) == self._state
+            and b"".join(self._samples) == self._sampled
+        )
+
+    def _find_state(self, weights: Sequence[torch.Tensor], threads: int) -> object:
         return (
             threads,
             list(map(_address_of, weights)),
             list(map(_version_of, compress(weights, self._is_counted))),
-            b"".join(self._samples),
         )
 
 
@@ -78,7 +85,7 @@ class Bindings:
     def find(self, weights: Sequence[torch.Tensor], threads: int) -> Model:
         key = tuple(map(id, weights))
         binding = self._bindings.get(key)
-        if binding is None or binding.state != binding.find_state(weights, threads):
+        if binding is None or not binding.is_current(weights, threads):
             # The old weights go before the new ones are packed.
             binding = None
             self._bindings.pop(key, None)

@@ -119,6 +119,7 @@ def test_weights_are_packed_once_for_each_state(monkeypatch):
         lambda: setattr(model[0].weight, "data", torch.randn(64, 16)),
         lambda: setattr(model[0], "bias", nn.Parameter(torch.randn(64))),
         lambda: model.load_state_dict(perceptron().state_dict()),
+        model.share_memory,
     ]
     for change in changes:
         change()
