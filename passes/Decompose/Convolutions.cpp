@@ -31,7 +31,8 @@ static ReorderOp findChannelDequantization(Value tensor,
       zeroPoint &&
       elementTypeOf(zeroPoint) != elementTypeOf(reorder.getInput()))
     return {};
-  for (const OperandMap &map : llvm::drop_begin(mapsOf(reorder)))
+  const SmallVector<OperandMap, 2> maps = mapsOf(reorder);
+  for (const OperandMap &map : llvm::drop_begin(maps))
     for (auto [own, extent] :
          llvm::zip(map.axes, tensorTypeOf(map.operand).getShape()))
       if (extent != 1 &&

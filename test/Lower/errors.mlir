@@ -1,7 +1,7 @@
 // RUN: postfuse-opt %s --postfuse-lower --split-input-file --verify-diagnostics
 
-// expected-error @below {{expected extents that follow from those of the function's arguments}}
 func.func @extent_is_opaque(%x: tensor<f32>, %a: index, %b: index) -> tensor<?xf32> {
+  // expected-error @below {{expected extents and offsets that follow from the function's arguments}}
   %count = arith.xori %a, %b : index
   %0 = postfuse.broadcast %x extents(%count) : tensor<f32> -> tensor<?xf32>
   return %0 : tensor<?xf32>

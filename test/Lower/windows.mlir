@@ -1,14 +1,14 @@
 // A convolution or a pooling is one kernel with its post-ops, and runs over its
 // channels innermost.
 
-// RUN: postfuse-opt %s --postfuse-choose-layouts --postfuse-fuse --postfuse-lower \
-// RUN:   | FileCheck %s --implicit-check-not=kernel.map --implicit-check-not=kernel.reduce --implicit-check-not=kernel.contraction
+// RUN: postfuse-opt %s --postfuse-optimize --postfuse-lower \
+// RUN:   | FileCheck %s --implicit-check-not=kernel.map --implicit-check-not="kernel.reduce (" --implicit-check-not=kernel.contraction
 // RUN: postfuse-run %s --entry=layers --check
 // RUN: postfuse-run %s --entry=quantized --check
 // RUN: postfuse-run %s --entry=depthwise --check
 // RUN: postfuse-run %s --entry=transposed --check
-// RUN: postfuse-run %s --entry=dynamic --check --input=2x3x9x12xf32
-// RUN: not postfuse-run %s --entry=dynamic --input=1x3x2x12xf32 2>&1 | FileCheck %s --check-prefix=SHORT
+// RUN: postfuse-run %s --entry=dynamic --check --input=2x3x9x12xf32=1 --input=4x3x3x3xf32=1
+// RUN: not postfuse-run %s --entry=dynamic --input=1x3x2x12xf32=1 --input=4x3x3x3xf32=1 2>&1 | FileCheck %s --check-prefix=SHORT
 
 // The first layer stores into the padded source of the second, channels last.
 // CHECK-LABEL: @layers(
@@ -57,9 +57,8 @@ func.func @depthwise(%x: tensor<1x16x7x7xf32, #postfuse.tag<"nhwc">>, %w: tensor
   return %2 : tensor<1x16x3x3xf32>
 }
 
-// The weights are rearranged once. Each of the four phases has three columns.
+// The weights are only a view. Each of the four phases has three columns.
 // CHECK-LABEL: @transposed(
-// CHECK: kernel.map
 // CHECK: kernel.contraction {{.*}} loops [1, 5, 5, 12] over [1, 1, 8]
 func.func @transposed(%x: tensor<1x8x5x5xf32>, %w: tensor<8x3x2x2xf32> {postfuse.constant})
     -> tensor<1x3x10x10xf32> {

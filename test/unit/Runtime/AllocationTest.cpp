@@ -81,11 +81,9 @@ TEST(Allocation, EqualWeightsArePackedOnce) {
     const std::string x = "tensor<" + rows + "x256xi32>";
     const std::string types = " : " + x + ", tensor<256x256xi32> -> " + x;
     return compile("func.func @main(%x: " + x + ") -> " + x + " {" +
-                   "%w = arith.constant dense<" + weight +
-                   "> : tensor<256xi32>" +
-                   " %i = postfuse.iota axis 0 : tensor<256x256xi32>" +
-                   " %v = postfuse.binary mul %i, %w : tensor<256x256xi32>, "
-                   "tensor<256xi32> -> tensor<256x256xi32>" +
+                   "%v = arith.constant dense<\"0x" +
+                   std::string(2 * weightBytes - 1, '1') + weight +
+                   "\"> : tensor<256x256xi32>" +
                    " %0 = postfuse.inner_product %x, %v" + types +
                    " %1 = postfuse.inner_product %0, %v" + types +
                    " return %1 : " + x + "}");
