@@ -4,7 +4,14 @@ from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
-from onnx import GraphProto, NodeProto, ValueInfoProto, helper, numpy_helper
+from onnx import (
+    GraphProto,
+    NodeProto,
+    TensorProto,
+    ValueInfoProto,
+    helper,
+    numpy_helper,
+)
 
 from postfuse.onnx.scheduling import schedule
 
@@ -98,9 +105,13 @@ class Rewriter:
             return False
         total = self._add("Shape", mask, start=1)
         start = self._add("Sub", total, self._add("Shape", ids, start=1))
+        last = self._add("Cast", self._add("Sub", total, 1), to=TensorProto.INT32)
         for (past, present), node in zip(caches, nodes, strict=True):
-            # `GroupQueryAttention` takes such a cache as it is.
-            if node.op_type == "Concat":
+            if node.op_type == "GroupQueryAttention":
+                # A length that is an extent, and not a sum of the mask, lets the
+                # step write just its own tokens.
+                node.input[5] = last
+            else:
                 used, past.name = past.name, f"{past.name}/whole"
                 present.name = self._add(
                     "TensorScatter", past.name, node.input[1], start

@@ -73,7 +73,16 @@ def check_group_query(queries, keys, room, lengths, more=(), **attributes):
     ]
     attributes = {"num_heads": 4, "kv_num_heads": 2, "do_rotary": 1} | attributes
     call = single(MICROSOFT + "GroupQueryAttention", inputs, 3, **attributes)
-    check(*call, oracle=runtime, tolerance=1e-4)
+
+    def in_place(model, feeds):
+        """What ONNX Runtime gives if it writes the caches where they are."""
+        y, *caches = runtime(model, feeds)
+        for cache, past in zip(caches, inputs[3:5], strict=True):
+            if room and keys:
+                cache[:, :, max(lengths) :] = past[:, :, max(lengths) :]
+        return [y, *caches]
+
+    check(*call, oracle=in_place, tolerance=1e-4)
 
 
 @pytest.mark.parametrize(

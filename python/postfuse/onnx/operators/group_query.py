@@ -10,6 +10,7 @@ from ..idioms import along, check_range, positions, softmax, split_evenly, take
 from ..node import MICROSOFT, Node, Results, translates
 from .heads import blend, cap_softly, expect_both, merge_heads, score, split_heads
 from .rotary import read_tables, rotate
+from .scatter import scatter
 
 
 def _read_heads(node: Node) -> list[Tensor]:
@@ -36,15 +37,29 @@ def _rotary_places(node: Node, places: Tensor, total: Extent) -> Tensor:
     return counted if total == length else is_first_prompt.select(counted, given)
 
 
-def _write_cache(past: Tensor | None, x: Tensor, start: Tensor, room: Extent) -> Tensor:
-    """A cache of `room` places: those of `past` before `start`, `x`, and zeros."""
-    for axis in (0, 1, 3) if past is not None else ():
+def _write_cache(
+    past: Tensor | None, x: Tensor, start: Tensor, total: Extent, is_full: bool
+) -> Tensor:
+    """Puts `x` at `start`, and zeros from there up to `total`.
+
+    A cache that has room beyond `total` keeps what is there, so it can be written
+    in place. `is_full` says that each sequence ends at `total`.
+    """
+    assume = x.graph.assume
+    if past is None:
+        past = take(x, 2, 0, 0)
+    for axis in (0, 1, 3):
         what = f"axis {axis} of the cache and of what is added to it"
-        x.graph.assume.unify(past.expect_rank(4).shape[axis], x.shape[axis], what)
-    place = x.graph.iota(room, 2, 4)
-    offset = place - start
-    cache = (offset < x.shape[2]).select(x.gather(offset, 2), 0)
-    return cache if past is None else (offset < 0).select(past.gather(place, 2), cache)
+        assume.unify(past.expect_rank(4).shape[axis], x.shape[axis], what)
+    if is_full and assume.at_most(total, past.shape[2]):
+        return past.update(x, 2, total - x.shape[2])
+    has_room = not assume.at_most(past.shape[2], total)
+    used = (
+        take(past, 2, 0, total) if has_room else past.pad(2, 0, total - past.shape[2])
+    )
+    used = (positions(used, 2) < start).select(used, 0)
+    places = (start + positions(x, 2)).broadcast([*x.shape[:3], 1])
+    return scatter(past.update(used, 2, 0) if has_room else used, places, x, 2)
 
 
 def _weigh(node: Node, scores: Tensor, places: Tensor, lengths: Tensor) -> Tensor:
@@ -87,15 +102,13 @@ def _group_query_attention(node: Node) -> Results:
     past_key, past_value = node.optional(3), node.optional(4)
     expect_both(past_key, past_value)
     (total,) = node.extents(6)
-    room = total
-    if past_key is not None:
-        room = node.assume.maximum(total, past_key.expect_rank(4).shape[2])
 
     # Each sequence has its own length, and the first prompt is padded on the right.
     batch, _, length, _ = query.shape
     last = check_range(node.indices(5).reshape([batch]), 0, total - 1, "'seqlens_k'")
     if past_key is not None:
-        last = check_range(last, 0, past_key.shape[2] + length - 1, "'seqlens_k'")
+        most = past_key.expect_rank(4).shape[2] + length - 1
+        last = check_range(last, 0, most, "'seqlens_k'")
     lengths = along(last, 0, query) + 1
     start = (lengths - length).maximum(0)
     places = (start + positions(query, 2)).broadcast([batch, 1, 1, 1])
@@ -120,13 +133,19 @@ def _group_query_attention(node: Node) -> Results:
             for past in (node.input(3), node.input(4))
         )
     else:
-        key = _write_cache(past_key, key, start, room)
-        value = _write_cache(past_value, value, start, room)
+        is_full = (
+            node.input(5).is_known
+            and set(node.extents(5)) == {total - 1}
+            and node.assume.at_most(length, total)
+        )
+        key = _write_cache(past_key, key, start, total, is_full)
+        value = _write_cache(past_value, value, start, total, is_full)
 
-    scores = score(query, key, node.number("scale", 0) or None)
+    scores = score(query, take(key, 2, 0, total), node.number("scale", 0) or None)
     scores = cap_softly(scores, node.number("softcap", 0))
     if node.has_input(10):
         bias = node.input(10, "float").expect_rank(4).cast(F32)
         node.assume.unify(bias.shape[3], total, "the bias and the total length")
-        scores += bias.pad(3, 0, room - total)
-    return merge_heads(blend(_weigh(node, scores, places, lengths), value)), key, value
+        scores += bias
+    weights = _weigh(node, scores, places, lengths)
+    return merge_heads(blend(weights, take(value, 2, 0, total))), key, value
