@@ -27,7 +27,9 @@ postfuse_library(PostfuseCore
   Plan/Kernel.cpp
   Plan/ReducePasses.cpp
   Plan/StepOrder.cpp
+  Plan/StepRuns.cpp
   Plan/Symbols.cpp
+  Plan/TileCut.cpp
   Plan/Unmet.cpp
   Plan/ValidateFlow.cpp
   Plan/ValidateKernel.cpp

@@ -5,6 +5,7 @@
 #include "Compiler/Driver/Export.h"
 #include "Compiler/Driver/Pipelines.h"
 #include "Compiler/Driver/Read.h"
+#include "Core/Plan/StepRuns.h"
 #include "Core/Support/Error.h"
 #include "Graph/Names.h"
 #include "Import/Passes.h"
@@ -173,6 +174,7 @@ Module Compiler::compile(const ImportedFunction &imported,
   module.plan = exportPlan(lowered->lookupSymbol<func::FuncOp>(entry.getName()),
                            imported.resources);
   permit(options.precision, module.plan);
+  llvm::append_range(module.remarks, remarkOnTiles(module.plan));
   if (options.deviceCode) {
     announce(progress, Phase::Spirv);
     runStage(*imported.context, module.remarks, [&] {

@@ -131,7 +131,7 @@ private:
       reads.loads.emplace_back(*weights).buffer =
           outline.buffers[weights->buffer];
     validate(reads, bytes);
-    if (machine.jit.isWorthPacking(outline.kernel))
+    if (isWorthPacking(outline.kernel, machine.jit.target()))
       outlines.emplace(&step, std::move(outline));
   }
 

@@ -4,10 +4,12 @@ postfuse_find(PATH POSTFUSE_XBYAK_INCLUDE xbyak/xbyak.h libxbyak-dev)
 # Each folder includes only those above it, and nothing includes X86.
 postfuse_library(PostfuseCpu
   Schedule/CarriedValues.cpp
+  Schedule/GroupSchedule.cpp
   Schedule/Loop.cpp
   Schedule/PanelFormat.cpp
   Schedule/ProductLoops.cpp
   Schedule/ProductSchedule.cpp
+  Schedule/Slice.cpp
   Schedule/Term.cpp
   Schedule/Tile.cpp
   Schedule/TileSchedule.cpp
@@ -15,6 +17,7 @@ postfuse_library(PostfuseCpu
   Isa/CodeCache.cpp
   Isa/PerfMap.cpp
   X86/Assembler.cpp
+  X86/BlockQuantizer.cpp
   X86/Control.cpp
   X86/Copier.cpp
   X86/Doubles.cpp
@@ -33,9 +36,12 @@ postfuse_library(PostfuseCpu
   X86/Transposer.cpp
   X86/VectorBlock.cpp
   X86/WeightsDecoder.cpp
+  X86/Zeros.cpp
   Launch/ContractionLaunch.cpp
   Launch/Gathers.cpp
+  Launch/GroupLaunch.cpp
   Launch/MapLaunch.cpp
+  Launch/MaskProbe.cpp
   Launch/PackedWeights.cpp
   Launch/PanelPacker.cpp
   Launch/ReduceLaunch.cpp
@@ -52,6 +58,7 @@ postfuse_library(PostfuseCpu
   SpeedLimits.cpp
   Team.cpp
   Threads.cpp
+  TiledRuns.cpp
   WeightsCache.cpp
   LINK PostfuseExecution Threads::Threads)
 target_include_directories(PostfuseCpu SYSTEM PRIVATE

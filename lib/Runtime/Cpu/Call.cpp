@@ -5,42 +5,60 @@
 
 #include <algorithm>
 #include <chrono>
+#include <numeric>
 
 namespace postfuse::cpu {
 
-const Launch &Call::Compiled::launchFor(Jit &jit, const PanelLayout *panels) {
-  for (const auto &[layout, launch] : launches)
-    if (layout && panels ? *layout == *panels : layout == panels)
-      return *launch;
-  return *launches.emplace_back(panels, jit.compile(*kernel, panels)).second;
+Call::LaunchedStep Call::launchStep(Jit &jit, const KernelTable::Use &use) {
+  const auto &weights = constants->weights[use.step];
+  const PanelLayout *panels = weights ? &weights->layout : nullptr;
+  auto &[kernel, launches] = compiled[use.kernel];
+  auto found = std::ranges::find_if(launches, [&](const auto &known) {
+    return isSameLayout(known.first, panels);
+  });
+  if (found == launches.end()) {
+    const PerfName name(table->kernels[use.kernel].name);
+    found = launches.emplace(found, panels, jit.compile(*kernel, panels));
+  }
+  const Launch &launch = *found->second;
+  return {.launch = &launch,
+          .buffers = use.buffers,
+          .weights = weights ? weights->packed->panels.data() : nullptr,
+          .scratchBytes = launch.scratchBytes(),
+          .workers = launch.workers()};
 }
 
 Call::Call(Machine &machine, std::shared_ptr<const Constants> bound,
            const ResolvedPlan &resolved, const Call *previous)
     : workers(machine.workers), constants(std::move(bound)),
-      table(resolved.table), order(resolved.order),
-      arena(planArena(table->lifetimes, resolved.bufferBytes, cacheLineBytes)) {
-  // What is taken over has all its launches already, so it is not changed.
+      table(resolved.table), runs(findTiledRuns(machine, *constants, resolved)),
+      order(resolved.order),
+      arena(planArena(lifetimesWith(runs, *table), resolved.bufferBytes,
+                      cacheLineBytes)) {
+  compiled.reserve(resolved.kernels.size());
   for (size_t number = 0; number < resolved.kernels.size(); ++number) {
     const auto &kernel = resolved.kernels[number];
-    const bool isSame =
-        previous && previous->compiled[number]->kernel == kernel;
-    compiled.push_back(isSame ? previous->compiled[number]
-                              : std::make_shared<Compiled>(Compiled{kernel}));
+    const bool isSame = previous && previous->compiled[number].kernel == kernel;
+    compiled.push_back(isSame ? previous->compiled[number] : Compiled{kernel});
   }
 
-  size_t scratchBytes = 0, mostOperands = 0;
   steps.reserve(table->uses.size());
-  for (const auto &[step, kernel, buffers] : table->uses) {
-    const auto &weights = constants->weights[step];
-    const PerfName name(table->kernels[kernel].name);
-    const Launch &launch = compiled[kernel]->launchFor(
-        machine.jit, weights ? &weights->layout : nullptr);
-    steps.push_back(
-        {&launch, buffers, weights ? weights->packed->panels.data() : nullptr});
-    scratchBytes = std::max(scratchBytes, launch.scratchBytes());
-    members = std::max(members, launch.workers());
-    mostOperands = std::max(mostOperands, buffers.size());
+  for (auto run = runs.begin(); steps.size() < table->uses.size();) {
+    if (run == runs.end() || run->first != steps.size()) {
+      steps.push_back(launchStep(machine.jit, table->uses[steps.size()]));
+      continue;
+    }
+    steps.push_back({.buffers = run->buffers,
+                     .run = &*run,
+                     .scratchBytes = run->launch->scratchBytes(),
+                     .workers = run->launch->workers()});
+    steps.resize(run++->last + 1);
+  }
+  size_t scratchBytes = 0, mostOperands = 0;
+  for (const LaunchedStep &step : steps) {
+    scratchBytes = std::max(scratchBytes, step.scratchBytes);
+    members = std::max(members, step.workers);
+    mostOperands = std::max(mostOperands, step.buffers.size());
   }
   for (size_t next = steps.size(); next-- > 1;)
     steps[next - 1].upcoming =
@@ -68,6 +86,23 @@ template <typename Run> struct HostTarget {
 
 } // namespace
 
+/// A profile gets the time of the run, parted among its steps.
+void Call::runTiled(const TiledRun &run, const Frame &frame,
+                    runtime::Profile *profile) const {
+  if (!profile)
+    return run.launch->run(frame, run.weights, {});
+  std::array<double, StepRuns::mostSteps> seconds = {};
+  double start = profile->now();
+  run.launch->run(frame, run.weights, seconds);
+  const double scale =
+      (profile->now() - start) / std::reduce(seconds.begin(), seconds.end());
+  for (unsigned step = run.first; step <= run.last; ++step) {
+    const double end = start + scale * seconds[step - run.first];
+    profile->addLaunch(table->uses[step].step, start, end);
+    start = end;
+  }
+}
+
 void Call::runSteps(std::byte **buffers, std::byte *workspace,
                     auto scratchOf) const {
   runtime::Profile *profile = runtime::Profile::current();
@@ -78,6 +113,8 @@ void Call::runSteps(std::byte **buffers, std::byte *workspace,
       for (size_t operand = 0; operand < step.buffers.size(); ++operand)
         addresses[operand] = buffers[step.buffers[operand]];
       Frame frame{addresses, scratchOf(step), &threads, step.weights};
+      if (!step.launch)
+        return step.run ? runTiled(*step.run, frame, profile) : void();
       // In a loop, the weights that are needed next are seldom the next step's.
       if (iteration) {
         frame.isReversed = *iteration % 2 == 1;
@@ -118,8 +155,7 @@ void Call::runGuarded(std::byte **buffers, std::byte *workspace) const {
     buffers[placement.buffer] = parts.emplace_back(placement.bytes).data();
   ownScratch.reserve(steps.size());
   for (const LaunchedStep &step : steps)
-    ownScratch.emplace_back(step.launch->scratchBytes() *
-                            step.launch->workers());
+    ownScratch.emplace_back(step.scratchBytes * step.workers);
   runSteps(buffers, workspace, [&](const LaunchedStep &step) {
     return ownScratch[&step - steps.data()].data();
   });

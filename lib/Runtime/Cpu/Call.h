@@ -1,8 +1,8 @@
 #ifndef POSTFUSE_RUNTIME_CPU_CALL_H
 #define POSTFUSE_RUNTIME_CPU_CALL_H
 
-#include "Runtime/Cpu/Binding.h"
 #include "Runtime/Cpu/Launch/Scratch.h"
+#include "Runtime/Cpu/TiledRuns.h"
 #include "Runtime/Execution/Backend.h"
 
 namespace postfuse::cpu {
@@ -24,20 +24,27 @@ private:
   /// A kernel's launches: one for each layout in which its steps have weights.
   struct Compiled {
     std::shared_ptr<const Kernel> kernel;
-    std::vector<std::pair<const PanelLayout *, std::unique_ptr<Launch>>>
+    std::vector<std::pair<const PanelLayout *, std::shared_ptr<const Launch>>>
         launches;
-
-    const Launch &launchFor(Jit &jit, const PanelLayout *panels);
   };
 
   struct LaunchedStep {
+    /// Null for a step that runs tile by tile.
     const Launch *launch;
-    /// The plan's number for each of the kernel's buffers.
+    /// The plan's number for each of the kernel's buffers, or of the run's.
     std::span<const unsigned> buffers;
     std::byte *weights;
     /// The next step that has packed weights, if any.
     const LaunchedStep *upcoming;
+    /// The run that this step is the first of, and that it stands for.
+    const TiledRun *run;
+    size_t scratchBytes;
+    int workers = 1;
   };
+
+  LaunchedStep launchStep(Jit &jit, const KernelTable::Use &use);
+  void runTiled(const TiledRun &run, const Frame &frame,
+                runtime::Profile *profile) const;
 
   /// `scratchOf` takes a step.
   void runSteps(std::byte **buffers, std::byte *workspace,
@@ -48,7 +55,8 @@ private:
   std::shared_ptr<const Constants> constants;
   std::shared_ptr<const KernelTable> table;
   /// By kernel of the table.
-  std::vector<std::shared_ptr<Compiled>> compiled;
+  std::vector<Compiled> compiled;
+  std::vector<TiledRun> runs;
   std::vector<LaunchedStep> steps;
   StepOrder order;
   Arena arena;

@@ -50,28 +50,23 @@ bool storesAnything(const Kernel &kernel) {
 
 } // namespace
 
-bool Jit::isWorthPacking(const Kernel &contraction) const {
-  // A worker's scratch memory is about this large anyway.
-  constexpr double harmlessBytes = 1 << 20;
-  const Product product(contraction);
-  const PanelFormat format =
-      choosePanelFormat(*contraction.contraction, product, code.target());
-  const double matrices = product.batch.extent;
-  const double plain =
-      matrices * byteSize(contraction.contraction->weights.type,
-                          product.depth.extent * product.columns.extent);
-  const double packed = matrices * format.unitBytes(product.depth.extent) *
-                        ceilDiv(product.columns.extent, format.columns);
-  return packed <= 2 * plain + harmlessBytes;
-}
-
 PackedWeights Jit::pack(const Kernel &contraction, std::byte *const *buffers,
                         Workers &workers) {
   return packWeights(code, contraction, buffers, workers);
 }
 
-std::unique_ptr<Launch> Jit::compile(const Kernel &kernel,
-                                     const PanelLayout *panels) {
+std::unique_ptr<GroupLaunch>
+Jit::compile(const StepRun &run, const GroupSchedule &schedule,
+             std::span<const PanelLayout *const> panels) {
+  const auto compileAlone = [&](const Kernel &kernel, const PanelLayout *own) {
+    return compileFor(1, kernel, own);
+  };
+  return std::make_unique<GroupLaunch>(code, compileAlone, run, schedule,
+                                       panels);
+}
+
+std::unique_ptr<Launch> Jit::compileFor(int workers, const Kernel &kernel,
+                                        const PanelLayout *panels) {
   // The guards of an empty tensor hold nowhere. Its strides may be 0, which a
   // tile refuses for a store, so such a store is left out.
   auto isIdle = [&](const Store &store) {
@@ -81,7 +76,7 @@ std::unique_ptr<Launch> Jit::compile(const Kernel &kernel,
   if (std::ranges::any_of(kernel.stores, isIdle)) {
     Kernel rest = kernel;
     std::erase_if(rest.stores, isIdle);
-    return compile(rest, panels);
+    return compileFor(workers, rest, panels);
   }
   if (!storesAnything(kernel))
     return std::make_unique<ClearingLaunch>(kernel.cleared, nullptr);
@@ -89,22 +84,22 @@ std::unique_ptr<Launch> Jit::compile(const Kernel &kernel,
   std::unique_ptr<Launch> loops;
   switch (kernel.kind()) {
   case Kernel::Kind::Map:
-    loops = compileMap(code, kernel, workerCount);
+    loops = compileMap(code, kernel, workers);
     break;
   case Kernel::Kind::Reduce:
-    loops = compileReduce(code, kernel, workerCount);
+    loops = compileReduce(code, kernel, workers);
     break;
   case Kernel::Kind::Scan:
-    loops = compileScan(kernel, workerCount);
+    loops = compileScan(kernel, workers);
     break;
   case Kernel::Kind::Scatter:
-    loops = compileScatter(kernel, workerCount);
+    loops = compileScatter(kernel, workers);
     break;
   case Kernel::Kind::Sort:
-    loops = compileSort(kernel, workerCount);
+    loops = compileSort(kernel, workers);
     break;
   case Kernel::Kind::Contraction:
-    loops = compileContraction(code, kernel, workerCount, panels);
+    loops = compileContraction(code, kernel, workers, panels);
     break;
   }
   if (kernel.cleared.empty())

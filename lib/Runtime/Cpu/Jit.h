@@ -1,8 +1,7 @@
 #ifndef POSTFUSE_RUNTIME_CPU_JIT_H
 #define POSTFUSE_RUNTIME_CPU_JIT_H
 
-#include "Runtime/Cpu/Launch/Launch.h"
-#include "Runtime/Cpu/Launch/PackedWeights.h"
+#include "Runtime/Cpu/Launch/GroupLaunch.h"
 
 namespace postfuse::cpu {
 
@@ -16,10 +15,6 @@ public:
 
   const Target &target() const { return code.target(); }
 
-  /// Whether pack() would not make large weights much larger, as it does if
-  /// they have very few columns or odd groups.
-  bool isWorthPacking(const Kernel &contraction) const;
-
   /// Copies the weights of a contraction, with their scales and zero points,
   /// into the order in which its launches read them. The result serves every
   /// resolution of the kernel in which those are the same, and whose source
@@ -30,9 +25,19 @@ public:
   /// With `panels`, the launch reads Frame::weights in place of their buffers.
   /// Without, a contraction packs them block by block in each run.
   std::unique_ptr<Launch> compile(const Kernel &kernel,
-                                  const PanelLayout *panels = nullptr);
+                                  const PanelLayout *panels = nullptr) {
+    return compileFor(workerCount, kernel, panels);
+  }
+
+  /// The same for kernels that run tile by tile, with the panels of each.
+  std::unique_ptr<GroupLaunch>
+  compile(const StepRun &run, const GroupSchedule &schedule,
+          std::span<const PanelLayout *const> panels);
 
 private:
+  std::unique_ptr<Launch> compileFor(int workers, const Kernel &kernel,
+                                     const PanelLayout *panels);
+
   CodeCache code;
   int workerCount;
 };

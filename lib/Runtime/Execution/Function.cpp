@@ -173,6 +173,10 @@ void Function::prepare(std::span<const DLTensor> arguments) const {
   acquire(arguments);
 }
 
+size_t Function::workspaceBytes(std::span<const DLTensor> arguments) const {
+  return acquire(arguments)->specialization->call().workspaceBytes();
+}
+
 void Function::run(std::span<const DLTensor> arguments,
                    std::span<const DLTensor> results) const {
   const Profile::Scope scope(Profile::Activity::Run);

@@ -41,6 +41,9 @@ public:
   /// what gives an extent or an offset.
   void prepare(std::span<const DLTensor> arguments) const;
 
+  /// The host memory that a run on `arguments` needs besides its tensors.
+  size_t workspaceBytes(std::span<const DLTensor> arguments) const;
+
   void run(std::span<const DLTensor> arguments,
            std::span<const DLTensor> results) const;
 

@@ -83,7 +83,8 @@ std::vector<unsigned> symbolsOf(const KernelTable::Entry &entry,
 } // namespace
 
 KernelTable::KernelTable(const Plan &plan)
-    : sizedLike(groupBySize(plan.buffers)), lifetimes(findLifetimes(plan)) {
+    : sizedLike(groupBySize(plan.buffers)), lifetimes(findLifetimes(plan)),
+      runs(plan) {
   Representatives representatives;
   for (unsigned step = 0; step < plan.steps.size(); ++step) {
     if (plan.steps[step].once)

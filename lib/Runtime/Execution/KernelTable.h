@@ -7,6 +7,7 @@
 
 #include "Core/Plan/Arena.h"
 #include "Core/Plan/StepOrder.h"
+#include "Core/Plan/StepRuns.h"
 
 namespace postfuse {
 
@@ -38,6 +39,7 @@ struct KernelTable {
   /// For each buffer, the first that has the same size under any symbols.
   std::vector<unsigned> sizedLike;
   std::vector<Lifetime> lifetimes;
+  StepRuns runs;
 };
 
 /// A plan with numbers for its symbols. Each step stays inside its buffers.

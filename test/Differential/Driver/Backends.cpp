@@ -5,6 +5,9 @@
 
 #include "Core/Support/Error.h"
 #include "Runtime/Api/Targets.h"
+#include "Runtime/Cpu/Backend.h"
+#include "Runtime/Cpu/Isa/Isa.h"
+#include "Runtime/Cpu/Threads.h"
 #include "Runtime/Execution/Function.h"
 #include "Support/Physical.h"
 #include "ToLinalg/Runner/Route.h"
@@ -159,8 +162,14 @@ void checkConcurrentCalls(const Case &test, const Plan &plan,
   constexpr int mostOtherCalls = 50;
   const Call call(test, plan, /*atEnd=*/false);
   const Call otherCall(test, plan, /*atEnd=*/false);
-  for (const auto &argument : otherCall.arguments)
-    argument->spoil();
+  // An integer may be an index, which has to stay in range.
+  const bool hasIndices = !plan.checks.empty() ||
+                          llvm::any_of(plan.symbols, [](const Symbol &each) {
+                            return std::holds_alternative<ArgumentValue>(each);
+                          });
+  for (auto [argument, buffer] : llvm::zip(otherCall.arguments, plan.arguments))
+    if (!hasIndices || isFloat(plan.buffers[buffer].type))
+      argument->spoil();
 
   std::latch started(1);
   std::atomic<bool> finished = false;
@@ -207,6 +216,13 @@ std::vector<std::unique_ptr<Backend>> createX86Backends() {
     if (levels.insert(backend->describe()).second)
       backends.insert(backends.begin(), std::move(backend));
   }
+  // To this one any tensor is large, so it runs tile by tile wherever it can.
+  cpu::Target tiny = cpu::hostTarget();
+  tiny.tileRows = 1;
+  tiny.level2Bytes = 64;
+  tiny.level3Bytes = 0;
+  backends.insert(backends.begin(),
+                  runtime::createCpuBackend(tiny, runtime::sharedPool(1)));
   return backends;
 }
 

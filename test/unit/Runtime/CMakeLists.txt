@@ -14,6 +14,7 @@ postfuse_unit_test(postfuse-runtime-test
   OverlapTest.cpp
   RepeatableTest.cpp
   ThreadsTest.cpp
+  TiledRunsTest.cpp
   LINK PostfuseSupport PostfuseTestCompile)
 
 # A program in plain C, on the shared library alone.

@@ -49,5 +49,12 @@ TEST(Repeatable, FourBitWeights) {
   expectRepeatable("bf16", "ui4", "weights_scale(%scales : !s)");
 }
 
+TEST(Repeatable, LessPrecision) {
+  expectRepeatable(
+      "f32", "i4",
+      R"(weights_scale(%scales : !s) {postfuse.precision = "int8"})");
+  expectRepeatable("f32", "f32", R"({postfuse.precision = "bf16"})");
+}
+
 } // namespace
 } // namespace postfuse::test

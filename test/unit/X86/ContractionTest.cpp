@@ -183,12 +183,48 @@ TEST(Contraction, ReadsWindowsWhereTheyLie) {
   }
 }
 
+/// A causal mask, or a window of `width` if that is not 0.
+TEST(Contraction, SkipsSumsThatAreMasked) {
+  for (const int32_t width : {0, 30}) {
+    KernelCase test({330, 300, 24}, width);
+    test.kernel.reducedAxes = 1;
+    test.kernel.contraction = {
+        ScalarType::F32, test.buffer(F32, test.dense({0, 2}), Contents::Small),
+        test.buffer(F32, test.dense({1, 2}), Contents::Small)};
+    const Scalar distance =
+        test.offset(S32, test.loop(0)) - test.offset(S32, test.loop(1)) - 130;
+    Scalar value = test.builder.input(Primitive::Accumulator, ScalarType::F32);
+    value = select(distance < 0, -1.0F, value * 2.0F);
+    test.store(F32, test.dense({0, 1}),
+               width ? select(distance < width, value, -2.0F) : value);
+    for (const Target &target : availableTargets())
+      ASSERT_TRUE(test.agrees(withSmallCaches(target), 3)) << width;
+  }
+}
+
+/// The source is a band in zeros. Wild weights are often not finite, and then
+/// nothing may be skipped.
+TEST(Contraction, SkipsZerosAtTheEndsOfTheSource) {
+  for (const Contents contents : {Contents::Small, Contents::Wild}) {
+    KernelCase test({20, 70, 400}, 0);
+    test.kernel.reducedAxes = 1;
+    const IndexMap band = *confine(test.loop(2), 150, 151, test.kernel.loops);
+    test.kernel.contraction = {
+        ScalarType::F32,
+        test.buffer(F32, test.loop(0) * 400 + band, Contents::Small),
+        test.buffer(F32, test.dense({2, 1}), contents)};
+    test.store(F32, test.dense({0, 1}),
+               test.builder.input(Primitive::Accumulator, ScalarType::F32));
+    for (const Target &target : availableTargets())
+      ASSERT_TRUE(test.agrees(target, 1, /*prepack=*/true));
+  }
+}
+
 TEST(Contraction, IsNotPackedIfThatWastesMemory) {
-  const Jit jit(hostTarget(), 1);
   for (const int64_t columns : {1, 16}) {
     ProductCase test({1, 1, columns, 100000}, 0);
     test.multiply(ScalarType::F32, F32, F32);
-    EXPECT_EQ(jit.isWorthPacking(test.kernel), columns == 16);
+    EXPECT_EQ(isWorthPacking(test.kernel, hostTarget()), columns == 16);
   }
 }
 

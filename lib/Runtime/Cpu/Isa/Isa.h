@@ -29,6 +29,10 @@ int64_t turnsFor(const PanelFormat &format, int64_t depth);
 
 std::unique_ptr<Mover> makeMover(CodeCache &cache, const Route &route);
 
+/// Quantizes `depth` elements of a row, which are whole blocks.
+void quantizeBlocks(const PanelFormat &format, const float *row, int64_t depth,
+                    std::byte *into);
+
 PanelFormat choosePanelFormat(const Contraction &contraction,
                               const Product &product, const Target &target);
 /// A faster format, if there is one, for 8-bit weights that turn out to need
@@ -37,6 +41,11 @@ std::optional<PanelFormat> narrowPanelFormat(const PanelFormat &general,
                                              const Contraction &contraction,
                                              const Target &target);
 bool isNarrow(const PanelFormat &narrow, std::span<const std::byte> units);
+
+/// A range of the columns of an f32 matrix, outside which it is all zeros.
+std::pair<int64_t, int64_t> findNonzeroColumns(Cursor matrix, int64_t rows,
+                                               int64_t columns);
+bool areFinite(std::span<const float> values);
 
 /// Turns rows of `columns` weights, each in a byte or more, into units.
 using Interleave = void (*)(const std::byte *plain, std::byte *units,

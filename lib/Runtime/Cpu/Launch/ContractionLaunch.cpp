@@ -6,6 +6,7 @@
 #include "Runtime/Cpu/Isa/Isa.h"
 #include "Runtime/Cpu/Launch/Launches.h"
 #include "Runtime/Cpu/Launch/LongSums.h"
+#include "Runtime/Cpu/Launch/MaskProbe.h"
 #include "Runtime/Cpu/Launch/PackedWeights.h"
 #include "Runtime/Cpu/Launch/PanelPacker.h"
 #include "Runtime/Cpu/Launch/Parallel.h"
@@ -17,6 +18,14 @@ namespace {
 
 /// The arrays that the chain reads besides the kernel's loads.
 enum Local : uint8_t { Accumulators, SourceSums, WeightsSums };
+
+/// A shallower product has too little to skip to be worth the search.
+constexpr int64_t leastSkippedDepth = 128;
+
+/// Whether the chain takes out what the format has added to each weight.
+bool undoesOffset(const PanelFormat &format) {
+  return format.offset != 0 && !format.quantizesSource;
+}
 
 TileRecipe chainRecipe(const Kernel &kernel, const Product &product,
                        const PanelFormat &format) {
@@ -34,7 +43,8 @@ TileRecipe chainRecipe(const Kernel &kernel, const Product &product,
     const Scalar products = recipe.load(TileOperand::inLocal(
         Accumulators, elementHolding(kernel.contraction->accumulator),
         maxPanelColumns, 1));
-    return format.offset ? products - sourceSum() * format.offset : products;
+    return undoesOffset(format) ? products - sourceSum() * format.offset
+                                : products;
   };
   recipe.includeKernel(kernel, {product.batch, product.rows, product.columns},
                        Product::Chain, sum);
@@ -99,9 +109,17 @@ private:
   void runTask(const Memory &memory, std::byte *weights, const Task &task,
                const std::byte *upcoming, Cursor &source,
                bool isNewSource) const;
+  /// Brings a block of the depth of a task's weights into a panel.
+  Panel locateBlock(const Memory &memory, std::byte *weights, const Task &task,
+                    int64_t first, int64_t count) const;
+  std::pair<int64_t, int64_t> findLiveDepth(Cursor source, int64_t rows,
+                                            const Panel &block,
+                                            int64_t count) const;
   void multiplyTile(Microkernel::Arguments &arguments, int64_t tile,
                     int64_t panel, const Panel &block, bool isFirst,
                     std::byte *scratch) const;
+  void runChain(const Memory &memory, const Tile &tile, std::byte *sums,
+                int64_t rowInBlock, std::byte *columnSums) const;
 
   std::optional<PanelLayout> packed;
   PanelFormat format;
@@ -110,6 +128,7 @@ private:
   int64_t stripColumns;
   /// What `format` says, kept here because small products are mostly overhead.
   int64_t columnBytes = format.columnBytes();
+  int64_t parameterWidth = byteSize(format.parameterType(), 1);
   int64_t stepsPerUnit = format.stepsPerUnit();
   int64_t blockUnits = ceilDiv(schedule.blockDepth, format.unitDepth());
   int64_t allUnits = ceilDiv(depth, format.unitDepth());
@@ -120,7 +139,13 @@ private:
 
   ScratchLayout layout;
   SourcePacker sourcePacker;
+  Tiling chainTiling;
   TileProgram chain;
+  std::optional<MaskProbe> maskProbe;
+  /// Whether it leaves out the ends of the depth where the source is zero.
+  bool skipsZeros;
+  /// Weights that are not packed either are read in place, or go through this.
+  std::optional<TileOperand> weightsInPlace;
   std::optional<PanelPacker> panelPacker;
   Region<> accumulators, decoded, units, parameters, weightsSums;
   Region<double> totals;
@@ -145,13 +170,25 @@ ContractionLaunch::ContractionLaunch(CodeCache &cache, const Kernel &kernel,
       keepsDecoded(format.needsDecoding() &&
                    schedule.tiles > schedule.rowBlocks),
       sourcePacker(cache, layout, product, format, schedule,
-                   format.offset || usesSum(kernel, Primitive::SourceSum)),
-      chain(cache, layout, chainRecipe(kernel, product, format),
-            {product.rows.extent, columns,
-             schedule.tilesPerChain * cache.target().tileRows, columnsOf(0)}),
+                   undoesOffset(format) ||
+                       usesSum(kernel, Primitive::SourceSum)),
+      chainTiling{product.rows.extent, columns,
+                  schedule.tilesPerChain * cache.target().tileRows,
+                  columnsOf(0)},
+      chain(cache, layout, chainRecipe(kernel, product, format), chainTiling),
+      maskProbe(MaskProbe::find(cache, layout, kernel, product, chainTiling)),
+      skipsZeros(format.isPlainF32() && !sourcePacker.isIndirect() &&
+                 schedule.tiles > 1 && depth >= leastSkippedDepth),
       accumulators(layout.reserve(schedule.blockRows * accumulatorPitch)) {
   const int64_t blockDepth = roundUp(schedule.blockDepth, format.unitDepth());
-  if (!packed) {
+  // A copy pays only if several tiles of rows use it.
+  PanelFormat read = format;
+  if (!packed && schedule.tiles == 1 && depth != 0)
+    if (const auto pitch = format.findPitchInPlace(product, lanes)) {
+      weightsInPlace = product.weights(Product::Weights);
+      read.columns = *pitch;
+    }
+  if (!packed && !weightsInPlace) {
     panelPacker.emplace(cache, layout, kernel, product, format);
     units = layout.reserve(format.unitBytes(blockDepth));
     parameters = layout.reserve(format.parameterBytes(blockDepth));
@@ -172,7 +209,7 @@ ContractionLaunch::ContractionLaunch(CodeCache &cache, const Kernel &kernel,
       break;
     const int rows = schedule.tileRows + tall;
     auto &[later, first] = microkernels[tall];
-    later = generateStrips(cache, {keepsDecoded ? plain : format, rows});
+    later = generateStrips(cache, {keepsDecoded ? plain : read, rows});
     if (!keepsDecoded)
       first = later;
     else if (tall || schedule.tallTiles == 0 || schedule.rowBlocks > 1)
@@ -258,13 +295,62 @@ inline void ContractionLaunch::multiplyTile(Microkernel::Arguments &arguments,
   for (int64_t column = 0; column < width; column += stripColumns) {
     arguments.units =
         readsDecoded ? arguments.kept : block.units + column * columnBytes;
-    arguments.parameters = block.parameters + column * sizeof(float);
+    arguments.parameters = block.parameters + column * parameterWidth;
     arguments.accumulators = sums + column * sizeof(float);
     const bool isWhole = width - column > stripColumns - lanes;
     (isWhole ? strips.whole : strips.rest[panel + 1 == schedule.panels])
         ->call(&arguments);
     arguments.kept += decodedStripBytes;
   }
+}
+
+inline Panel ContractionLaunch::locateBlock(const Memory &memory,
+                                            std::byte *weights,
+                                            const Task &task, int64_t first,
+                                            int64_t count) const {
+  if (packed) {
+    Panel block = packed->panel(weights, task.batch, task.panel);
+    if (first != 0) {
+      block.units += format.unitBytes(first);
+      block.parameters += format.parameterOffset(first);
+    }
+    return block;
+  }
+  const int64_t column = task.panel * format.columns;
+  if (const auto &matrix = weightsInPlace)
+    return {memory.buffers[matrix->buffer] +
+            (matrix->base + matrix->outer.at(task.batch) +
+             matrix->rows.at(first) + column) *
+                columnBytes};
+  const Panel block{units.in(memory.scratch), parameters.in(memory.scratch),
+                    weightsSums.in(memory.scratch)};
+  panelPacker->pack(memory, task.batch, column, first, count, block);
+  return block;
+}
+
+/// The part of a block's depth that can change a sum. A softmax leaves zeros
+/// for all that was masked, and they add nothing unless a weight is not finite.
+std::pair<int64_t, int64_t>
+ContractionLaunch::findLiveDepth(Cursor source, int64_t rows,
+                                 const Panel &block, int64_t count) const {
+  const auto [begin, end] = findNonzeroColumns(source, rows, count);
+  const std::span all(reinterpret_cast<const float *>(block.units),
+                      count * format.columns);
+  if (end - begin < count && areFinite(all.first(begin * format.columns)) &&
+      areFinite(all.subspan(end * format.columns)))
+    return {begin, end};
+  return {0, count};
+}
+
+inline void ContractionLaunch::runChain(const Memory &memory, const Tile &tile,
+                                        std::byte *sums, int64_t rowInBlock,
+                                        std::byte *columnSums) const {
+  const std::array locals = {
+      sums,
+      reinterpret_cast<std::byte *>(sourcePacker.rowSums(memory.scratch) +
+                                    rowInBlock),
+      columnSums};
+  chain.run({memory.buffers, locals.data(), memory.scratch}, tile);
 }
 
 void ContractionLaunch::runTask(const Memory &memory, std::byte *weights,
@@ -280,6 +366,21 @@ void ContractionLaunch::runTask(const Memory &memory, std::byte *weights,
   if (wholeSource && isNewSource)
     source = sourcePacker.pack(memory, {task.batch, firstRow, rows, 0, depth});
 
+  const auto tileOf = [&](int64_t row, int64_t endRow) {
+    return Tile{task.batch, row, endRow - row, column, columnsOf(task.panel)};
+  };
+  if (maskProbe &&
+      !maskProbe->needsSums(memory, tileOf(firstRow, firstRow + rows))) {
+    // The chain drops whatever it finds in the place of the sums.
+    std::byte *any = accumulators.in(scratch);
+    for (int64_t row = 0; row < rows; row += chainTiling.tileRows)
+      runChain(memory,
+               tileOf(firstRow + row,
+                      firstRow + std::min(row + chainTiling.tileRows, rows)),
+               any, row, any);
+    return;
+  }
+
   const auto longSums = [&](int64_t row, int64_t endRow) {
     return LongSums(accumulators.in(scratch) +
                         (row - firstRow) * accumulatorPitch,
@@ -290,7 +391,7 @@ void ContractionLaunch::runTask(const Memory &memory, std::byte *weights,
   int64_t depthBlock = 0, k = 0, unit = 0;
   do {
     const int64_t count = std::min(schedule.blockDepth, depth - k);
-    const int64_t unitCount = std::min(blockUnits, allUnits - unit);
+    int64_t unitCount = std::min(blockUnits, allUnits - unit);
     const int64_t unitBytes = columnBytes * format.columns;
     const bool isLast = k + count == depth;
     if (schedule.sumDepth && k % schedule.sumDepth == 0)
@@ -299,20 +400,20 @@ void ContractionLaunch::runTask(const Memory &memory, std::byte *weights,
       source =
           sourcePacker.pack(memory, {task.batch, firstRow, rows, k, count});
 
-    Panel block{units.in(scratch), parameters.in(scratch),
-                weightsSums.in(scratch)};
-    const std::byte *nextUnits = block.units;
-    if (packed) {
-      block = packed->panel(weights, task.batch, task.panel);
-      block.units += unit * unitBytes;
-      block.parameters += format.parameterOffset(k);
-      nextUnits = isLast ? upcoming : block.units + unitCount * unitBytes;
-    } else {
-      panelPacker->pack(memory, task.batch, column, k, count, block);
-    }
-
+    Panel block = locateBlock(memory, weights, task, k, count);
     Microkernel::Arguments arguments{
-        .resume = k != 0, .prefetch = nextUnits, .prefetchStep = prefetchStep};
+        .resume = k != 0,
+        .prefetch = isLast ? upcoming : block.units + unitCount * unitBytes,
+        .prefetchStep = prefetchStep};
+    int64_t within = wholeSource ? k : 0;
+    if (skipsZeros) {
+      sourcePacker.point(arguments, source, scratch, 0, depthBlock, within);
+      const auto [begin, end] =
+          findLiveDepth(arguments.source, rows, block, count);
+      within += begin;
+      block.units += begin * unitBytes;
+      unitCount = end - begin;
+    }
 
     for (int64_t tile = firstTile; tile < endTile;) {
       const int64_t chainRow = schedule.firstRowOf(tile);
@@ -327,7 +428,7 @@ void ContractionLaunch::runTask(const Memory &memory, std::byte *weights,
         const int64_t row = schedule.firstRowOf(tile);
         const bool isFirst = tile == firstTile;
         sourcePacker.point(arguments, source, scratch, row - firstRow,
-                           depthBlock, wholeSource ? k : 0);
+                           depthBlock, within);
         arguments.accumulators = sumsAt(row);
         arguments.unitCount =
             keepsDecoded && !isFirst ? unitCount * stepsPerUnit : unitCount;
@@ -337,16 +438,10 @@ void ContractionLaunch::runTask(const Memory &memory, std::byte *weights,
         continue;
       if (schedule.sumDepth)
         longSums(chainRow, schedule.firstRowOf(tile)).finish();
-      const std::array locals = {
-          sumsAt(chainRow),
-          reinterpret_cast<std::byte *>(sourcePacker.rowSums(scratch) +
-                                        chainRow - firstRow),
-          block.sums};
-      chain.run({memory.buffers, locals.data(), scratch},
-                {task.batch, chainRow, schedule.firstRowOf(tile) - chainRow,
-                 column, columnsOf(task.panel)});
+      runChain(memory, tileOf(chainRow, schedule.firstRowOf(tile)),
+               sumsAt(chainRow), chainRow - firstRow, block.sums);
     }
-    ++depthBlock, k += count, unit += unitCount;
+    ++depthBlock, k += count, unit += blockUnits;
   } while (k < depth);
 }
 

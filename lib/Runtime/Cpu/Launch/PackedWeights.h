@@ -2,9 +2,8 @@
 #define POSTFUSE_RUNTIME_CPU_LAUNCH_PACKEDWEIGHTS_H
 
 #include "Core/Support/AlignedMemory.h"
-#include "Runtime/Cpu/Isa/CodeCache.h"
+#include "Runtime/Cpu/Launch/PanelPacker.h"
 #include "Runtime/Cpu/Launch/Workers.h"
-#include "Runtime/Cpu/Schedule/PanelFormat.h"
 
 namespace postfuse::cpu {
 
@@ -27,6 +26,40 @@ struct PanelLayout {
   }
 
   bool operator==(const PanelLayout &) const = default;
+};
+
+/// Whether two layouts, either of which may be null, are equal.
+inline bool isSameLayout(const PanelLayout *one, const PanelLayout *other) {
+  return one && other ? *one == *other : one == other;
+}
+
+/// Whether packing would not make large weights much larger, as it does if they
+/// have very few columns or odd groups.
+bool isWorthPacking(const Kernel &contraction, const Target &target);
+
+/// Copies all weights of a contraction into panels.
+class WeightsPacker {
+public:
+  WeightsPacker(CodeCache &cache, const Kernel &kernel, const Product &product,
+                const PanelFormat &format);
+  /// With the format that suits any values of the weights.
+  WeightsPacker(CodeCache &cache, const Kernel &kernel);
+
+  const PanelLayout &layout() const { return panels; }
+  int64_t panelCount() const { return count; }
+  int64_t bytes() const { return count * panels.panelBytes; }
+  int64_t scratchBytes() const { return scratch.bytes(); }
+
+  /// Packs panel `number`, counted over all matrices, and gives its place.
+  Panel pack(const Memory &memory, int64_t number, std::byte *weights) const;
+  void packAll(std::byte *const *buffers, std::byte *own,
+               std::byte *weights) const;
+
+private:
+  PanelLayout panels;
+  int64_t depth, count;
+  ScratchLayout scratch;
+  PanelPacker packer;
 };
 
 struct PackedWeights {

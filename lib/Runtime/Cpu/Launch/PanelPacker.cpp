@@ -2,8 +2,10 @@
 
 #include "Core/Scalar/Encoding.h"
 #include "Core/Scalar/ScalarOps.h"
+#include "Core/Support/AlignedMemory.h"
 
 #include <algorithm>
+#include <cmath>
 #include <cstring>
 #include <limits>
 
@@ -39,8 +41,10 @@ TileRecipe weightsRecipe(const Kernel &kernel, const Product &product,
       Packed, bitWidth(format.stored) == 4 ? ElementType::U8 : format.stored,
       format.columns, 1);
   TileRecipe recipe;
-  if (format.stored == ElementType::F32) {
-    recipe.store(packed, dequantize(recipe, contraction, product));
+  if (format.stored == ElementType::F32 ||
+      (isFloat(format.stored) && format.stored != weights.type)) {
+    recipe.store(packed, encodeFloat(dequantize(recipe, contraction, product),
+                                     format.stored));
     return recipe;
   }
 
@@ -55,15 +59,16 @@ TileRecipe weightsRecipe(const Kernel &kernel, const Product &product,
 
 TileRecipe parameterRecipe(const Product &product, const PanelFormat &format) {
   TileRecipe recipe;
-  TileOperand row = TileOperand::inLocal(Packed, ElementType::F32, 0, 1);
+  TileOperand row = TileOperand::inLocal(Packed, format.parameterType(), 0, 1);
   for (const Product::Role role : {Product::ZeroPoint, Product::Scale}) {
     if (!(role == Product::Scale ? format.hasScale : format.hasZeroPoint))
       continue;
     // The microkernel's short way of rounding to bf16 would lose other NaNs.
     const Scalar value = loadFloat(recipe, product.weights(role));
-    recipe.store(row, select(isNaN(value),
-                             std::numeric_limits<float>::quiet_NaN(), value));
-    row.base += format.columns;
+    const Scalar quiet =
+        select(isNaN(value), std::numeric_limits<float>::quiet_NaN(), value);
+    recipe.store(row, encodeFloat(quiet, row.type));
+    row.base += format.parameterPitch();
   }
   return recipe;
 }
@@ -79,6 +84,30 @@ bool repeatsColumns(const Product &product) {
   return terms[Product::Weights].isConstant() &&
          terms[Product::ZeroPoint].isConstant() &&
          terms[Product::Scale].isConstant();
+}
+
+std::optional<int> findCommonZeroPoint(CodeCache &cache, const Kernel &kernel,
+                                       std::byte *const *buffers) {
+  const Contraction &contraction = *kernel.contraction;
+  const std::optional<Access> &access = contraction.weightsZeroPoint;
+  if (!access || access->map != IndexMap{access->map.base})
+    return std::nullopt;
+  TileRecipe recipe;
+  recipe.store(TileOperand::inLocal(0, ElementType::F32, 0, 1),
+               loadFloat(recipe, Product(kernel).weights(Product::ZeroPoint)));
+  ScratchLayout layout;
+  const TileProgram reader(cache, layout, std::move(recipe), {1, 1, 1, 1});
+  const AlignedMemory scratch(layout.bytes());
+  float value = 0;
+  auto *place = reinterpret_cast<std::byte *>(&value);
+  reader.run({buffers, &place, scratch.data()}, {0, 0, 1, 0, 1});
+
+  const ElementType type = contraction.weights.type;
+  const int count = 1 << bitWidth(type);
+  const int least = isSignedInteger(type) ? -count / 2 : 0;
+  if (value != std::trunc(value) || value < least || value >= least + count)
+    return std::nullopt;
+  return static_cast<int>(value);
 }
 
 PanelPacker::PanelPacker(CodeCache &cache, ScratchLayout &layout,

@@ -28,6 +28,10 @@ private:
   Interleave interleave;
 };
 
+/// The zero point of the weights, if it is one for all and they could hold it.
+std::optional<int> findCommonZeroPoint(CodeCache &cache, const Kernel &kernel,
+                                       std::byte *const *buffers);
+
 /// Whether the program of `kernel` uses `sum`.
 bool usesSum(const Kernel &kernel, Primitive sum);
 

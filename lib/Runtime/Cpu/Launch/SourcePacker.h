@@ -8,7 +8,7 @@ namespace postfuse::cpu {
 
 /// Brings a block of a product's source into the form that the microkernel
 /// reads, unless it has that: runs of consecutive elements of the dot
-/// instruction's type.
+/// instruction's type, in blocks with headers if it is quantized.
 class SourcePacker {
 public:
   /// With `sums`, it also sums each row.
@@ -40,7 +40,8 @@ public:
   void point(Microkernel::Arguments &arguments, Cursor rows, std::byte *scratch,
              int64_t row, int64_t depthBlock, int64_t within) const {
     if (!isIndirect()) {
-      arguments.source = {rows.address + row * rows.rowStep + within * width,
+      arguments.source = {rows.address + row * rows.rowStep +
+                              (within ? format.sourceBytes(within) : 0),
                           rows.rowStep};
       return;
     }
@@ -53,8 +54,10 @@ public:
 
 private:
   void runProgram(const Memory &memory, const Tile &block) const;
+  void quantize(const Memory &memory, const Tile &tile, std::byte *into) const;
   void listSegments(int64_t depth, int64_t blockDepth);
 
+  PanelFormat format;
   SourceAccess access;
   TileOperand source;
   int64_t width, unitDepth;
@@ -64,6 +67,8 @@ private:
   int64_t pitch = 0;
   Region<> packed;
   Region<int32_t> sums;
+  /// A tile before it is quantized.
+  Region<float> floats;
 
   // Of an indirect source.
   Region<int64_t> rowOffsets;

@@ -36,13 +36,32 @@ struct Segment {
   int64_t steps;
 };
 
+/// What comes before each block of a quantized source.
+///
+/// The integer sums of a block start from the bits of `pivot`, whose last place
+/// is 1. Read as a float, a sum `s` is then `pivot + s`, so one multiply-add
+/// both converts and scales it.
+struct BlockHeader {
+  static constexpr float pivot = 0x1.8p23F;
+  /// Any deeper, and a sum of 8-bit products could reach the pivot's exponent.
+  static constexpr int64_t maxDepth = 128;
+
+  /// The pivot, less what a common zero point adds to each sum.
+  uint32_t start;
+  float scale;
+  /// `-pivot * scale`.
+  float shift;
+  /// The sum of the block's elements, scaled.
+  float total;
+};
+
 /// How packed weights lie in memory, and what they are multiplied with.
 ///
 /// A *panel* holds up to 64 columns over the whole depth, as a sequence of
 /// *units*. A unit has, for one column after the other, the weights of one
 /// step, or eight 4-bit weights. Weights keep their width and are widened in
 /// registers. The zero points and scales of each group follow the units, as
-/// rows of f32.
+/// rows of f32, or of bf16 if the source is quantized.
 struct PanelFormat {
   Dot dot;
   /// What the source is converted to.
@@ -56,7 +75,15 @@ struct PanelFormat {
   ElementType dequantizedType = ElementType::F32;
   /// The depth that shares its parameters, in whole units; 0 for all of it.
   int64_t groupDepth = 0;
+  /// A zero point that all weights have, and that so needs no rows.
+  int commonZeroPoint = 0;
+  /// Whether each group of a float source becomes a block of s8. Its products
+  /// are summed as integers, and those sums are scaled and added as floats.
+  bool quantizesSource = false;
 
+  bool sumsFloats() const {
+    return dot == Dot::F32 || dot == Dot::BF16 || quantizesSource;
+  }
   int stepDepth() const {
     if (dot == Dot::Bytes)
       return 4;
@@ -69,18 +96,41 @@ struct PanelFormat {
   bool needsDecoding() const { return bitWidth(stored) != bitWidth(source); }
   /// The same weights once they are decoded, `width` columns to a panel.
   PanelFormat decoded(int64_t width) const {
-    return {dot, source, source, 0, width};
+    if (!quantizesSource)
+      return {dot, source, source, 0, width};
+    PanelFormat plain = *this;
+    plain.stored = source;
+    plain.columns = width;
+    return plain;
   }
   SourceAccess accessTo(const Product &product) const;
+  bool isPlainF32() const { return stored == ElementType::F32; }
+  /// If weights that are not packed can be read where they lie, as one wide
+  /// panel, the elements from each of its rows to the next.
+  std::optional<int64_t> findPitchInPlace(const Product &product,
+                                          int lanes) const;
 
+  /// The bytes that `depth` elements of a row of the source are packed in.
+  int64_t sourceBytes(int64_t depth) const {
+    return byteSize(source, depth) +
+           (quantizesSource ? depth / groupDepth * sizeof(BlockHeader) : 0);
+  }
   /// The bytes of one column of one unit.
   int columnBytes() const { return byteSize(stored, unitDepth()); }
   /// The bytes of the units that cover `depth`.
   int64_t unitBytes(int64_t depth) const {
     return roundUp(depth, unitDepth()) * bitWidth(stored) / 8 * columns;
   }
+  ElementType parameterType() const {
+    return quantizesSource ? ElementType::BF16 : ElementType::F32;
+  }
+  /// The elements in a row of parameters. Those that scale sums serve the
+  /// decoded weights too, so they do not depend on the columns.
+  int64_t parameterPitch() const {
+    return quantizesSource ? maxPanelColumns : columns;
+  }
   int64_t groupBytes() const {
-    return parameterRows() * columns * sizeof(float);
+    return byteSize(parameterType(), parameterRows() * parameterPitch());
   }
   /// Where the parameters for `depth` start, after the first ones.
   int64_t parameterOffset(int64_t depth) const {

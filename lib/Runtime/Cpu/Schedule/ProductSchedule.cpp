@@ -94,8 +94,7 @@ ProductSchedule scheduleProduct(const Product &product,
   schedule.stripVectors = stripVectors(target, height);
   schedule.blockDepth =
       chooseBlockDepth(product, format, schedule, prepacked, target);
-  if (depth > shortSumDepth &&
-      (format.dot == Dot::F32 || format.dot == Dot::BF16)) {
+  if (depth > shortSumDepth && format.sumsFloats()) {
     const int64_t granule = depthGranule(format, target);
     const auto roundToPower = [&](int64_t wanted) -> int64_t {
       return granule * std::bit_floor<uint64_t>(ceilDiv(wanted, granule));
@@ -105,7 +104,7 @@ ProductSchedule scheduleProduct(const Product &product,
         std::min(roundToPower(schedule.blockDepth), schedule.sumDepth);
   }
 
-  const int64_t rowBytes = byteSize(format.source, depth) + cacheLineBytes;
+  const int64_t rowBytes = format.sourceBytes(depth) + cacheLineBytes;
   int64_t blockRows =
       std::clamp(target.level2Bytes / 2 / rowBytes, minBlockRows, maxBlockRows);
   schedule.sourceDepth = std::max<int64_t>(depth, 1);
@@ -114,9 +113,8 @@ ProductSchedule scheduleProduct(const Product &product,
     if (std::min<int64_t>(rows, 4 * target.tileRows) * rowBytes >
         maxSourceBytes)
       schedule.sourceDepth = schedule.blockDepth;
-    blockRows =
-        std::min(blockRows, maxSourceBytes /
-                                byteSize(format.source, schedule.sourceDepth));
+    blockRows = std::min(
+        blockRows, maxSourceBytes / format.sourceBytes(schedule.sourceDepth));
   }
   schedule.rowBlocks =
       ceilDiv(schedule.tiles, std::max<int64_t>(blockRows / height, 1));

@@ -104,6 +104,43 @@ void storeBytes(VectorBlock &block, const Locate &locate, int offset,
   storeBytes(block, locate, offset + xmmBytes, upper, bytes - xmmBytes);
 }
 
+/// Moves the elements of `width` bytes that a mask on either side picks.
+void moveMasked(Assembler &as, int width, const auto &to, const auto &from) {
+  switch (width) {
+  case 1:
+    return as.vmovdqu8(to, from);
+  case 2:
+    return as.vmovdqu16(to, from);
+  case 4:
+    return as.vmovdqu32(to, from);
+  default:
+    return as.vmovdqu64(to, from);
+  }
+}
+
+/// The mask of the vector that is `offset` bytes into a tail.
+const Xbyak::Opmask &tailMaskAt(int offset) {
+  return offset == 0 ? tailMask : upperTailMask;
+}
+
+Vector loadTail(VectorBlock &block, const Locate &locate, int offset,
+                int width) {
+  return block.compute({}, [=](Assembler &as, const Registers &r) {
+    moveMasked(as, width,
+               lowPart(r.result, width * as.target.lanes()) |
+                   tailMaskAt(offset) | as.T_z,
+               as.ptr[locate(as) + offset]);
+  });
+}
+
+void storeTail(VectorBlock &block, const Locate &locate, int offset,
+               Vector value, int width) {
+  block.effect({value}, [=](Assembler &as, const Registers &r) {
+    moveMasked(as, width, as.ptr[locate(as) + offset] | tailMaskAt(offset),
+               lowPart(r.a, width * as.target.lanes()));
+  });
+}
+
 void extend(Assembler &as, ElementType type, const VectorRegister &to,
             const Xbyak::Operand &from) {
   if (bitWidth(type) == 8)
@@ -171,17 +208,20 @@ Lanes emitLoad(VectorBlock &block, ElementType type, const Locate &locate,
                int first, int count) {
   const int width = bitWidth(type) / 8, offset = first * width;
   const int bytes = count * width, full = block.target().vectorBytes;
+  const auto loadFrom = [&](int start) {
+    return count == maskedCount ? loadTail(block, locate, start, width)
+                                : loadBytes(block, locate, offset + start,
+                                            std::min(bytes - start, full));
+  };
   if (width == 8) {
-    const Vector a = loadBytes(block, locate, offset, std::min(bytes, full));
-    const Vector b = bytes > full
-                         ? loadBytes(block, locate, offset + full, bytes - full)
-                         : a;
+    const Vector a = loadFrom(0);
+    const Vector b = bytes > full || count == maskedCount ? loadFrom(full) : a;
     return {carrierOf(type), pickParts(block, a, b, 0x20, 0x88),
             pickParts(block, a, b, 0x31, 0xDD)};
   }
   if (width == 4)
-    return {carrierOf(type), loadBytes(block, locate, offset, bytes)};
-  const Vector narrow = loadBytes(block, locate, offset, bytes);
+    return {carrierOf(type), loadFrom(0)};
+  const Vector narrow = loadFrom(0);
   Lanes value;
   if (count == block.target().lanes())
     value.low = block.compute({}, [=](Assembler &as, const Registers &r) {
@@ -241,7 +281,9 @@ void emitStore(VectorBlock &block, ElementType type, const Locate &locate,
   int offset = 0;
   const auto append = [&](Vector vector, int available) {
     const int bytes = std::min(available, count * width - offset);
-    if (bytes > 0)
+    if (count == maskedCount)
+      storeTail(block, locate, offset, vector, width);
+    else if (bytes > 0)
       storeBytes(block, locate, offset, vector, bytes);
     offset += available;
   };

@@ -12,6 +12,12 @@ namespace postfuse::cpu {
 /// change rax; the code here changes rdx and k1.
 using Locate = std::function<Xbyak::RegExp(Assembler &)>;
 
+/// With AVX-512, a `count` that is only known at run time, from `tailMask`. So
+/// one routine serves rows of any length.
+inline constexpr int maskedCount = -1;
+/// A bit for each lane that has an element, and those of the upper eight.
+inline constexpr Xbyak::Opmask tailMask(4), upperTailMask(5);
+
 /// Loads `count` elements, no more than there are lanes, from element `first`.
 Lanes emitLoad(VectorBlock &block, ElementType type, const Locate &locate,
                int first, int count);

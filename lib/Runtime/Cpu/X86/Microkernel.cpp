@@ -3,6 +3,7 @@
 
 #include <algorithm>
 #include <bit>
+#include <numeric>
 
 namespace postfuse::cpu {
 namespace {
@@ -23,10 +24,14 @@ constexpr Xbyak::Reg64 laterUnits = rax, parameters = rbx;
 /// An indirect source has an address for each row, and one offset in all.
 constexpr std::array indirectRows = {rsi, rdx, rcx, r12, r13, r14};
 constexpr Xbyak::Reg64 withinRows = r15, segment = rbp;
-/// Those that a callee has to keep. Any source needs the first.
+/// With a quantized source, the float sums stay in memory.
+constexpr Xbyak::Reg64 floatSums = rbp;
+/// Those that a callee has to keep. Only an indirect source needs all.
 constexpr std::array calleeSaved = {rbx, rbp, r12, r13, r14, r15};
 
 int unrolledUnits(const PanelFormat &format) {
+  if (format.quantizesSource)
+    return std::gcd(format.groupDepth, 32) / format.unitDepth();
   return std::max(unrolledSteps / format.stepsPerUnit(), 1);
 }
 
@@ -57,11 +62,22 @@ private:
               as.ptr[rax + row * accumulatorPitch + vector * vectorBytes]);
   }
 
+  /// Whether the sums of a block are pairs of 16 bits until it ends.
+  bool sumsWords() const {
+    return format.quantizesSource && format.dot == Dot::Bytes &&
+           !hasVnni(as.target);
+  }
+  Xbyak::RegExp sourceRow(int row) const;
+
   void startSums();
   void locateSource();
   void emitDepth();
   void emitUnits();
+  void emitBlocks();
+  void finishBlock();
+  void advanceSource(int bytes);
   void emitLoop(int unitCount, int prefetches);
+  void emitTurn(int unitCount, int prefetches);
   void emitStep(int step);
   void loadSource(const VectorRegister &to, int row, int step);
   void loadWeights(const VectorRegister &to, int vector, int step);
@@ -75,13 +91,22 @@ private:
   const VectorRegister temporary;
 };
 
-void Generator::loadSource(const VectorRegister &to, int row, int step) {
-  Xbyak::RegExp address = sourceRows[row / 3];
+Xbyak::RegExp Generator::sourceRow(int row) const {
   if (kernel.isIndirect)
-    address = indirectRows[row] + withinRows;
-  else if (row % 3 != 0)
-    address = address + sourcePitch * (row % 3);
-  as.vbroadcastss(to, as.ptr[address + step * sizeof(float)]);
+    return indirectRows[row] + withinRows;
+  const Xbyak::RegExp first = sourceRows[row / 3];
+  return row % 3 == 0 ? first : first + sourcePitch * (row % 3);
+}
+
+void Generator::advanceSource(int bytes) {
+  if (kernel.isIndirect)
+    return as.add(withinRows, bytes);
+  for (int i = 0; i < ceilDiv(kernel.rows, 3); ++i)
+    as.add(sourceRows[i], bytes);
+}
+
+void Generator::loadSource(const VectorRegister &to, int row, int step) {
+  as.vbroadcastss(to, as.ptr[sourceRow(row) + step * sizeof(float)]);
 }
 
 void Generator::loadWeights(const VectorRegister &to, int vector, int step) {
@@ -92,7 +117,8 @@ void Generator::loadWeights(const VectorRegister &to, int vector, int step) {
       units + step / format.stepsPerUnit() * unitBytes + within;
   // A single row reads a panel in order, which the processor follows better
   // when it is left alone.
-  if (kernel.rows > 1 && step % format.stepsPerUnit() == 0 &&
+  const bool isInOrder = kernel.rows == 1 && format.columns <= maxPanelColumns;
+  if (!isInOrder && step % format.stepsPerUnit() == 0 &&
       within % cacheLineBytes == 0)
     as.prefetcht0(as.ptr[unit + unitsAhead * unitBytes]);
   decodeWeights(as, format, to, temporary, unit, step % format.stepsPerUnit(),
@@ -120,6 +146,8 @@ void Generator::multiply(const VectorRegister &sum,
     if (hasVnni(as.target))
       return as.vpdpbusd(sum, unsignedSide, signedSide, encoding);
     as.vpmaddubsw(temporary, unsignedSide, signedSide);
+    if (sumsWords())
+      return as.vpaddw(sum, sum, temporary);
     as.vpmaddwd(temporary, temporary, as.splat<int16_t>(1));
     return as.vpaddd(sum, sum, temporary);
   }
@@ -157,14 +185,8 @@ void Generator::emitStep(int step) {
   }
 }
 
-/// Goes on for as long as `unitCount` units are left.
-void Generator::emitLoop(int unitCount, int prefetches) {
+void Generator::emitTurn(int unitCount, int prefetches) {
   const int steps = unitCount * format.stepsPerUnit();
-  Xbyak::Label body, done;
-  as.sub(unitsLeft, unitCount);
-  as.jl(done);
-  as.align(32);
-  as.L(body);
   for (int step = 0; step < steps; ++step) {
     emitStep(step);
     for (int i = step; i < prefetches; i += steps) {
@@ -172,13 +194,20 @@ void Generator::emitLoop(int unitCount, int prefetches) {
       as.add(prefetched, argument(offsetof(Arguments, prefetchStep)));
     }
   }
-  if (kernel.isIndirect)
-    as.add(withinRows, steps * sizeof(float));
-  for (int i = 0; i < ceilDiv(kernel.rows, 3) && !kernel.isIndirect; ++i)
-    as.add(sourceRows[i], steps * sizeof(float));
+  advanceSource(steps * sizeof(float));
   as.add(units, format.unitBytes(unitCount * format.unitDepth()));
   if (kernel.keptColumns)
     as.add(kept, steps * kernel.keptColumns * sizeof(float));
+}
+
+/// Goes on for as long as `unitCount` units are left.
+void Generator::emitLoop(int unitCount, int prefetches) {
+  Xbyak::Label body, done;
+  as.sub(unitsLeft, unitCount);
+  as.jl(done);
+  as.align(32);
+  as.L(body);
+  emitTurn(unitCount, prefetches);
   as.sub(unitsLeft, unitCount);
   as.jge(body);
   as.L(done);
@@ -219,6 +248,84 @@ void Generator::emitDepth() {
   as.jg(piece);
 }
 
+/// Scales the integer sums of the block that the source has just passed, and
+/// adds them to the float sums.
+void Generator::finishBlock() {
+  const auto loadHeader = [&](const VectorRegister &to, int row, int field) {
+    as.vbroadcastss(
+        to,
+        as.ptr[sourceRow(row) + field - format.sourceBytes(format.groupDepth)]);
+  };
+  const auto loadParameters = [&](int row, int vector) {
+    const int64_t column =
+        row * format.parameterPitch() + vector * as.target.lanes();
+    as.vpmovzxwd(operand(0), as.ptr[parameters + column * sizeof(uint16_t)]);
+    as.vpslld(operand(0), operand(0), 16);
+  };
+
+  for (int row = 0; row < kernel.rows; ++row) {
+    if (sumsWords())
+      loadHeader(temporary, row, offsetof(BlockHeader, start));
+    loadHeader(operand(0), row, offsetof(BlockHeader, scale));
+    loadHeader(operand(1), row, offsetof(BlockHeader, shift));
+    for (int vector = 0; vector < kernel.vectors; ++vector) {
+      const VectorRegister value = sum(row, vector);
+      if (sumsWords()) {
+        as.vpmaddwd(value, value, as.splat<int16_t>(1));
+        as.vpaddd(value, value, temporary);
+      }
+      as.vfmadd213ps(value, operand(0), operand(1));
+    }
+  }
+  for (int vector = 0; vector < kernel.vectors; ++vector) {
+    if (format.hasZeroPoint)
+      loadParameters(0, vector);
+    for (int row = 0; row < kernel.rows && format.hasZeroPoint; ++row) {
+      loadHeader(operand(1), row, offsetof(BlockHeader, total));
+      as.vfnmadd231ps(sum(row, vector), operand(0), operand(1));
+    }
+    if (format.hasScale)
+      loadParameters(format.hasZeroPoint, vector);
+    for (int row = 0; row < kernel.rows; ++row) {
+      const VectorRegister value = sum(row, vector);
+      const Xbyak::Address total =
+          as.ptr[floatSums + row * accumulatorPitch + vector * vectorBytes];
+      format.hasScale ? as.vfmadd213ps(value, operand(0), total)
+                      : as.vaddps(value, value, total);
+      as.vmovaps(total, value);
+    }
+  }
+}
+
+/// Goes through the depth of a quantized source.
+void Generator::emitBlocks() {
+  Xbyak::Label started, block;
+  as.mov(floatSums, argument(offsetof(Arguments, accumulators)));
+  as.cmp(argument(offsetof(Arguments, resume)), 0);
+  as.jne(started);
+  as.vxorps(temporary, temporary, temporary);
+  forEachSum([&](auto, auto slot) { as.vmovaps(slot, temporary); });
+  as.L(started);
+
+  const int blockUnits = format.groupDepth / format.unitDepth();
+  const int turnUnits = unrolledUnits(format);
+  as.mov(laterUnits, argument(offsetof(Arguments, unitCount)));
+  as.align(32);
+  as.L(block);
+  for (int row = 0; row < kernel.rows; ++row)
+    for (int vector = 0; vector < kernel.vectors; ++vector) {
+      const VectorRegister value = sum(row, vector);
+      sumsWords() ? as.vxorps(value, value, value) : loadSource(value, row, 0);
+    }
+  advanceSource(sizeof(BlockHeader));
+  as.mov(unitsLeft, blockUnits / turnUnits);
+  as.repeat(unitsLeft, [&] { emitTurn(turnUnits, kernel.prefetchesPerTurn); });
+  finishBlock();
+  as.add(parameters, format.groupBytes());
+  as.sub(laterUnits, blockUnits);
+  as.jg(block);
+}
+
 void Generator::locateSource() {
   if (!kernel.isIndirect) {
     as.mov(sourceRows[0], argument(offsetof(Arguments, source.address)));
@@ -248,7 +355,7 @@ void Generator::startSums() {
 
 void Generator::generate() {
   const auto saved =
-      std::span(calleeSaved).first(kernel.isIndirect ? calleeSaved.size() : 1);
+      std::span(calleeSaved).first(kernel.isIndirect ? calleeSaved.size() : 2);
   for (const Xbyak::Reg64 &each : saved)
     as.push(each);
   locateSource();
@@ -257,9 +364,13 @@ void Generator::generate() {
   as.mov(kept, argument(offsetof(Arguments, kept)));
   as.mov(prefetched, argument(offsetof(Arguments, prefetch)));
 
-  startSums();
-  emitDepth();
-  forEachSum([&](auto sum, auto slot) { as.vmovaps(slot, sum); });
+  if (format.quantizesSource) {
+    emitBlocks();
+  } else {
+    startSums();
+    emitDepth();
+    forEachSum([&](auto sum, auto slot) { as.vmovaps(slot, sum); });
+  }
 
   as.mov(argument(offsetof(Arguments, prefetch)), prefetched);
   for (size_t i = saved.size(); i-- > 0;)
@@ -278,7 +389,8 @@ SharedRoutine generate(CodeCache &cache, const Microkernel &kernel) {
   CodeKey key("product");
   key.add(format.dot, format.source, format.stored, format.columns,
           format.hasZeroPoint, format.hasScale, format.dequantizedType,
-          format.groupDepth, kernel.rows, kernel.vectors, kernel.keptColumns,
+          format.groupDepth, format.commonZeroPoint, format.quantizesSource,
+          kernel.rows, kernel.vectors, kernel.keptColumns,
           kernel.prefetchesPerTurn, kernel.isIndirect);
   return assemble(cache, key,
                   [&](Assembler &as) { Generator(as, kernel).generate(); });

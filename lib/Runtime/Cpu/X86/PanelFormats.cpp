@@ -37,22 +37,69 @@ PanelFormat chooseForIntegers(ElementType source, ElementType weights,
   return {Dot::Bytes, bytes, stored};
 }
 
+/// The greatest multiple of `step`, up to `most`, that divides `depth`.
+std::optional<int64_t> findGroupDepth(int64_t depth, int64_t step,
+                                      int64_t most) {
+  for (int64_t group = most; group > 0; group -= step)
+    if (depth % group == 0)
+      return group;
+  return std::nullopt;
+}
+
+/// The format for integer weights by a source that is quantized, if one fits.
+/// The parameters change at multiples of `granule`, or never if that is 0.
+std::optional<PanelFormat> chooseForBlocks(const Contraction &contraction,
+                                           int64_t depth, int64_t granule,
+                                           const Target &target) {
+  // Without VNNI, a block of bytes is summed in 16 bits. Where the weights have
+  // no groups, a block is short enough to keep an outlier's harm local.
+  constexpr int64_t shortBlock = 32, ownBlock = 64, leastBlock = 16;
+  const std::optional<Access> &zeroPoint = contraction.weightsZeroPoint;
+  if (depth == 0 || (zeroPoint && (isFloat(zeroPoint->type) ||
+                                   bitWidth(zeroPoint->type) > 8)))
+    return std::nullopt;
+  PanelFormat format = chooseForIntegers(S8, contraction.weights.type, target);
+  int64_t most = granule ? BlockHeader::maxDepth : ownBlock;
+  if (format.dot == Dot::Bytes && !hasVnni(target))
+    most = shortBlock;
+  const std::optional<int64_t> block =
+      findGroupDepth(std::gcd(depth, granule), leastBlock, most);
+  if (!block)
+    return std::nullopt;
+  format.hasZeroPoint = zeroPoint.has_value();
+  format.hasScale = contraction.weightsScale.has_value();
+  format.groupDepth = *block;
+  format.quantizesSource = true;
+  return format;
+}
+
 PanelFormat chooseForFloats(const Contraction &contraction,
                             const Product &product, const Target &target) {
   const ElementType weights = contraction.weights.type;
-  if (hasBf16(target) && contraction.source.type == BF16 && weights == BF16)
+  const bool mayRound = contraction.precision == Precision::BF16;
+  if (hasBf16(target) &&
+      ((contraction.source.type == BF16 && weights == BF16) ||
+       (mayRound && bitWidth(weights) >= 16)))
     return {Dot::BF16, BF16, BF16};
   const PanelFormat converted{Dot::F32, F32, F32};
+  // Without an instruction for it, bf16 still halves the weights to be read.
+  if (mayRound && weights == F32)
+    return {Dot::F32, F32, BF16};
   if (!isFloat(weights) && (bitWidth(weights) > 8 || weights == Bool))
     return converted;
+
+  const int64_t granule =
+      std::gcd(product.depth.terms[Product::ZeroPoint].granule(),
+               product.depth.terms[Product::Scale].granule());
+  if (contraction.precision == Precision::Int8 && !isFloat(weights))
+    if (const std::optional<PanelFormat> format =
+            chooseForBlocks(contraction, product.depth.extent, granule, target))
+      return *format;
 
   PanelFormat format{Dot::F32, F32, weights};
   format.hasZeroPoint = contraction.weightsZeroPoint.has_value();
   format.hasScale = contraction.weightsScale.has_value();
   format.dequantizedType = contraction.dequantizedType;
-  const int64_t granule =
-      std::gcd(product.depth.terms[Product::ZeroPoint].granule(),
-               product.depth.terms[Product::Scale].granule());
   if (granule == 0)
     return format;
   // Shallower groups would be mostly parameters.
@@ -86,7 +133,7 @@ std::optional<PanelFormat> narrowPanelFormat(const PanelFormat &general,
   const ElementType stored = general.stored;
   const int64_t columns = general.columns;
   if (hasVnni(target) || general.dot != Dot::Words || bitWidth(stored) != 8 ||
-      bitWidth(contraction.source.type) > 8)
+      general.quantizesSource || bitWidth(contraction.source.type) > 8)
     return std::nullopt;
   if (isSignedInteger(contraction.source.type))
     return {{Dot::Bytes, S8, U8, stored == S8 ? narrowRadius : 0, columns}};

@@ -19,6 +19,11 @@ constexpr std::array addressRegisters = {r10, r11, rbx, rbp,
                                          r12, r13, r14, r15};
 constexpr size_t callerSavedAddresses = 2;
 
+/// The elements that the code for the end of a row takes.
+int tailOf(const TileCode &code, const Target &target) {
+  return code.tail != 0 && hasAvx512(target) ? maskedCount : code.tail;
+}
+
 /// Lanes that one block leaves in the spill area for another.
 struct Saved {
   Xbyak::RegExp low, high;
@@ -264,8 +269,11 @@ void Generator::accumulate(Values &values, ValueId reduction, int count) {
     partial = emitPrimitive(block, combiner, type, partial,
                             values.get(operands[0], vector));
   if (count < as.target.lanes()) {
-    const Lanes inside{ScalarType::I1,
-                       block.tabulate([&](int i) { return -(i < count); })};
+    const Lanes inside{
+        ScalarType::I1,
+        count == maskedCount
+            ? block.compute({}, X86_STEP(vpmovm2d(r.result, tailMask)))
+            : block.tabulate([&](int i) { return -(i < count); })};
     partial =
         emitPrimitive(block, Primitive::Select, type, inside, partial,
                       emitConstant(block, type, identityOf(primitive, type)));
@@ -359,6 +367,13 @@ void Generator::generate() {
            as.ptr[cursors + inRegisters[i] * sizeof(Cursor)]);
   }
   as.mov(columns, rdx);
+  if (tailOf(code, as.target) == maskedCount) {
+    as.and_(edx, as.target.lanes() - 1);
+    as.mov(eax, -1);
+    as.bzhi(eax, eax, edx);
+    as.kmovw(tailMask, eax);
+    as.kshiftrw(upperTailMask, tailMask, as.target.lanes() / 2);
+  }
 
   as.repeat(rowsLeft, [&] {
     emitRowStart();
@@ -370,7 +385,7 @@ void Generator::generate() {
       Xbyak::Label done;
       as.cmp(column, columns);
       as.jge(done);
-      emitColumns(1, code.tail);
+      emitColumns(1, tailOf(code, as.target));
       as.L(done);
     }
     emitRowEnd();
@@ -386,8 +401,8 @@ void Generator::generate() {
 
 SharedRoutine generate(CodeCache &cache, const TileCode &code) {
   CodeKey key("tile");
-  key.add(code.tail, code.operands.size(), code.stored.size(),
-          code.displacements.size());
+  key.add(tailOf(code, cache.target()), code.operands.size(),
+          code.stored.size(), code.displacements.size());
   for (const int32_t bytes : code.displacements)
     key.add(bytes);
   for (const TileCode::Operand &operand : code.operands)

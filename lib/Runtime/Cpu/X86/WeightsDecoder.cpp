@@ -85,6 +85,9 @@ void Decoder::loadNibbles(const Xbyak::Address &stored, int step) {
 
 void Decoder::dequantize(Xbyak::RegExp parameters) {
   as.vcvtdq2ps(value, value);
+  if (format.commonZeroPoint != 0)
+    as.vsubps(value, value,
+              as.splat(static_cast<float>(format.commonZeroPoint)));
   if (format.hasZeroPoint) {
     as.vsubps(value, value, as.ptr[parameters]);
     parameters = parameters + format.columns * sizeof(float);
