@@ -184,16 +184,25 @@ class Translator:
         return tuple(found)
 
     def look_for_unsupported(self) -> None:
-        """Translates a made-up call, to reach the nodes that need a real one."""
+        """Translates made-up calls, to reach the nodes that need a real one.
+
+        A refusal counts only if inputs of zeros and of ones both meet it.
+        """
+        if None in self._shapes.values():
+            return
         with contextlib.suppress(ModelError, NeedsCallError):
-            arrays = {}
-            for port in self._ports:
-                if self._shapes[port.name] is None:
-                    return
-                shape = [evaluate(extent, {}) for extent in self._shape(port.name, {})]
-                zero = np.zeros((), _element_of(port).dtype)
-                arrays[port.name] = np.broadcast_to(zero, shape)
-            self.translate(self.measure(arrays))
+            try:
+                self.translate(self._make_up_call(0))
+            except UnsupportedError:
+                self.translate(self._make_up_call(1))
+
+    def _make_up_call(self, filler: int) -> Call:
+        arrays = {}
+        for port in self._ports:
+            shape = [evaluate(extent, {}) for extent in self._shape(port.name, {})]
+            element = np.array(filler, _element_of(port).dtype)
+            arrays[port.name] = np.broadcast_to(element, shape)
+        return self.measure(arrays)
 
     def measure(self, arrays: Mapping[str, Array]) -> Call:
         """`arrays` have the ranks and the static extents of the signature."""

@@ -55,7 +55,10 @@ def amend(case, inputs, found, expected):
         is_defined = (limits.min <= inputs[0]) & (inputs[0] <= limits.max)
         return found[is_defined], expected[is_defined]
     if re.fullmatch(r"test_logsoftmax_small_log_\S+_expanded(_ver18)?", case.name):
-        # These graphs spell out log(1 + tiny), which rounds to 0 in their type.
+        # These graphs spell out log(1 + tiny), which loses the tiny part in f32.
+        # Those in f16 are computed in f32 too, and rounded once.
+        if found.dtype == np.float16:
+            return found, expected
         return found, *ReferenceEvaluator(case.model).run(None, {"x": inputs[0]})
     return found, expected
 
