@@ -127,7 +127,7 @@ def test_steps_agree_with_a_whole_pass(tmp_path, monkeypatch, form):
         found = session.feed(tokens[session.length : end])
         np.testing.assert_allclose(found, expected_logits(tokens[:end]), 1e-4, 1e-4)
     assert model.model.compilations == 1
-    assert model.is_in_place or form != "optimum"
+    assert model.is_in_place == (form != "attention")
     with pytest.raises(postfuse.Error, match="at most 60 tokens, the model's context"):
         session.feed(tokens)
 
