@@ -4,7 +4,11 @@
 #include "Graph/Tensors.h"
 #include "Rewrite/Pattern.h"
 
+#include "mlir/Dialect/Utils/StaticValueUtils.h"
 #include "mlir/IR/TypeUtilities.h"
+
+#include <map>
+#include <numeric>
 
 using namespace mlir;
 
@@ -117,7 +121,45 @@ struct Phases {
   WindowAxis source, weights, result;
 };
 
+/// Consecutive phases of an axis, and the taps through which they are computed.
+struct PhaseRun {
+  int64_t firstPhase = 0, phases = 1;
+  int64_t firstTap = 0, taps = 0, tapStep = 1;
+};
+
 } // namespace
+
+/// Divides the phases into runs that have weights at the same taps. The other
+/// taps hold zeros, whose product with an infinity or a NaN is not 0.
+static SmallVector<PhaseRun> findPhaseRuns(const WindowAxis &window) {
+  Phases phases(window);
+  std::map<int64_t, PhaseRun> weighted;
+  for (int64_t weight = 0; weight < window.size; ++weight) {
+    int64_t position = phases.weights.low + weight * window.dilation;
+    PhaseRun &run = weighted[position % window.stride];
+    run.firstTap = phases.taps - 1 - position / window.stride;
+    run.tapStep = window.dilation / std::gcd(window.dilation, window.stride);
+    ++run.taps;
+  }
+  SmallVector<PhaseRun> runs;
+  int64_t next = 0;
+  auto skipTo = [&](int64_t phase) {
+    if (phase > next)
+      runs.push_back({.firstPhase = next, .phases = phase - next});
+  };
+  for (auto [phase, run] : weighted) {
+    skipTo(phase);
+    run.firstPhase = phase;
+    if (!runs.empty() && runs.back().firstTap == run.firstTap &&
+        runs.back().taps == run.taps)
+      ++runs.back().phases;
+    else
+      runs.push_back(run);
+    next = phase + 1;
+  }
+  skipTo(window.stride);
+  return runs;
+}
 
 /// The weights of `op` less their zero point, so that zeros can pad them, as
 /// `[groups, inputs, outputs, ...]`.
@@ -168,7 +210,102 @@ static Value splitPhases(SpatialBuilder &builder, Value weights, int64_t axis,
                          steps, ValueRange());
 }
 
-/// convolution transposed(x, w) -> interleave(convolution(x, phases of w))
+/// The results of `op` in one run of phases of each axis, as
+/// `[N, window, phase, ..., groups, outputs]`. `source` is padded for all taps,
+/// and `weights` are `[groups, phases..., outputs, inputs, taps...]`.
+static Value convolvePhases(SpatialBuilder &builder, ConvolutionOp op,
+                            Value source, Value weights,
+                            ArrayRef<PhaseRun> runs) {
+  int64_t spatial = std::ssize(runs);
+  SmallVector<int64_t> shape(tensorTypeOf(weights).getShape());
+  SmallVector<int64_t> offsets(shape.size()), steps(shape.size(), 1);
+  WindowAxes windows, crops;
+  for (auto [axis, run] : llvm::enumerate(runs)) {
+    WindowAxis window = {.size = std::max<int64_t>(run.taps, 1),
+                         .dilation = run.tapStep};
+    size_t phases = 1 + axis, taps = 3 + spatial + axis;
+    windows.push_back(window);
+    crops.push_back({.low = -run.firstTap,
+                     .high = run.firstTap + window.span() - shape[taps]});
+    offsets[phases] = run.firstPhase;
+    shape[phases] = run.phases;
+    offsets[taps] = run.firstTap;
+    shape[taps] = window.size;
+    steps[taps] = run.tapStep;
+  }
+  SpatialBuilder::Extents extents = builder.shapeOf(weights);
+  if (tensorTypeOf(weights).getShape() != ArrayRef(shape))
+    weights =
+        SliceOp::create(builder, withoutLayout(weights).clone(shape), weights,
+                        offsets, steps, decomposeMixedValues(extents).second);
+  source = builder.resize(source, {}, crops);
+  // A phase without weights gets only the bias.
+  if (llvm::any_of(runs, [](const PhaseRun &run) { return run.taps == 0; }))
+    source = BroadcastOp::create(
+        builder, withoutLayout(source),
+        builder.number(getElementTypeOrSelf(source), 0),
+        decomposeMixedValues(builder.shapeOf(source)).second);
+
+  auto channels = ArrayRef(shape).take_front(2 + spatial);
+  auto flatten = [&](Value tensor) {
+    return builder.replaceAxes(tensor, 0, channels.size(),
+                               ShapedType::getNumElements(channels));
+  };
+  auto repeat = [&](Value parameter) {
+    if (!parameter || tensorTypeOf(parameter).getRank() == 0 ||
+        tensorTypeOf(parameter).getDimSize(0) == 1)
+      return parameter;
+    SmallVector<int64_t> aligned(channels.size(), 1);
+    aligned.front() = channels.front();
+    aligned.back() = channels.back();
+    return flatten(BroadcastOp::create(
+        builder, withoutLayout(parameter).clone(channels),
+        builder.replaceAxes(parameter, 0, 1, aligned), ValueRange()));
+  };
+  weights = flatten(weights);
+  Value bias = repeat(op.getBias());
+  Value scale = repeat(op.getWeightsScale());
+  auto convolution =
+      ConvolutionOp::create(builder, op.getType().getElementType(), source,
+                            weights, windows, op.getGroups());
+  assignIfPresent(convolution.getBiasMutable(), bias);
+  assignIfPresent(convolution.getSourceScaleMutable(), op.getSourceScale());
+  assignIfPresent(convolution.getSourceZeroPointMutable(),
+                  op.getSourceZeroPoint());
+  assignIfPresent(convolution.getWeightsScaleMutable(), scale);
+
+  SmallVector<int64_t> order = {0};
+  for (int64_t axis = 0; axis < spatial; ++axis)
+    order.append({3 + spatial + axis, 2 + axis});
+  order.append({1, 2 + spatial});
+  return builder.transpose(builder.replaceAxes(convolution, 1, 1, channels),
+                           order);
+}
+
+/// The same for all phases of the axes after those that have a run `chosen`.
+static Value joinPhases(SpatialBuilder &builder, ConvolutionOp op, Value source,
+                        Value weights, ArrayRef<PhaseRun> chosen) {
+  WindowAxes windows = op.getWindows();
+  if (chosen.size() == windows.size())
+    return convolvePhases(builder, op, source, weights, chosen);
+  const WindowAxis &window = windows[chosen.size()];
+  // Integers are finite, so one convolution can take all their phases.
+  SmallVector<PhaseRun> runs = {
+      PhaseRun{.phases = window.stride, .taps = Phases(window).taps}};
+  if (isFloat(elementTypeOf(source)))
+    runs = findPhaseRuns(window);
+  SmallVector<Value> parts;
+  for (const PhaseRun &run : runs) {
+    SmallVector<PhaseRun> more(chosen);
+    more.push_back(run);
+    parts.push_back(joinPhases(builder, op, source, weights, more));
+  }
+  if (parts.size() == 1)
+    return parts.front();
+  return ConcatOp::create(builder, parts, 2 + 2 * std::ssize(chosen));
+}
+
+/// convolution transposed(x, w) -> interleave(convolution(x, phases of w), ...)
 ///
 /// No product is spent on the zeros that a stride would put between the
 /// elements of the source.
@@ -177,74 +314,43 @@ static LogicalResult splitTransposed(ConvolutionOp op,
   if (!op.getTransposed())
     return failure();
   remarkMade(op, "decompose-window",
-             "a transposed convolution becomes a plain one, with output "
+             "a transposed convolution becomes plain ones, with output "
              "channels for each position within a stride");
   SpatialBuilder builder(op, rewriter);
   WindowAxes windows = op.getWindows();
   int64_t spatial = std::ssize(windows);
-  int64_t groups = op.getGroups();
-  int64_t outputs = op.getWeights().getType().getDimSize(1);
 
-  // The new weights are `[groups, phases..., outputs, inputs, taps...]`.
   Value weights = centreWeights(builder, op);
   SmallVector<int64_t> order = {0, 2, 1};
-  SmallVector<int64_t> channels = {groups, outputs};
-  WindowAxes plain, cropsOfResult;
+  WindowAxes padding, cropsOfResult;
   for (int64_t axis = 0; axis < spatial; ++axis) {
     weights = splitPhases(builder, weights, 3 + 2 * axis, windows[axis]);
     order.insert(order.begin() + 1 + axis, 4 + 2 * axis);
     order.push_back(3 + 2 * axis);
-    channels.insert(channels.end() - 1, windows[axis].stride);
     Phases phases(windows[axis]);
     auto [low, high] = std::pair(phases.source.low, phases.source.high);
-    plain.push_back({phases.taps, 1, 1, std::max<int64_t>(low, 0),
-                     std::max<int64_t>(high, 0)});
+    padding.push_back(
+        {.low = std::max<int64_t>(low, 0), .high = std::max<int64_t>(high, 0)});
     // Cropping the result keeps a short source from being cropped to nothing.
     cropsOfResult.push_back(
         {.low = std::min<int64_t>(low, 0) * windows[axis].stride,
          .high = std::min<int64_t>(high, 0) * windows[axis].stride +
                  phases.result.high});
   }
-  int64_t channelCount = ShapedType::getNumElements(channels);
-  weights = builder.replaceAxes(builder.transpose(weights, order), 0,
-                                channels.size(), channelCount);
+  Value source =
+      builder.padSource(op.getSource(), op.getSourceZeroPoint(), padding);
+  Value result =
+      joinPhases(builder, op, source, builder.transpose(weights, order), {});
 
-  auto repeat = [&](Value parameter) {
-    if (!parameter || tensorTypeOf(parameter).getRank() == 0 ||
-        tensorTypeOf(parameter).getDimSize(0) == 1)
-      return parameter;
-    SmallVector<int64_t> shape(channels.size(), 1);
-    shape.front() = groups;
-    shape.back() = outputs;
-    Value repeated = BroadcastOp::create(
-        builder, withoutLayout(parameter).clone(channels),
-        builder.replaceAxes(parameter, 0, 1, shape), ValueRange());
-    return builder.replaceAxes(repeated, 0, channels.size(), channelCount);
-  };
-  Value bias = repeat(op.getBias());
-  Value scale = repeat(op.getWeightsScale());
-  auto convolution =
-      ConvolutionOp::create(builder, op.getType().getElementType(),
-                            op.getSource(), weights, plain, groups);
-  assignIfPresent(convolution.getBiasMutable(), bias);
-  assignIfPresent(convolution.getSourceScaleMutable(), op.getSourceScale());
-  assignIfPresent(convolution.getSourceZeroPointMutable(),
-                  op.getSourceZeroPoint());
-  assignIfPresent(convolution.getWeightsScaleMutable(), scale);
-
-  // Each phase goes behind its own spatial axis, and is merged with it.
-  SpatialBuilder::Extents shape = builder.shapeOf(convolution);
-  shape[1] = builder.getIndexAttr(groups * outputs);
-  order = {0, 1, 2 + spatial};
-  for (int64_t axis = 0; axis < spatial; ++axis) {
-    order.append({3 + spatial + axis, 2 + axis});
-    shape[2 + axis] = builder.multiply(shape[2 + axis], windows[axis].stride);
-  }
-  Value result = builder.transpose(
-      builder.replaceAxes(convolution, 1, 1, channels), order);
-  return replaceResult(
-      rewriter, op,
-      builder.resize(builder.reshape(result, shape), {}, cropsOfResult));
+  // Each spatial axis is merged with its phases, and the outputs with groups.
+  SpatialBuilder::Extents split = builder.shapeOf(result);
+  SpatialBuilder::Extents shape = {split.front()};
+  for (int64_t axis = 0; axis < spatial; ++axis)
+    shape.push_back(
+        builder.multiply(split[1 + 2 * axis], windows[axis].stride));
+  shape.push_back(builder.multiply(split.back(), op.getGroups()));
+  result = builder.moveAxis(builder.reshape(result, shape), 1 + spatial, 1);
+  return replaceResult(rewriter, op, builder.resize(result, {}, cropsOfResult));
 }
 
 void populateConvolutionRewrites(RewritePatternSet &patterns) {

@@ -114,6 +114,15 @@ Value SpatialBuilder::resize(Value tensor, Value fill,
   return tensor;
 }
 
+Value SpatialBuilder::padSource(Value tensor, Value fill,
+                                ArrayRef<WindowAxis> windows) {
+  Value padded = resize(
+      tensor, fill ? fill : number(getElementTypeOrSelf(tensor), 0), windows);
+  if (padded != tensor)
+    padded.setType(withChannelsLast(tensorTypeOf(padded), 1));
+  return padded;
+}
+
 Value SpatialBuilder::slide(Value tensor, Value fill, WindowAxes windows) {
   RankedTensorType type = tensorTypeOf(tensor);
   // Padding that no window reaches is left out.
@@ -122,9 +131,7 @@ Value SpatialBuilder::slide(Value tensor, Value fill, WindowAxes windows) {
     if (ShapedType::isStatic(extent))
       window.high -= std::min(window.high,
                               (extent - window.leastExtent()) % window.stride);
-  Value padded = resize(tensor, fill, windows);
-  if (padded != tensor)
-    padded.setType(withChannelsLast(tensorTypeOf(padded), 1));
+  Value padded = padSource(tensor, fill, windows);
   for (WindowAxis &window : windows)
     window.low = window.high = 0;
   return WindowOp::create(*this, moveAxis(padded, 1, type.getRank() - 1), 1,

@@ -40,6 +40,11 @@ public:
   Value resize(Value tensor, Value fill,
                llvm::ArrayRef<graph::WindowAxis> windows);
 
+  /// Pads `[N, C, ...]` with `fill`, or else with zeros, into a tensor that has
+  /// its channels last in memory.
+  Value padSource(Value tensor, Value fill,
+                  llvm::ArrayRef<graph::WindowAxis> windows);
+
   /// `[N, C, ...]` as `[N, windows..., taps..., C]`, padded with `fill`.
   Value slide(Value tensor, Value fill, graph::WindowAxes windows);
 };

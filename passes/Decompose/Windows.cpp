@@ -54,12 +54,8 @@ struct GroupedOperands {
   GroupedOperands(SpatialBuilder &builder, ConvolutionOp op)
       : builder(builder), op(op), groups(op.getGroups()),
         spatial(op.getType().getRank() - 2) {
-    Value zeroPoint = op.getSourceZeroPoint();
-    source = builder.slide(
-        op.getSource(),
-        zeroPoint ? zeroPoint
-                  : builder.number(getElementTypeOrSelf(op.getSource()), 0),
-        op.getWindows());
+    source =
+        builder.slide(op.getSource(), op.getSourceZeroPoint(), op.getWindows());
     source =
         split(source, 1 + 2 * spatial, op.getSource().getType().getDimSize(1));
     weights =

@@ -132,6 +132,13 @@ public:
     Index first = index;
     first[1] = firstInput;
     forEachIndex(sizes, [&](const Index &tap) {
+      // A tap that falls between two elements is no term, not even a zero.
+      for (auto [axis, window] : llvm::enumerate(windows))
+        if (op.getTransposed() && (index[spatialBegin + axis] + window.low -
+                                   tap[axis] * window.dilation) %
+                                          window.stride !=
+                                      0)
+          return;
       auto tapped =
           findTapped(first, tap, windows, source.shape, op.getTransposed());
       int64_t begin = tapped ? positionOf(*tapped, source.shape) : 0;

@@ -48,6 +48,27 @@ def test_transposed_convolution(attributes):
     check_single("ConvTranspose", inputs, **attributes)
 
 
+@pytest.mark.parametrize(
+    "attributes",
+    [
+        "strides = [2, 2], pads = [1, 1, 1, 1]",
+        "strides = [5, 2], output_padding = [2, 1], group = 2",
+        "strides = [1, 4], dilations = [2, 6]",
+        "strides = [3, 2], dilations = [2, 2], pads = [4, 0, 0, 7], group = 4",
+    ],
+)
+def test_transposed_convolution_keeps_nan_to_its_window(attributes):
+    weights = normal(4, 2, 3, 4)
+    model = make(
+        "(float[1, 4, h, w] x) => (float[] y)",
+        f"y = ConvTranspose<{attributes}>(x, weights)",
+        weights=weights,
+    )
+    x = normal(1, 4, 7, 8)
+    x[0, 0, 1, 1], x[0, 3, 5, 6] = np.nan, np.inf
+    check(model, {"x": x}, oracle=runtime)
+
+
 @pytest.mark.parametrize("group", [1, 2, 4])
 def test_padding_is_the_zero_point(group):
     x = integers(0, 256, 2, 4, 6, 5, dtype=np.uint8)
