@@ -56,6 +56,8 @@ postfuse_python_extension(runtime postfuse
   native/BorrowedTensor.cpp native/Function.cpp native/OutputPool.cpp
   native/Runtime.cpp)
 target_link_libraries(postfuse-python-runtime PRIVATE PostfuseFile)
+target_include_directories(postfuse-python-runtime SYSTEM PRIVATE
+  ${POSTFUSE_XXHASH_INCLUDE})
 postfuse_python_extension(compiler postfuse-compiler native/Compiler.cpp)
 
 # Links put the sources beside the extensions, so an edit needs no build.

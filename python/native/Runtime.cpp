@@ -7,8 +7,12 @@
 #include "Gil.h"
 #include "postfuse/postfuse.hpp"
 
+#include <nanobind/ndarray.h>
 #include <nanobind/stl/filesystem.h>
 #include <nanobind/stl/vector.h>
+
+#define XXH_INLINE_ALL
+#include <xxhash.h>
 
 namespace nb = nanobind;
 
@@ -155,6 +159,11 @@ void defineProfile(nb::module_ &scope) {
       .def("trace", [](Profile &self) { return decode(self.trace()); });
 }
 
+uint64_t checksum(const nb::ndarray<const uint8_t, nb::c_contig> &bytes) {
+  WithoutGil unlocked;
+  return XXH3_64bits(bytes.data(), bytes.size());
+}
+
 } // namespace
 } // namespace postfuse::python
 
@@ -165,6 +174,7 @@ NB_MODULE(_runtime, scope) {
   awaitCallsAtExit();
   nb::register_exception_translator(translateError);
   scope.attr("version") = postfuseVersion();
+  scope.def("checksum", checksum);
   defineTensorInfo(scope);
   defineSnapshot(scope);
   defineModule(scope);

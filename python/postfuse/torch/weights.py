@@ -4,36 +4,16 @@ One graph serves every instance of a `torch.nn.Module`, and is given its paramet
 and buffers in each call.
 """
 
-import operator
 import weakref
 from collections.abc import Sequence
-from itertools import compress
 
-import numpy as np
 import torch
 
 from postfuse._compiled import CompiledModel
-from postfuse._model import Array, Model
+from postfuse._model import Model
 
+from .changes import watch_of
 from .tensors import to_array
-
-#: A write through `.data` or NumPy leaves no trace but the values, so each call
-#: compares some: all of a tensor up to this size, and of a larger one a few pieces.
-_MAX_COMPARED_BYTES = 1024
-_PIECES, _PIECE_BYTES = 4, 32
-
-_version_of = operator.attrgetter("_version")
-_address_of = torch.Tensor.data_ptr
-
-
-def _sample(array: Array) -> list[memoryview]:
-    if not array.flags.c_contiguous:
-        return [array[(*(0,) * array.ndim, None)].view(np.uint8).data]
-    data = array.reshape(-1).view(np.uint8).data
-    if len(data) <= _MAX_COMPARED_BYTES:
-        return [data]
-    starts = np.linspace(0, len(data) - _PIECE_BYTES, _PIECES).astype(int)
-    return [data[start : start + _PIECE_BYTES] for start in starts]
 
 
 class _Binding:
@@ -46,32 +26,23 @@ class _Binding:
         orders: Sequence[Sequence[int]],
         threads: int,
     ):
-        arrays = [
-            to_array(weight.detach()).transpose(order)
-            for weight, order in zip(weights, orders, strict=True)
-        ]
-        self._samples = [piece for x in arrays if x.size for piece in _sample(x)]
-        # A tensor that was made in inference mode counts no versions.
-        self._is_counted = [not weight.is_inference() for weight in weights]
+        self._watches = list(map(watch_of, weights))
+        self.model = module.with_threads(threads).bind(
+            *(
+                to_array(weight.detach()).transpose(order)
+                for weight, order in zip(weights, orders, strict=True)
+            )
+        )
         self._state = self._find_state(weights, threads)
-        self._sampled = b"".join(self._samples)
-        self.model = module.with_threads(threads).bind(*arrays)
         #: Drop the binding when a weight dies.
         self.watchers: list[weakref.ref[torch.Tensor]] = []
 
     def is_current(self, weights: Sequence[torch.Tensor], threads: int) -> bool:
-        # The samples may be read only if the memory has not moved.
-        return (
-            self._find_state(weights, threads) == self._state
-            and b"".join(self._samples) == self._sampled
-        )
+        return self._find_state(weights, threads) == self._state
 
     def _find_state(self, weights: Sequence[torch.Tensor], threads: int) -> object:
-        return (
-            threads,
-            list(map(_address_of, weights)),
-            list(map(_version_of, compress(weights, self._is_counted))),
-        )
+        pairs = zip(self._watches, weights, strict=True)
+        return threads, [watch.find_state(weight) for watch, weight in pairs]
 
 
 class Bindings:

@@ -19,7 +19,7 @@ from torch.testing import assert_close
 
 import postfuse.torch
 from postfuse._compiled import CompiledModel
-from postfuse.torch import segment
+from postfuse.torch import changes, segment
 
 
 @pytest.fixture(autouse=True)
@@ -111,22 +111,65 @@ def test_weights_are_packed_once_for_each_state(monkeypatch):
     fast, fast_other = compiled(model), compiled(other)
     compilations = spy(monkeypatch, segment, "compile_mlir")
     packings = spy(monkeypatch, CompiledModel, "bind")
-    changes = [
+    edits = [
         lambda: None,
         lambda: model[0].weight[9, 3].add_(1),
         lambda: model[2].weight.data.mul_(2),
         lambda: model[2].bias.data[3].add_(1),
+        lambda: model[0].weight.data[11, 7].add_(1),
+        lambda: np.from_dlpack(model[0].weight.detach())[12].fill(1),
+        lambda: model[0].weight.detach().numpy()[13].fill(1),
         lambda: setattr(model[0].weight, "data", torch.randn(64, 16)),
         lambda: setattr(model[0], "bias", nn.Parameter(torch.randn(64))),
         lambda: model.load_state_dict(perceptron().state_dict()),
         model.share_memory,
     ]
-    for change in changes:
-        change()
+    for edit in edits:
+        edit()
         for _ in range(2):
             assert_close(fast(x), model(x))
             assert_close(fast_other(x), other(x))
-    assert (len(compilations), len(packings)) == (1, len(changes) + 1)
+    assert (len(compilations), len(packings)) == (1, len(edits) + 1)
+
+
+def own_weight(values, _):
+    return torch.tensor(values), None
+
+
+def viewed_weight(values, _):
+    weight = torch.tensor(values)
+    return weight, np.from_dlpack(weight.detach())
+
+
+def numpy_weight(values, _):
+    return torch.from_numpy(values), values
+
+
+def mapped_weight(values, folder):
+    torch.save(torch.tensor(values), folder / "weight.pt")
+    return torch.load(folder / "weight.pt", mmap=True), None
+
+
+@pytest.mark.parametrize(
+    "make_weight", [own_weight, viewed_weight, numpy_weight, mapped_weight]
+)
+def test_a_write_of_one_element_is_seen(make_weight, tmp_path):
+    model = nn.Linear(300, 200)
+    model.weight.data, view = make_weight(np.ones((200, 300), np.float32), tmp_path)
+    # Each size has a graph of its own, and both have to notice.
+    fast = compiled(model, dynamic=False)
+    for row in 57, 57, 130, 199:
+        for x in torch.ones(1, 300), torch.ones(2, 300):
+            assert_close(fast(x), model(x))
+        (model.weight.data if view is None else view)[row, 123] += 50
+
+
+def test_weights_that_nothing_writes_are_not_read_again(monkeypatch):
+    fast, x = compiled(perceptron()), torch.randn(4, 16)
+    fast(x)
+    checksums = spy(monkeypatch, changes, "checksum")
+    fast(x)
+    assert checksums == []
 
 
 def test_packed_weights_go_with_their_module(monkeypatch):
