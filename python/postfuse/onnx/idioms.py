@@ -162,11 +162,21 @@ def look_up(data: Tensor, indices: Tensor, axis: int) -> Tensor:
 
 def mean(x: Tensor, axes: Collection[int]) -> Tensor:
     """Of integers, this is rounded toward zero."""
-    wide = widen(x)
-    if x.element.is_integer and x.element.bits < I64.bits:
-        wide = x.cast(I64)
     count = x.graph.constant(product(x.shape[axis] for axis in axes), I64)
+    if x.element.is_integer and x.element.bits == I64.bits:
+        return _mean_without_overflow(x, axes, count.cast(x.element))
+    wide = x.cast(I64) if x.element.is_integer else widen(x)
     return (wide.reduce("sum", axes) / count.cast(wide.element)).cast(x.element)
+
+
+def _mean_without_overflow(x: Tensor, axes: Collection[int], count: Tensor) -> Tensor:
+    """No type holds a sum of 64-bit integers, so each is divided first."""
+    quotients = x / count
+    remainder = (x - quotients * count).reduce("sum", axes)
+    carry = remainder / count
+    whole, remainder = quotients.reduce("sum", axes) + carry, remainder - carry * count
+    is_above, is_below = (whole > 0) & (remainder < 0), (whole < 0) & (remainder > 0)
+    return whole - is_above.cast(x.element) + is_below.cast(x.element)
 
 
 def softmax(x: Tensor, axes: Collection[int]) -> Tensor:

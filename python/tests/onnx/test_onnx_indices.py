@@ -31,6 +31,26 @@ def attention(past, last, total, size=8):
         ("ScatterND", [normal(3, 3), i64([0, 4]), normal(1)], {}, 4),
         ("ScatterElements", [normal(3), i64(1, 7), normal(2)], {}, 7),
         ("ReverseSequence", [normal(4, 2), i64(2, 5)], {}, 5),
+        (
+            "RNN",
+            [
+                normal(3, 1, 2),
+                normal(1, 2, 2),
+                normal(1, 2, 2),
+                normal(1, 4),
+                np.int32([4]),
+            ],
+            {"hidden_size": 2},
+            4,
+        ),
+        ("NegativeLogLikelihoodLoss", [normal(2, 3), i64(0, -1)], {}, -1),
+        ("SoftmaxCrossEntropyLoss", [normal(2, 3), i64(3, 0)], {}, 3),
+        (
+            "com.microsoft.Attention",
+            [normal(1, 3, 4), normal(4, 12), normal(12), np.int32([4])],
+            {"num_heads": 2},
+            4,
+        ),
         ("TensorScatter", [normal(1, 4, 2), normal(1, 2, 2), i64(3)], {}, 3),
         ("RotaryEmbedding", [normal(1, 1, 2, 8), ANGLES, ANGLES, i64([0, 6])], {}, 6),
         (

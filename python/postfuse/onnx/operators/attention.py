@@ -4,7 +4,7 @@ import math
 from functools import reduce
 from operator import and_
 
-from ..elements import BOOL, F32, I64
+from ..elements import BOOL, F32
 from ..errors import ModelError, UnsupportedError
 from ..extents import Extent, fixed
 from ..graph import Operand, Tensor
@@ -148,7 +148,8 @@ def _find_unmasked(node: Node, mask: Tensor, scores: Tensor) -> Tensor:
     batch, keys = scores.shape[0], positions(scores, 3)
 
     def bounds(first: Extent) -> Tensor:
-        return unsqueeze(take(mask, 0, first, batch).cast(I64), [1, 2, 3])
+        given = check_range(take(mask, 0, first, batch), 0, scores.shape[3], "lengths")
+        return unsqueeze(given, [1, 2, 3])
 
     if node.assume.equal(mask.shape[0], batch):
         return keys < bounds(0)

@@ -2,9 +2,9 @@
 
 from ..graph import Tensor
 from ..idioms import (
+    check_range,
     log_softmax,
     look_up,
-    resolve_indices,
     squeeze,
     unsqueeze,
     widen,
@@ -19,7 +19,7 @@ def _loss(node: Node, log_probabilities: Tensor) -> Tensor:
     if node.has("ignore_index"):
         is_counted = labels.differs(node.integer("ignore_index"))
         labels = is_counted.select(labels, 0)
-    labels = resolve_indices(labels, log_probabilities.shape[1])
+    labels = check_range(labels, 0, log_probabilities.shape[1] - 1, "labels")
     losses = -squeeze(log_probabilities.gather(unsqueeze(labels, [1]), 1), [1])
     weights = losses.like(1).broadcast(losses.shape)
     if node.has_input(2):

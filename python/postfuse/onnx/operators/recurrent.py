@@ -8,11 +8,11 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from operator import methodcaller
 
-from ..elements import F32, I8, I32, I64, U8
+from ..elements import F32, I8, I32, U8
 from ..errors import ModelError, UnsupportedError
 from ..graph import Tensor
 from ..groups import Loop
-from ..idioms import pick, row_letters, split_evenly, stack, take, widen
+from ..idioms import check_range, pick, row_letters, split_evenly, stack, take, widen
 from ..node import MICROSOFT, Node, Results, translates
 from ..protos import AttributeProto
 from .elementwise import ACTIVATIONS
@@ -232,7 +232,8 @@ def _run_direction(cell: _Cell, x: Tensor, is_reversed: bool) -> list[Tensor]:
             node.assume.unify(found, expected, "the extents of the first states")
     lengths = node.indices(4).reshape([batch, 1]) if node.has_input(4) else None
     if lengths is not None:
-        are_running = node.graph.iota(length, 0, 3) < lengths.cast(I64)
+        lengths = check_range(lengths, 0, length, "lengths")
+        are_running = node.graph.iota(length, 0, 3) < lengths
 
     loop = Loop(node.graph, states, length)
     states = step(loop.take_row(inputs, is_reversed), *loop.states)
