@@ -12,6 +12,7 @@ config.test_exec_root = os.path.join(config.postfuse_build, "test")
 tools = [os.path.join(config.postfuse_build, "bin"), config.llvm_tools]
 system_path = os.pathsep.join([os.path.dirname(config.cmake), os.environ["PATH"]])
 config.environment["PATH"] = os.pathsep.join([*tools, system_path])
+config.environment["POSTFUSE_CACHE_DIR"] = ""
 config.environment["CC"] = config.c_compiler
 config.environment["CXX"] = config.cxx_compiler
 config.environment["MLIR_DIR"] = config.mlir_package

@@ -5,6 +5,8 @@ postfuse_library(PostfuseShaderBuilder USES_MLIR
 
 # These include no MLIR, so tuning a shader rebuilds in seconds.
 postfuse_library(PostfuseShaders
+  Attention/Generate.cpp
+  Attention/Recognize.cpp
   Builder/Value.cpp
   Builder/WordPairs.cpp
   Emitter/EmitPrimitive.cpp
@@ -23,6 +25,8 @@ postfuse_library(PostfuseShaders
   Generators/Lines.cpp
   Generators/Map.cpp
   Generators/Matrix.cpp
+  Generators/MatrixSchedule.cpp
+  Generators/MatrixUnits.cpp
   Generators/Monoid.cpp
   Generators/PackWeights.cpp
   Generators/Reduce.cpp

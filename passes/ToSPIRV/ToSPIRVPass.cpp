@@ -1,13 +1,16 @@
 #include "ToSPIRV/Passes.h"
 
+#include "Core/Plan/Accesses.h"
 #include "Core/Plan/Module.h"
 #include "Core/Support/Error.h"
 #include "Kernel/Build.h"
+#include "ToSPIRV/Attention/Attention.h"
 #include "ToSPIRV/Generators/Generators.h"
 #include "ToSPIRV/Generators/PackWeights.h"
 
 #include "mlir/Dialect/SPIRV/IR/SPIRVDialect.h"
 #include "mlir/IR/BuiltinOps.h"
+#include "llvm/ADT/SetVector.h"
 #include "llvm/Support/FormatVariadic.h"
 
 namespace postfuse {
@@ -51,18 +54,73 @@ struct ToSPIRVPass : impl::ToSPIRVPassBase<ToSPIRVPass> {
   }
 };
 
+/// The layers of a model repeat. This generates the variants of each distinct
+/// kernel once, and gives copies that name the buffers of each use.
+class KnownVariants {
+public:
+  using Variants = std::vector<DeviceVariant>;
+  using Take = std::function<void(shader::Shader &)>;
+
+  /// It numbers the buffers of `kernels` from 0 before it calls `generate`.
+  Variants of(std::initializer_list<Kernel *> kernels,
+              llvm::function_ref<void(const Take &)> generate) {
+    llvm::SetVector<unsigned> buffers;
+    std::vector<Kernel> key;
+    for (Kernel *kernel : kernels) {
+      forEachBufferNumber(*kernel, [&](unsigned &buffer) {
+        buffers.insert(buffer);
+        buffer = llvm::find(buffers, buffer) - buffers.begin();
+      });
+      key.push_back(*kernel);
+    }
+    auto found = std::ranges::find(known, key, &Entry::first);
+    if (found == known.end()) {
+      found = known.insert(found, {std::move(key), {}});
+      generate([&](shader::Shader &shader) {
+        shader.variant.words = shader.serialize(shader.invocations());
+        found->second.push_back(std::move(shader.variant));
+      });
+    }
+    Variants variants = found->second;
+    for (DeviceVariant &variant : variants)
+      for (ShaderParameter &parameter : variant.parameters)
+        if (parameter.kind == ShaderParameter::Kind::Buffer)
+          parameter.index = buffers[parameter.index];
+    return variants;
+  }
+
+private:
+  using Entry = std::pair<std::vector<Kernel>, Variants>;
+  std::vector<Entry> known;
+};
+
 } // namespace
 
 void addDeviceCode(Module &module, mlir::MLIRContext &context, bool onlyWide) {
   shader::packWeights(module.plan);
-  module.deviceCode.clear();
-  for (const Step &step : module.plan.steps) {
-    std::vector<DeviceVariant> &variants = module.deviceCode.emplace_back();
-    auto take = [&](shader::Shader &shader) {
-      shader.variant.words = shader.serialize(shader.invocations());
-      variants.push_back(std::move(shader.variant));
-    };
-    shader::generateVariants(step.kernel, context, take, onlyWide);
+  std::map<unsigned, shader::Attention> attentions;
+  if (!onlyWide)
+    attentions = shader::gatherAttention(module.plan);
+  module.deviceCode.assign(module.plan.steps.size(), {});
+  KnownVariants known;
+  for (auto &[step, found] : attentions) {
+    shader::Attention &attention = found;
+    module.deviceCode[step] =
+        known.of({&attention.scores, &attention.softmax, &attention.mix},
+                 [&](const KnownVariants::Take &take) {
+                   shader::generateFusedVariants(
+                       attentionGenerators(attention),
+                       {&attention.scores, &attention.softmax, &attention.mix},
+                       context, take);
+                 });
+  }
+  for (auto [step, variants] :
+       llvm::zip_equal(module.plan.steps, module.deviceCode)) {
+    Kernel kernel = step.kernel;
+    llvm::append_range(
+        variants, known.of({&kernel}, [&](const KnownVariants::Take &take) {
+          shader::generateVariants(kernel, context, take, onlyWide);
+        }));
   }
 }
 

@@ -40,8 +40,9 @@ func.func @rows(%x: tensor<8x128xf32>) -> tensor<8x1xf32> {
   return %y : tensor<8x1xf32>
 }
 
-// CHECK: spirv.module @bfloat_0_matrix_16x16x16_64x64
+// CHECK: spirv.module @bfloat_0_matrix_16x16x16_32x32
 // CHECK:   spirv.KHR.CooperativeMatrixMulAdd {{.*}}16x16xbf16
+// CHECK: spirv.module @bfloat_0_matrix_8x16x16_64x64
 // CHECK: spirv.module @bfloat_0_tiled_64x64
 func.func @bfloat(%x: tensor<32x32xbf16>) -> tensor<32x32xf32> {
   %y = postfuse.inner_product %x, %x

@@ -27,8 +27,8 @@ func.func @static(%x0: tensor<1x40001xi64>, %x1: tensor<9001x5xi32>)
 !column = tensor<2x1xf32>
 
 // Short rows are loaded once, and stay in registers. Long ones take three rounds.
-// CHECK-LABEL: spirv.module @dynamic_0_reduce_rows_64_upto1024 Physical
-// CHECK-COUNT-4: spirv.Load "PhysicalStorageBuffer"
+// CHECK-LABEL: spirv.module @dynamic_0_reduce_rows_256_upto1024 Physical
+// CHECK: spirv.Load "PhysicalStorageBuffer"
 // CHECK-NOT: spirv.Load "PhysicalStorageBuffer"
 // CHECK: spirv.EntryPoint
 func.func @dynamic(%x: !rows) -> !rows {

@@ -41,6 +41,27 @@ bool isFloatTensor(Value value) {
          isFloat(elementTypeOf(value));
 }
 
+/// Whether `op` rounds the result of a softmax. A back end may instead round
+/// the exponentials, and divide a sum of their multiples.
+bool roundsSoftmax(Operation *op) {
+  if (!isa<ReorderOp>(op))
+    return false;
+  Value shares = op->getOperand(0);
+  if (auto select = shares.getDefiningOp<SelectOp>())
+    shares = select.getOnFalse();
+  auto scaling = shares.getDefiningOp<BinaryOp>();
+  if (!scaling ||
+      !llvm::is_contained({BinaryKind::Div, BinaryKind::Mul},
+                          scaling.getKind()) ||
+      !isFloatTensor(op->getResult(0)))
+    return false;
+  return llvm::any_of(scaling->getOperands(), [](Value operand) {
+    auto eltwise = operand.getDefiningOp<EltwiseOp>();
+    return eltwise && eltwise.getAlgorithm() == Algorithm::Exp &&
+           llvm::any_of(operand.getUsers(), llvm::IsaPred<ReduceOp>);
+  });
+}
+
 Inexactness inexactnessOf(Operation *op, ErrorModel model) {
   using enum Inexactness;
   if (auto eltwise = dyn_cast<EltwiseOp>(op)) {
@@ -54,6 +75,8 @@ Inexactness inexactnessOf(Operation *op, ErrorModel model) {
   }
   if (llvm::none_of(op->getOperands(), isFloatTensor))
     return None;
+  if (roundsSoftmax(op))
+    return Result;
   return TypeSwitch<Operation *, Inexactness>(op)
       .Case<ConvolutionOp, InnerProductOp>([](auto) { return Result; })
       .Case([](PoolOp pool) {

@@ -268,11 +268,11 @@ private:
   }
 
   DeviceVariant decode(const schema::DeviceVariant *variant) const {
-    return {decode(variant->name()),    list(variant->words()),
-            decode(variant->needs()),   list(variant->assumptions()),
-            list(variant->grid()),      list(variant->parameters()),
-            list(variant->tables()),    optional(variant->split()),
-            optional(variant->rounds())};
+    return {decode(variant->name()),     list(variant->words()),
+            decode(variant->needs()),    list(variant->assumptions()),
+            list(variant->grid()),       list(variant->parameters()),
+            list(variant->tables()),     optional(variant->split()),
+            optional(variant->rounds()), variant->absorbed_steps()};
   }
 
   std::vector<DeviceVariant> decode(const schema::StepCode *code) const {

@@ -270,7 +270,7 @@ private:
                        encode(variant.needs), list(variant.assumptions),
                        list(variant.grid), list(variant.parameters),
                        list(variant.tables), optional(variant.split),
-                       optional(variant.rounds)});
+                       optional(variant.rounds), variant.absorbedSteps});
   }
 
   Offset<schema::StepCode> encode(const std::vector<DeviceVariant> &variants) {

@@ -132,6 +132,9 @@ struct DeviceVariant {
   std::vector<int64_t> tables;
   std::optional<Split> split;
   std::optional<Rounds> rounds;
+  /// It also does the work of so many steps right before its own, which are
+  /// then left out. What they store, only it reads, and it needs no memory.
+  uint32_t absorbedSteps = 0;
   bool operator==(const DeviceVariant &) const = default;
 };
 

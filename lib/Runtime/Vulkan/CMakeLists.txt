@@ -8,14 +8,18 @@ postfuse_library(PostfuseVulkan
   Commands.cpp
   Device.cpp
   DeviceBuffers.cpp
+  Footprint.cpp
   Groups.cpp
   Instance.cpp
+  PipelineCache.cpp
+  Pipelines.cpp
   RecordedCall.cpp
   ResidentModule.cpp
   Selection.cpp
   Steps.cpp
   Timestamps.cpp
-  LINK PostfuseCore ${CMAKE_DL_LIBS})
+  Workspace.cpp
+  LINK PostfuseCore PostfuseFile ${CMAKE_DL_LIBS})
 target_include_directories(PostfuseVulkan SYSTEM PRIVATE
-  ${POSTFUSE_VULKAN_HEADERS})
+  ${POSTFUSE_VULKAN_HEADERS} ${POSTFUSE_XXHASH_INCLUDE})
 target_compile_definitions(PostfuseVulkan PRIVATE VK_NO_PROTOTYPES)

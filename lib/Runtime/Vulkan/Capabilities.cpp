@@ -127,6 +127,7 @@ void findQueue(const Instance &vk, VkPhysicalDevice device,
     return;
   }
   found.queueFamily = family - families.begin();
+  found.queues = std::min(family->queueCount, Capabilities::mostQueues);
   found.tickBits = family->timestampValidBits;
 }
 
@@ -182,7 +183,9 @@ Capabilities queryCapabilities(const Instance &instance,
                                VkPhysicalDevice device) {
   VkPhysicalDeviceProperties properties;
   instance.vkGetPhysicalDeviceProperties(device, &properties);
-  Capabilities found{.name = properties.deviceName};
+  Capabilities found{.name = properties.deviceName,
+                     .driver = {std::begin(properties.pipelineCacheUUID),
+                                std::end(properties.pipelineCacheUUID)}};
   if (properties.deviceType == VK_PHYSICAL_DEVICE_TYPE_DISCRETE_GPU)
     found.kind = Capabilities::Kind::Discrete;
   if (properties.deviceType == VK_PHYSICAL_DEVICE_TYPE_INTEGRATED_GPU)
@@ -217,12 +220,12 @@ VkDevice createDevice(const Instance &instance, VkPhysicalDevice device,
   if (hasBfloat16)
     extensions.push_back(khr::bfloat16Extension);
 
-  float priority = 1;
+  std::vector<float> priorities(capabilities.queues, 1);
   VkDeviceQueueCreateInfo queue{.sType =
                                     VK_STRUCTURE_TYPE_DEVICE_QUEUE_CREATE_INFO,
                                 .queueFamilyIndex = capabilities.queueFamily,
-                                .queueCount = 1,
-                                .pQueuePriorities = &priority};
+                                .queueCount = capabilities.queues,
+                                .pQueuePriorities = priorities.data()};
   VkDeviceCreateInfo info{.sType = VK_STRUCTURE_TYPE_DEVICE_CREATE_INFO,
                           .pNext = &features.core,
                           .queueCreateInfoCount = 1,

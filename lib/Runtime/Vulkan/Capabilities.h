@@ -9,7 +9,7 @@ namespace postfuse::vulkan {
 Capabilities queryCapabilities(const Instance &instance,
                                VkPhysicalDevice device);
 
-/// Creates a logical device with one queue, and with the features of all the
+/// Creates a logical device with its queues, and with the features of all the
 /// shaders that `capabilities` admit.
 VkDevice createDevice(const Instance &instance, VkPhysicalDevice device,
                       const Capabilities &capabilities);

@@ -40,6 +40,7 @@ void Commands::end() {
 }
 
 void Commands::flush() {
+  wasFlushed = true;
   end();
   run();
   check(device.vk.vkResetCommandPool(device.handle(), pool.get(), 0),

@@ -2,6 +2,7 @@
 #define POSTFUSE_RUNTIME_VULKAN_COMMANDS_H
 
 #include "Runtime/Vulkan/Allocation.h"
+#include "Runtime/Vulkan/Footprint.h"
 #include "Runtime/Vulkan/Timestamps.h"
 
 #include <functional>
@@ -11,12 +12,16 @@ namespace postfuse::vulkan {
 /// The device addresses that a dispatch reads, or also writes.
 struct MemoryUse {
   bool conflictsWith(const MemoryUse &other) const {
+    if (footprint && other.footprint && begin == other.begin)
+      return footprint->mayMeet(*other.footprint);
     return (writes || other.writes) && begin < other.end && other.begin < end;
   }
 
   VkDeviceAddress begin = 0;
   VkDeviceAddress end = 0;
   bool writes = false;
+  /// Which of them it writes, if that is known.
+  const Footprint *footprint = nullptr;
 };
 
 /// A command buffer that is recorded once, and run by one thread at a time.
@@ -32,6 +37,8 @@ public:
 
   /// Runs what has been recorded so far, waits for it, and forgets it.
   void flush();
+  /// Whether it holds all that was recorded, and so can be run again.
+  bool isWhole() const { return !wasFlushed; }
   /// What follows waits for all dispatches and copies before, and sees their
   /// writes. So does the host.
   void fullBarrier();
@@ -62,6 +69,7 @@ private:
   Owned<VkCommandPool> pool;
   Owned<VkFence> fence;
   VkCommandBuffer buffer = VK_NULL_HANDLE;
+  bool wasFlushed = false;
   /// Those of the dispatches since the last barrier.
   std::vector<MemoryUse> pending;
   Timestamps timestamps{device};

@@ -3,15 +3,20 @@
 #include "Core/Support/Error.h"
 #include "Runtime/Vulkan/Capabilities.h"
 
+#include <algorithm>
+
 namespace postfuse::vulkan {
 
 Device::Device(std::unique_ptr<const Instance> loaded,
                VkPhysicalDevice physical, Capabilities found)
     : vk(*loaded), capabilities(std::move(found)), instance(std::move(loaded)),
       device(createDevice(vk, physical, capabilities),
-             [this](VkDevice dying) { vk.vkDestroyDevice(dying, nullptr); }) {
+             [this](VkDevice dying) { vk.vkDestroyDevice(dying, nullptr); }),
+      queues(capabilities.queues) {
   vk.vkGetPhysicalDeviceMemoryProperties(physical, &memory);
-  vk.vkGetDeviceQueue(handle(), capabilities.queueFamily, 0, &queue);
+  for (uint32_t number = 0; number < queues.size(); ++number)
+    vk.vkGetDeviceQueue(handle(), capabilities.queueFamily, number,
+                        &queues[number].handle);
   VkPushConstantRange range{VK_SHADER_STAGE_COMPUTE_BIT, 0,
                             sizeof(PushConstants)};
   layout = create(vk.vkCreatePipelineLayout, vk.vkDestroyPipelineLayout,
@@ -45,7 +50,8 @@ withoutDenormPreserve(std::span<const uint32_t> words) {
   return kept;
 }
 
-Owned<VkPipeline> Device::compile(const DeviceVariant &variant) const {
+Owned<VkPipeline> Device::compile(const DeviceVariant &variant,
+                                  VkPipelineCache cache) const {
   constexpr uint32_t spirvMagic = 0x07230203;
   if (variant.words.empty() || variant.words.front() != spirvMagic)
     fail("shader '", variant.name, "' is not SPIR-V");
@@ -76,13 +82,14 @@ Owned<VkPipeline> Device::compile(const DeviceVariant &variant) const {
         VK_PIPELINE_SHADER_STAGE_CREATE_REQUIRE_FULL_SUBGROUPS_BIT;
   }
   VkPipeline pipeline = VK_NULL_HANDLE;
-  check(vk.vkCreateComputePipelines(handle(), VK_NULL_HANDLE, 1, &info, nullptr,
+  check(vk.vkCreateComputePipelines(handle(), cache, 1, &info, nullptr,
                                     &pipeline),
         action);
   return own(pipeline, vk.vkDestroyPipeline);
 }
 
-Owned<VkPipeline> Device::pipelineFor(const DeviceVariant &variant) {
+Owned<VkPipeline> Device::pipelineFor(const DeviceVariant &variant,
+                                      VkPipelineCache cache) {
   std::lock_guard lock(pipelinesMutex);
   if (pipelines.size() > nextPruning) {
     std::erase_if(pipelines,
@@ -92,7 +99,7 @@ Owned<VkPipeline> Device::pipelineFor(const DeviceVariant &variant) {
   auto &cached = pipelines[variant.words];
   Owned<VkPipeline> pipeline = cached.lock();
   if (!pipeline)
-    cached = pipeline = compile(variant);
+    cached = pipeline = compile(variant, cache);
   return pipeline;
 }
 
@@ -106,21 +113,21 @@ uint32_t Device::findMemoryType(uint32_t allowed, VkMemoryPropertyFlags needed,
   fail(capabilities.name, " has no memory with the property flags ", needed);
 }
 
-VkResult Device::submit(VkCommandBuffer commands, VkFence fence) {
+VkResult Device::submit(Queue &queue, VkCommandBuffer commands, VkFence fence) {
   VkSubmitInfo info{.sType = VK_STRUCTURE_TYPE_SUBMIT_INFO,
                     .commandBufferCount = 1,
                     .pCommandBuffers = &commands};
-  std::lock_guard lock(queueMutex);
-  return vk.vkQueueSubmit(queue, 1, &info, fence);
+  std::lock_guard lock(queue.mutex);
+  return vk.vkQueueSubmit(queue.handle, 1, &info, fence);
 }
 
-VkResult Device::wait(VkFence fence) {
+VkResult Device::wait(Queue &queue, VkFence fence) {
   VkResult result = vk.vkWaitForFences(handle(), 1, &fence, VK_TRUE,
                                        std::numeric_limits<uint64_t>::max());
   if (result != VK_SUCCESS) {
     // The work may still be running, in memory that is about to be freed.
-    std::lock_guard lock(queueMutex);
-    vk.vkQueueWaitIdle(queue);
+    std::lock_guard lock(queue.mutex);
+    vk.vkQueueWaitIdle(queue.handle);
   }
   return result;
 }
@@ -132,8 +139,14 @@ void Device::run(VkCommandBuffer commands, VkFence fence) {
     check(result, action);
   };
   require(vk.vkResetFences(handle(), 1, &fence), "submit work");
-  require(submit(commands, fence), "submit work");
-  require(wait(fence), "finish its work");
+  Queue &queue = *std::ranges::min_element(
+      queues, {}, [](const Queue &each) { return each.runs.load(); });
+  ++queue.runs;
+  VkResult submitted = submit(queue, commands, fence);
+  VkResult finished = submitted < VK_SUCCESS ? submitted : wait(queue, fence);
+  --queue.runs;
+  require(submitted, "submit work");
+  require(finished, "finish its work");
 }
 
 } // namespace postfuse::vulkan

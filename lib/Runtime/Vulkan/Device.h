@@ -18,7 +18,7 @@ using Owned = std::shared_ptr<std::remove_pointer_t<Handle>>;
 /// What a dispatch is given: see ShaderParameter.
 using PushConstants = std::array<uint64_t, ShaderParameter::pushed + 1>;
 
-/// A logical device with one queue. Thread-safe.
+/// A logical device with a few queues. Thread-safe.
 class Device {
 public:
   Device(std::unique_ptr<const Instance> instance, VkPhysicalDevice physical,
@@ -39,14 +39,16 @@ public:
   }
 
   /// Equal shaders share a pipeline for as long as any caller keeps it.
-  Owned<VkPipeline> pipelineFor(const DeviceVariant &variant);
+  Owned<VkPipeline> pipelineFor(const DeviceVariant &variant,
+                                VkPipelineCache cache);
 
   /// The number of a memory type among `allowed` that has the `needed`
   /// properties, and if possible the `preferred` ones.
   uint32_t findMemoryType(uint32_t allowed, VkMemoryPropertyFlags needed,
                           VkMemoryPropertyFlags preferred) const;
 
-  /// Submits `commands` and waits, with a fence that nothing else is using.
+  /// Submits `commands` to the least busy queue and waits, with a fence that
+  /// nothing else is using.
   void run(VkCommandBuffer commands, VkFence fence);
   /// Whether a run has found the device lost, which is for good.
   bool isLost() const { return lost; }
@@ -62,17 +64,23 @@ private:
             }};
   }
 
-  Owned<VkPipeline> compile(const DeviceVariant &variant) const;
-  VkResult submit(VkCommandBuffer commands, VkFence fence);
-  VkResult wait(VkFence fence);
+  Owned<VkPipeline> compile(const DeviceVariant &variant,
+                            VkPipelineCache cache) const;
+
+  struct Queue {
+    VkQueue handle = VK_NULL_HANDLE;
+    std::mutex mutex;
+    std::atomic<int> runs = 0;
+  };
+  VkResult submit(Queue &queue, VkCommandBuffer commands, VkFence fence);
+  VkResult wait(Queue &queue, VkFence fence);
 
   std::unique_ptr<const Instance> instance;
   VkPhysicalDeviceMemoryProperties memory;
   Owned<VkDevice> device;
   Owned<VkPipelineLayout> layout;
 
-  std::mutex queueMutex;
-  VkQueue queue = VK_NULL_HANDLE;
+  std::vector<Queue> queues;
   std::atomic<bool> lost = false;
 
   std::mutex pipelinesMutex;

@@ -1,6 +1,7 @@
 #include "Runtime/Vulkan/Groups.h"
 
 namespace postfuse::vulkan {
+namespace {
 
 /// Shaders take each buffer to start at a multiple of this.
 constexpr int64_t accessAlignment = 16;
@@ -8,25 +9,21 @@ constexpr int64_t accessAlignment = 16;
 constexpr size_t stepsPerFlush = 4096;
 
 /// What a StepOrder runs.
-class GroupRecorder::Target {
-public:
-  Target(GroupRecorder &owner, Commands &commands, std::span<Region> regions)
-      : owner(owner), commands(commands), regions(regions) {}
-
+struct GroupRecorder {
+  /// A view that is not aligned is copied to a place that is.
   void run(unsigned step, std::optional<int64_t>) {
-    std::span<const Steps::Operand> operands = owner.steps.operandsOf(step);
+    std::vector<Region> &regions = memory.buffers;
+    std::span<const Steps::Operand> operands = steps.operandsOf(step);
     std::map<unsigned, Region> unaligned;
-    for (const auto &[buffer, bytes, isWritten] : operands) {
+    for (const auto &[buffer, bytes, isWritten, footprint] : operands) {
       if (regions[buffer].offset % accessAlignment == 0)
         continue;
-      Region &aligned = owner.alignedCopies[buffer];
-      if (!aligned.allocation)
-        aligned = allocateRegion(owner.device, bytes);
+      Region aligned = workspace.provideExtra(buffer, bytes);
       copy(regions[buffer], aligned, bytes);
       unaligned[buffer] = std::exchange(regions[buffer], aligned);
     }
-    owner.steps.recordStep(commands, step, regions);
-    for (const auto &[buffer, bytes, isWritten] : operands)
+    steps.recordStep(commands, step, memory);
+    for (const auto &[buffer, bytes, isWritten, footprint] : operands)
       if (isWritten && unaligned.contains(buffer))
         copy(regions[buffer], unaligned[buffer], bytes);
     for (const auto &[buffer, region] : unaligned)
@@ -36,9 +33,9 @@ public:
   }
 
   bool isTrue(const Region &region) {
-    copy(region, owner.condition, 1);
+    copy(region, condition, 1);
     commands.flush();
-    return *owner.condition.mapped() != std::byte{0};
+    return *condition.mapped() != std::byte{0};
   }
 
   void copy(const Region &from, const Region &to, int64_t bytes) {
@@ -47,23 +44,21 @@ public:
     commands.fullBarrier();
   }
 
-private:
-  GroupRecorder &owner;
   Commands &commands;
-  std::span<Region> regions;
+  const Steps &steps;
+  Steps::Memory &memory;
+  Workspace &workspace;
+  const Region &condition;
   size_t recorded = 0;
 };
 
-GroupRecorder::GroupRecorder(Device &device, const Steps &steps,
-                             StepOrder order)
-    : device(device), steps(steps), order(std::move(order)) {
-  Request request{&condition, 1};
-  allocateRegions(device, {&request, 1}, Allocation::Place::Host);
-}
+} // namespace
 
-void GroupRecorder::record(Commands &commands, std::vector<Region> regions) {
-  Target target(*this, commands, regions);
-  order.run(regions.data(), target);
+void recordGroups(Commands &commands, const Steps &steps,
+                  const StepOrder &order, Steps::Memory memory,
+                  Workspace &workspace, const Region &condition) {
+  GroupRecorder recorder{commands, steps, memory, workspace, condition};
+  order.run(memory.buffers.data(), recorder);
 }
 
 } // namespace postfuse::vulkan

@@ -1,6 +1,6 @@
 #include "Runtime/Vulkan/RecordedCall.h"
 
-#include "Core/Plan/Arena.h"
+#include "Runtime/Vulkan/Groups.h"
 
 #include <algorithm>
 
@@ -17,16 +17,10 @@ RecordedCall::RecordedCall(std::shared_ptr<ResidentModule> owner,
     : resident(std::move(owner)),
       steps(resident->device, resident->pipelines, resident->module,
             /*once=*/false, resolved.symbols),
-      fixed(resident->constants) {
+      order(resolved.order),
+      arena(planArena(steps.adjust(resolved.table->lifetimes),
+                      resolved.bufferBytes, regionAlignment)) {
   const Plan &plan = resident->module.plan;
-  Arena arena = planArena(resolved.table->lifetimes, resolved.bufferBytes,
-                          regionAlignment);
-  // An empty temporary may be placed at the very end.
-  Region start =
-      allocateRegion(resident->device, arena.bytes + regionAlignment);
-  for (const Arena::Placement &placement : arena.placements)
-    fixed[placement.buffer] = start + placement.offset;
-
   auto add = [&](unsigned buffer, bool goesIn, bool goesOut) {
     tensors.push_back({buffer, resolved.bufferBytes[buffer], goesIn, goesOut});
   };
@@ -38,96 +32,143 @@ RecordedCall::RecordedCall(std::shared_ptr<ResidentModule> owner,
   for (const Check &check : plan.checks)
     if (!plan.buffers[check.flag].constant)
       add(check.flag, /*goesIn=*/true, /*goesOut=*/true);
-  locations.resize(tensors.size());
-  if (!resolved.order.isFlat())
-    groups.emplace(resident->device, steps, resolved.order);
-
-  // At worst, each tensor needs both of its copies.
-  held = arena.bytes;
-  for (const Tensor &tensor : tensors)
-    held += 2 * tensor.bytes;
 }
 
-void RecordedCall::receive(std::byte *const *buffers) const {
-  for (size_t index = 0; index < tensors.size(); ++index)
-    locations[index] = resident->blocks->find(buffers[tensors[index].buffer]);
-  allocateCopies();
-  for (size_t index = 0; index < tensors.size(); ++index)
-    if (const Tensor &tensor = tensors[index]; tensor.goesIn && isOnHost(index))
-      std::copy_n(buffers[tensor.buffer], tensor.bytes, tensor.staged.mapped());
-}
-
-void RecordedCall::allocateCopies() const {
-  auto allocate = [&](Region Tensor::*copy, Allocation::Place place) {
-    std::vector<Request> requests;
+/// The memory of one run.
+class RecordedCall::Run {
+public:
+  /// Stages the tensors that go in from the host.
+  Run(const RecordedCall &call, std::byte *const *buffers)
+      : call(call), tensors(call.tensors), buffers(buffers),
+        workspace(call.resident->workspaces.borrow()) {
+    for (const Tensor &tensor : tensors)
+      locations.push_back(call.resident->blocks->find(buffers[tensor.buffer]));
+    std::vector<int64_t> onHost, onDevice;
+    for (size_t index = 0; index < tensors.size(); ++index) {
+      int64_t bytes = tensors[index].bytes;
+      onHost.push_back(isOnHost(index) ? bytes : -1);
+      isCopied.push_back(isOnHost(index) || isOverwrittenEarly(index));
+      onDevice.push_back(isCopied.back() ? bytes : -1);
+    }
+    // After the tensors come a loop's condition on the host, and on the device
+    // the memory of the steps and the arena. An empty temporary may be placed
+    // at the very end of that.
+    onHost.push_back(call.order.isFlat() ? -1 : 1);
+    onDevice.insert(onDevice.end(), {call.steps.ownBytes(),
+                                     call.arena.bytes + regionAlignment});
+    staged = workspace->provide(Allocation::Place::Host, onHost);
+    copies = workspace->provide(Allocation::Place::Device, onDevice);
     for (size_t index = 0; index < tensors.size(); ++index)
-      if (Tensor &tensor = tensors[index];
-          isOnHost(index) && !(tensor.*copy).allocation)
-        requests.push_back({&(tensor.*copy), tensor.bytes});
-    allocateRegions(resident->device, requests, place);
-  };
-  allocate(&Tensor::staged, Allocation::Place::Host);
-  allocate(&Tensor::copy, Allocation::Place::Device);
-}
-
-std::vector<Region> RecordedCall::placeBuffers() const {
-  std::vector<Region> regions = fixed;
-  for (size_t index = 0; index < tensors.size(); ++index)
-    regions[tensors[index].buffer] =
-        isOnHost(index) ? tensors[index].copy : locations[index].region();
-  return regions;
-}
-
-void RecordedCall::recordCopiesIn(Commands &commands) const {
-  for (size_t index = 0; index < tensors.size(); ++index)
-    if (const Tensor &tensor = tensors[index]; tensor.goesIn && isOnHost(index))
-      commands.copy(tensor.staged, tensor.copy, tensor.bytes);
-  commands.fullBarrier();
-}
-
-void RecordedCall::recordCopiesOut(Commands &commands) const {
-  commands.fullBarrier();
-  for (size_t index = 0; index < tensors.size(); ++index)
-    if (const Tensor &tensor = tensors[index];
-        tensor.goesOut && isOnHost(index))
-      commands.copy(tensor.copy, tensor.staged, tensor.bytes);
-}
-
-const Commands &RecordedCall::findCommands() const {
-  bool isProfiled = runtime::Profile::current() != nullptr;
-  auto found = std::ranges::find_if(recordings, [&](const Recording &known) {
-    return known.locations == locations && known.isProfiled == isProfiled;
-  });
-  if (found != recordings.end()) {
-    recordings.splice(recordings.begin(), recordings, found);
-    return found->commands;
+      if (const Tensor &tensor = tensors[index];
+          tensor.goesIn && isOnHost(index))
+        std::copy_n(buffers[tensor.buffer], tensor.bytes,
+                    staged[index].mapped());
   }
+
+  Placement placement() const {
+    return {locations, workspace->version(),
+            runtime::Profile::current() != nullptr};
+  }
+
+  void recordCopiesIn(Commands &commands) const {
+    for (size_t index = 0; index < tensors.size(); ++index)
+      if (tensors[index].goesIn && isCopied[index])
+        commands.copy(isOnHost(index) ? staged[index]
+                                      : locations[index].region(),
+                      copies[index], tensors[index].bytes);
+    commands.fullBarrier();
+  }
+
+  void recordSteps(Commands &commands, int repeats = 1) const {
+    Steps::Memory memory{call.resident->constants, copies[tensors.size()]};
+    for (const Arena::Placement &placement : call.arena.placements)
+      memory.buffers[placement.buffer] = copies.back() + placement.offset;
+    for (size_t index = 0; index < tensors.size(); ++index)
+      memory.buffers[tensors[index].buffer] =
+          isCopied[index] ? copies[index] : locations[index].region();
+    if (call.order.isFlat())
+      return call.steps.record(commands, memory, repeats);
+    for (int repeat = 0; repeat < repeats; ++repeat)
+      recordGroups(commands, call.steps, call.order, memory, *workspace,
+                   staged.back());
+  }
+
+  void recordCopiesOut(Commands &commands) const {
+    commands.fullBarrier();
+    for (size_t index = 0; index < tensors.size(); ++index)
+      if (tensors[index].goesOut && isOnHost(index))
+        commands.copy(copies[index], staged[index], tensors[index].bytes);
+  }
+
+  void deliver() const {
+    for (size_t index = 0; index < tensors.size(); ++index)
+      if (const Tensor &tensor = tensors[index];
+          tensor.goesOut && isOnHost(index))
+        std::copy_n(staged[index].mapped(), tensor.bytes,
+                    buffers[tensor.buffer]);
+  }
+
+private:
+  bool isOnHost(size_t tensor) const { return !locations[tensor].allocation; }
+
+  /// A result may take the memory of an argument that the plan has done with.
+  /// But a shader that absorbs earlier steps reads it later than the plan does.
+  bool isOverwrittenEarly(size_t argument) const {
+    if (tensors[argument].goesOut ||
+        !call.steps.readsLate(tensors[argument].buffer))
+      return false;
+    for (size_t other = 0; other < tensors.size(); ++other)
+      if (tensors[other].goesOut && locations[other] == locations[argument])
+        return true;
+    return false;
+  }
+
+  const RecordedCall &call;
+  std::span<const Tensor> tensors;
+  std::byte *const *buffers;
+  Workspaces::Loan workspace;
+  // By tensor.
+  std::vector<DeviceBuffers::Location> locations;
+  /// Whether the steps use its copy on the device.
+  std::vector<bool> isCopied;
+  std::span<const Region> staged;
+  std::span<const Region> copies;
+};
+
+std::shared_ptr<const Commands>
+RecordedCall::findRecording(const Placement &wanted) const {
+  std::scoped_lock lock(recordingsMutex);
+  auto found = std::ranges::find_if(
+      recordings, [&](const auto &known) { return known.first == wanted; });
+  if (found == recordings.end())
+    return nullptr;
+  recordings.splice(recordings.begin(), recordings, found);
+  return found->second;
+}
+
+void RecordedCall::keepRecording(
+    Placement placement, std::shared_ptr<const Commands> commands) const {
+  std::scoped_lock lock(recordingsMutex);
   if (recordings.size() == recordingCapacity)
     recordings.pop_back();
-  recordings.push_front(
-      {locations, Commands(resident->device, [&](Commands &commands) {
-         recordCopiesIn(commands);
-         steps.record(commands, placeBuffers());
-         recordCopiesOut(commands);
-       })});
-  return recordings.front().commands;
+  recordings.emplace_front(std::move(placement), std::move(commands));
 }
 
 void RecordedCall::run(std::byte **buffers, std::byte *workspace) const {
-  std::scoped_lock lock(mutex);
-  receive(buffers);
-  if (groups)
-    Commands(resident->device, [&](Commands &commands) {
-      recordCopiesIn(commands);
-      groups->record(commands, placeBuffers());
-      recordCopiesOut(commands);
-    }).run();
-  else
-    findCommands().run();
-  for (size_t index = 0; index < tensors.size(); ++index)
-    if (const Tensor &tensor = tensors[index];
-        tensor.goesOut && isOnHost(index))
-      std::copy_n(tensor.staged.mapped(), tensor.bytes, buffers[tensor.buffer]);
+  Run run(*this, buffers);
+  std::shared_ptr<const Commands> recorded = findRecording(run.placement());
+  if (!recorded) {
+    recorded =
+        std::make_shared<Commands>(resident->device, [&](Commands &commands) {
+          run.recordCopiesIn(commands);
+          run.recordSteps(commands);
+          run.recordCopiesOut(commands);
+        });
+    if (recorded->isWhole())
+      keepRecording(run.placement(), recorded);
+  }
+  recorded->run();
+  run.deliver();
 }
 
 double RecordedCall::time(std::byte **buffers, std::byte *workspace,
@@ -135,19 +176,14 @@ double RecordedCall::time(std::byte **buffers, std::byte *workspace,
   // Keeps a command buffer within a few megabytes.
   constexpr size_t stepsPerSubmission = 4096;
   int batch = int(stepsPerSubmission / (steps.count() + 1)) + 1;
-  std::scoped_lock lock(mutex);
-  receive(buffers);
+  Run run(*this, buffers);
   Commands(resident->device, [&](Commands &commands) {
-    recordCopiesIn(commands);
+    run.recordCopiesIn(commands);
   }).run();
-  std::vector<Region> regions = placeBuffers();
   double seconds = 0;
   for (int left = calls; left > 0; left -= batch)
     seconds += Commands::time(resident->device, [&](Commands &commands) {
-      if (!groups)
-        return steps.record(commands, regions, std::min(left, batch));
-      for (int call = 0; call < std::min(left, batch); ++call)
-        groups->record(commands, regions);
+      run.recordSteps(commands, std::min(left, batch));
     });
   return seconds;
 }

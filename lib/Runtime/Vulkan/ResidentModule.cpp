@@ -25,7 +25,7 @@ ResidentModule::ResidentModule(std::shared_ptr<DeviceBuffers> memory,
                                std::span<const std::byte *const> host,
                                std::span<const int64_t> symbols)
     : blocks(std::move(memory)), device(blocks->device()),
-      module(std::move(source)), pipelines(device),
+      module(std::move(source)), pipelines(device, module), workspaces(device),
       constants(module.plan.buffers.size()) {
   Plan &plan = module.plan;
   std::vector<bool> isKept = findKept(plan);
@@ -53,11 +53,12 @@ ResidentModule::ResidentModule(std::shared_ptr<DeviceBuffers> memory,
   for (Buffer &buffer : plan.buffers)
     buffer.literal = {};
 
-  Pipelines transient(device);
-  Steps steps(device, transient, module, /*once=*/true, symbols);
+  Steps steps(device, pipelines, module, /*once=*/true, symbols);
+  Region own = allocateRegion(device, steps.ownBytes());
   Commands(device, [&](Commands &commands) {
-    steps.record(commands, regions);
+    steps.record(commands, {regions, own});
   }).run();
+  pipelines.clear();
 
   std::vector<StagingBuffer::Download> flags;
   for (const Check &check : plan.checks)

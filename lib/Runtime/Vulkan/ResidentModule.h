@@ -3,6 +3,7 @@
 
 #include "Runtime/Vulkan/DeviceBuffers.h"
 #include "Runtime/Vulkan/Steps.h"
+#include "Runtime/Vulkan/Workspace.h"
 
 namespace postfuse::vulkan {
 
@@ -19,6 +20,7 @@ struct ResidentModule {
   /// Without the contents of its literals.
   Module module;
   Pipelines pipelines;
+  Workspaces workspaces;
   /// By buffer; empty for those that vary or that no call reads.
   std::vector<Region> constants;
 };

@@ -12,7 +12,12 @@ struct Capabilities {
   /// From the least to the most preferred.
   enum class Kind : uint8_t { Software, Other, Integrated, Discrete };
 
+  /// So many calls overlap at most.
+  static constexpr uint32_t mostQueues = 4;
+
   std::string name;
+  /// Tells apart the drivers that cannot read each other's pipeline caches.
+  std::string driver;
   Kind kind = Kind::Other;
   /// What all shaders need and the device lacks, by the names of Vulkan.
   std::vector<std::string> missing;
@@ -34,6 +39,7 @@ struct Capabilities {
   uint32_t groupsPerSide = 0;
   uint64_t allocationBytes = 0;
   uint32_t queueFamily = 0;
+  uint32_t queues = 1;
   /// The seconds in a tick of the queue's clock, and its bits; 0 if it has
   /// none.
   double tickSeconds = 0;

@@ -4,74 +4,110 @@
 #include "Core/Plan/Symbols.h"
 #include "Core/Support/Error.h"
 
-namespace postfuse::vulkan {
+#include <algorithm>
 
-VkPipeline Pipelines::of(const DeviceVariant &variant) {
-  std::lock_guard lock(mutex);
-  Owned<VkPipeline> &pipeline = compiled[&variant];
-  if (!pipeline)
-    pipeline = device.pipelineFor(variant);
-  return pipeline.get();
-}
+namespace postfuse::vulkan {
 
 Steps::Steps(Device &device, Pipelines &pipelines, const Module &module,
              bool once, std::span<const int64_t> symbols)
-    : symbols(symbols.begin(), symbols.end()) {
-  std::vector<int64_t> entries = {0};
-  size_t parameterCount = 0;
-  int64_t scratchBytes = 0;
+    : symbols(symbols.begin(), symbols.end()), zeros(pipelines.zeros()) {
   for (size_t number = 0; number < module.plan.steps.size(); ++number) {
     const Step &step = module.plan.steps[number];
     if (step.once != once)
       continue;
-    const DeviceVariant &variant =
-        selectVariant(module.deviceCode[number], device.capabilities, symbols);
-    Grid grid = gridOf(variant, device.capabilities, symbols);
-    std::vector<Operand> operands;
-    auto use = [&](unsigned buffer, bool isWritten) {
-      operands.push_back(
-          {buffer, bytesOf(module.plan.buffers[buffer], symbols), isWritten});
+    Launch &launch = launches.emplace_back();
+    launch.kernel = &step.kernel;
+    launch.variant =
+        &selectVariant(module.deviceCode[number], device.capabilities, symbols);
+    if (!once)
+      launch.step = number;
+    auto use = [&](unsigned buffer, bool isWritten) -> Operand & {
+      return launch.operands.emplace_back(
+          Operand{buffer, bytesOf(module.plan.buffers[buffer], symbols),
+                  isWritten, std::nullopt});
     };
     for (const Access *access : readsOf(step.kernel))
       use(access->buffer, /*isWritten=*/false);
-    for (unsigned buffer : buffersWrittenBy(step.kernel))
-      use(buffer, /*isWritten=*/true);
-    launches.push_back({&step.kernel, &variant,
-                        grid.tiles ? pipelines.of(variant) : VK_NULL_HANDLE,
-                        grid, std::move(operands),
-                        int64_t(std::span(entries).size_bytes())});
-    if (!once)
-      launches.back().step = number;
-    entries.insert(entries.end(), variant.tables.begin(), variant.tables.end());
-    parameterCount += variant.parameters.size() * grid.rounds.size();
-    scratchBytes = std::max(scratchBytes, grid.scratchBytes);
+    for (const ClearedBytes &cleared : step.kernel.cleared)
+      use(cleared.buffer, /*isWritten=*/true);
+    for (const Store &store : step.kernel.stores)
+      use(store.access.buffer, /*isWritten=*/true).footprint =
+          Footprint::of(store.access, symbols);
+    absorbEarlierLaunches();
   }
 
-  std::span bytes = std::as_bytes(std::span(entries));
-  data =
-      allocateRegion(device, bytes.size() + parameterCount * sizeof(uint64_t));
-  overflow = data + bytes.size();
-  scratch = scratchBytes ? allocateRegion(device, scratchBytes) : data;
-  StagingBuffer::Upload upload{bytes, data};
-  StagingBuffer(device).upload({&upload, 1});
+  std::vector<const DeviceVariant *> dispatched;
+  for (Launch &launch : launches) {
+    if (launch.kernel)
+      launch.grid = gridOf(*launch.variant, device.capabilities, symbols);
+    if (launch.grid.tiles)
+      dispatched.push_back(launch.variant);
+    overflowBytes += launch.variant->parameters.size() *
+                     launch.grid.rounds.size() * sizeof(uint64_t);
+    scratchBytes = std::max(scratchBytes,
+                            roundUp(launch.grid.scratchBytes, regionAlignment));
+  }
+  std::vector<const Pipeline *> compiled = pipelines.of(dispatched);
+  auto next = compiled.begin();
+  for (Launch &launch : launches)
+    if (launch.grid.tiles)
+      launch.pipeline = *next++;
+}
+
+void Steps::absorbEarlierLaunches() {
+  Launch &last = launches.back();
+  size_t count = last.variant->absorbedSteps;
+  if (count == 0)
+    return;
+  if (count >= launches.size())
+    fail("shader '", last.variant->name, "' absorbs ", count, " steps, but ",
+         launches.size() - 1, " come before it");
+  for (Launch &absorbed : std::span(launches).last(count + 1).first(count)) {
+    for (const Operand &operand : std::exchange(absorbed.operands, {})) {
+      (operand.isWritten ? unstored : readLate).insert(operand.buffer);
+      last.operands.push_back(operand);
+    }
+    absorbed.kernel = nullptr;
+  }
+  std::erase_if(last.operands, [&](const Operand &operand) {
+    return unstored.contains(operand.buffer);
+  });
+}
+
+std::vector<Lifetime> Steps::adjust(std::vector<Lifetime> lifetimes) const {
+  std::erase_if(lifetimes, [&](const Lifetime &lifetime) {
+    return unstored.contains(lifetime.buffer);
+  });
+  std::map<unsigned, unsigned> lastLateRead;
+  for (const Launch &launch : launches)
+    if (launch.variant->absorbedSteps && launch.step)
+      for (const Operand &operand : launch.operands)
+        lastLateRead[operand.buffer] = *launch.step;
+  for (Lifetime &lifetime : lifetimes)
+    if (auto found = lastLateRead.find(lifetime.buffer);
+        found != lastLateRead.end())
+      lifetime.last = std::max(lifetime.last, found->second);
+  return lifetimes;
 }
 
 uint64_t Steps::valueOf(const ShaderParameter &parameter, const Launch &launch,
-                        size_t round, std::span<const Region> regions) const {
+                        size_t round, const Memory &memory) const {
   unsigned index = parameter.index;
   switch (parameter.kind) {
   case ShaderParameter::Kind::Buffer:
-    if (index >= regions.size() || !regions[index].allocation)
+    if (index >= memory.buffers.size() || !memory.buffers[index].allocation)
       fail("a shader uses buffer ", index, ", which its step does not have");
-    return regions[index].address();
+    return memory.buffers[index].address();
   case ShaderParameter::Kind::Symbol:
     if (index >= symbols.size())
       fail("a shader uses symbol ", index, ", but there are ", symbols.size());
     return symbols[index];
   case ShaderParameter::Kind::Tables:
-    return data.address() + launch.tables;
+    return launch.pipeline->tables.allocation
+               ? launch.pipeline->tables.address()
+               : zeros.address();
   case ShaderParameter::Kind::Scratch:
-    return scratch.address();
+    return memory.own.address();
   case ShaderParameter::Kind::Parts:
     return launch.grid.parts;
   case ShaderParameter::Kind::PartLength:
@@ -84,7 +120,8 @@ uint64_t Steps::valueOf(const ShaderParameter &parameter, const Launch &launch,
 
 std::vector<Steps::Parameters>
 Steps::passParameters(Commands &commands, std::span<const Launch> some,
-                      std::span<const Region> regions) const {
+                      const Memory &memory) const {
+  Region overflow = memory.own + scratchBytes;
   std::vector<Parameters> all;
   std::vector<uint64_t> others;
   for (const Launch &launch : some) {
@@ -96,7 +133,7 @@ Steps::passParameters(Commands &commands, std::span<const Launch> some,
       for (size_t index = 0; index < parameters.size(); ++index)
         (index < ShaderParameter::pushed ? pushed[index]
                                          : others.emplace_back()) =
-            valueOf(parameters[index], launch, round, regions);
+            valueOf(parameters[index], launch, round, memory);
     }
   }
   if (!others.empty()) {
@@ -108,45 +145,51 @@ Steps::passParameters(Commands &commands, std::span<const Launch> some,
 }
 
 void Steps::clear(Commands &commands, const Kernel &kernel,
-                  std::span<const Region> regions) const {
+                  const Memory &memory) const {
   if (kernel.cleared.empty())
     return;
   commands.fullBarrier();
   for (const ClearedBytes &cleared : kernel.cleared) {
-    Region region = regions[cleared.buffer] + cleared.offset.evaluate(symbols);
+    Region region =
+        memory.buffers[cleared.buffer] + cleared.offset.evaluate(symbols);
     int64_t bytes = cleared.count.evaluate(symbols);
     // Vulkan fills only whole words, so the bytes at either end are copied.
     constexpr int64_t word = sizeof(uint32_t);
     int64_t head =
         std::min(bytes, roundUp(region.offset, word) - region.offset);
     int64_t middle = roundDown(bytes - head, word);
-    commands.copy(data, region, head);
+    commands.copy(zeros, region, head);
     commands.clear(region + head, middle);
-    commands.copy(data, region + head + middle, bytes - head - middle);
+    commands.copy(zeros, region + head + middle, bytes - head - middle);
   }
   commands.fullBarrier();
 }
 
 void Steps::recordLaunch(Commands &commands, const Launch &launch,
                          const Parameters &parameters,
-                         std::span<const Region> regions) const {
+                         const Memory &memory) const {
+  if (!launch.kernel)
+    return;
   const Kernel &kernel = *launch.kernel;
   if (isPlainCopy(kernel) &&
-      regions[kernel.loads[0].buffer].address() ==
-          regions[kernel.stores[0].access.buffer].address())
+      memory.buffers[kernel.loads[0].buffer].address() ==
+          memory.buffers[kernel.stores[0].access.buffer].address())
     return;
   std::vector<MemoryUse> uses;
-  auto use = [&](const Region &region, int64_t bytes, bool writes) {
+  auto use = [&](const Region &region, int64_t bytes, bool writes,
+                 const std::optional<Footprint> &footprint = std::nullopt) {
     if (bytes > 0)
-      uses.push_back({region.address(), region.address() + bytes, writes});
+      uses.push_back({region.address(), region.address() + bytes, writes,
+                      footprint ? &*footprint : nullptr});
   };
   for (const Operand &operand : launch.operands)
-    use(regions[operand.buffer], operand.bytes, operand.isWritten);
-  use(scratch, launch.grid.scratchBytes, /*writes=*/true);
+    use(memory.buffers[operand.buffer], operand.bytes, operand.isWritten,
+        operand.footprint);
+  use(memory.own, launch.grid.scratchBytes, /*writes=*/true);
   auto record = [&] {
-    clear(commands, kernel, regions);
+    clear(commands, kernel, memory);
     for (size_t round = 0; round < parameters.size(); ++round)
-      commands.dispatch(launch.pipeline, parameters[round],
+      commands.dispatch(launch.pipeline->handle.get(), parameters[round],
                         launch.grid.rounds[round], uses);
   };
   if (launch.step)
@@ -156,20 +199,19 @@ void Steps::recordLaunch(Commands &commands, const Launch &launch,
 }
 
 void Steps::recordStep(Commands &commands, size_t number,
-                       std::span<const Region> regions) const {
+                       const Memory &memory) const {
   const Launch &launch = launches[number];
   recordLaunch(commands, launch,
-               passParameters(commands, {&launch, 1}, regions).front(),
-               regions);
+               passParameters(commands, {&launch, 1}, memory).front(), memory);
 }
 
-void Steps::record(Commands &commands, std::span<const Region> regions,
+void Steps::record(Commands &commands, const Memory &memory,
                    int repeats) const {
   std::vector<Parameters> parameters =
-      passParameters(commands, launches, regions);
+      passParameters(commands, launches, memory);
   for (int repeat = 0; repeat < repeats; ++repeat)
     for (size_t number = 0; number < launches.size(); ++number)
-      recordLaunch(commands, launches[number], parameters[number], regions);
+      recordLaunch(commands, launches[number], parameters[number], memory);
 }
 
 } // namespace postfuse::vulkan

@@ -1,24 +1,13 @@
 #ifndef POSTFUSE_RUNTIME_VULKAN_STEPS_H
 #define POSTFUSE_RUNTIME_VULKAN_STEPS_H
 
-#include "Core/Plan/Module.h"
+#include "Core/Plan/Arena.h"
 #include "Runtime/Vulkan/Commands.h"
+#include "Runtime/Vulkan/Pipelines.h"
+
+#include <set>
 
 namespace postfuse::vulkan {
-
-/// The pipelines of one module's variants, compiled when they are first chosen
-/// and kept for all later shapes. Thread-safe.
-class Pipelines {
-public:
-  explicit Pipelines(Device &device) : device(device) {}
-
-  VkPipeline of(const DeviceVariant &variant);
-
-private:
-  Device &device;
-  std::mutex mutex;
-  std::map<const DeviceVariant *, Owned<VkPipeline>> compiled;
-};
 
 /// The steps of a module that run once, or else those of each call, with their
 /// shaders chosen for one set of extents.
@@ -28,10 +17,24 @@ public:
   Steps(Device &device, Pipelines &pipelines, const Module &module, bool once,
         std::span<const int64_t> symbols);
 
-  /// Records them, `repeats` times over. `regions` has the memory of each
-  /// buffer that they use, by number. Only one recording may run at a time.
-  void record(Commands &commands, std::span<const Region> regions,
-              int repeats = 1) const;
+  /// What a recording runs on.
+  struct Memory {
+    /// By number, for each buffer that the steps use.
+    std::vector<Region> buffers;
+    /// It has ownBytes().
+    Region own;
+  };
+  /// The memory that they need for partial results, and for the parameters
+  /// that launches have no push constants for.
+  int64_t ownBytes() const { return scratchBytes + overflowBytes; }
+
+  /// The plan's `lifetimes`, as they are where a shader absorbs other steps.
+  std::vector<Lifetime> adjust(std::vector<Lifetime> lifetimes) const;
+  /// Whether a shader reads `buffer` on behalf of a step that it absorbs.
+  bool readsLate(unsigned buffer) const { return readLate.contains(buffer); }
+
+  /// Records them, `repeats` times over.
+  void record(Commands &commands, const Memory &memory, int repeats = 1) const;
   size_t count() const { return launches.size(); }
 
   /// A buffer that a step uses.
@@ -39,52 +42,54 @@ public:
     unsigned buffer = 0;
     int64_t bytes = 0;
     bool isWritten = false;
+    std::optional<Footprint> footprint;
   };
   std::span<const Operand> operandsOf(size_t number) const {
     return launches[number].operands;
   }
   /// Records just one of them.
   void recordStep(Commands &commands, size_t number,
-                  std::span<const Region> regions) const;
+                  const Memory &memory) const;
 
 private:
   struct Launch {
+    /// Null if a later launch absorbs it.
     const Kernel *kernel = nullptr;
     const DeviceVariant *variant = nullptr;
     /// Null if the grid is empty.
-    VkPipeline pipeline = VK_NULL_HANDLE;
+    const Pipeline *pipeline = nullptr;
     Grid grid;
     std::vector<Operand> operands;
-    /// The offset of its tables in `data`.
-    int64_t tables = 0;
     /// Its number in the plan; nothing for a step that runs once.
     std::optional<unsigned> step;
   };
   /// The push constants of each round of a launch.
   using Parameters = std::vector<PushConstants>;
 
+  /// Has the last launch take the place of those that its variant absorbs.
+  void absorbEarlierLaunches();
   uint64_t valueOf(const ShaderParameter &parameter, const Launch &launch,
-                   size_t round, std::span<const Region> regions) const;
+                   size_t round, const Memory &memory) const;
   /// The push constants of each of `some`. Records that the other parameters
-  /// are written to `overflow`.
+  /// are written to memory.
   std::vector<Parameters> passParameters(Commands &commands,
                                          std::span<const Launch> some,
-                                         std::span<const Region> regions) const;
+                                         const Memory &memory) const;
   void recordLaunch(Commands &commands, const Launch &launch,
-                    const Parameters &parameters,
-                    std::span<const Region> regions) const;
+                    const Parameters &parameters, const Memory &memory) const;
   /// Records what `kernel` sets to zero before it runs.
   void clear(Commands &commands, const Kernel &kernel,
-             std::span<const Region> regions) const;
+             const Memory &memory) const;
 
   std::vector<int64_t> symbols;
   std::vector<Launch> launches;
-  /// A word of zeros, and then the tables of each launch.
-  Region data;
-  /// The parameters that launches have no push constants for.
-  Region overflow;
-  /// Where the launches that are split keep their partial results.
-  Region scratch;
+  Region zeros;
+  /// A multiple of regionAlignment. The parameters follow the partial results.
+  int64_t scratchBytes = 0;
+  int64_t overflowBytes = 0;
+  std::set<unsigned> readLate;
+  /// The buffers that only absorbed steps store to.
+  std::set<unsigned> unstored;
 };
 
 } // namespace postfuse::vulkan

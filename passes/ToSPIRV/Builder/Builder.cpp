@@ -207,6 +207,14 @@ struct Builder::State {
                                               pointer.type.lanes * bits / 8))};
   }
 
+  void barrier(spirv::Scope scope) {
+    using Semantics = spirv::MemorySemantics;
+    create<spirv::ControlBarrierOp>(
+        scope, scope,
+        Semantics::AcquireRelease | Semantics::WorkgroupMemory |
+            Semantics::MakeAvailable | Semantics::MakeVisible);
+  }
+
   /// Fills `block` with `body`, in a scope of its own, and a branch to `next`.
   void fill(mlir::Block *block, const Body &body, mlir::Block *next) {
     ops.setInsertionPointToEnd(block);
@@ -385,6 +393,13 @@ Value Builder::extract(const Value &vector, unsigned lane) {
   });
 }
 
+Value Builder::insert(const Value &part, const Value &whole, unsigned lane) {
+  return state->wrap(
+      state->create<spirv::CompositeInsertOp>(unwrap(part), unwrap(whole),
+                                              llvm::ArrayRef{int32_t(lane)}),
+      whole.type);
+}
+
 Value Builder::multiplyHigh(const Value &left, const Value &right) {
   mlir::Value product =
       state->create<spirv::UMulExtendedOp>(unwrap(left), unwrap(right));
@@ -484,13 +499,9 @@ Pointer Builder::at(const Value &address, const Type &type) {
       type);
 }
 
-void Builder::barrier() {
-  using Semantics = spirv::MemorySemantics;
-  state->create<spirv::ControlBarrierOp>(
-      spirv::Scope::Workgroup, spirv::Scope::Workgroup,
-      Semantics::AcquireRelease | Semantics::WorkgroupMemory |
-          Semantics::MakeAvailable | Semantics::MakeVisible);
-}
+void Builder::barrier() { state->barrier(spirv::Scope::Workgroup); }
+
+void Builder::subgroupBarrier() { state->barrier(spirv::Scope::Subgroup); }
 
 Value Pointer::load() const {
   Builder::State &state = *builder->state;

@@ -81,6 +81,9 @@ public:
   /// A vector from its lanes, or a fragment that is full of one value.
   Value construct(const Type &type, const Values &parts);
   Value extract(const Value &vector, unsigned lane);
+  /// `whole` with `part` for one of its lanes, or one of the elements that this
+  /// invocation holds of a fragment.
+  Value insert(const Value &part, const Value &whole, unsigned lane);
   /// The high word of the product of two unsigned words.
   Value multiplyHigh(const Value &left, const Value &right);
   /// The sum of the four products of bytes in two words.
@@ -103,6 +106,8 @@ public:
   Pointer at(const Value &address, const Type &type);
   /// Waits for the workgroup and for its writes to shared memory.
   void barrier();
+  /// The same for the subgroup.
+  void subgroupBarrier();
 
   void when(const Value &condition, const Body &then,
             const Body &otherwise = nullptr);

@@ -19,6 +19,12 @@ public:
   explicit Emitter(const Space &space)
       : Emitter(space, space.kernel.loads, space.kernel.program) {}
 
+  /// Leaves all quotients and roots as exact as the device makes them.
+  Emitter &inexact() {
+    approximate.assign(program.size(), true);
+    return *this;
+  }
+
   /// The run along `dimension` that lets the widest of the kernel's accesses
   /// move 16 bytes, or is as close to that as its maps and its program allow.
   Run chooseRun(unsigned dimension) const;

@@ -103,14 +103,16 @@ static Split splitOf(const Space &space, const ProductTiling &tiling) {
   // needs more than half of the loop limit to walk it.
   constexpr int64_t mostDepth = 1 << 16;
   int64_t results = int64_t(tiling.rows) * tiling.columns;
-  int64_t sums = std::ranges::count_if(space.kernel.program, isSum);
+  int64_t sums =
+      std::max<int64_t>(1, std::ranges::count_if(space.kernel.program, isSum));
   return {.extent = space.dimensions[Depth].extent,
           .leastLength = tiling.leastDepth,
           .mostLength = mostDepth,
           .groupsWanted = tiling.groupsWanted,
           .mostPartsInLoopLimit = Split::loopLimit / 2 * partsPerStep /
                                   ceilDiv(results, tiling.invocations),
-          .scratchBytesPerGroup = results * sums * int64_t(sizeof(uint32_t))};
+          .scratchBytesPerGroup =
+              (results * sums + tiling.extraWords) * int64_t(sizeof(uint32_t))};
 }
 
 void launchProduct(

@@ -58,6 +58,8 @@ struct ProductTiling {
   int64_t leastDepth = 0;
   /// With fewer tiles than this, a long depth is split among workgroups.
   int64_t groupsWanted = 0;
+  /// The scratch memory that a part needs after that of its sums.
+  int64_t extraWords = 0;
 };
 
 /// Launches a workgroup for each Part of each tile.

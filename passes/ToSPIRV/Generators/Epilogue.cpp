@@ -38,8 +38,32 @@ unsigned Epilogue::pitch(unsigned sliceRows) const {
          wordsPerAccess;
 }
 
-unsigned Epilogue::sliceWords(unsigned sliceRows) const {
+unsigned Epilogue::layerWords(unsigned sliceRows) const {
   return pitch(sliceRows) * (byRows() ? sliceRows : columns);
+}
+
+unsigned Epilogue::sliceWithin(unsigned words, unsigned leastRows) const {
+  unsigned sliceRows = rows;
+  while (sliceRows > leastRows && sliceWords(sliceRows) > words)
+    sliceRows /= 2;
+  return sliceRows;
+}
+
+Values Epilogue::readSums(const SharedWords &shared, const Value &offset,
+                          unsigned count, unsigned sliceRows) const {
+  Kind kind = kindOf(space.kernel.contraction->accumulator);
+  Values sums;
+  for (unsigned layer = 0; layer < layers; ++layer) {
+    Values words = shared.read(offset + layer * layerWords(sliceRows), count);
+    for (unsigned lane = 0; lane < count; ++lane) {
+      Value term = bitcast(words[lane], kind);
+      if (layer == 0)
+        sums.push_back(term);
+      else
+        sums[lane] = sums[lane] + term;
+    }
+  }
+  return sums;
 }
 
 Value Epilogue::offsetOf(const Value &row, const Value &column,
@@ -56,7 +80,7 @@ Value Epilogue::supply(Primitive primitive, const Value &sum, const Value &row,
     return sums(Row)->get(row);
   if (primitive == Primitive::WeightsSum)
     return sums(Column)->get(column);
-  Value total = bitcast(sum, kindOf(space.kernel.contraction->accumulator));
+  Value total = sum;
   if (flipped[Row])
     total = total + sums(Column)->get(column) * flip;
   if (flipped[Column])
@@ -89,7 +113,8 @@ void Epilogue::save(const Results &sums, const Values &words) const {
   });
 }
 
-void Epilogue::addSaved(Results &sums, const Values &words) const {
+void Epilogue::addSaved(Results &sums, const Values &words,
+                        const Values &rowOfLane) const {
   Shader &shader = space.shader;
   std::vector<Pointer> totals;
   for (const auto &[id, runs] : sums)
@@ -104,16 +129,18 @@ void Epilogue::addSaved(Results &sums, const Values &words) const {
       // Past the last part it loads the first again, so that nothing branches.
       Value exists = first + ahead < count;
       size_t index = 0;
-      forEachPiece(sums, words, select(exists, first + ahead, first),
-                   [&](const Pointer &place, auto) {
-                     for (const Value &term : split(place.load())) {
-                       if (ahead == 0)
-                         step.push_back(term);
-                       else
-                         step[index] = step[index] + select(exists, term, 0);
-                       ++index;
-                     }
-                   });
+      Value other = select(exists, first + ahead, first);
+      forEachPiece(sums, words, other, [&](const Pointer &place, auto) {
+        for (Value term : split(place.load())) {
+          if (adjustSaved)
+            term = adjustSaved(term, other, rowOfLane[index]);
+          if (ahead == 0)
+            step.push_back(term);
+          else
+            step[index] = step[index] + select(exists, term, 0);
+          ++index;
+        }
+      });
     }
     for (size_t index = 0; index < totals.size(); ++index)
       totals[index].store(totals[index].load() + step[index]);
@@ -142,20 +169,21 @@ void Epilogue::run(const Point &corner, const SharedWords &shared,
   auto finish = [&](const Value &firstRow,
                     std::span<const Sweep::Position> positions) {
     Results results;
-    Values words;
+    Values words, rowOfLane;
     for (const auto &[line, offset] : positions) {
       words.push_back(firstRow * columns + line * sweep.length + offset);
-      Values sums =
-          shared.read(line * pitch(sliceRows) + offset, sweep.run.count);
+      Values sums = readSums(shared, line * pitch(sliceRows) + offset,
+                             sweep.run.count, sliceRows);
       for (ValueId id = 0; id < program.size(); ++id) {
         Primitive primitive = program[id].primitive;
         if (!isSum(program[id]))
           continue;
         Values &lanes = results[id].emplace_back();
-        for (unsigned lane = 0; lane < sums.size(); ++lane)
-          lanes.push_back(supply(primitive, sums[lane],
-                                 firstRow + (byRows() ? line : offset + lane),
+        for (unsigned lane = 0; lane < sums.size(); ++lane) {
+          rowOfLane.push_back(firstRow + (byRows() ? line : offset + lane));
+          lanes.push_back(supply(primitive, sums[lane], rowOfLane.back(),
                                  byRows() ? offset + lane : line, depthTaken));
+        }
       }
     }
     std::vector<Point> points =
@@ -169,7 +197,7 @@ void Epilogue::run(const Point &corner, const SharedWords &shared,
       shader.when(
           part.saves(0), [&] { save(results, words); },
           [&] {
-            addSaved(results, words);
+            addSaved(results, words, rowOfLane);
             store();
           });
     });

@@ -44,7 +44,12 @@ public:
   bool byRows() const { return along == Column; }
   /// The words from one row, or else column, of a slice to the next.
   unsigned pitch(unsigned sliceRows) const;
-  unsigned sliceWords(unsigned sliceRows) const;
+  unsigned layerWords(unsigned sliceRows) const;
+  unsigned sliceWords(unsigned sliceRows) const {
+    return layers * layerWords(sliceRows);
+  }
+  /// The rows of the largest slice that fits in `words`, or else `leastRows`.
+  unsigned sliceWithin(unsigned words, unsigned leastRows) const;
   /// The word of a slice that holds a sum.
   Value offsetOf(const Value &row, const Value &column,
                  unsigned sliceRows) const;
@@ -57,12 +62,24 @@ public:
            const Value &depthTaken,
            const std::function<void(unsigned)> &deposit) const;
 
+  /// A slice is the sum of so many layers, which follow each other.
+  unsigned layers = 1;
+  /// If set, gives what is added for a sum that a part saved, from that sum,
+  /// the number of the part, and the row in the tile.
+  using Adjustment =
+      std::function<Value(const Value &, const Value &, const Value &)>;
+  Adjustment adjustSaved;
+
 private:
+  /// Adds up the layers of `count` sums from `offset` on.
+  Values readSums(const SharedWords &shared, const Value &offset,
+                  unsigned count, unsigned sliceRows) const;
   Value supply(Primitive primitive, const Value &sum, const Value &row,
                const Value &column, const Value &depthTaken) const;
   // `words` has the place of each run in a part's scratch memory.
   void save(const Results &sums, const Values &words) const;
-  void addSaved(Results &sums, const Values &words) const;
+  void addSaved(Results &sums, const Values &words,
+                const Values &rowOfLane) const;
   /// Calls `visit` with each access that moves `sums`: their place in the
   /// scratch memory of part `number`, and the lanes that lie there.
   template <typename Sums>

@@ -41,7 +41,8 @@ static Size offsetBound(const Access &access) {
   return bound;
 }
 
-/// Bounds on all indices and offsets of `kernel`.
+/// Bounds on all indices and offsets of `kernel`, the count of its results
+/// first.
 static std::vector<Size> boundsOf(const Kernel &kernel) {
   std::vector<Size> bounds = {extentOf(kernel, keptLoops(kernel))};
   // The two last loops of a scan, a scatter or a sort are not nested.
@@ -72,17 +73,35 @@ static Generators generatorsOf(const Kernel &kernel) {
   return all;
 }
 
-void generateVariants(const Kernel &kernel, mlir::MLIRContext &context,
-                      const std::function<void(Shader &)> &take,
-                      bool onlyWide) {
-  std::vector<Size> bounds = boundsOf(kernel);
-  bool isHuge = onlyWide || std::ranges::any_of(bounds, [](const Size &bound) {
-                  return bound.isConstant() && bound.constant() > narrowLimit;
-                });
+namespace {
 
-  std::set<std::string> names;
-  // Returns whether the variant assumes an alignment.
-  auto generate = [&](const Generator &generator, Generality generality) {
+/// Generates the variants of one step, at the generalities that they need.
+class VariantWriter {
+public:
+  VariantWriter(std::vector<Size> bounds, mlir::MLIRContext &context,
+                const std::function<void(Shader &)> &take)
+      : bounds(std::move(bounds)), context(context), take(take) {}
+
+  bool isHuge() const {
+    return std::ranges::any_of(bounds, [](const Size &bound) {
+      return bound.isConstant() && bound.constant() > narrowLimit;
+    });
+  }
+  bool isStatic() const {
+    return std::ranges::all_of(bounds, &Size::isConstant);
+  }
+
+  void writeNarrow(const Generator &generator) {
+    if (write(generator, {}))
+      write(generator, {.unaligned = true});
+  }
+  void writeWide(const Generator &generator) {
+    write(generator, {.unaligned = true, .wide = true});
+  }
+
+private:
+  /// Returns whether the variant assumes an alignment.
+  bool write(const Generator &generator, Generality generality) {
     Shader shader(context, generality);
     if (!generality.wide)
       for (const Size &bound : bounds)
@@ -100,14 +119,43 @@ void generateVariants(const Kernel &kernel, mlir::MLIRContext &context,
     if (names.insert(shader.variant.name).second)
       take(shader);
     return assumesAlignment;
-  };
+  }
 
+  std::vector<Size> bounds;
+  mlir::MLIRContext &context;
+  const std::function<void(Shader &)> &take;
+  std::set<std::string> names;
+};
+
+} // namespace
+
+void generateVariants(const Kernel &kernel, mlir::MLIRContext &context,
+                      const std::function<void(Shader &)> &take,
+                      bool onlyWide) {
+  VariantWriter writer(boundsOf(kernel), context, take);
+  bool isHuge = onlyWide || writer.isHuge();
   Generators generators = generatorsOf(kernel);
   for (const Generator &generator : generators)
-    if (generate(generator, {.unaligned = isHuge, .wide = isHuge}))
-      generate(generator, {.unaligned = true});
-  if (!isHuge && !std::ranges::all_of(bounds, &Size::isConstant))
-    generate(generators.back(), {.unaligned = true, .wide = true});
+    isHuge ? writer.writeWide(generator) : writer.writeNarrow(generator);
+  if (!isHuge && !writer.isStatic())
+    writer.writeWide(generators.back());
+}
+
+void generateFusedVariants(const Generators &generators,
+                           std::initializer_list<const Kernel *> kernels,
+                           mlir::MLIRContext &context,
+                           const std::function<void(Shader &)> &take) {
+  std::vector<Size> bounds;
+  for (const Kernel *kernel : kernels) {
+    std::vector<Size> own = boundsOf(*kernel);
+    // Only the last kernel counts through all of its results.
+    bounds.insert(bounds.end(), own.begin() + (kernel != kernels.end()[-1]),
+                  own.end());
+  }
+  VariantWriter writer(std::move(bounds), context, take);
+  if (!writer.isHuge())
+    for (const Generator &generator : generators)
+      writer.writeNarrow(generator);
 }
 
 std::string variantName(std::string_view stem,

@@ -28,6 +28,13 @@ void generateVariants(const Kernel &kernel, mlir::MLIRContext &context,
                       const std::function<void(Shader &)> &take,
                       bool onlyWide = false);
 
+/// The same for `generators` that do the work of several `kernels`. At extents
+/// beyond 32 bits there is none.
+void generateFusedVariants(const Generators &generators,
+                           std::initializer_list<const Kernel *> kernels,
+                           mlir::MLIRContext &context,
+                           const std::function<void(Shader &)> &take);
+
 /// Joins `stem` and `extents` as in `tiled_64x64`.
 std::string variantName(std::string_view stem,
                         std::initializer_list<unsigned> extents);

@@ -1,10 +1,15 @@
-// Scans, scatters and sorts (see AxisKernel.h), each in several rounds. In a
-// scan or a scatter an invocation walks one line in order, a piece in each
-// round. A sort merges runs that double in each round, with an invocation for
-// each element.
+// Scans, scatters and sorts (see AxisKernel.h), each in several rounds.
+//
+// In a scan or a scatter of many short lines, an invocation walks one line in
+// order, a piece in each round. Long lines are scanned by whole workgroups, and
+// scattered with an invocation for each update, unless updates are combined. A
+// sort merges runs that double in each round, with an invocation for each
+// element.
 
 #include "Core/Plan/AxisKernel.h"
+#include "ToSPIRV/Emitter/Part.h"
 #include "ToSPIRV/Emitter/View.h"
+#include "ToSPIRV/Emitter/Words.h"
 #include "ToSPIRV/Generators/Generators.h"
 #include "ToSPIRV/Generators/Monoid.h"
 
@@ -16,6 +21,10 @@ class LineWriter {
   /// Bounds the iterations of a loop, and the terms of one float accumulator.
   static constexpr int64_t pieceLength = 2048;
   static constexpr unsigned invocations = 64;
+  /// The elements that an invocation scans by itself, and those of a tile.
+  static constexpr unsigned ownLength = 8;
+  static constexpr int64_t tileLength =
+      int64_t(ownLength) * portableInvocations;
 
 public:
   LineWriter(Shader &shader, const Kernel &kernel)
@@ -45,6 +54,88 @@ public:
         store(place, monoid->decode(monoid->combine(before.load(), total)));
       });
     });
+  }
+
+  /// A workgroup scans a part of a line, tile by tile. If there are several
+  /// parts, a first round finds their totals.
+  void scanInTiles() {
+    constexpr int64_t groupsWanted = 1056, mostTiles = 1024;
+    shader.variant.name += "_tiles";
+    shader.variant.split = {.extent = kernel.loops[LoadLoop],
+                            .leastLength = 2 * tileLength,
+                            .mostLength = mostTiles * tileLength,
+                            .groupsWanted = groupsWanted,
+                            .mostPartsInLoopLimit = Split::loopLimit,
+                            .scratchBytesPerGroup = sizeof(int64_t),
+                            .passes = 2,
+                            .hasFinalRound = false};
+    space.launch(portableInvocations, {{Lines, 1}}, [&](const Point &corner) {
+      line = corner;
+      Part part(shader, kernel.loops[LoadLoop]);
+      Value identity = monoid->identity(shader);
+      SharedWords shared(shader, int64_t(2) * portableInvocations *
+                                     wordsOf(identity.kind()));
+      Pointer carry = shader.variable(identity);
+      auto totalOf = [&](const Value &other) {
+        return part.scratch(other, shader.i32(0), identity.kind());
+      };
+      if (shader.variant.split)
+        shader.when(shader.i32(0) < part.saved(0), [&] {
+          shader.loop(shader.invocation(), part.number, portableInvocations,
+                      [&](const Value &other) {
+                        carry.store(monoid->combine(carry.load(),
+                                                    totalOf(other).load()));
+                      });
+          carry.store(scanWorkgroup(shared, carry.load()).total);
+        });
+      shader.loop(part.begin, part.end, tileLength, [&](const Value &first) {
+        scanTile(shared, first, carry, part.walks(1));
+      });
+      shader.when(part.saves(0) & equal(shader.invocation(), 0),
+                  [&] { totalOf(part.number).store(carry.load()); });
+    });
+  }
+
+  /// The last update of an element wins. Those that aim at one clear its word
+  /// of scratch memory, then raise it to their numbers, and then look who won.
+  void scatterAtOnce() {
+    enum : uint8_t { Clear, Claim, Write };
+    shader.variant.name += "_at_once";
+    shader.variant.rounds = {.extent = Write + 1,
+                             .step = 1,
+                             .scratchBytes = space.dimensions[Lines].extent *
+                                             kernel.loops[StoreLoop] *
+                                             sizeof(int32_t)};
+    shader.assumeAtMost(kernel.loops[LoadLoop],
+                        std::numeric_limits<int32_t>::max());
+    View indices(space, kernel.loads.back());
+    auto update = [&](const Value &own, const Value &index) {
+      Value place = resizeSigned(index, length.kind());
+      Value element = resizeUnsigned(line[Lines].index, Kind::Address) *
+                          resizeUnsigned(storedLength, Kind::Address) +
+                      resizeUnsigned(place, Kind::Address);
+      Pointer winner =
+          shader.at(shader.scratch() + element * sizeof(int32_t), Kind::I32);
+      Value number = resizeSigned(own, Kind::I32), round = shader.round();
+      shader.when(equal(round, Clear),
+                  [&] { winner.update("AtomicAnd", shader.i32(0)); });
+      shader.when(equal(round, Claim),
+                  [&] { winner.update("AtomicSMax", number); });
+      shader.when(equal(round, Write), [&] {
+        shader.when(equal(winner.load(), number),
+                    [&] { store(place, load(input, own)); });
+      });
+    };
+    space.launch(invocations, {{Loaded, invocations}, {Lines, 1}},
+                 [&](const Point &corner) {
+                   line = corner;
+                   Value own = corner[Loaded].index + shader.invocation();
+                   shader.when(own < length, [&] {
+                     Value index = load(indices, own);
+                     shader.when((!(index < 0)) & (index < storedLength),
+                                 [&] { update(own, index); });
+                   });
+                 });
   }
 
   void scatter() {
@@ -107,6 +198,65 @@ private:
     });
   }
 
+  struct Prefix {
+    /// Of the invocations before this one, and of all.
+    Value before;
+    Value total;
+  };
+
+  /// The distance doubles in each step, which goes from one half of `shared` to
+  /// the other.
+  Prefix scanWorkgroup(const SharedWords &shared, Value value) const {
+    Kind kind = value.kind();
+    const Value &own = shader.invocation();
+    unsigned half = 0;
+    auto slot = [&](const Value &invocation) {
+      return (invocation + half * portableInvocations) * wordsOf(kind);
+    };
+    auto earlier = [&](unsigned distance) {
+      Value exists = shader.i32(distance) <= own;
+      return select(
+          exists,
+          shared.readScalar(slot(select(exists, own - distance, 0)), kind),
+          monoid->identity(shader));
+    };
+    for (unsigned distance = 1;; distance *= 2, half ^= 1) {
+      shared.writeScalar(slot(own), value);
+      shader.barrier();
+      if (distance == portableInvocations)
+        break;
+      value = monoid->combine(earlier(distance), value);
+    }
+    Prefix prefix{
+        earlier(1),
+        shared.readScalar(slot(shader.i32(portableInvocations - 1)), kind)};
+    shader.barrier();
+    return prefix;
+  }
+
+  void scanTile(const SharedWords &shared, const Value &first,
+                const Pointer &carry, const Value &stores) const {
+    Point point = line;
+    point[Loaded] = space.inTile(
+        Loaded, first + shader.invocation() * ownLength, tileLength);
+    point[Stored] = point[Loaded];
+    Values totals;
+    for (const Value &element : input.load(point, {Loaded, ownLength})) {
+      Value term =
+          select(space.contains(point.moved(Loaded, totals.size()), Loaded),
+                 monoid->encode(element), monoid->identity(shader));
+      totals.push_back(totals.empty() ? term
+                                      : monoid->combine(totals.back(), term));
+    }
+    Prefix prefix = scanWorkgroup(shared, totals.back());
+    Value before = monoid->combine(carry.load(), prefix.before);
+    carry.store(monoid->combine(carry.load(), prefix.total));
+    for (Value &total : totals)
+      total = monoid->decode(monoid->combine(before, total));
+    shader.when(stores,
+                [&] { output.store(point, {Stored, ownLength}, totals); });
+  }
+
   Pointer scratchAt(const Value &round, const Value &position) {
     Value element =
         resizeUnsigned(line[Lines].index * length + position, Kind::Address);
@@ -161,6 +311,20 @@ private:
 } // namespace
 
 Generators lineGenerators(const Kernel &kernel) {
+  // From this length on, a line is worth a workgroup. But neighbouring lines
+  // that are many fill a device, and are read together.
+  constexpr int64_t longLine = 256, manyLines = 8192;
+  int64_t neighbours = typical(kernel.loops[InnerLoop]);
+  bool isLong =
+      typical(kernel.loops[LoadLoop]) >= longLine &&
+      (neighbours == 1 ||
+       neighbours <
+           manyLines / std::max<int64_t>(typical(kernel.loops[OuterLoop]), 1));
+  if (isLong && kernel.kind() == Kernel::Kind::Scan)
+    return {[&](Shader &shader) { LineWriter(shader, kernel).scanInTiles(); }};
+  if (isLong && kernel.algorithm == AxisAlgorithm::Scatter)
+    return {
+        [&](Shader &shader) { LineWriter(shader, kernel).scatterAtOnce(); }};
   return {[&](Shader &shader) {
     LineWriter writer(shader, kernel);
     if (kernel.kind() == Kernel::Kind::Scan)

@@ -19,7 +19,7 @@ public:
 
   Value identity(Builder &builder) const;
   Value combine(const Value &left, const Value &right) const;
-  /// Combines a power of two of `terms`, pair by pair.
+  /// Combines `terms`, pair by pair.
   Value combineAll(std::span<const Value> terms) const;
   /// It takes no value of two words.
   Value combineSubgroup(const Value &value) const;

@@ -5,6 +5,7 @@
 #include "ToSPIRV/Generators/ContractionSpace.h"
 
 #include <algorithm>
+#include <numeric>
 
 namespace postfuse::shader {
 namespace {
@@ -30,8 +31,8 @@ std::pair<IndexMap, Size> flatIndex(const Kernel &kernel, const Loops &loops,
   return {index, extent};
 }
 
-/// Fails if the weights have dynamic extents, are too small to fill panels, or
-/// have loops that the edges of panels cut through.
+/// Fails if the weights have dynamic extents or are too small to fill panels.
+/// If the edges of panels would cut through loops, each column is one line.
 std::optional<Packing> findPacking(const Kernel &kernel) {
   const Access &weights = kernel.contraction->weights;
   std::vector<Loops> loops = productLoops(kernel);
@@ -46,8 +47,12 @@ std::optional<Packing> findPacking(const Kernel &kernel) {
 
   std::optional<Division> panel = divide(column, width, kernel.loops);
   std::optional<Division> step = divide(depth, run, kernel.loops);
-  if (!panel || !step)
-    return std::nullopt;
+  if (!panel || !step) {
+    Size line = roundUp(depths.constant(), run);
+    return Packing{
+        canonical(depth + (column + batch * columns) * line, kernel.loops),
+        (batches * columns * line).constant()};
+  }
   int64_t panelElements = width * roundUp(depths.constant(), run);
   int64_t batchElements = ceilDiv(columns.constant(), width) * panelElements;
   IndexMap map = step->remainder + panel->remainder * run +
@@ -55,6 +60,24 @@ std::optional<Packing> findPacking(const Kernel &kernel) {
                  panel->quotient * panelElements + batch * batchElements;
   return Packing{canonical(map, kernel.loops),
                  batches.constant() * batchElements};
+}
+
+/// Fails unless `load` crosses the order of the largest load of a reduction.
+std::optional<Packing> findReordering(const Kernel &kernel, const Access &load,
+                                      const Buffer &buffer) {
+  const Access &leader = *std::ranges::max_element(
+      kernel.loads, {}, [&](auto &each) { return trafficOf(kernel, each); });
+  std::optional<unsigned> inner = innermostLoop(kernel, leader.map);
+  if (!inner || load.indirection || !load.map.uses(*inner) ||
+      innermostLoop(kernel, load.map) == inner)
+    return std::nullopt;
+  Loops loops(kernel.loops.size());
+  std::iota(loops.begin(), loops.end(), 0);
+  auto [map, elements] =
+      flatIndex(kernel, inMemoryOrder(kernel, loops, leader.map), load.map);
+  if (!elements.isConstant() || !elements.isAtMost(buffer.footprint))
+    return std::nullopt;
+  return Packing{canonical(map, kernel.loops), elements.constant()};
 }
 
 /// Whether `map` has no symbols, which a step that runs once may not know.
@@ -88,22 +111,27 @@ Step copyStep(const Step &user, const Access &from, const Access &to) {
 void packWeights(Plan &plan) {
   std::vector<Step> copies;
   for (Step &step : plan.steps) {
-    std::optional<Contraction> &contraction = step.kernel.contraction;
-    std::optional<Packing> packing;
-    if (contraction && !step.once &&
-        plan.buffers[contraction->weights.buffer].constant &&
-        isStatic(contraction->weights.map))
-      packing = findPacking(step.kernel);
-    if (packing) {
-      Access &weights = contraction->weights;
-      Access packed{unsigned(plan.buffers.size()), weights.type, packing->map};
-      plan.buffers.push_back({.type = weights.type,
+    Kernel &kernel = step.kernel;
+    auto canPack = [&](const Access &access) {
+      return !step.once && access.buffer != Access::noBuffer &&
+             plan.buffers[access.buffer].constant && isStatic(access.map);
+    };
+    auto pack = [&](Access &access, const std::optional<Packing> &packing) {
+      if (!packing)
+        return;
+      Access packed{unsigned(plan.buffers.size()), access.type, packing->map};
+      plan.buffers.push_back({.type = access.type,
                               .constant = true,
                               .shape = {packing->elements},
                               .footprint = packing->elements});
-      copies.push_back(copyStep(step, weights, packed));
-      weights = packed;
-    }
+      copies.push_back(copyStep(step, access, packed));
+      access = packed;
+    };
+    if (kernel.contraction && canPack(kernel.contraction->weights))
+      pack(kernel.contraction->weights, findPacking(kernel));
+    for (Access &load : kernel.loads)
+      if (kernel.kind() == Kernel::Kind::Reduce && canPack(load))
+        pack(load, findReordering(kernel, load, plan.buffers[load.buffer]));
   }
   addStepsRunOnce(plan, std::move(copies));
 }

@@ -12,6 +12,9 @@ inline constexpr unsigned panelColumns = 16;
 /// and copies them into panels. A panel holds 16 bytes of depth for each of its
 /// columns, then the next 16, and so on. Whatever the user's layout, every
 /// contraction shader then reads whole lines of memory, along the depth.
+///
+/// A constant that a reduction reads across its order, as a depthwise
+/// convolution does its filters, is copied into the order of the largest load.
 void packWeights(Plan &plan);
 
 } // namespace postfuse::shader

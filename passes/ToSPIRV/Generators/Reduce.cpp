@@ -95,11 +95,17 @@ public:
     int64_t reduced = bound.value_or(typical(space.dimensions[Reduced].extent));
     bool isContiguous =
         innermostLoop(kernel, leader) == space.dimensions[Reduced].loops[0];
-    if (reduced >= fewestInvocations && (isContiguous || kept == 1))
-      scheduleRows(reduced, invocationLimit);
+    bool isWindow = bound > 0 && bound < fewestInvocations &&
+                    plan.passes.size() == 1 && plan.passes[0].stores.empty() &&
+                    bound <= mostWindowRuns();
+    if (isWindow)
+      scheduleWindows(kept, reduced);
+    else if (reduced >= fewestInvocations && (isContiguous || kept == 1))
+      scheduleRows(kept, reduced, invocationLimit);
     else
       scheduleColumns(kept, reduced, invocationLimit);
-    batch = powerOfTwoFor(ceilDiv(reduced, stride()), 1, mostBatch());
+    if (!isWindow)
+      batch = std::clamp<int64_t>(ceilDiv(reduced, stride()), 1, mostBatch());
     isOneStep = bound > 0 && bound <= batch * stride();
   }
 
@@ -135,12 +141,16 @@ public:
   }
 
 private:
-  void scheduleRows(int64_t reduced, unsigned invocationLimit) {
+  void scheduleRows(int64_t kept, int64_t reduced, unsigned invocationLimit) {
     run = emitter.chooseRun(Reduced);
     // With several passes, one step should cover the row.
     int64_t lanes = plan.passes.size() > 1
                         ? ceilDiv(reduced, int64_t(run.count) * mostBatch())
                         : reduced / run.count / runsInFlight;
+    // Few rows take as long as one invocation does, so each gets fewer runs.
+    if (kept * lanes < invocationsWanted / runsInFlight)
+      lanes = std::max(lanes, std::min<int64_t>(ceilDiv(reduced, run.count),
+                                                portableInvocations));
     reducedLanes = powerOfTwoFor(lanes, fewestInvocations, invocationLimit);
     shader.variant.name = variantName("reduce_rows", {reducedLanes});
   }
@@ -162,6 +172,28 @@ private:
     keptLanes = std::max(keptLanes, usual / reducedLanes);
     shader.variant.name =
         variantName("reduce_columns", {keptLanes * run.count, reducedLanes});
+  }
+
+  /// Only the terms are computed for each index of a window, and what follows
+  /// the reductions is not.
+  int64_t mostWindowRuns() const {
+    constexpr int64_t instructions = 512;
+    const std::vector<ValueId> &reductions = plan.passes[0].reductions;
+    return reductions.empty() ? 0 : instructions / (reductions.back() + 1);
+  }
+
+  /// A reduction as short as the window of a pooling or a depthwise convolution
+  /// is straight code in one invocation, so all its loads overlap.
+  void scheduleWindows(int64_t kept, int64_t reduced) {
+    constexpr int64_t mostElements = 128;
+    run = emitter.chooseRun(Kept);
+    while (run.count > 1 && run.count * reduced > mostElements)
+      run.count /= 2;
+    while (run.count > 2 && kept / run.count < invocationsWanted / 4)
+      run.count /= 2;
+    keptLanes = portableInvocations / 2;
+    batch = reduced;
+    shader.variant.name = variantName("reduce_windows", {run.count});
   }
 
   Split chooseSplit(unsigned savedWords) const {
@@ -192,7 +224,9 @@ private:
   }
   /// Those of a workgroup.
   int64_t keptTile() const { return int64_t(keptLanes) * keptCount(); }
-  Value reducedLane() const { return shader.invocation() / keptLanes; }
+  Value reducedLane() const {
+    return reducedLanes == 1 ? shader.i32(0) : shader.invocation() / keptLanes;
+  }
   /// The indices of the reduced dimension in a run of each invocation.
   int64_t stride() const {
     return int64_t(reducedLanes) * run.count / keptCount();
@@ -311,19 +345,21 @@ private:
   Value combineBySubgroups(const Monoid &monoid, const Value &partial) const {
     Kind kind = partial.kind();
     Value ofSubgroup = monoid.combineSubgroup(partial);
-    shader.when(equal(shader.builtIn("SubgroupLocalInvocationId"), 0), [&] {
-      shared->writeScalar(shader.builtIn("SubgroupId") * wordsOf(kind),
-                          ofSubgroup);
+    Pointer total = shader.variable(ofSubgroup);
+    Value count = shader.builtIn("NumSubgroups");
+    shader.when(shader.i32(1) < count, [&] {
+      shader.when(equal(shader.builtIn("SubgroupLocalInvocationId"), 0), [&] {
+        shared->writeScalar(shader.builtIn("SubgroupId") * wordsOf(kind),
+                            ofSubgroup);
+      });
+      shader.barrier();
+      total.store(monoid.identity(shader));
+      shader.loop(shader.i32(0), count, 1, [&](const Value &subgroup) {
+        Value part = shared->readScalar(subgroup * wordsOf(kind), kind);
+        total.store(monoid.combine(total.load(), part));
+      });
+      shader.barrier();
     });
-    shader.barrier();
-    Pointer total = shader.variable(monoid.identity(shader));
-    shader.loop(shader.i32(0), shader.builtIn("NumSubgroups"), 1,
-                [&](const Value &subgroup) {
-                  Value part =
-                      shared->readScalar(subgroup * wordsOf(kind), kind);
-                  total.store(monoid.combine(total.load(), part));
-                });
-    shader.barrier();
     return total.load();
   }
 

@@ -1,11 +1,14 @@
 #include "ToSPIRV/Generators/StagedFactor.h"
 
+#include <algorithm>
+
 namespace postfuse::shader {
 
 StagedFactor::StagedFactor(const Space &space, ProductDimension side,
                            ElementType type, unsigned lines, unsigned depth,
                            const LineSums *sums)
-    : shader(space.shader), factor(factorOf(space.kernel, side, type)),
+    : shader(space.shader), side(side),
+      factor(factorOf(space.kernel, side, type)),
       emitter(space, factor.loads, factor.program), type(type), sums(sums) {
   const FlatMap &map = emitter.load(0).map;
   unsigned count = accessBits / bitWidth(type);
@@ -34,6 +37,15 @@ Value StagedFactor::offsetOf(const Value &line, const Value &depth) const {
   unsigned perWord = wordBits / bitWidth(type);
   return isDepthContiguous() ? line * pitch() + depth / perWord
                              : depth * pitch() + line / perWord;
+}
+
+Value StagedFactor::readFragment(const SharedWords &tile, unsigned line,
+                                 unsigned depth,
+                                 const MatrixShape &shape) const {
+  using enum Fragment::Role;
+  return tile.readFragment(offsetOf(shader.i32(line), shader.i32(depth)),
+                           fragmentType(shape, side == Row ? Left : Right),
+                           pitch(), isDepthContiguous() == (side == Row));
 }
 
 std::vector<Values> StagedFactor::fetch(const Point &corner) const {
@@ -89,38 +101,101 @@ void StagedFactor::finishSums() const {
     sums->add(positions[number].line, partialSums[number].load());
 }
 
+void walkTiles(Shader &shader, const Part &part, unsigned step,
+               unsigned lookahead, std::span<const Stream> streams,
+               const std::function<void(const Value &)> &work) {
+  // By stream and run, the words of one step.
+  using Fetched = std::vector<std::vector<Values>>;
+  auto fetch = [&](const Value &first) {
+    Fetched fetched;
+    for (const Stream &stream : streams)
+      fetched.push_back(stream.factor.fetch(stream.cornerAt(first)));
+    return fetched;
+  };
+  auto forEachWord = [](Fetched &fetched, auto visit) {
+    size_t number = 0;
+    for (std::vector<Values> &runs : fetched)
+      for (Values &words : runs)
+        for (Value &word : words)
+          visit(word, number++);
+  };
+  auto commit = [&](const Value &first, const Fetched &fetched) {
+    for (size_t number = 0; number < streams.size(); ++number)
+      streams[number].factor.commit(streams[number].cornerAt(first),
+                                    fetched[number], streams[number].tile);
+    shader.barrier();
+  };
+  // This form takes the fewest registers, which large tiles are short of.
+  if (lookahead == 1)
+    return shader.when(part.begin < part.end, [&] {
+      commit(part.begin, fetch(part.begin));
+      shader.loop(part.begin + step, part.end, step, [&](const Value &first) {
+        Fetched fetched = fetch(first);
+        work(first - step);
+        shader.barrier();
+        commit(first, fetched);
+      });
+      work(part.begin + (part.end - part.begin - 1) / step * step);
+    });
+
+  if (part.begin.known && part.end.known)
+    lookahead = std::clamp<int64_t>(
+        ceilDiv(*part.end.known - *part.begin.known, step), 1, lookahead);
+  Fetched layout;
+  std::vector<std::vector<Pointer>> ring(lookahead);
+  for (unsigned slot = 0; slot < lookahead; ++slot) {
+    Value first = part.begin + slot * step;
+    layout = fetch(select(first < part.end, first, part.begin));
+    forEachWord(layout, [&](const Value &word, size_t) {
+      ring[slot].push_back(shader.variable(word));
+    });
+  }
+  auto takeStep = [&](const std::vector<Pointer> &slot, const Value &first) {
+    Fetched arrived = layout;
+    forEachWord(arrived, [&](Value &word, size_t number) {
+      word = slot[number].load();
+    });
+    commit(first, arrived);
+    Value next = first + lookahead * step;
+    shader.when(next < part.end, [&] {
+      Fetched fetched = fetch(next);
+      forEachWord(fetched, [&](const Value &word, size_t number) {
+        slot[number].store(word);
+      });
+    });
+    work(first);
+    shader.barrier();
+  };
+  shader.loop(part.begin, part.end, lookahead * step, [&](const Value &first) {
+    takeStep(ring[0], first);
+    for (unsigned slot = 1; slot < lookahead; ++slot)
+      shader.when(first + slot * step < part.end,
+                  [&] { takeStep(ring[slot], first + slot * step); });
+  });
+}
+
 Value walkDepth(const Space &space, const Point &corner, const Part &part,
                 const StagedFactor &source, const StagedFactor &weights,
-                unsigned depth, const SharedWords &shared,
+                unsigned depth, unsigned lookahead, const SharedWords &shared,
                 const std::function<void(const SharedWords &,
                                          const SharedWords &)> &multiply) {
   Shader &shader = space.shader;
   SharedWords weightsTile = shared.from(shader.i32(source.words()));
-  auto stage = [&](const Value &first, const Builder::Body &meanwhile) {
+  auto cornerAt = [&](const Value &first) {
     Point point = corner;
     point[Depth] = space.inTile(Depth, first, depth);
-    std::vector<Values> fromSource = source.fetch(point);
-    std::vector<Values> fromWeights = weights.fetch(point);
-    meanwhile();
-    source.commit(point, fromSource, shared);
-    weights.commit(point, fromWeights, weightsTile);
-    shader.barrier();
+    return point;
   };
-
+  std::array streams = {Stream{source, shared, cornerAt},
+                        Stream{weights, weightsTile, cornerAt}};
   shader.when(part.walks(0), [&] {
-    stage(part.begin, [] {});
-    shader.loop(part.begin + depth, part.end, depth, [&](const Value &first) {
-      stage(first, [&] {
-        multiply(shared, weightsTile);
-        shader.barrier();
-      });
-    });
-    multiply(shared, weightsTile);
+    walkTiles(shader, part, depth, lookahead, streams,
+              [&](const Value &) { multiply(shared, weightsTile); });
     source.finishSums();
     weights.finishSums();
   });
-  Value last = select(part.begin < part.end, part.end - part.begin - 1, 0);
-  return select(part.walks(0), (last / depth + 1) * depth, 0);
+  return select(part.walks(0),
+                (part.end - part.begin + (depth - 1)) / depth * depth, 0);
 }
 
 } // namespace postfuse::shader

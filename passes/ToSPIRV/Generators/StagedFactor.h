@@ -3,6 +3,7 @@
 
 #include "ToSPIRV/Emitter/Sweep.h"
 #include "ToSPIRV/Generators/Epilogue.h"
+#include "ToSPIRV/Generators/MatrixUnits.h"
 
 namespace postfuse::shader {
 
@@ -25,6 +26,10 @@ public:
   /// The word of a tile that starts with an element.
   Value offsetOf(const Value &line, const Value &depth) const;
 
+  /// The fragment of `tile` that starts with an element.
+  Value readFragment(const SharedWords &tile, unsigned line, unsigned depth,
+                     const MatrixShape &shape) const;
+
   /// Loads this invocation's runs of the tile at `corner`, as words.
   std::vector<Values> fetch(const Point &corner) const;
   /// Writes what was `fetched` from `corner` to `tile`.
@@ -37,6 +42,7 @@ private:
   Values convert(const Point &point, const Values &words) const;
 
   Shader &shader;
+  ProductDimension side;
   Factor factor;
   Emitter emitter;
   ElementType type;
@@ -47,6 +53,21 @@ private:
   std::vector<Pointer> partialSums;
 };
 
+/// A factor on its way through a `tile` of shared memory.
+struct Stream {
+  const StagedFactor &factor;
+  SharedWords tile;
+  /// The corner of the tile for the step that starts at an index.
+  std::function<Point(const Value &)> cornerAt;
+};
+
+/// Walks `part` in steps of `step` indices. For each it brings a tile of each
+/// stream to shared memory, and calls `work` with its first index. Meanwhile
+/// the tiles of `lookahead` further steps are on their way to registers.
+void walkTiles(Shader &shader, const Part &part, unsigned step,
+               unsigned lookahead, std::span<const Stream> streams,
+               const std::function<void(const Value &)> &work);
+
 /// Walks a tile of a product along `part` of the depth: it stages both factors,
 /// and calls `multiply` with the parts of `shared` that hold them. Returns the
 /// depth that it took, which is padded to whole tiles.
@@ -54,7 +75,7 @@ private:
 /// There is one buffer. With two, an H100 took 10 to 60% longer.
 Value walkDepth(const Space &space, const Point &corner, const Part &part,
                 const StagedFactor &source, const StagedFactor &weights,
-                unsigned depth, const SharedWords &shared,
+                unsigned depth, unsigned lookahead, const SharedWords &shared,
                 const std::function<void(const SharedWords &,
                                          const SharedWords &)> &multiply);
 

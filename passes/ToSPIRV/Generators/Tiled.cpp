@@ -70,8 +70,8 @@ void generateTile(const Space &space, const Point &corner, const Part &part,
       }
     });
   };
-  Value depthTaken =
-      walkDepth(space, corner, part, source, weights, depth, shared, multiply);
+  Value depthTaken = walkDepth(space, corner, part, source, weights, depth,
+                               /*lookahead=*/1, shared, multiply);
 
   epilogue.run(corner, shared, sliceRows, depthTaken, [&](unsigned slice) {
     for (unsigned row = 0; row < rowsPerSlice; ++row)
