@@ -26,7 +26,8 @@ namespace {
 
 using Extents = std::vector<int64_t>;
 
-/// As in _tensors.py: an array that holds the memory, the shape, the strides.
+/// As in _tensors.py: an array or a buffer that holds the memory, the shape,
+/// and the strides.
 using Operand = std::tuple<nb::object, Extents, std::optional<Extents>>;
 
 /// An argument or a result in the signature.
@@ -59,6 +60,8 @@ public:
 
   DLTensor describe(const Operand &operand) const {
     const auto &[memory, extents, strides] = operand;
+    if (nb::isinstance<api::Buffer>(memory))
+      return nb::cast<const api::Buffer &>(memory).tensor(dtype, extents);
     if (!PyArray_Check(memory.ptr()))
       throw nb::type_error("expected an operand's memory to be an array");
     DLTensor tensor =
@@ -186,6 +189,21 @@ public:
     return results;
   }
 
+  api::Buffer allocateBuffer(size_t bytes) const {
+    WithoutGil unlocked;
+    return function->allocate(bytes);
+  }
+
+  std::vector<Extents>
+  resultShapes(const std::vector<Operand> &operands) const {
+    std::vector<DLTensor> arguments = describe(inputs, operands, argumentCount);
+    std::vector<Extents> shapes;
+    shapes.reserve(outputs.size());
+    for (const Port &port : outputs)
+      shapes.push_back(function->resultShape(arguments, port.index).shape);
+    return shapes;
+  }
+
   void run(const std::vector<Operand> &arguments,
            const std::vector<Operand> &results) const {
     runUnlocked(describe(inputs, arguments, argumentCount),
@@ -239,10 +257,35 @@ private:
   std::optional<api::Function> function;
 };
 
+std::span<std::byte> bytesOf(nb::handle object, int flags) {
+  if (!PyArray_Check(object.ptr()) || !PyArray_CHKFLAGS(asArray(object), flags))
+    throw nb::type_error("expected a row-major array");
+  PyArrayObject *array = asArray(object);
+  return {static_cast<std::byte *>(PyArray_DATA(array)),
+          static_cast<size_t>(PyArray_NBYTES(array))};
+}
+
+void defineBuffer(nb::module_ &scope) {
+  nb::class_<api::Buffer>(scope, "Buffer")
+      .def("write",
+           [](api::Buffer &self, nb::handle array) {
+             std::span bytes = bytesOf(array, NPY_ARRAY_C_CONTIGUOUS);
+             WithoutGil unlocked;
+             self.write(bytes);
+           })
+      .def("read", [](const api::Buffer &self, nb::handle array) {
+        std::span bytes =
+            bytesOf(array, NPY_ARRAY_C_CONTIGUOUS | NPY_ARRAY_WRITEABLE);
+        WithoutGil unlocked;
+        self.read(bytes);
+      });
+}
+
 } // namespace
 
 void defineFunction(nb::module_ &scope) {
   importNumPy();
+  defineBuffer(scope);
   using Types = const std::vector<nb::object> &;
   using Text = const std::string &;
   nb::class_<Function>(scope, "Function")
@@ -251,6 +294,8 @@ void defineFunction(nb::module_ &scope) {
            "module"_a, nb::kw_only(), "constants"_a, "input_types"_a,
            "output_types"_a, "target"_a, "threads"_a, "isa"_a, "device"_a)
       .def("run_arrays", &Function::runArrays, nb::arg(), nb::arg().none())
+      .def("allocate_buffer", &Function::allocateBuffer)
+      .def("result_shapes", &Function::resultShapes)
       .def("allocate", &Function::allocateBytes)
       .def("run", &Function::run);
 }

@@ -15,12 +15,14 @@ except ImportError as error:
     raise
 
 from postfuse._compiled import load
+from postfuse._device import DeviceTensor
 from postfuse._errors import Error
 from postfuse._model import Model, Remark, TensorInfo
 from postfuse._profile import Profile
 from postfuse._sources import compile
 
 __all__ = [
+    "DeviceTensor",
     "Error",
     "Model",
     "Profile",

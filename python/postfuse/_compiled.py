@@ -9,13 +9,14 @@ from typing import Any
 import numpy as np
 
 from postfuse import _runtime
+from postfuse._device import BufferPool, DeviceTensor
 from postfuse._errors import Error
 from postfuse._fork import ForkSafeLock
 from postfuse._model import Model, Remark, StrPath, Tensor, TensorInfo, arrange
 from postfuse._options import Options, Target
 from postfuse._profile import Profile
 from postfuse._progress import reporting
-from postfuse._tensors import Port, dtype_of
+from postfuse._tensors import Operand, Port, dtype_of
 
 
 def load(
@@ -55,6 +56,7 @@ class CompiledModel(Model):
         self._options = options
         self._function: _runtime.Function | None = None
         self._binding = ForkSafeLock()
+        self._buffers: BufferPool | None = None
 
         self._arguments: list[Port] = []
         self._inputs: list[Port] = []
@@ -178,6 +180,8 @@ class CompiledModel(Model):
         outputs: Sequence[Tensor] | None,
     ) -> list[Any]:
         """Takes all that `run_arrays` does not, and says what is wrong."""
+        if any(isinstance(x, DeviceTensor) for x in (*inputs, *(outputs or ()))):
+            return self._run_on_device(function, inputs, outputs)
         given = zip(self._inputs, arrange(self.inputs, inputs, {}), strict=True)
         arrays = [port.view_to_read(tensor) for port, tensor in given]
         targets = None
@@ -190,6 +194,41 @@ class CompiledModel(Model):
         if results is None:
             results = self._lay_out_and_run(function, arrays, targets)
         return results if outputs is None else list(outputs)
+
+    def _run_on_device(
+        self,
+        function: _runtime.Function,
+        inputs: Sequence[Tensor],
+        outputs: Sequence[Tensor] | None,
+    ) -> list[Any]:
+        """Each tensor may lie on the host or on the device."""
+        if self._buffers is None:
+            self._buffers = BufferPool(function, most_idle=2 * len(self._outputs) + 1)
+        buffers = self._buffers
+
+        def place(port: Port, tensor: Tensor, is_output: bool) -> Operand:
+            if isinstance(tensor, DeviceTensor) and port.is_plain:
+                buffer = buffers.buffer_of(port.check_on_device(tensor))
+                return Operand(buffer, tensor.shape, None)
+            view = port.view_to_write if is_output else port.view_to_read
+            return port.store(view(tensor))
+
+        given = zip(self._inputs, arrange(self.inputs, inputs, {}), strict=True)
+        arguments = [place(port, tensor, is_output=False) for port, tensor in given]
+        if outputs is None:
+            shapes = map(tuple, function.result_shapes(arguments))
+            outputs = [
+                (buffers.empty if port.is_plain else np.zeros)(shape, port.info.dtype)
+                for port, shape in zip(self._outputs, shapes, strict=True)
+            ]
+        outputs = arrange(self.outputs, outputs, {}, "output")
+        targets = list(zip(self._outputs, outputs, strict=True))
+        results = [place(port, tensor, is_output=True) for port, tensor in targets]
+        function.run(arguments, results)
+        for (port, tensor), result in zip(targets, results, strict=True):
+            if not isinstance(tensor, DeviceTensor):
+                port.view_to_write(tensor)[...] = port.load(result)
+        return list(outputs)
 
     def _lay_out_and_run(
         self,

@@ -76,6 +76,13 @@ class BorrowedTensor:
         """The bytes, for elements that are narrower than one."""
 
 @final
+class Buffer:
+    """PostfuseBuffer. Its methods take a row-major array, of at most its size."""
+
+    def write(self, array: Array, /) -> None: ...
+    def read(self, array: Array, /) -> None: ...
+
+@final
 class Function:
     """A bound module. Its inputs are the arguments that are not constant."""
 
@@ -95,6 +102,8 @@ class Function:
         self, inputs: Sequence[object], outputs: Sequence[object] | None, /
     ) -> list[Array] | None:
         """Runs if every tensor is a row-major array that fits; else returns None."""
+    def allocate_buffer(self, size: int, /) -> Buffer: ...
+    def result_shapes(self, inputs: Sequence[Operand], /) -> list[list[int]]: ...
     def allocate(self, inputs: Sequence[Operand], /) -> list[tuple[list[int], Array]]:
         """Returns the shape of each result, and as many bytes as it takes."""
     def run(self, inputs: Sequence[Operand], outputs: Sequence[Operand], /) -> None: ...

@@ -8,6 +8,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from postfuse import _runtime
+from postfuse._device import DeviceTensor
 from postfuse._errors import Error
 from postfuse._fork import importing
 from postfuse._layouts import Strided, Tagged, pack_nibbles, unpack_nibbles
@@ -47,7 +48,7 @@ def dtype_named(name: str) -> np.dtype[Any]:
 class Operand(NamedTuple):
     """A DLTensor, whose type is that of its place in the signature."""
 
-    memory: Array
+    memory: "Array | _runtime.Buffer"
     shape: Sequence[int]
     strides: Sequence[int] | None
 
@@ -89,6 +90,22 @@ class Port:
             raise self._refuse(expected, format_shape(array.shape))
         return array
 
+    @property
+    def is_plain(self) -> bool:
+        """Whether the model has it row-major, with whole bytes for each element."""
+        return not (self.info.layout or self._is_packed)
+
+    def check_on_device(self, tensor: DeviceTensor) -> DeviceTensor:
+        """Returns `tensor`, if it has the type and shape that `info` asks for."""
+        if tensor.dtype != self.info.dtype and (
+            self._other_type is None or tensor.dtype != self._other_type
+        ):
+            raise self._refuse(f"type {self.info.dtype}", tensor.dtype)
+        if not fits(tensor.shape, self.info):
+            expected = f"shape {format_shape(self.info.shape)}"
+            raise self._refuse(expected, format_shape(tensor.shape))
+        return tensor
+
     def view_to_read(self, tensor: Tensor) -> Array:
         """The same, but a copy if that makes it row-major where the model's is."""
         return np.asarray(self.view(tensor), order="K" if self.info.layout else "C")
@@ -117,6 +134,7 @@ class Port:
 
     def load(self, operand: Operand) -> Array:
         """The inverse of `store`."""
+        assert isinstance(operand.memory, np.ndarray)
         memory = unpack_nibbles(operand.memory) if self._is_packed else operand.memory
         layout = self._layout(operand.shape)
         if operand.strides:

@@ -1,6 +1,9 @@
-"""Sums on Vulkan that are too long for the reference interpreter."""
+"""What only Python can try on Vulkan: long sums, device tensors, threads, caches."""
+
+from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
+import onnx.parser
 import pytest
 from numpy.testing import assert_allclose, assert_array_equal
 
@@ -40,3 +43,102 @@ def test_a_product_outlasts_the_loop_limit_of_lavapipe():
     )
     y = model(np.ones((4, depth), np.int8), np.ones((1, depth), np.int32))
     assert_array_equal(y, depth)
+
+
+DOUBLE_AND_ADD = """!t = tensor<?x4xf32>
+func.func @main(%x: !t, %y: !t) -> !t {
+  %0 = postfuse.eltwise linear %x alpha 2.0 : !t
+  %1 = postfuse.binary add %0, %y : !t, !t -> !t
+  return %1 : !t
+}"""
+
+
+@pytest.mark.parametrize("target", ["vulkan", "cpu"])
+def test_tensors_stay_on_the_device(target):
+    model = postfuse.compile(DOUBLE_AND_ADD, target=target)
+    ones = np.ones((3, 4), np.float32)
+    state = first = postfuse.DeviceTensor(ones)
+    kept = []
+    for step in range(6):
+        state = model(state, ones)
+        assert isinstance(state, postfuse.DeviceTensor)
+        if step % 3 == 0:
+            kept.append(state)
+    assert_array_equal(state, 127 * ones, strict=True)
+    # Memory is used again only once its tensor is gone.
+    assert [x.numpy()[0, 0] for x in (first, *kept)] == [1, 3, 31]
+
+    assert model.run([state, ones], [state]) == [state]
+    on_host = np.empty((4, 3), np.float32).T
+    model.run([state, first], [on_host])
+    assert_array_equal(on_host, 511)
+    assert model(postfuse.DeviceTensor(ones[:0]), ones[:0]).numpy().shape == (0, 4)
+    with pytest.raises(postfuse.Error, match="expected type float32, got float64"):
+        model(postfuse.DeviceTensor(np.ones((3, 4))), ones)
+
+
+def test_an_onnx_model_takes_device_tensors():
+    proto = onnx.parser.parse_model("""<ir_version: 9, opset_import: ["": 19]>
+        main (float[n, 4] x, int64[2] shape) => (float[a, b] y) {
+          y = Reshape(x, shape)
+        }""")
+    model = postfuse.compile(proto, target="vulkan")
+    x = np.arange(12, dtype=np.float32).reshape(3, 4)
+    for shape in (np.array([2, 6]), postfuse.DeviceTensor(np.array([6, 2]))):
+        y = model(postfuse.DeviceTensor(x), shape)
+        assert_array_equal(y.numpy(), x.reshape(np.asarray(shape)))
+
+
+def test_calls_from_several_threads_keep_apart():
+    model = postfuse.compile(DOUBLE_AND_ADD, target="vulkan")
+
+    def call(number):
+        x = np.full((1 + number % 7, 4), number, np.float32)
+        return (model(x, x) == 3 * number).all()
+
+    with ThreadPoolExecutor(6) as threads:
+        assert all(threads.map(call, range(60)))
+
+
+def test_attention_may_overwrite_its_keys():
+    model = postfuse.compile(
+        """!t = tensor<40x16xf16>
+        !s = tensor<40x40xf16>
+        !c = tensor<40x1xf16>
+        func.func @main(%q: !t, %k: !t, %v: !t) -> !t {
+          %0 = postfuse.inner_product %q, %k : !t, !t -> !s
+          %1 = postfuse.reduce max %0 axes [1] : !s -> !c
+          %2 = postfuse.binary sub %0, %1 : !s, !c -> !s
+          %3 = postfuse.eltwise exp %2 : !s
+          %4 = postfuse.reduce sum %3 axes [1] : !s -> !c
+          %5 = postfuse.binary div %3, %4 : !s, !c -> !s
+          %6 = postfuse.inner_product %5, %v axes "qk,kd->qd" : !s, !t -> !t
+          %y = postfuse.binary add %6, %k : !t, !t -> !t
+          return %y : !t
+        }""",
+        target="vulkan",
+    )
+    q, k, v = np.random.default_rng(0).uniform(-1, 1, (3, 40, 16)).astype(np.float16)
+    keys = postfuse.DeviceTensor(k)
+    model.run([q, keys, v], [keys])
+    assert_array_equal(keys, model(q, k, v))
+
+
+def test_a_damaged_pipeline_cache_is_written_anew(tmp_path, monkeypatch):
+    monkeypatch.setenv("POSTFUSE_CACHE_DIR", str(tmp_path))
+    x = np.ones((3, 4), np.float32)
+
+    def run():
+        assert_array_equal(postfuse.compile(DOUBLE_AND_ADD, target="vulkan")(x, x), 3)
+
+    run()
+    [file] = (tmp_path / "pipelines").iterdir()
+    whole = file.read_bytes()
+    for damaged in (b"", whole[:-1], whole[:-1] + bytes([whole[-1] ^ 1])):
+        file.write_bytes(damaged)
+        run()
+        assert file.read_bytes() == whole
+
+    # A folder that cannot be made only means that nothing is kept.
+    monkeypatch.setenv("POSTFUSE_CACHE_DIR", str(file))
+    run()

@@ -4,7 +4,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import Any
 
-from postfuse import Error, Model, Profile, Remark
+from postfuse import DeviceTensor, Error, Model, Profile, Remark
 from postfuse._compiled import CompiledModel
 from postfuse._fork import ForkSafeLock, importing
 from postfuse._mlir import compile_mlir
@@ -15,6 +15,7 @@ from postfuse._tensors import Port
 
 from .errors import ModelError, NeedsCallError
 from .extents import Sizes
+from .folding import MAX_FOLDED_ELEMENTS
 from .storage import ModelFile, Source
 from .translation import (
     Call,
@@ -177,8 +178,8 @@ class SpecializingModel(Model):
         fed: Mapping[str, Tensor],
         outputs: Sequence[Tensor] | None,
     ) -> list[Any]:
-        given = (*zip(self._ports, inputs, strict=False), *fed.items())
-        arrays = {name: self._ports[name].view(tensor) for name, tensor in given}
+        given = {**dict(zip(self._ports, inputs, strict=False)), **fed}
+        arrays = {name: self._view(name, tensor) for name, tensor in given.items()}
         try:
             variant = self._find(arrays, tuple(fed), trusts_names=True)
         except NameClashError as clash:
@@ -188,8 +189,21 @@ class SpecializingModel(Model):
             except ModelError as error:
                 raise ModelError(f"{clash}; {error}") from None
         constants = variant.coverage.values
+        # The host reads the inputs whose elements are symbols.
+        on_host = {symbol.input for symbol in variant.coverage.value_symbols}
+        arrays |= {
+            name: tensor
+            for name, tensor in given.items()
+            if isinstance(tensor, DeviceTensor) and name not in on_host
+        }
         arguments = [array for name, array in arrays.items() if name not in constants]
         return variant.module.run(arguments, outputs)
+
+    def _view(self, name: str, tensor: Tensor) -> Any:
+        """A tensor that is too large for its values to matter stays where it is."""
+        if isinstance(tensor, DeviceTensor) and tensor.size > MAX_FOLDED_ELEMENTS:
+            return self._ports[name].check_on_device(tensor)
+        return self._ports[name].view(tensor)
 
     def _find(
         self, arrays: Mapping[str, Any], fed: tuple[str, ...], trusts_names: bool
