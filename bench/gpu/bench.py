@@ -16,7 +16,8 @@ from pathlib import Path
 
 sys.dont_write_bytecode = True
 
-from cases import Case, all_cases  # noqa: E402
+from case import Case  # noqa: E402
+from cases import all_cases  # noqa: E402
 
 
 def compile_modules(cases: Sequence[Case], programs: Path, folder: Path) -> None:

@@ -1,76 +1,15 @@
-"""What the GPU benchmark measures: each job in the graph dialect and in PyTorch."""
+"""What the GPU benchmark measures."""
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterator, Sequence
-from dataclasses import dataclass
+from collections.abc import Iterator, Sequence
 from typing import TYPE_CHECKING
+
+import models
+from case import Argument, Case, tensor
 
 if TYPE_CHECKING:
     from torch import Tensor
-
-Job = Callable[..., Sequence["Tensor"]]
-
-
-@dataclass(frozen=True)
-class Argument:
-    """A tensor of random values in [-bound, bound), or [0, bound) if positive."""
-
-    name: str
-    shape: tuple[int, ...]
-    element: str
-    bound: float = 1
-    constant: bool = False
-    positive: bool = False
-
-    @property
-    def type(self) -> str:
-        return tensor(self.shape, self.element)
-
-
-@dataclass(frozen=True)
-class Case:
-    name: str
-    arguments: Sequence[Argument]
-    # Defines %y0, %y1 and so on, of the types in `results`.
-    body: str
-    results: Sequence[str]
-    # The job as a user of PyTorch writes it. On f32 and f64 it is the oracle.
-    job: Job
-    peers: Sequence[str] = ("eager", "compiled")
-    # What one job moves or computes, whichever bounds it.
-    bytes: int = 0
-    operations: int = 0
-    # A call does the job this often, on as many copies of the constants, so that
-    # none of them stays in the cache.
-    copies: int = 1
-    # The error allowed: in steps for integers, else relative to the largest value.
-    tolerance: float = 0
-
-    def signature(self) -> list[tuple[str, Argument]]:
-        """The function's arguments, by name."""
-        return [
-            (f"%{argument.name}{copy if self.copies > 1 else ''}", argument)
-            for copy in range(self.copies)
-            for argument in self.arguments
-        ]
-
-    def text(self) -> str:
-        parameters = ", ".join(
-            f"{name}: {argument.type}" + " {postfuse.constant}" * argument.constant
-            for name, argument in self.signature()
-        )
-        types = ", ".join(list(self.results) * self.copies)
-        values = ", ".join(f"%y{i}" for i in range(len(self.results) * self.copies))
-        body = "".join(self.body.replace("#", str(i)) for i in range(self.copies))
-        return (
-            f"func.func @main({parameters}) -> ({types}) {{{body}\n"
-            f"  return {values} : {types}\n}}\n"
-        )
-
-
-def tensor(shape: Sequence[int], element: str) -> str:
-    return f"tensor<{''.join(f'{extent}x' for extent in shape)}{element}>"
 
 
 def to_s8(x: Tensor) -> Tensor:
@@ -328,6 +267,22 @@ def independent_kernels() -> Case:
     )
 
 
+def lines() -> Iterator[Case]:
+    """Scans, a top-k and a scatter."""
+    for shape in ((4096, 4096), (1, 1 << 22)):
+        x = Argument("x", shape, "f32", positive=True)
+        yield Case(
+            f"cumsum-{shape[0]}x{shape[1]}",
+            [x],
+            f"\n  %y0 = postfuse.scan sum %x axis 1 : {x.type}",
+            [x.type],
+            lambda x: [x.cumsum(1)],
+            peers=["eager"],
+            bytes=8 * shape[0] * shape[1],
+            tolerance=1e-5,
+        )
+
+
 def all_cases() -> Iterator[Case]:
     yield from movement()
     yield rnn_weights(1, 1, 4096, 1024)
@@ -344,3 +299,5 @@ def all_cases() -> Iterator[Case]:
     yield softmax(8192, 4096)
     yield softmax(4, 131072)
     yield independent_kernels()
+    yield from lines()
+    yield from models.all_cases()

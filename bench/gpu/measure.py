@@ -12,7 +12,7 @@ from pathlib import Path
 
 import numpy as np
 import torch
-from cases import Argument, Case
+from case import Argument, Case
 
 # As .npy files hold them.
 TYPES = {"f32": torch.float32, "f16": torch.float16, "i8": torch.int8, "i4": torch.int8}
@@ -67,6 +67,7 @@ class Trial:
     """One case with its data. Each side is a method that gives microseconds."""
 
     def __init__(self, case: Case, command: Sequence[object], scratch: Path) -> None:
+        torch.compiler.reset()
         self.case = case
         self.wrong: set[str] = set()
         self.inputs = [random_tensor(argument) for argument in case.arguments]
@@ -102,11 +103,14 @@ class Trial:
         return report["run_us"]["median"] / self.case.copies
 
     def pytorch(self, side: str) -> float:
-        job = self.case.job
+        job, inputs = self.case.job, self.inputs
+        if self.case.channels_last:
+            layout = torch.channels_last
+            inputs = [x.to(memory_format=layout) if x.ndim == 4 else x for x in inputs]
         if side == "compiled":
-            job = torch.compile(job, dynamic=False)
-        self.check(side, job(*self.inputs))
-        copies = [[x.clone() for x in self.inputs] for _ in range(self.case.copies)]
+            job = torch.compile(job, dynamic=False, fullgraph=True)
+        self.check(side, job(*inputs))
+        copies = [[x.clone() for x in inputs] for _ in range(self.case.copies)]
         return time_on_device(lambda: [job(*x) for x in copies]) / len(copies)
 
     def best_times(self, rounds: int) -> dict[str, float]:
@@ -121,6 +125,7 @@ class Trial:
 def report(cases: Sequence[Case], runner: Path, modules: Path, rounds: int) -> bool:
     """Prints a table in Markdown, and tells whether all results were right."""
     torch.manual_seed(0)
+    torch.backends.cudnn.benchmark = True
     bandwidth = copy_bandwidth()
     device = torch.cuda.get_device_name()
     print(f"{device}, PyTorch {torch.__version__}, copy {bandwidth / 1e3:.0f} GB/s\n")

@@ -42,8 +42,10 @@ def broadcast_axes(operands):
 
 
 class Builder:
-    def __init__(self, rng, size):
+    def __init__(self, rng, size, favourites=()):
         self.rng = rng
+        # Integer types that most tensors should have.
+        self.favourites = favourites
         self.size = size
         self.tensors = []
         self.numbers = itertools.count()
@@ -63,10 +65,15 @@ class Builder:
         return self.rng.random() < rate
 
     def element(self):
-        return self.rng.choice(ELEMENTS)
+        return self.favoured() or self.rng.choice(ELEMENTS)
 
     def integer(self):
-        return self.rng.choice([I32] * 4 + INTEGERS)
+        return self.favoured() or self.rng.choice([I32] * 4 + INTEGERS)
+
+    def favoured(self):
+        if self.favourites and self.chance(0.7):
+            return self.rng.choice(self.favourites)
+        return None
 
     def scale_element(self):
         return self.rng.choice([F32, F32, F16, BF16])

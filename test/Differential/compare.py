@@ -73,7 +73,7 @@ class Trial:
 
     def __init__(self, driver, seed, options):
         self.driver = driver
-        self.tensors, self.results = generate(seed, options.size)
+        self.tensors, self.results = generate(seed, options.size, options.long_integers)
         self.options = {
             "fold": seed % 2 == 0,
             "optimize": seed % SEEDS_PER_OPTIMIZED == 0,
@@ -143,6 +143,7 @@ def parse_options():
     add("--seed", type=int, default=0, help="the first seed")
     add("--count", type=int, default=1, help="the number of graphs")
     add("--size", choices=SIZES, help="the size of every graph; by default, mixed")
+    add("--long-integers", action="store_true", help="make most tensors 64 bits wide")
     add("--stop", action="store_true", help="stop at the first graph that fails")
     add("--keep", type=Path, help="a folder for the files of graphs that fail")
     add("--events", action="store_true", help="count the graphs in each rewrite")

@@ -13,7 +13,7 @@ import products
 import views
 import windows
 from builder import Builder
-from elements import I32
+from elements import I32, I64, U64
 from graph import MOST_RANK, Tensor
 from sizes import SIZES
 
@@ -119,11 +119,11 @@ def try_step(b, steps, x):
     return None
 
 
-def generate(seed, size=None):
+def generate(seed, size=None, long_integers=False):
     """The tensors of a graph, in order, and those that it returns."""
     rng = random.Random(seed)
     drawn = pick(rng, {name: size.share for name, size in SIZES.items()})
-    b = Builder(rng, SIZES[size or drawn])
+    b = Builder(rng, SIZES[size or drawn], [I64, U64] if long_integers else [])
     steps = STEPS
     if b.chance(0.15):
         steps = RESIZING_STEPS
