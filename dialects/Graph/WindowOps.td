@@ -65,8 +65,7 @@ def Graph_ConvolutionOp
     A `transposed` convolution has the weights `[C, O / groups, ...]`. Element
     `i` of the source adds to element `i * stride + j * dilation - low` of the
     result, whose extent is `(n - 1) * stride + span - low - high`. There `low`
-    and `high` may be negative. A NaN or an infinity may reach the results next
-    to those that it adds to.
+    and `high` may be negative. Here too, the source is zero beyond its ends.
 
     The source's scale and zero point have rank 0. Those of the weights, and the
     bias, have one element or are `[O]`. Zero points are integers, and one that
