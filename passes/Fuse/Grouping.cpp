@@ -135,6 +135,10 @@ SmallVector<Producer, 2> Grouper::findProducers(Operation *op,
     if (llvm::any_of(factors, isMember))
       return "a contraction reads each operand element many times, so it "
              "reads them from memory";
+    if (isa_and_present<InnerProductOp>(group->core()) &&
+        belongsWithReduction(op))
+      return "its input is stored anyway, and the reduction after it can "
+             "compute it from that";
     if (!group->placement)
       return "that is more than one kernel already";
     if (dependences.reaches(group->leader, sources))

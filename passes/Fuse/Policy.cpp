@@ -85,13 +85,28 @@ Legality checkRepeatedWork(const Placement &placement,
   return {};
 }
 
+static bool isSlicedAndUsedWhole(Value tensor) {
+  return llvm::any_of(tensor.getUsers(), llvm::IsaPred<SliceOp>) &&
+         !llvm::all_of(tensor.getUsers(), llvm::IsaPred<SliceOp>);
+}
+
+bool belongsWithReduction(Operation *op) {
+  return isElementwise(op) && isSimple(op) && op->getNumOperands() == 1 &&
+         op->hasOneUse() && isa<ReduceOp>(*op->user_begin()) &&
+         !op->getOperand(0).hasOneUse();
+}
+
 Legality checkDiscardedWork(const Placement &placement,
                             ArrayRef<Operation *> ops) {
   for (Operation *op : ops) {
     auto slice = dyn_cast<SliceOp>(op);
     const Node *node = slice ? placement.coveringNode(slice) : nullptr;
-    if (node && node->pushedFrom &&
-        !llvm::all_of(slice.getInput().getUsers(), llvm::IsaPred<SliceOp>))
+    if (!node || !node->pushedFrom)
+      continue;
+    Value part = slice;
+    while (part.hasOneUse() && isa<ReshapeOp, SliceOp>(*part.user_begin()))
+      part = part.user_begin()->getResult(0);
+    if (isSlicedAndUsedWhole(slice.getInput()) || isSlicedAndUsedWhole(part))
       return decline(
           "it needs only a slice of a tensor that others need whole");
   }

@@ -28,6 +28,10 @@ Legality checkRepeatedWork(const Placement &placement,
 Legality checkDiscardedWork(const Placement &placement,
                             llvm::ArrayRef<mlir::Operation *> ops);
 
+/// Whether `op`, as the square in a norm does, only prepares for a reduction a
+/// tensor that is stored anyway. A product that took it would store both.
+bool belongsWithReduction(mlir::Operation *op);
+
 } // namespace postfuse::fuse
 
 #endif // POSTFUSE_FUSE_POLICY_H
