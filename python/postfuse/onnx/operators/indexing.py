@@ -116,15 +116,22 @@ def pad_axis(x: Tensor, axis: int, low: int, high: Extent, mode: str) -> Tensor:
     extent = x.shape[axis]
     if not x.graph.assume.at_most(1, extent):
         raise ModelError(f"expected elements on axis {axis} to pad with, got none")
-    index = x.graph.iota(extent + low + high, axis, x.rank) - low
-    if mode == "wrap":
-        index = floored_remainder(index, index.like(extent))
-    elif mode == "reflect":
-        period = index.like(2 * (extent - 1))
-        index = floored_remainder(index, period)
-        index = index.minimum(period - index)
-    # For `edge`, the clamping of the indices is all that it takes.
-    return x.gather(index, axis)
+
+    def border(start: Extent, count: Extent) -> list[Tensor]:
+        if count == 0:
+            return []
+        index = x.graph.iota(count, axis, x.rank) + start
+        if mode == "wrap":
+            index = floored_remainder(index, index.like(extent))
+        elif mode == "reflect":
+            period = index.like(2 * (extent - 1))
+            index = floored_remainder(index, period)
+            index = index.minimum(period - index)
+        # For `edge`, the clamping of the indices is all that it takes.
+        return [x.gather(index, axis)]
+
+    # Only the borders are gathered. All between them is a plain copy.
+    return x.graph.concat([*border(-low, low), x, *border(extent, high)], axis)
 
 
 @translates("Pad")
