@@ -115,14 +115,30 @@ static Value contractWindows(const GroupedOperands &operands) {
       builder.getStringAttr(axes.str()));
 }
 
+/// Whether `f32`, which multiplies and adds in one step, holds each sum of the
+/// integers of a depthwise convolution.
+static bool isExactInFloats(ConvolutionOp op) {
+  const auto isByte = [](Value tensor) {
+    return !tensor || bitWidth(elementTypeOf(tensor)) <= 8;
+  };
+  // A factor less its zero point may mix a signed byte with an unsigned one.
+  constexpr int64_t mostTerms = (1 << 24) / (383 * 383);
+  ArrayRef<int64_t> taps = op.getWeights().getType().getShape().drop_front(2);
+  return ShapedType::getNumElements(taps) <= mostTerms &&
+         isByte(op.getSource()) && isByte(op.getWeights()) &&
+         isByte(op.getSourceZeroPoint()) && isByte(op.getWeightsZeroPoint());
+}
+
 /// reduce sum (source * weights), where each group has one input channel.
 static Value multiplyWindows(const GroupedOperands &operands) {
   SpatialBuilder &builder = operands.builder;
   ConvolutionOp op = operands.op;
   ElementType result = elementTypeOf(op);
   Type type = builder.getIntegerType(std::max(bitWidth(result), 32));
-  if (isFloat(elementTypeOf(op.getSource())) ||
-      isFloat(elementTypeOf(op.getWeights())))
+  const Type sumType = type;
+  const bool sumsFloats = isFloat(elementTypeOf(op.getSource())) ||
+                          isFloat(elementTypeOf(op.getWeights()));
+  if (sumsFloats || isExactInFloats(op))
     type = builder.getF32Type();
   auto centre = [&](Value factor, Value zeroPoint) -> Value {
     factor = builder.cast(factor, type);
@@ -142,6 +158,8 @@ static Value multiplyWindows(const GroupedOperands &operands) {
 
   if (op.getSourceScale() || op.getWeightsScale() || isFloat(result))
     type = builder.getF32Type();
+  else if (!sumsFloats)
+    type = sumType;
   sums = builder.cast(sums, type);
   auto apply = [&](BinaryKind kind, Value parameter) {
     if (!parameter)

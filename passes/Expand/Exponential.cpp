@@ -36,8 +36,11 @@ Scalar exp2NearZero(Scalar r) {
 
 /// Beyond this, 2^x is 0 or infinite, with room to spare.
 constexpr float exp2Limit = 160;
-/// The same for e^x.
-constexpr float expUnderflow = -110;
+/// Here the scale itself is 0. So the -inf of a mask gives 0 without an
+/// underflow, which costs some processors over a hundred cycles.
+constexpr float exp2Underflow = -doubleBias;
+/// The same two for e^x.
+constexpr float expUnderflow = -176;
 constexpr float expOverflow = 89;
 
 } // namespace
@@ -48,7 +51,7 @@ Scalar exp(Scalar x) {
 }
 
 Scalar exp2(Scalar x) {
-  x = clamp(x, -exp2Limit, exp2Limit);
+  x = clamp(x, exp2Underflow, exp2Limit);
   NearestInteger n = nearestInteger(x, 1, doubleBias);
   return scaleInTwoSteps(exp2NearZero(x + n.negated), n.biased);
 }

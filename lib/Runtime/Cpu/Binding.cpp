@@ -6,6 +6,7 @@
 #include "Core/Plan/Groups.h"
 #include "Core/Plan/Validate.h"
 #include "Runtime/Cpu/Launch/PanelPacker.h"
+#include "Runtime/Cpu/Schedule/ThinProducts.h"
 #include "Runtime/Cpu/WeightsCache.h"
 #include "Runtime/Execution/Constants.h"
 
@@ -19,7 +20,7 @@ namespace {
 /// Whether the weights of `step` can be packed once, for all calls.
 bool canPack(const Step &step, const Plan &plan, const BoundSymbols &symbols) {
   const Kernel &kernel = step.kernel;
-  if (step.once || !kernel.contraction)
+  if (step.once || !kernel.contraction || hasOneColumn(kernel))
     return false;
   for (const Access *access : weightsOf(*kernel.contraction)) {
     if (!plan.buffers[access->buffer].constant || !symbols.settles(access->map))

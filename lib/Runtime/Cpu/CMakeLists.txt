@@ -6,11 +6,14 @@ postfuse_library(PostfuseCpu
   Schedule/CarriedValues.cpp
   Schedule/GroupSchedule.cpp
   Schedule/Loop.cpp
+  Schedule/MapBuilder.cpp
   Schedule/PanelFormat.cpp
+  Schedule/Peel.cpp
   Schedule/ProductLoops.cpp
   Schedule/ProductSchedule.cpp
   Schedule/Slice.cpp
   Schedule/Term.cpp
+  Schedule/ThinProducts.cpp
   Schedule/Tile.cpp
   Schedule/TileSchedule.cpp
   Schedule/Unroll.cpp
@@ -20,6 +23,7 @@ postfuse_library(PostfuseCpu
   X86/BlockQuantizer.cpp
   X86/Control.cpp
   X86/Copier.cpp
+  X86/Division.cpp
   X86/Doubles.cpp
   X86/Elements.cpp
   X86/Interleave.cpp

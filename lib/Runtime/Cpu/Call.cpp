@@ -1,6 +1,7 @@
 #include "Runtime/Cpu/Call.h"
 
 #include "Runtime/Cpu/Isa/PerfMap.h"
+#include "Runtime/Cpu/Schedule/ThinProducts.h"
 #include "Runtime/Cpu/Team.h"
 
 #include <algorithm>
@@ -18,7 +19,10 @@ Call::LaunchedStep Call::launchStep(Jit &jit, const KernelTable::Use &use) {
   });
   if (found == launches.end()) {
     const PerfName name(table->kernels[use.kernel].name);
-    found = launches.emplace(found, panels, jit.compile(*kernel, panels));
+    found = launches.emplace(found, panels,
+                             hasOneColumn(table->kernels[use.kernel].kernel)
+                                 ? jit.compile(asReduction(*kernel))
+                                 : jit.compile(*kernel, panels));
   }
   const Launch &launch = *found->second;
   return {.launch = &launch,

@@ -3,6 +3,9 @@
 #include "Core/Plan/Accesses.h"
 #include "Runtime/Cpu/Isa/Isa.h"
 #include "Runtime/Cpu/Launch/Launches.h"
+#include "Runtime/Cpu/Schedule/Peel.h"
+#include "Runtime/Cpu/Schedule/ThinProducts.h"
+#include "Runtime/Cpu/Schedule/Unroll.h"
 
 #include <algorithm>
 #include <cstring>
@@ -10,21 +13,23 @@
 namespace postfuse::cpu {
 namespace {
 
-/// Clears a kernel's bytes and then runs its loops, if they have any index.
-class ClearingLaunch final : public Launch {
+/// Clears a kernel's bytes, and then runs the launches of its parts.
+class SequenceLaunch final : public Launch {
 public:
-  ClearingLaunch(std::vector<ClearedBytes> cleared,
-                 std::unique_ptr<Launch> loops)
-      : cleared(std::move(cleared)), loops(std::move(loops)) {}
-
-  size_t scratchBytes() const override {
-    return loops ? loops->scratchBytes() : 0;
+  SequenceLaunch(std::vector<ClearedBytes> cleared,
+                 std::vector<std::unique_ptr<Launch>> launches)
+      : cleared(std::move(cleared)), parts(std::move(launches)) {
+    for (const auto &part : parts) {
+      bytes = std::max(bytes, part->scratchBytes());
+      mostWorkers = std::max(mostWorkers, part->workers());
+    }
   }
 
-  int workers() const override { return loops ? loops->workers() : 1; }
+  size_t scratchBytes() const override { return bytes; }
+  int workers() const override { return mostWorkers; }
 
   int64_t firstWeights(int worker) const override {
-    return loops ? loops->firstWeights(worker) : 0;
+    return parts.empty() ? 0 : parts.front()->firstWeights(worker);
   }
 
   void run(const Frame &frame) const override {
@@ -32,13 +37,15 @@ public:
       if (count.constant() > 0)
         std::memset(frame.buffers[buffer] + offset.constant(), 0,
                     count.constant());
-    if (loops)
-      loops->run(frame);
+    for (const auto &part : parts)
+      part->run(frame);
   }
 
 private:
   std::vector<ClearedBytes> cleared;
-  std::unique_ptr<Launch> loops;
+  std::vector<std::unique_ptr<Launch>> parts;
+  size_t bytes = 0;
+  int mostWorkers = 1;
 };
 
 bool storesAnything(const Kernel &kernel) {
@@ -78,33 +85,60 @@ std::unique_ptr<Launch> Jit::compileFor(int workers, const Kernel &kernel,
     std::erase_if(rest.stores, isIdle);
     return compileFor(workers, rest, panels);
   }
-  if (!storesAnything(kernel))
-    return std::make_unique<ClearingLaunch>(kernel.cleared, nullptr);
+  std::vector<std::unique_ptr<Launch>> parts;
+  if (storesAnything(kernel))
+    parts = compileLoops(workers, kernel, panels);
+  if (kernel.cleared.empty() && parts.size() == 1)
+    return std::move(parts.front());
+  return std::make_unique<SequenceLaunch>(kernel.cleared, std::move(parts));
+}
 
-  std::unique_ptr<Launch> loops;
+std::unique_ptr<Launch> Jit::compileProduct(int workers, const Kernel &kernel,
+                                            const PanelLayout *panels) {
+  if (!panels && streamsWeights(kernel)) {
+    const Kernel reduction = asReduction(kernel);
+    TileSchedule schedule = scheduleReduce(reduction, target(), workers);
+    schedule.sumBlock = 0;
+    if (!schedule.reducesColumns)
+      return compileReduce(code, reduction, schedule);
+  }
+  return compileContraction(code, kernel, workers, panels);
+}
+
+std::vector<std::unique_ptr<Launch>>
+Jit::compileLoops(int workers, const Kernel &kernel,
+                  const PanelLayout *panels) {
+  std::vector<std::unique_ptr<Launch>> launches;
+  std::vector<Kernel> maps;
   switch (kernel.kind()) {
   case Kernel::Kind::Map:
-    loops = compileMap(code, kernel, workers);
+    maps = peelGuards(kernel);
+    if (maps.empty())
+      launches.push_back(compileMap(code, kernel, workers));
     break;
   case Kernel::Kind::Reduce:
-    loops = compileReduce(code, kernel, workers);
+    if (const TileSchedule schedule = scheduleReduce(kernel, target(), workers);
+        isWorthUnrolling(kernel, schedule))
+      maps = unrollReduction(kernel, schedule.grid.rows, target());
+    else
+      launches.push_back(compileReduce(code, kernel, schedule));
     break;
   case Kernel::Kind::Scan:
-    loops = compileScan(kernel, workers);
+    launches.push_back(compileScan(kernel, workers));
     break;
   case Kernel::Kind::Scatter:
-    loops = compileScatter(kernel, workers);
+    launches.push_back(compileScatter(kernel, workers));
     break;
   case Kernel::Kind::Sort:
-    loops = compileSort(kernel, workers);
+    launches.push_back(compileSort(kernel, workers));
     break;
   case Kernel::Kind::Contraction:
-    loops = compileContraction(code, kernel, workers, panels);
+    launches.push_back(compileProduct(workers, kernel, panels));
     break;
   }
-  if (kernel.cleared.empty())
-    return loops;
-  return std::make_unique<ClearingLaunch>(kernel.cleared, std::move(loops));
+  for (const Kernel &map : maps)
+    launches.push_back(compileFor(workers, map, nullptr));
+  return launches;
 }
 
 } // namespace postfuse::cpu

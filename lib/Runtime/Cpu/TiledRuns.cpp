@@ -1,6 +1,7 @@
 #include "Runtime/Cpu/TiledRuns.h"
 
 #include "Core/Plan/Accesses.h"
+#include "Runtime/Cpu/Schedule/ThinProducts.h"
 
 #include <set>
 
@@ -102,11 +103,13 @@ Candidate RunChooser::describe(unsigned first, unsigned last) {
           ->second;
   for (unsigned index = first; index <= last; ++index) {
     const KernelTable::Use &use = table.uses[index];
-    forEachBufferNumber(
-        kind.run.kernels.emplace_back(*resolved.kernels[use.kernel]),
-        [&](unsigned &buffer) {
-          buffer = numberAmong(run.buffers, use.buffers[buffer]);
-        });
+    Kernel &kernel =
+        kind.run.kernels.emplace_back(*resolved.kernels[use.kernel]);
+    if (hasOneColumn(table.kernels[use.kernel].kernel))
+      kernel = asReduction(kernel);
+    forEachBufferNumber(kernel, [&](unsigned &buffer) {
+      buffer = numberAmong(run.buffers, use.buffers[buffer]);
+    });
   }
   schedule(kind);
   return {std::move(run), &kind};

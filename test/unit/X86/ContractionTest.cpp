@@ -220,6 +220,14 @@ TEST(Contraction, SkipsZerosAtTheEndsOfTheSource) {
   }
 }
 
+TEST(Contraction, OneRowByLongRowsOfWeights) {
+  for (const ElementType type : {F32, S8}) {
+    ProductCase test({2, 1, 2100, 37}, 2);
+    test.multiply(type == F32 ? ScalarType::F32 : ScalarType::I32, type, type);
+    test.finish();
+  }
+}
+
 TEST(Contraction, IsNotPackedIfThatWastesMemory) {
   for (const int64_t columns : {1, 16}) {
     ProductCase test({1, 1, columns, 100000}, 0);

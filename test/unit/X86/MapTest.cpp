@@ -202,6 +202,39 @@ TEST(Reduce, FewTermsOverManyColumns) {
     }
 }
 
+/// Sums of 3x3 windows, with channels last, for widths that each jam divides
+/// or does not.
+TEST(Reduce, NeighboursShareTheLoadsOfTheirWindows) {
+  for (const int64_t width : {3, 7, 12, 13})
+    for (const int64_t stride : {1, 2}) {
+      KernelCase test({9, width, 70, 3, 3}, width);
+      test.kernel.reducedAxes = 2;
+      const IndexMap row = test.loop(0) * stride + test.loop(3);
+      const IndexMap pixel =
+          row * (width * stride + 2) + test.loop(1) * stride + test.loop(4);
+      const Scalar x =
+          test.load(F32, pixel * 70 + test.loop(2), Contents::Small);
+      const Scalar w = test.load(F32, test.dense({3, 4, 2}), Contents::Small);
+      test.store(F32, test.dense({0, 1, 2}),
+                 test.builder.apply(Primitive::ReduceAdd, x.type(), {x * w}) +
+                     test.load(F32, test.dense({0, 1, 2}), Contents::Small));
+      expectAgreement(test, stride);
+    }
+}
+
+/// An image with three channels is padded with 7, and its channels go last.
+TEST(Map, PeelsGuardsOffTheEndsOfLoops) {
+  KernelCase test({70, 90, 3}, 0);
+  const Shape &loops = test.kernel.loops;
+  const IndexMap row = *confine(test.loop(0) + -2, 0, 67, loops);
+  const IndexMap pixel = row * 88 + *confine(test.loop(1) + -1, 0, 88, loops);
+  const Scalar isOutside = equal(test.offset(S32, pixel * 0 + 1), 0);
+  test.store(
+      S32, test.dense({0, 1, 2}),
+      select(isOutside, 7, test.load(S32, pixel + test.loop(2) * (67 * 88))));
+  expectAgreement(test, 1);
+}
+
 TEST(Reduce, NoElementsGiveTheIdentity) {
   KernelCase test({19, 0}, 0);
   test.kernel.reducedAxes = 1;

@@ -56,6 +56,26 @@ TEST(Primitives, Floats) {
   });
 }
 
+/// Products of two wild floats have all exponents, and often full mantissas.
+TEST(Primitives, DivisionsByOneValueAreCorrectlyRounded) {
+  for (const float constant : {0.0F, 3.0F, 0x1.FFFFFEp-1F, -7.0F, 1e30F}) {
+    KernelCase test({300, 300}, 2);
+    const IndexMap full = test.dense({0, 1});
+    const auto moderate = [&](const IndexMap &map) {
+      return asFloat((test.load(ElementType::S32, map) & 0x07FFFFFF) |
+                     0x3C000000);
+    };
+    const bool isWild = constant == -7.0F;
+    const Scalar x =
+        isWild ? test.load(ElementType::F32, full) : moderate(full);
+    test.store(ElementType::F32, full, x / moderate(test.dense({0})));
+    test.store(ElementType::F32, full, x / constant);
+    test.store(ElementType::F32, full,
+               x / test.load(ElementType::F32, test.dense({0})));
+    EXPECT_TRUE(test.agrees(hostTarget())) << constant;
+  }
+}
+
 TEST(Primitives, ExtremaAgainstConstants) {
   for (const float bound :
        {0.0F, -0.0F, 2.5F, std::numeric_limits<float>::quiet_NaN()}) {

@@ -6,6 +6,7 @@
 
 #include "Runtime/Cpu/Launch/Launch.h"
 #include "Runtime/Cpu/Launch/PackedWeights.h"
+#include "Runtime/Cpu/Schedule/TileSchedule.h"
 
 namespace postfuse::cpu {
 
@@ -13,7 +14,7 @@ std::unique_ptr<Launch> compileMap(CodeCache &cache, const Kernel &kernel,
                                    int workers);
 
 std::unique_ptr<Launch> compileReduce(CodeCache &cache, const Kernel &kernel,
-                                      int workers);
+                                      const TileSchedule &schedule);
 
 std::unique_ptr<Launch> compileContraction(CodeCache &cache,
                                            const Kernel &kernel, int workers,

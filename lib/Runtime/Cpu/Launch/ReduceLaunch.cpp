@@ -230,14 +230,13 @@ void ReduceLaunch::addPass(CodeCache &cache, const Kernel &kernel,
       include(recipe, kernel, schedule.grid, pass, wanted);
   auto value = values.begin();
   for (const size_t i : due) {
-    const auto [primitive, type, operands, immediate] =
-        kernel.program[reductions[i].id];
+    const Instruction &reduction = kernel.program[reductions[i].id];
     const TileOperand results = resultsOf(i, reducesColumns);
     recipe.store(results,
                  reducesColumns
-                     ? recipe.builder.apply(primitive, type, {*value++})
-                     : recipe.builder.apply(combinerOf(primitive, type), type,
-                                            {recipe.load(results), *value++}));
+                     ? recipe.builder.apply(reduction.primitive, reduction.type,
+                                            {*value++})
+                     : addTerm(reduction, recipe.load(results), *value++));
   }
   for (const size_t i : handedOn)
     recipe.store(carrierOf(i), *value++);
@@ -363,11 +362,7 @@ void ReduceLaunch::shareRow(const Frame &frame, const Pass &pass, int64_t outer,
 } // namespace
 
 std::unique_ptr<Launch> compileReduce(CodeCache &cache, const Kernel &kernel,
-                                      int workers) {
-  const TileSchedule schedule = scheduleReduce(kernel, cache.target(), workers);
-  if (isWorthUnrolling(kernel, schedule))
-    return compileMap(cache, unrollReduction(kernel, schedule.grid.rows),
-                      workers);
+                                      const TileSchedule &schedule) {
   return std::make_unique<ReduceLaunch>(cache, kernel, schedule);
 }
 

@@ -17,9 +17,6 @@ constexpr int64_t maxBlockRows = 512;
 constexpr int64_t transposedRows = 64;
 /// With this many tasks each, workers differ by too little to matter.
 constexpr int64_t tasksPerWorker = 16;
-/// Up to this depth a float sum has one accumulator. A longer one is taken in
-/// blocks of about a quarter of it.
-constexpr int64_t shortSumDepth = 1 << 14;
 
 /// What the depth of every block is a multiple of.
 int64_t depthGranule(const PanelFormat &format, const Target &target) {

@@ -6,6 +6,10 @@
 
 namespace postfuse::cpu {
 
+/// Up to this depth a float sum has one accumulator. A longer one is taken in
+/// blocks of about a quarter of it.
+inline constexpr int64_t shortSumDepth = 1 << 14;
+
 /// How a product is cut up. From the outside in, the loops go over the batch,
 /// blocks of rows, panels, blocks of the depth, tiles of rows, and strips. The
 /// first three make the tasks that workers share. So a block of a panel stays

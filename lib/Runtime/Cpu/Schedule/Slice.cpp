@@ -4,6 +4,7 @@
 #include "Core/Plan/Accesses.h"
 #include "Core/Plan/TileCut.h"
 #include "Core/Scalar/ScalarOps.h"
+#include "Runtime/Cpu/Schedule/MapBuilder.h"
 
 namespace postfuse::cpu {
 
@@ -53,13 +54,7 @@ void Slice::addOrigins() {
     }
     copies.push_back(value.id);
   }
-  std::vector<ValueId> stored;
-  stored.reserve(kernel.stores.size());
-  for (const Store &store : kernel.stores)
-    stored.push_back(copies[store.value]);
-  kernel.program = builder.extract(stored);
-  for (size_t store = 0; store < stored.size(); ++store)
-    kernel.stores[store].value = stored[store];
+  setProgram(kernel, builder, copies);
 }
 
 int64_t Slice::offsetOf(const Operand &operand, int64_t matrix,

@@ -14,6 +14,8 @@ namespace {
 constexpr int64_t directTileBytes = 64 << 10;
 /// A loop shorter than this is a poor choice for the rows.
 constexpr int64_t shortRows = 8;
+/// A shorter row is gathered faster element by element.
+constexpr int64_t leastGatheredRow = 3;
 /// Up to this many elements, a transposition of two neighbouring loops is
 /// cheaper as a pattern within each row than as a tile of its own.
 constexpr int64_t smallTransposition = 256;
@@ -128,13 +130,13 @@ std::optional<size_t> Scheduler::findCrossing(const Loops &loops,
   return std::nullopt;
 }
 
-/// Whether a gather reads at least half a vector of consecutive elements along
-/// `columns`. Longer columns would make it fetch each lane by itself.
+/// Whether a gather reads a few consecutive elements along `columns`. Longer
+/// columns would make it fetch each lane by itself.
 bool Scheduler::gathersRows(const Loop &columns) const {
   for (size_t i = 0; i < accesses.size(); ++i)
     if (const Term &term = columns.terms[i];
         accesses[i].indirection && term.isLinear() && term.at(1) == 1)
-      return columns.extent >= target.lanes() / 2;
+      return columns.extent >= leastGatheredRow;
   return false;
 }
 
@@ -313,16 +315,19 @@ TileSchedule Scheduler::reduce(int workers) const {
 
   // Vectors go along the reduced loops unless the elements there lie apart or
   // are too few.
+  const bool isLong = reduced.extent >= target.lanes();
+  const bool hasKeptRun = !kept.empty() && kept.back().terms[lead].step() == 1;
   const bool reducesColumns =
-      reduced.terms[lead].step() <= 1
-          ? reduced.extent >= target.lanes()
-          : kept.empty() || kept.back().terms[lead].step() != 1;
+      reduced.terms[lead].step() <= 1 && !accesses[lead].indirection
+          ? isLong
+          : !hasKeptRun || (isLong && kept.back().extent <= target.lanes() / 4);
   Loop inner = kept.empty() ? Loop(accesses.size()) : takeLast(kept);
   const auto continuesLead = [&] {
     return !reducesColumns && inner.extent < patternRowBytes &&
            kept.back().terms[lead].step() == inner.extent;
   };
-  while (!kept.empty() && (inner.extent < target.lanes() || continuesLead()))
+  while (!kept.empty() && !(!reducesColumns && gathersRows(inner)) &&
+         (inner.extent < target.lanes() || continuesLead()))
     inner = nest(takeLast(kept), inner);
 
   TileSchedule schedule{{takeAll(kept), std::move(inner), std::move(reduced)}};

@@ -1,51 +1,66 @@
 #include "Runtime/Cpu/Schedule/Unroll.h"
 
 #include "Core/Plan/ReducePasses.h"
-#include "Core/Scalar/ProgramBuilder.h"
 #include "Core/Scalar/Reductions.h"
+#include "Core/Scalar/ScalarOps.h"
+#include "Runtime/Cpu/Schedule/MapBuilder.h"
 
 #include <algorithm>
+#include <set>
 
 namespace postfuse::cpu {
 
 namespace {
 
+/// A window of 7x7 fits, and the code of a tile stays in the instruction cache.
+constexpr int64_t mostTerms = 64, mostInstructions = 1024;
+
+/// Each index of the map computes `factor` consecutive indices of loop `axis`,
+/// which it covers `count` times from `first` on.
+struct Jam {
+  unsigned axis = 0;
+  int64_t first = 0, count = 0, factor = 1;
+};
+
 class Unroller {
 public:
-  Unroller(const Kernel &kernel, const Loop &reduced)
-      : kernel(kernel), reduced(reduced),
+  Unroller(const Kernel &kernel, const Loop &reduced, std::optional<Jam> jam)
+      : kernel(kernel), reduced(reduced), jam(jam),
+        factor(jam ? jam->factor : 1),
         keptAxes(kernel.loops.size() - kernel.reducedAxes),
         varies(findVaryingValues(kernel)),
-        copies(kernel.program.size() * reduced.extent) {}
+        copies(kernel.program.size() * reduced.extent * factor),
+        map(loopsOfMap()) {}
 
-  Kernel run() {
-    map.loops.assign(kernel.loops.begin(), kernel.loops.begin() + keptAxes);
+  Kernel run() && {
     // Reductions come first and in order, so that each term is used up as soon
     // as it is computed.
     for (ValueId id = 0; id < kernel.program.size(); ++id)
       if (isReduction(kernel.program[id].primitive))
-        valueOf(id, 0);
-
-    std::vector<ValueId> stored;
+        reduce(id);
     for (size_t i = 0; i < kernel.stores.size(); ++i) {
       const auto &[access, value] = kernel.stores[i];
       const int64_t terms =
           usesReducedLoops(kernel, access) ? reduced.extent : 1;
-      for (int64_t term = 0; term < terms; ++term)
-        if (auto fixed = fix(access, kernel.loads.size() + i, term)) {
-          map.stores.push_back({std::move(*fixed)});
-          stored.push_back(valueOf(value, term).id);
-        }
+      for (int64_t result = 0; result < factor; ++result)
+        for (int64_t term = 0; term < terms; ++term)
+          if (auto fixed = fix(access, kernel.loads.size() + i, term, result))
+            map.store(std::move(*fixed), valueOf(value, term, result));
     }
-    map.program = builder.extract(stored);
-    for (size_t i = 0; i < stored.size(); ++i)
-      map.stores[i].value = stored[i];
-    return std::move(map);
+    return std::move(map).finish();
   }
 
 private:
-  /// Access number `index` at one term; nothing if a guard fails there.
-  std::optional<Access> fix(Access access, size_t index, int64_t term) const {
+  Shape loopsOfMap() const {
+    Shape loops(kernel.loops.begin(), kernel.loops.begin() + keptAxes);
+    if (jam)
+      loops[jam->axis] = jam->count;
+    return loops;
+  }
+
+  /// Access number `index` at one term of one result; nothing if a guard fails.
+  std::optional<Access> fix(Access access, size_t index, int64_t term,
+                            int64_t result) const {
     const int64_t offset = reduced.terms[index].at(term);
     if (offset == outside)
       return std::nullopt;
@@ -55,78 +70,163 @@ private:
     std::erase_if(access.map.digits, isReduced);
     std::erase_if(access.map.guards, isReduced);
     access.map.base = access.map.base + offset;
+    for (Digit &digit : access.map.digits)
+      if (jam && digit.field.axis == jam->axis) {
+        access.map.base =
+            access.map.base + digit.stride * (jam->first + result);
+        digit.stride = digit.stride * factor;
+      }
     return access;
   }
 
-  Scalar valueOf(ValueId id, int64_t term) {
-    if (!varies[id])
-      term = 0;
-    std::optional<Scalar> &copy = copies[id * reduced.extent + term];
-    if (!copy)
-      copy = compute(kernel.program[id], term);
-    return *copy;
+  std::optional<Scalar> &copyOf(ValueId id, int64_t term, int64_t result) {
+    return copies[(id * reduced.extent + term) * factor + result];
   }
 
-  Scalar compute(Instruction instruction, int64_t term) {
-    const ScalarType type = instruction.type;
-    if (isReduction(instruction.primitive)) {
-      Scalar total =
-          builder.constant(type, identityOf(instruction.primitive, type));
-      for (int64_t each = 0; each < reduced.extent; ++each)
-        total = builder.apply(combinerOf(instruction.primitive, type), type,
-                              {total, valueOf(instruction.operands[0], each)});
-      return total;
-    }
-    for (ValueId &input : instruction.inputs())
-      input = valueOf(input, term).id;
-    if (!isLoad(instruction.primitive))
-      return builder.append(instruction);
+  /// The results take each term in turn, which is when they share its loads.
+  void reduce(ValueId id) {
+    const Instruction &reduction = kernel.program[id];
+    for (int64_t result = 0; result < factor; ++result)
+      copyOf(id, 0, result) = map.builder.constant(
+          reduction.type, identityOf(reduction.primitive, reduction.type));
+    for (int64_t term = 0; term < reduced.extent; ++term)
+      for (int64_t result = 0; result < factor; ++result) {
+        std::optional<Scalar> &total = copyOf(id, 0, result);
+        total = addTerm(reduction, *total,
+                        valueOf(reduction.operands[0], term, result));
+      }
+  }
 
-    const std::optional<Access> load =
-        fix(kernel.loads[instruction.immediate], instruction.immediate, term);
-    if (!load)
-      return builder.constant(type, 0);
-    if (load->buffer == Access::noBuffer && !load->indirection &&
-        load->map == IndexMap{load->map.base})
-      return builder.constant(type, load->map.base.constant());
-    instruction.immediate = map.loads.size();
-    map.loads.push_back(*load);
-    return builder.append(instruction);
+  Scalar valueOf(ValueId id, int64_t term, int64_t result) {
+    if (!varies[id])
+      term = 0;
+    std::optional<Scalar> &copy = copyOf(id, term, result);
+    if (copy)
+      return *copy;
+    Instruction instruction = kernel.program[id];
+    for (ValueId &input : instruction.inputs())
+      input = valueOf(input, term, result).id;
+    const uint64_t load = instruction.immediate;
+    copy =
+        isLoad(instruction.primitive)
+            ? map.load(instruction, fix(kernel.loads[load], load, term, result))
+            : map.builder.append(instruction);
+    return *copy;
   }
 
   const Kernel &kernel;
   const Loop &reduced;
+  std::optional<Jam> jam;
+  int64_t factor;
   unsigned keptAxes;
   std::vector<bool> varies;
-  /// By value, and then by term.
+  /// By value, by term, and then by result.
   std::vector<std::optional<Scalar>> copies;
-  ProgramBuilder builder;
-  Kernel map;
+  MapBuilder map;
 };
+
+int64_t countInstructions(const Kernel &kernel, int64_t terms) {
+  return std::ranges::count(findVaryingValues(kernel), true) * (terms - 1) +
+         std::ssize(kernel.program);
+}
+
+/// The elements that `factor` neighbours along `along` load, for each of them.
+double loadsPerResult(const Kernel &kernel, const Loop &reduced,
+                      const Loop &along, int64_t factor) {
+  std::set<std::pair<size_t, int64_t>> loaded;
+  for (size_t load = 0; load < kernel.loads.size(); ++load)
+    for (int64_t term = 0; term < reduced.extent; ++term)
+      for (int64_t result = 0; result < factor; ++result)
+        loaded.emplace(load, addOffsets(reduced.terms[load].at(term),
+                                        along.terms[load].at(result)));
+  return double(loaded.size()) / factor;
+}
+
+/// The loop along which results share the most, unless the vectors run along
+/// it.
+std::optional<Jam> chooseJam(const Kernel &kernel, const Loop &reduced,
+                             const Target &target) {
+  // A result needs a register for its total, and one for what it shares.
+  const int64_t most = std::min<int64_t>(
+      (target.vectorRegisters - 4) / 3,
+      mostInstructions / countInstructions(kernel, reduced.extent));
+  const std::vector<Access> accesses = loadsAndStores(kernel);
+  std::optional<Jam> best;
+  double fewest =
+      0.8 * loadsPerResult(kernel, reduced, Loop(accesses.size()), 1);
+  for (unsigned axis = kernel.loops.size() - kernel.reducedAxes; axis-- > 0;) {
+    const Loop along(kernel, axis, accesses);
+    const auto isPlain = [&](const Access &access) {
+      const auto isOnAxis = [&](const auto &part) {
+        return part.field.axis == axis;
+      };
+      return std::ranges::count_if(access.map.digits, isOnAxis) <= 1 &&
+             std::ranges::none_of(access.map.guards, isOnAxis);
+    };
+    const auto isTable = [](const Access &access) {
+      return std::ranges::any_of(access.map.digits, [](const Digit &digit) {
+        return !digit.table.empty();
+      });
+    };
+    if (most < 2 || along.extent < 2 || !along.isLinear() ||
+        !std::ranges::all_of(accesses, isPlain) ||
+        std::ranges::any_of(accesses, isTable) ||
+        std::ranges::count(along.terms, 1, &Term::step) != 0)
+      continue;
+    // A factor that divides the loop leaves no second map for the rest.
+    int64_t factor = std::min<int64_t>({along.extent, most, 4});
+    for (int64_t other = factor; other <= most; ++other)
+      if (along.extent % other == 0 && along.extent % factor != 0)
+        factor = other;
+    const double loads = loadsPerResult(kernel, reduced, along, factor);
+    if (loads < fewest) {
+      fewest = loads;
+      best = {axis, 0, along.extent / factor, factor};
+    }
+  }
+  return best;
+}
 
 } // namespace
 
+Scalar addTerm(const Instruction &reduction, Scalar total, Scalar term) {
+  const Primitive combiner = combinerOf(reduction.primitive, reduction.type);
+  if (combiner == Primitive::FAdd && reduction.type == ScalarType::F32)
+    if (const auto factors = match<2>(term, Primitive::FMul))
+      return mulAdd((*factors)[0], (*factors)[1], total);
+  return total.builder->apply(combiner, reduction.type, {total, term});
+}
+
 bool isWorthUnrolling(const Kernel &kernel, const TileSchedule &schedule) {
-  // A window of 7x7 fits, and the code of a tile stays in the instruction
-  // cache.
-  constexpr int64_t mostTerms = 64, mostInstructions = 1024;
   // Each count of terms needs code of its own, which takes about as long to
   // generate as this many elements take to reduce.
   constexpr double leastElements = 1 << 14;
+  constexpr int64_t leastTransposed = 6;
   const auto &[outer, terms, columns] = schedule.grid;
   const auto isFlag = [](const Store &store) { return store.access.isFlag; };
   if (schedule.reducesColumns || terms.extent == 0 ||
       terms.extent > mostTerms || std::ranges::any_of(kernel.stores, isFlag))
     return false;
-  const int64_t instructions =
-      std::ranges::count(findVaryingValues(kernel), true) * (terms.extent - 1) +
-      std::ssize(kernel.program);
-  return instructions <= mostInstructions &&
+  // One transposition of a tile beats a strided load for each term.
+  for (size_t load = 0; load < kernel.loads.size(); ++load)
+    if (columns.terms[load].step() > 1 &&
+        terms.terms[load].contiguousLength(terms.extent) >= leastTransposed)
+      return false;
+  return countInstructions(kernel, terms.extent) <= mostInstructions &&
          double(outer.extent) * terms.extent * columns.extent >= leastElements;
 }
 
-Kernel unrollReduction(const Kernel &kernel, const Loop &reduced) {
-  return Unroller(kernel, reduced).run();
+std::vector<Kernel> unrollReduction(const Kernel &kernel, const Loop &reduced,
+                                    const Target &target) {
+  const std::optional<Jam> jam = chooseJam(kernel, reduced, target);
+  std::vector<Kernel> maps = {Unroller(kernel, reduced, jam).run()};
+  if (!jam)
+    return maps;
+  const int64_t done = jam->count * jam->factor;
+  if (const int64_t rest = kernel.loops[jam->axis].constant() - done)
+    maps.push_back(
+        Unroller(kernel, reduced, Jam{jam->axis, done, 1, rest}).run());
+  return maps;
 }
 
 } // namespace postfuse::cpu

@@ -17,6 +17,8 @@ enum Feature : uint8_t {
   Vnni = 2,
   /// `vdpbf16ps` and VBMI.
   Bf16 = 4,
+  /// A division of 16 floats takes as long as 11 multiplications.
+  SlowDivider = 8,
 };
 
 inline bool hasAvx512(const Target &target) { return target.features & Avx512; }

@@ -83,7 +83,10 @@ Target hostTarget(std::string_view cap) {
     features |= allowed.features & Vnni;
   if (features == (Avx512 | Vnni) && has(Cpu::tAVX512_BF16, Cpu::tAVX512_VBMI))
     features |= allowed.features & Bf16;
-  return targetWith(features);
+  Target target = targetWith(features);
+  if (hasAvx512(target) && has(Cpu::tINTEL))
+    target.features |= SlowDivider;
+  return target;
 }
 
 } // namespace postfuse::cpu

@@ -106,6 +106,17 @@ Vector Selector::floatExtremum(Primitive primitive, const Lanes &a,
     if (winsAmongZeros && isMax) // -0 + +0 is +0.
       return BINARY(extremum(b.low, a.low), b.low, vaddps);
   }
+  if (avx512) {
+    // `vrangeps` orders the zeros, but passes over a NaN.
+    const uint8_t order = isMax ? 0b0101 : 0b0100;
+    const Vector ordered =
+        binary(a.low, b.low, X86_STEP(vrangeps(r.result, r.a, r.b, order)));
+    return block.update({ordered, a.low, b.low},
+                        [](Assembler &as, const Registers &r) {
+                          as.vcmpunordps(as.k1, r.b, r.c);
+                          as.vorps(r.result | as.k1, r.b, r.c);
+                        });
+  }
   // The two orders differ only in those cases, where their union is the NaN or
   // -0. Subtracting the difference of the bits turns that -0 into +0.
   const Vector one = extremum(a.low, b.low), other = extremum(b.low, a.low);

@@ -1,10 +1,12 @@
 #include "Core/Scalar/Evaluate.h"
+#include "Runtime/Cpu/X86/Division.h"
 #include "Runtime/Cpu/X86/Elements.h"
 #include "Runtime/Cpu/X86/Primitives.h"
 
 #include <algorithm>
 #include <bit>
 #include <limits>
+#include <set>
 
 namespace postfuse::cpu {
 namespace {
@@ -24,19 +26,25 @@ int tailOf(const TileCode &code, const Target &target) {
   return code.tail != 0 && hasAvx512(target) ? maskedCount : code.tail;
 }
 
-/// Lanes that one block leaves in the spill area for another.
+/// Lanes that one block leaves for another: in the spill area, or in a register
+/// that is reserved for them.
 struct Saved {
   Xbyak::RegExp low, high;
   Lanes facts;
+  std::optional<VectorRegister> reserved;
 
-  Saved(VectorBlock &block, const Lanes &value)
+  Saved(VectorBlock &block, const Lanes &value,
+        std::optional<VectorRegister> reserved = std::nullopt)
       : low(block.allocateSlot()),
         high(takesTwoVectors(value.type) ? block.allocateSlot() : low),
-        facts{.type = value.type, .fitsInt32 = value.fitsInt32} {
+        facts{.type = value.type, .fitsInt32 = value.fitsInt32},
+        reserved(reserved) {
     write(block, value);
   }
 
   void write(VectorBlock &block, const Lanes &value) const {
+    if (const std::optional<VectorRegister> own = reserved)
+      return block.effect({value.low}, X86_STEP(vmovaps(*own, r.a)));
     block.store(low, value.low);
     if (takesTwoVectors(value.type))
       block.store(high, value.high);
@@ -44,7 +52,9 @@ struct Saved {
 
   Lanes read(VectorBlock &block) const {
     Lanes value = facts;
-    value.low = block.load(low);
+    const std::optional<VectorRegister> own = reserved;
+    value.low = own ? block.compute({}, X86_STEP(vmovaps(r.result, *own)))
+                    : block.load(low);
     value.high = block.load(high);
     return value;
   }
@@ -59,6 +69,8 @@ private:
   /// The values of a program within one block.
   class Values;
 
+  void reserveTotals();
+  void chooseReciprocals();
   int chooseInterleave() const;
   Locate locate(size_t operand) const;
   Locate locateLoad(ValueId id) const;
@@ -92,6 +104,11 @@ private:
   std::vector<size_t> inRegisters;
   /// Uniform values, and the partial results of reductions.
   std::unordered_map<ValueId, Saved> saved;
+  /// The reductions whose partial results stay in the last registers.
+  std::vector<ValueId> inReserved;
+  /// The divisions that go through a reciprocal, and that of each divisor.
+  std::set<ValueId> byReciprocal;
+  std::unordered_map<ValueId, Saved> reciprocals;
   /// The I64 that each gather of a row adds to its address.
   std::unordered_map<ValueId, Saved> rowOffsets;
 };
@@ -101,8 +118,9 @@ private:
 class Generator::Values {
 public:
   Values(Generator &generator, int vectors, int count)
-      : block(generator.as, spillArea), vectors(vectors), generator(generator),
-        count(count), known(generator.program.size() * vectors) {}
+      : block(generator.as, spillArea, generator.inReserved.size()),
+        vectors(vectors), generator(generator), count(count),
+        known(generator.program.size() * vectors) {}
 
   Lanes get(ValueId id, int vector) {
     if (!generator.varies[id])
@@ -118,6 +136,12 @@ public:
     std::array<Lanes, 3> operands;
     std::ranges::transform(instruction.inputs(), operands.begin(),
                            [&](ValueId input) { return get(input, vector); });
+    if (generator.byReciprocal.contains(id)) {
+      known[id * vectors + vector] =
+          emitDivision(block, operands[0], operands[1],
+                       reciprocalOf(instruction.operands[1]));
+      return;
+    }
     known[id * vectors + vector] =
         instruction.primitive == Primitive::Gather
             ? emitGather(block,
@@ -131,6 +155,19 @@ public:
   const int vectors;
 
 private:
+  const Reciprocal &reciprocalOf(ValueId divisor) {
+    if (const auto found = reciprocals.find(divisor);
+        found != reciprocals.end())
+      return found->second;
+    const auto saved = generator.reciprocals.find(divisor);
+    return reciprocals
+        .try_emplace(divisor, block,
+                     saved == generator.reciprocals.end()
+                         ? emitReciprocal(block, get(divisor, 0))
+                         : saved->second.read(block))
+        .first->second;
+  }
+
   Lanes fetch(ValueId id, int vector) {
     const Instruction &instruction = generator.program[id];
     if (instruction.primitive == Primitive::Constant)
@@ -149,6 +186,7 @@ private:
   Generator &generator;
   int count;
   std::vector<std::optional<Lanes>> known;
+  std::unordered_map<ValueId, Reciprocal> reciprocals;
 };
 
 Generator::Generator(Assembler &as, const TileCode &code)
@@ -165,14 +203,46 @@ Generator::Generator(Assembler &as, const TileCode &code)
     if (!code.operands[operand].uniform &&
         inRegisters.size() < addressRegisters.size())
       inRegisters.push_back(operand);
+  reserveTotals();
+  chooseReciprocals();
+}
+
+/// A total that went through memory would hold up each turn of the loop.
+void Generator::reserveTotals() {
+  const size_t most = as.target.vectorRegisters / 8;
+  for (ValueId id = 0; id < program.size() && inReserved.size() < most; ++id)
+    if (isReduction(program[id].primitive) &&
+        !takesTwoVectors(program[id].type))
+      inReserved.push_back(id);
+}
+
+/// The divider works beside the other units, so it keeps as many divisions as
+/// the rest of the program hides.
+void Generator::chooseReciprocals() {
+  int slots = 0, divisions = 0;
+  for (ValueId id = 0; id < program.size(); ++id)
+    if (isComputedPerColumn(id))
+      ++(program[id].primitive == Primitive::FDiv ? divisions : slots);
+  for (ValueId id = 0; id < program.size(); ++id) {
+    const auto [primitive, type, operands, immediate] = program[id];
+    if (!(as.target.features & SlowDivider) || primitive != Primitive::FDiv ||
+        type != ScalarType::F32 || !varies[id] || varies[operands[1]] ||
+        slots + reciprocalSlots >= divisions * divisionSlots)
+      continue;
+    byReciprocal.insert(id);
+    slots += reciprocalSlots;
+    --divisions;
+  }
 }
 
 /// As many vectors as the registers hold without much spilling.
 int Generator::chooseInterleave() const {
-  std::vector<ValueId> lastUse(program.size());
+  std::vector<ValueId> firstUse(program.size()), lastUse(program.size());
   for (ValueId id = 0; id < program.size(); ++id)
-    for (const ValueId input : program[id].inputs())
+    for (const ValueId input : program[id].inputs()) {
+      firstUse[input] = firstUse[input] ? firstUse[input] : id;
       lastUse[input] = id;
+    }
   for (const ValueId id : code.stored)
     lastUse[id] = program.size();
 
@@ -180,11 +250,18 @@ int Generator::chooseInterleave() const {
   int live = 0, mostLive = 1;
   for (ValueId id = 0; id < program.size(); ++id) {
     live -= released[id];
+    const auto hold = [&](ValueId value) {
+      const int registers = takesTwoVectors(program[value].type) ? 2 : 1;
+      released[lastUse[value]] += registers;
+      mostLive = std::max(mostLive, live += registers);
+    };
     if (!isComputedPerColumn(id))
       continue;
-    const int registers = takesTwoVectors(program[id].type) ? 2 : 1;
-    released[lastUse[id]] += registers;
-    mostLive = std::max(mostLive, live += registers);
+    hold(id);
+    for (const ValueId input : program[id].inputs())
+      if (program[input].primitive == Primitive::Load && varies[input] &&
+          firstUse[input] == id && lastUse[input] > id)
+        hold(input);
   }
   const int fitting = as.target.vectorRegisters / mostLive;
   return std::bit_floor(unsigned(std::clamp(fitting, 1, maxInterleave)));
@@ -239,11 +316,21 @@ void Generator::emitRowStart() {
     } else if (operandCount(primitive) != 0) {
       values.compute(id, 0);
     }
+    if (byReciprocal.contains(id) && !reciprocals.contains(operands[1]) &&
+        program[operands[1]].primitive != Primitive::Constant)
+      reciprocals.try_emplace(
+          operands[1], values.block,
+          emitReciprocal(values.block, values.get(operands[1], 0)));
     if (isReduction(primitive)) {
       Lanes start =
           emitConstant(values.block, type, identityOf(primitive, type));
       start.fitsInt32 = false;
-      saved.try_emplace(id, values.block, start);
+      std::optional<VectorRegister> reserved;
+      if (const auto place = std::ranges::find(inReserved, id);
+          place != inReserved.end())
+        reserved = as.vector(as.target.vectorRegisters - 1 -
+                             (place - inReserved.begin()));
+      saved.try_emplace(id, values.block, start, reserved);
     }
   }
   for (size_t store = 0; store < code.stored.size(); ++store) {
@@ -324,7 +411,7 @@ void Generator::emitColumnLoop(int vectors) {
 }
 
 void Generator::emitRowEnd() {
-  VectorBlock block(as, spillArea);
+  VectorBlock block(as, spillArea, inReserved.size());
   for (size_t store = 0; store < code.stored.size(); ++store) {
     const TileCode::Operand &operand = code.operands[storeOperand(store)];
     if (!operand.uniform || !varies[code.stored[store]])

@@ -49,7 +49,7 @@ class VectorBlock::Allocator {
 public:
   explicit Allocator(VectorBlock &block)
       : block(block), assembler(block.assembler), uses(block.addresses.size()),
-        held(block.target().vectorRegisters, none) {}
+        held(block.target().vectorRegisters - block.reserved, none) {}
 
   void run() {
     // Going backward, a step's uses are all known when it is reached.

@@ -25,9 +25,11 @@ public:
   using Emit = std::function<void(Assembler &, const Registers &)>;
   using Inputs = std::initializer_list<Vector>;
 
-  /// `spillArea` points to the routine's spill area.
-  VectorBlock(Assembler &assembler, const Xbyak::Reg64 &spillArea)
-      : assembler(assembler), spillArea(spillArea) {}
+  /// `spillArea` points to the routine's spill area. The last `reserved`
+  /// registers are not the block's to use.
+  VectorBlock(Assembler &assembler, const Xbyak::Reg64 &spillArea,
+              int reserved = 0)
+      : assembler(assembler), spillArea(spillArea), reserved(reserved) {}
 
   const Target &target() const { return assembler.target; }
 
@@ -67,6 +69,7 @@ private:
 
   Assembler &assembler;
   Xbyak::Reg64 spillArea;
+  int reserved;
   std::vector<Step> steps;
   /// For each vector, where it is in memory, if anywhere.
   std::vector<std::optional<Xbyak::Address>> addresses;
