@@ -70,6 +70,32 @@ std::optional<Size> matrixStrideOf(const IndexMap &map, const Shape &loops,
   return innermost.value_or(0);
 }
 
+/// Whether a float sum runs across the loops up to `axis`, because one of them
+/// is innermost in memory. With few rows left, it would take another order.
+bool sumsAcrossRows(const Kernel &kernel, unsigned axis) {
+  const auto isRounded = [](const Instruction &each) {
+    return isReduction(each.primitive) && each.type == ScalarType::F32 &&
+           each.primitive != Primitive::ReduceMin &&
+           each.primitive != Primitive::ReduceMax;
+  };
+  const auto isReduced = [&](const Digit &digit) {
+    return digit.field.axis >= kernel.loops.size() - kernel.reducedAxes;
+  };
+  bool hasRowsInnermost = false;
+  forEachAccess(kernel, [&](const Access &access) {
+    const auto &digits = access.map.digits;
+    const auto isInnermostRow = [&](const Digit &row) {
+      return row.field.axis <= axis &&
+             std::ranges::all_of(digits, [&](const Digit &other) {
+               return row.stride.isAtMost(other.stride, kernel.loops);
+             });
+    };
+    hasRowsInnermost |= std::ranges::any_of(digits, isReduced) &&
+                        std::ranges::any_of(digits, isInnermostRow);
+  });
+  return hasRowsInnermost && std::ranges::any_of(kernel.program, isRounded);
+}
+
 class Cutter {
 public:
   Cutter(const StepRun &run, unsigned firstAxis)
@@ -102,8 +128,9 @@ private:
   Obstacle addFill(unsigned member);
   Obstacle addMember(unsigned member);
   Obstacle checkSliceable(const Access &access, unsigned member) const;
-  TileCut::Link *linkOf(unsigned buffer);
-  Obstacle addReader(const Access &access, unsigned member);
+  TileCut::Link *linkOf(const Writer &writer);
+  Obstacle addReader(const Access &access, unsigned member,
+                     const Writer &writer);
   Obstacle checkOverlaps() const;
   Obstacle checkInPlace() const;
 
@@ -113,7 +140,8 @@ private:
 
   // By buffer.
   std::vector<bool> isRead;
-  std::vector<std::optional<Writer>> writers;
+  /// The parts of a concatenation have one each.
+  std::vector<std::vector<Writer>> writers;
 };
 
 /// Whether a tile reaches its part of `access` by moving the buffer's address.
@@ -136,13 +164,13 @@ Obstacle Cutter::checkSliceable(const Access &access, unsigned member) const {
   return std::nullopt;
 }
 
-/// The link through a buffer that a member has written, if its rows lie apart.
-TileCut::Link *Cutter::linkOf(unsigned buffer) {
-  const auto known =
-      std::ranges::find(cut.links, buffer, &TileCut::Link::buffer);
-  if (known != cut.links.end())
-    return &*known;
-  const auto [writer, store] = *writers[buffer];
+/// The link through what a member has written, if its rows lie apart.
+TileCut::Link *Cutter::linkOf(const Writer &written) {
+  const auto [writer, store] = written;
+  const unsigned buffer = store->buffer;
+  for (TileCut::Link &known : cut.links)
+    if (known.buffer == buffer && known.writer == writer)
+      return &known;
   const Kernel &kernel = run.kernels[writer];
   const unsigned axis = cut.members[writer].axis;
   const Size rowStride = *strideAlong(store->map, axis, kernel.loops[axis]);
@@ -157,12 +185,13 @@ TileCut::Link *Cutter::linkOf(unsigned buffer) {
       buffer, writer, store->type, rowStride, *matrixStride, rows->first});
 }
 
-Obstacle Cutter::addReader(const Access &access, unsigned member) {
+Obstacle Cutter::addReader(const Access &access, unsigned member,
+                           const Writer &writer) {
   constexpr std::string_view needsOthers =
       "a row of the reader needs rows from all over the tensor between them";
   const Kernel &kernel = run.kernels[member];
   const unsigned axis = cut.members[member].axis;
-  TileCut::Link *link = linkOf(access.buffer);
+  TileCut::Link *link = linkOf(writer);
   if (!link)
     return "the rows of the tensor between them are interleaved in memory";
   const std::optional<Size> step =
@@ -188,17 +217,17 @@ Obstacle Cutter::addFill(unsigned member) {
   const unsigned buffer = kernel.stores.front().access.buffer;
   cut.members.push_back({.isFill = true});
   const auto isWritten = [&](const Access &load) {
-    return writers[load.buffer].has_value();
+    return !writers[load.buffer].empty();
   };
-  const bool isBorder = writers[buffer] && !isRead[buffer] &&
+  const bool isBorder = writers[buffer].size() == 1 && !isRead[buffer] &&
                         run.buffers[buffer].isLocal &&
                         std::ranges::none_of(kernel.loads, isWritten);
-  TileCut::Link *link = isBorder ? linkOf(buffer) : nullptr;
+  TileCut::Link *link = isBorder ? linkOf(writers[buffer].front()) : nullptr;
   if (!link || link->fill ||
       bitWidth(kernel.stores.front().access.type) != bitWidth(link->type))
     return "a constant goes into a tensor that is not just theirs";
   Size written = 1;
-  for (const Digit &digit : writers[buffer]->store->map.digits)
+  for (const Digit &digit : writers[buffer].front().store->map.digits)
     if (digit.field.axis > cut.members[link->writer].axis)
       written = written * digit.field.extent;
   if (link->firstRow == 0 && written == link->rowStride)
@@ -224,6 +253,8 @@ Obstacle Cutter::addMember(unsigned member) {
     count = count * kernel.loops[axis++];
   if (axis == kept)
     return "a result depends on all rows of the tensor between them";
+  if (sumsAcrossRows(kernel, axis))
+    return "the order of a sum would depend on the tile";
   cut.members.push_back({axis});
 
   Obstacle obstacle;
@@ -233,19 +264,24 @@ Obstacle Cutter::addMember(unsigned member) {
   });
   forEachRead(kernel, [&](const Access &read) {
     isRead[read.buffer] = true;
-    isLinked |= writers[read.buffer].has_value();
-    if (!obstacle && writers[read.buffer])
-      obstacle = addReader(read, member);
+    for (const Writer &writer : writers[read.buffer]) {
+      isLinked = true;
+      obstacle = obstacle ? obstacle : addReader(read, member, writer);
+    }
   });
   if (obstacle)
     return obstacle;
-  if (!isLinked)
-    return "it reads nothing of theirs";
   for (const auto &[access, value] : kernel.stores) {
-    if (isRead[access.buffer] || writers[access.buffer])
+    std::vector<Writer> &earlier = writers[access.buffer];
+    if (isRead[access.buffer] ||
+        std::ranges::count(earlier, member, &Writer::member) != 0 ||
+        std::ranges::count(cut.links, access.buffer, &TileCut::Link::buffer))
       return "a tensor is written more than once";
-    writers[access.buffer] = {member, &access};
+    isLinked |= !earlier.empty();
+    earlier.push_back({member, &access});
   }
+  if (!isLinked)
+    return "a kernel between them shares no tensor with those before it";
   return std::nullopt;
 }
 
@@ -267,10 +303,15 @@ Obstacle Cutter::checkOverlaps() const {
       continue;
     if (!isNeeded[member])
       return "the last kernel does not need all the others";
-    for (const auto &[access, value] : run.kernels[member].stores)
+    for (const auto &[access, value] : run.kernels[member].stores) {
       if (!isExact[member] && !(run.buffers[access.buffer].isLocal &&
                                 isRead[access.buffer] && !access.isFlag))
         return "tiles would overlap in a tensor that is needed elsewhere";
+      // A reader that takes the same row of each part shows that they line up.
+      if (writers[access.buffer].size() > 1 &&
+          !(isExact[member] && isRead[access.buffer]))
+        return "the parts of a tensor are not read row by row";
+    }
   }
   return std::nullopt;
 }

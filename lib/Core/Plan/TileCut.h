@@ -46,7 +46,8 @@ struct TileCut {
     int64_t step, first, last;
   };
 
-  /// A buffer that one member writes, and that later ones read.
+  /// A buffer that one member writes, and that later ones read. One that is
+  /// written in parts has a link for each, and those agree in all their rows.
   struct Link {
     unsigned buffer;
     unsigned writer;
