@@ -149,6 +149,9 @@ class Printer:
         self._names: dict[Tensor, str] = {}
         self._arguments: dict[str, Tensor] = {}
         self._indices: dict[str, str] = {}
+        #: One axis stands for all that have its name. What layers compute from
+        #: their own caches' extents is then the same, and is computed once.
+        self._axes: dict[Symbol, Symbol] = {}
         self._needed: set[Tensor] = set()
         #: The index of each `scf.for`.
         self._counters: dict[Group, str] = {}
@@ -360,6 +363,7 @@ class Printer:
             zero = self._index(0) if factor.sign < 0 else None
             return self._arithmetic("subi", zero, self._index_op(cast))
         if isinstance(factor, Symbol):
+            factor = self._axes.setdefault(factor, factor)
             argument = self._arguments[factor.input]
             operands = f"{self._names[argument]}, {self._index(factor.axis)}"
             return self._index_op(f"tensor.dim {operands} : {_type_of(argument)}")

@@ -47,14 +47,13 @@ def _read_heads(node: Node, index: int, attribute: str) -> Tensor:
 
 
 def _read_mask(node: Node, keys: Extent) -> Tensor:
-    """What is added to the scores. A mask that is too short hides the last keys."""
+    """What is seen, or is added to the scores. A short mask hides the last keys."""
     mask = node.input(3).expect_rank(1, 2, 3, 4)
-    zero = node.graph.constant(0, F32)
-    bias = mask.select(zero, -math.inf) if mask.element is BOOL else mask.cast(F32)
-    bias = unsqueeze(bias, range(4 - bias.rank))
-    if not node.assume.at_most(bias.shape[3] + 1, keys):
-        return bias
-    return bias.pad(3, 0, keys - bias.shape[3], -math.inf)
+    mask, hidden = (mask, 0) if mask.element is BOOL else (mask.cast(F32), -math.inf)
+    mask = unsqueeze(mask, range(4 - mask.rank))
+    if not node.assume.at_most(mask.shape[3] + 1, keys):
+        return mask
+    return mask.pad(3, 0, keys - mask.shape[3], hidden)
 
 
 def _window_size(node: Node, name: str) -> int:
@@ -98,8 +97,10 @@ def _attention(node: Node) -> Results:
     # Each query sees the first key, if nothing but the causal mask applies.
     may_see_nothing = node.has_input(3) or len(rules) > node.flag("is_causal")
     if node.has_input(3):
-        bias = _read_mask(node, key.shape[2])
-        masked += bias
+        if (mask := _read_mask(node, key.shape[2])).element is BOOL:
+            rules.append(mask)
+        else:
+            bias, masked = mask, masked + mask
     if rules:
         is_seen = reduce(and_, rules)
         bias, masked = (is_seen.select(x, -math.inf) for x in (bias, masked))
