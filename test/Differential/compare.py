@@ -29,6 +29,18 @@ from sizes import SIZES
 ROUTES = ["passes", "interfaces", "x86", "vulkan", "linalg"]
 # These hold a tensor's whole span in memory of their own.
 DENSE_ROUTES = {"vulkan", "linalg"}
+# Faults.h describes them. Only x86 has more than the first.
+FAULTS = [
+    "addition",
+    "window",
+    "loop",
+    "update",
+    "scan",
+    "scatter",
+    "sort",
+    "tiles",
+    "border",
+]
 TIMEOUT_SECONDS = 120
 # LLVM's optimizer shows where a lowering relies on poison, but it is slow.
 SEEDS_PER_OPTIMIZED = 7
@@ -79,7 +91,7 @@ class Trial:
             "optimize": seed % SEEDS_PER_OPTIMIZED == 0,
             "guard": GUARDS[seed % len(GUARDS)],
             "force": options.force_shift_to_linear,
-            "plant": options.plant_fault,
+            "plant": options.plant_fault or "",
         }
 
     def run(self, routes, results=None):
@@ -154,8 +166,8 @@ def parse_options():
     )
     add(
         "--plant-fault",
-        action="store_true",
-        help="make a float addition subtract, in the plan, the SPIR-V or the linalg",
+        choices=FAULTS,
+        help="make that part wrong, in the plan, the SPIR-V or the linalg",
     )
     return parser.parse_args()
 

@@ -3,6 +3,7 @@
 import random
 
 import axes
+import blocks
 import control
 import doubles
 import idioms
@@ -28,6 +29,14 @@ LAYERS = {
     layers.dequantized_product: 2,
     layers.quantized_layer: 1,
     layers.shared_source: 1,
+}
+BLOCKS = {
+    blocks.attention: 12,
+    blocks.gated_mlp: 3,
+    blocks.product_and_norm: 3,
+    blocks.convolutions: 16,
+    blocks.less_precise_product: 5,
+    blocks.long_sum: 1,
 }
 STEPS_IN_BODIES = {
     ops.eltwise: 6,
@@ -132,11 +141,17 @@ def generate(seed, size=None, long_integers=False):
         # The first dynamic axis, in terms of which most extents are restated.
         length = rng.choice([0, 0, 0, 1, 2])
         b.add(Tensor(I32, (length,), (True,), values=[0] * length))
-    if b.chance(b.size.layer_rate):
+    if b.size.starts_with_block:
+        usable = [None]
+        while not usable[0]:
+            usable = [try_step(b, BLOCKS, None)]
+    elif b.chance(b.size.layer_rate):
         usable = [pick(rng, LAYERS)(b, None)]
     else:
         usable = [b.leaf(b.element(), b.shape())]
     count = rng.randint(min(2, b.size.most_steps), b.size.most_steps)
+    if b.size.starts_with_block:
+        count = rng.choice([0, 0, 1, count]) if usable[0].may_be_used else 0
     while count:
         x = usable[-1] if b.chance(0.8) else rng.choice(usable)
         if result := try_step(b, steps, x):

@@ -23,10 +23,13 @@ class Size:
     # How often the first step is a layer.
     layer_rate: float = 0
     most_depth: int = max(LONG)
+    # Whether the first step is a block of a network, which has its own extents.
+    starts_with_block: bool = False
 
 
 SIZES = {
-    "small": Size(959, SHORT, 0, 3000, most_steps=10),
+    "small": Size(859, SHORT, 0, 3000, most_steps=10),
+    "block": Size(100, SHORT, 0, 20_000, most_steps=3, starts_with_block=True),
     # From here on, the JIT gives kernels to several threads.
     "wide": Size(25, SHORT + WIDE * 3, 8000, 70_000, most_steps=5, layer_rate=0.4),
     "long": Size(

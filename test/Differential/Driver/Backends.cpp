@@ -115,7 +115,7 @@ struct Call {
     function.run(describe(arguments), describe(results));
   }
 
-  void check() const {
+  std::vector<Array> check() const {
     std::vector<Array> found;
     for (const auto &result : results)
       found.push_back(result->readResult());
@@ -125,6 +125,7 @@ struct Call {
       if (!llvm::is_contained(results, tensor) &&
           tensor->read().data != array.data)
         fail("argument ", index, " was overwritten");
+    return found;
   }
 
   const Case &test;
@@ -188,42 +189,63 @@ void checkConcurrentCalls(const Case &test, const Plan &plan,
 
 /// How a host calls a function matters to the runtime and the launches, and not
 /// to the instruction set, so it is `varied` on one back end of a kind.
-void checkOn(Case &test, const std::shared_ptr<const Module> &module,
-             Backend &backend, bool varied) {
+std::vector<Array> checkOn(Case &test,
+                           const std::shared_ptr<const Module> &module,
+                           Backend &backend, bool varied) {
   try {
     Call call(test, module->plan);
     runtime::Function function(module, backend, describe(call.arguments));
     call.run(function);
-    call.check();
-    if (!varied)
-      return;
-    checkInPlace(test, module->plan, function);
-    checkConcurrentCalls(test, module->plan, function);
+    std::vector<Array> found = call.check();
+    if (varied) {
+      checkInPlace(test, module->plan, function);
+      checkConcurrentCalls(test, module->plan, function);
+    }
+    return found;
   } catch (const Error &error) {
     fail("on ", backend.describe(), ", ", error.what());
   }
 }
 
+constexpr size_t severalThreads = 3;
+
 /// The last has several threads.
 std::vector<std::unique_ptr<Backend>> createX86Backends() {
-  constexpr size_t threads = 3;
   std::vector<std::unique_ptr<Backend>> backends;
   std::set<std::string> levels = {
-      backends.emplace_back(runtime::createBackend({.threads = threads}))
+      backends
+          .emplace_back(runtime::createBackend({.threads = severalThreads}))
           ->describe()};
   for (const char *isa : {"avx512-vnni", "avx512", "avx2-vnni", "avx2"}) {
     auto backend = runtime::createBackend({.isa = isa, .threads = 1});
     if (levels.insert(backend->describe()).second)
       backends.insert(backends.begin(), std::move(backend));
   }
-  // To this one any tensor is large, so it runs tile by tile wherever it can.
+  return backends;
+}
+
+/// To this one any tensor is large, so it runs tile by tile wherever it can.
+std::unique_ptr<Backend> createTilingBackend(size_t threads) {
   cpu::Target tiny = cpu::hostTarget();
   tiny.tileRows = 1;
   tiny.level2Bytes = 64;
   tiny.level3Bytes = 0;
-  backends.insert(backends.begin(),
-                  runtime::createCpuBackend(tiny, runtime::sharedPool(1)));
-  return backends;
+  return runtime::createCpuBackend(tiny, runtime::sharedPool(threads));
+}
+
+/// Tiles differ with the number of threads, and even an approximation may not.
+void checkTiled(Case &test, const std::shared_ptr<const Module> &module) {
+  static const std::unique_ptr<Backend> alone = createTilingBackend(1);
+  static const std::unique_ptr<Backend> shared =
+      createTilingBackend(severalThreads);
+  try {
+    const std::vector<Array> first =
+        checkOn(test, module, *alone, /*varied=*/false);
+    if (!areSame(first, checkOn(test, module, *shared, /*varied=*/true)))
+      fail("the results depend on the number of threads");
+  } catch (const Error &error) {
+    fail("with a tiny cache, ", error.what());
+  }
 }
 
 } // namespace
@@ -233,13 +255,13 @@ void checkX86(Case &test) {
       createX86Backends();
   auto module =
       std::make_shared<Module>(Compiler::compile(test.imported, test.options));
-  if (test.variation.plantsFault)
-    plantFaultInPlan(*module);
+  plantFaultInPlan(*module, test.variation.fault);
   std::optional<GuardPages> guard;
   if (test.variation.guard)
     guard.emplace(*test.variation.guard);
   for (const auto &backend : backends)
     checkOn(test, module, *backend, /*varied=*/backend == backends.back());
+  checkTiled(test, module);
 }
 
 void checkVulkan(Case &test) {
@@ -250,7 +272,7 @@ void checkVulkan(Case &test) {
   options.deviceCode = true;
   auto module =
       std::make_shared<Module>(Compiler::compile(test.imported, options));
-  if (test.variation.plantsFault)
+  if (!test.variation.fault.empty())
     plantFaultInShaders(*module);
   try {
     checkOn(test, module, *backend, /*varied=*/true);
@@ -266,7 +288,7 @@ void checkVulkan(Case &test) {
 
 void checkLinalg(Case &test) {
   testing::LinalgRoute route(test.imported, test.options);
-  if (test.variation.plantsFault)
+  if (!test.variation.fault.empty())
     plantFaultInLinalg(route.lowered());
   using enum llvm::CodeGenOptLevel;
   test.check(std::move(route).run(test.arguments,

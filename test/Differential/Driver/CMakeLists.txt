@@ -6,3 +6,6 @@ postfuse_program(postfuse-differential USES_MLIR
   Main.cpp
   Passes.cpp
   LINK PostfuseFrontend PostfuseLinalgRoute)
+# Faults.cpp stands between the runtime and `findTileCuts`.
+target_link_options(postfuse-differential PRIVATE
+  LINKER:--wrap=_ZN8postfuse12findTileCutsERKNS_7StepRunE)

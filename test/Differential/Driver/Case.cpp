@@ -67,6 +67,17 @@ static bool agree(Element found, Element expected, bool isApproximate) {
   return isApproximate && areClose(found, expected);
 }
 
+bool areSame(std::span<const Array> left, std::span<const Array> right) {
+  return std::ranges::equal(left, right, [](const Array &x, const Array &y) {
+    return x.data == y.data ||
+           llvm::all_of(
+               llvm::seq<size_t>(tools::elementCount(x)), [&](size_t at) {
+                 return agree(reference::load(x, at), reference::load(y, at),
+                              /*isApproximate=*/false);
+               });
+  });
+}
+
 void Case::check(std::span<const Array> found) const {
   for (auto [index, array, wanted] : llvm::enumerate(found, expected)) {
     if (array.shape != wanted.shape)

@@ -13,8 +13,9 @@ namespace postfuse::differential {
 struct Variation {
   /// Whether LLVM optimizes the lowering to linalg.
   bool optimizes = true;
-  /// Whether each back end gets wrong code, to show that this is found.
-  bool plantsFault = false;
+  /// The part of a back end's code that is made wrong, if any, to show that
+  /// this is found. See Faults.h.
+  std::string fault;
   /// Where the runtime's own memory on x86 has guard pages, if anywhere.
   std::optional<GuardPages::Side> guard;
 };
@@ -50,6 +51,9 @@ struct Case {
   /// that were made, for example.
   std::set<std::string> events;
 };
+
+/// Whether two lists of results have the same bits, but for those of NaNs.
+bool areSame(std::span<const Array> left, std::span<const Array> right);
 
 /// The one function of a generated module.
 mlir::func::FuncOp entryOf(mlir::ModuleOp module);

@@ -60,7 +60,7 @@ bool fromJSON(const json::Value &value, Request &request, json::Path path) {
          mapper.map("routes", request.routes) &&
          mapper.map("fold", request.options.foldConstants) &&
          mapper.map("optimize", request.variation.optimizes) &&
-         mapper.map("plant", request.variation.plantsFault) &&
+         mapper.map("plant", request.variation.fault) &&
          mapper.map("force", request.options.forceShiftToLinear);
 }
 
