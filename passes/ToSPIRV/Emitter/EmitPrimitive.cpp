@@ -206,7 +206,8 @@ Value emitPrimitive(Primitive primitive, Kind result, const Values &operands,
   case Primitive::FCeil:
     return call("GL.Ceil", result, operands);
   case Primitive::FTrunc:
-    return select(x < 0, call("GL.Ceil", result, operands),
+    // A comparison may take a negative subnormal for 0 where a floor does not.
+    return select(bitcast(x, Kind::I32) < 0, call("GL.Ceil", result, operands),
                   call("GL.Floor", result, operands));
   case Primitive::FEqual:
   case Primitive::Equal:
