@@ -30,11 +30,11 @@ def without_int8_activations(path: Path) -> onnx.ModelProto:
 
 def measure(model: postfuse.Model, tokens: list[int], head_size: int) -> float:
     """The exponential of the mean surprise at each token but a piece's first."""
-    caches = {
-        port.name: np.zeros((1, port.shape[1], 0, head_size), port.dtype)
-        for port in model.inputs
-        if port.name.startswith("past")
-    }
+    caches = {}
+    for port in model.inputs:
+        if port.name.startswith("past") and port.shape:
+            heads = int(port.shape[1] or 1)
+            caches[port.name] = np.zeros((1, heads, 0, head_size), port.dtype)
     surprises = []
     for start in range(0, len(tokens) - 1, _CONTEXT):
         ids = np.array([tokens[start : start + _CONTEXT]])
