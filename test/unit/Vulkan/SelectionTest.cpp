@@ -16,9 +16,10 @@ Capabilities smallDevice() {
 
 TEST(SelectDevice, PrefersAUsableDiscreteDeviceAndSaysWhatOthersLack) {
   using Kind = Capabilities::Kind;
-  std::vector<Capabilities> devices = {{"llvmpipe", Kind::Software},
-                                       {"Old", Kind::Discrete, {"shaderInt64"}},
-                                       {"New GPU", Kind::Discrete}};
+  std::vector<Capabilities> devices = {
+      {.name = "llvmpipe", .kind = Kind::Software},
+      {"Old", Kind::Discrete, {"shaderInt64"}},
+      {"New GPU", Kind::Discrete}};
   EXPECT_EQ(selectDevice(devices, ""), 2U);
   EXPECT_EQ(selectDevice(devices, "0"), 0U);
   EXPECT_EQ(selectDevice(devices, "PIPE"), 0U);
@@ -31,14 +32,16 @@ TEST(SelectDevice, PrefersAUsableDiscreteDeviceAndSaysWhatOthersLack) {
 
 TEST(SelectDevice, TakesSoftwareOnlyIfItIsNamedOrThereIsNoGpu) {
   using Kind = Capabilities::Kind;
-  std::vector<Capabilities> devices = {{"llvmpipe", Kind::Software}};
+  std::vector<Capabilities> devices = {
+      {.name = "llvmpipe", .kind = Kind::Software}};
   EXPECT_EQ(selectDevice(devices, ""), 0U);
-  devices.push_back({"Old", Kind::Discrete, {"shaderInt16"}});
+  devices.push_back(
+      {.name = "Old", .kind = Kind::Discrete, .missing = {"shaderInt16"}});
   EXPECT_EQ(failureOf([&] { selectDevice(devices, ""); }),
             "Vulkan device 1: Old; unusable without shaderInt16; to use "
             "another, name one of 0: llvmpipe, 1: Old");
   EXPECT_EQ(selectDevice(devices, "llvmpipe"), 0U);
-  devices.push_back({"Virtual", Kind::Other});
+  devices.push_back({.name = "Virtual", .kind = Kind::Other});
   EXPECT_EQ(selectDevice(devices, ""), 2U);
 }
 
