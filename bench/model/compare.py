@@ -17,9 +17,9 @@ from typing import NamedTuple
 
 import numpy as np
 import rows
+from encoders import MODELS, REPOSITORY, Cosines, Model, Texts
 from engines import ENGINES, Array, Engine, Inputs
 from huggingface_hub import hf_hub_download
-from models import MODELS, REPOSITORY, Cosines, Model, Texts
 from side import Side, Worker
 from tables import MEBIBYTE, describe_machine, print_table
 
