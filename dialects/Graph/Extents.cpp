@@ -80,6 +80,9 @@ ExtentSource findExtentSource(Axis axis) {
   auto op = axis.tensor.getDefiningOp<ShapeOpInterface>();
   if (op.getExtentFormula(axis))
     return {};
+  // The result takes over the memory of the whole, and so its very extents.
+  if (auto update = dyn_cast<UpdateOp>(*op))
+    return Axis{update.getWhole(), axis.index};
   if (ValueRange extents = op.getExtentOperands(); !extents.empty())
     return extents[tensorTypeOf(axis.tensor).getDynamicDimIndex(axis.index)];
   for (const Agreement &agreement : op.getAgreements())

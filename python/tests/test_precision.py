@@ -54,10 +54,13 @@ def test_int8_sums_blocks_as_integers(isa, element, is_common, depth, group):
     np.testing.assert_allclose(found, (steps * sizes) @ weights.T, atol=1e-6 * scale)
 
 
-def test_int8_keeps_zeros_and_nans_to_their_rows():
+@pytest.mark.parametrize(
+    "bad", [np.nan, np.uint32(0x7FFFFFFF).view(np.float32), np.inf, 1e34]
+)
+def test_int8_keeps_zeros_and_nans_to_their_rows(bad):
     model = postfuse.compile(product("i8", 64, 2, ()), precision="int8")
     x = np.ones((3, 64), np.float32)
-    x[0], x[1, 5] = 0, np.nan
+    x[0], x[1, 5] = 0, bad
     ones = np.ones((COLUMNS, 64), np.int8), np.ones((COLUMNS, 2), np.float32)
     found = model.bind(*ones, np.zeros((), np.int8))(x)
     np.testing.assert_allclose(found[:, 0], [0, np.nan, 64], rtol=1e-5)

@@ -53,3 +53,19 @@ func.func @clamped(%x: tensor<9xf32>, %given: i32) -> tensor<4xf32> {
   %0 = tensor.extract_slice %x[%at] [4] [1] : tensor<9xf32> to tensor<4xf32>
   return %0 : tensor<4xf32>
 }
+
+// The whole's rows are computed, and those of the part only have to equal them.
+// CHECK-LABEL: @computed_rows(
+// CHECK: kernel.map
+func.func @computed_rows(%x: tensor<?x4xi8>, %part: tensor<?x1xi8>, %at: index)
+    -> tensor<?x4xi8> {
+  %c0 = arith.constant 0 : index
+  %c8 = arith.constant 8 : index
+  %taken = tensor.dim %x, %c0 : tensor<?x4xi8>
+  %rows = arith.subi %c8, %taken : index
+  %table = arith.constant dense<1> : tensor<4xi8>
+  %whole = postfuse.broadcast %table extents(%rows) : tensor<4xi8> -> tensor<?x4xi8>
+  %0 = postfuse.update %part into %whole axis 1 at %at
+      : tensor<?x1xi8>, tensor<?x4xi8>
+  return %0 : tensor<?x4xi8>
+}

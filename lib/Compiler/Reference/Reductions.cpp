@@ -72,6 +72,11 @@ void Accumulator::add(Element x) {
 Element Accumulator::result() const {
   if (integer.type() == ElementType::F64)
     return Element::roundDouble(ElementType::F64, real);
+  // A type without infinities has its extremes as the identities.
+  if (integer.type() == ElementType::E4M3 &&
+      (kind == ReduceKind::Min || kind == ReduceKind::Max))
+    return Element::round(ElementType::F32, real)
+        .convert(ElementType::E4M3, /*saturate=*/true);
   return isFloat(integer.type()) ? Element::round(integer.type(), real)
                                  : integer;
 }

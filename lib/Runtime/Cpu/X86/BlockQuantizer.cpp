@@ -4,6 +4,7 @@
 #include "Runtime/Cpu/X86/Features.h"
 
 #include <bit>
+#include <cmath>
 #include <cstring>
 #include <immintrin.h>
 
@@ -36,8 +37,11 @@ AVX2_FUNCTION int32_t sumOfLanes(__m256i lanes) {
 }
 
 /// A normal number that takes `magnitude` to at most 127. Its last two bits are
-/// 0, so its product with the pivot is exact.
+/// 0, so its product with the pivot is exact. Where that would overflow, it is
+/// NaN.
 float scaleFor(float magnitude) {
+  if (!(magnitude < 0x1p110F))
+    return NAN;
   const float least = std::max(magnitude * (1.0F / INT8_MAX), 0x1p-120F);
   return std::bit_cast<float>((std::bit_cast<uint32_t>(least) + 3) & ~3U);
 }

@@ -60,9 +60,10 @@ def _top_k(node: Node) -> Results:
     counts = node.extents(1) if node.has_input(1) else [node.integer("k")]
     if len(counts) != 1:
         raise ModelError(f"expected one element in input 1, got {len(counts)}")
-    (count,), at_most = counts, node.assume.at_most
-    if not at_most(0, count) or not at_most(count, x.shape[axis]):
-        raise ModelError(f"expected k from 0 to {x.shape[axis]}, got {count}")
+    (count,) = counts
+    node.assume.expect_at_most(count, x.shape[axis], "k")
+    if not node.assume.at_most(0, count):
+        raise ModelError("expected k to be at least 0")
     # Sorted is also a valid order where none is asked for.
     node.ignore("sorted")
     order = " descending" * node.flag("largest", True)
