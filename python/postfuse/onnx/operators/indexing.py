@@ -111,15 +111,15 @@ def _split(node: Node) -> Results:
     return parts
 
 
-def pad_axis(x: Tensor, axis: int, low: int, high: Extent, mode: str) -> Tensor:
-    """Pads with elements of `x`."""
-    extent = x.shape[axis]
-    if not x.graph.assume.at_most(1, extent):
-        raise ModelError(f"expected elements on axis {axis} to pad with, got none")
+def pad_with_elements(
+    x: Tensor, pads: dict[int, tuple[int, Extent]], mode: str
+) -> Tensor:
+    """Pads with elements of `x`. `pads` holds the counts before and after, by axis."""
 
-    def border(start: Extent, count: Extent) -> list[Tensor]:
-        if count == 0:
-            return []
+    def continued(part: Tensor, axis: int, start: Extent, count: Extent) -> Tensor:
+        extent = x.shape[axis]
+        if not x.graph.assume.at_most(1, extent):
+            raise ModelError(f"expected elements on axis {axis} to pad with, got none")
         index = x.graph.iota(count, axis, x.rank) + start
         if mode == "wrap":
             index = floored_remainder(index, index.like(extent))
@@ -128,10 +128,24 @@ def pad_axis(x: Tensor, axis: int, low: int, high: Extent, mode: str) -> Tensor:
             index = floored_remainder(index, period)
             index = index.minimum(period - index)
         # For `edge`, the clamping of the indices is all that it takes.
-        return [x.gather(index, axis)]
+        return part.gather(index, axis)
 
-    # Only the borders are gathered. All between them is a plain copy.
-    return x.graph.concat([*border(-low, low), x, *border(extent, high)], axis)
+    axes = sorted(axis for axis, (low, high) in pads.items() if low + high != 0)
+    if not axes:
+        return x
+    # Along the last of them, only the borders are gathered. The others then pick
+    # whole rows, so each element is copied once.
+    last, parts = axes.pop(), [x]
+    low, high = pads[last]
+    if low != 0:
+        parts.insert(0, continued(x, last, -low, low))
+    if high != 0:
+        parts.append(continued(x, last, x.shape[last], high))
+    for axis in axes:
+        low, high = pads[axis]
+        count = x.shape[axis] + low + high
+        parts = [continued(part, axis, -low, count) for part in parts]
+    return x.graph.concat(parts, last)
 
 
 @translates("Pad")
@@ -142,6 +156,7 @@ def _pad(node: Node) -> Tensor:
         raise ModelError(f"expected {2 * len(axes)} pads, got {describe(pads)}")
     mode = node.choice("mode", "constant", "edge", "reflect", "wrap")
     value: Operand = node.input(2) if node.has_input(2) else node.number("value", 0)
+    borders = {}
     for axis, before, after in zip(axes, pads, pads[len(axes) :], strict=False):
         low, high = max(fixed(before), 0), assume.maximum(after, 0)
         kept = x.shape[axis] + (before - low) + (after - high)
@@ -155,9 +170,9 @@ def _pad(node: Node) -> Tensor:
         x = take(x, axis, low - before, kept)
         if mode == "constant":
             x = x.pad(axis, low, high, value)
-        elif low + high != 0:
-            x = pad_axis(x, axis, low, high, mode)
-    return x
+        else:
+            borders[axis] = low, high
+    return pad_with_elements(x, borders, mode)
 
 
 @translates("Gather")

@@ -20,7 +20,7 @@ from postfuse.onnx.idioms import (
     unsqueeze,
 )
 from postfuse.onnx.node import normalise_axis
-from postfuse.onnx.operators.indexing import pad_axis, slice_axis
+from postfuse.onnx.operators.indexing import pad_with_elements, slice_axis
 from postfuse.onnx.windows import Window, unfold
 
 from ..site import Operand, Results, Site, at_least_vector, axis_of, translates
@@ -291,14 +291,18 @@ _PADDINGS = {
 
 @translates("constant_pad_nd", *_PADDINGS)
 def _pad(site: Site, x: Tensor, pads: Sequence[Extent], value: Operand = 0) -> Tensor:
+    borders, kept = {}, {}
     for axis, before, after in zip(
         reversed(range(x.rank)), pads[::2], pads[1::2], strict=False
     ):
         low, high = max(fixed(before), 0), site.assume.maximum(after, 0)
-        extent = x.shape[axis] + before + after
-        if site.name not in _PADDINGS:
-            x = x.pad(axis, low, high, site.tensor(value))
-        elif low + high != 0:
-            x = pad_axis(x, axis, low, high, _PADDINGS[site.name])
-        x = take(x, axis, low - before, extent)
+        borders[axis] = low, high
+        kept[axis] = low - before, x.shape[axis] + before + after
+    if site.name in _PADDINGS:
+        x = pad_with_elements(x, borders, _PADDINGS[site.name])
+    else:
+        for axis, border in borders.items():
+            x = x.pad(axis, *border, site.tensor(value))
+    for axis, span in kept.items():
+        x = take(x, axis, *span)
     return x
