@@ -139,7 +139,8 @@ def pad(dice: Dice) -> Case:
 def take_slice(dice: Dice) -> Case:
     x = dice.tensor(MOVABLE)
     axis, step = dice.below(x.ndim), dice.pick(1, 1, 2, -1)
-    ends = sorted([x.shape[axis] // 4, x.shape[axis]], reverse=step < 0)
+    length = x.shape[axis]
+    ends = (length // 4, length) if step > 0 else (length, -length - 1)
     return Case("Slice", x, *(integers([value]) for value in (*ends, axis, step)))
 
 

@@ -65,7 +65,7 @@ def main() -> None:
         f" {statistics.geometric_mean(ratios):.2f} of ONNX Runtime's time in the"
         f" geometric mean, and at most {max(ratios):.2f}."
     )
-    sys.exit(cliffs > 0)
+    sys.exit(1 if cliffs else 0)
 
 
 if __name__ == "__main__":

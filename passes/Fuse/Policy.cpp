@@ -63,6 +63,20 @@ static bool isNoLarger(const Shape &left, const Shape &right) {
   return product(left).isAtMost(product(right), extents);
 }
 
+/// Whether loops outside of those that `node` moves along visit it many times.
+static bool isRevisited(const Node &node, const Shape &loops) {
+  constexpr int64_t manyVisits = 64;
+  int64_t visits = 1;
+  for (auto [axis, extent] : llvm::enumerate(loops)) {
+    if (node.flat.uses(axis))
+      return visits >= manyVisits;
+    if (extent.isConstant())
+      visits = std::min(visits * std::min(extent.constant(), manyVisits),
+                        manyVisits);
+  }
+  return false;
+}
+
 Legality checkRepeatedWork(const Placement &placement,
                            ArrayRef<Operation *> ops) {
   const Shape &loops = placement.anchorPosition().shape;
@@ -76,8 +90,14 @@ Legality checkRepeatedWork(const Placement &placement,
       return decline("it would repeat ", describe(op),
                      " for each element that it is broadcast to");
     // An index is computed once for a row that it picks.
-    if (llvm::all_of(placement.nodesOf(result), std::mem_fn(&Node::isIndex)))
+    const auto &nodes = placement.nodesOf(result);
+    if (llvm::all_of(nodes, std::mem_fn(&Node::isIndex))) {
+      if (llvm::any_of(nodes, [&](const Node *node) {
+            return isRevisited(*node, loops);
+          }))
+        return decline("it would compute the same indices many times");
       continue;
+    }
     if (++repeated > mostRepeatedOps)
       return decline("it would repeat more than ", mostRepeatedOps,
                      " ops for each element that they are broadcast to");

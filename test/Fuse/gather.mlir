@@ -132,3 +132,16 @@ func.func @one_token(%x: tensor<?x?x64xf32>) -> tensor<?x1x64xf32> {
       : tensor<?x?x64xf32>, tensor<1x1x1xi64> -> tensor<?x1x64xf32>
   return %1 : tensor<?x1x64xf32>
 }
+
+// Each of the 100 matrices would compute the same indices again.
+// CHECK-LABEL: @revisited(
+// CHECK: kernel.map {{.*}} loops [1, 5, 1]
+// CHECK: kernel.map {{.*}} loops [100, 5, 3]
+func.func @revisited(%x: tensor<100x9x3xf32>, %at: tensor<1x5x1xi64>)
+    -> tensor<100x5x3xf32> {
+  %twice = postfuse.binary add %at, %at
+      : tensor<1x5x1xi64>, tensor<1x5x1xi64> -> tensor<1x5x1xi64>
+  %0 = postfuse.gather %x, %twice axis 1
+      : tensor<100x9x3xf32>, tensor<1x5x1xi64> -> tensor<100x5x3xf32>
+  return %0 : tensor<100x5x3xf32>
+}

@@ -63,6 +63,18 @@ protected:
         innerExtent(kernel.loops[InnerLoop].constant()),
         loadLength(kernel.loops[LoadLoop].constant()),
         storeLength(kernel.loops[StoreLoop].constant()) {
+    for (const Access &load : kernel.loads)
+      operands.push_back({load.buffer, {load.map, kernel.loops}});
+    const Access &store = kernel.stores.front().access;
+    operands.push_back({store.buffer, {store.map, kernel.loops}});
+    // Short lines share a task, along whichever loop has several.
+    constexpr int64_t shortLine = 32;
+    if (innerExtent == 1 && std::max(loadLength, storeLength) < shortLine) {
+      std::swap(outerExtent, innerExtent);
+      for (auto &[buffer, map] : operands)
+        std::swap(map.strides[OuterLoop], map.strides[InnerLoop]);
+    }
+
     // Two workers should not share a cache line, and a row should stay in L1.
     constexpr int64_t leastLines = 16, mostLines = 1024;
     constexpr double cyclesPerElement = 2;
@@ -75,10 +87,6 @@ protected:
         mostLines);
     workerCount = std::min<int64_t>(
         workerCount, outerExtent * ceilDiv(innerExtent, blockLines));
-    for (const Access &load : kernel.loads)
-      operands.push_back({load.buffer, {load.map, kernel.loops}});
-    const Access &store = kernel.stores.front().access;
-    operands.push_back({store.buffer, {store.map, kernel.loops}});
   }
 
   virtual void runBlock(const Block &block) const = 0;

@@ -15,7 +15,7 @@ constexpr int64_t directTileBytes = 64 << 10;
 /// A loop shorter than this is a poor choice for the rows.
 constexpr int64_t shortRows = 8;
 /// A shorter row is gathered faster element by element.
-constexpr int64_t leastGatheredRow = 3;
+constexpr int64_t leastGatheredRow = 2;
 /// Up to this many elements, a transposition of two neighbouring loops is
 /// cheaper as a pattern within each row than as a tile of its own.
 constexpr int64_t smallTransposition = 256;
@@ -24,6 +24,8 @@ constexpr int64_t transposedLines = 4;
 /// The pattern of a row is written out as code, so a row is no longer than this
 /// unless the pattern is.
 constexpr int64_t patternRowBytes = 1024;
+/// The terms of a window lie in pieces that are too short for vectors.
+constexpr int64_t mostWindowTerms = 64;
 /// Up to this many rows, or tiles of a row, go through one `f32` accumulator.
 /// Its error then stays below 1e-4 of the sum, even if all terms are equal.
 constexpr int64_t shortSumRows = 1024, shortSumTiles = 16;
@@ -182,6 +184,10 @@ Loop Scheduler::takeRows(Loops &loops, const Loop &columns) const {
     return nest(takeLast(loops), rows);
   }
 
+  // The start of a gathered row is cheapest to find along a single loop.
+  if (gathersRows(columns) && loops.back().extent < 4 * shortRows)
+    std::iter_swap(std::ranges::max_element(loops, {}, &Loop::extent),
+                   loops.end() - 1);
   Loop rows = takeLast(loops);
   while (!loops.empty() && (rows.extent < shortRows ||
                             rows.extent * columns.extent < smallTransposition))
@@ -315,8 +321,10 @@ TileSchedule Scheduler::reduce(int workers) const {
 
   // Vectors go along the reduced loops unless the elements there lie apart or
   // are too few.
-  const bool isLong = reduced.extent >= target.lanes();
   const bool hasKeptRun = !kept.empty() && kept.back().terms[lead].step() == 1;
+  const bool isWindow = hasKeptRun && reduced.extent <= mostWindowTerms &&
+                        !reduced.terms[lead].isLinear();
+  const bool isLong = reduced.extent >= target.lanes() && !isWindow;
   const bool reducesColumns =
       reduced.terms[lead].step() <= 1 && !accesses[lead].indirection
           ? isLong
@@ -326,7 +334,7 @@ TileSchedule Scheduler::reduce(int workers) const {
     return !reducesColumns && inner.extent < patternRowBytes &&
            kept.back().terms[lead].step() == inner.extent;
   };
-  while (!kept.empty() && !(!reducesColumns && gathersRows(inner)) &&
+  while (!kept.empty() && (reducesColumns || !gathersRows(inner)) &&
          (inner.extent < target.lanes() || continuesLead()))
     inner = nest(takeLast(kept), inner);
 
