@@ -75,7 +75,7 @@ public:
     }
     auto found = std::ranges::find(known, key, &Entry::first);
     if (found == known.end()) {
-      found = known.insert(found, {std::move(key), {}});
+      found = known.insert(found, {key, {}});
       generate([&](shader::Shader &shader) {
         shader.variant.words = shader.serialize(shader.invocations());
         found->second.push_back(std::move(shader.variant));

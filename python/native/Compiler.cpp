@@ -53,9 +53,10 @@ api::Module compile(const nb::bytes &source, const std::string &name,
       if (progress.is_none())
         return;
       // No destructor may run if Python ends this thread within the call.
-      PyObject *result =
-          PyObject_CallFunction(progress.ptr(), "sd", phase.data(),
-                                static_cast<double>(index) / count);
+      PyObject *result = PyObject_CallFunction(
+          progress.ptr(), "Nd",
+          PyUnicode_FromStringAndSize(phase.data(), phase.size()),
+          static_cast<double>(index) / count);
       if (!result)
         throw nb::python_error();
       Py_DECREF(result);

@@ -304,8 +304,9 @@ Obstacle Cutter::checkOverlaps() const {
     if (!isNeeded[member])
       return "the last kernel does not need all the others";
     for (const auto &[access, value] : run.kernels[member].stores) {
-      if (!isExact[member] && !(run.buffers[access.buffer].isLocal &&
-                                isRead[access.buffer] && !access.isFlag))
+      const bool isPrivate = run.buffers[access.buffer].isLocal &&
+                             isRead[access.buffer] && !access.isFlag;
+      if (!isExact[member] && !isPrivate)
         return "tiles would overlap in a tensor that is needed elsewhere";
       // A reader that takes the same row of each part shows that they line up.
       if (writers[access.buffer].size() > 1 &&

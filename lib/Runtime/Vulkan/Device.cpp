@@ -41,8 +41,10 @@ withoutDenormPreserve(std::span<const uint32_t> words) {
   for (size_t length = headerWords; !words.empty();) {
     if (length == 0 || length > words.size())
       fail("a shader ends in the middle of an instruction");
-    if (!(words[0] == opCapability && words[1] == capability) &&
-        !(words[0] == opExecutionMode && words[2] == mode))
+    const bool isDropped =
+        (words[0] == opCapability && words[1] == capability) ||
+        (words[0] == opExecutionMode && words[2] == mode);
+    if (!isDropped)
       kept.insert(kept.end(), words.begin(), words.begin() + length);
     words = words.subspan(length);
     length = words.empty() ? 0 : words[0] >> opcodeBits;

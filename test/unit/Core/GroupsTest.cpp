@@ -78,6 +78,7 @@ int runSums(const Plan &plan, std::vector<uint8_t> rows) {
   validate(plan);
   std::array symbols = {std::ssize(rows)};
   std::vector<int64_t> bytes;
+  bytes.reserve(plan.buffers.size());
   for (const Buffer &buffer : plan.buffers)
     bytes.push_back(bytesOf(buffer, symbols));
   Arena arena = planArena(findLifetimes(plan), bytes, 1);

@@ -11,6 +11,7 @@
 #include "Support/Compare.h"
 #include "Support/Elements.h"
 
+#include "llvm/ADT/StringExtras.h"
 #include <dnnl.hpp>
 #include <dnnl_debug.h>
 #include <gtest/gtest.h>
@@ -274,7 +275,8 @@ TEST(Import, ConvolutionsAgree) {
       for (const char *shape :
            {"ic3oc5iw9kw3pw1", "g2ic4oc6ih7kh3sh2ph1iw6kw2dw1",
             "g3mb1ic3oc3ih6kh3ph1", "mb1ic2oc3id4kd2sd2"})
-        expectImportAgrees(driver + " --stag=abx --dtag=abx" + types + shape);
+        expectImportAgrees(llvm::join_items(
+            "", driver, " --stag=abx --dtag=abx", types, shape));
   expectImportAgrees("--conv --stag=abx --dtag=abx ic2oc2iw8ow4kw3sw2pw0");
   expectImportAgrees("--deconv --stag=abx --dtag=abx ic2oc2iw4ow8kw3sw2pw1");
 }
@@ -283,7 +285,8 @@ TEST(Import, PoolingsAgree) {
   for (std::string algorithm : {"max", "avg_np", "avg_p"})
     for (std::string rest : {" ", " --dt=s8:f32 --attr-post-ops=add:f32:2 "})
       for (const char *shape : {"ic3ih7kh3sh2ph1", "ic2iw8ow4kw3sw2pw0"})
-        expectImportAgrees("--pool --alg=" + algorithm + rest + shape);
+        expectImportAgrees(
+            llvm::join_items("", "--pool --alg=", algorithm, rest, shape));
 }
 
 TEST(Import, MovementAgrees) {

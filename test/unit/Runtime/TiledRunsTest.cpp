@@ -71,13 +71,12 @@ TEST(TiledRuns, CausalAttentionWithSharedKeys) {
               length, 6 * length * length * sizeof(float));
 }
 
-TEST(TiledRuns, ConvolutionsWithHalosAndBorders) {
-  for (const int stride : {1, 2}) {
-    const std::string rows = stride == 1 ? "90" : "45";
-    const std::string step = std::to_string(stride);
-    expectTiles("!x = tensor<2x4x90x30xf32>\n!wide = tensor<2x48x90x30xf32>\n"
-                "!mid = tensor<2x48x" +
-                    rows + "x30xf32>\n!y = tensor<2x5x" + rows + R"(x30xf32>
+std::string invertedResidual(int stride) {
+  const std::string rows = stride == 1 ? "90" : "45";
+  const std::string step = std::to_string(stride);
+  return "!x = tensor<2x4x90x30xf32>\n!wide = tensor<2x48x90x30xf32>\n"
+         "!mid = tensor<2x48x" +
+         rows + "x30xf32>\n!y = tensor<2x5x" + rows + R"(x30xf32>
       func.func @main(%x: !x, %u: tensor<48x4x1x1xf32> {postfuse.constant},
           %v: tensor<48x1x3x3xf32> {postfuse.constant},
           %w: tensor<5x48x1x1xf32> {postfuse.constant}) -> !y {
@@ -85,12 +84,16 @@ TEST(TiledRuns, ConvolutionsWithHalosAndBorders) {
         %1 = postfuse.eltwise relu %0 : !wide
         %2 = postfuse.convolution %1, %v groups 48 low [1, 1] high [1, 1]
             strides [)" +
-                    step + R"(, 1] : !wide, tensor<48x1x3x3xf32> -> !mid
+         step + R"(, 1] : !wide, tensor<48x1x3x3xf32> -> !mid
         %3 = postfuse.convolution %2, %w : !mid, tensor<5x48x1x1xf32> -> !y
         return %3 : !y
-      })",
-                0, size_t{2} * 48 * 90 * 30 * sizeof(float));
-  }
+      })";
+}
+
+TEST(TiledRuns, ConvolutionsWithHalosAndBorders) {
+  for (const int stride : {1, 2})
+    expectTiles(invertedResidual(stride), 0,
+                size_t{2} * 48 * 90 * 30 * sizeof(float));
 }
 
 TEST(TiledRuns, TwoProducts) {

@@ -18,8 +18,8 @@ TEST(SelectDevice, PrefersAUsableDiscreteDeviceAndSaysWhatOthersLack) {
   using Kind = Capabilities::Kind;
   std::vector<Capabilities> devices = {
       {.name = "llvmpipe", .kind = Kind::Software},
-      {"Old", Kind::Discrete, {"shaderInt64"}},
-      {"New GPU", Kind::Discrete}};
+      {.name = "Old", .kind = Kind::Discrete, .missing = {"shaderInt64"}},
+      {.name = "New GPU", .kind = Kind::Discrete}};
   EXPECT_EQ(selectDevice(devices, ""), 2U);
   EXPECT_EQ(selectDevice(devices, "0"), 0U);
   EXPECT_EQ(selectDevice(devices, "PIPE"), 0U);

@@ -134,6 +134,7 @@ TileProgram::TileProgram(CodeCache &cache, ScratchLayout &scratch,
                          TileRecipe recipe, const Tiling &tiling)
     : tiling(tiling) {
   std::vector<bool> uniform;
+  uniform.reserve(recipe.stored.size());
   for (const ValueId id : recipe.stored)
     uniform.push_back(recipe.isUniform({&recipe.builder, id}));
   TileCode code;

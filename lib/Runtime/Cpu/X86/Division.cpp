@@ -58,8 +58,8 @@ Lanes emitDivision(VectorBlock &block, const Lanes &dividend,
   // Nothing between these two steps touches the flags.
   block.effect(
       {x, reciprocal.zero, magnitude}, [](Assembler &as, const Registers &r) {
-        as.vcmpps(as.k1, r.a, r.b, notEqualOrNaN);
-        as.vcmpps(as.k1 | as.k1, r.c, as.splat(leastQuotient), lessOrNaN);
+        as.vcmpps(as.k2, r.a, r.b, notEqualOrNaN);
+        as.vcmpps(as.k1 | as.k2, r.c, as.splat(leastQuotient), lessOrNaN);
         as.kortestw(as.k1, as.k1);
       });
   const auto repair = [](Assembler &as, const Registers &r) {
