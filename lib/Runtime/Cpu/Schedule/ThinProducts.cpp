@@ -40,7 +40,11 @@ bool streamsWeights(const Kernel &kernel) {
       kernel.contraction->accumulator == ScalarType::I32 ||
       (type != ElementType::BF16 && product.depth.extent <= shortSumDepth &&
        kernel.contraction->precision == Precision::Full);
-  return hasSameBits && product.rows.extent == 1 && bitWidth(type) >= 8 &&
+  // With so few terms, writing the result in order is all that counts.
+  constexpr int64_t fewTerms = 4;
+  return hasSameBits &&
+         (product.rows.extent == 1 || product.depth.extent <= fewTerms) &&
+         bitWidth(type) >= 8 &&
          product.columns.terms[Product::Weights] == Term(1) &&
          byteSize(type, product.columns.extent) >= leastRowBytes;
 }

@@ -16,9 +16,9 @@ namespace postfuse::cpu {
 /// order of its sums may then differ from that of other products.
 bool hasOneColumn(const Kernel &kernel);
 
-/// Whether a resolved product has one row, and long rows of weights. A
-/// reduction that takes one term after the other then gives a microkernel's
-/// bits.
+/// Whether a resolved product has one row or a few terms, and long rows of
+/// weights. A reduction that takes one term after the other then gives a
+/// microkernel's bits.
 bool streamsWeights(const Kernel &kernel);
 
 /// The reduce kernel that computes a product without quantized weights.
