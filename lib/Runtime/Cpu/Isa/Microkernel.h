@@ -42,6 +42,9 @@ struct Microkernel {
     /// The routine advances the address.
     const std::byte *prefetch;
     int64_t prefetchStep;
+    /// The routine takes one tile after the other up to `rowCount`, and keeps
+    /// its place in `row`.
+    int64_t rowCount, row;
   };
 };
 

@@ -115,9 +115,9 @@ private:
   std::pair<int64_t, int64_t> findLiveDepth(Cursor source, int64_t rows,
                                             const Panel &block,
                                             int64_t count) const;
-  void multiplyTile(Microkernel::Arguments &arguments, int64_t tile,
-                    int64_t panel, const Panel &block, bool isFirst,
-                    std::byte *scratch) const;
+  void multiplyTiles(Microkernel::Arguments &arguments, int64_t tile,
+                     int64_t panel, const Panel &block, bool isFirst,
+                     std::byte *scratch) const;
   void runChain(const Memory &memory, const Tile &tile, std::byte *sums,
                 int64_t rowInBlock, std::byte *columnSums) const;
 
@@ -283,10 +283,10 @@ void ContractionLaunch::runTasks(const Frame &frame, std::byte *scratch,
   }
 }
 
-inline void ContractionLaunch::multiplyTile(Microkernel::Arguments &arguments,
-                                            int64_t tile, int64_t panel,
-                                            const Panel &block, bool isFirst,
-                                            std::byte *scratch) const {
+inline void ContractionLaunch::multiplyTiles(Microkernel::Arguments &arguments,
+                                             int64_t tile, int64_t panel,
+                                             const Panel &block, bool isFirst,
+                                             std::byte *scratch) const {
   const Strips &strips = microkernels[tile < schedule.tallTiles][isFirst];
   const int64_t width = columnsOf(panel);
   const bool readsDecoded = keepsDecoded && !isFirst;
@@ -424,15 +424,21 @@ void ContractionLaunch::runTask(const Memory &memory, std::byte *weights,
       const auto sumsAt = [&](int64_t row) {
         return accumulators.in(scratch) + (row - sumsRow) * accumulatorPitch;
       };
-      for (; tile < chainEnd; ++tile) {
+      while (tile < chainEnd) {
         const int64_t row = schedule.firstRowOf(tile);
         const bool isFirst = tile == firstTile;
+        // One call takes all the tiles that have the same code.
+        int64_t end = keepsDecoded && isFirst ? tile + 1 : chainEnd;
+        if (tile < schedule.tallTiles)
+          end = std::min(end, schedule.tallTiles);
+        arguments.rowCount = schedule.firstRowOf(end) - row;
         sourcePacker.point(arguments, source, scratch, row - firstRow,
                            depthBlock, within);
         arguments.accumulators = sumsAt(row);
         arguments.unitCount =
             keepsDecoded && !isFirst ? unitCount * stepsPerUnit : unitCount;
-        multiplyTile(arguments, tile, task.panel, block, isFirst, scratch);
+        multiplyTiles(arguments, tile, task.panel, block, isFirst, scratch);
+        tile = end;
       }
       if (!isLast)
         continue;

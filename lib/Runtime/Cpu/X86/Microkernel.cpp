@@ -54,8 +54,12 @@ private:
   VectorRegister operand(int index) const {
     return as.vector(kernel.rows * kernel.vectors + index);
   }
+  void locateSums(const Xbyak::Reg64 &address) {
+    as.imul(address, argument(offsetof(Arguments, row)), accumulatorPitch);
+    as.add(address, argument(offsetof(Arguments, accumulators)));
+  }
   template <typename Visit> void forEachSum(Visit visit) {
-    as.mov(rax, argument(offsetof(Arguments, accumulators)));
+    locateSums(rax);
     for (int row = 0; row < kernel.rows; ++row)
       for (int vector = 0; vector < kernel.vectors; ++vector)
         visit(sum(row, vector),
@@ -69,6 +73,7 @@ private:
   }
   Xbyak::RegExp sourceRow(int row) const;
 
+  void emitTile();
   void startSums();
   void locateSource();
   void emitDepth();
@@ -300,7 +305,7 @@ void Generator::finishBlock() {
 /// Goes through the depth of a quantized source.
 void Generator::emitBlocks() {
   Xbyak::Label started, block;
-  as.mov(floatSums, argument(offsetof(Arguments, accumulators)));
+  locateSums(floatSums);
   as.cmp(argument(offsetof(Arguments, resume)), 0);
   as.jne(started);
   as.vxorps(temporary, temporary, temporary);
@@ -328,13 +333,16 @@ void Generator::emitBlocks() {
 
 void Generator::locateSource() {
   if (!kernel.isIndirect) {
-    as.mov(sourceRows[0], argument(offsetof(Arguments, source.address)));
     as.mov(sourcePitch, argument(offsetof(Arguments, source.rowStep)));
+    as.mov(sourceRows[0], argument(offsetof(Arguments, row)));
+    as.imul(sourceRows[0], sourcePitch);
+    as.add(sourceRows[0], argument(offsetof(Arguments, source.address)));
     as.lea(sourceRows[1], as.ptr[sourcePitch + sourcePitch * 2]);
     return as.add(sourceRows[1], sourceRows[0]);
   }
   as.mov(segment, argument(offsetof(Arguments, segments)));
-  as.mov(rax, argument(offsetof(Arguments, rowOffsets)));
+  as.imul(rax, argument(offsetof(Arguments, row)), sizeof(int64_t));
+  as.add(rax, argument(offsetof(Arguments, rowOffsets)));
   for (int row = 0; row < kernel.rows; ++row) {
     as.mov(indirectRows[row], argument(offsetof(Arguments, source.address)));
     as.add(indirectRows[row], as.qword[rax + row * sizeof(int64_t)]);
@@ -353,24 +361,34 @@ void Generator::startSums() {
   as.L(started);
 }
 
+void Generator::emitTile() {
+  locateSource();
+  as.mov(units, argument(offsetof(Arguments, units)));
+  as.mov(parameters, argument(offsetof(Arguments, parameters)));
+  as.mov(kept, argument(offsetof(Arguments, kept)));
+  if (format.quantizesSource)
+    return emitBlocks();
+  startSums();
+  emitDepth();
+  forEachSum([&](auto sum, auto slot) { as.vmovaps(slot, sum); });
+}
+
 void Generator::generate() {
   const auto saved =
       std::span(calleeSaved).first(kernel.isIndirect ? calleeSaved.size() : 2);
   for (const Xbyak::Reg64 &each : saved)
     as.push(each);
-  locateSource();
-  as.mov(units, argument(offsetof(Arguments, units)));
-  as.mov(parameters, argument(offsetof(Arguments, parameters)));
-  as.mov(kept, argument(offsetof(Arguments, kept)));
   as.mov(prefetched, argument(offsetof(Arguments, prefetch)));
 
-  if (format.quantizesSource) {
-    emitBlocks();
-  } else {
-    startSums();
-    emitDepth();
-    forEachSum([&](auto sum, auto slot) { as.vmovaps(slot, sum); });
-  }
+  Xbyak::Label tile;
+  as.xor_(eax, eax);
+  as.L(tile);
+  as.mov(argument(offsetof(Arguments, row)), rax);
+  emitTile();
+  as.mov(rax, argument(offsetof(Arguments, row)));
+  as.add(rax, kernel.rows);
+  as.cmp(rax, argument(offsetof(Arguments, rowCount)));
+  as.jl(tile);
 
   as.mov(argument(offsetof(Arguments, prefetch)), prefetched);
   for (size_t i = saved.size(); i-- > 0;)
