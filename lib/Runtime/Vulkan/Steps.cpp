@@ -5,6 +5,7 @@
 #include "Core/Support/Error.h"
 
 #include <algorithm>
+#include <utility>
 
 namespace postfuse::vulkan {
 
