@@ -6,7 +6,8 @@ it was.
 
 import mmap
 import os
-from collections.abc import Iterator
+import weakref
+from collections.abc import Callable, Iterator
 from contextlib import suppress
 from pathlib import Path
 
@@ -80,20 +81,25 @@ class Watch:
     """Follows one weight. All its bindings share it, as a write is noticed once."""
 
     def __init__(self) -> None:
-        self._state: tuple[int, int | None] = (0, None)
+        self._state: tuple[int, object] = (0, None)
+        self._storage: Callable[[], object] = lambda: None
         self._file_pages: range | None = None
+        self._mapping = object()
         self._is_flagged = False
 
     def find_state(self, weight: torch.Tensor) -> object:
         """A value that differs from the last if the weight does."""
-        if _address_of(weight) != self._state[0]:
-            is_own = weight.untyped_storage().resizable()
-            self._file_pages = None if is_own else _find_file_pages(weight)
+        storage = weight.untyped_storage()
+        # A new mapping may lie where the last one did.
+        if _address_of(weight) != self._state[0] or self._storage() is not storage:
+            self._storage = weakref.ref(storage)
+            self._file_pages = None if storage.resizable() else _find_file_pages(weight)
+            self._mapping = object()
         elif self._is_flagged and torch._C._is_cow_tensor(weight):
             return self._state
         elif self._file_pages and _is_written(self._file_pages):
             self._file_pages = None
-        digest = None if self._file_pages else _checksum_of(weight)
+        digest = self._mapping if self._file_pages else _checksum_of(weight)
         self._state = (_address_of(weight), digest)
         self._is_flagged = _flag(weight)
         return self._state
