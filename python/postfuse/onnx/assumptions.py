@@ -140,7 +140,12 @@ class Assumptions:
             return True
         if _is_never_negative(left - right - 1) or _is_never_negative(right - left - 1):
             return False
-        return self._choose(Condition(left, "==", right), Condition(left, "!=", right))
+        opposite = Condition(left, "!=", right)
+        # A module checks an order without a square, which could overflow.
+        for low, high in (left, right), (right, left):
+            if _is_never_negative(high - low):
+                opposite = Condition(low + 1, "<=", high)
+        return self._choose(Condition(left, "==", right), opposite)
 
     def minimum(self, left: Extent, right: Extent) -> Extent:
         return left if self.at_most(left, right) else right
