@@ -1,7 +1,8 @@
 """An `ExportedProgram` as a model."""
 
 from collections.abc import Sequence
-from typing import Any
+from functools import lru_cache, partial
+from typing import Any, NoReturn
 
 import numpy as np
 import torch
@@ -15,6 +16,7 @@ from postfuse._options import Options
 from postfuse._tensors import Port
 
 from .decompositions import find_decompositions
+from .guards import Guards
 from .partition import Program
 from .segment import Settings
 from .tensors import numpy_type, to_array, to_tensor
@@ -74,6 +76,7 @@ class ExportedModel(Model):
     def __init__(self, exported: ExportedProgram, options: Options):
         if options.progress:
             options.progress("translating PyTorch", 0)
+        guards = Guards(exported)
         exported = exported.run_decompositions(dict(find_decompositions()))
         self._ranges = {
             str(symbol): bounds for symbol, bounds in exported.range_constraints.items()
@@ -81,6 +84,8 @@ class ExportedModel(Model):
         module = _freeze(exported)
         inputs = module.graph.find_nodes(op="placeholder")
         outputs = list(module.graph.output_node().args[0])
+        self._check_guards = lru_cache(guards.check)
+        self._impose_guards = partial(guards.impose, inputs)
         self.inputs = tuple(_describe(node.name, node) for node in inputs)
         self.outputs = tuple(_describe(node.name, node) for node in outputs)
         self._ports = [Port(info, "input") for info in self.inputs]
@@ -96,6 +101,10 @@ class ExportedModel(Model):
         given = zip(self._ports, arrange(self.inputs, inputs, {}), strict=True)
         arrays = [port.view_to_read(tensor) for port, tensor in given]
         self._check_extents(arrays)
+        kinds = zip(arrays, self._is_number, strict=True)
+        self._check_guards(
+            tuple(x.item() if scalar else x.shape for x, scalar in kinds)
+        )
         results = self._whole.run_arrays(arrays, outputs) if self._whole else None
         if results is not None:
             return results
@@ -147,7 +156,13 @@ class ExportedModel(Model):
         return self._whole.module
 
     def save(self, path: StrPath) -> None:
-        self._only_module().save(path)
+        self._only_module()
+        module = self._whole.compile_with(self._impose_guards) if self._whole else None
+        assert module
+        module.save(path)
+
+    def __reduce__(self) -> NoReturn:
+        raise Error("expected no ExportedProgram in a pickle: save it, and load that")
 
     def explain(self, *, full: bool = False) -> str:
         return self._program.explain(full)

@@ -1,7 +1,7 @@
 """Consecutive nodes of a graph that run as one module."""
 
 import logging
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Callable, Collection, Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import Any
 
@@ -35,6 +35,8 @@ log = logging.getLogger("postfuse.torch")
 
 #: How many sets of sizes are remembered, each with the variant that serves it.
 _MAX_KNOWN_SIZES = 4096
+
+_Impose = Callable[[Translator], None]
 
 
 @dataclass(frozen=True)
@@ -131,7 +133,8 @@ class Segment:
 
     # Compiling
 
-    def _translate(self, sizes: Sizes, pinned: set[str]) -> Translation:
+    def _translate(self, sizes: Sizes, impose: _Impose | None) -> Translation:
+        pinned: set[str] = set()
         while True:
             translator = Translator(sizes, pinned)
             try:
@@ -141,6 +144,8 @@ class Segment:
                     else:
                         order = self._orders[node]
                         translator.add_tensor(node, order, self._is_packed(node))
+                if impose:
+                    impose(translator)
                 stored = self._settings.stored or {}
                 for node in self._nodes:
                     if node in stored:
@@ -153,8 +158,8 @@ class Segment:
                     raise
                 pinned = pinned | need.symbols
 
-    def _compile(self, sizes: Sizes, pinned: set[str]) -> _Variant:
-        translation = self._translate(sizes, pinned)
+    def _compile(self, sizes: Sizes, impose: _Impose | None = None) -> _Variant:
+        translation = self._translate(sizes, impose)
         if not translation.text:
             return _Variant(translation, None, None)
         options = replace(self._settings.options, progress=None)
@@ -174,12 +179,16 @@ class Segment:
                 self._by_sizes = {}
             if found is None:
                 try:
-                    found = self._compile(sizes, set())
+                    found = self._compile(sizes)
                     self._variants = (found, *self._variants)[:MAX_VARIANTS]
                 except Error as error:
                     self._note_failure(error)
             self._by_sizes[key] = found
             return found
+
+    def compile_with(self, impose: _Impose) -> CompiledModel | None:
+        """A module for the traced sizes, with the conditions that `impose` adds."""
+        return self._compile(find_sizes(self.inputs), impose).module
 
     def _note_failure(self, error: Error) -> None:
         place = f"{self._nodes[0].name} to {self._nodes[-1].name}"

@@ -178,12 +178,15 @@ class Translator:
         elif isinstance(node.target, torch._ops.OpOverload):
             value = self._translate(node, arguments, keywords)
         elif is_number(node) and all(map(is_number, node.all_input_nodes)):
-            value = self._compute(node.target, arguments)
+            value = self.compute(node.target, arguments)
         else:
             raise UnsupportedError("no translation")
         self._values[node] = value
 
-    def _compute(self, function: Any, numbers: Sequence[Any]) -> Any:
+    def value_of(self, node: Node) -> Any:
+        return self._values[node]
+
+    def compute(self, function: Any, numbers: Sequence[Any]) -> Any:
         if function in _ON_EXTENTS and float not in map(type, numbers):
             return _ON_EXTENTS[function](self.graph.assume, *numbers)
         return function(*(fixed(x) if isinstance(x, Formula) else x for x in numbers))

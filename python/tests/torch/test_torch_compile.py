@@ -304,6 +304,44 @@ def test_exported_program(tmp_path):
         ours(np.zeros((2, 33), np.int64))
 
 
+@pytest.mark.parametrize(
+    ("holds", "dim", "wrong"),
+    [
+        (lambda n: n % 2 == 0, torch.export.Dim.AUTO, 5),
+        (lambda n: n <= 8, torch.export.Dim("n", max=8), 9),
+        (lambda n: n // 3 != 4, torch.export.Dim.AUTO, 13),
+    ],
+)
+def test_exported_program_refuses_sizes_of_another_branch(holds, dim, wrong, tmp_path):
+    class Model(nn.Module):
+        def forward(self, x):
+            return x * 2 if holds(x.shape[0]) else x * 3
+
+    exported = torch.export.export(Model(), (torch.ones(4),), dynamic_shapes=[{0: dim}])
+    ours = postfuse.compile(exported)
+    ours.save(tmp_path / "m.pfm")
+    for model in ours, postfuse.load(tmp_path / "m.pfm"):
+        assert model(np.ones(6, np.float32)).tolist() == [2] * 6
+        with pytest.raises(postfuse.Error):
+            model(np.ones(wrong, np.float32))
+
+
+def test_a_large_divisor_that_varies():
+    fast, x = compiled(lambda x, n: x % n), torch.tensor([7, 2**33 + 1])
+    for n in 5, 6, 2**32:
+        assert_close(fast(x, n), x % n)
+
+
+def test_a_checkpoint_that_is_mapped_where_the_last_one_was(tmp_path):
+    model, x = nn.Linear(8, 8, bias=False), torch.ones(1, 8)
+    fast = compiled(model)
+    for value in 1.0, 2.0, 3.0:
+        torch.save(torch.full((8, 8), value), tmp_path / f"{value}.pt")
+        model.weight.data = torch.empty(0)
+        model.weight.data = torch.load(tmp_path / f"{value}.pt", mmap=True)
+        assert fast(x)[0, 0] == 8 * value
+
+
 def test_exported_program_with_an_op_that_we_lack(tmp_path):
     class Model(nn.Module):
         def forward(self, x, scale):
