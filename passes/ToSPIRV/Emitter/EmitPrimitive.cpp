@@ -205,10 +205,13 @@ Value emitPrimitive(Primitive primitive, Kind result, const Values &operands,
     return call("GL.Floor", result, operands);
   case Primitive::FCeil:
     return call("GL.Ceil", result, operands);
-  case Primitive::FTrunc:
+  case Primitive::FTrunc: {
     // A comparison may take a negative subnormal for 0 where a floor does not.
-    return select(bitcast(x, Kind::I32) < 0, call("GL.Ceil", result, operands),
+    Value signWord = result == Kind::F64 ? highWord(bitcast(x, Kind::I64))
+                                         : bitcast(x, Kind::I32);
+    return select(signWord < 0, call("GL.Ceil", result, operands),
                   call("GL.Floor", result, operands));
+  }
   case Primitive::FEqual:
   case Primitive::Equal:
     return equal(x, y);
