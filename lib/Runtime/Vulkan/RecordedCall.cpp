@@ -41,9 +41,13 @@ public:
   Run(const RecordedCall &call, std::byte *const *buffers)
       : call(call), tensors(call.tensors), buffers(buffers),
         workspace(call.resident->workspaces.borrow()) {
+    std::vector<int64_t> &onHost = lists.onHost, &onDevice = lists.onDevice;
+    locations.clear();
+    isCopied.clear();
+    onHost.clear();
+    onDevice.clear();
     for (const Tensor &tensor : tensors)
       locations.push_back(call.resident->blocks->find(buffers[tensor.buffer]));
-    std::vector<int64_t> onHost, onDevice;
     for (size_t index = 0; index < tensors.size(); ++index) {
       int64_t bytes = tensors[index].bytes;
       onHost.push_back(isOnHost(index) ? bytes : -1);
@@ -65,9 +69,10 @@ public:
                     staged[index].mapped());
   }
 
-  Placement placement() const {
-    return {locations, workspace->version(),
-            runtime::Profile::current() != nullptr};
+  const Placement &placement() const {
+    lists.placement.workspaceVersion = workspace->version();
+    lists.placement.isProfiled = runtime::Profile::current() != nullptr;
+    return lists.placement;
   }
 
   void recordCopiesIn(Commands &commands) const {
@@ -109,6 +114,18 @@ public:
   }
 
 private:
+  /// A thread keeps these from one run to the next, so that a warm call
+  /// allocates nothing.
+  struct Lists {
+    Placement placement;
+    std::vector<bool> isCopied;
+    std::vector<int64_t> onHost, onDevice;
+  };
+  static Lists &listsOfThread() {
+    thread_local Lists own;
+    return own;
+  }
+
   bool isOnHost(size_t tensor) const { return !locations[tensor].allocation; }
 
   /// A result may take the memory of an argument that the plan has done with.
@@ -127,10 +144,11 @@ private:
   std::span<const Tensor> tensors;
   std::byte *const *buffers;
   Workspaces::Loan workspace;
+  Lists &lists = listsOfThread();
   // By tensor.
-  std::vector<DeviceBuffers::Location> locations;
+  std::vector<DeviceBuffers::Location> &locations = lists.placement.locations;
   /// Whether the steps use its copy on the device.
-  std::vector<bool> isCopied;
+  std::vector<bool> &isCopied = lists.isCopied;
   std::span<const Region> staged;
   std::span<const Region> copies;
 };
