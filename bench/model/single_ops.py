@@ -110,7 +110,7 @@ def along_axis(dice: Dice) -> Case:
     x = dice.tensor(FLOATS)
     axis = dice.below(x.ndim)
     k = integers([min(x.shape[axis], dice.pick(1, 3, 20))])
-    return dice.pick(  # type: ignore[no-any-return]
+    return dice.pick(
         Case("Softmax", x, axis=axis),
         Case("ArgMax", x, axis=axis),
         Case("CumSum", x, integers(axis)),

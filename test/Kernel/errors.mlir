@@ -159,7 +159,7 @@ func.func @other_predicate(%x: tensor<4xf32>) {
 // -----
 
 func.func @narrow_value(%x: tensor<4xf32>) {
-  // expected-error @below {{expected a value of type i1, i32, i64 or f32, got i8}}
+  // expected-error @below {{expected a value of type i1, i32, i64, f32 or f64, got i8}}
   %y = kernel.map (%x) loops [4]
       : (tensor<4xf32>) -> tensor<4xf32> {
     %0 = arith.constant 1 : i8
