@@ -54,6 +54,7 @@ public:
 
 private:
   void visitForeign(Operation *op);
+  bool gathersInEachCall(Operation *user) const;
   void visitCheap(Operation *op);
   void visitConcat(ConcatOp op);
   void storeThroughViews(Value input, Operation *reader);
@@ -384,12 +385,20 @@ void Grouper::storeThroughViews(Value input, Operation *reader) {
     deferred.insert(last);
 }
 
+/// Whether `user`, or what reads it through cheap ops, would gather a scattered
+/// constant in each call. A contraction packs constants by itself.
+bool Grouper::gathersInEachCall(Operation *user) const {
+  if (constantWork.contains(user) || isa<InnerProductOp>(user))
+    return false;
+  return !isGraphOp(user) || !isCheapToRedo(user) ||
+         llvm::any_of(user->getUsers(),
+                      [&](Operation *next) { return gathersInEachCall(next); });
+}
+
 void Grouper::visitCheap(Operation *op) {
   if (scatters(op) || (!isa<IotaOp>(op) &&
                        scattered.contains(op->getOperand(0).getDefiningOp())))
     scattered.insert(op);
-  // A contraction packs constants by itself, but others would gather them in
-  // each call.
   bool isScatteredConstant = scattered.contains(op) &&
                              constantWork.contains(op) &&
                              !findSplat(op->getResult(0));
@@ -397,8 +406,7 @@ void Grouper::visitCheap(Operation *op) {
     if (!isGraphOp(user) || user->getBlock() != &block ||
         vetoes.lookup(user).contains(op))
       return true;
-    return isScatteredConstant && !constantWork.contains(user) &&
-           !isCheapToRedo(user) && !isa<InnerProductOp>(user);
+    return isScatteredConstant && gathersInEachCall(user);
   };
   if (deferred.isTooMuchToShare(op)) {
     remarkDeclined(op, "fuse-into-access",
