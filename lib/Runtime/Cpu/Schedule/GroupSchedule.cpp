@@ -106,6 +106,7 @@ double GroupScheduler::sharedWeightBytes() const {
 }
 
 /// The fewest rows of the last member that give each product enough of its own.
+/// A matrix may have fewer.
 int64_t GroupScheduler::leastRows() const {
   int64_t least = 1;
   for (size_t member = 0; member < cut.members.size(); ++member) {
@@ -121,7 +122,7 @@ int64_t GroupScheduler::leastRows() const {
     least = std::max(least, ceilDiv(leastProductTiles * target.tileRows * rows,
                                     productRows));
   }
-  return std::min(least, rows);
+  return least;
 }
 
 /// The tiles of a matrix, if each may take `room` bytes.
@@ -184,9 +185,11 @@ GroupSchedule GroupScheduler::schedule() const {
       memory += bytes * (1 - double(schedule.workers) / (matrices * tiles));
   }
   double cost = 0;
+  // On its own, a product reads its weights once for several short matrices.
+  const int64_t passes = ceilDiv(matrices, ceilDiv(leastRows(), rows));
   // Weights are fetched ahead, so about half of their time is hidden.
   if (weights + tileBytes > cache)
-    cost += matrices * (tiles - 1) * weights / 2;
+    cost += (matrices * tiles - passes) * weights / 2;
   for (unsigned member = 0; member < cut.members.size(); ++member) {
     if (cut.members[member].isFill)
       continue;
