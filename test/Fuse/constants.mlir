@@ -54,12 +54,13 @@ func.func @enlarged(%x: !t, %c: tensor<4x6xi4> {postfuse.constant}) -> !t {
 
 // Narrow weights are widened in each call, but put in order only once.
 // CHECK-LABEL: @widened_after_a_transposition(
-// CHECK: kernel.map
-// CHECK: kernel.map
-// CHECK: kernel.load <{{.}} as i8 at "32*i0 + i1">
+// CHECK: postfuse.transpose
+// CHECK: postfuse.chain
+// CHECK-NOT: postfuse.transpose
+// CHECK: return
 func.func @widened_after_a_transposition(%x: tensor<9x32xf32>,
     %w: tensor<32x9xi8> {postfuse.constant}) -> tensor<9x32xf32> {
-  %0 = postfuse.transpose %w permutation [1, 0] : tensor<32x9xi8> -> tensor<9x32xi8>
+  %0 = postfuse.transpose %w [1, 0] : tensor<32x9xi8> -> tensor<9x32xi8>
   %1 = postfuse.cast %0 : tensor<9x32xi8> -> tensor<9x32xf32>
   %2 = postfuse.binary mul %x, %1 : tensor<9x32xf32>, tensor<9x32xf32> -> tensor<9x32xf32>
   return %2 : tensor<9x32xf32>
