@@ -84,7 +84,6 @@ class Watch:
         self._state: tuple[int, object] = (0, None)
         self._storage: Callable[[], object] = lambda: None
         self._file_pages: range | None = None
-        self._mapping = object()
         self._is_flagged = False
 
     def find_state(self, weight: torch.Tensor) -> object:
@@ -94,12 +93,12 @@ class Watch:
         if _address_of(weight) != self._state[0] or self._storage() is not storage:
             self._storage = weakref.ref(storage)
             self._file_pages = None if storage.resizable() else _find_file_pages(weight)
-            self._mapping = object()
         elif self._is_flagged and torch._C._is_cow_tensor(weight):
             return self._state
         elif self._file_pages and _is_written(self._file_pages):
             self._file_pages = None
-        digest = self._mapping if self._file_pages else _checksum_of(weight)
+        # A file's unwritten pages are the same for as long as their storage is.
+        digest = self._storage if self._file_pages else _checksum_of(weight)
         self._state = (_address_of(weight), digest)
         self._is_flagged = _flag(weight)
         return self._state
