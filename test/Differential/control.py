@@ -116,6 +116,11 @@ def sequence_of(b, x, count):
     return plain_leaf(b, x.element, shape, dynamic), axis
 
 
+def can_be_row(x):
+    """Upstream's verifier refuses any offset on an axis that is always empty."""
+    return (0, False) not in zip(x.shape, x.dynamic, strict=True)
+
+
 def access_row(body, whole, axis, offset, row, is_written=False):
     """Takes a row like `row` from `whole`, or puts `row` into it."""
     lines, sizes = [], []
@@ -151,7 +156,8 @@ def counted_loop(b, x, step, depth):
 
     body = Body(b, x, step)
     carried = [body.argument() for _ in initial]
-    if read.dynamic[:read_axis] + read.dynamic[read_axis + 1 :] == x.dynamic:
+    row_dynamic = read.dynamic[:read_axis] + read.dynamic[read_axis + 1 :]
+    if row_dynamic == x.dynamic and can_be_row(x):
         body.pool.append(access_row(body, read, read_axis, b.rng.choice(offsets), x))
     if b.chance(0.3):
         text = (
@@ -167,7 +173,7 @@ def counted_loop(b, x, step, depth):
     yielded = [body.pick() for _ in initial]
 
     row = last if not any(last.dynamic) and not last.layout else body.pick()
-    if row.element.width >= 8 and b.chance(0.7):
+    if row.element.width >= 8 and can_be_row(row) and b.chance(0.7):
         whole, axis = sequence_of(b, row, length)
         if whole.text is None:
             initial.append(whole)

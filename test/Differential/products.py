@@ -172,6 +172,7 @@ def quantize_weights(b, x):
     finish = appended_bytes if x.rank and b.chance() else one_of_the_results
     if result := finish(b, x, syntax, axes, keywords):
         result.operands += given
+        result.text += " trailing" * any(scale.shape for scale in given)
     return result
 
 
