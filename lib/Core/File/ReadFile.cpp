@@ -41,11 +41,12 @@ public:
       : path(path), stream(std::fopen(path.c_str(), "rbe"), std::fclose),
         opened(status()) {}
 
+  int descriptor() const { return fileno(stream.get()); }
+
   SharedBytes contents() const {
     if (!S_ISREG(opened.st_mode) || opened.st_size == 0)
       return readStream(stream.get(), path);
-    std::optional<SharedBytes> mapped =
-        mapFile(fileno(stream.get()), opened.st_size);
+    std::optional<SharedBytes> mapped = mapFile(descriptor(), opened.st_size);
     if (!mapped)
       failToRead(path);
     return *mapped;
@@ -62,7 +63,7 @@ public:
 private:
   struct stat status() const {
     struct stat found;
-    if (!stream || fstat(fileno(stream.get()), &found) != 0)
+    if (!stream || fstat(descriptor(), &found) != 0)
       failToRead(path);
     return found;
   }
@@ -83,7 +84,7 @@ SharedBytes snapshotFile(const std::string &path) {
   SharedBytes contents = file.contents();
   if (!isFileMapped(contents))
     return contents;
-  SharedBytes copy = snapshot(contents);
+  SharedBytes copy = snapshot(contents, file.descriptor());
   if (file.hasChanged())
     fail("cannot read ", path, ": it was written meanwhile");
   return copy;

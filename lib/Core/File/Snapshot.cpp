@@ -9,6 +9,7 @@
 #include <cstdlib>
 #include <fcntl.h>
 #include <sys/resource.h>
+#include <sys/sendfile.h>
 #include <unistd.h>
 
 namespace postfuse {
@@ -53,6 +54,18 @@ public:
     return true;
   }
 
+  /// The same for the first `size` bytes of the file `source`.
+  bool copy(int source, size_t size) const {
+    for (off_t offset = 0; static_cast<size_t>(offset) < size;) {
+      ssize_t copied = sendfile(descriptor, source, &offset, size - offset);
+      if (copied == 0)
+        fail("a file was cut short while it was read");
+      if (copied < 0 && errno != EINTR)
+        return false;
+    }
+    return true;
+  }
+
   int descriptor;
 };
 
@@ -60,6 +73,18 @@ public:
 bool mayWriteFileOf(size_t bytes) {
   rlimit limit = {};
   return getrlimit(RLIMIT_FSIZE, &limit) == 0 && bytes <= limit.rlim_cur;
+}
+
+/// Takes a snapshot with `fill`, which writes `original` into an UnnamedFile.
+SharedBytes snapshotWith(const SharedBytes &original, auto fill) {
+  size_t size = original.bytes.size();
+  if (size >= fewestBytesOnDisk && mayWriteFileOf(size))
+    if (UnnamedFile file; fill(file))
+      if (std::optional<SharedBytes> mapped = mapFile(file.descriptor, size))
+        return *mapped;
+  SharedBytes copy = copyBytes(original.bytes);
+  dropPages(original);
+  return copy;
 }
 
 } // namespace
@@ -71,14 +96,14 @@ SharedBytes copyBytes(std::span<const std::byte> bytes) {
 }
 
 SharedBytes snapshot(const SharedBytes &original) {
-  size_t size = original.bytes.size();
-  if (size >= fewestBytesOnDisk && mayWriteFileOf(size))
-    if (UnnamedFile file; file.write(original))
-      if (std::optional<SharedBytes> mapped = mapFile(file.descriptor, size))
-        return *mapped;
-  SharedBytes copy = copyBytes(original.bytes);
-  dropPages(original);
-  return copy;
+  return snapshotWith(
+      original, [&](const UnnamedFile &file) { return file.write(original); });
+}
+
+SharedBytes snapshot(const SharedBytes &original, int descriptor) {
+  return snapshotWith(original, [&](const UnnamedFile &file) {
+    return file.copy(descriptor, original.bytes.size());
+  });
 }
 
 } // namespace postfuse

@@ -16,6 +16,10 @@ SharedBytes copyBytes(std::span<const std::byte> bytes);
 /// memory if there is no room for that.
 SharedBytes snapshot(const SharedBytes &original);
 
+/// The same for a mapping of the whole file `descriptor`. The system copies
+/// from file to file twice as fast as from a mapping.
+SharedBytes snapshot(const SharedBytes &original, int descriptor);
+
 } // namespace postfuse
 
 #endif // POSTFUSE_CORE_FILE_SNAPSHOT_H
