@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <limits>
+#include <utility>
 
 namespace postfuse {
 namespace {
@@ -35,16 +36,16 @@ bool isHigher(const Monomial &left, const Monomial &right) {
 /// Sorts `terms`, adds up those that have the same symbols, and drops zeros.
 std::vector<Monomial> collect(std::vector<Monomial> terms) {
   std::ranges::sort(terms, isHigher);
-  std::vector<Monomial> sums;
+  Monomial *sum = nullptr;
   for (Monomial &term : terms) {
-    if (!sums.empty() && sums.back().symbols == term.symbols)
-      sums.back().coefficient =
-          checkedAdd(sums.back().coefficient, term.coefficient);
+    if (sum && sum->symbols == term.symbols)
+      sum->coefficient =
+          checkedAdd(sum->coefficient, std::exchange(term.coefficient, 0));
     else
-      sums.push_back(std::move(term));
+      sum = &term;
   }
-  std::erase_if(sums, [](const Monomial &sum) { return !sum.coefficient; });
-  return sums;
+  std::erase_if(terms, [](const Monomial &term) { return !term.coefficient; });
+  return terms;
 }
 
 Monomial leadingTerm(const Size &size) {
@@ -93,6 +94,17 @@ int64_t Size::evaluate(std::span<const int64_t> symbols) const {
 std::optional<Size> Size::dividedBy(const Size &divisor) const {
   if (divisor == 0)
     return std::nullopt;
+  if (divisor.isConstant() && divisor.constantPart > 0) {
+    const int64_t by = divisor.constantPart;
+    auto isLeft = [&](const Monomial &term) { return term.coefficient % by; };
+    if (constantPart % by || std::ranges::any_of(symbolicPart, isLeft))
+      return std::nullopt;
+    Size quotient = *this;
+    quotient.constantPart /= by;
+    for (Monomial &term : quotient.symbolicPart)
+      term.coefficient /= by;
+    return quotient;
+  }
   Monomial leading = leadingTerm(divisor);
   Size quotient;
   for (Size rest = *this; rest != 0;) {
@@ -122,10 +134,14 @@ bool Size::isAtMost(const Size &bound, std::span<const Size> positive) const {
     return std::ranges::any_of(
         positive, [&](const Size &size) { return needsSymbol(size, index); });
   };
+  Size gap = bound - *this;
+  auto isPositive = [](const Monomial &term) { return term.coefficient > 0; };
+  if (gap.constantPart >= 0 &&
+      std::ranges::all_of(gap.symbolicPart, isPositive))
+    return true;
   // With each symbol written as `t` plus its least value, the gap is a
   // polynomial in numbers that are not negative. It cannot be negative unless a
   // coefficient is.
-  Size gap = bound - *this;
   Size shifted = gap.constantPart;
   for (const Monomial &monomial : gap.symbolicPart) {
     Size term = monomial.coefficient;
@@ -134,9 +150,7 @@ bool Size::isAtMost(const Size &bound, std::span<const Size> positive) const {
     shifted = shifted + term;
   }
   return shifted.constantPart >= 0 &&
-         std::ranges::all_of(shifted.symbolicPart, [](const Monomial &term) {
-           return term.coefficient > 0;
-         });
+         std::ranges::all_of(shifted.symbolicPart, isPositive);
 }
 
 std::string Size::str() const {
@@ -163,9 +177,13 @@ std::string Size::str() const {
 
 Size operator+(const Size &left, const Size &right) {
   Size sum = checkedAdd(left.constantPart, right.constantPart);
-  if (left.isConstant() && right.isConstant())
+  if (left.isConstant() || right.isConstant()) {
+    sum.symbolicPart = (left.isConstant() ? right : left).symbolicPart;
     return sum;
-  std::vector<Monomial> terms = left.symbolicPart;
+  }
+  std::vector<Monomial> terms;
+  terms.reserve(left.symbolicPart.size() + right.symbolicPart.size());
+  std::ranges::copy(left.symbolicPart, std::back_inserter(terms));
   std::ranges::copy(right.symbolicPart, std::back_inserter(terms));
   sum.symbolicPart = collect(std::move(terms));
   return sum;
@@ -177,14 +195,22 @@ Size operator-(const Size &left, const Size &right) {
 
 Size operator*(const Size &left, const Size &right) {
   Size result = checkedMultiply(left.constantPart, right.constantPart);
-  if (left.isConstant() && right.isConstant())
+  if (left.isConstant() || right.isConstant()) {
+    const int64_t factor = (left.isConstant() ? left : right).constantPart;
+    if (factor != 0)
+      result.symbolicPart = (left.isConstant() ? right : left).symbolicPart;
+    for (Monomial &term : result.symbolicPart)
+      term.coefficient = checkedMultiply(term.coefficient, factor);
     return result;
+  }
   std::vector<Monomial> terms;
   auto multiply = [&](const Monomial &first, const Monomial &second) {
+    if (!first.coefficient || !second.coefficient)
+      return;
     Monomial &term = terms.emplace_back();
     term.coefficient = checkedMultiply(first.coefficient, second.coefficient);
-    std::ranges::merge(first.symbols, second.symbols,
-                       std::back_inserter(term.symbols));
+    term.symbols.resize(first.symbols.size() + second.symbols.size());
+    std::ranges::merge(first.symbols, second.symbols, term.symbols.begin());
   };
   for (const Monomial &first : left.symbolicPart) {
     multiply(first, {right.constantPart, {}});
