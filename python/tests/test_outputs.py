@@ -86,3 +86,22 @@ def test_many_outputs_get_their_own_shapes():
         inputs = [X[n : n + step * n] for n in range(count)]
         for found, expected in zip(model.run(inputs), inputs, strict=True):
             assert_array_equal(found, expected, strict=True)
+
+
+def test_overlaps_are_found_among_many_outputs():
+    count, tensor = 40, "tensor<4xf32>"
+    body = "".join(
+        f"%{n + 1} = postfuse.eltwise negate %{n} : {tensor}\n" for n in range(count)
+    )
+    names = ", ".join(f"%{n + 1}" for n in range(count))
+    types = ", ".join([tensor] * count)
+    head = f"func.func @main(%0: {tensor}) -> ({types})"
+    model = postfuse.compile(f"{head} {{{body} return {names} : {types}}}")
+    memory = np.ones(4 * count, np.float32)
+    rows = [memory[4 * n :][:4] for n in np.random.default_rng(0).permutation(count)]
+    model.run([np.ones(4, np.float32)], rows)
+    assert [row[0] for row in rows] == [-1, 1] * (count // 2)
+    with pytest.raises(postfuse.Error, match=r"'result31' overlaps .*'result5'"):
+        model.run([np.ones(4, np.float32)], [*rows[:31], rows[5], *rows[32:]])
+    with pytest.raises(postfuse.Error, match=r"overlaps .*'arg0'"):
+        model.run([memory[50:54]], rows)

@@ -15,12 +15,14 @@ namespace postfuse::runtime {
 /// Has cache lines of its own, so that concurrent calls do not share any.
 struct alignas(cacheLineBytes) Function::Context {
   explicit Context(const Plan &plan)
-      : buffers(plan.buffers.size()), flags(plan, /*once=*/false) {}
+      : buffers(plan.buffers.size()), places(plan.results.size()),
+        flags(plan, /*once=*/false) {}
 
   std::atomic<bool> busy = true;
   Context *next = nullptr;
   SharedSpecialization specialization;
   std::vector<std::byte *> buffers;
+  std::vector<Specialization::Place> places;
   AlignedMemory workspace;
   Flags flags;
 };
@@ -164,8 +166,9 @@ Function::acquire(std::span<const DLTensor> arguments,
   requireCount(results.size(), basis.plan.results.size(), " result");
   Lease context = acquire(arguments, results.data());
   context->flags.enter(context->buffers.data());
-  context->specialization->enterAddresses(
-      arguments.data(), results.data(), device.get(), context->buffers.data());
+  context->specialization->enterAddresses(arguments.data(), results.data(),
+                                          device.get(), context->buffers.data(),
+                                          context->places.data());
   return context;
 }
 

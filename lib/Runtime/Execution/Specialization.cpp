@@ -58,33 +58,43 @@ bool Specialization::fitsResults(const DLTensor *tensors) const {
   });
 }
 
-static bool overlap(const TensorForm &first, const TensorForm &second,
-                    std::byte *const *buffers) {
-  auto firstStart = reinterpret_cast<uintptr_t>(buffers[first.buffer]);
-  auto secondStart = reinterpret_cast<uintptr_t>(buffers[second.buffer]);
-  return std::max(firstStart, secondStart) <
-         std::min(firstStart + first.bytes, secondStart + second.bytes);
-}
-
 void Specialization::enterAddresses(const DLTensor *argumentTensors,
                                     const DLTensor *resultTensors,
                                     const DeviceMemory *device,
-                                    std::byte **buffers) const {
-  for (const TensorForm &argument : arguments)
-    buffers[argument.buffer] =
-        argument.locate(argumentTensors[argument.port.index], device);
+                                    std::byte **buffers, Place *scratch) const {
+  const auto enter = [&](const TensorForm &form, const DLTensor &tensor) {
+    buffers[form.buffer] = form.locate(tensor, device);
+    const auto start = reinterpret_cast<uintptr_t>(buffers[form.buffer]);
+    return Place{start, start + form.bytes, &form};
+  };
+  size_t count = 0;
   for (const TensorForm &result : results) {
     const DLTensor &tensor = resultTensors[result.port.index];
     if (!result.fits(tensor))
       result.refuse(tensor);
-    buffers[result.buffer] = result.locate(tensor, device);
-    for (const TensorForm &argument : arguments)
-      if (overlap(result, argument, buffers)) [[unlikely]]
-        requireInPlace(result, argument, buffers);
-    for (const TensorForm &earlier :
-         std::span(results).first(result.port.index))
-      if (overlap(result, earlier, buffers))
-        fail(result.port, " overlaps ", earlier.port);
+    scratch[count] = enter(result, tensor);
+    count += result.bytes > 0;
+  }
+
+  // In the order of their addresses, results are apart if all neighbours are.
+  const std::span places(scratch, count);
+  if (count > 1)
+    std::ranges::sort(places, {}, &Place::start);
+  for (size_t next = 1; next < count; ++next)
+    if (places[next].start < places[next - 1].end) {
+      const auto [earlier, later] =
+          std::minmax(places[next - 1].form, places[next].form);
+      fail(later->port, " overlaps ", earlier->port);
+    }
+
+  for (const TensorForm &argument : arguments) {
+    const Place read = enter(argument, argumentTensors[argument.port.index]);
+    if (argument.bytes == 0)
+      continue;
+    for (auto written =
+             std::ranges::upper_bound(places, read.start, {}, &Place::end);
+         written != places.end() && written->start < read.end; ++written)
+      requireInPlace(*written->form, argument, buffers);
   }
 }
 

@@ -41,12 +41,19 @@ public:
            (!takesResultStrides || fitsResults(resultTensors));
   }
 
+  /// The addresses that a tensor takes up in one call.
+  struct Place {
+    uintptr_t start;
+    uintptr_t end;
+    const TensorForm *form;
+  };
+
   /// Enters the addresses of the tensors in `buffers`. Throws Error if one
   /// has no data on the host or on `device`, or if a result has the wrong form
-  /// or overlaps what it may not.
+  /// or overlaps what it may not. `scratch` has an entry per result.
   void enterAddresses(const DLTensor *argumentTensors,
                       const DLTensor *resultTensors, const DeviceMemory *device,
-                      std::byte **buffers) const;
+                      std::byte **buffers, Place *scratch) const;
 
   const TensorForm &result(size_t index) const { return results[index]; }
   std::span<const int64_t> symbols() const { return resolved.symbols; }
