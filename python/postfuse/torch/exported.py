@@ -1,6 +1,6 @@
 """An `ExportedProgram` as a model."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from functools import lru_cache, partial
 from typing import Any, NoReturn
 
@@ -18,7 +18,7 @@ from postfuse._tensors import Port
 from .decompositions import find_decompositions
 from .guards import Guards
 from .partition import Program
-from .segment import Settings
+from .segment import Segment, Settings
 from .tensors import numpy_type, to_array, to_tensor
 from .translation import example_of, is_number, symbol_name
 
@@ -146,20 +146,18 @@ class ExportedModel(Model):
                     f"{expected}, got {size}"
                 )
 
-    def _only_module(self) -> Model:
-        if self._whole is None or self._whole.module is None:
+    def _only_module(self, find: Callable[[Segment], Model | None]) -> Model:
+        """What `find` gives for the one segment that is the whole program."""
+        if not (module := self._whole and find(self._whole)):
             reasons = [x.reason for x in self.remarks if x.name == "translate"]
             raise Error(
                 "expected a program that is one module, of tensors alone"
                 + "".join(f", but {reason}" for reason in reasons[:1])
             )
-        return self._whole.module
+        return module
 
     def save(self, path: StrPath) -> None:
-        self._only_module()
-        module = self._whole.compile_with(self._impose_guards) if self._whole else None
-        assert module
-        module.save(path)
+        self._only_module(lambda x: x.compile_with(self._impose_guards)).save(path)
 
     def __reduce__(self) -> NoReturn:
         raise Error("expected no ExportedProgram in a pickle: save it, and load that")
@@ -168,7 +166,7 @@ class ExportedModel(Model):
         return self._program.explain(full)
 
     def explain_html(self, profile: Profile | None = None) -> str:
-        return self._only_module().explain_html(profile)
+        return self._only_module(lambda x: x.module).explain_html(profile)
 
     @property
     def remarks(self) -> tuple[Remark, ...]:

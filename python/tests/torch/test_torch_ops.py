@@ -43,6 +43,8 @@ ON_MATRICES = {
         x > y, i <= 2.5, i == 3, (x > 0) & (y > 0), (x > 0) + (y > 0), ~(x > 0), ~i, i ^ 5,
         i << 2, (i - 2) >> 1, ~i.byte(), torch.where(x > 0, i, y), x.masked_fill(i > 2, -1),
         torch.logical_xor(x, i), i < x.shape[0] - 2, (x > 0) > (y > 0),
+        i.byte() > -1, i.byte() == 259, i.char() < 200, i.int() >= 2**32 + 2,
+        i.byte() <= x.shape[0] + 253, i.byte() > x.shape[0] - 7,
     ],
     "types": lambda x, y, i: [
         (x * 9).int(), i.bool(), x.half() * 0.1, x.bfloat16() + y.bfloat16(),

@@ -2,10 +2,9 @@
 
 import math
 
-import numpy as np
 import torch
 
-from postfuse.onnx.elements import BOOL, F32, I32, I64, U8, Element
+from postfuse.onnx.elements import BOOL, F32, I32, U8, Element
 from postfuse.onnx.errors import ModelError, UnsupportedError
 from postfuse.onnx.graph import Tensor
 from postfuse.onnx.operators.elementwise import floored_remainder, integer_power
@@ -208,22 +207,17 @@ def _shift(site: Site, left: Operand, right: Operand) -> Tensor:
 # Logic
 
 
-def _common_element(site: Site, right: Operand) -> Element:
+def _common_element(site: Site) -> Element:
     examples = site.example_of(0), site.example_of(1)
     plain = (0 if isinstance(x, torch.SymInt) else x for x in examples)
     element = element_of(torch.result_type(*plain))
-    if element is BOOL:
-        return U8
-    if element.is_integer and not isinstance(right, Tensor):
-        limits = np.iinfo(element.dtype)
-        fits = isinstance(right, int) and limits.min <= right <= limits.max
-        return element if fits else I64
-    return element
+    return U8 if element is BOOL else element
 
 
 @translates("eq", "ne", "lt", "le", "gt", "ge")
 def _compare(site: Site, left: Tensor, right: Operand) -> Tensor:
-    element = _common_element(site, right)
+    """A number that the tensor's type cannot hold wraps, as it does in PyTorch."""
+    element = _common_element(site)
     return site.tensor(left, element).binary(site.name, site.tensor(right, element))
 
 
