@@ -85,6 +85,11 @@ class Model(ABC):
         outputs.infos = self.outputs
         return outputs
 
+    def run_named(self, /, *inputs: Tensor, **named: Tensor) -> dict[str, Any]:
+        """Takes inputs as a call does. Returns all outputs by name, even just one."""
+        results = self._run_by_name(inputs, named) if named else self.run(inputs)
+        return {info.name: x for info, x in zip(self.outputs, results, strict=True)}
+
     def _run_by_name(
         self, inputs: Sequence[Tensor], named: Mapping[str, Tensor]
     ) -> list[Any]:

@@ -1,10 +1,10 @@
 """Where the time of calls goes."""
 
-import json
 from typing import Any, Self
 
 from postfuse import _runtime
 from postfuse._errors import Error
+from postfuse._fork import importing
 
 
 class Profile:
@@ -35,6 +35,9 @@ class Profile:
 
     def trace(self) -> dict[str, Any]:
         """Returns a Chrome trace for `json.dump`, with the table under `kernels`."""
+        with importing:
+            import json
+
         trace: dict[str, Any] = json.loads(self._recorded().trace())
         return trace
 

@@ -1,5 +1,6 @@
 """Tells MLIR from ONNX, and hands each to its compiler."""
 
+import contextlib
 import os
 import re
 import stat
@@ -14,6 +15,7 @@ from postfuse._mlir import compile_mlir
 from postfuse._model import Array, Model, StrPath
 from postfuse._options import Options, Precision, Progress, Target
 from postfuse._progress import reporting
+from postfuse._snapshots import PendingSnapshot
 
 if TYPE_CHECKING:
     from onnx import ModelProto
@@ -91,10 +93,23 @@ def compile(
                 from postfuse.torch.exported import ExportedModel
 
             return ExportedModel(source, options)
-        with importing:
-            from postfuse.onnx import compile_onnx
+        return _compile_onnx(contents, options, progress, outputs)
 
-        return compile_onnx(contents, options, progress, outputs)
+
+def _compile_onnx(
+    source: "StrPath | bytes | ModelProto",
+    options: Options,
+    progress: Progress | bool,
+    outputs: Sequence[str] | None,
+) -> Model:
+    if isinstance(source, Path) and "postfuse.onnx" not in sys.modules:
+        # A process may be unable to start a thread.
+        with contextlib.suppress(RuntimeError):
+            source = PendingSnapshot(source)
+    with importing:
+        from postfuse.onnx import compile_onnx
+
+    return compile_onnx(source, options, progress, outputs)
 
 
 def read_if_pipe(path: Path) -> Path | bytes:

@@ -5,7 +5,6 @@ from functools import cached_property
 from typing import Any, Literal, TypeAlias
 
 import numpy as np
-from numpy.typing import NDArray
 
 from postfuse._layouts import pack_nibbles, unpack_nibbles
 from postfuse._tensors import dtype_named
@@ -13,7 +12,7 @@ from postfuse._tensors import dtype_named
 from .errors import ModelError, UnsupportedError
 from .protos import TensorProto
 
-Array: TypeAlias = NDArray[Any]
+Array: TypeAlias = np.ndarray[Any, np.dtype[Any]]
 Kind: TypeAlias = Literal["float", "signed", "unsigned", "bool"]
 
 
@@ -45,12 +44,23 @@ class Element:
     def byte_count(self, elements: int) -> int:
         return -(-elements * self.bits // 8)
 
+    def convert(self, values: Array) -> Array:
+        """`values` as elements of this type, which wrap if they are integers.
+
+        Those of 4 bits are held in NumPy's own bytes, which spares the slow import of
+        `ml_dtypes`.
+        """
+        if self.bits != 4:
+            return values.astype(self.dtype)
+        held = values.astype(np.int8 if self.kind == "signed" else np.uint8)
+        return np.asarray(held << 4 >> 4)
+
     def decode(self, data: Array, count: int) -> Array:
         """The first `count` elements in the bytes `data`, as a flat array."""
         if self.kind == "bool":
             return np.not_equal(data, 0)
         if self.bits == 4:
-            data = unpack_nibbles(data)[:count]
+            return self.convert(unpack_nibbles(data)[:count])
         return data.view(self.dtype)
 
     def encode(self, values: Array) -> Array:

@@ -6,6 +6,7 @@ import math
 from collections import Counter
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
+from functools import cached_property
 from typing import TypeAlias
 
 from .errors import NeedsCallError
@@ -64,20 +65,31 @@ class Formula:
     """A sum of products in normal form, never a constant."""
 
     terms: tuple[Term, ...]
+    #: With other extents. The layers of a model ask for the same ones again and again.
+    _sums: dict[Extent, Extent] = field(default_factory=dict, compare=False, repr=False)
+    _products: dict[Extent, Extent] = field(
+        default_factory=dict, compare=False, repr=False
+    )
 
     @staticmethod
     def of(factor: Factor) -> Extent:
         return _sum([((factor,), 1)])
 
     def __add__(self, other: Extent) -> Extent:
-        return _sum(self.terms + terms_of(other))
+        if (found := self._sums.get(other)) is None:
+            found = self._sums[other] = _sum(self.terms + terms_of(other))
+        return found
 
     def __mul__(self, other: Extent) -> Extent:
-        return _sum(
-            (factors + others, coefficient * by)
-            for factors, coefficient in self.terms
-            for others, by in terms_of(other)
-        )
+        if other == 1:
+            return self
+        if (found := self._products.get(other)) is None:
+            found = self._products[other] = _sum(
+                (factors + others, coefficient * by)
+                for factors, coefficient in self.terms
+                for others, by in terms_of(other)
+            )
+        return found
 
     def __radd__(self, other: int) -> Extent:
         return self + other
@@ -94,7 +106,14 @@ class Formula:
     def __rsub__(self, other: int) -> Extent:
         return -self + other
 
+    def __hash__(self) -> int:
+        return hash(self._text)
+
     def __str__(self) -> str:
+        return self._text
+
+    @cached_property
+    def _text(self) -> str:
         text = " + ".join(
             " * ".join(map(str, factors if factors and by == 1 else (by, *factors)))
             for factors, by in self.terms
@@ -127,10 +146,14 @@ def _sum(terms: Iterable[Term]) -> Extent:
 
 
 def product(extents: Iterable[Extent]) -> Extent:
-    result: Extent = 1
+    number = 1
+    formulas: Extent = 1
     for extent in extents:
-        result = result * extent
-    return result
+        if isinstance(extent, Formula):
+            formulas = extent * formulas
+        else:
+            number *= extent
+    return formulas * number
 
 
 def symbols_of(*extents: Extent) -> set[str]:

@@ -147,6 +147,8 @@ def eltwise(assume: Assumptions, algorithm: str, values: Array) -> Any:
 def cast(element: Element, values: Array) -> Any:
     if is_symbolic(values):
         return values if element in (I32, I64) else None
+    if element.bits == 4:
+        return None
     if element is BOOL or element.dtype.kind == "V" or values.dtype.kind == "V":
         return values.astype(element.dtype) if element.bits == 16 else None
     converted = values.astype(element.dtype)

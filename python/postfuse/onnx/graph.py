@@ -10,7 +10,7 @@ import math
 import re
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
-from functools import partial
+from functools import lru_cache, partial
 from typing import Any, TypeAlias
 
 import numpy as np
@@ -45,11 +45,13 @@ _COMPARISONS = ("eq", "ne", "lt", "le", "gt", "ge")
 Operand: TypeAlias = "Tensor | float | Formula"
 
 
+_ESCAPED = re.compile(rb'[^ -~]|["\\]')
+
+
 def quote(text: str) -> str:
     """An MLIR string literal."""
-    escaped = re.sub(
-        rb'[^ -~]|["\\]', lambda x: b"\\%02X" % x[0][0], text.encode(errors="replace")
-    )
+    encoded = text.encode(errors="replace")
+    escaped = _ESCAPED.sub(lambda x: b"\\%02X" % x[0][0], encoded)
     return f'"{escaped.decode()}"'
 
 
@@ -130,7 +132,7 @@ class Graph:
             array = array.astype(object)
         else:
             with np.errstate(all="ignore"):
-                array = array.astype(element.dtype)
+                array = element.convert(array)
         return self.define(array, element, array.shape)
 
     def add(self, op: Op, element: Element, shape: Iterable[Extent]) -> Tensor:
@@ -144,7 +146,7 @@ class Graph:
                 self._spend(folded.size // per_op)
                 if folding.fits(self.assume, element, folded):
                     return self.constant(folded, element)
-        if F64 in (element, *(x.element for x in op.uses())):
+        if element is F64 or F64 in [x.element for x in op.uses()]:
             for known in (x for x in op.operands if x.is_known):
                 # Once the extents in it are numbers, this may fold.
                 known.numbers()
@@ -208,6 +210,7 @@ def _static_size(shape: Shape) -> int:
     return math.prod([x for x in shape if isinstance(x, int) and x != 0])
 
 
+@lru_cache(maxsize=256)
 def check_shape(shape: Shape) -> None:
     if len(shape) > MAX_RANK:
         raise UnsupportedError(f"{len(shape)} axes, where the limit is {MAX_RANK}")
@@ -267,7 +270,7 @@ class Tensor:
     @property
     def is_known(self) -> bool:
         """Whether this is a constant that is small enough to look at."""
-        return not isinstance(self.definition, Op | Argument) and _is_small(self.shape)
+        return type(self.definition) in (np.ndarray, Stored) and _is_small(self.shape)
 
     def values(self) -> Array:
         """The elements, which may take specialising at the call."""

@@ -8,11 +8,11 @@ from contextlib import contextmanager
 from dataclasses import dataclass, field, replace
 from itertools import islice
 
-from . import operators  # noqa: F401 (fills the table of translators)
 from .elements import element_of
 from .errors import ModelError, NeedsCallError, ReportedError, UnsupportedError
 from .graph import Graph, Stored, Tensor
-from .node import OPSETS, TRANSLATORS, Node, TensorList, Value
+from .node import OPSETS, Node, TensorList, Value
+from .operators import find_translator
 from .protos import (
     AttributeProto,
     FunctionProto,
@@ -168,11 +168,13 @@ class Scope:
         self.graph.location, self.graph.operator = place
 
     def _look_up(self, name: str) -> Value:
-        if name not in self.values:
+        try:
+            value = self.values[name]
+        except KeyError:
             raise ModelError(
                 f"expected an input, initializer or node to define {name!r}"
-            )
-        if (value := self.values[name]) is None:
+            ) from None
+        if value is None:
             raise ReportedError
         return self.read(value) if isinstance(value, TensorProto) else value
 
@@ -187,7 +189,7 @@ class Scope:
         # All of these are listed even if translation cannot get as far.
         refused = [not self._admit(node) for node in scheduled]
         for node, is_refused in zip(scheduled, refused, strict=True):
-            self.values.update(dict.fromkeys(filter(None, node.output)))
+            self.values.maps[0].update(dict.fromkeys(filter(None, node.output)))
             if not is_refused:
                 self._run_node(node)
         return [self._look_up(name) for name in outputs]
@@ -198,13 +200,13 @@ class Scope:
         self.shared.unsupported[what][name_of(node)] = None
 
     def _find_function(self, node: NodeProto) -> FunctionProto | None:
-        return self.shared.functions.get(
-            (_domain_of(node), node.op_type, node.overload)
-        )
+        if not (functions := self.shared.functions):
+            return None
+        return functions.get((_domain_of(node), node.op_type, node.overload))
 
     def _admit(self, node: NodeProto) -> bool:
         """Whether there is a translation for `node`, going by itself alone."""
-        if (_domain_of(node), node.op_type) in TRANSLATORS or self._find_function(node):
+        if self._find_function(node) or find_translator(_domain_of(node), node.op_type):
             return True
         self._refuse(node)
         return False
@@ -250,7 +252,9 @@ class Scope:
             return self._call(function, proto, inputs, attributes)
         domain = _domain_of(proto)
         node = Node(proto, self.opsets.get(domain, 1), inputs, attributes, self)
-        results = TRANSLATORS[domain, proto.op_type](node)
+        translator = find_translator(domain, proto.op_type)
+        assert translator
+        results = translator(node)
         node.check_all_read()
         return [results] if isinstance(results, Tensor | TensorList) else results
 

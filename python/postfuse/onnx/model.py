@@ -24,6 +24,7 @@ from .translation import (
     Translation,
     Translator,
     choose_outputs,
+    infer_output_types,
 )
 
 #: Each has its own packed weights. Beyond these, the least recently used goes.
@@ -79,6 +80,7 @@ def compile_file(
         translation = translator.translate()
     except NeedsCallError as need:
         translator.look_for_unsupported()
+        infer_output_types(file)
         return SpecializingModel(file, translator, options, progress, str(need))
     variant = _compile(translator, translation, options)
     if (

@@ -1,21 +1,21 @@
 """Writes a graph as an MLIR function."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
+from functools import lru_cache
 
 import numpy as np
 
 from .assumptions import Condition
-from .elements import BOOL, F64, Array, format_float
+from .elements import BOOL, F64, Array, Element, format_float
 from .errors import UnsupportedError
 from .extents import (
     Extent,
     Factor,
     Formula,
+    Shape,
     Symbol,
     ValueSymbol,
     describe,
-    symbols_of,
-    terms_of,
 )
 from .graph import Argument, Graph, Op, Stored, Tensor, quote
 from .groups import Group, GroupOp
@@ -43,8 +43,13 @@ _MARK = "{postfuse.group}"
 def _type_of(tensor: Tensor) -> str:
     if tensor.element is F64:
         raise UnsupportedError(f"elements of type double in {tensor.location!r}")
-    extents = ("?x" if isinstance(x, Formula) else f"{x}x" for x in tensor.shape)
-    return f"tensor<{''.join(extents)}{tensor.element.mlir}>"
+    return _format_type(tensor.shape, tensor.element)
+
+
+@lru_cache(maxsize=256)
+def _format_type(shape: Shape, element: Element) -> str:
+    extents = ("?x" if isinstance(x, Formula) else f"{x}x" for x in shape)
+    return f"tensor<{''.join(extents)}{element.mlir}>"
 
 
 def _describe_port(name: str, tensor: Tensor, marks: str = "") -> str:
@@ -57,57 +62,12 @@ def _describe_argument(name: str, tensor: Tensor) -> str:
     return f"{_describe_port(name, tensor, marks)} loc({quote(name)})"
 
 
-def _format_requirements(
-    arguments: Iterable[Tensor], conditions: Iterable[Condition]
-) -> str:
-    """Has the module itself check what the translation assumed."""
-    symbols = [
-        factor
-        for argument in arguments
-        for extent in argument.shape
-        for factors, _ in terms_of(extent)
-        for factor in factors
-        if isinstance(factor, Symbol)
-    ]
-
-    def affine(extent: Extent) -> str:
-        terms = (
-            " * ".join([*map(affine_factor, factors), f"({coefficient})"])
-            for factors, coefficient in terms_of(extent)
-        )
-        return f"({' + '.join(terms)})"
-
-    def affine_factor(factor: Factor) -> str:
-        if isinstance(factor, Symbol):
-            return f"s{symbols.index(factor)}"
-        return f"({affine(factor.dividend)} floordiv {affine(factor.divisor)})"
-
-    constraints = {}
-    for at, symbol in enumerate(symbols):
-        if (first := symbols.index(symbol)) != at:
-            reason = f"axis {symbol.axis} of {symbol.input} to be {symbol}"
-            constraints[reason] = f"s{at} - s{first} == 0"
-    for condition in conditions:
-        slack = affine(condition.right - condition.left)
-        constraints[str(condition)] = {
-            "==": f"{slack} == 0",
-            "!=": f"{slack} * {slack} - 1 >= 0",
-            "<=": f"{slack} >= 0",
-        }[condition.relation]
-    names = ", ".join(f"s{at}" for at in range(len(symbols)))
-    entries = ",".join(
-        f"\n    {quote(reason)} = affine_set<()[{names}] : ({constraint})>"
-        for reason, constraint in constraints.items()
-    )
-    return f" attributes {{postfuse.requires = {{{entries}}}}}" if entries else ""
-
-
 def _format_elements(tensor: Tensor) -> str:
     values, element = tensor.values(), tensor.element
     if values.size == 0:
         return ""
     bits = np.ascontiguousarray(values).view(f"u{values.itemsize}").reshape(-1)
-    is_splat = bool(np.all(bits == bits[0]))
+    is_splat = bits.size == 1 or bool((bits == bits[0]).all())
     has_whole_bytes = element is not BOOL and element.bits >= 8
     if not is_splat and values.size > _MAX_LISTED_ELEMENTS and has_whole_bytes:
         return f'"0x{bits.tobytes().hex()}"'
@@ -148,7 +108,8 @@ class Printer:
         self._lines: list[str] = []
         self._names: dict[Tensor, str] = {}
         self._arguments: dict[str, Tensor] = {}
-        self._indices: dict[str, str] = {}
+        #: The `index` values that are in scope, by their op's text or their formula.
+        self._indices: dict[str | Formula, str] = {}
         #: One axis stands for all that have its name. What layers compute from
         #: their own caches' extents is then the same, and is computed once.
         self._axes: dict[Symbol, Symbol] = {}
@@ -170,12 +131,10 @@ class Printer:
             if isinstance(tensor.definition, Argument):
                 self._names[tensor] = f"%arg{len(self._arguments)}"
                 self._arguments[tensor.definition.name] = tensor
-        on_extents = []
+        # The module itself checks what the translation assumed.
+        self._assert_names()
         for condition in (*signs, *graph.assume.conditions):
-            if symbols_of(condition.left, condition.right) & graph.value_symbols:
-                self._assert(condition)
-            else:
-                on_extents.append(condition)
+            self._assert(condition)
         for tensor in graph.tensors:
             self._print(tensor)
 
@@ -186,8 +145,7 @@ class Printer:
         names = ", ".join(self._names[tensor] for tensor in returned)
         types = ", ".join(map(_type_of, returned))
         ports = ", ".join(_describe_port(*result) for result in results)
-        checks = _format_requirements(self._arguments.values(), on_extents)
-        head = f"func.func @main({arguments}) -> ({ports}){checks} {{"
+        head = f"func.func @main({arguments}) -> ({ports}) {{"
         return "\n".join([head, *self._lines, f"  return {names} : {types}", "}", ""])
 
     def _write(self, line: str) -> None:
@@ -198,15 +156,30 @@ class Printer:
         self._write(f"{name}{f':{results}' * (results > 1)} = {text}")
         return name
 
+    def _assert_names(self) -> None:
+        """That the axes of one name have one extent."""
+        firsts: dict[Formula, str] = {}
+        for name, argument in self._arguments.items():
+            for axis, extent in enumerate(argument.shape):
+                if isinstance(extent, Formula):
+                    own = self._extent_of(argument, axis)
+                    if (first := firsts.setdefault(extent, own)) != own:
+                        message = f"axis {axis} of {name} is {extent}"
+                        self._write_assertion("eq", own, first, message)
+
     def _assert(self, condition: Condition) -> None:
-        """`postfuse.requires` has no names for the elements of arguments."""
         left, right = condition.left, condition.right
         if condition.relation == "!=":
             left, right = 1, (right - left) * (right - left)
         predicate = "eq" if condition.relation == "==" else "sle"
-        operands = f"{self._index(left)}, {self._index(right)}"
-        holds = self._emit(f"arith.cmpi {predicate}, {operands} : index")
-        self._write(f"cf.assert {holds}, {quote(str(condition))}")
+        sides = self._index(left), self._index(right)
+        self._write_assertion(predicate, *sides, str(condition))
+
+    def _write_assertion(
+        self, predicate: str, left: str, right: str, message: str
+    ) -> None:
+        holds = self._emit(f"arith.cmpi {predicate}, {left}, {right} : index")
+        self._write(f"cf.assert {holds}, {quote(message)}")
 
     def _print(self, tensor: Tensor) -> None:
         """Writes the op of `tensor`, if it is needed and has no name yet."""
@@ -342,6 +315,11 @@ class Printer:
         """The name of an `index` value that holds `extent`."""
         if isinstance(extent, int):
             return self._index_op(f"arith.constant {extent} : index")
+        if extent not in self._indices:
+            self._indices[extent] = self._compute(extent)
+        return self._indices[extent]
+
+    def _compute(self, extent: Formula) -> str:
         total = None
         for factors, coefficient in extent.terms:
             term = None if factors and coefficient == 1 else self._index(coefficient)
@@ -364,8 +342,10 @@ class Printer:
             return self._arithmetic("subi", zero, self._index_op(cast))
         if isinstance(factor, Symbol):
             factor = self._axes.setdefault(factor, factor)
-            argument = self._arguments[factor.input]
-            operands = f"{self._names[argument]}, {self._index(factor.axis)}"
-            return self._index_op(f"tensor.dim {operands} : {_type_of(argument)}")
+            return self._extent_of(self._arguments[factor.input], factor.axis)
         dividend = self._index(factor.dividend)
         return self._arithmetic("divui", dividend, self._index(factor.divisor))
+
+    def _extent_of(self, argument: Tensor, axis: int) -> str:
+        operands = f"{self._names[argument]}, {self._index(axis)}"
+        return self._index_op(f"tensor.dim {operands} : {_type_of(argument)}")

@@ -3,10 +3,8 @@
 from __future__ import annotations
 
 import copy
-import hashlib
 import math
 import os
-import stat
 from collections.abc import Iterable, Iterator
 from pathlib import Path
 from typing import Any, TypeAlias
@@ -15,7 +13,8 @@ import numpy as np
 from google.protobuf.message import DecodeError, EncodeError  # type: ignore[import-untyped,unused-ignore]
 
 from postfuse._errors import Error
-from postfuse._runtime import snapshot_file
+from postfuse._fork import importing
+from postfuse._snapshots import PendingSnapshot, snapshot
 
 from .elements import Array, Element
 from .errors import ModelError
@@ -41,13 +40,11 @@ _NUMBER_FIELDS: dict[int, tuple[str, type]] = {
 }
 
 
-def _snapshot(path: Path) -> memoryview:
+def _snapshot(path: str | os.PathLike[str]) -> memoryview:
     try:
-        if not stat.S_ISREG(path.stat().st_mode):
-            raise ModelError(f"expected a regular file at {str(path)!r}")
-        return memoryview(snapshot_file(path))
-    except OSError as error:
-        raise ModelError(f"cannot read {str(path)!r}: {error.strerror}") from None
+        if isinstance(path, PendingSnapshot):
+            return path.wait()
+        return snapshot(Path(path))
     except Error as error:
         raise ModelError(str(error)) from None
 
@@ -106,7 +103,7 @@ class ModelFile:
             elif isinstance(source, bytes):
                 data = memoryview(source)
             else:
-                data = _snapshot(Path(source))
+                data = _snapshot(source)
                 self._path = Path(source).parent.resolve() / Path(source).name
             self.model = ModelProto.FromString(strip_weights(data))
         except DecodeError as error:
@@ -169,6 +166,9 @@ class ModelFile:
 
     def _convert(self, tensor: TensorProto, element: Element) -> Array:
         """Gives each variant of the model the same bytes."""
+        with importing:
+            import hashlib
+
         digest = hashlib.sha256(tensor.SerializeToString()).digest()
         if digest not in self._converted:
             self._converted[digest] = _bytes_of_numbers(tensor, element)

@@ -8,6 +8,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from postfuse import TensorInfo
+from postfuse._fork import importing
 
 from . import values
 from .assumptions import Assumptions, Condition
@@ -102,6 +103,27 @@ def _shape_of(port: ValueInfoProto) -> tuple[int | str | None, ...] | None:
 
 def _describe(port: ValueInfoProto) -> TensorInfo:
     return TensorInfo(port.name, _element_of(port).dtype, _shape_of(port))
+
+
+def _lacks_type(port: ValueInfoProto) -> bool:
+    kind = port.type.WhichOneof("value")
+    return not kind or (kind == "tensor_type" and not port.type.tensor_type.elem_type)
+
+
+def infer_output_types(file: ModelFile) -> None:
+    """Asks ONNX for the types that the file lacks, and no translation has found."""
+    outputs = file.model.graph.output
+    if not any(map(_lacks_type, outputs)):
+        return
+    # The package is slow to import, and few models need it.
+    with importing:
+        from onnx.shape_inference import InferenceError, infer_shapes
+
+    with contextlib.suppress(InferenceError):
+        inferred = infer_shapes(file.model).graph
+        types = {x.name: x.type for x in (*inferred.output, *inferred.value_info)}
+        for port in filter(_lacks_type, outputs):
+            port.type.tensor_type.elem_type = types[port.name].tensor_type.elem_type
 
 
 def choose_outputs(file: ModelFile, names: Sequence[str]) -> None:
@@ -350,7 +372,7 @@ class Translator:
             raise need from error
         results = list(zip(self._file.model.graph.output, outputs, strict=True))
         for port, tensor in results:
-            if not port.HasField("type"):
+            if _lacks_type(port):
                 port.type.tensor_type.elem_type = tensor.element.code
             if tensor.element is not _element_of(port):
                 raise ModelError(

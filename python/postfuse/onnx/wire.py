@@ -38,6 +38,8 @@ _STRIPPED = "postfuse.raw_data"
 
 
 def _read_varint(data: memoryview, position: int, end: int) -> tuple[int, int]:
+    if position < end and (first := data[position]) < 0x80:
+        return first, position + 1
     value = 0
     for shift, byte in enumerate(data[position : min(position + 10, end)]):
         value |= (byte & 0x7F) << 7 * shift

@@ -76,6 +76,25 @@ def test_outputs_by_name():
         results["c"]
 
 
+def test_the_only_output_by_name():
+    model = postfuse.compile(three_outputs(), outputs=["b"])
+    for results in model.run_named([1, -2]), model.run_named(x=[1, -2]):
+        assert {name: y.tolist() for name, y in results.items()} == {"b": [1, 2]}
+
+
+@pytest.mark.parametrize("has_kind", [False, True])
+@pytest.mark.parametrize("rows", ["n", 3], ids=["compiled at once", "at the call"])
+def test_an_output_without_a_type(rows, has_kind):
+    signature = f"(int32[{rows}, 2] x, int64[a, 1] i) => (float[] y)"
+    proto = make(signature, "y = GatherElements<axis = 1>(x, i)")
+    proto.graph.output[0].type.tensor_type.ClearField("elem_type")
+    if not has_kind:
+        proto.graph.output[0].ClearField("type")
+    model = postfuse.compile(proto)
+    assert model.outputs[0].dtype == np.int32
+    assert model([[1, 2], [3, 4], [5, 6]], [[1], [0]]).tolist() == [[2], [3]]
+
+
 @pytest.mark.parametrize(
     ("outputs", "message"),
     [(["x"], "no output 'x': expected a, b, c"), ([], "a list"), ("a", "a list")],

@@ -141,7 +141,9 @@ def test_layers_share_their_rotary_tables():
         cos=normal(64, 8),
         sin=normal(64, 8),
     )
-    assert translate(model).text.count("tensor.dim") == 2
+    # All but the first axis of a name are only compared with that one.
+    text = translate(model).text
+    assert text.count("tensor.dim") - text.count('"axis 2 of ') == 2
 
 
 def test_tiles_do_not_change_the_order_of_a_sum():

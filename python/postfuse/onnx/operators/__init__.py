@@ -1,53 +1,45 @@
 """The translation of each op. Importing a module registers those in it."""
 
-from . import (
-    attention,
-    classical,
-    control,
-    convolution,
-    elementwise,
-    grids,
-    group_query,
-    indexing,
-    losses,
-    microsoft,
-    packing,
-    products,
-    qlinear,
-    quantization,
-    recurrent,
-    reductions,
-    resize,
-    rotary,
-    scans,
-    scatter,
-    sequences,
-    shapes,
-    state_space,
+from collections.abc import Callable
+from importlib import import_module
+
+from postfuse._fork import importing
+
+from ..node import TRANSLATORS, Node, Results
+
+#: To import all takes longer than to translate a small model. So each is imported
+#: only if those before it lack an op, and the ones that most models need come first.
+MODULES = (
+    "elementwise",
+    "shapes",
+    "products",
+    "reductions",
+    "convolution",
+    "indexing",
+    "quantization",
+    "microsoft",
+    "attention",
+    "group_query",
+    "rotary",
+    "scatter",
+    "qlinear",
+    "resize",
+    "control",
+    "recurrent",
+    "scans",
+    "sequences",
+    "classical",
+    "grids",
+    "losses",
+    "packing",
+    "state_space",
 )
 
-__all__ = [
-    "attention",
-    "classical",
-    "control",
-    "convolution",
-    "elementwise",
-    "grids",
-    "group_query",
-    "indexing",
-    "losses",
-    "microsoft",
-    "packing",
-    "products",
-    "qlinear",
-    "quantization",
-    "recurrent",
-    "reductions",
-    "resize",
-    "rotary",
-    "scans",
-    "scatter",
-    "sequences",
-    "shapes",
-    "state_space",
-]
+
+def find_translator(domain: str, op_type: str) -> Callable[[Node], Results] | None:
+    for module in MODULES:
+        if (domain, op_type) in TRANSLATORS:
+            break
+        with importing:
+            import_module(f".{module}", __name__)
+    return TRANSLATORS.get((domain, op_type))
