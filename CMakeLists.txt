@@ -27,6 +27,7 @@ if(NOT PROJECT_IS_TOP_LEVEL AND NOT POSTFUSE_INSTALL)
 endif()
 
 include(cmake/AddPostfuse.cmake)
+include(cmake/Notices.cmake)
 
 # Each directory links only to those above it.
 add_subdirectory(lib/Core)

@@ -81,6 +81,7 @@ install(DIRECTORY examples DESTINATION ${CMAKE_INSTALL_DATADIR}/postfuse
   COMPONENT runtime REGEX "/(build|__pycache__)$" EXCLUDE)
 install(DIRECTORY docs TYPE DOC COMPONENT runtime)
 install(FILES README.md TYPE DOC COMPONENT runtime)
+postfuse_install_notices(${CMAKE_INSTALL_DOCDIR}/licenses COMPONENT runtime)
 
 if(NOT POSTFUSE_RUNTIME_ONLY)
   postfuse_install_targets(compiler postfuse-compiler-targets ${compiler_targets})

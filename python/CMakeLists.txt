@@ -60,6 +60,22 @@ target_include_directories(postfuse-python-runtime SYSTEM PRIVATE
   ${POSTFUSE_XXHASH_INCLUDE})
 postfuse_python_extension(compiler postfuse-compiler native/Compiler.cpp)
 
+if(SKBUILD)
+  set(notices ${SKBUILD_METADATA_DIR}/licenses)
+  postfuse_install_notices(${notices} COMPONENT python)
+  # The extensions also hold nanobind, its hash table, and NumPy's inline functions.
+  file(GLOB nanobind_notice ${nanobind_ROOT}/../../nanobind-*.dist-info/licenses/LICENSE)
+  file(GLOB numpy_notice ${numpy_headers}/../../../numpy-*.dist-info/licenses/LICENSE.txt)
+  file(READ ${nanobind_ROOT}/../ext/robin_map/include/tsl/robin_map.h header)
+  string(REGEX MATCH "^[^#]*" header_comment "${header}")
+  set(robin-map_notice ${CMAKE_CURRENT_BINARY_DIR}/robin-map.txt)
+  file(WRITE ${robin-map_notice} "${header_comment}")
+  foreach(name nanobind numpy robin-map)
+    install(FILES ${${name}_notice} DESTINATION ${notices} RENAME ${name}.txt
+      COMPONENT python)
+  endforeach()
+endif()
+
 # Links put the sources beside the extensions, so an edit needs no build.
 file(GLOB sources CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR}/postfuse
   postfuse/*.py postfuse/*.pyi postfuse/py.typed)
