@@ -2,6 +2,7 @@ postfuse_tablegen(Passes.td Passes.h.inc -gen-pass-decls -name GraphRewrite)
 
 postfuse_library(PostfuseCanonicalize USES_MLIR
   Activations.cpp
+  Borders.cpp
   Conversions.cpp
   Dequantization.cpp
   Identities.cpp

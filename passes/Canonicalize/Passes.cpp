@@ -40,6 +40,7 @@ void populateRaisingPatterns(RewritePatternSet &patterns,
   populateSaturationPatterns(patterns);
   populateRequantizationPatterns(patterns, listener);
   populateShufflePatterns(patterns);
+  populateBorderPatterns(patterns);
   populateReductionPatterns(patterns);
 }
 

@@ -21,6 +21,7 @@ void populateRequantizationPatterns(mlir::RewritePatternSet &patterns,
 void populateWideSumPatterns(mlir::RewritePatternSet &patterns,
                              RewriteListener &listener);
 void populateShufflePatterns(mlir::RewritePatternSet &patterns);
+void populateBorderPatterns(mlir::RewritePatternSet &patterns);
 void populateReductionPatterns(mlir::RewritePatternSet &patterns);
 
 /// Keeps the first of each set of equal graph ops or constants in a block.

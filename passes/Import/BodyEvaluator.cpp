@@ -1,5 +1,7 @@
 #include "Import/Checks.h"
 #include "Import/Composites.h"
+#include "Import/IndexArithmetic.h"
+#include "Import/IndexViews.h"
 #include "Import/Indexing.h"
 #include "Import/LoopNest.h"
 #include "Import/Translations.h"
@@ -8,6 +10,7 @@
 #include "mlir/Dialect/Tensor/IR/Tensor.h"
 #include "mlir/Dialect/Utils/StaticValueUtils.h"
 #include "mlir/IR/Matchers.h"
+#include "mlir/Interfaces/FunctionInterfaces.h"
 #include "llvm/ADT/SmallVectorExtras.h"
 
 using namespace mlir;
@@ -30,26 +33,81 @@ Value BodyEvaluator::lookup(Value scalar) {
   return tensor;
 }
 
-/// select(n == 1, 0, i) -> i, if `i` counts to `n`
-///
-/// That is how front ends read an axis that may have to be broadcast.
-Value BodyEvaluator::findIdleBroadcast(Value scalar) const {
+namespace {
+
+/// `select(n == 1, 0, i)`, for a counter `i`. That is how front ends read an
+/// axis that may have to be broadcast.
+struct BroadcastIndex {
+  Extent tested;
+  Value counter;
+  int64_t loop;
+};
+
+} // namespace
+
+static std::optional<BroadcastIndex>
+matchBroadcastIndex(Extents &extents, const StructuredOp &op, Value scalar) {
   auto select = scalar.getDefiningOp<arith::SelectOp>();
   auto compare =
       select ? select.getCondition().getDefiningOp<arith::CmpIOp>() : nullptr;
   if (!compare || compare.getPredicate() != arith::CmpIPredicate::eq ||
       !isOneInteger(compare.getRhs()) || !isZeroInteger(select.getTrueValue()))
-    return {};
-  auto counter = nest.op.counters.find(select.getFalseValue());
-  if (counter == nest.op.counters.end())
-    return {};
-  Extents &extents = nest.builder.extents;
+    return std::nullopt;
+  auto counter = op.counters.find(select.getFalseValue());
+  if (counter == op.counters.end())
+    return std::nullopt;
   Value tested = compare.getLhs();
-  return extents.algebra.areEqual(
-             extents.ofDim(tested.getDefiningOp()).value_or(tested),
-             nest.loopExtents[counter->second])
-             ? counter->first
+  return {{extents.ofDim(tested.getDefiningOp()).value_or(tested),
+           counter->first, counter->second}};
+}
+
+/// select(n == 1, 0, i) -> i, if `i` counts to `n`
+Value BodyEvaluator::findIdleBroadcast(Value scalar) const {
+  Extents &extents = nest.builder.extents;
+  auto index = matchBroadcastIndex(extents, nest.op, scalar);
+  return index && extents.algebra.areEqual(index->tested,
+                                           nest.loopExtents[index->loop])
+             ? index->counter
              : Value();
+}
+
+/// The rows of `data`, each repeated to `length` if it has just one element.
+static Value repeatUnitRows(GraphBuilder &builder, Value data, Extent length) {
+  Extents &extents = builder.extents;
+  Shape shape = extents.of(data);
+  Extent one = extents.constant(1);
+  Extent times = selectExtent(
+      builder,
+      compareExtents(builder, arith::CmpIPredicate::eq, shape.back(), one),
+      length, one);
+  Shape split = shape;
+  split.insert(split.end() - 1, one);
+  data = builder.reshape(data, split);
+  split.end()[-2] = times;
+  shape.back() = extents.multiply(times, shape.back());
+  return builder.reshape(builder.broadcast(data, split), shape);
+}
+
+/// x[.., select(n == 1, 0, i)] -> repeat(x)[.., i], if `n` is the extent of `x`
+///
+/// A gather would pick single elements on that last axis, and whole rows on any
+/// other.
+static void broadcastLastAxis(const LoopNest &nest, const StructuredOp &op,
+                              const Loops &order, tensor::ExtractOp extract,
+                              Values &operands) {
+  GraphBuilder &builder = nest.builder;
+  Value &data = operands.front();
+  auto index =
+      matchBroadcastIndex(builder.extents, op, extract->getOperands().back());
+  // Only at the top of a function may a call refuse an axis that is too short.
+  if (!index || findCountedAxis(operands.back()) ||
+      !isa<FunctionOpInterface>(builder.getBlock()->getParentOp()) ||
+      rankOf(data) == graph::maxTensorRank ||
+      !builder.extents.algebra.areEqual(index->tested,
+                                        builder.extents.of(data).back()))
+    return;
+  data = repeatUnitRows(builder, data, nest.shapeOf(index->loop).front());
+  operands.back() = nest.count(index->loop, order);
 }
 
 Values BodyEvaluator::translate(Operation &op) {
@@ -66,9 +124,11 @@ Values BodyEvaluator::translate(Operation &op) {
   Values operands = llvm::map_to_vector(
       op.getOperands(), [&](Value operand) { return lookup(operand); });
   ValueRange in = operands;
-  if (isa<tensor::ExtractOp>(op))
-    return {readAt(builder, in.front(), in.drop_front(),
-                   op.getName().getStringRef())};
+  if (auto extract = dyn_cast<tensor::ExtractOp>(op)) {
+    broadcastLastAxis(nest, nest.op, order, extract, operands);
+    return {readThroughViews(builder, in.front(), in.drop_front(),
+                             op.getName().getStringRef())};
+  }
   if (op.getName().getStringRef() == "affine.apply") {
     AffineMap map = op.getAttrOfType<AffineMapAttr>("map").getValue();
     return {evaluateAffine(builder, map.getResult(0),

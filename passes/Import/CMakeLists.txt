@@ -15,9 +15,11 @@ postfuse_library(PostfuseImport USES_MLIR
   ImportPass.cpp
   IndexArithmetic.cpp
   Indexing.cpp
+  IndexViews.cpp
   Inline.cpp
   Insertion.cpp
   Linalg.cpp
+  LinearIndex.cpp
   LoopNest.cpp
   Normalize.cpp
   Operands.cpp
@@ -28,6 +30,7 @@ postfuse_library(PostfuseImport USES_MLIR
   ShapeTensors.cpp
   Statistics.cpp
   Structured.cpp
+  Swaps.cpp
   Tensor.cpp
   Tosa.cpp
   TosaMovement.cpp

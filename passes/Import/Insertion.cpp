@@ -112,6 +112,47 @@ static Value joinLayers(GraphBuilder &builder, ArrayRef<Layer> layers,
 }
 
 static Value insertAll(GraphBuilder &builder, ArrayRef<Insertion> run,
+                       Value whole);
+
+/// If the parts of `run` are as large as `whole` together, and lie in bands
+/// across `axis` that do not overlap, gives a layer for each band.
+static std::optional<SmallVector<Layer>> joinBands(GraphBuilder &builder,
+                                                   ArrayRef<Insertion> run,
+                                                   Value whole, int64_t axis) {
+  Extents &extents = builder.extents;
+  Extent filled = extents.constant(0);
+  std::map<std::pair<int64_t, int64_t>, SmallVector<Insertion>> bands;
+  for (const auto &[part, window] : run) {
+    std::optional<int64_t> begin = getConstantIntValue(window.offsets[axis]);
+    std::optional<int64_t> size = getConstantIntValue(window.sizes[axis]);
+    if (!begin || !size || !llvm::all_of(window.steps, isOneInteger))
+      return std::nullopt;
+    filled = extents.add(filled, extents.product(window.sizes));
+    auto &band = bands[{*begin, *begin + *size}];
+    band.push_back({part, window});
+    band.back().window.offsets[axis] = extents.constant(0);
+  }
+  auto overlap = [](const auto &band, const auto &next) {
+    return band.first.second > next.first.first;
+  };
+  if (bands.size() < 2 ||
+      std::ranges::adjacent_find(bands, overlap) != bands.end() ||
+      !extents.algebra.areEqual(filled, extents.product(extents.of(whole))))
+    return std::nullopt;
+
+  SmallVector<Layer> layers;
+  Window place = Window::covering(builder, extents.of(whole));
+  for (const auto &[bounds, band] : bands) {
+    place.offsets[axis] = extents.constant(bounds.first);
+    place.sizes[axis] = extents.constant(bounds.second - bounds.first);
+    layers.push_back(
+        {insertAll(builder, band, readWindow(builder, whole, place)),
+         bounds.first, bounds.second});
+  }
+  return layers;
+}
+
+static Value insertAll(GraphBuilder &builder, ArrayRef<Insertion> run,
                        Value whole) {
   bool isPadding = run.size() == 1 && graph::findSplat(whole);
   Shape shape = builder.extents.of(whole);
@@ -122,6 +163,10 @@ static Value insertAll(GraphBuilder &builder, ArrayRef<Insertion> run,
       return builder.concat(
           llvm::map_to_vector(run, std::mem_fn(&Insertion::part)), axis);
   }
+  // A grid of parts is a concatenation of concatenations.
+  for (int64_t axis = 0; axis < rankOf(whole) && run.size() > 1; ++axis)
+    if (auto layers = joinBands(builder, run, whole, axis))
+      return joinLayers(builder, *layers, whole, axis);
   for (const auto &[part, window] : run)
     whole = writeWindow(builder, part, whole, window);
   return whole;

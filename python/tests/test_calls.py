@@ -287,3 +287,21 @@ def test_a_call_releases_the_gil():
     finally:
         sys.setswitchinterval(interval)
         other.join()
+
+
+def test_a_loop_may_swap_dynamic_tensors_that_are_equally_large():
+    model = postfuse.compile("""
+    !t = tensor<?xf32>
+    func.func @main(%a: !t, %b: !t) -> (!t, !t) {
+      %c0 = arith.constant 0 : index
+      %c1 = arith.constant 1 : index
+      %c3 = arith.constant 3 : index
+      %r:2 = scf.for %i = %c0 to %c3 step %c1 iter_args(%p = %a, %q = %b) -> (!t, !t) {
+        %next = arith.addf %p, %p : !t
+        scf.yield %q, %next : !t, !t
+      }
+      return %r#0, %r#1 : !t, !t
+    }""")
+    assert [y.tolist() for y in model([1, 2], [3, 5])] == [[6, 10], [4, 8]]
+    with pytest.raises(postfuse.Error, match="swaps have the same extents"):
+        model([1, 2], [3])

@@ -87,12 +87,17 @@ bool takesIndices(Operation *root) {
       .wasInterrupted();
 }
 
-ImportedFile importText(std::string_view text, std::string_view name,
-                        const CommandLine &line) {
+static ImportedFile importFor(HostOps hostOps, const Source &source,
+                              const CommandLine &line) {
   Stopwatch stopwatch;
   auto entry = std::make_shared<ImportedFunction>(
-      Compiler().import({text, name}, line.compile.entry));
+      Compiler().import(source, line.compile.entry, {}, hostOps));
   return {std::move(entry), stopwatch.seconds()};
+}
+
+ImportedFile importText(std::string_view text, std::string_view name,
+                        const CommandLine &line) {
+  return importFor(HostOps::Allowed, {text, name}, line);
 }
 
 ImportedFile importFile(const CommandLine &line) {
@@ -129,7 +134,9 @@ Subject compile(const ImportedFile &file, const CommandLine &line) {
 }
 
 Subject compileFile(const CommandLine &line) {
-  ImportedFile file = importFile(line);
+  Input input(line.file);
+  ImportedFile file =
+      importFor(HostOps::Refused, {input.text(), input.name}, line);
   func::FuncOp entry = file.entry->function;
   std::string list;
   for (Operation *op : calls::findHostOps(entry))

@@ -9,6 +9,7 @@
 #include "Core/Support/Error.h"
 #include "Graph/Names.h"
 #include "Import/Passes.h"
+#include "Import/Swaps.h"
 #include "Lower/Passes.h"
 #include "ToSPIRV/Passes.h"
 
@@ -104,7 +105,7 @@ std::shared_ptr<MLIRContext> Compiler::contextFor(const Source &source) {
 }
 
 ImportedFunction Compiler::import(const Source &source, std::string_view entry,
-                                  const Progress &progress) {
+                                  const Progress &progress, HostOps hostOps) {
   ImportedFunction imported{.context = contextFor(source),
                             .resources = source.resources};
   MLIRContext *context = imported.context.get();
@@ -142,6 +143,8 @@ ImportedFunction Compiler::import(const Source &source, std::string_view entry,
     isolateEntry(imported.module, imported.function);
   });
   runGuarded(Phase::Import, [&] {
+    if (hostOps == HostOps::Refused)
+      assertSwappedExtents(imported.function);
     runPasses(*imported.module, imported.remarks,
               [](PassManager &passes) { buildImportPipeline(passes); });
     // What was inlined need not be compiled again.

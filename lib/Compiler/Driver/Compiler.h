@@ -43,6 +43,9 @@ struct ImportedFunction {
   std::shared_ptr<mlir::DialectResourceBlobManager> blobs;
 };
 
+/// Whether a host is there to run the ops that no module can.
+enum class HostOps : uint8_t { Allowed, Refused };
+
 /// Turns MLIR into modules. Each call throws Error with all its diagnostics.
 /// Keep a Compiler for many calls: the first loads dialects, which takes longer
 /// than compiling a layer. One thread at a time may use it and what it imports.
@@ -57,7 +60,8 @@ public:
   /// Reads `source` and imports one function, with what that calls. Without an
   /// `entry` it is `main`, or else the only public function.
   ImportedFunction import(const Source &source, std::string_view entry = {},
-                          const Progress &progress = {});
+                          const Progress &progress = {},
+                          HostOps hostOps = HostOps::Allowed);
 
   /// Optimizes, lowers and exports a copy of `imported`.
   static Module compile(const ImportedFunction &imported,
@@ -66,7 +70,8 @@ public:
 
   Module compile(const Source &source, const CompileOptions &options = {},
                  const Progress &progress = {}) {
-    return compile(import(source, options.entry, progress), options, progress);
+    return compile(import(source, options.entry, progress, HostOps::Refused),
+                   options, progress);
   }
 
 private:
