@@ -30,7 +30,6 @@ postfuse_library(PostfuseImport USES_MLIR
   ShapeTensors.cpp
   Statistics.cpp
   Structured.cpp
-  Swaps.cpp
   Tensor.cpp
   Tosa.cpp
   TosaMovement.cpp

@@ -299,7 +299,7 @@ static void carryIndex(scf::ForOp op) {
 }
 
 /// Throws Error unless one module can hold `function` and run it as written.
-static void requireOneModule(FunctionOpInterface function) {
+static void requireOneModule(FunctionOpInterface function, bool noHost) {
   if (Operation *other = calls::findWhatNeedsHost(function))
     fail("the function needs the host for ",
          other == function ? "its signature"
@@ -311,11 +311,11 @@ static void requireOneModule(FunctionOpInterface function) {
   std::optional<ShapeAnalysis> shapes = ShapeAnalysis::run(function);
   if (!shapes)
     fail(problem);
-  if (shapes->findOpaqueValue() || !shapes->hasSteadyExtents())
+  if (shapes->findOpaqueValue() || !(noHost || shapes->hasSteadyExtents()))
     fail("an extent may change with the iteration or the arm");
 }
 
-void importGroups(FunctionOpInterface function,
+void importGroups(FunctionOpInterface function, bool noHost,
                   function_ref<void(Operation *)> translate) {
   SmallVector<Operation *> ops =
       findAll<scf::ForOp, scf::IfOp, scf::WhileOp>(function);
@@ -330,7 +330,7 @@ void importGroups(FunctionOpInterface function,
     for (Operation *op : findAll<scf::ForOp>(*copy))
       carryIndex(cast<scf::ForOp>(op));
     translate(*copy);
-    requireOneModule(cast<FunctionOpInterface>(*copy));
+    requireOneModule(cast<FunctionOpInterface>(*copy), noHost);
     function.getFunctionBody().takeBody(
         cast<FunctionOpInterface>(*copy).getFunctionBody());
   } catch (const Error &error) {

@@ -14,8 +14,9 @@ namespace postfuse::importer {
 
 /// Translates a copy of `function` in which all loops and branches are groups.
 /// If one module can hold the copy, it takes the place of the body. `translate`
-/// imports the ops under its argument.
-void importGroups(mlir::FunctionOpInterface function,
+/// imports the ops under its argument. With `noHost`, it is enough if each call
+/// can check that the groups keep their extents.
+void importGroups(mlir::FunctionOpInterface function, bool noHost,
                   llvm::function_ref<void(mlir::Operation *)> translate);
 
 /// Whether `index` is computed from constants and extents alone.

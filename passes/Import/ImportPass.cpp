@@ -140,6 +140,8 @@ namespace postfuse {
 namespace {
 
 struct ImportPass : impl::ImportPassBase<ImportPass> {
+  using ImportPassBase::ImportPassBase;
+
   void runOnOperation() override {
     using namespace importer;
     ModuleOp module = getOperation();
@@ -148,8 +150,8 @@ struct ImportPass : impl::ImportPassBase<ImportPass> {
     inlineConstantGlobals(module);
     stripQuantizedTypes(module);
     unwrapScalars(module);
-    module.walk([](FunctionOpInterface function) {
-      importGroups(function, [](Operation *copy) {
+    module.walk([&](FunctionOpInterface function) {
+      importGroups(function, noHost, [](Operation *copy) {
         removeDeadOps(copy, translateAll(copy));
       });
     });

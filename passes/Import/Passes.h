@@ -15,8 +15,9 @@ namespace postfuse {
 #include "Import/Passes.h.inc"
 
 /// Appends the passes that import a module.
-inline void buildImportPipeline(mlir::OpPassManager &modulePm) {
-  modulePm.addPass(createImportPass());
+inline void buildImportPipeline(mlir::OpPassManager &modulePm,
+                                const ImportPassOptions &options = {}) {
+  modulePm.addPass(createImportPass(options));
 }
 
 } // namespace postfuse

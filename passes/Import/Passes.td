@@ -21,7 +21,7 @@ def ImportPass : Pass<"postfuse-import", "::mlir::ModuleOp"> {
     | argmax, argmin | `reduce`, `iota` and `select`, with the same ties and the same NaN |
     | Another reduction | `reduce`, combined with `outs` |
     | `linalg.pack`, `linalg.unpack` | `pad` or `slice`, `reshape` and `transpose` |
-    | `tensor.extract`, `tensor.extract_slice`, `tensor.gather`, `tosa.gather`, `tosa.table` | `slice` for constant indices, `dynamic_slice` for an offset that arguments give, and `gather` for the rest |
+    | `tensor.extract`, `tensor.extract_slice`, `tensor.gather`, `tosa.gather`, `tosa.table` | `slice` or `window` for indices that move in even steps, `dynamic_slice` for an offset that arguments give, and `gather` for the rest |
     | `tensor.scatter`, `tosa.scatter` | `scatter` |
     | `scan`, if it is inclusive, and `scatter` of torch-mlir's `tm_tensor` and IREE's `iree_linalg_ext` | `scan`, `scatter` |
     | `tosa.resize` | A `gather` for each axis and neighbour |
@@ -52,6 +52,10 @@ def ImportPass : Pass<"postfuse-import", "::mlir::ModuleOp"> {
     such as `math.exp` on `f64` or any on buffers, stays as it is, and a missed remark
     gives the reason.
   }];
+  let options = [
+    Option<"noHost", "no-host", "bool", "false",
+           "Have each call check that loops and branches keep their extents, "
+           "where only a host could run those that do not">];
   let dependentDialects = ["::postfuse::graph::GraphDialect",
                            "::mlir::arith::ArithDialect",
                            "::mlir::cf::ControlFlowDialect",

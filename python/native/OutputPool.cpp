@@ -54,21 +54,21 @@ public:
       }
       best = idle.insert(idle.end(), {AlignedMemory(bytes)});
       idleBytes += bytes;
+      places.emplace(best->memory.data(), best);
     }
-    void *address = best->memory.data();
-    places.emplace(address, best);
     idleBytes -= best->memory.size();
     used.splice(used.end(), idle, best);
-    return address;
+    return best->memory.data();
   }
 
   void release(void *address) {
-    const auto place = places.extract(address);
-    if (place.empty())
+    const auto place = places.find(address);
+    if (place == places.end())
       return;
-    place.mapped()->releasedAt = calls;
-    idleBytes += place.mapped()->memory.size();
-    idle.splice(idle.end(), used, place.mapped());
+    const auto block = place->second;
+    block->releasedAt = calls;
+    idleBytes += block->memory.size();
+    idle.splice(idle.end(), used, block);
     trim();
   }
 
@@ -89,6 +89,7 @@ private:
 
   void dropIdle(std::list<Block>::iterator block) {
     idleBytes -= block->memory.size();
+    places.erase(block->memory.data());
     idle.erase(block);
   }
 
@@ -100,6 +101,7 @@ private:
   /// The one that was released last comes last.
   std::list<Block> idle;
   std::list<Block> used;
+  /// Of all blocks, so that a warm call allocates nothing here.
   std::unordered_map<void *, std::list<Block>::iterator> places;
   size_t idleBytes = 0;
   size_t mostIdleBytes = 0;

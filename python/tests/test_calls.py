@@ -303,5 +303,5 @@ def test_a_loop_may_swap_dynamic_tensors_that_are_equally_large():
       return %r#0, %r#1 : !t, !t
     }""")
     assert [y.tolist() for y in model([1, 2], [3, 5])] == [[6, 10], [4, 8]]
-    with pytest.raises(postfuse.Error, match="swaps have the same extents"):
+    with pytest.raises(postfuse.Error, match="same extents in each iteration"):
         model([1, 2], [3])

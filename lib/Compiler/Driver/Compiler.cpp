@@ -9,7 +9,6 @@
 #include "Core/Support/Error.h"
 #include "Graph/Names.h"
 #include "Import/Passes.h"
-#include "Import/Swaps.h"
 #include "Lower/Passes.h"
 #include "ToSPIRV/Passes.h"
 
@@ -143,10 +142,9 @@ ImportedFunction Compiler::import(const Source &source, std::string_view entry,
     isolateEntry(imported.module, imported.function);
   });
   runGuarded(Phase::Import, [&] {
-    if (hostOps == HostOps::Refused)
-      assertSwappedExtents(imported.function);
-    runPasses(*imported.module, imported.remarks,
-              [](PassManager &passes) { buildImportPipeline(passes); });
+    runPasses(*imported.module, imported.remarks, [&](PassManager &passes) {
+      buildImportPipeline(passes, {hostOps == HostOps::Refused});
+    });
     // What was inlined need not be compiled again.
     isolateEntry(imported.module, imported.function);
     refuseForeignOps(*imported.module, imported.remarks);

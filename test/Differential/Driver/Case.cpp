@@ -27,7 +27,7 @@ mlir::func::FuncOp entryOf(mlir::ModuleOp module) {
 
 Case::Case(Compiler &compiler, std::string_view text,
            std::vector<Array> arguments)
-    : imported(compiler.import({text})),
+    : imported(compiler.import({text}, {}, {}, HostOps::Refused)),
       written(parse(admitToBuffer({text}), *imported.context)),
       arguments(std::move(arguments)) {
   // This is the one part of the import that is meant to change values.
