@@ -223,6 +223,47 @@ private:
   CopyLine copy;
 };
 
+/// Widens squares of 4-bit elements along their rows, in which they lie, and
+/// transposes the bytes.
+class NibbleTransposer final : public Mover {
+public:
+  static std::unique_ptr<Mover> make(const Route &route) {
+    if (route.from.rows.contiguousLength(route.rows) < 2 * shuffleBytes)
+      return nullptr;
+    Route turning = route;
+    turning.from = {route.to.type, Term(1), Term(side)};
+    auto turn = makeTransposer(turning);
+    return turn ? std::make_unique<NibbleTransposer>(route, std::move(turn))
+                : nullptr;
+  }
+
+  NibbleTransposer(const Route &route, std::unique_ptr<Mover> turn)
+      : widen({.from = {route.from.type, route.from.columns, route.from.rows},
+               .to = {route.to.type, Term(side), Term(1)}}),
+        turn(std::move(turn)) {}
+
+  void move(const Corner &from, const Corner &to, int64_t rows,
+            int64_t columns) const override {
+    std::array<std::byte, side * side> bytes;
+    const Corner square{bytes.data()};
+    for (int64_t j = 0; j < columns; j += side)
+      for (int64_t i = 0; i < rows; i += side) {
+        const int64_t height = std::min(side, rows - i);
+        const int64_t width = std::min(side, columns - j);
+        widen.move({from.buffer, from.offset, from.column + j, from.row + i},
+                   square, width, height);
+        turn->move(square, {to.buffer, to.offset, to.row + i, to.column + j},
+                   height, width);
+      }
+  }
+
+private:
+  static constexpr int64_t side = 64;
+
+  Copier widen;
+  std::unique_ptr<Mover> turn;
+};
+
 } // namespace
 
 std::unique_ptr<Mover> makeCopier(const Route &route) {
@@ -239,6 +280,9 @@ std::unique_ptr<Mover> makeMover(CodeCache &cache, const Route &route) {
       return grouper;
     if (auto permuter = makePermuter(cache, route))
       return permuter;
+  } else if (bitWidth(route.from.type) == 4) {
+    if (auto transposer = NibbleTransposer::make(route))
+      return transposer;
   }
   return makeCopier(route);
 }
