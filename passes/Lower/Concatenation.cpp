@@ -3,6 +3,8 @@
 #include "Analysis/GraphOps.h"
 #include "Graph/Tensors.h"
 
+#include "mlir/Dialect/Tensor/IR/Tensor.h"
+
 using namespace mlir;
 
 namespace postfuse::lower {
@@ -51,7 +53,9 @@ static void claimWhole(UpdateOp op, const DenseSet<Operation *> &once) {
   if (!isInBlock || !becomesKernel(writer) || once.contains(writer) ||
       !whole.hasOneUse() || whole.getType() != op.getType()) {
     // After its copy, nothing may read an argument that is to be the result.
-    isReady &= whole.hasOneUse();
+    isReady &= llvm::all_of(whole.getUsers(), [&](Operation *user) {
+      return user == op || isa<tensor::DimOp>(user);
+    });
     OpBuilder builder(isReady ? partWriter : op.getOperation());
     op.getWholeMutable().set(
         ReorderOp::create(builder, op.getLoc(), op.getType(), whole));
