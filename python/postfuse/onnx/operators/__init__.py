@@ -37,9 +37,10 @@ MODULES = (
 
 
 def find_translator(domain: str, op_type: str) -> Callable[[Node], Results] | None:
-    for module in MODULES:
-        if (domain, op_type) in TRANSLATORS:
-            break
-        with importing:
+    # The table may have the first ops of a module that another thread is importing.
+    with importing:
+        for module in MODULES:
+            if (domain, op_type) in TRANSLATORS:
+                break
             import_module(f".{module}", __name__)
-    return TRANSLATORS.get((domain, op_type))
+        return TRANSLATORS.get((domain, op_type))
