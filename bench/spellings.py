@@ -35,7 +35,7 @@ class Row(NamedTuple):
 
 def convert_to_linalg(path: Path, model: postfuse.Model, opt: Path) -> str:
     """The pass leaves no attribute of ours, so the constants are marked again."""
-    command = [opt, "--postfuse-optimize", "--postfuse-to-linalg", path]
+    command = [str(opt), "--postfuse-optimize", "--postfuse-to-linalg", str(path)]
     text = subprocess.check_output(command, text=True)
     for info in model.constants:
         argument = rf"%{info.name}: tensor<\w+>"
