@@ -5,6 +5,7 @@ Both run in turns on one thread, and their best times are compared. The exit sta
 """
 
 import argparse
+import mmap
 import re
 import subprocess
 import sys
@@ -69,6 +70,14 @@ def find_rows(pattern: str, opt: Path, isa: str | None) -> Iterator[Row]:
             yield Row(name, plain, spelled, expected)
 
 
+def align(array: Array) -> Array:
+    """A copy that starts a page, as addresses alone can change a time by a third."""
+    pages = mmap.mmap(-1, array.nbytes)
+    copy = np.frombuffer(pages, array.dtype).reshape(array.shape)
+    copy[...] = array
+    return copy
+
+
 def prepare(model: postfuse.Model) -> Callable[[], list[Array]]:
     """A call on small whole numbers, which depend only on the signature."""
     rng = np.random.default_rng(0)
@@ -80,8 +89,8 @@ def prepare(model: postfuse.Model) -> Callable[[], list[Array]]:
         return np.asarray((values - 4) / 8 if is_float else values).astype(info.dtype)
 
     bound = model.bind(*map(draw, model.constants))
-    inputs = list(map(draw, model.inputs))
-    outputs = bound.run(inputs)
+    inputs = [align(draw(info)) for info in model.inputs]
+    outputs = list(map(align, bound.run(inputs)))
     return lambda: bound.run(inputs, outputs)
 
 
