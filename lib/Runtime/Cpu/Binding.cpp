@@ -8,7 +8,9 @@
 #include "Runtime/Cpu/Launch/PanelPacker.h"
 #include "Runtime/Cpu/Schedule/ThinProducts.h"
 #include "Runtime/Cpu/WeightsCache.h"
+
 #include "Runtime/Execution/Constants.h"
+#include <set>
 
 #include <algorithm>
 #include <map>
@@ -119,10 +121,35 @@ public:
     for (unsigned buffer = 0; buffer < plan.buffers.size(); ++buffer)
       if (plan.buffers[buffer].constant && isReadInCalls[buffer])
         constants.buffers.emplace_back(buffer, keep(buffer));
+    markUncachedWeights(constants);
     return constants;
   }
 
 private:
+  /// Weights are next used after those of the innermost loop around them, or
+  /// else after those of the whole plan.
+  void markUncachedWeights(Constants &constants) const {
+    const auto mark = [&](size_t begin, size_t end) {
+      const auto steps =
+          std::span(constants.weights).subspan(begin, end - begin);
+      std::set<const PackedWeights *> distinct;
+      int64_t total = 0;
+      for (const auto &weights : steps)
+        if (weights && distinct.insert(weights->packed.get()).second)
+          total += weights->packed->panels.size();
+      // Other cores, and other guests of a host, have most of L3.
+      for (auto &weights : steps)
+        if (weights)
+          weights->layout.isInMainMemory =
+              total > machine.jit.target().level3Bytes / 4;
+    };
+    mark(0, plan.steps.size());
+    // A group comes before those within it.
+    for (const StepGroup &group : plan.groups)
+      if (group.count != Size(1))
+        mark(group.begin, group.end);
+  }
+
   void decidePacking(const Step &step) {
     if (!canPack(step, plan, symbols))
       return;

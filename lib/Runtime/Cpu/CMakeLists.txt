@@ -4,6 +4,7 @@ postfuse_find(PATH POSTFUSE_XBYAK_INCLUDE xbyak/xbyak.h libxbyak-dev)
 # Each folder includes only those above it, and nothing includes X86.
 postfuse_library(PostfuseCpu
   Schedule/CarriedValues.cpp
+  Schedule/Forward.cpp
   Schedule/GroupSchedule.cpp
   Schedule/Loop.cpp
   Schedule/MapBuilder.cpp
@@ -11,6 +12,7 @@ postfuse_library(PostfuseCpu
   Schedule/Peel.cpp
   Schedule/ProductLoops.cpp
   Schedule/ProductSchedule.cpp
+  Schedule/Quantizers.cpp
   Schedule/Slice.cpp
   Schedule/Term.cpp
   Schedule/ThinProducts.cpp
@@ -36,7 +38,10 @@ postfuse_library(PostfuseCpu
   X86/Primitives.cpp
   X86/RowGrouper.cpp
   X86/ScalarLanes.cpp
+  X86/ShortRows.cpp
+  X86/TileAnalysis.cpp
   X86/TileCode.cpp
+  X86/TileValues.cpp
   X86/Transposer.cpp
   X86/VectorBlock.cpp
   X86/WeightsDecoder.cpp
@@ -54,6 +59,7 @@ postfuse_library(PostfuseCpu
   Launch/SortLaunch.cpp
   Launch/SourcePacker.cpp
   Launch/TileProgram.cpp
+  Launch/WeightsFetcher.cpp
   Backend.cpp
   Binding.cpp
   Call.cpp

@@ -52,10 +52,18 @@ Call::Call(Machine &machine, std::shared_ptr<const Constants> bound,
       steps.push_back(launchStep(machine.jit, table->uses[steps.size()]));
       continue;
     }
-    steps.push_back({.buffers = run->buffers,
-                     .run = &*run,
-                     .scratchBytes = run->launch->scratchBytes(),
-                     .workers = run->launch->workers()});
+    if (const Launch *launch = run->forwarded.get()) {
+      steps.resize(run->last);
+      steps.push_back({.launch = launch,
+                       .buffers = run->buffers,
+                       .scratchBytes = launch->scratchBytes(),
+                       .workers = launch->workers()});
+    } else {
+      steps.push_back({.buffers = run->buffers,
+                       .run = &*run,
+                       .scratchBytes = run->launch->scratchBytes(),
+                       .workers = run->launch->workers()});
+    }
     steps.resize(run++->last + 1);
   }
   size_t scratchBytes = 0, mostOperands = 0;
@@ -64,9 +72,15 @@ Call::Call(Machine &machine, std::shared_ptr<const Constants> bound,
     members = std::max(members, step.workers);
     mostOperands = std::max(mostOperands, step.buffers.size());
   }
-  for (size_t next = steps.size(); next-- > 1;)
-    steps[next - 1].upcoming =
-        steps[next].weights ? &steps[next] : steps[next].upcoming;
+  Upcoming upcoming;
+  for (size_t number = steps.size(); number-- > 0;) {
+    LaunchedStep &step = steps[number];
+    step.upcoming = upcoming;
+    if (step.weights)
+      upcoming = {step.launch, step.weights};
+    else if (step.run)
+      upcoming = step.run->launch->findUpcoming(step.run->weights, upcoming);
+  }
 
   temporaries = workspaceLayout.reserve(arena.bytes);
   scratch = workspaceLayout.reserve(scratchBytes * members);
@@ -117,15 +131,13 @@ void Call::runSteps(std::byte **buffers, std::byte *workspace,
       for (size_t operand = 0; operand < step.buffers.size(); ++operand)
         addresses[operand] = buffers[step.buffers[operand]];
       Frame frame{addresses, scratchOf(step), &threads, step.weights};
+      // In a loop, the weights that are needed next are seldom the next step's.
+      if (iteration)
+        frame.isReversed = *iteration % 2 == 1;
+      else
+        frame.upcoming = step.upcoming;
       if (!step.launch)
         return step.run ? runTiled(*step.run, frame, profile) : void();
-      // In a loop, the weights that are needed next are seldom the next step's.
-      if (iteration) {
-        frame.isReversed = *iteration % 2 == 1;
-      } else if (step.upcoming) {
-        frame.upcoming = step.upcoming->launch;
-        frame.upcomingWeights = step.upcoming->weights;
-      }
       const double start = profile ? profile->now() : 0;
       step.launch->run(frame);
       if (profile) [[unlikely]]

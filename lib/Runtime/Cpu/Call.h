@@ -34,8 +34,7 @@ private:
     /// The plan's number for each of the kernel's buffers, or of the run's.
     std::span<const unsigned> buffers;
     std::byte *weights;
-    /// The next step that has packed weights, if any.
-    const LaunchedStep *upcoming;
+    Upcoming upcoming;
     /// The run that this step is the first of, and that it stands for.
     const TiledRun *run;
     size_t scratchBytes;

@@ -28,8 +28,10 @@ public:
   size_t scratchBytes() const override { return bytes; }
   int workers() const override { return mostWorkers; }
 
-  int64_t firstWeights(int worker) const override {
-    return parts.empty() ? 0 : parts.front()->firstWeights(worker);
+  std::span<const std::byte> firstWeights(const std::byte *weights,
+                                          int worker) const override {
+    return parts.empty() ? Launch::firstWeights(weights, worker)
+                         : parts.front()->firstWeights(weights, worker);
   }
 
   void run(const Frame &frame) const override {
@@ -70,6 +72,14 @@ Jit::compile(const StepRun &run, const GroupSchedule &schedule,
   };
   return std::make_unique<GroupLaunch>(code, compileAlone, run, schedule,
                                        panels);
+}
+
+std::unique_ptr<Launch> Jit::compile(std::span<const Kernel> kernels) {
+  std::vector<std::unique_ptr<Launch>> parts;
+  for (const Kernel &kernel : kernels)
+    parts.push_back(compile(kernel));
+  return std::make_unique<SequenceLaunch>(std::vector<ClearedBytes>(),
+                                          std::move(parts));
 }
 
 std::unique_ptr<Launch> Jit::compileFor(int workers, const Kernel &kernel,

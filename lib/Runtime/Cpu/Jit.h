@@ -29,6 +29,9 @@ public:
     return compileFor(workerCount, kernel, panels);
   }
 
+  /// One launch for kernels that run one after the other.
+  std::unique_ptr<Launch> compile(std::span<const Kernel> kernels);
+
   /// The same for kernels that run tile by tile, with the panels of each.
   std::unique_ptr<GroupLaunch>
   compile(const StepRun &run, const GroupSchedule &schedule,

@@ -1,6 +1,7 @@
 #include "Runtime/Cpu/TiledRuns.h"
 
 #include "Core/Plan/Accesses.h"
+#include "Runtime/Cpu/Schedule/Forward.h"
 #include "Runtime/Cpu/Schedule/ThinProducts.h"
 
 #include <set>
@@ -14,6 +15,11 @@ struct RunKind {
   std::vector<const PanelLayout *> panels;
   std::optional<GroupSchedule> schedule;
   std::shared_ptr<const GroupLaunch> launch;
+  /// If there are any, these run in the place of the steps.
+  std::vector<Kernel> maps;
+  std::shared_ptr<const Launch> forwarded;
+  /// As GroupSchedule has it.
+  double gain = 0;
 };
 
 struct Candidate {
@@ -33,7 +39,9 @@ public:
 private:
   std::set<std::pair<unsigned, unsigned>> findSpans() const;
   Candidate describe(unsigned first, unsigned last);
+  bool mayBeCopied(const StepRuns::Handover &handover) const;
   void schedule(RunKind &kind) const;
+  void compile(TiledRun &run, RunKind &kind) const;
 
   Machine &machine;
   const Constants &constants;
@@ -43,8 +51,18 @@ private:
   std::multimap<std::vector<unsigned>, RunKind> kinds;
 };
 
+/// Whether a map writes the buffer, and a reduction right after it reads it.
+bool RunChooser::mayBeCopied(const StepRuns::Handover &handover) const {
+  const auto kindOf = [&](unsigned step) {
+    return resolved.kernels[table.uses[step].kernel]->kind();
+  };
+  return handover.last == handover.first + 1 &&
+         kindOf(handover.first) == Kernel::Kind::Map &&
+         kindOf(handover.last) == Kernel::Kind::Reduce;
+}
+
 /// The first and the last step of each run that starts by writing a large
-/// temporary, and ends by reading one.
+/// temporary, and ends by reading one, or that may be rid of a copy.
 std::set<std::pair<unsigned, unsigned>> RunChooser::findSpans() const {
   std::vector<StepRuns::Handover> large;
   for (const StepRuns::Handover &handover : table.runs.handovers)
@@ -52,6 +70,9 @@ std::set<std::pair<unsigned, unsigned>> RunChooser::findSpans() const {
                       machine.jit.target(), machine.workers->count()))
       large.push_back(handover);
   std::set<std::pair<unsigned, unsigned>> spans;
+  for (const StepRuns::Handover &handover : table.runs.handovers)
+    if (mayBeCopied(handover))
+      spans.emplace(handover.first, handover.last);
   for (auto start = large.begin(); start != large.end(); ++start) {
     const unsigned end = start->first + StepRuns::mostSteps;
     for (auto other = start; other != large.end() && other->first < end;
@@ -64,6 +85,16 @@ std::set<std::pair<unsigned, unsigned>> RunChooser::findSpans() const {
 }
 
 void RunChooser::schedule(RunKind &kind) const {
+  const std::vector<Kernel> &kernels = kind.run.kernels;
+  if (kernels.size() == 2 && kernels[0].stores.size() == 1 &&
+      kind.run.buffers[kernels[0].stores[0].access.buffer].isLocal)
+    kind.maps = forwardCopy(kernels[0], kernels[1], machine.jit.target());
+  if (!kind.maps.empty()) {
+    // It is read, written, and read again, where a tile would stay in L2.
+    kind.gain = 4.0 * byteSize(kernels[0].stores[0].access.type,
+                               product(kernels[0].loops).constant());
+    return;
+  }
   kind.schedule =
       scheduleGroup(kind.run, machine.jit.target(), machine.workers->count());
   // Packed weights have no part for each tile.
@@ -75,6 +106,23 @@ void RunChooser::schedule(RunKind &kind) const {
         if (kind.schedule &&
             movesWithTiles(*weights, kind.schedule->cut.members[member].axis))
           kind.schedule.reset();
+  kind.gain = kind.schedule ? kind.schedule->gain : 0;
+}
+
+void RunChooser::compile(TiledRun &run, RunKind &kind) const {
+  if (!kind.schedule) {
+    if (!kind.forwarded)
+      kind.forwarded = machine.jit.compile(kind.maps);
+    run.forwarded = kind.forwarded;
+    run.locals = {run.buffers[kind.run.kernels[0].stores[0].access.buffer]};
+    return;
+  }
+  if (!kind.launch)
+    kind.launch = machine.jit.compile(kind.run, *kind.schedule, kind.panels);
+  run.launch = kind.launch;
+  for (const TileCut::Link &link : kind.schedule->cut.links)
+    if (kind.run.buffers[link.buffer].isLocal)
+      run.locals.push_back(run.buffers[link.buffer]);
 }
 
 Candidate RunChooser::describe(unsigned first, unsigned last) {
@@ -128,10 +176,10 @@ std::vector<TiledRun> RunChooser::choose() {
     gains[step] = gains[step + 1];
     for (; span != spans.rend() && span->first == step; ++span) {
       Candidate candidate = describe(span->first, span->second);
-      const std::optional<GroupSchedule> &schedule = candidate.kind->schedule;
-      if (!schedule || schedule->gain + gains[span->second + 1] <= gains[step])
+      const double gain = candidate.kind->gain;
+      if (gain <= 0 || gain + gains[span->second + 1] <= gains[step])
         continue;
-      gains[step] = schedule->gain + gains[span->second + 1];
+      gains[step] = gain + gains[span->second + 1];
       choices[step] = std::move(candidate);
     }
   }
@@ -141,13 +189,7 @@ std::vector<TiledRun> RunChooser::choose() {
     if (!choices[step])
       continue;
     auto &[run, kind] = *choices[step];
-    if (!kind->launch)
-      kind->launch =
-          machine.jit.compile(kind->run, *kind->schedule, kind->panels);
-    run.launch = kind->launch;
-    for (const TileCut::Link &link : kind->schedule->cut.links)
-      if (kind->run.buffers[link.buffer].isLocal)
-        run.locals.push_back(run.buffers[link.buffer]);
+    compile(run, *kind);
     step = run.last;
     runs.push_back(std::move(run));
   }

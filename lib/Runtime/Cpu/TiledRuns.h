@@ -19,6 +19,9 @@ struct TiledRun {
   std::vector<std::byte *> weights;
   /// The temporaries that need no memory outside the launch.
   std::vector<unsigned> locals;
+  /// Takes the place of `launch` if the first of two steps is a copy that the
+  /// second can do without (see Forward.h).
+  std::shared_ptr<const Launch> forwarded;
 };
 
 /// The runs that together gain the most, in order.

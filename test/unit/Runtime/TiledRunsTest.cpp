@@ -96,6 +96,18 @@ TEST(TiledRuns, ConvolutionsWithHalosAndBorders) {
                 size_t{2} * 48 * 90 * 30 * sizeof(float));
 }
 
+TEST(TiledRuns, AnArgumentIsNotCopiedToPadIt) {
+  const PostfuseModule module(compile(R"(
+    !x = tensor<1x64x90x90xf32, #postfuse.tag<"acdb">>
+    func.func @main(%x: !x) -> !x {
+      %0 = postfuse.pool max %x sizes [3, 3] low [1, 1] high [1, 1] : !x -> !x
+      return %0 : !x
+    })"));
+  EXPECT_LT(
+      runWithCache(module, makeCall(module, 0), 1 << 30, 1).workspaceBytes,
+      90 * 64 * sizeof(float));
+}
+
 TEST(TiledRuns, TwoProducts) {
   constexpr int64_t rows = 4001;
   expectTiles(twoLayers, rows, rows * 200 * sizeof(float));

@@ -5,6 +5,7 @@ postfuse_unit_test(x86-test
   LargeOffsetsTest.cpp
   MapTest.cpp
   PrimitivesTest.cpp
+  QuantizersTest.cpp
   RandomMaps.cpp
   WildMapsTest.cpp
   LINK PostfuseCpu)

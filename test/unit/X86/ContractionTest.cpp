@@ -147,13 +147,37 @@ TEST(Contraction, ManyRowsAndAVeryDeepSource) {
   }
 }
 
+/// With this many rows, the chain runs on a microkernel's registers, narrow
+/// panels have tall tiles, and three workers share the tiles of a panel.
+TEST(Contraction, ChainsOnTheSums) {
+  for (uint64_t seed = 0; seed < 64; seed += 2) {
+    Random random(seed);
+    ProductCase test({draw(random, 1, 2), draw(random, 48, 90),
+                      pick<int64_t>(random, {5, 16, 24, 48, 58, 96, 130, 200}),
+                      pick<int64_t>(random, {1, 6, 16, 40})},
+                     seed);
+    if (seed % 3 == 0)
+      test.multiply(ScalarType::I32, pick(random, {U8, S8}),
+                    pick(random, {S8, U8, S4}));
+    else
+      test.multiply(ScalarType::F32, F32, pick(random, {F32, BF16, U4}));
+    // More operands than have registers, and more values than fit beside sums.
+    Scalar wide = test.builder.i64(seed);
+    for (int64_t count = draw(random, 0, 10); count > 0; --count)
+      wide =
+          wide * 3 + test.load(S64, test.dense(someAxes(random, Depth, true)));
+    test.store(S64, test.dense({Batch, Rows, Columns}), wide);
+    test.finish();
+  }
+}
+
 /// Loops of rows, columns and two taps over an image that has channels last.
 TEST(Contraction, ReadsWindowsWhereTheyLie) {
   for (uint64_t seed = 0; seed < 60; ++seed) {
     Random random(seed);
     const int64_t stride = draw(random, 1, 2), dilation = draw(random, 1, 2);
     const auto channels = pick<int64_t>(random, {3, 8, 24, 72});
-    const int64_t width = draw(random, 1, 9);
+    const int64_t width = draw(random, 1, 15);
     KernelCase test(
         {draw(random, 1, 7), width, draw(random, 1, 70), 2, 3, channels}, seed);
     test.kernel.reducedAxes = 3;

@@ -1,5 +1,7 @@
 #include "X86/Harness.h"
 
+#include <utility>
+
 #include "Core/Scalar/Encoding.h"
 #include "Core/Scalar/Evaluate.h"
 #include "Core/Support/AlignedMemory.h"
@@ -181,9 +183,11 @@ testing::AssertionResult KernelCase::agrees(const Target &target, int workers,
       addresses.push_back(copies.emplace_back(bytes.size()).data());
       std::ranges::copy(bytes, addresses.back());
     }
-    const PackedWeights packed =
-        prepack ? jit.pack(finished, addresses.data(), threads)
-                : PackedWeights();
+    PackedWeights packed = prepack
+                               ? jit.pack(finished, addresses.data(), threads)
+                               : PackedWeights();
+    packed.layout.isInMainMemory =
+        std::cmp_greater(packed.panels.size(), target.level3Bytes);
     const std::unique_ptr<Launch> launch =
         jit.compile(finished, prepack ? &packed.layout : nullptr);
     const AlignedMemory scratch(launch->scratchBytes() * launch->workers());

@@ -21,9 +21,30 @@ struct Microkernel {
   int64_t keptColumns = 0;
   /// How often a turn of the main loop steps through the prefetched memory.
   int prefetchesPerTurn = 0;
+  /// Whether that goes round and round, as `Fetch` says.
+  bool combs = false;
+
+  /// Whether the weights have to be fetched into L1 ahead of their use.
+  bool fetchesWeights = true;
 
   /// Whether the source is SourceAccess::Indirect.
   bool isIndirect = false;
+  /// The rows of such a source come in bundles, which share an address.
+  Bundle bundle;
+
+  /// If present, this runs on the sums where they are, and they are not stored.
+  /// It has as many vectors as the strip.
+  std::optional<TileCode> chain;
+
+  /// Memory that is brought into the caches on the side.
+  struct Fetch {
+    /// The routine advances it by `step` for each prefetch.
+    const std::byte *address;
+    int64_t step;
+    /// A comb adds `rewind` after a turn that has reached `end`.
+    const std::byte *end;
+    int64_t rewind;
+  };
 
   /// The routine takes a pointer to these.
   struct Arguments {
@@ -38,13 +59,14 @@ struct Microkernel {
     int64_t unitCount;
     /// Whether to go on from the sums that are there, and not from zero.
     int64_t resume;
-    /// Memory that is brought into L2 on the side, and the step through it.
-    /// The routine advances the address.
-    const std::byte *prefetch;
-    int64_t prefetchStep;
+    Fetch fetch;
     /// The routine takes one tile after the other up to `rowCount`, and keeps
     /// its place in `row`.
     int64_t rowCount, row;
+    /// What the chain's code would take as a routine of its own.
+    Cursor *cursors;
+    int64_t columns;
+    std::byte *spillArea;
   };
 };
 

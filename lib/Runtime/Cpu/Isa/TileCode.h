@@ -8,6 +8,7 @@
 #include "Core/Scalar/Reductions.h"
 
 #include <cstddef>
+#include <optional>
 
 namespace postfuse::cpu {
 
@@ -20,6 +21,20 @@ struct TileCode {
     bool uniform = false;
     /// Whether the cursor's `rowStep` is the address of one step for each row.
     bool hasRowTable = false;
+    /// Whether all rows are one and the same, which no store changes.
+    bool isSameInAllRows = false;
+    /// Whether it is the sums in a microkernel's registers, and has no cursor.
+    bool isSums = false;
+    /// If not 0, short rows fetch the memory that lies this far past them.
+    int32_t bytesAhead = 0;
+
+    bool movesWithRows() const { return !isSameInAllRows && !isSums; }
+  };
+
+  /// What a Load or a Gather reads: an operand, some bytes past its address.
+  struct Load {
+    uint32_t operand;
+    int32_t displacement = 0;
   };
 
   /// The loads, and then the stores.
@@ -27,15 +42,18 @@ struct TileCode {
   /// The operand of a Gather is in bytes, and is added to the address as it is.
   /// If it varies along a row, the load is uniform and at most 32 bits wide.
   Program program;
-  /// By value, the bytes that a Load adds to its operand's address. It is empty
-  /// if none adds any.
-  std::vector<int32_t> displacements;
+  /// By the immediate of the instruction.
+  std::vector<Load> loads;
   /// The value of each store. A uniform store takes a value that is the same
   /// all along the row, or else a reduction along it, which nothing else uses,
   /// and which is combined with the element that is there.
   std::vector<ValueId> stored;
   /// The columns that are left after the whole vectors, if any are.
   int tail = 0;
+  /// The whole vectors in a row, if the code is only for that many. It then has
+  /// no loop over the columns, and keeps in registers what all rows share. Such
+  /// a program has no Gather and no uniform store.
+  std::optional<int> vectors;
 };
 
 /// Where the first row of an operand is, and the bytes from one to the next.

@@ -1,6 +1,6 @@
-// Microkernels leave the sums of a few rows in scratch memory, and the chain is
-// a tile program with those as its first operand. See ProductSchedule for the
-// order of the loops.
+// The chain is a tile program with the sums as an operand. Microkernels run it
+// on their registers where they can, and else leave the sums of a few rows in
+// scratch memory. See ProductSchedule for the order of the loops.
 
 #include "Core/Scalar/ScalarOps.h"
 #include "Runtime/Cpu/Isa/Isa.h"
@@ -11,6 +11,7 @@
 #include "Runtime/Cpu/Launch/PanelPacker.h"
 #include "Runtime/Cpu/Launch/Parallel.h"
 #include "Runtime/Cpu/Launch/SourcePacker.h"
+#include "Runtime/Cpu/Launch/WeightsFetcher.h"
 #include "Runtime/Cpu/Schedule/ProductSchedule.h"
 
 namespace postfuse::cpu {
@@ -22,14 +23,19 @@ enum Local : uint8_t { Accumulators, SourceSums, WeightsSums };
 /// A shallower product has too little to skip to be worth the search.
 constexpr int64_t leastSkippedDepth = 128;
 
+/// A panel that stays in L1 needs no fetching, except for its first tile.
+constexpr int64_t leastTilesOnL1 = 8;
+
 /// Whether the chain takes out what the format has added to each weight.
 bool undoesOffset(const PanelFormat &format) {
   return format.offset != 0 && !format.quantizesSource;
 }
 
 TileRecipe chainRecipe(const Kernel &kernel, const Product &product,
-                       const PanelFormat &format) {
+                       const PanelFormat &format, bool mayBeOnSums) {
   TileRecipe recipe;
+  if (mayBeOnSums)
+    recipe.sums = Accumulators;
   const auto sourceSum = [&] {
     return recipe.load(
         TileOperand::inLocal(SourceSums, ElementType::S32, 1, 0));
@@ -60,14 +66,20 @@ public:
   size_t scratchBytes() const override { return layout.bytes(); }
   int workers() const override { return schedule.workers; }
 
-  int64_t firstWeights(int worker) const override {
-    if (worker >= schedule.workers)
-      return 0;
-    return offsetOf(taskAt(startOfPart(tasks, worker, schedule.workers)));
+  std::span<const std::byte> firstWeights(const std::byte *weights,
+                                          int worker) const override {
+    if (!fetcher)
+      return {};
+    worker %= schedule.workers;
+    const Share share =
+        shareOf(startOfPart(parts, worker, schedule.workers),
+                startOfPart(parts, worker + 1, schedule.workers));
+    return {weights + offsetOf(share.next),
+            size_t(fetcher->firstBytes(share.tasks))};
   }
 
   void run(const Frame &frame) const override {
-    runShares(frame, schedule.workers, layout.bytes(), tasks,
+    runShares(frame, schedule.workers, layout.bytes(), parts,
               [&](int64_t begin, int64_t end, std::byte *scratch) {
                 runTasks(frame, scratch, begin, end);
               });
@@ -79,22 +91,54 @@ private:
     int64_t batch = 0, rowBlock = 0, panel = 0;
   };
 
+  /// The tasks of one worker, and how far it has come.
+  struct Share {
+    int64_t tasks;
+    /// The parts that others take of its first task, and of its last.
+    int64_t partsBefore = 0, partsAfter = 0;
+    Task next, task;
+    int64_t done = 0;
+    std::byte *weights;
+    /// The packed weights that it needs after its last task.
+    std::span<const std::byte> later;
+    Cursor source;
+  };
+
   /// The microkernels for one height of tile and one format of weights.
   struct Strips {
     SharedRoutine whole;
-    /// For strips that a panel's columns do not fill: [0] in all panels but
+    /// For a strip that a panel's columns do not fill: [0] in all panels but
     /// the last, and [1] in that.
     std::array<SharedRoutine, 2> rest;
   };
 
-  void planPrefetches(const PanelFormat &read, int64_t depth);
-  Strips generateStrips(CodeCache &cache, Microkernel kernel) const;
+  Strips generateStrips(CodeCache &cache, Microkernel kernel);
   Task taskAt(int64_t index) const {
     if (index == 0)
       return {};
     return {index / schedule.panels / schedule.rowBlocks,
             index / schedule.panels % schedule.rowBlocks,
             index % schedule.panels};
+  }
+  Share shareOf(int64_t firstPart, int64_t endPart) const {
+    const int64_t each = schedule.partsPerTask;
+    if (each == 1)
+      return {.tasks = endPart - firstPart, .next = taskAt(firstPart)};
+    const int64_t end = ceilDiv(endPart, each);
+    return {end - firstPart / each, firstPart % each, end * each - endPart,
+            taskAt(firstPart / each)};
+  }
+  /// The first tile that a worker takes of its task, and the one after the
+  /// last.
+  std::pair<int64_t, int64_t> tilesOf(const Share &share, int64_t first,
+                                      int64_t end) const {
+    const int64_t each = schedule.partsPerTask;
+    if (each == 1)
+      return {first, end};
+    const int64_t before = share.done == 0 ? share.partsBefore : 0;
+    const int64_t after = share.done + 1 == share.tasks ? share.partsAfter : 0;
+    return {first + startOfPart(end - first, before, each),
+            first + startOfPart(end - first, each - after, each)};
   }
   void advance(Task &task) const;
   int64_t offsetOf(const Task &task) const {
@@ -105,26 +149,31 @@ private:
   }
   void runTasks(const Frame &frame, std::byte *scratch, int64_t begin,
                 int64_t end) const;
-  /// `upcoming` is the packed weights that the worker needs after these.
-  void runTask(const Memory &memory, std::byte *weights, const Task &task,
-               const std::byte *upcoming, Cursor &source,
-               bool isNewSource) const;
+  void runTask(const Memory &memory, Share &share, bool isNewSource) const;
   /// Brings a block of the depth of a task's weights into a panel.
   Panel locateBlock(const Memory &memory, std::byte *weights, const Task &task,
                     int64_t first, int64_t count) const;
   std::pair<int64_t, int64_t> findLiveDepth(Cursor source, int64_t rows,
                                             const Panel &block,
                                             int64_t count) const;
-  void multiplyTiles(Microkernel::Arguments &arguments, int64_t tile,
-                     int64_t panel, const Panel &block, bool isFirst,
-                     std::byte *scratch) const;
+  void multiplyTiles(Microkernel::Arguments &arguments, const Strips &strips,
+                     const Panel &block, bool readsDecoded,
+                     const Memory &memory, const Tile &tile) const;
+  std::array<std::byte *, 3> localsOf(std::byte *scratch, std::byte *sums,
+                                      int64_t rowInBlock,
+                                      std::byte *columnSums) const {
+    return {sums,
+            reinterpret_cast<std::byte *>(sourcePacker.rowSums(scratch) +
+                                          rowInBlock),
+            columnSums};
+  }
   void runChain(const Memory &memory, const Tile &tile, std::byte *sums,
                 int64_t rowInBlock, std::byte *columnSums) const;
 
   std::optional<PanelLayout> packed;
   PanelFormat format;
   ProductSchedule schedule;
-  int64_t lanes, columns, depth, tasks;
+  int64_t lanes, columns, depth, parts;
   int64_t stripColumns;
   /// What `format` says, kept here because small products are mostly overhead.
   int64_t columnBytes = format.columnBytes();
@@ -134,20 +183,23 @@ private:
   int64_t allUnits = ceilDiv(depth, format.unitDepth());
   /// Whether the first tile of a block decodes the weights for the others.
   bool keepsDecoded;
-  int prefetchesPerTurn = 0;
-  int64_t prefetchStep = 0;
+  /// Present if the weights are packed.
+  std::optional<WeightsFetcher> fetcher;
 
   ScratchLayout layout;
   SourcePacker sourcePacker;
   Tiling chainTiling;
-  TileProgram chain;
   std::optional<MaskProbe> maskProbe;
+  TileProgram chain;
+  /// The tiles that go through the microkernels of all strips at a time.
+  int64_t tilesPerCall = schedule.tilesPerChain;
   /// Whether it leaves out the ends of the depth where the source is zero.
   bool skipsZeros;
   /// Weights that are not packed either are read in place, or go through this.
   std::optional<TileOperand> weightsInPlace;
   std::optional<PanelPacker> panelPacker;
-  Region<> accumulators, decoded, units, parameters, weightsSums;
+  int64_t spillBytes = 0;
+  Region<> accumulators, spills, decoded, units, parameters, weightsSums;
   Region<double> totals;
   int64_t decodedStripBytes;
   /// By whether the tile is tall, and whether it is the first of its block.
@@ -165,7 +217,8 @@ ContractionLaunch::ContractionLaunch(CodeCache &cache, const Kernel &kernel,
                                cache.target(), workers)),
       lanes(cache.target().lanes()), columns(product.columns.extent),
       depth(product.depth.extent),
-      tasks(product.batch.extent * schedule.rowBlocks * schedule.panels),
+      parts(product.batch.extent * schedule.rowBlocks * schedule.panels *
+            schedule.partsPerTask),
       stripColumns(std::min(schedule.stripVectors * lanes, format.columns)),
       keepsDecoded(format.needsDecoding() &&
                    schedule.tiles > schedule.rowBlocks),
@@ -173,10 +226,15 @@ ContractionLaunch::ContractionLaunch(CodeCache &cache, const Kernel &kernel,
                    undoesOffset(format) ||
                        usesSum(kernel, Primitive::SourceSum)),
       chainTiling{product.rows.extent, columns,
-                  schedule.tilesPerChain * cache.target().tileRows,
+                  schedule.tilesPerChain * schedule.mostTileRows(),
                   columnsOf(0)},
-      chain(cache, layout, chainRecipe(kernel, product, format), chainTiling),
       maskProbe(MaskProbe::find(cache, layout, kernel, product, chainTiling)),
+      chain(cache, layout,
+            chainRecipe(kernel, product, format,
+                        schedule.blockDepth == depth && !schedule.sumDepth &&
+                            !format.quantizesSource &&
+                            !(maskProbe && sourcePacker.isIndirect())),
+            chainTiling),
       skipsZeros(format.isPlainF32() && !sourcePacker.isIndirect() &&
                  schedule.tiles > 1 && depth >= leastSkippedDepth),
       accumulators(layout.reserve(schedule.blockRows * accumulatorPitch)) {
@@ -202,52 +260,54 @@ ContractionLaunch::ContractionLaunch(CodeCache &cache, const Kernel &kernel,
     decoded = layout.reserve(ceilDiv(format.columns, stripColumns) *
                              decodedStripBytes);
   if (packed)
-    planPrefetches(keepsDecoded ? plain : format, blockDepth);
+    fetcher.emplace(*packed, schedule, depth,
+                    turnsFor(keepsDecoded ? plain : format, blockDepth) *
+                        ceilDiv(format.columns, stripColumns) *
+                        (schedule.tiles / schedule.rowBlocks),
+                    cache.target());
 
   for (const bool tall : {false, true}) {
     if (tall && schedule.tallTiles == 0)
       break;
-    const int rows = schedule.tileRows + tall;
+    const int rows = schedule.tileRows + tall * schedule.bundle.rows;
     auto &[later, first] = microkernels[tall];
     later = generateStrips(cache, {keepsDecoded ? plain : read, rows});
     if (!keepsDecoded)
       first = later;
-    else if (tall || schedule.tallTiles == 0 || schedule.rowBlocks > 1)
+    else if (tall || schedule.tallTiles == 0 || schedule.rowBlocks > 1 ||
+             schedule.partsPerTask > 1)
       first = generateStrips(cache, {format, rows, 0, stripColumns});
   }
-}
-
-/// Spreads the fetching of the next block over all work on this one.
-void ContractionLaunch::planPrefetches(const PanelFormat &read, int64_t depth) {
-  // No turn reads more lines than this.
-  constexpr int64_t maxPrefetches = 16;
-  const int64_t tiles = schedule.tiles / schedule.rowBlocks;
-  const int64_t turns = std::max<int64_t>(
-      turnsFor(read, depth) * ceilDiv(format.columns, stripColumns) * tiles, 1);
-  const int64_t bytesPerTurn = ceilDiv(format.unitBytes(depth), turns);
-  int64_t lines =
-      std::min(ceilDiv(bytesPerTurn, cacheLineBytes), maxPrefetches);
-  // A single row reads a panel in order, and the processor follows that by
-  // itself. It needs only a start on the next one.
-  if (schedule.blockRows == 1)
-    lines /= 4;
-  prefetchesPerTurn = std::max<int64_t>(lines, 1);
-  prefetchStep =
-      std::min(ceilDiv(bytesPerTurn, prefetchesPerTurn), cacheLineBytes);
+  spills = layout.reserve(spillBytes);
+  if (chain.isForMicrokernel() && stripColumns == format.columns)
+    tilesPerCall = schedule.tiles;
 }
 
 ContractionLaunch::Strips
-ContractionLaunch::generateStrips(CodeCache &cache, Microkernel kernel) const {
-  kernel.prefetchesPerTurn = prefetchesPerTurn;
+ContractionLaunch::generateStrips(CodeCache &cache, Microkernel kernel) {
+  kernel.bundle = schedule.bundle;
+  const Target &target = cache.target();
+  const bool staysInL1 =
+      schedule.tiles >= leastTilesOnL1 &&
+      kernel.format.unitBytes(schedule.blockDepth) <= target.level1Bytes / 2;
+  kernel.fetchesWeights =
+      !staysInL1 && (weightsInPlace || !target.followsPanels);
+  if (fetcher)
+    fetcher->configure(kernel);
   kernel.isIndirect = sourcePacker.isIndirect();
-  const auto ofWidth = [&](int64_t width) {
-    kernel.vectors = width / lanes;
-    return width ? generate(cache, kernel) : nullptr;
+  const auto ofWidth = [&](int64_t width) -> SharedRoutine {
+    if (width == 0)
+      return nullptr;
+    kernel.vectors = ceilDiv(width, lanes);
+    if (chain.isForMicrokernel())
+      kernel.chain = chain.codeOnSums(width, lanes);
+    SharedRoutine routine = generate(cache, kernel);
+    spillBytes = std::max(spillBytes, routine->spillBytes());
+    return routine;
   };
-  const int64_t lastWidth = roundUp(columnsOf(schedule.panels - 1), lanes);
-  return {ofWidth(stripColumns),
+  return {ofWidth(columns >= stripColumns ? stripColumns : 0),
           {ofWidth(schedule.panels > 1 ? format.columns % stripColumns : 0),
-           ofWidth(lastWidth % stripColumns)}};
+           ofWidth(columnsOf(schedule.panels - 1) % stripColumns)}};
 }
 
 void ContractionLaunch::advance(Task &task) const {
@@ -263,42 +323,42 @@ void ContractionLaunch::advance(Task &task) const {
 void ContractionLaunch::runTasks(const Frame &frame, std::byte *scratch,
                                  int64_t begin, int64_t end) const {
   const Memory memory{frame.buffers, nullptr, scratch};
-  const bool isReversed = frame.isReversed && tasks == schedule.panels;
-  Task task = taskAt(isReversed ? end - 1 : begin);
-  Cursor source{};
-  for (int64_t index = begin; index < end; ++index) {
-    Task next = task;
-    if (index + 1 < end && isReversed)
-      --next.panel;
-    else if (index + 1 < end)
-      advance(next);
-    const std::byte *upcoming = frame.weights + offsetOf(next);
-    if (index + 1 == end && frame.upcoming)
-      upcoming = frame.upcomingWeights +
-                 frame.upcoming->firstWeights((scratch - frame.scratch) /
-                                              layout.bytes());
-    runTask(memory, frame.weights, task, upcoming, source,
-            index == begin || (task.panel == 0 && !isReversed));
-    task = next;
+  const bool isReversed = frame.isReversed && parts == schedule.panels &&
+                          !(packed && packed->isInMainMemory);
+  Share share = shareOf(begin, end);
+  share.weights = frame.weights;
+  if (isReversed)
+    share.next = taskAt(end - 1);
+  if (const auto [launch, weights, firstWorker] = frame.upcoming; launch)
+    share.later = launch->firstWeights(
+        weights, firstWorker + (scratch - frame.scratch) / layout.bytes());
+  for (; share.done < share.tasks; ++share.done) {
+    share.task = share.next;
+    if (share.done + 1 < share.tasks && isReversed)
+      --share.next.panel;
+    else if (share.done + 1 < share.tasks)
+      advance(share.next);
+    runTask(memory, share,
+            share.done == 0 || (share.task.panel == 0 && !isReversed));
   }
 }
 
-inline void ContractionLaunch::multiplyTiles(Microkernel::Arguments &arguments,
-                                             int64_t tile, int64_t panel,
-                                             const Panel &block, bool isFirst,
-                                             std::byte *scratch) const {
-  const Strips &strips = microkernels[tile < schedule.tallTiles][isFirst];
-  const int64_t width = columnsOf(panel);
-  const bool readsDecoded = keepsDecoded && !isFirst;
+inline void ContractionLaunch::multiplyTiles(
+    Microkernel::Arguments &arguments, const Strips &strips, const Panel &block,
+    bool readsDecoded, const Memory &memory, const Tile &tile) const {
   std::byte *sums = arguments.accumulators;
-  arguments.kept = decoded.in(scratch);
-  for (int64_t column = 0; column < width; column += stripColumns) {
+  arguments.kept = decoded.in(memory.scratch);
+  for (int64_t column = 0; column < tile.columns; column += stripColumns) {
     arguments.units =
         readsDecoded ? arguments.kept : block.units + column * columnBytes;
     arguments.parameters = block.parameters + column * parameterWidth;
     arguments.accumulators = sums + column * sizeof(float);
-    const bool isWhole = width - column > stripColumns - lanes;
-    (isWhole ? strips.whole : strips.rest[panel + 1 == schedule.panels])
+    arguments.columns = std::min(tile.columns - column, stripColumns);
+    if (chain.isForMicrokernel())
+      arguments.cursors = chain.openStrip(memory, tile, column);
+    (arguments.columns == stripColumns
+         ? strips.whole
+         : strips.rest[tile.column + tile.columns == columns])
         ->call(&arguments);
     arguments.kept += decodedStripBytes;
   }
@@ -345,22 +405,20 @@ ContractionLaunch::findLiveDepth(Cursor source, int64_t rows,
 inline void ContractionLaunch::runChain(const Memory &memory, const Tile &tile,
                                         std::byte *sums, int64_t rowInBlock,
                                         std::byte *columnSums) const {
-  const std::array locals = {
-      sums,
-      reinterpret_cast<std::byte *>(sourcePacker.rowSums(memory.scratch) +
-                                    rowInBlock),
-      columnSums};
+  const auto locals = localsOf(memory.scratch, sums, rowInBlock, columnSums);
   chain.run({memory.buffers, locals.data(), memory.scratch}, tile);
 }
 
-void ContractionLaunch::runTask(const Memory &memory, std::byte *weights,
-                                const Task &task, const std::byte *upcoming,
-                                Cursor &source, bool isNewSource) const {
+void ContractionLaunch::runTask(const Memory &memory, Share &share,
+                                bool isNewSource) const {
+  const Task &task = share.task;
+  Cursor &source = share.source;
   std::byte *scratch = memory.scratch;
-  const int64_t firstTile = schedule.firstTileOf(task.rowBlock);
-  const int64_t endTile = schedule.firstTileOf(task.rowBlock + 1);
-  const int64_t firstRow = schedule.firstRowOf(firstTile);
-  const int64_t rows = schedule.firstRowOf(endTile) - firstRow;
+  const int64_t blockTile = schedule.firstTileOf(task.rowBlock);
+  const int64_t blockEnd = schedule.firstTileOf(task.rowBlock + 1);
+  const int64_t firstRow = schedule.firstRowOf(blockTile);
+  const int64_t rows = schedule.firstRowOf(blockEnd) - firstRow;
+  const auto [firstTile, endTile] = tilesOf(share, blockTile, blockEnd);
   const int64_t column = task.panel * format.columns;
   const bool wholeSource = schedule.sourceDepth >= depth;
   if (wholeSource && isNewSource)
@@ -369,15 +427,17 @@ void ContractionLaunch::runTask(const Memory &memory, std::byte *weights,
   const auto tileOf = [&](int64_t row, int64_t endRow) {
     return Tile{task.batch, row, endRow - row, column, columnsOf(task.panel)};
   };
-  if (maskProbe &&
-      !maskProbe->needsSums(memory, tileOf(firstRow, firstRow + rows))) {
-    // The chain drops whatever it finds in the place of the sums.
+  // Then the chain drops whatever it finds in the place of the sums.
+  const bool isMasked =
+      maskProbe &&
+      !maskProbe->needsSums(memory, tileOf(firstRow, firstRow + rows));
+  if (isMasked && !chain.isForMicrokernel()) {
     std::byte *any = accumulators.in(scratch);
-    for (int64_t row = 0; row < rows; row += chainTiling.tileRows)
-      runChain(memory,
-               tileOf(firstRow + row,
-                      firstRow + std::min(row + chainTiling.tileRows, rows)),
-               any, row, any);
+    const int64_t end = schedule.firstRowOf(endTile);
+    for (int64_t row = schedule.firstRowOf(firstTile); row < end;
+         row += chainTiling.tileRows)
+      runChain(memory, tileOf(row, std::min(row + chainTiling.tileRows, end)),
+               any, row - firstRow, any);
     return;
   }
 
@@ -400,13 +460,20 @@ void ContractionLaunch::runTask(const Memory &memory, std::byte *weights,
       source =
           sourcePacker.pack(memory, {task.batch, firstRow, rows, k, count});
 
-    Panel block = locateBlock(memory, weights, task, k, count);
-    Microkernel::Arguments arguments{
-        .resume = k != 0,
-        .prefetch = isLast ? upcoming : block.units + unitCount * unitBytes,
-        .prefetchStep = prefetchStep};
+    Panel block = isMasked ? Panel{scratch, scratch, accumulators.in(scratch)}
+                           : locateBlock(memory, share.weights, task, k, count);
+    Microkernel::Arguments arguments{.resume = k != 0,
+                                     .spillArea = spills.in(scratch)};
+    if (fetcher)
+      arguments.fetch =
+          fetcher->plan(block.units,
+                        isLast ? share.weights + offsetOf(share.next)
+                               : block.units + unitCount * unitBytes,
+                        share.done, depthBlock, share.tasks, share.later);
     int64_t within = wholeSource ? k : 0;
-    if (skipsZeros) {
+    if (isMasked) {
+      unitCount = 0;
+    } else if (skipsZeros) {
       sourcePacker.point(arguments, source, scratch, 0, depthBlock, within);
       const auto [begin, end] =
           findLiveDepth(arguments.source, rows, block, count);
@@ -417,7 +484,7 @@ void ContractionLaunch::runTask(const Memory &memory, std::byte *weights,
 
     for (int64_t tile = firstTile; tile < endTile;) {
       const int64_t chainRow = schedule.firstRowOf(tile);
-      const int64_t chainEnd = std::min(tile + schedule.tilesPerChain, endTile);
+      const int64_t chainEnd = std::min(tile + tilesPerCall, endTile);
       // Sums that no later block needs reuse the same cache lines.
       const int64_t sumsRow =
           count == depth && !schedule.sumDepth ? chainRow : firstRow;
@@ -437,10 +504,15 @@ void ContractionLaunch::runTask(const Memory &memory, std::byte *weights,
         arguments.accumulators = sumsAt(row);
         arguments.unitCount =
             keepsDecoded && !isFirst ? unitCount * stepsPerUnit : unitCount;
-        multiplyTiles(arguments, tile, task.panel, block, isFirst, scratch);
+        const auto locals = localsOf(scratch, arguments.accumulators,
+                                     row - firstRow, block.sums);
+        multiplyTiles(
+            arguments, microkernels[tile < schedule.tallTiles][isFirst], block,
+            keepsDecoded && !isFirst, {memory.buffers, locals.data(), scratch},
+            tileOf(row, row + arguments.rowCount));
         tile = end;
       }
-      if (!isLast)
+      if (!isLast || chain.isForMicrokernel())
         continue;
       if (schedule.sumDepth)
         longSums(chainRow, schedule.firstRowOf(tile)).finish();

@@ -4,6 +4,7 @@
 #include "Runtime/Cpu/Launch/Parallel.h"
 
 #include <chrono>
+#include <cstring>
 
 namespace postfuse::cpu {
 
@@ -23,9 +24,10 @@ GroupLaunch::GroupLaunch(CodeCache &cache, const Compile &compile,
     int64_t rows = 0;
     for (const GroupSchedule::Tile &tile : schedule.tiles)
       rows = std::max(rows, tile.links[index].count());
-    const int64_t elements = rows * link.rowStride.constant();
+    const int64_t elements = link.rowStride.constant();
+    const int64_t rowBytes = byteSize(link.type, elements);
     Local &local = locals[link.buffer].emplace(
-        Local{index, layout.reserve(byteSize(link.type, elements))});
+        Local{index, layout.reserve(rows * rowBytes), rowBytes, rows});
     if (!link.fill)
       continue;
     local.fill = compile(fillFirst(run.kernels[*link.fill], elements), nullptr);
@@ -58,31 +60,52 @@ void GroupLaunch::addMember(CodeCache &cache, const Compile &compile,
       panels = &packer.layout();
     }
   }
-  for (const GroupSchedule::Tile &tile : schedule.tiles) {
-    const int64_t rows = tile.members[number].count();
-    if (rows <= 0 || member.launches.contains(rows))
-      continue;
-    const auto &launch = member.launches[rows] =
-        compile(slice.withRows(rows), panels);
+  const auto add = [&](RowRange range) {
+    if (range.count() <= 0 || member.launches.contains(range.count()))
+      return;
+    const auto &launch = member.launches[range.count()] =
+        compile(slice.withRows(range.count()), panels);
     memberBytes = std::max<int64_t>(memberBytes, launch->scratchBytes());
+  };
+  for (const GroupSchedule::Tile &tile : schedule.tiles) {
+    add(tile.continued[number]);
+    if (schedule.workers > 1)
+      add(tile.members[number]);
   }
 }
 
-/// The border to the left and right of the rows lasts from tile to tile. That
-/// above and below does not.
-void GroupLaunch::fillBorders(const Task &task) const {
+Upcoming GroupLaunch::findUpcoming(std::span<std::byte *const> weights,
+                                   Upcoming later, size_t first) const {
+  for (size_t member = first; member < members.size(); ++member)
+    if (weights[member] && !members[member].launches.empty())
+      return {members[member].launches.begin()->second.get(), weights[member]};
+  return later;
+}
+
+/// Moves up the rows that the tile before has left, and fills the others if
+/// some are border. The border to their left and right lasts.
+void GroupLaunch::prepareLocal(const Task &task, size_t buffer,
+                               const Local &local) const {
+  const RowRange range = task.tile.links[local.link];
+  std::byte *rows = local.rows.in(task.scratch);
+  int64_t kept = 0;
+  if (task.before) {
+    const RowRange old = task.before->links[local.link];
+    kept = std::max<int64_t>(std::min(old.end, range.end) - range.begin, 0);
+    if (kept != 0)
+      std::memmove(rows, rows + (range.begin - old.begin) * local.rowBytes,
+                   kept * local.rowBytes);
+  }
+  const unsigned writer = schedule.cut.links[local.link].writer;
+  if (!local.fill ||
+      (!task.isFirst && range.count() - kept == task.rowsOf(writer).count()))
+    return;
   std::byte **addresses = fillAddresses.in(task.scratch);
-  for (size_t buffer = 0; buffer < locals.size(); ++buffer) {
-    const std::optional<Local> &local = locals[buffer];
-    if (!local || !local->fill)
-      continue;
-    const unsigned writer = schedule.cut.links[local->link].writer;
-    if (!task.isFirst && task.tile.links[local->link].count() ==
-                             task.tile.members[writer].count())
-      continue;
-    std::copy_n(task.frame.buffers, locals.size(), addresses);
-    addresses[buffer] = local->rows.in(task.scratch);
-    local->fill->run(
+  std::copy_n(task.frame.buffers, locals.size(), addresses);
+  const int64_t end = task.isFirst ? local.mostRows : range.count();
+  for (int64_t row = kept; row < end; ++row) {
+    addresses[buffer] = rows + row * local.rowBytes;
+    local.fill->run(
         {addresses, memberScratch.in(task.scratch), task.frame.workers});
   }
 }
@@ -95,8 +118,8 @@ bool GroupLaunch::locateOperands(const Task &task, size_t number) const {
   bool haveMoved = false;
   for (size_t index = 0; index < operands.size(); ++index) {
     const Slice::Operand &operand = operands[index];
-    int64_t offset = member.slice->offsetOf(operand, task.matrix,
-                                            task.tile.members[number].begin);
+    int64_t offset =
+        member.slice->offsetOf(operand, task.matrix, task.rowsOf(number).begin);
     haveMoved |= operand.isWeights && offsets[index] != offset;
     offsets[index] = offset;
     if (operand.buffer == Access::noBuffer) {
@@ -115,18 +138,19 @@ bool GroupLaunch::locateOperands(const Task &task, size_t number) const {
   return haveMoved;
 }
 
-void GroupLaunch::runMember(const Task &task, size_t number,
-                            std::byte *weights) const {
+void GroupLaunch::runMember(const Task &task, size_t number, std::byte *weights,
+                            Upcoming upcoming) const {
   const Member &member = members[number];
   if (!member.slice)
     return;
   const bool haveMoved = locateOperands(task, number);
   const Frame frame{member.addresses.in(task.scratch),
                     memberScratch.in(task.scratch), task.frame.workers,
-                    member.packer ? member.panels.in(task.scratch) : weights};
+                    member.packer ? member.panels.in(task.scratch) : weights,
+                    upcoming};
   if (member.packer && (haveMoved || task.isFirst))
     member.packer->packAll(frame.buffers, frame.scratch, frame.weights);
-  if (const int64_t rows = task.tile.members[number].count(); rows > 0)
+  if (const int64_t rows = task.rowsOf(number).count(); rows > 0)
     member.launches.find(rows)->second->run(frame);
 }
 
@@ -136,14 +160,27 @@ void GroupLaunch::run(const Frame &frame, std::span<std::byte *const> weights,
   const int64_t tiles = std::ssize(schedule.tiles);
   const auto runTiles = [&](int64_t begin, int64_t end, std::byte *scratch) {
     const bool isTimed = begin == 0 && !seconds.empty();
+    Upcoming later = frame.upcoming;
+    later.firstWorker = (scratch - frame.scratch) / layout.bytes();
     for (int64_t index = begin; index < end; ++index) {
-      const Task task{frame, scratch, index / tiles,
-                      schedule.tiles[index % tiles], index == begin};
-      fillBorders(task);
+      const GroupSchedule::Tile &tile = schedule.tiles[index % tiles];
+      const bool continues = index != begin && index % tiles != 0;
+      const Task task{frame,
+                      scratch,
+                      index / tiles,
+                      tile,
+                      continues ? &tile - 1 : nullptr,
+                      index == begin};
+      for (size_t buffer = 0; buffer < locals.size(); ++buffer)
+        if (const std::optional<Local> &local = locals[buffer])
+          prepareLocal(task, buffer, *local);
+      const Upcoming afterTile =
+          index + 1 == end ? later : findUpcoming(weights, {});
       for (size_t member = 0; member < members.size(); ++member) {
         const Clock::time_point start =
             isTimed ? Clock::now() : Clock::time_point();
-        runMember(task, member, weights[member]);
+        runMember(task, member, weights[member],
+                  findUpcoming(weights, afterTile, member + 1));
         if (isTimed)
           seconds[member] +=
               std::chrono::duration<double>(Clock::now() - start).count();

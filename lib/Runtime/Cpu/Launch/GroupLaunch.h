@@ -27,6 +27,10 @@ public:
   size_t scratchBytes() const { return layout.bytes(); }
   int workers() const { return schedule.workers; }
 
+  /// The first member from `first` on that has packed weights, or else `later`.
+  Upcoming findUpcoming(std::span<std::byte *const> weights, Upcoming later,
+                        size_t first = 0) const;
+
   /// `weights` has the packed weights of each member. Unless `seconds` is
   /// empty, the first worker adds to it the time that it spends on each.
   void run(const Frame &frame, std::span<std::byte *const> weights,
@@ -50,6 +54,8 @@ private:
     /// The number of its link.
     size_t link;
     Region<> rows;
+    int64_t rowBytes, mostRows;
+    /// Gives one row its border.
     std::unique_ptr<Launch> fill;
   };
 
@@ -59,15 +65,22 @@ private:
     std::byte *scratch;
     int64_t matrix;
     const GroupSchedule::Tile &tile;
+    /// The tile of the same matrix that it has just done, if any.
+    const GroupSchedule::Tile *before;
     bool isFirst;
+
+    RowRange rowsOf(size_t member) const {
+      return (before ? tile.continued : tile.members)[member];
+    }
   };
 
   void addMember(CodeCache &cache, const Compile &compile, const Kernel &kernel,
                  const PanelLayout *panels);
-  void fillBorders(const Task &task) const;
+  void prepareLocal(const Task &task, size_t buffer, const Local &local) const;
   /// Gives whether the weights have moved since the last tile.
   bool locateOperands(const Task &task, size_t member) const;
-  void runMember(const Task &task, size_t member, std::byte *weights) const;
+  void runMember(const Task &task, size_t member, std::byte *weights,
+                 Upcoming upcoming) const;
 
   GroupSchedule schedule;
   ScratchLayout layout;

@@ -5,10 +5,19 @@
 
 #include <cstddef>
 #include <cstdint>
+#include <span>
 
 namespace postfuse::cpu {
 
 class Launch;
+
+/// A launch that is about to read packed weights, which are fetched ahead.
+struct Upcoming {
+  const Launch *launch = nullptr;
+  const std::byte *weights = nullptr;
+  /// Its number for the first of the workers at hand.
+  int firstWorker = 0;
+};
 
 /// What a launch works on.
 struct Frame {
@@ -19,9 +28,7 @@ struct Frame {
   Workers *workers = nullptr;
   /// The panels of a contraction whose weights are packed.
   std::byte *weights = nullptr;
-  /// The next launch that has packed weights, if any. They are fetched ahead.
-  const Launch *upcoming = nullptr;
-  const std::byte *upcomingWeights = nullptr;
+  Upcoming upcoming;
   /// Asks a contraction to take its panels from the last to the first. If a
   /// loop does so every other time, it starts with those that are still in the
   /// cache.
@@ -41,8 +48,11 @@ public:
   /// The most workers that it keeps busy.
   virtual int workers() const = 0;
 
-  /// The offset in the packed weights at which `worker` starts.
-  virtual int64_t firstWeights(int worker) const { return 0; }
+  /// The part of the packed `weights` that `worker` starts with.
+  virtual std::span<const std::byte> firstWeights(const std::byte *weights,
+                                                  int worker) const {
+    return {};
+  }
 
   /// Allocates nothing and throws nothing. It sets the floating-point modes
   /// that it needs on each thread, and restores them.

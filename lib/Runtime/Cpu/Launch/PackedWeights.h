@@ -15,6 +15,9 @@ struct PanelLayout {
   /// source does not use one, as an empty tensor that was padded does not.
   std::vector<unsigned> batchAxes;
   int64_t panelCount, panelBytes, parametersOffset, sumsOffset;
+  /// Whether so many other weights are read between two of its uses that no
+  /// cache keeps these.
+  bool isInMainMemory = false;
 
   /// The offset of panel number `index` of one matrix of the batch.
   int64_t offsetOf(int64_t matrix, int64_t index) const {

@@ -98,7 +98,10 @@ void SourcePacker::runProgram(const Memory &memory, const Tile &block) const {
   if (block.column == 0)
     std::fill_n(firstSum, block.rows, 0);
   std::byte *firstRow = packed.in(memory.scratch);
-  const int64_t padding = roundUp(block.columns, unitDepth) - block.columns;
+  // The weights are 0 there, which is enough unless the source may be NaN.
+  const int64_t padding =
+      format.sumsFloats() ? roundUp(block.columns, unitDepth) - block.columns
+                          : 0;
   for (int64_t row = 0; padding != 0 && row < block.rows; ++row)
     std::memset(firstRow + row * pitch + block.columns * width, 0,
                 padding * width);

@@ -17,6 +17,8 @@ namespace {
 
 /// As many as have registers for their addresses.
 constexpr size_t fewLoads = 8;
+/// From this many rows on, code for just their length is worth generating.
+constexpr int64_t leastShortRows = 48;
 
 /// What an element is in a stage, where each has a whole byte.
 ElementType unpacked(ElementType type) {
@@ -140,16 +142,13 @@ TileProgram::TileProgram(CodeCache &cache, ScratchLayout &scratch,
   TileCode code;
   code.stored = recipe.stored;
   code.program = recipe.builder.extract(code.stored);
-  code.tail = tiling.columns % cache.target().lanes();
   if (tryMoveOnly(cache, recipe, code.program))
     return;
 
   // A displacement is a part of the code, which other shapes could otherwise
   // share. So only a program with many loads, such as a stencil, gets any.
   const bool sharesCursors = recipe.loads.size() > fewLoads;
-  code.displacements.resize(sharesCursors ? code.program.size() : 0);
-  for (ValueId id = 0; id < code.program.size(); ++id) {
-    Instruction &instruction = code.program[id];
+  for (Instruction &instruction : code.program) {
     if (!isLoad(instruction.primitive))
       continue;
     TileOperand &operand = recipe.loads[instruction.immediate];
@@ -158,12 +157,13 @@ TileProgram::TileProgram(CodeCache &cache, ScratchLayout &scratch,
       port = std::ranges::find_if(ports, [&](const Port &other) {
         return other.alwaysDirect && movesWith(operand, other.operand);
       });
-    instruction.immediate = port - ports.begin();
+    instruction.immediate = code.loads.size();
+    code.loads.push_back({uint32_t(port - ports.begin())});
     if (port == ports.end())
       ports.push_back(
           makePort(cache, scratch, std::move(operand), false, false));
     else
-      code.displacements[id] =
+      code.loads.back().displacement =
           (operand.base - port->operand.base) * port->width;
   }
   for (size_t store = 0; store < recipe.stores.size(); ++store) {
@@ -189,11 +189,83 @@ TileProgram::TileProgram(CodeCache &cache, ScratchLayout &scratch,
       stagedStores.push_back(ports.size() - 1);
   }
 
+  generateRoutines(cache, scratch, std::move(code), recipe.sums);
+}
+
+/// Whether code for just the tiles' numbers of vectors is possible, and worth
+/// sharing less with other shapes.
+bool TileProgram::hasShortRows(const Program &program) const {
+  const bool isStencil =
+      std::ranges::count(program, Primitive::Load, &Instruction::primitive) >
+      2 * std::ssize(ports);
+  const auto accumulates = [](const Port &port) {
+    return port.isStore &&
+           (port.code.uniform || port.operand.rows.isConstant());
+  };
+  return tiling.tileColumns <= maxPanelColumns &&
+         (tiling.rows >= leastShortRows || (isStencil && tiling.rows > 1)) &&
+         std::ranges::none_of(ports, accumulates) &&
+         std::ranges::count(program, Primitive::Gather,
+                            &Instruction::primitive) == 0;
+}
+
+static TileCode withColumns(TileCode code, int64_t columns, int lanes) {
+  code.tail = columns % lanes;
+  if (code.vectors)
+    code.vectors = columns / lanes;
+  return code;
+}
+
+/// How far past a row of `operand` to fetch, so that it has come by the time a
+/// microkernel has summed the next tile. It is 0 if L2 is likely to have it.
+static int32_t findBytesAhead(const TileOperand &operand, const Tiling &tiling,
+                              const Target &target) {
+  constexpr int64_t rowsAhead = 8, farthest = 1 << 20;
+  const int64_t width = byteSize(operand.type, 1);
+  const int64_t pitch = operand.rows.step() * width;
+  if (operand.local || operand.columns.isConstant() || pitch > farthest ||
+      double(tiling.rows) * tiling.columns * width < target.level2Bytes / 2)
+    return 0;
+  return rowsAhead * pitch;
+}
+
+void TileProgram::generateRoutines(CodeCache &cache, ScratchLayout &scratch,
+                                   TileCode code,
+                                   std::optional<unsigned> sums) {
+  // A microkernel has the program once for each vector of its tile.
+  constexpr size_t longestOnSums = 96;
+  const bool isShort = hasShortRows(code.program);
+  if (isShort)
+    code.vectors = 0;
   for (const Port &port : ports)
-    code.operands.push_back(port.code);
-  routine = generate(cache, code);
+    code.operands.emplace_back(port.code).isSameInAllRows =
+        isShort && port.operand.rows.isConstant();
   cursors = scratch.reserve<Cursor>(ports.size());
-  spills = scratch.reserve(routine->spillBytes());
+  if (sums && isShort && code.program.size() <= longestOnSums &&
+      std::ranges::all_of(ports, &Port::alwaysDirect)) {
+    for (size_t i = 0; i < ports.size(); ++i) {
+      const TileOperand &operand = ports[i].operand;
+      code.operands[i].isSums = operand.local && operand.buffer == sums;
+      code.operands[i].bytesAhead =
+          findBytesAhead(operand, tiling, cache.target());
+    }
+    onSums = std::move(code);
+    return;
+  }
+
+  const auto ofWidth = [&](int64_t columns) {
+    return generate(cache, withColumns(code, columns, cache.target().lanes()));
+  };
+  routine = lastRoutine =
+      ofWidth(isShort ? tiling.tileColumns : tiling.columns);
+  if (const int64_t rest = tiling.columns % tiling.tileColumns; rest && isShort)
+    lastRoutine = ofWidth(rest);
+  spills = scratch.reserve(
+      std::max(routine->spillBytes(), lastRoutine->spillBytes()));
+}
+
+TileCode TileProgram::codeOnSums(int64_t columns, int lanes) const {
+  return withColumns(onSums.value(), columns, lanes);
 }
 
 bool TileProgram::tryMoveOnly(CodeCache &cache, const TileRecipe &recipe,
@@ -206,6 +278,14 @@ bool TileProgram::tryMoveOnly(CodeCache &cache, const TileRecipe &recipe,
   if (bitWidth(from.type) != bitWidth(to.type) || bitWidth(to.type) == 4 ||
       from.outer.isGuarded() || to.outer.isGuarded() ||
       from.columns.isConstant() || from.buffer == Access::noBuffer)
+    return false;
+  // Code is faster for short rows that are consecutive on both sides.
+  const auto isInPlace = [&](const TileOperand &operand) {
+    return operand.columns == Term(1) && isReachable(operand.rows, tiling.rows);
+  };
+  if (isInPlace(from) && isInPlace(to) && !recipe.streaming &&
+      bitWidth(to.type) == 32 && tiling.tileColumns <= maxPanelColumns &&
+      tiling.rows >= leastShortRows)
     return false;
   onlyMover =
       makeMover(cache, {sideOf(from), sideOf(to), tiling.rows, tiling.columns,
@@ -369,11 +449,8 @@ void TileProgram::close(const Port &port, const Memory &memory,
                      tile.rows, tile.columns);
 }
 
-void TileProgram::run(const Memory &memory, const Tile &tile) const {
-  if (onlyMover)
-    return onlyMover->move(cornerOf(ports[0].operand, memory, tile),
-                           cornerOf(ports[1].operand, memory, tile), tile.rows,
-                           tile.columns);
+inline Cursor *TileProgram::openAll(const Memory &memory,
+                                    const Tile &tile) const {
   Cursor *places = cursors.in(memory.scratch);
   Cursor *place = places;
   for (const Port &port : ports) {
@@ -389,7 +466,26 @@ void TileProgram::run(const Memory &memory, const Tile &tile) const {
                           tile.row * row + tile.column * column,
                 row};
   }
-  routine->call(places, tile.rows, tile.columns, spills.in(memory.scratch));
+  return places;
+}
+
+Cursor *TileProgram::openStrip(const Memory &memory, const Tile &tile,
+                               int64_t column) const {
+  Cursor *places = openAll(memory, tile);
+  for (size_t i = 0; i < ports.size() && column != 0; ++i)
+    if (!ports[i].code.uniform)
+      places[i].address += column * ports[i].width;
+  return places;
+}
+
+void TileProgram::run(const Memory &memory, const Tile &tile) const {
+  if (onlyMover)
+    return onlyMover->move(cornerOf(ports[0].operand, memory, tile),
+                           cornerOf(ports[1].operand, memory, tile), tile.rows,
+                           tile.columns);
+  (tile.columns == tiling.tileColumns ? routine : lastRoutine)
+      ->call(openAll(memory, tile), tile.rows, tile.columns,
+             spills.in(memory.scratch));
   for (const size_t index : stagedStores)
     close(ports[index], memory, tile);
 }

@@ -37,6 +37,8 @@ public:
   ProgramBuilder builder;
   /// Whether the stores may bypass the caches.
   bool streaming = false;
+  /// The local array that a microkernel could hand over in its registers.
+  std::optional<unsigned> sums;
 
 private:
   friend class TileProgram;
@@ -61,6 +63,16 @@ public:
               const Tiling &tiling);
 
   void run(const Memory &memory, const Tile &tile) const;
+
+  // A microkernel may run the program in the place of a routine.
+
+  /// Whether one does, which needs `TileRecipe::sums`.
+  bool isForMicrokernel() const { return onSums.has_value(); }
+  /// The code for a strip of that many columns.
+  TileCode codeOnSums(int64_t columns, int lanes) const;
+  /// The cursors for the strip of `tile` that starts `column` columns into it.
+  Cursor *openStrip(const Memory &memory, const Tile &tile,
+                    int64_t column) const;
 
 private:
   /// The bytes that each index adds to an operand's address.
@@ -101,6 +113,10 @@ private:
   static void close(const Port &port, const Memory &memory, const Tile &tile);
   bool tryMoveOnly(CodeCache &cache, const TileRecipe &recipe,
                    const Program &program);
+  bool hasShortRows(const Program &program) const;
+  void generateRoutines(CodeCache &cache, ScratchLayout &scratch, TileCode code,
+                        std::optional<unsigned> sums);
+  Cursor *openAll(const Memory &memory, const Tile &tile) const;
 
   Tiling tiling;
   /// The loads, and then the stores.
@@ -108,7 +124,10 @@ private:
 
   /// The stores that need close().
   std::vector<size_t> stagedStores;
-  SharedRoutine routine;
+  /// For tiles that have all their columns, and for the others.
+  SharedRoutine routine, lastRoutine;
+  /// Takes their place if a microkernel runs the program.
+  std::optional<TileCode> onSums;
   /// Takes the place of the routine if the program only copies.
   std::unique_ptr<Mover> onlyMover;
   Region<Cursor> cursors;

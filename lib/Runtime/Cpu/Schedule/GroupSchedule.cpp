@@ -174,6 +174,16 @@ GroupSchedule GroupScheduler::schedule() const {
     tileBytes = std::max(tileBytes, bytesOf(schedule.tiles.emplace_back(tileOf(
                                         {startOf(tile), startOf(tile + 1)}))));
 
+  for (const GroupSchedule::Tile *before = nullptr;
+       GroupSchedule::Tile &tile : schedule.tiles) {
+    tile.continued = tile.members;
+    for (size_t member = 0; before && member < cut.members.size(); ++member)
+      if (const RowRange done = before->members[member]; done.count() > 0)
+        tile.continued[member].begin =
+            std::max(tile.members[member].begin, done.end);
+    before = &tile;
+  }
+
   double saved = 0, memory = 0;
   for (const TileCut::Link &link : cut.links) {
     const double bytes = rowBytes(link) * rowsOf(link.writer) * matrices;
@@ -193,10 +203,10 @@ GroupSchedule GroupScheduler::schedule() const {
   for (unsigned member = 0; member < cut.members.size(); ++member) {
     if (cut.members[member].isFill)
       continue;
-    int64_t computed = 0;
-    for (const GroupSchedule::Tile &tile : schedule.tiles)
-      computed += tile.members[member].count();
-    cost += matrices * std::max<int64_t>(computed - rowsOf(member), 0) *
+    // Only where a worker starts are rows computed twice.
+    const GroupSchedule::Tile &middle = schedule.tiles[tiles / 2];
+    cost += (schedule.workers - 1) *
+            (middle.continued[member].begin - middle.members[member].begin) *
             cyclesPerRow(member) * bytesPerCycle;
   }
   // The further a tile outgrows the cache, the less of it is found there.

@@ -23,6 +23,9 @@ struct GroupSchedule {
     std::vector<RowRange> members;
     /// The rows of each link that are written or read.
     std::vector<RowRange> links;
+    /// What is left for each member if the worker has just done the tile
+    /// before, and keeps the rows that the two share.
+    std::vector<RowRange> continued;
   };
 
   TileCut cut;

@@ -8,6 +8,19 @@
 
 namespace postfuse::cpu {
 
+std::vector<ValueId>
+copyProgram(const Program &program,
+            const std::function<Scalar(const Instruction &)> &copy) {
+  std::vector<ValueId> copies;
+  copies.reserve(program.size());
+  for (Instruction instruction : program) {
+    for (ValueId &input : instruction.inputs())
+      input = copies[input];
+    copies.push_back(copy(instruction).id);
+  }
+  return copies;
+}
+
 void setProgram(Kernel &kernel, const ProgramBuilder &builder,
                 std::span<const ValueId> copies) {
   std::vector<ValueId> stored;

@@ -4,7 +4,15 @@
 #include "Core/Plan/Kernel.h"
 #include "Core/Scalar/ProgramBuilder.h"
 
+#include <functional>
+
 namespace postfuse::cpu {
+
+/// Builds `program` again, and gives the new value for each of its own. `copy`
+/// gets each instruction with the new values as its operands.
+std::vector<ValueId>
+copyProgram(const Program &program,
+            const std::function<Scalar(const Instruction &)> &copy);
 
 /// Gives `kernel` what its stores need of the program in `builder`. `copies`
 /// has the new value for each of the old program's, and is empty if the stores

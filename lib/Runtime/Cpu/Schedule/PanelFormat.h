@@ -36,6 +36,12 @@ struct Segment {
   int64_t steps;
 };
 
+/// Neighbouring rows of an indirect source that are evenly spaced.
+struct Bundle {
+  int rows = 1;
+  int32_t pitchBytes = 0;
+};
+
 /// What comes before each block of a quantized source.
 ///
 /// The integer sums of a block start from the bits of `pivot`, whose last place

@@ -73,20 +73,17 @@ static Kernel partOf(const Kernel &map, unsigned axis, int64_t begin,
   Shape loops = map.loops;
   loops[axis] = end - begin;
   MapBuilder part(std::move(loops));
-  std::vector<Scalar> copies;
-  for (Instruction instruction : map.program) {
-    for (ValueId &input : instruction.inputs())
-      input = copies[input].id;
-    copies.push_back(
-        isLoad(instruction.primitive)
-            ? part.load(
-                  instruction,
-                  accessFrom(map.loads[instruction.immediate], axis, begin))
-            : part.builder.append(instruction));
-  }
+  const std::vector<ValueId> copies =
+      copyProgram(map.program, [&](const Instruction &instruction) {
+        if (!isLoad(instruction.primitive))
+          return part.builder.append(instruction);
+        return part.load(
+            instruction,
+            accessFrom(map.loads[instruction.immediate], axis, begin));
+      });
   for (const auto &[access, value] : map.stores)
     if (std::optional<Access> own = accessFrom(access, axis, begin))
-      part.store(std::move(*own), copies[value]);
+      part.store(std::move(*own), {&part.builder, copies[value]});
   return std::move(part).finish();
 }
 

@@ -24,13 +24,63 @@ int64_t depthGranule(const PanelFormat &format, const Target &target) {
                            target.lanes());
 }
 
-/// The most vectors that a tile of `rows` rows has registers for.
-int stripVectors(const Target &target, int rows) {
+bool fitsRegisters(const Target &target, int rows, int vectors) {
   // Beside the sums: the shorter side, one of the other and a temporary.
+  return rows * vectors + std::min(rows, vectors) + 2 <= target.vectorRegisters;
+}
+
+/// The most vectors that a tile of `rows` rows has registers for.
+int stripVectors(const Target &target, int rows, const PanelFormat &format) {
+  if (const int all = format.columns / target.lanes();
+      fitsRegisters(target, rows, all))
+    return all;
   int vectors = maxPanelColumns / target.lanes();
-  while (rows * vectors + std::min(rows, vectors) + 2 > target.vectorRegisters)
+  while (!fitsRegisters(target, rows, vectors))
     vectors /= 2;
   return vectors;
+}
+
+/// The bundle that gives an indirect source the tallest tiles.
+Bundle chooseBundle(const Product &product, const PanelFormat &format,
+                    const Target &target, int mostRows) {
+  const Term &rows = product.rows.terms[Product::Source];
+  const auto heightOf = [&](int bundle) {
+    return std::min(mostRows / bundle, target.tileRows) * bundle;
+  };
+  Bundle best;
+  for (int bundle = 2; bundle <= mostRows; ++bundle) {
+    if (heightOf(bundle) <= heightOf(best.rows) ||
+        product.rows.extent % bundle != 0)
+      continue;
+    const auto parts = rows.split(product.rows.extent, bundle);
+    // The code has the pitch in its displacements, several times over.
+    if (parts && parts->second.isLinear() &&
+        std::abs(parts->second.at(1)) < 1 << 20)
+      best = {bundle,
+              int32_t(parts->second.at(1) * byteSize(format.source, 1))};
+  }
+  return best;
+}
+
+/// A narrow panel leaves registers for more rows, which then share its loads.
+void chooseTiles(ProductSchedule &schedule, const Product &product,
+                 const PanelFormat &format, const Target &target) {
+  // Rows that are a page apart share a set of L1.
+  constexpr int mostStridedRows = 12, mostIndirectRows = 14;
+  const bool isIndirect = format.accessTo(product) == SourceAccess::Indirect;
+  int most = target.tileRows;
+  while (most < (isIndirect ? mostIndirectRows : mostStridedRows) &&
+         fitsRegisters(target, most + 1, format.columns / target.lanes()))
+    ++most;
+  int64_t perTile = most;
+  if (isIndirect) {
+    schedule.bundle = chooseBundle(product, format, target, most);
+    perTile = std::min(most / schedule.bundle.rows, target.tileRows);
+  }
+  const int64_t bundles = product.rows.extent / schedule.bundle.rows;
+  schedule.tiles = ceilDiv(bundles, perTile);
+  schedule.tileRows = bundles / schedule.tiles * schedule.bundle.rows;
+  schedule.tallTiles = bundles % schedule.tiles;
 }
 
 int64_t chooseBlockDepth(const Product &product, const PanelFormat &format,
@@ -57,12 +107,13 @@ int64_t chooseBlockDepth(const Product &product, const PanelFormat &format,
 
 /// Starting the chain costs as much as a few steps of a tile. So shallow tiles
 /// share a start, as long as their sums stay in L1.
-int64_t tilesWorthAChain(const Product &product, const PanelFormat &format) {
-  constexpr int64_t stepsWorthAChain = 256, mostTiles = 8;
+int64_t tilesWorthAChain(const Product &product, const PanelFormat &format,
+                         int64_t height) {
+  constexpr int64_t stepsWorthAChain = 256, mostRows = 48;
   const int64_t steps = ceilDiv(product.depth.extent, format.stepDepth()) *
                         format.columns / maxPanelColumns;
   return std::clamp<int64_t>(stepsWorthAChain / std::max<int64_t>(steps, 1), 1,
-                             mostTiles);
+                             mostRows / height);
 }
 
 bool chainTransposes(const Product &product) {
@@ -73,6 +124,33 @@ bool chainTransposes(const Product &product) {
   return false;
 }
 
+/// Workers that split the rows each read all weights. Those that split the
+/// panels each read all of the source, and hand the next kernel a result that
+/// is half in the other's cache.
+void shareAmongWorkers(ProductSchedule &schedule, const Product &product,
+                       const PanelFormat &format) {
+  const auto isUneven = [&](int64_t tasks) {
+    return tasks % schedule.workers != 0 &&
+           tasks < tasksPerWorker * schedule.workers;
+  };
+  const double depth = product.depth.extent, columns = product.columns.extent;
+  const double weightsBits = depth * columns * bitWidth(format.stored);
+  const double rowBits =
+      bitWidth(format.source) *
+      (columns + product.source().columns.contiguousLength(depth));
+  const int64_t batch = product.batch.extent;
+  // Weights are fetched ahead and never change, so they cost less.
+  constexpr double weightsShare = 0.25;
+  const bool splitsRows =
+      weightsShare * weightsBits < rowBits * product.rows.extent;
+  while (splitsRows && schedule.rowBlocks < schedule.tiles &&
+         isUneven(batch * schedule.rowBlocks))
+    ++schedule.rowBlocks;
+  if (isUneven(batch * schedule.rowBlocks * schedule.panels))
+    schedule.partsPerTask = std::min<int64_t>(
+        schedule.workers, schedule.tiles / schedule.rowBlocks);
+}
+
 } // namespace
 
 ProductSchedule scheduleProduct(const Product &product,
@@ -80,15 +158,13 @@ ProductSchedule scheduleProduct(const Product &product,
                                 const Target &target, int workers) {
   const int64_t rows = product.rows.extent, depth = product.depth.extent;
   ProductSchedule schedule;
-  schedule.tiles = ceilDiv(rows, target.tileRows);
-  schedule.tileRows = rows / schedule.tiles;
-  schedule.tallTiles = rows % schedule.tiles;
-  const int64_t height = ceilDiv(rows, schedule.tiles);
+  chooseTiles(schedule, product, format, target);
+  const int64_t height = schedule.mostTileRows();
   schedule.tilesPerChain = chainTransposes(product)
                                ? ceilDiv(transposedRows, height)
-                               : tilesWorthAChain(product, format);
+                               : tilesWorthAChain(product, format, height);
   schedule.panels = ceilDiv(product.columns.extent, format.columns);
-  schedule.stripVectors = stripVectors(target, height);
+  schedule.stripVectors = stripVectors(target, height, format);
   schedule.blockDepth =
       chooseBlockDepth(product, format, schedule, prepacked, target);
   if (depth > shortSumDepth && format.sumsFloats()) {
@@ -104,6 +180,7 @@ ProductSchedule scheduleProduct(const Product &product,
   const int64_t rowBytes = format.sourceBytes(depth) + cacheLineBytes;
   int64_t blockRows =
       std::clamp(target.level2Bytes / 2 / rowBytes, minBlockRows, maxBlockRows);
+
   schedule.sourceDepth = std::max<int64_t>(depth, 1);
   if (format.accessTo(product) == SourceAccess::Packed) {
     // A source that is too deep is packed again for each panel.
@@ -124,13 +201,7 @@ ProductSchedule scheduleProduct(const Product &product,
   schedule.workers = workersFor(
       vectors * (cyclesPerStep * depth / format.stepDepth() + 2.0 * rows),
       workers);
-  const auto isUneven = [&](int64_t tasks) {
-    return tasks % schedule.workers != 0 &&
-           tasks < tasksPerWorker * schedule.workers;
-  };
-  while (schedule.rowBlocks < schedule.tiles &&
-         isUneven(product.batch.extent * schedule.rowBlocks * schedule.panels))
-    ++schedule.rowBlocks;
+  shareAmongWorkers(schedule, product, format);
   schedule.blockRows = ceilDiv(schedule.tiles, schedule.rowBlocks) * height;
   return schedule;
 }

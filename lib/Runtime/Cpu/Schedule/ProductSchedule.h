@@ -16,10 +16,11 @@ inline constexpr int64_t shortSumDepth = 1 << 14;
 /// in L2 while all tiles of a row block use it, and a tile of the source stays
 /// in L1 for all strips.
 struct ProductSchedule {
-  /// The first `tallTiles` tiles have one row more than `tileRows`. Heights
+  /// The first `tallTiles` tiles have one bundle more than `tileRows`. Heights
   /// that are this even leave no last tile too short to keep the multipliers
   /// busy.
   int64_t tiles, tileRows, tallTiles;
+  Bundle bundle;
   int64_t rowBlocks;
   /// The most rows in a block.
   int64_t blockRows;
@@ -37,10 +38,14 @@ struct ProductSchedule {
   int64_t sourceDepth;
 
   int workers;
+  /// Where the tasks do not go evenly among the workers, each has this many
+  /// parts of its tiles, and two workers may share one.
+  int64_t partsPerTask = 1;
 
   int64_t firstRowOf(int64_t tile) const {
-    return tile * tileRows + std::min(tile, tallTiles);
+    return tile * tileRows + std::min(tile, tallTiles) * bundle.rows;
   }
+  int64_t mostTileRows() const { return firstRowOf(1); }
   int64_t firstTileOf(int64_t rowBlock) const {
     return rowBlocks == 1 ? rowBlock * tiles
                           : startOfPart(tiles, rowBlock, rowBlocks);

@@ -39,22 +39,18 @@ void Slice::addOrigins() {
   if (std::ranges::none_of(kernel.loads, needsOrigin))
     return;
   ProgramBuilder builder;
-  std::vector<ValueId> copies;
-  for (Instruction instruction : kernel.program) {
-    for (ValueId &input : instruction.inputs())
-      input = copies[input];
-    Scalar value = builder.append(instruction);
-    if (instruction.primitive == Primitive::Load &&
-        needsOrigin(kernel.loads[instruction.immediate])) {
-      const Access offsets = kernel.loads[instruction.immediate];
-      kernel.loads.push_back(
-          {addOperand(offsets), offsets.type, {.guards = offsets.map.guards}});
-      value = value + builder.input(Primitive::Load, instruction.type,
-                                    kernel.loads.size() - 1);
-    }
-    copies.push_back(value.id);
-  }
-  setProgram(kernel, builder, copies);
+  const auto copy = [&](const Instruction &instruction) {
+    const Scalar value = builder.append(instruction);
+    if (instruction.primitive != Primitive::Load ||
+        !needsOrigin(kernel.loads[instruction.immediate]))
+      return value;
+    const Access offsets = kernel.loads[instruction.immediate];
+    kernel.loads.push_back(
+        {addOperand(offsets), offsets.type, {.guards = offsets.map.guards}});
+    return value + builder.input(Primitive::Load, instruction.type,
+                                 kernel.loads.size() - 1);
+  };
+  setProgram(kernel, builder, copyProgram(kernel.program, copy));
 }
 
 int64_t Slice::offsetOf(const Operand &operand, int64_t matrix,

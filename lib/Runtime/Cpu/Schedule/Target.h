@@ -23,6 +23,12 @@ struct Target {
   int64_t level2Bytes = int64_t{512} << 10;
   int64_t level3Bytes = int64_t{16} << 20;
 
+  /// Whether the processor by itself brings a panel that is read in order from
+  /// L2 into L1 in time.
+  bool followsPanels = false;
+  /// The streams that it takes to read main memory at a core's full speed.
+  int memoryStreams = 1;
+
   /// The 32-bit lanes in a vector.
   int lanes() const { return vectorBytes / 4; }
 };

@@ -69,23 +69,17 @@ Kernel asReduction(const Kernel &product) {
     return builder.apply(Primitive::ReduceAdd, type, {terms});
   };
 
-  std::vector<ValueId> copies;
-  for (Instruction instruction : product.program) {
-    for (ValueId &input : instruction.inputs())
-      input = copies[input];
-    instruction.immediate += isLoad(instruction.primitive) ? 2 : 0;
-    Scalar copy;
+  const auto copy = [&](Instruction instruction) {
     if (instruction.primitive == Primitive::Accumulator)
-      copy = sumOf(factor(0) * factor(1));
-    else if (instruction.primitive == Primitive::SourceSum)
-      copy = sumOf(factor(0));
-    else if (instruction.primitive == Primitive::WeightsSum)
-      copy = sumOf(factor(1));
-    else
-      copy = builder.append(instruction);
-    copies.push_back(copy.id);
-  }
-  setProgram(kernel, builder, copies);
+      return sumOf(factor(0) * factor(1));
+    if (instruction.primitive == Primitive::SourceSum)
+      return sumOf(factor(0));
+    if (instruction.primitive == Primitive::WeightsSum)
+      return sumOf(factor(1));
+    instruction.immediate += isLoad(instruction.primitive) ? 2 : 0;
+    return builder.append(instruction);
+  };
+  setProgram(kernel, builder, copyProgram(product.program, copy));
   return kernel;
 }
 

@@ -24,6 +24,8 @@ constexpr int64_t transposedLines = 4;
 /// The pattern of a row is written out as code, so a row is no longer than this
 /// unless the pattern is.
 constexpr int64_t patternRowBytes = 1024;
+/// The columns in a tile of a stencil.
+constexpr int64_t stencilColumns = 64;
 /// The terms of a window lie in pieces that are too short for vectors.
 constexpr int64_t mostWindowTerms = 64;
 /// Up to this many rows, or tiles of a row, go through one `f32` accumulator.
@@ -47,6 +49,8 @@ private:
   Loop takeRows(Loops &loops, const Loop &columns) const;
   Loop takeAll(Loops &loops) const;
   bool gathersRows(const Loop &columns) const;
+  bool rereadsRows(const Loops &loops) const;
+  bool isBetterAlone(const Loop &columns, const Loop &next) const;
   std::optional<size_t> findCrossing(const Loops &loops,
                                      const Loop &columns) const;
   int64_t stagedBytesPerElement(const Grid &grid) const;
@@ -142,6 +146,39 @@ bool Scheduler::gathersRows(const Loop &columns) const {
   return false;
 }
 
+/// Whether the innermost of `loops` takes one load to where another has been.
+bool Scheduler::rereadsRows(const Loops &loops) const {
+  if (loops.empty() || !loops.back().isLinear() || kernel.loads.empty() ||
+      std::ranges::any_of(accesses, [](const Access &access) {
+        return access.indirection || !access.map.guards.empty();
+      }))
+    return false;
+  const std::span loads(accesses.data(), kernel.loads.size());
+  const int64_t step = loops.back().terms.front().at(1);
+  return step != 0 && std::ranges::any_of(loads, [&](const Access &load) {
+           return load.buffer == loads.front().buffer &&
+                  load.map.base == loads.front().map.base + step;
+         });
+}
+
+/// Whether short rows that are reached in place beat the longer ones, with
+/// `next`, for which several operands would pass through a stage.
+bool Scheduler::isBetterAlone(const Loop &columns, const Loop &next) const {
+  const auto isStaged = [](const Term &term) {
+    return !term.isConstant() && term != Term(1);
+  };
+  if (std::ranges::any_of(columns.terms, isStaged))
+    return false;
+  // In instructions for a vector.
+  constexpr double stageCost = 4, rowCost = 4;
+  const double work = std::ssize(kernel.program);
+  const double staged =
+      std::ranges::count_if(nest(next, columns).terms, isStaged);
+  return (work * ceilDiv(columns.extent, target.lanes()) + rowCost) /
+             columns.extent <
+         (work + stageCost * staged) / target.lanes();
+}
+
 /// The innermost loops of `lead`, as many as it takes to fill some vectors.
 Loop Scheduler::takeColumns(Loops &loops, size_t lead) const {
   if (loops.empty())
@@ -149,7 +186,8 @@ Loop Scheduler::takeColumns(Loops &loops, size_t lead) const {
   Loop columns = takeLast(loops);
   while (!loops.empty()) {
     const Loop &next = loops.back();
-    bool join = columns.extent < target.lanes() * 2 && !gathersRows(columns);
+    bool join = columns.extent < target.lanes() * 2 && !gathersRows(columns) &&
+                !isBetterAlone(columns, next);
     if (const std::optional<size_t> crossing = findCrossing(loops, columns)) {
       const ElementType type = accesses[*crossing].type;
       const bool crossesNext = next.terms[*crossing].step() == 1;
@@ -259,6 +297,11 @@ TileSchedule Scheduler::map(int workers) const {
   Loop columns = takeColumns(loops, lead);
   const std::optional<size_t> crossing = findCrossing(loops, columns);
   Loop rows = takeRows(loops, columns);
+  // A tile of a stencil is a few vectors of a whole image. Its weights then
+  // stay in registers, and the rows that it reads again stay in L1.
+  const bool isStencil = !crossing && columns.isLinear() && rereadsRows(loops);
+  if (isStencil)
+    rows = nest(takeLast(loops), rows);
   orderBy(loops, lead);
 
   TileSchedule schedule{{takeAll(loops), std::move(rows), std::move(columns)}};
@@ -297,7 +340,9 @@ TileSchedule Scheduler::map(int workers) const {
     wanted =
         std::min(elements, patternRowBytes / std::max<int64_t>(stagedBytes, 1));
   }
-  const int64_t tileColumns = alignColumns(grid.columns, wanted);
+  const int64_t tileColumns =
+      isStencil ? std::min(grid.columns.extent, stencilColumns)
+                : alignColumns(grid.columns, wanted);
   const int64_t rowTiles = ceilDiv(
       grid.rows.extent, roundUp(ceilDiv(elements, tileColumns), rowStep));
   const int64_t tileRows =

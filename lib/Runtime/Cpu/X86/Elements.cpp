@@ -171,7 +171,7 @@ std::array<Vector, 2> interleave(VectorBlock &block, const Lanes &value) {
 /// The low `width` bytes of each lane of `values`, side by side in one vector.
 /// There are 1, 2 or 4 values.
 Vector packLanes(VectorBlock &block, std::span<const Lanes> values, int width) {
-  if (hasAvx512(block.target())) {
+  if (hasAvx512(block.target()) && values.size() == 1) {
     const int bytes = width * block.target().lanes();
     return block.compute(
         {values[0].low}, [=](Assembler &as, const Registers &r) {
@@ -180,38 +180,49 @@ Vector packLanes(VectorBlock &block, std::span<const Lanes> values, int width) {
         });
   }
 
-  // The pack instructions saturate, and work within each half of a vector.
+  // The pack instructions saturate, and work within each 16 bytes of a vector.
+  const std::optional<ElementType> fits =
+      width == 1 ? values[0].fitsByte : std::nullopt;
   const Vector mask = block.splat((1 << 8 * width) - 1);
   std::vector<Vector> parts;
   for (const Lanes &value : values)
-    parts.push_back(
-        block.compute({value.low, mask}, X86_STEP(vpand(r.result, r.a, r.b))));
+    parts.push_back(fits ? value.low
+                         : block.compute({value.low, mask},
+                                         X86_STEP(vpand(r.result, r.a, r.b))));
   const auto words = [&](size_t first) {
     return block.compute(
         {parts[first], parts[std::min(first + 1, parts.size() - 1)]},
-        X86_STEP(vpackusdw(r.result, r.a, r.b)));
+        [=](Assembler &as, const Registers &r) {
+          fits ? as.vpackssdw(r.result, r.a, r.b)
+               : as.vpackusdw(r.result, r.a, r.b);
+        });
   };
   const Vector first = words(0);
   if (width == 2)
     return block.compute({first}, X86_STEP(vpermq(r.result, r.a, 0xD8)));
   const Vector bytes =
       block.compute({first, parts.size() > 2 ? words(2) : first},
-                    X86_STEP(vpackuswb(r.result, r.a, r.b)));
-  const Vector order =
-      block.tabulate([](int lane) { return lane / 2 + lane % 2 * 4; });
+                    [=](Assembler &as, const Registers &r) {
+                      fits == ElementType::S8
+                          ? as.vpacksswb(r.result, r.a, r.b)
+                          : as.vpackuswb(r.result, r.a, r.b);
+                    });
+  const int pieces = block.target().vectorBytes / xmmBytes;
+  const Vector order = block.tabulate(
+      [=](int lane) { return lane / pieces + lane % pieces * 4; });
   return block.compute({order, bytes}, X86_STEP(vpermd(r.result, r.a, r.b)));
 }
 
 } // namespace
 
 Lanes emitLoad(VectorBlock &block, ElementType type, const Locate &locate,
-               int first, int count) {
-  const int width = bitWidth(type) / 8, offset = first * width;
+               int count) {
+  const int width = bitWidth(type) / 8;
   const int bytes = count * width, full = block.target().vectorBytes;
   const auto loadFrom = [&](int start) {
-    return count == maskedCount ? loadTail(block, locate, start, width)
-                                : loadBytes(block, locate, offset + start,
-                                            std::min(bytes - start, full));
+    return count == maskedCount
+               ? loadTail(block, locate, start, width)
+               : loadBytes(block, locate, start, std::min(bytes - start, full));
   };
   if (width == 8) {
     const Vector a = loadFrom(0);
@@ -225,7 +236,7 @@ Lanes emitLoad(VectorBlock &block, ElementType type, const Locate &locate,
   Lanes value;
   if (count == block.target().lanes())
     value.low = block.compute({}, [=](Assembler &as, const Registers &r) {
-      extend(as, type, r.result, as.ptr[locate(as) + offset]);
+      extend(as, type, r.result, as.ptr[locate(as)]);
     });
   else
     value.low = block.compute({narrow}, [=](Assembler &as, const Registers &r) {
@@ -298,7 +309,7 @@ void emitStore(VectorBlock &block, ElementType type, const Locate &locate,
     } else if (width == 2 && values[0].words) {
       append(*values[0].words, full / 2);
     } else {
-      if (!hasAvx512(block.target()))
+      if (!hasAvx512(block.target()) || (width == 1 && values[0].fitsByte))
         taken = std::bit_floor(std::min<size_t>(values.size(), 4 / width));
       append(packLanes(block, values.first(taken), width),
              taken * width * block.target().lanes());

@@ -18,9 +18,9 @@ inline constexpr int maskedCount = -1;
 /// A bit for each lane that has an element, and those of the upper eight.
 inline constexpr Xbyak::Opmask tailMask(4), upperTailMask(5);
 
-/// Loads `count` elements, no more than there are lanes, from element `first`.
+/// Loads `count` elements, no more than there are lanes.
 Lanes emitLoad(VectorBlock &block, ElementType type, const Locate &locate,
-               int first, int count);
+               int count);
 
 /// Loads one element into every lane.
 Lanes emitBroadcast(VectorBlock &block, ElementType type, const Locate &locate);

@@ -30,6 +30,8 @@ struct Lanes {
   std::optional<uint64_t> constant;
   /// An I64 that is the sign extension of its low half.
   bool fitsInt32 = false;
+  /// An 8-bit type that holds the value of this I32.
+  std::optional<ElementType> fitsByte;
   /// The F32 that this is the rounding of.
   std::optional<Vector> unrounded;
   std::optional<Comparison> comparison;

@@ -86,6 +86,10 @@ Target hostTarget(std::string_view cap) {
   Target target = targetWith(features);
   if (hasAvx512(target) && has(Cpu::tINTEL))
     target.features |= SlowDivider;
+  target.followsPanels = hasAvx512(target) && has(Cpu::tINTEL);
+  // One stream gets 12.5 GB/s on Ice Lake, and sixteen get 16.
+  if (has(Cpu::tINTEL))
+    target.memoryStreams = 16;
   return target;
 }
 

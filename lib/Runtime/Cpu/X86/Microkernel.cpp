@@ -1,4 +1,4 @@
-#include "Runtime/Cpu/X86/Assembler.h"
+#include "Runtime/Cpu/X86/ShortRows.h"
 #include "Runtime/Cpu/X86/WeightsDecoder.h"
 
 #include <algorithm>
@@ -17,16 +17,16 @@ constexpr int unrolledSteps = 4;
 constexpr int unitsAhead = 12;
 
 constexpr Xbyak::Reg64 arguments = rdi, units = r8, unitsLeft = r9;
-/// Rows 0 to 2 are reached from the first, and rows 3 to 5 from the second.
-constexpr std::array sourceRows = {rsi, rdx};
+/// Each reaches three rows of a strided source.
+constexpr std::array sourceRows = {rsi, rdx, r12, r13, r14};
 constexpr Xbyak::Reg64 sourcePitch = rcx, prefetched = r10, kept = r11;
 constexpr Xbyak::Reg64 laterUnits = rax, parameters = rbx;
-/// An indirect source has an address for each row, and one offset in all.
+/// An indirect source has an address for each bundle, and one offset in all.
 constexpr std::array indirectRows = {rsi, rdx, rcx, r12, r13, r14};
 constexpr Xbyak::Reg64 withinRows = r15, segment = rbp;
 /// With a quantized source, the float sums stay in memory.
 constexpr Xbyak::Reg64 floatSums = rbp;
-/// Those that a callee has to keep. Only an indirect source needs all.
+/// Those that a callee has to keep. The plainest microkernels need only two.
 constexpr std::array calleeSaved = {rbx, rbp, r12, r13, r14, r15};
 
 int unrolledUnits(const PanelFormat &format) {
@@ -40,7 +40,10 @@ public:
   Generator(Assembler &as, const Microkernel &kernel)
       : as(as), kernel(kernel), format(kernel.format),
         vectorBytes(as.target.vectorBytes),
-        temporary(as.vector(as.target.vectorRegisters - 1)) {}
+        temporary(as.vector(as.target.vectorRegisters - 1)) {
+    if (kernel.chain)
+      chain.emplace(frame.emplace(as, *kernel.chain));
+  }
 
   void generate();
 
@@ -73,6 +76,7 @@ private:
   }
   Xbyak::RegExp sourceRow(int row) const;
 
+  template <typename Emit> void inChain(Emit emit);
   void emitTile();
   void startSums();
   void locateSource();
@@ -94,11 +98,14 @@ private:
   const PanelFormat &format;
   const int vectorBytes;
   const VectorRegister temporary;
+  std::optional<TileFrame> frame;
+  std::optional<ShortRows> chain;
 };
 
 Xbyak::RegExp Generator::sourceRow(int row) const {
   if (kernel.isIndirect)
-    return indirectRows[row] + withinRows;
+    return indirectRows[row / kernel.bundle.rows] + withinRows +
+           row % kernel.bundle.rows * kernel.bundle.pitchBytes;
   const Xbyak::RegExp first = sourceRows[row / 3];
   return row % 3 == 0 ? first : first + sourcePitch * (row % 3);
 }
@@ -123,8 +130,8 @@ void Generator::loadWeights(const VectorRegister &to, int vector, int step) {
   // A single row reads a panel in order, which the processor follows better
   // when it is left alone.
   const bool isInOrder = kernel.rows == 1 && format.columns <= maxPanelColumns;
-  if (!isInOrder && step % format.stepsPerUnit() == 0 &&
-      within % cacheLineBytes == 0)
+  if (kernel.fetchesWeights && !isInOrder &&
+      step % format.stepsPerUnit() == 0 && within % cacheLineBytes == 0)
     as.prefetcht0(as.ptr[unit + unitsAhead * unitBytes]);
   decodeWeights(as, format, to, temporary, unit, step % format.stepsPerUnit(),
                 parameters + vector * vectorBytes);
@@ -195,9 +202,18 @@ void Generator::emitTurn(int unitCount, int prefetches) {
   for (int step = 0; step < steps; ++step) {
     emitStep(step);
     for (int i = step; i < prefetches; i += steps) {
-      as.prefetcht1(as.ptr[prefetched]);
-      as.add(prefetched, argument(offsetof(Arguments, prefetchStep)));
+      // Only a fetch into L1 sets off the processor's own prefetcher.
+      kernel.combs ? as.prefetcht0(as.ptr[prefetched])
+                   : as.prefetcht1(as.ptr[prefetched]);
+      as.add(prefetched, argument(offsetof(Arguments, fetch.step)));
     }
+  }
+  if (kernel.combs && prefetches != 0) {
+    Xbyak::Label within;
+    as.cmp(prefetched, argument(offsetof(Arguments, fetch.end)));
+    as.jb(within, Assembler::T_SHORT);
+    as.add(prefetched, argument(offsetof(Arguments, fetch.rewind)));
+    as.L(within);
   }
   advanceSource(steps * sizeof(float));
   as.add(units, format.unitBytes(unitCount * format.unitDepth()));
@@ -337,28 +353,47 @@ void Generator::locateSource() {
     as.mov(sourceRows[0], argument(offsetof(Arguments, row)));
     as.imul(sourceRows[0], sourcePitch);
     as.add(sourceRows[0], argument(offsetof(Arguments, source.address)));
-    as.lea(sourceRows[1], as.ptr[sourcePitch + sourcePitch * 2]);
-    return as.add(sourceRows[1], sourceRows[0]);
+    as.lea(rax, as.ptr[sourcePitch + sourcePitch * 2]);
+    for (int i = 1; i < ceilDiv(kernel.rows, 3); ++i)
+      as.lea(sourceRows[i], as.ptr[sourceRows[i - 1] + rax]);
+    return;
   }
   as.mov(segment, argument(offsetof(Arguments, segments)));
   as.imul(rax, argument(offsetof(Arguments, row)), sizeof(int64_t));
   as.add(rax, argument(offsetof(Arguments, rowOffsets)));
-  for (int row = 0; row < kernel.rows; ++row) {
-    as.mov(indirectRows[row], argument(offsetof(Arguments, source.address)));
-    as.add(indirectRows[row], as.qword[rax + row * sizeof(int64_t)]);
+  for (int row = 0; row < kernel.rows; row += kernel.bundle.rows) {
+    const Xbyak::Reg64 &address = indirectRows[row / kernel.bundle.rows];
+    as.mov(address, argument(offsetof(Arguments, source.address)));
+    as.add(address, as.qword[rax + row * sizeof(int64_t)]);
   }
 }
 
 void Generator::startSums() {
+  const auto clear = [&] {
+    for (int i = 0; i < kernel.rows * kernel.vectors; ++i)
+      as.vxorps(as.vector(i), as.vector(i), as.vector(i));
+  };
+  if (chain)
+    return clear();
   Xbyak::Label resume, started;
   as.cmp(argument(offsetof(Arguments, resume)), 0);
   as.jne(resume);
-  for (int i = 0; i < kernel.rows * kernel.vectors; ++i)
-    as.vxorps(as.vector(i), as.vector(i), as.vector(i));
+  clear();
   as.jmp(started);
   as.L(resume);
   forEachSum([&](auto sum, auto slot) { as.vmovaps(sum, slot); });
   as.L(started);
+}
+
+/// Gives the chain's code the registers that it expects, and all others.
+template <typename Emit> void Generator::inChain(Emit emit) {
+  as.push(prefetched);
+  as.push(arguments);
+  as.mov(TileFrame::spillArea, argument(offsetof(Arguments, spillArea)));
+  as.mov(TileFrame::cursors, argument(offsetof(Arguments, cursors)));
+  emit();
+  as.pop(arguments);
+  as.pop(prefetched);
 }
 
 void Generator::emitTile() {
@@ -370,15 +405,28 @@ void Generator::emitTile() {
     return emitBlocks();
   startSums();
   emitDepth();
-  forEachSum([&](auto sum, auto slot) { as.vmovaps(slot, sum); });
+  if (!chain)
+    return forEachSum([&](auto sum, auto slot) { as.vmovaps(slot, sum); });
+  inChain([&] {
+    frame->loadAddresses();
+    chain->emitOnSums(kernel.rows);
+    frame->storeAddresses();
+  });
 }
 
 void Generator::generate() {
+  const bool needsAll = kernel.isIndirect || chain || kernel.rows > 6;
   const auto saved =
-      std::span(calleeSaved).first(kernel.isIndirect ? calleeSaved.size() : 2);
+      std::span(calleeSaved).first(needsAll ? calleeSaved.size() : 2);
   for (const Xbyak::Reg64 &each : saved)
     as.push(each);
-  as.mov(prefetched, argument(offsetof(Arguments, prefetch)));
+  as.mov(prefetched, argument(offsetof(Arguments, fetch.address)));
+
+  if (chain) {
+    as.mov(rdx, argument(offsetof(Arguments, columns)));
+    frame->emitTailMasks();
+    inChain([&] { chain->hoistInvariants(); });
+  }
 
   Xbyak::Label tile;
   as.xor_(eax, eax);
@@ -390,7 +438,7 @@ void Generator::generate() {
   as.cmp(rax, argument(offsetof(Arguments, rowCount)));
   as.jl(tile);
 
-  as.mov(argument(offsetof(Arguments, prefetch)), prefetched);
+  as.mov(argument(offsetof(Arguments, fetch.address)), prefetched);
   for (size_t i = saved.size(); i-- > 0;)
     as.pop(saved[i]);
   as.leave();
@@ -409,7 +457,10 @@ SharedRoutine generate(CodeCache &cache, const Microkernel &kernel) {
           format.hasZeroPoint, format.hasScale, format.dequantizedType,
           format.groupDepth, format.commonZeroPoint, format.quantizesSource,
           kernel.rows, kernel.vectors, kernel.keptColumns,
-          kernel.prefetchesPerTurn, kernel.isIndirect);
+          kernel.prefetchesPerTurn, kernel.combs, kernel.fetchesWeights,
+          kernel.isIndirect, kernel.bundle.rows, kernel.bundle.pitchBytes);
+  if (kernel.chain)
+    addToKey(key, *kernel.chain, cache.target());
   return assemble(cache, key,
                   [&](Assembler &as) { Generator(as, kernel).generate(); });
 }

@@ -121,9 +121,12 @@ PanelFormat choosePanelFormat(const Contraction &contraction,
           ? chooseForFloats(contraction, product, target)
           : chooseForIntegers(contraction.source.type, contraction.weights.type,
                               target);
-  format.columns =
-      std::clamp<int64_t>(roundUp(product.columns.extent, target.lanes()),
-                          target.lanes(), maxPanelColumns);
+  // Panels of even widths leave no last one too narrow for the multipliers.
+  constexpr int64_t evenUnit = 16;
+  const int64_t columns = std::max<int64_t>(product.columns.extent, 1);
+  const int64_t panels = ceilDiv(columns, maxPanelColumns);
+  format.columns = roundUp(ceilDiv(columns, panels),
+                           panels == 1 ? target.lanes() : evenUnit);
   return format;
 }
 

@@ -80,7 +80,7 @@ Vector Selector::floatArithmetic(Primitive primitive, Vector a, Vector b,
     return UNARY(a, vsqrtps);
   case FMulAdd:
   case FFusedMulAdd:
-    return block.update({a, b, c}, X86_STEP(vfmadd213ps(r.result, r.b, r.c)));
+    return block.multiplyAdd(a, b, c);
   case FFloor:
     return round(a, Down);
   case FCeil:
@@ -103,6 +103,12 @@ Vector Selector::floatExtremum(Primitive primitive, const Lanes &a,
     const bool winsAmongZeros = bound == 0 && std::signbit(bound) != isMax;
     if (!std::isnan(bound) && !winsAmongZeros)
       return extremum(b.low, a.low);
+    // A digit for each class of floats: 1 keeps it, and 8 gives +0. From the
+    // right they are two of NaN, 0, 1, -inf, +inf, negative and positive.
+    constexpr uint32_t positivePart = 0x18181811;
+    if (winsAmongZeros && isMax && avx512)
+      return block.update({a.low, block.splat(positivePart)},
+                          X86_STEP(vfixupimmps(r.result, r.a, r.b, 0)));
     if (winsAmongZeros && isMax) // -0 + +0 is +0.
       return BINARY(extremum(b.low, a.low), b.low, vaddps);
   }
@@ -273,6 +279,13 @@ Lanes Selector::choose(const Lanes &condition, const Lanes &a, const Lanes &b) {
     const Lanes masks = widen(condition.low, condition.low);
     return {a.type, blend(masks.low, a.low, b.low),
             blend(masks.high, a.high, b.high)};
+  }
+  if (const std::optional<Comparison> &less = condition.comparison;
+      less && less->primitive == FLess) {
+    if (less->left == b.low && less->right == a.low)
+      return {a.type, BINARY(a.low, b.low, vmaxps)};
+    if (less->left == a.low && less->right == b.low)
+      return {a.type, BINARY(a.low, b.low, vminps)};
   }
   if (avx512 && condition.comparison) {
     // Nothing between these two steps touches the mask register.

@@ -10,6 +10,8 @@ namespace postfuse::cpu {
 /// A virtual vector register, assigned once.
 struct Vector {
   int id = -1;
+
+  bool operator==(const Vector &) const = default;
 };
 
 /// The registers that one step was given. The result may be an input's.
@@ -37,13 +39,19 @@ public:
   Vector compute(Inputs inputs, Emit emit);
   /// A step that finds its first input in `result` and changes it there.
   Vector update(Inputs inputs, Emit emit);
+  /// `a * b + c` on F32, in the register of an input that is not used again.
+  Vector multiplyAdd(Vector a, Vector b, Vector c);
   /// A step with no result, which is always kept.
   void effect(Inputs inputs, Emit emit);
 
+  /// The vector that register `index` holds when the block starts.
+  Vector inRegister(int index);
   /// A vector that is loaded from `address` whenever it is needed.
   Vector inMemory(const Xbyak::Address &address);
+  /// The same, if it is there before the block runs and no turn changes it.
+  Vector invariant(const Xbyak::Address &address);
   template <typename Number> Vector splat(Number value) {
-    return inMemory(assembler.splat(value));
+    return invariant(assembler.splat(value));
   }
   /// A vector whose 32-bit lanes are `valueOf(0)`, `valueOf(1)` and so on.
   Vector tabulate(const std::function<int32_t(int)> &valueOf);
@@ -54,12 +62,15 @@ public:
   void store(const Xbyak::RegExp &slot, Vector value);
 
   void assemble();
+  /// The same for the body of a loop, which starts at `turn`. Registers that
+  /// the steps can spare are loaded with invariants before that.
+  void assembleLoop(Xbyak::Label &turn);
 
 private:
   class Allocator;
 
   struct Step {
-    enum Kind : uint8_t { Compute, Update, Effect } kind;
+    enum Kind : uint8_t { Compute, Update, UpdateAny, Effect } kind;
     std::vector<Vector> inputs;
     Vector result;
     Emit emit;
@@ -73,6 +84,9 @@ private:
   std::vector<Step> steps;
   /// For each vector, where it is in memory, if anywhere.
   std::vector<std::optional<Xbyak::Address>> addresses;
+  std::vector<Vector> invariants;
+  /// Registers, and the vectors that they start with.
+  std::vector<std::pair<int, Vector>> given;
 };
 
 } // namespace postfuse::cpu

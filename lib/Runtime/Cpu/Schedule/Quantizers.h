@@ -1,0 +1,28 @@
+// A quantizer divides, rounds, adds a zero point and saturates. It has only a
+// few results, so its clamps can come first, which leaves a dividend that
+// neither overflows nor is NaN:
+//
+//   saturate(round(relu(x) / s) + z)  =>  int(round(clamp(x, a, b) / s)) + z
+//
+// A multiplication by 1 / s and two fused multiply-adds then give the exact
+// quotient (Brisebarre, Muller and Raina, 2004). One that underflows may be
+// wrong, but still rounds to 0. So no result changes.
+
+#ifndef POSTFUSE_RUNTIME_CPU_SCHEDULE_QUANTIZERS_H
+#define POSTFUSE_RUNTIME_CPU_SCHEDULE_QUANTIZERS_H
+
+#include "Core/Scalar/Program.h"
+
+#include <optional>
+
+namespace postfuse::cpu {
+
+/// Rewrites the quantizers of `program` whose parameters are constants, and
+/// renumbers `results`. For each result it gives an 8-bit type that is known to
+/// hold it, if there is one.
+std::vector<std::optional<ElementType>>
+shortenQuantizers(Program &program, std::span<ValueId> results);
+
+} // namespace postfuse::cpu
+
+#endif // POSTFUSE_RUNTIME_CPU_SCHEDULE_QUANTIZERS_H
