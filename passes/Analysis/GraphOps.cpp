@@ -98,10 +98,16 @@ static bool feedsWindow(Value tensor, int viewsLeft) {
 
 bool feedsWindow(Value tensor) { return feedsWindow(tensor, /*viewsLeft=*/4); }
 
+bool laysOutForWindows(Operation *op) {
+  return isa<ReorderOp>(op) && isView(op) && feedsWindow(op->getResult(0));
+}
+
 bool isCheapToRedo(Operation *op) {
   // No guard can follow a window over an edge, and no contraction dequantizes
   // its source. If these were not stored, all the windows would have to be.
   if ((isa<PadOp>(op) || isDequantization(op)) && feedsWindow(op->getResult(0)))
+    return false;
+  if (laysOutForWindows(op))
     return false;
   return isView(op) || isa<BitcastOp, IotaOp>(op) || isWidening(op) ||
          isDequantization(op) || givesExtent(op);

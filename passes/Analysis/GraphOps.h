@@ -30,6 +30,9 @@ bool isDequantization(mlir::Operation *op);
 /// Whether a window reads `tensor`, perhaps through a few other views.
 bool feedsWindow(mlir::Value tensor);
 
+/// Whether `op` only gives a tensor the layout in which windows read it.
+bool laysOutForWindows(mlir::Operation *op);
+
 /// Whether `op` is better redone by each kernel that reads its result than
 /// stored: it only counts, moves elements, or makes them wider at next to no
 /// cost.

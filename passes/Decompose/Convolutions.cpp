@@ -94,6 +94,47 @@ static LogicalResult absorbDequantizations(ConvolutionOp op,
   return success();
 }
 
+/// convolution(x, w) -> convolution(x padded further, w padded with its zero)
+///
+/// Processors multiply bytes four at a time. With few channels, a row of the
+/// window is read where it lies only if it has a multiple of four.
+static LogicalResult widenWindow(ConvolutionOp op, PatternRewriter &rewriter) {
+  constexpr int64_t bytesPerStep = 4;
+  const auto isByte = [](Value tensor) {
+    return !isFloat(elementTypeOf(tensor)) &&
+           bitWidth(elementTypeOf(tensor)) == 8;
+  };
+  RankedTensorType type = op.getWeights().getType();
+  WindowAxes windows = op.getWindows();
+  Value zero = op.getWeightsZeroPoint();
+  if (op.getTransposed() || op.getGroups() != 1 || !type.hasStaticShape() ||
+      !isByte(op.getSource()) || !isByte(op.getWeights()) ||
+      windows.back().dilation != 1 || (zero && findSplatBits(zero) != 0))
+    return failure();
+  const int64_t size = windows.back().size;
+  const int64_t added =
+      -size & (bytesPerStep / std::gcd(type.getDimSize(1), bytesPerStep) - 1);
+  // With more channels, copying the rows costs less than the added products.
+  if (added == 0 || 3 * added > size || type.getDimSize(1) > 2 * bytesPerStep)
+    return failure();
+
+  remarkMade(op, "widen-window",
+             "a window gets weights of zero, so that its rows are whole steps "
+             "of four bytes");
+  SpatialBuilder builder(op, rewriter);
+  Value weights =
+      builder.resize(op.getWeights(), builder.number(type.getElementType(), 0),
+                     WindowAxis{.high = added});
+  SmallVector<int64_t> high =
+      llvm::map_to_vector(windows, [](WindowAxis axis) { return axis.high; });
+  high.back() += added;
+  rewriter.modifyOpInPlace(op, [&] {
+    op.getWeightsMutable().set(weights);
+    op.setHigh(high);
+  });
+  return success();
+}
+
 namespace {
 
 /// A transposed convolution on one axis, as a plain one with `stride` *phases*:
@@ -355,6 +396,7 @@ static LogicalResult splitTransposed(ConvolutionOp op,
 
 void populateConvolutionRewrites(RewritePatternSet &patterns) {
   addPattern(patterns, "fold-into-convolution", absorbDequantizations);
+  addPattern(patterns, "widen-window", widenWindow);
   addPattern(patterns, "decompose-window", splitTransposed);
 }
 

@@ -82,6 +82,16 @@ Value SpatialBuilder::moveAxis(Value tensor, int64_t from, int64_t to) {
   return transpose(tensor, axes);
 }
 
+Value SpatialBuilder::reduceAxes(ReduceKind kind, Value terms, int64_t axis,
+                                 int64_t count) {
+  SmallVector<int64_t> shape(tensorTypeOf(terms).getShape());
+  std::fill_n(shape.begin() + axis, count, 1);
+  Value reduced =
+      ReduceOp::create(*this, withoutLayout(terms).clone(shape), kind, terms,
+                       llvm::to_vector(llvm::seq(axis, axis + count)));
+  return replaceAxes(reduced, axis, count, {});
+}
+
 Value SpatialBuilder::resize(Value tensor, Value fill,
                              ArrayRef<WindowAxis> windows) {
   for (int64_t sign : {1, -1}) {
@@ -123,7 +133,8 @@ Value SpatialBuilder::padSource(Value tensor, Value fill,
   return padded;
 }
 
-Value SpatialBuilder::slide(Value tensor, Value fill, WindowAxes windows) {
+Value SpatialBuilder::slide(Value tensor, Value fill, WindowAxes windows,
+                            bool staysPlanar) {
   RankedTensorType type = tensorTypeOf(tensor);
   // Padding that no window reaches is left out.
   for (auto [window, extent] :
@@ -132,6 +143,16 @@ Value SpatialBuilder::slide(Value tensor, Value fill, WindowAxes windows) {
       window.high -= std::min(window.high,
                               (extent - window.leastExtent()) % window.stride);
   Value padded = padSource(tensor, fill, windows);
+  // No layout was chosen for an argument. Windows read it in short pieces, and
+  // so are better off with a copy that has its channels last.
+  const RankedTensorType better = withChannelsLast(type, 1);
+  if (isa<BlockArgument>(tensor) && type != better) {
+    const auto isWide = [](WindowAxis window) { return window.size > 1; };
+    if (padded != tensor && staysPlanar)
+      padded.setType(withoutLayout(padded));
+    else if (padded == tensor && !staysPlanar && llvm::any_of(windows, isWide))
+      padded = ReorderOp::create(*this, better, padded);
+  }
   for (WindowAxis &window : windows)
     window.low = window.high = 0;
   return WindowOp::create(*this, moveAxis(padded, 1, type.getRank() - 1), 1,

@@ -34,6 +34,9 @@ public:
                     llvm::ArrayRef<int64_t> extents);
   Value transpose(Value tensor, llvm::ArrayRef<int64_t> permutation);
   Value moveAxis(Value tensor, int64_t from, int64_t to);
+  /// Reduces `count` axes from `axis` on, and drops them.
+  Value reduceAxes(graph::ReduceKind kind, Value terms, int64_t axis,
+                   int64_t count);
 
   /// Pads the last axes with `fill`, as `low` and `high` of `windows` say. A
   /// negative amount crops.
@@ -46,7 +49,9 @@ public:
                   llvm::ArrayRef<graph::WindowAxis> windows);
 
   /// `[N, C, ...]` as `[N, windows..., taps..., C]`, padded with `fill`.
-  Value slide(Value tensor, Value fill, graph::WindowAxes windows);
+  /// `staysPlanar` leaves the channels of an argument where they are in memory.
+  Value slide(Value tensor, Value fill, graph::WindowAxes windows,
+              bool staysPlanar = false);
 };
 
 } // namespace postfuse

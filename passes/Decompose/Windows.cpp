@@ -25,13 +25,7 @@ constexpr int64_t mostCountedWindows = 1 << 16;
 /// Reduces the taps of `[N, windows..., taps..., ...]`, and drops their axes.
 static Value reduceTaps(SpatialBuilder &builder, ReduceKind kind, Value terms,
                         int64_t spatial) {
-  auto taps = llvm::to_vector(llvm::seq(1 + spatial, 1 + 2 * spatial));
-  SmallVector<int64_t> shape(tensorTypeOf(terms).getShape());
-  for (int64_t axis : taps)
-    shape[axis] = 1;
-  Value reduced = ReduceOp::create(builder, withoutLayout(terms).clone(shape),
-                                   kind, terms, taps);
-  return builder.replaceAxes(reduced, 1 + spatial, spatial, {});
+  return builder.reduceAxes(kind, terms, 1 + spatial, spatial);
 }
 
 /// Replaces `op` by `result`, whose channels are last.
@@ -286,7 +280,11 @@ static LogicalResult decomposePool(PoolOp op, PatternRewriter &rewriter) {
           ? builder.number(element, 0)
           : createScalar(builder, op.getLoc(),
                          extremeOf(element, kind == ReduceKind::Max));
-  Value windows = builder.slide(op.getInput(), identity, op.getWindows());
+  // Vectors along so few channels would be mostly empty.
+  const int64_t channels = op.getType().getDimSize(1);
+  Value windows =
+      builder.slide(op.getInput(), identity, op.getWindows(),
+                    ShapedType::isStatic(channels) && channels < leastColumns);
   if (op.getKind() != PoolKind::Average)
     return replaceFromChannelsLast(rewriter, op,
                                    reduceTaps(builder, kind, windows, spatial));

@@ -136,6 +136,9 @@ SmallVector<Producer, 2> Grouper::findProducers(Operation *op,
     if (llvm::any_of(factors, isMember))
       return "a contraction reads each operand element many times, so it "
              "reads them from memory";
+    if (laysOutForWindows(group->leader))
+      return "windows read a tensor in short pieces, so it is stored in the "
+             "order that suits them";
     if (isa_and_present<InnerProductOp>(group->core()) &&
         belongsWithReduction(op))
       return "its input is stored anyway, and the reduction after it can "

@@ -29,6 +29,7 @@ func.func @layers(%x: tensor<1x4x6x6xf32>, %v: tensor<8x4x1x1xf32>, %w: tensor<5
 
 // Dequantized operands are summed as integers, and the border is the zero point.
 // CHECK-LABEL: @quantized(
+// CHECK: kernel.map (%arg0) loops [2, 4, 7]
 // CHECK: kernel.contraction {{.*}} in i32
 // CHECK: kernel.map (%arg4,
 // CHECK: kernel.contraction {{.*}} over [3, 4] in i32
@@ -44,6 +45,7 @@ func.func @quantized(%x: tensor<2x4x7xui8>, %w: tensor<4x4x3xi8>, %s: tensor<f32
 }
 
 // CHECK-LABEL: @depthwise(
+// CHECK: kernel.map (%arg0) loops [1, 16, 7, 7]
 // CHECK: kernel.reduce {{.*}} loops [1, 5, 5, 16, 1] over [3, 3]
 // CHECK: kernel.map
 // CHECK: kernel.reduce {{.*}} loops [1, 3, 3, 16] over [3, 3]
@@ -69,6 +71,7 @@ func.func @transposed(%x: tensor<1x8x5x5xf32>, %w: tensor<8x3x2x2xf32> {postfuse
 }
 
 // CHECK-LABEL: @dynamic(
+// CHECK: kernel.map (%arg0) loops ["s0", 3, "s1", "s2"]
 // CHECK: kernel.contraction
 // CHECK: kernel.map
 // CHECK: kernel.reduce
