@@ -68,13 +68,15 @@ struct ConstantValues {
     }
     if (!llvm::all_of(op->getResults(), findBits))
       return false;
+    // Each result of a reduction takes several steps to compute again.
+    const double most = enlargement * (contains<ReduceOp>(op) ? 2 : 1);
     // Gathering anew would be slower than reading even a large result.
-    bool isSmall = contains<GatherOp>(op) ||
-                   llvm::all_of(op->getResults(), [&](Value result) {
-                     double bits = *findBits(result);
-                     return bits < enlargement * footprint ||
-                            (joins && bits <= smallConcatBits);
-                   });
+    bool isSmall =
+        contains<GatherOp>(op) ||
+        llvm::all_of(op->getResults(), [&](Value result) {
+          double bits = *findBits(result);
+          return bits < most * footprint || (joins && bits <= smallConcatBits);
+        });
     for (Value result : op->getResults())
       footprints[result] = isSmall ? *findBits(result) : footprint;
     return isSmall;

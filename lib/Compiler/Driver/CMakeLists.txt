@@ -15,4 +15,5 @@ postfuse_library(PostfuseCompiler USES_MLIR
   Read.cpp
   LINK PostfuseCanonicalize PostfuseFile PostfuseFuse PostfuseGraph
        PostfuseImport PostfuseKernel PostfuseLayouts PostfuseLower
+       PostfuseWinograd
        PostfuseMerge PostfuseToSPIRV)

@@ -4,6 +4,7 @@
 #include "Fuse/Passes.h"
 #include "Layouts/Passes.h"
 #include "Merge/Passes.h"
+#include "Winograd/Passes.h"
 
 using namespace mlir;
 
@@ -17,6 +18,8 @@ void buildFusionPipeline(OpPassManager &modulePm,
   if (options.foldConstants)
     modulePm.addPass(createMergeProductsPass());
   modulePm.addPass(createChooseLayoutsPass());
+  if (options.fastMath)
+    modulePm.addPass(createWinogradPass());
   modulePm.addPass(createFusePass({.foldConstants = options.foldConstants}));
 }
 

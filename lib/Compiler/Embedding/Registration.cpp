@@ -9,6 +9,7 @@
 #include "Merge/Passes.h"
 #include "ToLinalg/Passes.h"
 #include "ToSPIRV/Passes.h"
+#include "Winograd/Passes.h"
 #include "postfuse/Pipelines.h"
 
 #include "mlir/Pass/PassRegistry.h"
@@ -39,6 +40,7 @@ void registerEachPass() {
   registerCanonicalizePasses();
   registerMergePasses();
   registerLayoutsPasses();
+  registerWinogradPasses();
   registerFusePasses();
   registerLowerPasses();
   registerToLinalgPasses();

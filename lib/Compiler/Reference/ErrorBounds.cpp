@@ -248,8 +248,15 @@ private:
       return;
     Array errors =
         boundSumErrors(product, frame, isRounded ? toleranceOf(product) : 0);
+    // Winograd's transforms mix the terms of neighbouring results.
+    constexpr float neighbourShare = 0.125;
+    float least = 0;
+    if (std::is_same_v<Op, ConvolutionOp> && frame.errorModel->fastMath)
+      for (int64_t at = 0; at < elementCount(errors.shape); ++at)
+        if (const float error = load(errors, at).f32(); std::isfinite(error))
+          least = std::max(least, neighbourShare * error);
     add([&](size_t, int64_t at) {
-      float error = load(errors, at).f32();
+      float error = std::max(load(errors, at).f32(), least);
       // An integer sum may have been rounded to the result's type.
       Element x = load(results.front(), at);
       if (!isRounded && error > 0 && std::isfinite(x.f32()))
