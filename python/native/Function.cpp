@@ -30,6 +30,12 @@ using Extents = std::vector<int64_t>;
 /// and the strides.
 using Operand = std::tuple<nb::object, Extents, std::optional<Extents>>;
 
+std::span<int64_t> allocateExtents(std::pmr::memory_resource &memory,
+                                   size_t rank) {
+  return {std::pmr::polymorphic_allocator<int64_t>(&memory).allocate(rank),
+          rank};
+}
+
 /// An argument or a result in the signature.
 class Port {
 public:
@@ -46,9 +52,6 @@ public:
     if (!isPlain || !PyArray_Check(object.ptr()))
       return false;
     PyArrayObject *array = asArray(object);
-    auto fits = [](int64_t wanted, int64_t found) {
-      return wanted == found || wanted == dynamic;
-    };
     return PyArray_CHKFLAGS(array, flags) &&
            PyArray_EquivTypes(PyArray_DESCR(array), asDescriptor(type)) &&
            std::ranges::equal(shape, shapeOf(array), fits);
@@ -56,6 +59,23 @@ public:
 
   DLTensor describe(PyArrayObject *array) const {
     return api::tensor(PyArray_DATA(array), dtype, shapeOf(array));
+  }
+
+  /// Nothing unless `object` is a DeviceTensor that has been moved to its
+  /// device and can go here. The extents are put in `memory`.
+  std::optional<DLTensor>
+  describeOnDevice(nb::handle object, std::pmr::memory_resource &memory) const {
+    nb::object buffer = nb::getattr(object, "_memory", nb::none());
+    if (!isPlain || !nb::isinstance<api::Buffer>(buffer) ||
+        !type.equal(object.attr("dtype")))
+      return std::nullopt;
+    nb::tuple given(object.attr("shape"));
+    std::span extents = allocateExtents(memory, given.size());
+    for (size_t axis = 0; axis < extents.size(); ++axis)
+      extents[axis] = nb::cast<int64_t>(given[axis]);
+    if (!std::ranges::equal(shape, extents, fits))
+      return std::nullopt;
+    return nb::cast<const api::Buffer &>(buffer).tensor(dtype, extents);
   }
 
   DLTensor describe(const Operand &operand) const {
@@ -83,21 +103,31 @@ public:
 private:
   static constexpr int64_t dynamic = -1;
 
+  static bool fits(int64_t wanted, int64_t found) {
+    return wanted == found || wanted == dynamic;
+  }
+
   static std::span<const int64_t> shapeOf(PyArrayObject *array) {
     return {PyArray_DIMS(array), static_cast<size_t>(PyArray_NDIM(array))};
   }
 };
 
 /// Puts each of `arrays` in its place in `tensors`, if `ports` take them all.
+/// They take device tensors only if there is `memory` for the extents.
 bool place(std::span<const Port> ports, const nb::tuple &arrays, int flags,
-           std::span<DLTensor> tensors) {
+           std::span<DLTensor> tensors, std::pmr::memory_resource *memory) {
   if (arrays.size() != ports.size())
     return false;
   const Port *port = ports.data();
   for (nb::handle array : arrays) {
-    if (!port->takes(array, flags))
+    std::optional<DLTensor> tensor;
+    if (port->takes(array, flags))
+      tensor = port->describe(asArray(array));
+    else if (memory)
+      tensor = port->describeOnDevice(array, *memory);
+    if (!tensor)
       return false;
-    tensors[port->index] = port->describe(asArray(array));
+    tensors[port->index] = *tensor;
     ++port;
   }
   return true;
@@ -152,7 +182,9 @@ public:
 
     // Unlike a list, a tuple holds on to the arrays while other threads run.
     nb::tuple inputArrays(givenInputs);
-    if (!place(inputs, inputArrays, NPY_ARRAY_C_CONTIGUOUS, arguments))
+    // Python allocates the outputs of a call with device tensors.
+    if (!place(inputs, inputArrays, NPY_ARRAY_C_CONTIGUOUS, arguments,
+               givenOutputs.is_none() ? nullptr : &memory))
       return nb::none();
     nb::list outputArrays;
     if (givenOutputs.is_none()) {
@@ -162,7 +194,7 @@ public:
     } else {
       nb::tuple given(givenOutputs);
       if (!place(outputs, given, NPY_ARRAY_C_CONTIGUOUS | NPY_ARRAY_WRITEABLE,
-                 results))
+                 results, &memory))
         return nb::none();
       outputArrays.extend(given);
     }
@@ -217,10 +249,7 @@ private:
                 std::span<DLTensor> results, nb::list &arrays,
                 std::pmr::memory_resource &memory) const {
     for (const Port &port : outputs) {
-      std::span shape(
-          std::pmr::polymorphic_allocator<int64_t>(&memory).allocate(
-              port.shape.size()),
-          port.shape.size());
+      std::span shape = allocateExtents(memory, port.shape.size());
       std::ranges::copy(port.shape, shape.begin());
       results[port.index] = api::tensor(nullptr, port.dtype, shape);
     }

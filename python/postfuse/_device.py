@@ -67,7 +67,13 @@ class DeviceTensor:
     def __del__(self) -> None:
         pool = getattr(self, "_pool", None)
         if pool and not isinstance(self._memory, np.ndarray):
-            pool.release(self.nbytes, self._memory)
+            pool.release(_capacity_for(self.nbytes), self._memory)
+
+
+def _capacity_for(size: int) -> int:
+    """Up to an eighth more, so that a tensor that grows finds buffers to use again."""
+    unit = 1 << max(size.bit_length() - 4, 0)
+    return -(-size // unit) * unit
 
 
 class BufferPool:
@@ -87,7 +93,7 @@ class BufferPool:
     def empty(self, shape: tuple[int, ...], dtype: np.dtype[Any]) -> DeviceTensor:
         tensor = DeviceTensor.__new__(DeviceTensor)
         tensor.shape, tensor.dtype = shape, dtype
-        tensor._memory = self._take(tensor.nbytes)
+        tensor._memory = self._take(_capacity_for(tensor.nbytes))
         tensor._pool = self
         return tensor
 

@@ -101,7 +101,10 @@ class Function:
     def run_arrays(
         self, inputs: Sequence[object], outputs: Sequence[object] | None, /
     ) -> list[Array] | None:
-        """Runs if every tensor is a row-major array that fits; else returns None."""
+        """Runs if every tensor is a row-major array that fits; else returns None.
+
+        With `outputs`, a DeviceTensor that is on its device counts as such an array.
+        """
     def allocate_buffer(self, size: int, /) -> Buffer: ...
     def result_shapes(self, inputs: Sequence[Operand], /) -> list[list[int]]: ...
     def allocate(self, inputs: Sequence[Operand], /) -> list[tuple[list[int], Array]]:

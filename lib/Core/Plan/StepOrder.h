@@ -11,28 +11,6 @@ namespace postfuse {
 /// ends run loops and branches through it.
 class StepOrder {
 public:
-  /// `plan` is valid. Throws Error if a group would leave its buffers in any
-  /// iteration.
-  StepOrder(const Plan &plan, std::span<const int64_t> symbols);
-
-  /// Whether each step runs just once, after the one before.
-  bool isFlat() const { return call.inner.empty(); }
-
-  /// Runs a call. `addresses` has an entry for each buffer, to which a count of
-  /// bytes can be added. Those of views are set here, and the others are the
-  /// same afterwards as before. `target` does the work:
-  ///
-  /// - `run(step, iteration)` runs a step with the current `addresses`. Its
-  ///   number counts only the steps that do not run once. The iteration is that
-  ///   of its innermost group, and nothing outside all groups.
-  /// - `isTrue(address)` tells whether a byte is nonzero after the steps so
-  /// far.
-  /// - `copy(from, to, bytes)` copies between two addresses.
-  void run(auto *addresses, auto &target) const {
-    runBody(call, std::nullopt, addresses, target);
-  }
-
-private:
   struct Carry {
     unsigned state = 0;
     unsigned next = 0;
@@ -57,6 +35,34 @@ private:
     std::vector<Group> inner;
   };
 
+  /// `plan` is valid. Throws Error if a group would leave its buffers in any
+  /// iteration.
+  StepOrder(const Plan &plan, std::span<const int64_t> symbols);
+
+  /// Whether each step runs just once, after the one before.
+  bool isFlat() const { return call.inner.empty(); }
+
+  /// Runs a call. `addresses` has an entry for each buffer, to which a count of
+  /// bytes can be added. Those of views are set here, and the others are the
+  /// same afterwards as before. `target` does the work:
+  ///
+  /// - `run(step, iteration)` runs a step with the current `addresses`. Its
+  ///   number counts only the steps that do not run once. The iteration is that
+  ///   of its innermost group, and nothing outside all groups.
+  /// - `isTrue(address)` tells whether a byte is nonzero after the steps so
+  /// far.
+  /// - `copy(from, to, bytes)` copies between two addresses.
+  ///
+  /// A target may also have `canRunAhead(group)`. If that holds for a group
+  /// with a condition, `runAhead(group, runIteration)` calls `runIteration` any
+  /// number of times within the count. It sees to it that those from the first
+  /// failure of the condition on change nothing, and gives the number of the
+  /// others.
+  void run(auto *addresses, auto &target) const {
+    runBody(call, std::nullopt, addresses, target);
+  }
+
+private:
   static Group resolve(const StepGroup &group, const Plan &plan,
                        std::span<const int64_t> symbols);
 
@@ -73,19 +79,38 @@ private:
       target.run(step, iteration);
   }
 
-  static void iterate(const Group &group, auto *addresses, auto &target) {
+  /// Gives the number of iterations that took effect.
+  static int64_t repeat(const Group &group, auto *addresses, auto &target,
+                        auto runIteration) {
+    const auto &condition = group.condition;
+    if constexpr (requires { target.canRunAhead(group); })
+      if (condition && target.canRunAhead(group))
+        return target.runAhead(group, runIteration);
     int64_t done = 0;
     for (; done < group.count; ++done) {
-      if (const auto &condition = group.condition;
-          condition &&
+      if (condition &&
           target.isTrue(addresses[condition->buffer]) != condition->expected)
         break;
-      for (const auto &[buffer, whole, offset, stride] : group.views)
-        addresses[buffer] = addresses[whole] + (offset + done * stride);
-      runBody(group, done, addresses, target);
+      runIteration();
+    }
+    return done;
+  }
+
+  static void iterate(const Group &group, auto *addresses, auto &target) {
+    int64_t begun = 0;
+    auto swapCarries = [&] {
       for (const Carry &carry : group.carries)
         std::swap(addresses[carry.state], addresses[carry.next]);
-    }
+    };
+    auto runIteration = [&] {
+      for (const auto &[buffer, whole, offset, stride] : group.views)
+        addresses[buffer] = addresses[whole] + (offset + begun * stride);
+      runBody(group, begun++, addresses, target);
+      swapCarries();
+    };
+    const int64_t done = repeat(group, addresses, target, runIteration);
+    if ((begun - done) % 2 != 0)
+      swapCarries();
     if (done % 2 == 0)
       return;
     // The state goes back to its own memory, which may be the caller's.

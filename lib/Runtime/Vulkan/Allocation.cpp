@@ -18,6 +18,8 @@ Allocation::Allocation(const Device &device, int64_t bytes, Place place) {
   if (onDevice)
     usage |= VK_BUFFER_USAGE_STORAGE_BUFFER_BIT |
              VK_BUFFER_USAGE_SHADER_DEVICE_ADDRESS_BIT;
+  if (onDevice && device.capabilities.testsConditions)
+    usage |= VK_BUFFER_USAGE_CONDITIONAL_RENDERING_BIT_EXT;
   buffer = device.create(vk.vkCreateBuffer, vk.vkDestroyBuffer,
                          {.sType = VK_STRUCTURE_TYPE_BUFFER_CREATE_INFO,
                           .size = VkDeviceSize(bytes),

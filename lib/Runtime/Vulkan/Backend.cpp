@@ -15,7 +15,8 @@ public:
   std::unique_ptr<PreparedCall>
   prepare(const ResolvedPlan &resolved,
           const PreparedCall *previous) const override {
-    return std::make_unique<RecordedCall>(resident, resolved);
+    return std::make_unique<RecordedCall>(resident, resolved,
+                                          /*isFirstShape=*/!previous);
   }
 
 private:

@@ -11,15 +11,17 @@ postfuse_library(PostfuseVulkan
   Footprint.cpp
   Groups.cpp
   Instance.cpp
+  Launches.cpp
   PipelineCache.cpp
   Pipelines.cpp
   RecordedCall.cpp
   ResidentModule.cpp
   Selection.cpp
+  Slabs.cpp
   Steps.cpp
   Timestamps.cpp
   Workspace.cpp
-  LINK PostfuseCore PostfuseFile ${CMAKE_DL_LIBS})
+  LINK PostfuseCore PostfuseExecution PostfuseFile ${CMAKE_DL_LIBS})
 target_include_directories(PostfuseVulkan SYSTEM PRIVATE
   ${POSTFUSE_VULKAN_HEADERS} ${POSTFUSE_XXHASH_INCLUDE})
 target_compile_definitions(PostfuseVulkan PRIVATE VK_NO_PROTOTYPES)

@@ -15,7 +15,7 @@ template <typename Head, typename Next> void chain(Head &head, Next &next) {
 
 /// The chain of feature structures, to ask for features or to enable them.
 struct Features {
-  Features(bool hasMatrices, bool hasBfloat16) {
+  Features(bool hasMatrices, bool hasBfloat16, bool hasConditions) {
     chain(core, version11);
     chain(core, version12);
     chain(core, version13);
@@ -23,6 +23,8 @@ struct Features {
       chain(core, matrix);
     if (hasBfloat16)
       chain(core, bfloat16);
+    if (hasConditions)
+      chain(core, conditions);
   }
   Features(const Features &) = delete;
 
@@ -56,6 +58,8 @@ struct Features {
       VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_VULKAN_1_3_FEATURES};
   khr::MatrixFeatures matrix;
   khr::Bfloat16Features bfloat16;
+  VkPhysicalDeviceConditionalRenderingFeaturesEXT conditions{
+      VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_CONDITIONAL_RENDERING_FEATURES_EXT};
 };
 
 void readProperties(const Instance &vk, VkPhysicalDevice device,
@@ -158,13 +162,15 @@ void readFeatures(const Instance &vk, VkPhysicalDevice device,
       return name == extension.extensionName;
     });
   };
-  Features features(has(khr::matrixExtension), has(khr::bfloat16Extension));
+  Features features(has(khr::matrixExtension), has(khr::bfloat16Extension),
+                    has(VK_EXT_CONDITIONAL_RENDERING_EXTENSION_NAME));
   vk.vkGetPhysicalDeviceFeatures2(device, &features.core);
   for (auto [present, name] : features.required())
     if (!*present)
       found.missing.emplace_back(name);
 
   found.hasDoubles &= features.core.features.shaderFloat64 == VK_TRUE;
+  found.testsConditions = features.conditions.conditionalRendering;
   auto getOffers = reinterpret_cast<khr::GetMatrixProperties>(
       vk.find("vkGetPhysicalDeviceCooperativeMatrixPropertiesKHR"));
   if (!features.matrix.cooperativeMatrix || !getOffers)
@@ -207,14 +213,17 @@ VkDevice createDevice(const Instance &instance, VkPhysicalDevice device,
   bool hasMatrices = !capabilities.matrices.empty();
   bool hasBfloat16 = std::ranges::count(capabilities.matrices,
                                         ElementType::BF16, &MatrixShape::type);
-  Features features(hasMatrices, hasBfloat16);
+  Features features(hasMatrices, hasBfloat16, capabilities.testsConditions);
   for (auto [enabled, name] : features.required())
     *enabled = VK_TRUE;
   features.core.features.shaderFloat64 = capabilities.hasDoubles;
   features.matrix.cooperativeMatrix = VK_TRUE;
   features.bfloat16.shaderBFloat16Type = VK_TRUE;
   features.bfloat16.shaderBFloat16CooperativeMatrix = VK_TRUE;
+  features.conditions.conditionalRendering = VK_TRUE;
   std::vector<const char *> extensions;
+  if (capabilities.testsConditions)
+    extensions.push_back(VK_EXT_CONDITIONAL_RENDERING_EXTENSION_NAME);
   if (hasMatrices)
     extensions.push_back(khr::matrixExtension);
   if (hasBfloat16)

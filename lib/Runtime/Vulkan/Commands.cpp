@@ -9,47 +9,85 @@
 
 namespace postfuse::vulkan {
 
-Commands::Commands(Device &device, const Recorder &record) : device(device) {
+static constexpr const char *recording = "record commands";
+
+Commands::Commands(Device &device) : device(device) {
   const Instance &vk = device.vk;
-  constexpr const char *action = "record commands";
   pool = device.create(vk.vkCreateCommandPool, vk.vkDestroyCommandPool,
                        {.sType = VK_STRUCTURE_TYPE_COMMAND_POOL_CREATE_INFO,
                         .queueFamilyIndex = device.capabilities.queueFamily},
-                       action);
+                       recording);
   fence = device.create(vk.vkCreateFence, vk.vkDestroyFence,
-                        {VK_STRUCTURE_TYPE_FENCE_CREATE_INFO}, action);
-  VkCommandBufferAllocateInfo info{
-      .sType = VK_STRUCTURE_TYPE_COMMAND_BUFFER_ALLOCATE_INFO,
-      .commandPool = pool.get(),
-      .level = VK_COMMAND_BUFFER_LEVEL_PRIMARY,
-      .commandBufferCount = 1};
-  check(vk.vkAllocateCommandBuffers(device.handle(), &info, &buffer), action);
-  begin();
+                        {VK_STRUCTURE_TYPE_FENCE_CREATE_INFO}, recording);
+}
+
+Commands::Commands(Device &device, const Recorder &record) : Commands(device) {
+  begin(0);
   record(*this);
   end();
 }
 
-void Commands::begin() {
+void Commands::stream(const Recorder &record) {
+  Device::Run run(device);
+  streaming = &run;
+  wasFlushed = false;
+  condition.reset();
+  reset();
+  record(*this);
+  end();
+  run.finish(buffer, fence.get());
+}
+
+void Commands::begin(size_t piece) {
+  if (piece == pieces.size()) {
+    VkCommandBufferAllocateInfo info{
+        .sType = VK_STRUCTURE_TYPE_COMMAND_BUFFER_ALLOCATE_INFO,
+        .commandPool = pool.get(),
+        .level = VK_COMMAND_BUFFER_LEVEL_PRIMARY,
+        .commandBufferCount = 1};
+    check(device.vk.vkAllocateCommandBuffers(device.handle(), &info, &buffer),
+          recording);
+    pieces.push_back(buffer);
+  }
+  buffer = pieces[piece];
+  current = piece;
+  dispatches = 0;
   VkCommandBufferBeginInfo info{VK_STRUCTURE_TYPE_COMMAND_BUFFER_BEGIN_INFO};
-  check(device.vk.vkBeginCommandBuffer(buffer, &info), "record commands");
+  check(device.vk.vkBeginCommandBuffer(buffer, &info), recording);
+  if (condition)
+    device.vkCmdBeginConditionalRenderingEXT(buffer, &*condition);
+}
+
+void Commands::endPiece() {
+  if (condition)
+    device.vkCmdEndConditionalRenderingEXT(buffer);
+  check(device.vk.vkEndCommandBuffer(buffer), recording);
 }
 
 void Commands::end() {
   fullBarrier();
-  check(device.vk.vkEndCommandBuffer(buffer), "record commands");
+  endPiece();
+}
+
+void Commands::reset() {
+  pending.clear();
+  check(device.vk.vkResetCommandPool(device.handle(), pool.get(), 0),
+        recording);
+  begin(0);
 }
 
 void Commands::flush() {
   wasFlushed = true;
   end();
-  run();
-  check(device.vk.vkResetCommandPool(device.handle(), pool.get(), 0),
-        "record commands");
-  begin();
+  if (streaming)
+    streaming->finish(buffer, fence.get());
+  else
+    run();
+  reset();
 }
 
 void Commands::run() const {
-  device.run(buffer, fence.get());
+  Device::Run(device).finish(buffer, fence.get());
   if (profiledSteps.empty())
     return;
   runtime::Profile &profile = *runtime::Profile::current();
@@ -69,6 +107,15 @@ void Commands::wait(VkPipelineStageFlags stages, VkAccessFlags accesses) {
   device.vk.vkCmdPipelineBarrier(buffer, stages, stages, 0, 1, &memory, 0,
                                  nullptr, 0, nullptr);
   pending.clear();
+}
+
+static constexpr VkAccessFlags deviceAccesses =
+    VK_ACCESS_SHADER_READ_BIT | VK_ACCESS_SHADER_WRITE_BIT |
+    VK_ACCESS_TRANSFER_READ_BIT | VK_ACCESS_TRANSFER_WRITE_BIT;
+
+void Commands::deviceBarrier() {
+  wait(VK_PIPELINE_STAGE_COMPUTE_SHADER_BIT | VK_PIPELINE_STAGE_TRANSFER_BIT,
+       deviceAccesses);
 }
 
 void Commands::fullBarrier() {
@@ -102,6 +149,16 @@ void Commands::clear(const Region &region, int64_t bytes) {
 void Commands::dispatch(VkPipeline pipeline, const PushConstants &parameters,
                         std::array<uint32_t, 2> groups,
                         std::span<const MemoryUse> uses) {
+  // The device takes about twice as long over a small dispatch as the host
+  // does, so it is still busy with one piece when the next is ready. Barriers
+  // reach back to earlier submissions.
+  constexpr size_t firstPiece = 32;
+  if (streaming && dispatches++ == firstPiece << current) {
+    endPiece();
+    streaming->submit(buffer);
+    begin(current + 1);
+  }
+
   // Keeps the search short. So many dispatches fill a device anyway.
   constexpr size_t mostPending = 256;
   if (pending.size() > mostPending ||
@@ -117,6 +174,26 @@ void Commands::dispatch(VkPipeline pipeline, const PushConstants &parameters,
                         VK_SHADER_STAGE_COMPUTE_BIT, 0, sizeof(parameters),
                         parameters.data());
   vk.vkCmdDispatch(buffer, groups[0], groups[1], 1);
+}
+
+bool Commands::canTestConditions() const {
+  return device.capabilities.testsConditions && !runtime::Profile::current();
+}
+
+void Commands::onlyIf(const Region &word, bool expected,
+                      const std::function<void()> &record) {
+  wait(VK_PIPELINE_STAGE_COMPUTE_SHADER_BIT | VK_PIPELINE_STAGE_TRANSFER_BIT |
+           VK_PIPELINE_STAGE_CONDITIONAL_RENDERING_BIT_EXT,
+       deviceAccesses | VK_ACCESS_CONDITIONAL_RENDERING_READ_BIT_EXT);
+  condition = {.sType = VK_STRUCTURE_TYPE_CONDITIONAL_RENDERING_BEGIN_INFO_EXT,
+               .buffer = word.buffer(),
+               .offset = VkDeviceSize(word.offset)};
+  if (!expected)
+    condition->flags = VK_CONDITIONAL_RENDERING_INVERTED_BIT_EXT;
+  device.vkCmdBeginConditionalRenderingEXT(buffer, &*condition);
+  record();
+  device.vkCmdEndConditionalRenderingEXT(buffer);
+  condition.reset();
 }
 
 void Commands::launch(unsigned step, const std::function<void()> &record) {
@@ -148,7 +225,9 @@ void StagingBuffer::copyBatch(const std::vector<Transfer<Byte>> &transfers) {
       staged.offset += transfer.host.size();
     }
   };
-  Commands(device, [&](Commands &commands) {
+  if (!copies)
+    copies.emplace(device);
+  copies->stream([&](Commands &commands) {
     forEachTransfer(
         [&](auto &transfer, const Region &staged, std::byte *bytes) {
           if constexpr (std::is_const_v<Byte>) {
@@ -158,7 +237,7 @@ void StagingBuffer::copyBatch(const std::vector<Transfer<Byte>> &transfers) {
             commands.copy(transfer.region, staged, transfer.host.size());
           }
         });
-  }).run();
+  });
   if constexpr (!std::is_const_v<Byte>)
     forEachTransfer(
         [&](auto &transfer, const Region &, const std::byte *bytes) {

@@ -24,7 +24,8 @@ struct MemoryUse {
   const Footprint *footprint = nullptr;
 };
 
-/// A command buffer that is recorded once, and run by one thread at a time.
+/// Commands that are recorded once and run often, or else streamed. One thread
+/// uses them at a time.
 class Commands {
 public:
   using Recorder = std::function<void(Commands &)>;
@@ -35,13 +36,20 @@ public:
   /// Submits the commands and waits for them.
   void run() const;
 
+  /// For stream().
+  explicit Commands(Device &device);
+  /// Runs what `record` records, once. The device starts on the first
+  /// dispatches while the others are still being recorded. The thread has no
+  /// profile.
+  void stream(const Recorder &record);
+
   /// Runs what has been recorded so far, waits for it, and forgets it.
   void flush();
   /// Whether it holds all that was recorded, and so can be run again.
   bool isWhole() const { return !wasFlushed; }
   /// What follows waits for all dispatches and copies before, and sees their
-  /// writes. So does the host.
-  void fullBarrier();
+  /// writes.
+  void deviceBarrier();
   void copy(const Region &from, const Region &to, int64_t bytes);
   /// Copies `words`, as they are now, to `region`.
   void update(const Region &region, std::span<const uint64_t> words);
@@ -53,6 +61,14 @@ public:
                 std::array<uint32_t, 2> groups,
                 std::span<const MemoryUse> uses);
 
+  /// Whether onlyIf() may be used. A profile would count what it skips.
+  bool canTestConditions() const;
+  /// Calls `record`. The device skips the dispatches that it records, but not
+  /// the copies, unless the truth of `word` is `expected` after all work so
+  /// far.
+  void onlyIf(const Region &word, bool expected,
+              const std::function<void()> &record);
+
   /// Calls `record`, which records the launch of a plan's `step`. If the thread
   /// has a profile, the launch overlaps no other, and each run adds it to that.
   void launch(unsigned step, const std::function<void()> &record);
@@ -61,14 +77,27 @@ public:
   static double time(Device &device, const Recorder &record);
 
 private:
-  void begin();
+  /// Begins the command buffer with that number.
+  void begin(size_t piece);
+  /// A deviceBarrier() for the host too.
+  void fullBarrier();
+  void endPiece();
   void end();
+  void reset();
   void wait(VkPipelineStageFlags stages, VkAccessFlags accesses);
 
   Device &device;
   Owned<VkCommandPool> pool;
   Owned<VkFence> fence;
+  std::vector<VkCommandBuffer> pieces;
+  /// The piece that is being recorded, its number, and its dispatches so far.
   VkCommandBuffer buffer = VK_NULL_HANDLE;
+  size_t current = 0;
+  size_t dispatches = 0;
+  /// That of the stream() in progress, if these are streamed.
+  Device::Run *streaming = nullptr;
+  /// That of the onlyIf() in progress. Each piece has to state it again.
+  std::optional<VkConditionalRenderingBeginInfoEXT> condition;
   bool wasFlushed = false;
   /// Those of the dispatches since the last barrier.
   std::vector<MemoryUse> pending;
@@ -101,6 +130,7 @@ private:
 
   Device &device;
   std::shared_ptr<const Allocation> memory;
+  std::optional<Commands> copies;
 };
 
 } // namespace postfuse::vulkan

@@ -4,12 +4,20 @@
 #include "Runtime/Vulkan/Capabilities.h"
 
 #include <algorithm>
+#include <chrono>
 
 namespace postfuse::vulkan {
 
 Device::Device(std::unique_ptr<const Instance> loaded,
                VkPhysicalDevice physical, Capabilities found)
-    : vk(*loaded), capabilities(std::move(found)), instance(std::move(loaded)),
+    : vk(*loaded), capabilities(std::move(found)),
+      vkCmdBeginConditionalRenderingEXT(
+          reinterpret_cast<PFN_vkCmdBeginConditionalRenderingEXT>(
+              vk.find("vkCmdBeginConditionalRenderingEXT"))),
+      vkCmdEndConditionalRenderingEXT(
+          reinterpret_cast<PFN_vkCmdEndConditionalRenderingEXT>(
+              vk.find("vkCmdEndConditionalRenderingEXT"))),
+      instance(std::move(loaded)),
       device(createDevice(vk, physical, capabilities),
              [this](VkDevice dying) { vk.vkDestroyDevice(dying, nullptr); }),
       queues(capabilities.queues) {
@@ -115,40 +123,59 @@ uint32_t Device::findMemoryType(uint32_t allowed, VkMemoryPropertyFlags needed,
   fail(capabilities.name, " has no memory with the property flags ", needed);
 }
 
-VkResult Device::submit(Queue &queue, VkCommandBuffer commands, VkFence fence) {
+Device::Run::Run(Device &device)
+    : device(device),
+      queue(*std::ranges::min_element(device.queues, {}, [](const Queue &each) {
+        return each.runs.load();
+      })) {
+  ++queue.runs;
+}
+
+Device::Run::~Run() {
+  if (isPending) {
+    // The work may still be running, in memory that is about to be freed.
+    std::lock_guard lock(queue.mutex);
+    device.vk.vkQueueWaitIdle(queue.handle);
+  }
+  --queue.runs;
+}
+
+void Device::Run::require(VkResult result, std::string_view action) {
+  if (result == VK_ERROR_DEVICE_LOST)
+    device.lost = true;
+  check(result, action);
+}
+
+void Device::Run::submit(VkCommandBuffer commands, VkFence fence) {
   VkSubmitInfo info{.sType = VK_STRUCTURE_TYPE_SUBMIT_INFO,
                     .commandBufferCount = 1,
                     .pCommandBuffers = &commands};
   std::lock_guard lock(queue.mutex);
-  return vk.vkQueueSubmit(queue.handle, 1, &info, fence);
+  require(device.vk.vkQueueSubmit(queue.handle, 1, &info, fence),
+          "submit work");
+  isPending = true;
 }
 
-VkResult Device::wait(Queue &queue, VkFence fence) {
-  VkResult result = vk.vkWaitForFences(handle(), 1, &fence, VK_TRUE,
-                                       std::numeric_limits<uint64_t>::max());
-  if (result != VK_SUCCESS) {
-    // The work may still be running, in memory that is about to be freed.
-    std::lock_guard lock(queue.mutex);
-    vk.vkQueueWaitIdle(queue.handle);
-  }
-  return result;
-}
-
-void Device::run(VkCommandBuffer commands, VkFence fence) {
-  auto require = [&](VkResult result, std::string_view action) {
-    if (result == VK_ERROR_DEVICE_LOST)
-      lost = true;
-    check(result, action);
+void Device::Run::finish(VkCommandBuffer commands, VkFence fence) {
+  const Instance &vk = device.vk;
+  require(vk.vkResetFences(device.handle(), 1, &fence), "submit work");
+  submit(commands, fence);
+  auto wait = [&](uint64_t nanoseconds) {
+    return vk.vkWaitForFences(device.handle(), 1, &fence, VK_TRUE, nanoseconds);
   };
-  require(vk.vkResetFences(handle(), 1, &fence), "submit work");
-  Queue &queue = *std::ranges::min_element(
-      queues, {}, [](const Queue &each) { return each.runs.load(); });
-  ++queue.runs;
-  VkResult submitted = submit(queue, commands, fence);
-  VkResult finished = submitted < VK_SUCCESS ? submitted : wait(queue, fence);
-  --queue.runs;
-  require(submitted, "submit work");
-  require(finished, "finish its work");
+  // A thread that sleeps wakes late, so a short wait is spent polling. A driver
+  // in software needs the core.
+  using namespace std::chrono;
+  constexpr auto longestPoll = 2ms;
+  VkResult result = VK_TIMEOUT;
+  if (device.capabilities.kind != Capabilities::Kind::Software)
+    for (auto end = steady_clock::now() + longestPoll;
+         result == VK_TIMEOUT && steady_clock::now() < end;)
+      result = wait(0);
+  if (result == VK_TIMEOUT)
+    result = wait(std::numeric_limits<uint64_t>::max());
+  require(result, "finish its work");
+  isPending = false;
 }
 
 } // namespace postfuse::vulkan

@@ -47,14 +47,15 @@ public:
   uint32_t findMemoryType(uint32_t allowed, VkMemoryPropertyFlags needed,
                           VkMemoryPropertyFlags preferred) const;
 
-  /// Submits `commands` to the least busy queue and waits, with a fence that
-  /// nothing else is using.
-  void run(VkCommandBuffer commands, VkFence fence);
+  class Run;
   /// Whether a run has found the device lost, which is for good.
   bool isLost() const { return lost; }
 
   const Instance &vk;
   const Capabilities capabilities;
+  /// Only if it `testsConditions`.
+  PFN_vkCmdBeginConditionalRenderingEXT vkCmdBeginConditionalRenderingEXT;
+  PFN_vkCmdEndConditionalRenderingEXT vkCmdEndConditionalRenderingEXT;
 
 private:
   template <typename Handle, typename Destroy>
@@ -72,8 +73,6 @@ private:
     std::mutex mutex;
     std::atomic<int> runs = 0;
   };
-  VkResult submit(Queue &queue, VkCommandBuffer commands, VkFence fence);
-  VkResult wait(Queue &queue, VkFence fence);
 
   std::unique_ptr<const Instance> instance;
   VkPhysicalDeviceMemoryProperties memory;
@@ -87,6 +86,27 @@ private:
   std::map<std::vector<uint32_t>, Owned<VkPipeline>::weak_type> pipelines;
   /// The size of `pipelines` at which those that have died are forgotten.
   size_t nextPruning = 0;
+};
+
+/// Command buffers that follow each other on the queue that was least busy.
+/// None of them outlasts this, even after an error.
+class Device::Run {
+public:
+  explicit Run(Device &device);
+  Run(const Run &) = delete;
+  Run &operator=(const Run &) = delete;
+  ~Run();
+
+  void submit(VkCommandBuffer commands, VkFence fence = VK_NULL_HANDLE);
+  /// Submits the last and waits, with a fence that nothing else is using.
+  void finish(VkCommandBuffer commands, VkFence fence);
+
+private:
+  void require(VkResult result, std::string_view action);
+
+  Device &device;
+  Queue &queue;
+  bool isPending = false;
 };
 
 } // namespace postfuse::vulkan

@@ -32,9 +32,7 @@ public:
   Block(std::shared_ptr<DeviceBuffers> table, size_t bytes)
       : owner(std::move(table)), bytes(bytes),
         addresses(reserve(std::max<size_t>(bytes, 1))),
-        allocation(owner->device(),
-                   roundUp(addresses.get_deleter().bytes, regionAlignment),
-                   Allocation::Place::Device) {
+        region(owner->slabs.allocate(bytes)) {
     std::scoped_lock lock(owner->blocksMutex);
     serial = ++owner->lastSerial;
     owner->blocks.emplace(start(), this);
@@ -50,12 +48,13 @@ public:
   std::shared_ptr<DeviceBuffers> owner;
   size_t bytes;
   Reservation addresses;
-  Allocation allocation;
+  std::shared_ptr<const Region> region;
   uint64_t serial;
 };
 
 DeviceBuffers::DeviceBuffers(std::unique_ptr<Device> opened, int number)
-    : opened(std::move(opened)), deviceNumber(number), staging(device()) {}
+    : opened(std::move(opened)), deviceNumber(number), slabs(device()),
+      staging(device()) {}
 
 const DeviceBuffers::Block *
 DeviceBuffers::blockAt(const std::byte *address) const {
@@ -71,7 +70,8 @@ DeviceBuffers::Location DeviceBuffers::find(const std::byte *address) const {
   const Block *block = blockAt(address);
   if (!block)
     return {};
-  return {block->serial, &block->allocation, address - block->start()};
+  return {block->serial, block->region->allocation.get(),
+          block->region->offset + (address - block->start())};
 }
 
 std::shared_ptr<std::byte> DeviceBuffers::allocate(size_t bytes) {

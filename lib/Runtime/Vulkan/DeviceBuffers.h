@@ -3,13 +3,14 @@
 
 #include "Runtime/Execution/DeviceMemory.h"
 #include "Runtime/Vulkan/Commands.h"
+#include "Runtime/Vulkan/Slabs.h"
 
 #include <shared_mutex>
 
 namespace postfuse::vulkan {
 
-/// A device with the memory that the user keeps on it. Each block is an
-/// allocation of its own, and keeps this alive.
+/// A device with the memory that the user keeps on it. Each block keeps this
+/// alive.
 class DeviceBuffers final : public DeviceMemory,
                             public std::enable_shared_from_this<DeviceBuffers> {
 public:
@@ -46,6 +47,7 @@ private:
 
   std::unique_ptr<Device> opened;
   int deviceNumber;
+  Slabs slabs;
 
   mutable std::shared_mutex blocksMutex;
   /// By their first address, from the highest down.

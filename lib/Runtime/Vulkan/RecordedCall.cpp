@@ -13,13 +13,14 @@ static bool hasGaps(const Buffer &result) {
 }
 
 RecordedCall::RecordedCall(std::shared_ptr<ResidentModule> owner,
-                           const ResolvedPlan &resolved)
+                           const ResolvedPlan &resolved, bool isFirstShape)
     : resident(std::move(owner)),
-      steps(resident->device, resident->pipelines, resident->module,
-            /*once=*/false, resolved.symbols),
+      steps(resident->kinds, resident->device.capabilities,
+            {resolved.symbols, resolved.bufferBytes}),
       order(resolved.order),
-      arena(planArena(steps.adjust(resolved.table->lifetimes),
-                      resolved.bufferBytes, regionAlignment)) {
+      arena(planArena(steps.launches().lifetimes, resolved.bufferBytes,
+                      regionAlignment)),
+      isFirstShape(isFirstShape) {
   const Plan &plan = resident->module.plan;
   auto add = [&](unsigned buffer, bool goesIn, bool goesOut) {
     tensors.push_back({buffer, resolved.bufferBytes[buffer], goesIn, goesOut});
@@ -54,11 +55,11 @@ public:
       isCopied.push_back(isOnHost(index) || isOverwrittenEarly(index));
       onDevice.push_back(isCopied.back() ? bytes : -1);
     }
-    // After the tensors come a loop's condition on the host, and on the device
-    // the memory of the steps and the arena. An empty temporary may be placed
-    // at the very end of that.
-    onHost.push_back(call.order.isFlat() ? -1 : 1);
-    onDevice.insert(onDevice.end(), {call.steps.ownBytes(),
+    // After the tensors come the conditions of groups, and on the device the
+    // memory of the steps and the arena. An empty temporary may be placed at
+    // the very end of that.
+    onHost.push_back(call.order.isFlat() ? -1 : Conditions::bytes);
+    onDevice.insert(onDevice.end(), {onHost.back(), call.steps.ownBytes(),
                                      call.arena.bytes + regionAlignment});
     staged = workspace->provide(Allocation::Place::Host, onHost);
     copies = workspace->provide(Allocation::Place::Device, onDevice);
@@ -81,11 +82,11 @@ public:
         commands.copy(isOnHost(index) ? staged[index]
                                       : locations[index].region(),
                       copies[index], tensors[index].bytes);
-    commands.fullBarrier();
+    commands.deviceBarrier();
   }
 
   void recordSteps(Commands &commands, int repeats = 1) const {
-    Steps::Memory memory{call.resident->constants, copies[tensors.size()]};
+    Steps::Memory memory{call.resident->constants, copies[tensors.size() + 1]};
     for (const Arena::Placement &placement : call.arena.placements)
       memory.buffers[placement.buffer] = copies.back() + placement.offset;
     for (size_t index = 0; index < tensors.size(); ++index)
@@ -95,15 +96,23 @@ public:
       return call.steps.record(commands, memory, repeats);
     for (int repeat = 0; repeat < repeats; ++repeat)
       recordGroups(commands, call.steps, call.order, memory, *workspace,
-                   staged.back());
+                   {copies[tensors.size()], staged.back()});
   }
 
   void recordCopiesOut(Commands &commands) const {
-    commands.fullBarrier();
+    commands.deviceBarrier();
     for (size_t index = 0; index < tensors.size(); ++index)
       if (tensors[index].goesOut && isOnHost(index))
         commands.copy(copies[index], staged[index], tensors[index].bytes);
   }
+
+  void recordAll(Commands &commands) const {
+    recordCopiesIn(commands);
+    recordSteps(commands);
+    recordCopiesOut(commands);
+  }
+
+  Commands &stream() const { return workspace->stream; }
 
   void deliver() const {
     for (size_t index = 0; index < tensors.size(); ++index)
@@ -132,7 +141,7 @@ private:
   /// But a shader that absorbs earlier steps reads it later than the plan does.
   bool isOverwrittenEarly(size_t argument) const {
     if (tensors[argument].goesOut ||
-        !call.steps.readsLate(tensors[argument].buffer))
+        !call.steps.launches().readLate.contains(tensors[argument].buffer))
       return false;
     for (size_t other = 0; other < tensors.size(); ++other)
       if (tensors[other].goesOut && locations[other] == locations[argument])
@@ -153,39 +162,45 @@ private:
   std::span<const Region> copies;
 };
 
-std::shared_ptr<const Commands>
-RecordedCall::findRecording(const Placement &wanted) const {
+RecordedCall::Sighting RecordedCall::sight(const Placement &placement) const {
+  // A call and its in-place or rotated twin are common, and then repeat.
+  constexpr size_t keptAtOnce = 2;
   std::scoped_lock lock(recordingsMutex);
-  auto found = std::ranges::find_if(
-      recordings, [&](const auto &known) { return known.first == wanted; });
-  if (found == recordings.end())
-    return nullptr;
-  recordings.splice(recordings.begin(), recordings, found);
-  return found->second;
-}
-
-void RecordedCall::keepRecording(
-    Placement placement, std::shared_ptr<const Commands> commands) const {
-  std::scoped_lock lock(recordingsMutex);
+  auto found = std::ranges::find(recordings, placement, &Recording::first);
+  if (found != recordings.end()) {
+    recordings.splice(recordings.begin(), recordings, found);
+    return {found->second, /*mayRecur=*/true};
+  }
   if (recordings.size() == recordingCapacity)
     recordings.pop_back();
-  recordings.emplace_front(std::move(placement), std::move(commands));
+  recordings.emplace_front(placement, nullptr);
+  return {nullptr, isFirstShape && recordings.size() <= keptAtOnce};
+}
+
+void RecordedCall::keep(const Placement &placement,
+                        std::shared_ptr<const Commands> commands) const {
+  std::scoped_lock lock(recordingsMutex);
+  if (auto found = std::ranges::find(recordings, placement, &Recording::first);
+      found != recordings.end())
+    found->second = std::move(commands);
 }
 
 void RecordedCall::run(std::byte **buffers, std::byte *workspace) const {
   Run run(*this, buffers);
-  std::shared_ptr<const Commands> recorded = findRecording(run.placement());
-  if (!recorded) {
-    recorded =
-        std::make_shared<Commands>(resident->device, [&](Commands &commands) {
-          run.recordCopiesIn(commands);
-          run.recordSteps(commands);
-          run.recordCopiesOut(commands);
-        });
+  const Placement &placement = run.placement();
+  auto record = [&](Commands &commands) { run.recordAll(commands); };
+  auto [recorded, mayRecur] = sight(placement);
+  if (!recorded && (placement.isProfiled || (mayRecur && !needsHost))) {
+    recorded = std::make_shared<Commands>(resident->device, record);
     if (recorded->isWhole())
-      keepRecording(run.placement(), recorded);
+      keep(placement, recorded);
+    else
+      needsHost = true;
   }
-  recorded->run();
+  if (recorded)
+    recorded->run();
+  else
+    run.stream().stream(record);
   run.deliver();
 }
 
@@ -193,7 +208,7 @@ double RecordedCall::time(std::byte **buffers, std::byte *workspace,
                           int calls) const {
   // Keeps a command buffer within a few megabytes.
   constexpr size_t stepsPerSubmission = 4096;
-  int batch = int(stepsPerSubmission / (steps.count() + 1)) + 1;
+  int batch = int(stepsPerSubmission / (steps.launches().all.size() + 1)) + 1;
   Run run(*this, buffers);
   Commands(resident->device, [&](Commands &commands) {
     run.recordCopiesIn(commands);

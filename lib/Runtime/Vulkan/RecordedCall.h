@@ -8,9 +8,14 @@
 
 namespace postfuse::vulkan {
 
-/// A run is one submission: copies of the arguments that lie on the host, the
-/// steps, and copies of such results. Tensors on the device are used in place.
-/// Each run borrows a workspace, so several can overlap.
+/// A run is one list of commands: copies of the arguments that lie on the host,
+/// the steps, and copies of such results. Tensors on the device are used in
+/// place. Each run borrows a workspace, so several can overlap.
+///
+/// Commands are kept to be submitted again. But a shape or a placement may
+/// never recur, as those of a growing cache do not. So apart from the first
+/// few, each is streamed the first time, which hides the time that recording
+/// takes.
 class RecordedCall final : public PreparedCall {
 public:
   /// The command buffers that it keeps, one for each placement of the tensors
@@ -18,7 +23,7 @@ public:
   static constexpr size_t recordingCapacity = 16;
 
   RecordedCall(std::shared_ptr<ResidentModule> owner,
-               const ResolvedPlan &resolved);
+               const ResolvedPlan &resolved, bool isFirstShape);
 
   void run(std::byte **buffers, std::byte *workspace) const override;
   double time(std::byte **buffers, std::byte *workspace,
@@ -45,10 +50,18 @@ private:
 
   class Run;
 
-  /// Null if there is none.
-  std::shared_ptr<const Commands> findRecording(const Placement &wanted) const;
-  void keepRecording(Placement placement,
-                     std::shared_ptr<const Commands> commands) const;
+  /// The commands are null until they are kept.
+  using Recording = std::pair<Placement, std::shared_ptr<const Commands>>;
+  struct Sighting {
+    std::shared_ptr<const Commands> commands;
+    /// Whether new ones would be worth keeping.
+    bool mayRecur = false;
+  };
+
+  /// Notes that a run has `placement`.
+  Sighting sight(const Placement &placement) const;
+  void keep(const Placement &placement,
+            std::shared_ptr<const Commands> commands) const;
 
   std::shared_ptr<ResidentModule> resident;
   Steps steps;
@@ -56,10 +69,12 @@ private:
   Arena arena;
   std::vector<Tensor> tensors;
 
+  bool isFirstShape;
+  /// Whether the host has to wait in the middle of a run, which cannot be kept.
+  mutable std::atomic<bool> needsHost = false;
   mutable std::mutex recordingsMutex;
   /// The most recently used comes first.
-  mutable std::list<std::pair<Placement, std::shared_ptr<const Commands>>>
-      recordings;
+  mutable std::list<Recording> recordings;
 };
 
 } // namespace postfuse::vulkan

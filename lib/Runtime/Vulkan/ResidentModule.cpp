@@ -25,16 +25,19 @@ ResidentModule::ResidentModule(std::shared_ptr<DeviceBuffers> memory,
                                std::span<const std::byte *const> host,
                                std::span<const int64_t> symbols)
     : blocks(std::move(memory)), device(blocks->device()),
-      module(std::move(source)), pipelines(device, module), workspaces(device),
+      module(std::move(source)), pipelines(device, module),
+      kinds(module, pipelines, /*once=*/false), workspaces(device),
       constants(module.plan.buffers.size()) {
   Plan &plan = module.plan;
   std::vector<bool> isKept = findKept(plan);
+  std::vector<int64_t> bytes;
+  for (const Buffer &buffer : plan.buffers)
+    bytes.push_back(buffer.constant ? bytesOf(buffer, symbols) : 0);
   auto allocate = [&](bool kept, std::vector<Region> &regions) {
     std::vector<Request> requests;
     for (size_t number = 0; number < plan.buffers.size(); ++number)
       if (plan.buffers[number].constant && isKept[number] == kept)
-        requests.push_back(
-            {&regions[number], bytesOf(plan.buffers[number], symbols)});
+        requests.push_back({&regions[number], bytes[number]});
     allocateRegions(device, requests);
   };
   allocate(true, constants);
@@ -46,14 +49,15 @@ ResidentModule::ResidentModule(std::shared_ptr<DeviceBuffers> memory,
   for (size_t number = 0; number < plan.buffers.size(); ++number)
     if (host[number] && plan.buffers[number].constant)
       uploads.push_back(
-          {{host[number], size_t(bytesOf(plan.buffers[number], symbols))},
-           regions[number]});
+          {{host[number], size_t(bytes[number])}, regions[number]});
   StagingBuffer(device).upload(uploads);
   dropPages(plan);
   for (Buffer &buffer : plan.buffers)
     buffer.literal = {};
 
-  Steps steps(device, pipelines, module, /*once=*/true, symbols);
+  StepKinds once(module, pipelines, /*once=*/true);
+  Steps steps(once, device.capabilities,
+              {{symbols.begin(), symbols.end()}, bytes});
   Region own = allocateRegion(device, steps.ownBytes());
   Commands(device, [&](Commands &commands) {
     steps.record(commands, {regions, own});

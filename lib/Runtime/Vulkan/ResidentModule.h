@@ -20,6 +20,8 @@ struct ResidentModule {
   /// Without the contents of its literals.
   Module module;
   Pipelines pipelines;
+  /// Those of the steps of a call.
+  StepKinds kinds;
   Workspaces workspaces;
   /// By buffer; empty for those that vary or that no call reads.
   std::vector<Region> constants;

@@ -21,6 +21,9 @@ static std::string describe(const MatrixShape &shape) {
               shape.depth);
 }
 
+static std::string describe(const Size &size) { return size.str(); }
+static std::string describe(const auto &word) { return text(word); }
+
 std::string describe(const Capabilities &device) {
   std::string details;
   for (const std::string &missing : device.missing)
@@ -67,40 +70,41 @@ size_t selectDevice(std::span<const Capabilities> devices,
        hasOthers ? "; to use another, name one of " + all : "");
 }
 
-static std::optional<std::string> obstacleTo(const DeviceNeeds &needs,
-                                             const Capabilities &device) {
+/// Whether anything keeps `variant` from running. If so, it calls `explain`
+/// with the words for that.
+static bool hasObstacle(const DeviceVariant &variant,
+                        const Capabilities &device,
+                        std::span<const int64_t> symbols, auto explain) {
+  auto found = [&](const auto &...words) {
+    explain(words...);
+    return true;
+  };
+  for (const auto &[size, multipleOf, atMost] : variant.assumptions) {
+    int64_t value = size.evaluate(symbols);
+    if (value > atMost)
+      return found("takes at most ", atMost, " for ", size, ", got ", value);
+    if (multipleOf < 1 || value % multipleOf)
+      return found("takes a multiple of ", multipleOf, " for ", size, ", got ",
+                   value);
+  }
+  const DeviceNeeds &needs = variant.needs;
   if (needs.invocations > device.invocations)
-    return text("needs ", needs.invocations,
-                " invocations, but maxComputeWorkGroupInvocations is ",
-                device.invocations);
+    return found("needs ", needs.invocations,
+                 " invocations, but maxComputeWorkGroupInvocations is ",
+                 device.invocations);
   if (needs.sharedBytes > device.sharedBytes)
-    return text("needs ", needs.sharedBytes,
-                " bytes, but maxComputeSharedMemorySize is ",
-                device.sharedBytes);
+    return found("needs ", needs.sharedBytes,
+                 " bytes, but maxComputeSharedMemorySize is ",
+                 device.sharedBytes);
   if (needs.doubles && !device.hasDoubles)
-    return "computes in f64, but the device lacks shaderFloat64 or its float "
-           "controls; run the module on the CPU";
+    return found("computes in f64, but the device lacks shaderFloat64 or its "
+                 "float controls; run the module on the CPU");
   if (needs.matrix && !std::ranges::count(device.matrices, *needs.matrix))
-    return "needs cooperative matrices of " + describe(*needs.matrix);
+    return found("needs cooperative matrices of ", *needs.matrix);
   if (needs.subgroupSize && (needs.subgroupSize < device.leastSubgroupSize ||
                              needs.subgroupSize > device.mostSubgroupSize))
-    return text("needs subgroups of ", needs.subgroupSize);
-  return std::nullopt;
-}
-
-static std::optional<std::string> obstacleTo(const DeviceVariant &variant,
-                                             const Capabilities &device,
-                                             std::span<const int64_t> symbols) {
-  for (const Assumption &assumption : variant.assumptions) {
-    int64_t value = assumption.size.evaluate(symbols);
-    if (value > assumption.atMost)
-      return text("takes at most ", assumption.atMost, " for ",
-                  assumption.size.str(), ", got ", value);
-    if (assumption.multipleOf < 1 || value % assumption.multipleOf)
-      return text("takes a multiple of ", assumption.multipleOf, " for ",
-                  assumption.size.str(), ", got ", value);
-  }
-  return obstacleTo(variant.needs, device);
+    return found("needs subgroups of ", needs.subgroupSize);
+  return false;
 }
 
 const DeviceVariant &selectVariant(std::span<const DeviceVariant> variants,
@@ -108,11 +112,14 @@ const DeviceVariant &selectVariant(std::span<const DeviceVariant> variants,
                                    std::span<const int64_t> symbols) {
   if (variants.empty())
     fail("a step of the module has no shader");
-  for (const DeviceVariant &variant : variants)
-    if (!obstacleTo(variant, device, symbols))
+  for (const DeviceVariant &variant : variants.first(variants.size() - 1))
+    if (!hasObstacle(variant, device, symbols, [](const auto &...) {}))
       return variant;
-  fail("no shader of a step runs on ", device.name, ": '", variants.back().name,
-       "' ", *obstacleTo(variants.back(), device, symbols));
+  hasObstacle(variants.back(), device, symbols, [&](const auto &...words) {
+    fail("no shader of a step runs on ", device.name, ": '",
+         variants.back().name, "' ", describe(words)...);
+  });
+  return variants.back();
 }
 
 static int64_t countTiles(const DeviceVariant &variant,

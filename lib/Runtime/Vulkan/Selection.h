@@ -30,6 +30,8 @@ struct Capabilities {
   std::vector<MatrixShape> matrices;
   /// Whether shaders can compute in f64, as IEEE 754 says.
   bool hasDoubles = false;
+  /// Whether it can skip dispatches, by VK_EXT_conditional_rendering.
+  bool testsConditions = false;
   /// Whether it ends loops after Split::loopLimit iterations.
   bool limitsLoops = false;
   /// Whether it keeps f16 subnormals unasked, and may not be asked to.

@@ -1,7 +1,5 @@
 #include "Runtime/Vulkan/Steps.h"
 
-#include "Core/Plan/Accesses.h"
-#include "Core/Plan/Symbols.h"
 #include "Core/Support/Error.h"
 
 #include <algorithm>
@@ -9,90 +7,36 @@
 
 namespace postfuse::vulkan {
 
-Steps::Steps(Device &device, Pipelines &pipelines, const Module &module,
-             bool once, std::span<const int64_t> symbols)
-    : symbols(symbols.begin(), symbols.end()), zeros(pipelines.zeros()) {
-  for (size_t number = 0; number < module.plan.steps.size(); ++number) {
-    const Step &step = module.plan.steps[number];
-    if (step.once != once)
+Steps::Steps(StepKinds &kinds, const Capabilities &device, Sizes given)
+    : sizes(std::move(given)), zeros(kinds.pipelines.zeros()) {
+  std::vector<Choice> choices;
+  for (unsigned step : kinds.firsts) {
+    std::span variants = kinds.module.deviceCode[step];
+    const DeviceVariant &variant =
+        selectVariant(variants, device, sizes.symbols);
+    Geometry &geometry = geometries.emplace_back(
+        Geometry{gridOf(variant, device, sizes.symbols)});
+    for (const Store &store : kinds.module.plan.steps[step].kernel.stores)
+      geometry.footprints.push_back(Footprint::of(store.access, sizes.symbols));
+    choices.push_back(
+        {size_t(&variant - variants.data()), geometry.grid.tiles == 0});
+  }
+  shared = kinds.launchesFor(std::move(choices));
+
+  for (const Launch &launch : shared->all) {
+    if (!launch.pipeline)
       continue;
-    Launch &launch = launches.emplace_back();
-    launch.kernel = &step.kernel;
-    launch.variant =
-        &selectVariant(module.deviceCode[number], device.capabilities, symbols);
-    if (!once)
-      launch.step = number;
-    auto use = [&](unsigned buffer, bool isWritten) -> Operand & {
-      return launch.operands.emplace_back(
-          Operand{buffer, bytesOf(module.plan.buffers[buffer], symbols),
-                  isWritten, std::nullopt});
-    };
-    for (const Access *access : readsOf(step.kernel))
-      use(access->buffer, /*isWritten=*/false);
-    for (const ClearedBytes &cleared : step.kernel.cleared)
-      use(cleared.buffer, /*isWritten=*/true);
-    for (const Store &store : step.kernel.stores)
-      use(store.access.buffer, /*isWritten=*/true).footprint =
-          Footprint::of(store.access, symbols);
-    absorbEarlierLaunches();
+    overflowBytes +=
+        launch.variant->parameters.size() * roundsOf(launch) * sizeof(uint64_t);
+    scratchBytes =
+        std::max(scratchBytes, geometries[launch.kind].grid.scratchBytes);
   }
-
-  std::vector<const DeviceVariant *> dispatched;
-  for (Launch &launch : launches) {
-    if (launch.kernel)
-      launch.grid = gridOf(*launch.variant, device.capabilities, symbols);
-    if (launch.grid.tiles)
-      dispatched.push_back(launch.variant);
-    overflowBytes += launch.variant->parameters.size() *
-                     launch.grid.rounds.size() * sizeof(uint64_t);
-    scratchBytes = std::max(scratchBytes,
-                            roundUp(launch.grid.scratchBytes, regionAlignment));
-  }
-  std::vector<const Pipeline *> compiled = pipelines.of(dispatched);
-  auto next = compiled.begin();
-  for (Launch &launch : launches)
-    if (launch.grid.tiles)
-      launch.pipeline = *next++;
-}
-
-void Steps::absorbEarlierLaunches() {
-  Launch &last = launches.back();
-  size_t count = last.variant->absorbedSteps;
-  if (count == 0)
-    return;
-  if (count >= launches.size())
-    fail("shader '", last.variant->name, "' absorbs ", count, " steps, but ",
-         launches.size() - 1, " come before it");
-  for (Launch &absorbed : std::span(launches).last(count + 1).first(count)) {
-    for (const Operand &operand : std::exchange(absorbed.operands, {})) {
-      (operand.isWritten ? unstored : readLate).insert(operand.buffer);
-      last.operands.push_back(operand);
-    }
-    absorbed.kernel = nullptr;
-  }
-  std::erase_if(last.operands, [&](const Operand &operand) {
-    return unstored.contains(operand.buffer);
-  });
-}
-
-std::vector<Lifetime> Steps::adjust(std::vector<Lifetime> lifetimes) const {
-  std::erase_if(lifetimes, [&](const Lifetime &lifetime) {
-    return unstored.contains(lifetime.buffer);
-  });
-  std::map<unsigned, unsigned> lastLateRead;
-  for (const Launch &launch : launches)
-    if (launch.variant->absorbedSteps && launch.step)
-      for (const Operand &operand : launch.operands)
-        lastLateRead[operand.buffer] = *launch.step;
-  for (Lifetime &lifetime : lifetimes)
-    if (auto found = lastLateRead.find(lifetime.buffer);
-        found != lastLateRead.end())
-      lifetime.last = std::max(lifetime.last, found->second);
-  return lifetimes;
+  scratchBytes = roundUp(scratchBytes, regionAlignment);
 }
 
 uint64_t Steps::valueOf(const ShaderParameter &parameter, const Launch &launch,
                         size_t round, const Memory &memory) const {
+  const std::vector<int64_t> &symbols = sizes.symbols;
   unsigned index = parameter.index;
   switch (parameter.kind) {
   case ShaderParameter::Kind::Buffer:
@@ -110,26 +54,26 @@ uint64_t Steps::valueOf(const ShaderParameter &parameter, const Launch &launch,
   case ShaderParameter::Kind::Scratch:
     return memory.own.address();
   case ShaderParameter::Kind::Parts:
-    return launch.grid.parts;
+    return geometries[launch.kind].grid.parts;
   case ShaderParameter::Kind::PartLength:
-    return launch.grid.partLength;
+    return geometries[launch.kind].grid.partLength;
   case ShaderParameter::Kind::Round:
     return round;
   }
   fail("a shader has a parameter of unknown kind ", int(parameter.kind));
 }
 
-std::vector<Steps::Parameters>
-Steps::passParameters(Commands &commands, std::span<const Launch> some,
-                      const Memory &memory) const {
+std::vector<PushConstants> Steps::passParameters(Commands &commands,
+                                                 std::span<const Launch> some,
+                                                 const Memory &memory) const {
   Region overflow = memory.own + scratchBytes;
-  std::vector<Parameters> all;
+  std::vector<PushConstants> all;
+  all.reserve(some.size());
   std::vector<uint64_t> others;
   for (const Launch &launch : some) {
     const std::vector<ShaderParameter> &parameters = launch.variant->parameters;
-    Parameters &rounds = all.emplace_back(launch.grid.rounds.size());
-    for (size_t round = 0; round < rounds.size(); ++round) {
-      PushConstants &pushed = rounds[round];
+    for (size_t round = 0; round < roundsOf(launch); ++round) {
+      PushConstants &pushed = all.emplace_back();
       pushed.back() = overflow.address() + std::span(others).size_bytes();
       for (size_t index = 0; index < parameters.size(); ++index)
         (index < ShaderParameter::pushed ? pushed[index]
@@ -138,9 +82,9 @@ Steps::passParameters(Commands &commands, std::span<const Launch> some,
     }
   }
   if (!others.empty()) {
-    commands.fullBarrier();
+    commands.deviceBarrier();
     commands.update(overflow, others);
-    commands.fullBarrier();
+    commands.deviceBarrier();
   }
   return all;
 }
@@ -149,11 +93,11 @@ void Steps::clear(Commands &commands, const Kernel &kernel,
                   const Memory &memory) const {
   if (kernel.cleared.empty())
     return;
-  commands.fullBarrier();
+  commands.deviceBarrier();
   for (const ClearedBytes &cleared : kernel.cleared) {
     Region region =
-        memory.buffers[cleared.buffer] + cleared.offset.evaluate(symbols);
-    int64_t bytes = cleared.count.evaluate(symbols);
+        memory.buffers[cleared.buffer] + cleared.offset.evaluate(sizes.symbols);
+    int64_t bytes = cleared.count.evaluate(sizes.symbols);
     // Vulkan fills only whole words, so the bytes at either end are copied.
     constexpr int64_t word = sizeof(uint32_t);
     int64_t head =
@@ -163,56 +107,63 @@ void Steps::clear(Commands &commands, const Kernel &kernel,
     commands.clear(region + head, middle);
     commands.copy(zeros, region + head + middle, bytes - head - middle);
   }
-  commands.fullBarrier();
+  commands.deviceBarrier();
 }
 
 void Steps::recordLaunch(Commands &commands, const Launch &launch,
-                         const Parameters &parameters,
+                         std::span<const PushConstants> rounds,
                          const Memory &memory) const {
   if (!launch.kernel)
     return;
   const Kernel &kernel = *launch.kernel;
-  if (isPlainCopy(kernel) &&
+  if (launch.isPlainCopy &&
       memory.buffers[kernel.loads[0].buffer].address() ==
           memory.buffers[kernel.stores[0].access.buffer].address())
     return;
+  const Geometry &geometry = geometries[launch.kind];
   std::vector<MemoryUse> uses;
+  uses.reserve(launch.operands.size() + 1);
   auto use = [&](const Region &region, int64_t bytes, bool writes,
-                 const std::optional<Footprint> &footprint = std::nullopt) {
+                 const Footprint *footprint = nullptr) {
     if (bytes > 0)
-      uses.push_back({region.address(), region.address() + bytes, writes,
-                      footprint ? &*footprint : nullptr});
+      uses.push_back(
+          {region.address(), region.address() + bytes, writes, footprint});
   };
-  for (const Operand &operand : launch.operands)
-    use(memory.buffers[operand.buffer], operand.bytes, operand.isWritten,
-        operand.footprint);
-  use(memory.own, launch.grid.scratchBytes, /*writes=*/true);
+  for (const auto &[buffer, isWritten, store] : launch.operands)
+    use(memory.buffers[buffer], bytesOf(buffer), isWritten,
+        store && geometry.footprints[*store] ? &*geometry.footprints[*store]
+                                             : nullptr);
+  use(memory.own, geometry.grid.scratchBytes, /*writes=*/true);
   auto record = [&] {
     clear(commands, kernel, memory);
-    for (size_t round = 0; round < parameters.size(); ++round)
-      commands.dispatch(launch.pipeline->handle.get(), parameters[round],
-                        launch.grid.rounds[round], uses);
+    for (size_t round = 0; round < rounds.size(); ++round)
+      commands.dispatch(launch.pipeline->handle.get(), rounds[round],
+                        geometry.grid.rounds[round], uses);
   };
   if (launch.step)
-    commands.launch(*launch.step, record);
+    commands.launch(*launch.step, std::ref(record));
   else
     record();
 }
 
 void Steps::recordStep(Commands &commands, size_t number,
                        const Memory &memory) const {
-  const Launch &launch = launches[number];
-  recordLaunch(commands, launch,
-               passParameters(commands, {&launch, 1}, memory).front(), memory);
+  const Launch &launch = shared->all[number];
+  recordLaunch(commands, launch, passParameters(commands, {&launch, 1}, memory),
+               memory);
 }
 
 void Steps::record(Commands &commands, const Memory &memory,
                    int repeats) const {
-  std::vector<Parameters> parameters =
-      passParameters(commands, launches, memory);
-  for (int repeat = 0; repeat < repeats; ++repeat)
-    for (size_t number = 0; number < launches.size(); ++number)
-      recordLaunch(commands, launches[number], parameters[number], memory);
+  std::vector<PushConstants> parameters =
+      passParameters(commands, shared->all, memory);
+  for (int repeat = 0; repeat < repeats; ++repeat) {
+    std::span rest = parameters;
+    for (const Launch &launch : shared->all) {
+      recordLaunch(commands, launch, rest.first(roundsOf(launch)), memory);
+      rest = rest.subspan(roundsOf(launch));
+    }
+  }
 }
 
 } // namespace postfuse::vulkan

@@ -1,7 +1,7 @@
 #ifndef POSTFUSE_RUNTIME_VULKAN_WORKSPACE_H
 #define POSTFUSE_RUNTIME_VULKAN_WORKSPACE_H
 
-#include "Runtime/Vulkan/Allocation.h"
+#include "Runtime/Vulkan/Commands.h"
 
 #include <condition_variable>
 #include <functional>
@@ -12,7 +12,7 @@ namespace postfuse::vulkan {
 /// shapes of a function, so that a new shape seldom allocates.
 class Workspace {
 public:
-  explicit Workspace(const Device &device) : device(device) {}
+  explicit Workspace(Device &device) : stream(device), device(device) {}
 
   /// A region for each of `sizes`, or none for a size that is negative. They
   /// replace those that it last gave for that `place`.
@@ -23,6 +23,9 @@ public:
 
   /// Changes whenever a region does. No two workspaces ever have the same.
   uint64_t version() const { return currentVersion; }
+
+  /// For the calls whose commands are not kept.
+  Commands stream;
 
 private:
   struct Regions {
@@ -43,14 +46,14 @@ private:
 /// Lends a workspace to each of the calls that run at once. Thread-safe.
 class Workspaces {
 public:
-  explicit Workspaces(const Device &device) : device(device) {}
+  explicit Workspaces(Device &device) : device(device) {}
 
   using Loan = std::unique_ptr<Workspace, std::function<void(Workspace *)>>;
   /// Waits if as many calls are running as a device has queues at most.
   Loan borrow();
 
 private:
-  const Device &device;
+  Device &device;
   std::mutex mutex;
   std::condition_variable returned;
   std::vector<std::unique_ptr<Workspace>> all;
