@@ -5,8 +5,12 @@ postfuse_library(PostfuseShaderBuilder USES_MLIR
 
 # These include no MLIR, so tuning a shader rebuilds in seconds.
 postfuse_library(PostfuseShaders
-  Attention/Generate.cpp
+  Absorb/OneRow.cpp
+  Absorb/Producers.cpp
+  Attention/ByRows.cpp
+  Attention/OnMatrices.cpp
   Attention/Recognize.cpp
+  Attention/Spaces.cpp
   Builder/Value.cpp
   Builder/WordPairs.cpp
   Emitter/EmitPrimitive.cpp
@@ -30,6 +34,7 @@ postfuse_library(PostfuseShaders
   Generators/Monoid.cpp
   Generators/PackWeights.cpp
   Generators/Reduce.cpp
+  Generators/Select.cpp
   Generators/StagedFactor.cpp
   Generators/Tiled.cpp
   LINK PostfuseCore PostfuseFormulas PostfuseShaderBuilder)

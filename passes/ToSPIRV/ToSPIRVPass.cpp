@@ -4,6 +4,7 @@
 #include "Core/Plan/Module.h"
 #include "Core/Support/Error.h"
 #include "Kernel/Build.h"
+#include "ToSPIRV/Absorb/OneRow.h"
 #include "ToSPIRV/Attention/Attention.h"
 #include "ToSPIRV/Generators/Generators.h"
 #include "ToSPIRV/Generators/PackWeights.h"
@@ -62,7 +63,7 @@ public:
   using Take = std::function<void(shader::Shader &)>;
 
   /// It numbers the buffers of `kernels` from 0 before it calls `generate`.
-  Variants of(std::initializer_list<Kernel *> kernels,
+  Variants of(const std::vector<Kernel *> &kernels,
               llvm::function_ref<void(const Take &)> generate) {
     llvm::SetVector<unsigned> buffers;
     std::vector<Kernel> key;
@@ -99,21 +100,25 @@ private:
 void addDeviceCode(Module &module, mlir::MLIRContext &context, bool onlyWide) {
   shader::packWeights(module.plan);
   std::map<unsigned, shader::Attention> attentions;
-  if (!onlyWide)
+  std::map<unsigned, shader::OneRow> oneRows;
+  if (!onlyWide) {
     attentions = shader::gatherAttention(module.plan);
+    oneRows = shader::gatherOneRows(module.plan, attentions);
+  }
   module.deviceCode.assign(module.plan.steps.size(), {});
   KnownVariants known;
-  for (auto &[step, found] : attentions) {
-    shader::Attention &attention = found;
+  auto fuse = [&](const std::vector<Kernel *> &kernels,
+                  const shader::Generators &generators) {
+    return known.of(kernels, [&](const KnownVariants::Take &take) {
+      shader::generateFusedVariants(generators, kernels, context, take);
+    });
+  };
+  for (auto &[step, attention] : attentions)
     module.deviceCode[step] =
-        known.of({&attention.scores, &attention.softmax, &attention.mix},
-                 [&](const KnownVariants::Take &take) {
-                   shader::generateFusedVariants(
-                       attentionGenerators(attention),
-                       {&attention.scores, &attention.softmax, &attention.mix},
-                       context, take);
-                 });
-  }
+        fuse({&attention.scores, &attention.softmax, &attention.mix},
+             attentionGenerators(attention));
+  for (auto &[step, oneRow] : oneRows)
+    module.deviceCode[step] = fuse(oneRow.kernels(), oneRowGenerators(oneRow));
   for (auto [step, variants] :
        llvm::zip_equal(module.plan.steps, module.deviceCode)) {
     Kernel kernel = step.kernel;

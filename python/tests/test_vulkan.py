@@ -142,3 +142,62 @@ def test_a_damaged_pipeline_cache_is_written_anew(tmp_path, monkeypatch):
     # A folder that cannot be made only means that nothing is kept.
     monkeypatch.setenv("POSTFUSE_CACHE_DIR", str(file))
     run()
+
+
+FIBONACCI = """!t = tensor<5xi32>
+func.func @main(%x: !t, %limit: tensor<i32>) -> (!t, !t) {
+  %zero = arith.constant 0 : i32
+  %one = arith.constant 1 : i32
+  %end = tensor.extract %limit[] : tensor<i32>
+  %y:3 = scf.while (%a = %x, %b = %x, %n = %zero) : (!t, !t, i32) -> (!t, !t, i32) {
+    %goes_on = arith.cmpi slt, %n, %end : i32
+    scf.condition(%goes_on) %a, %b, %n : !t, !t, i32
+  } do {
+  ^body(%a: !t, %b: !t, %n: i32):
+    %sum = arith.addi %a, %b : !t
+    %next = arith.addi %n, %one : i32
+    scf.yield %b, %sum, %next : !t, !t, i32
+  }
+  return %y#0, %y#1 : !t, !t
+}"""
+
+
+def test_iterations_that_were_recorded_ahead_change_nothing():
+    model = postfuse.compile(FIBONACCI, target="vulkan")
+    x = a = b = np.arange(5, dtype=np.int32)
+    for count in range(160):
+        if count < 30 or count % 13 == 0:
+            assert_array_equal(model(x, np.int32(count)), [a, b])
+        a, b = b, a + b
+
+
+def test_device_tensors_that_share_an_allocation_keep_apart():
+    model = postfuse.compile(DOUBLE_AND_ADD, target="vulkan")
+    zeros = np.zeros((5000, 4), np.float32)
+    kept = {}
+    for number in range(60):
+        kept[number] = model(postfuse.DeviceTensor(zeros), zeros + number)
+        kept.pop(number // 2 * (number % 3 == 0) - 1, None)
+    for number, tensor in kept.items():
+        assert_array_equal(tensor, number)
+
+
+@pytest.mark.parametrize("kind", ["min", "max"])
+def test_an_extremum_keeps_nan_and_the_sign_of_zero(kind):
+    model = postfuse.compile(
+        f"""func.func @main(%x: tensor<?x40000xf32>) -> tensor<?x1xf32> {{
+          %y = postfuse.reduce {kind} %x axes [1]
+              : tensor<?x40000xf32> -> tensor<?x1xf32>
+          return %y : tensor<?x1xf32>
+        }}""",
+        target="vulkan",
+    )
+    ordered = np.float32([-np.inf, -2, -1e-3, -0.0, 0.0, 1e-3, 2, np.inf])
+    values = np.append(ordered[:: 1 if kind == "max" else -1], [np.nan, -np.nan])
+    # Each row has one value but for a single element. The later of the two wins.
+    most, single = np.indices([values.size] * 2).reshape(2, -1)
+    x = np.repeat(values[most, None].astype(np.float32), 40000, axis=1)
+    x[:, 12345] = values[single]
+    found, expected = model(x)[:, 0], values[np.maximum(most, single)]
+    assert_array_equal(found, expected.astype(np.float32))
+    assert_array_equal(*np.signbit([found, expected])[:, expected == 0])

@@ -49,12 +49,13 @@ func.func @causal(%q: tensor<2x37x20xf16>, %k: tensor<2x20x75xf16>,
 !long = tensor<2x3x700xf16>
 !one = tensor<2x3x1xf16>
 
-// Three heads share each key, and workgroups share the keys. The mask hides
-// whole parts, and all of the first head, whose NaN then become zeros.
-func.func @decode(%q: tensor<2x3x16xf16>, %k: tensor<2x700x16xf16>,
+// Three heads share each key, which lies across memory, and workgroups share the
+// keys. The mask hides whole parts, and all of the first head, whose NaN then
+// become zeros.
+func.func @decode(%q: tensor<2x3x16xf16>, %k: tensor<2x16x700xf16>,
     %v: tensor<2x700x16xf16>) -> tensor<2x3x16xf32> {
-  %0 = postfuse.inner_product %q, %k axes "bhd,bkd->bhk"
-      : tensor<2x3x16xf16>, tensor<2x700x16xf16> -> !long
+  %0 = postfuse.inner_product %q, %k axes "bhd,bdk->bhk"
+      : tensor<2x3x16xf16>, tensor<2x16x700xf16> -> !long
   %key = postfuse.iota axis 2 : tensor<1x1x700xi32>
   %first = arith.constant dense<[[[700], [400], [0]]]> : tensor<1x3x1xi32>
   %seen = postfuse.binary ge %key, %first

@@ -40,11 +40,15 @@ struct Attention {
 /// The steps that a shader of attention takes over from before its own.
 inline constexpr unsigned stepsBeforeMix = 2;
 
+/// The queries of a larger head do not fit in registers.
+inline constexpr int64_t largestHead = 256;
+
 /// Finds each attention in `plan`, and moves its steps next to each other. The
 /// key is the number of its last step.
 std::map<unsigned, Attention> gatherAttention(Plan &plan);
 
-/// None if matrix units cannot multiply its types, or its heads are too large.
+/// None if its heads are too large, or if it has many rows of a type that
+/// matrix units cannot multiply.
 Generators attentionGenerators(const Attention &attention);
 
 } // namespace postfuse::shader

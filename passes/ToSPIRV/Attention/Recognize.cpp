@@ -1,8 +1,7 @@
-#include "Core/Plan/Accesses.h"
-#include "Core/Plan/Groups.h"
 #include "Core/Scalar/Encoding.h"
 #include "Core/Scalar/ScalarOps.h"
 #include "Expand/Exponential.h"
+#include "ToSPIRV/Absorb/Producers.h"
 #include "ToSPIRV/Attention/Attention.h"
 
 #include <algorithm>
@@ -56,51 +55,6 @@ std::optional<Softmax> matchSoftmax(const Kernel &kernel, unsigned input) {
     }
   }
   return std::nullopt;
-}
-
-/// The offsets that a dimension walks through, the innermost axis first. Axes
-/// that continue each other are merged, so equal walks compare equal.
-struct Walk {
-  struct Axis {
-    Size stride;
-    Size extent;
-    bool operator==(const Axis &) const = default;
-  };
-
-  std::vector<Axis> axes;
-  bool operator==(const Walk &) const = default;
-};
-
-/// Puts each group of `loops` in the order of `map`, and gives its walk. Fails
-/// unless `map` has one plain stride for each loop that it uses.
-std::optional<std::vector<Walk>>
-walksOf(const Kernel &kernel, std::vector<Loops> &loops, const IndexMap &map) {
-  if (map.base != 0 || !map.guards.empty())
-    return std::nullopt;
-  std::vector<Walk> walks;
-  for (Loops &group : loops) {
-    std::vector<Walk::Axis> &axes = walks.emplace_back().axes;
-    if (std::ranges::any_of(group, [&](auto loop) { return map.uses(loop); }))
-      group = inMemoryOrder(kernel, group, map);
-    for (unsigned loop : group) {
-      const Size &extent = kernel.loops[loop];
-      if (extent == 1)
-        continue;
-      Size stride = 0;
-      for (const Digit &digit : map.digits) {
-        if (digit.field.axis != loop)
-          continue;
-        if (digit.field != Field{loop, 1, extent} || !digit.table.empty())
-          return std::nullopt;
-        stride = stride + digit.stride;
-      }
-      if (!axes.empty() && axes.back().stride * axes.back().extent == stride)
-        axes.back().extent = axes.back().extent * extent;
-      else
-        axes.push_back({stride, extent});
-    }
-  }
-  return walks;
 }
 
 /// Fills in the loops, if all three kernels agree on where the rows and the
@@ -169,74 +123,12 @@ matchAttention(const Kernel &scores, const Kernel &softmax, const Kernel &mix) {
   return attention;
 }
 
-/// Finds the steps that only feed one later step.
-class Producers {
-public:
-  explicit Producers(const Plan &plan) : plan(plan), uses(plan.buffers.size()) {
-    for (const Step &step : plan.steps) {
-      forEachRead(step.kernel, [&](auto &read) { ++uses[read.buffer]; });
-      forEachWrittenBuffer(step.kernel, [&](auto buffer) { ++uses[buffer]; });
-    }
-    for (const StepGroup &group : plan.groups)
-      for (unsigned buffer : buffersOf(group))
-        ++uses[buffer];
-  }
-
-  /// The step of `kind` that stores `buffer` and nothing else, if `reader`
-  /// alone reads it and the step could wait until step `last`.
-  std::optional<unsigned> find(unsigned buffer, Kernel::Kind kind,
-                               unsigned reader, unsigned last) const {
-    if (buffer == Access::noBuffer || uses[buffer] != 2 ||
-        plan.buffers[buffer].role != Buffer::Role::Temporary ||
-        plan.buffers[buffer].constant)
-      return std::nullopt;
-    for (unsigned step = reader; step-- > 0;) {
-      const Kernel &kernel = plan.steps[step].kernel;
-      if (buffersWrittenBy(kernel) == std::vector{buffer})
-        return kernel.kind() == kind && kernel.cleared.empty() &&
-                       canWait(step, last)
-                   ? std::optional(step)
-                   : std::nullopt;
-    }
-    return std::nullopt;
-  }
-
-private:
-  /// A view may lie in any buffer, as far as this is concerned.
-  bool mayOverlap(unsigned one, unsigned other) const {
-    auto isView = [&](unsigned buffer) {
-      return plan.buffers[buffer].role == Buffer::Role::View;
-    };
-    return one == other || isView(one) || isView(other);
-  }
-
-  bool canWait(unsigned step, unsigned last) const {
-    auto isBetween = [&](unsigned edge) { return step < edge && edge <= last; };
-    for (const StepGroup &group : plan.groups)
-      if (isBetween(group.begin) || isBetween(group.end))
-        return false;
-    for (const Access *read : readsOf(plan.steps[step].kernel))
-      for (unsigned later = step + 1; later <= last; ++later)
-        for (unsigned written : buffersWrittenBy(plan.steps[later].kernel))
-          if (mayOverlap(read->buffer, written))
-            return false;
-    return true;
-  }
-
-  const Plan &plan;
-  /// By buffer: its reads and writes.
-  std::vector<unsigned> uses;
-};
-
 } // namespace
 
 std::map<unsigned, Attention> gatherAttention(Plan &plan) {
   std::map<unsigned, Attention> found;
   Producers producers(plan);
   std::vector<Step> &steps = plan.steps;
-  auto moveBefore = [&](unsigned step, unsigned target) {
-    std::rotate(&steps[step], &steps[step + 1], &steps[target]);
-  };
   // Steps move only after the attention that was found last.
   unsigned firstFree = 0;
   for (unsigned mix = 0; mix < steps.size(); ++mix) {
@@ -256,8 +148,8 @@ std::map<unsigned, Attention> gatherAttention(Plan &plan) {
           steps[*scores].kernel, steps[*softmax].kernel, steps[mix].kernel);
       if (!attention || attentionGenerators(*attention).empty())
         continue;
-      moveBefore(*softmax, mix);
-      moveBefore(*scores, mix - 1);
+      moveBefore(plan, *softmax, mix);
+      moveBefore(plan, *scores, mix - 1);
       found.emplace(mix, std::move(*attention));
       firstFree = mix + 1;
       break;

@@ -16,6 +16,11 @@ Values unpack(const Values &words, ElementType type, unsigned count);
 /// Packs the low `bits` of each value. The rest of the last word is zero.
 Values pack(const Values &carriers, int bits);
 
+/// What a load of `type` gives after a store of `carriers`.
+inline Values asLoaded(const Values &carriers, ElementType type) {
+  return unpack(pack(carriers, bitWidth(type)), type, carriers.size());
+}
+
 Values loadAll(const std::vector<Pointer> &pointers);
 void storeAll(const std::vector<Pointer> &pointers, const Values &values);
 

@@ -2,6 +2,7 @@
 
 #include "Core/Plan/Accesses.h"
 #include "Core/Scalar/Encoding.h"
+#include "ToSPIRV/Emitter/Words.h"
 
 #include <algorithm>
 
@@ -87,6 +88,22 @@ Factor asFloats(const Access &access) {
   return finishFactor({access}, element, decodeToFloat(element, access.type));
 }
 
+Values FactorReader::valuesAt(const Point &point, Run run) const {
+  return convert(point, run, view().load(point, run));
+}
+
+Values FactorReader::valuesOf(const Point &point, Run run,
+                              const Values &words) const {
+  return convert(point, run, unpack(words, view().type, run.count));
+}
+
+Values FactorReader::convert(const Point &point, Run run,
+                             const Values &elements) const {
+  Results results = {{factor.element, {elements}}};
+  emitter.evaluate({&point, 1}, run, {&factor.result, 1}, results);
+  return results.at(factor.result).front();
+}
+
 Space productSpace(Shader &shader, const Kernel &kernel) {
   Space space(shader, kernel, productLoops(kernel));
   space.dimensions[Depth].padded = true;
@@ -96,6 +113,15 @@ Space productSpace(Shader &shader, const Kernel &kernel) {
 bool isSum(const Instruction &instruction) {
   return instruction.primitive >= Primitive::Accumulator &&
          instruction.primitive <= Primitive::WeightsSum;
+}
+
+Results resultsWithSums(const Kernel &kernel, const Values &sums) {
+  Results results;
+  for (ValueId id = 0; id < kernel.program.size(); ++id)
+    if (isSum(kernel.program[id]))
+      for (const Value &sum : sums)
+        results[id].push_back({sum});
+  return results;
 }
 
 static Split splitOf(const Space &space, const ProductTiling &tiling) {

@@ -4,8 +4,8 @@
 #ifndef POSTFUSE_TOSPIRV_GENERATORS_CONTRACTIONSPACE_H
 #define POSTFUSE_TOSPIRV_GENERATORS_CONTRACTIONSPACE_H
 
+#include "ToSPIRV/Emitter/Emitter.h"
 #include "ToSPIRV/Emitter/Part.h"
-#include "ToSPIRV/Emitter/Space.h"
 
 namespace postfuse::shader {
 
@@ -37,6 +37,23 @@ Factor factorOf(const Kernel &kernel, ProductDimension side, ElementType type);
 /// The elements of `access` as F32.
 Factor asFloats(const Access &access);
 
+/// A factor with the emitter of its values.
+struct FactorReader {
+  FactorReader(const Space &space, const Factor &factor)
+      : emitter(space, factor.loads, factor.program), factor(factor) {}
+
+  const View &view() const { return emitter.load(0); }
+
+  /// The values of a run: of the one in memory, or of one whose elements have
+  /// been loaded already, in words or as carriers.
+  Values valuesAt(const Point &point, Run run) const;
+  Values valuesOf(const Point &point, Run run, const Values &words) const;
+  Values convert(const Point &point, Run run, const Values &elements) const;
+
+  Emitter emitter;
+  Factor factor;
+};
+
 /// The type that holds the factors' values as they are summed: F32 or S32.
 ElementType sumType(const Kernel &kernel);
 
@@ -45,6 +62,10 @@ Space productSpace(Shader &shader, const Kernel &kernel);
 
 /// Whether `instruction` gives one of a contraction's sums.
 bool isSum(const Instruction &instruction);
+
+/// What an Emitter needs for a contraction of floats: one of `sums` for each of
+/// its runs, which have one index.
+Results resultsWithSums(const Kernel &kernel, const Values &sums);
 
 /// The parts whose sums an invocation adds up in one iteration.
 inline constexpr unsigned partsPerStep = 4;

@@ -142,14 +142,14 @@ void generateVariants(const Kernel &kernel, mlir::MLIRContext &context,
 }
 
 void generateFusedVariants(const Generators &generators,
-                           std::initializer_list<const Kernel *> kernels,
+                           std::span<Kernel *const> kernels,
                            mlir::MLIRContext &context,
                            const std::function<void(Shader &)> &take) {
   std::vector<Size> bounds;
   for (const Kernel *kernel : kernels) {
     std::vector<Size> own = boundsOf(*kernel);
     // Only the last kernel counts through all of its results.
-    bounds.insert(bounds.end(), own.begin() + (kernel != kernels.end()[-1]),
+    bounds.insert(bounds.end(), own.begin() + (kernel != kernels.back()),
                   own.end());
   }
   VariantWriter writer(std::move(bounds), context, take);

@@ -15,6 +15,8 @@ Generators mapGenerators(const Kernel &kernel);
 Generators reduceGenerators(const Kernel &kernel);
 /// For scans, scatters and sorts.
 Generators lineGenerators(const Kernel &kernel);
+/// For sorts that store few places. None runs at all extents.
+Generators selectGenerators(const Kernel &kernel);
 
 // For contractions. The first two give none where they do not apply.
 Generators fewRowsGenerators(const Kernel &kernel);
@@ -31,7 +33,7 @@ void generateVariants(const Kernel &kernel, mlir::MLIRContext &context,
 /// The same for `generators` that do the work of several `kernels`. At extents
 /// beyond 32 bits there is none.
 void generateFusedVariants(const Generators &generators,
-                           std::initializer_list<const Kernel *> kernels,
+                           std::span<Kernel *const> kernels,
                            mlir::MLIRContext &context,
                            const std::function<void(Shader &)> &take);
 

@@ -2,9 +2,9 @@
 //
 // In a scan or a scatter of many short lines, an invocation walks one line in
 // order, a piece in each round. Long lines are scanned by whole workgroups, and
-// scattered with an invocation for each update, unless updates are combined. A
-// sort merges runs that double in each round, with an invocation for each
-// element.
+// scattered with an invocation for each update, or for each element if updates
+// are combined. A sort merges runs that double in each round, with an
+// invocation for each element.
 
 #include "Core/Plan/AxisKernel.h"
 #include "ToSPIRV/Emitter/Part.h"
@@ -136,6 +136,84 @@ public:
                                  [&] { update(own, index); });
                    });
                  });
+  }
+
+  /// An invocation owns one element, and combines its updates in their order. A
+  /// workgroup reads all updates of the line, a tile at a time, and sets a bit
+  /// for each in the mask of its owner, the first update's being the highest.
+  void scatterByOwners() {
+    constexpr int64_t tile = portableInvocations, maskWords = tile / wordBits;
+    // Even if one owner gets all updates, it stays within Split::loopLimit.
+    constexpr int64_t roundLength = 1 << 15;
+    shader.variant.name += "_by_owners";
+    shader.variant.rounds = {kernel.loops[LoadLoop], roundLength};
+    space.launch(tile, {{Stored, tile}, {Lines, 1}}, [&](const Point &corner) {
+      line = corner;
+      const Value &own = shader.invocation();
+      Value place = corner[Stored].index + own, exists = place < storedLength;
+      Pointer total = shader.variable(
+          monoid->encode(load(output, select(exists, place, 0))));
+      Pointer isChanged = shader.variable(shader.boolean(false));
+      Kind kind = total.type.kind;
+      SharedWords masks(shader, maskWords * tile);
+      SharedWords updates(shader, tile * wordsOf(kind));
+      for (int64_t word = 0; word < maskWords; ++word)
+        masks.write(own + word * tile, {shader.i32(0)});
+
+      auto take = [&](int64_t word, const Value &mask) {
+        masks.write(own + word * tile, {shader.i32(0)});
+        isChanged.store(shader.boolean(true));
+        Pointer rest = shader.variable(mask);
+        Value count = shader.apply("BitCount", Kind::I32, {mask});
+        shader.loop(shader.i32(0), count, 1, [&](const Value &) {
+          Value bits = rest.load();
+          Value bit = shader.apply("GL.FindUMsb", Kind::I32, {bits});
+          rest.store(bits ^ shader.i32(1) << bit);
+          Value number = shader.i32((word + 1) * wordBits - 1) - bit;
+          total.store(monoid->combine(
+              total.load(), updates.readScalar(number * wordsOf(kind), kind)));
+        });
+      };
+
+      Value begin = shader.index(roundLength) * shader.round();
+      Value end = atMostLength(begin + roundLength);
+      View indices(space, kernel.loads.back());
+      auto fetch = [&](const Value &first) {
+        Value number = select(first + own < end, first + own, begin);
+        return Values{load(indices, number), load(input, number)};
+      };
+      shader.when(begin < end, [&] {
+        // The next tile loads while this one is combined.
+        std::vector<Pointer> fetched;
+        for (const Value &value : fetch(begin))
+          fetched.push_back(shader.variable(value));
+        shader.loop(begin, end, tile, [&](const Value &first) {
+          Values arrived = loadAll(fetched);
+          storeAll(fetched, fetch(first + tile));
+          Value owner =
+              resizeSigned(arrived[0], Kind::I64) - corner[Stored].index;
+          shader.barrier();
+          shader.when(
+              (first + own < end) & (!(owner < 0)) & (owner < tile), [&] {
+                updates.writeScalar(own * wordsOf(kind),
+                                    monoid->encode(arrived[1]));
+                masks
+                    .word(own / wordBits * tile +
+                          resizeSigned(owner, Kind::I32))
+                    .update("AtomicOr", shader.i32(1) << ((own % wordBits) ^
+                                                          (wordBits - 1)));
+              });
+          shader.barrier();
+          Values mask;
+          for (int64_t word = 0; word < maskWords; ++word)
+            mask.push_back(masks.word(own + word * tile).load());
+          for (int64_t word = 0; word < maskWords; ++word)
+            shader.when(!equal(mask[word], 0), [&] { take(word, mask[word]); });
+        });
+      });
+      shader.when(exists & isChanged.load(),
+                  [&] { store(place, monoid->decode(total.load())); });
+    });
   }
 
   void scatter() {
@@ -325,7 +403,20 @@ Generators lineGenerators(const Kernel &kernel) {
   if (isLong && kernel.algorithm == AxisAlgorithm::Scatter)
     return {
         [&](Shader &shader) { LineWriter(shader, kernel).scatterAtOnce(); }};
-  return {[&](Shader &shader) {
+  Generators generators;
+  if (kernel.kind() == Kernel::Kind::Sort)
+    generators = selectGenerators(kernel);
+  // With more elements, their owners take longer to read all the indices.
+  constexpr int64_t mostOwners = 1 << 24;
+  Size elements = kernel.loops[OuterLoop] * kernel.loops[InnerLoop] *
+                  kernel.loops[StoreLoop];
+  if (isLong && kernel.kind() == Kernel::Kind::Scatter &&
+      (!elements.isConstant() || elements.constant() <= mostOwners))
+    generators.emplace_back([&kernel, elements](Shader &shader) {
+      shader.assumeAtMost(elements, int64_t{mostOwners});
+      LineWriter(shader, kernel).scatterByOwners();
+    });
+  generators.emplace_back([&](Shader &shader) {
     LineWriter writer(shader, kernel);
     if (kernel.kind() == Kernel::Kind::Scan)
       writer.scan();
@@ -333,7 +424,8 @@ Generators lineGenerators(const Kernel &kernel) {
       writer.scatter();
     else
       writer.sort();
-  }};
+  });
+  return generators;
 }
 
 } // namespace postfuse::shader

@@ -1,7 +1,8 @@
 #include "ToSPIRV/Generators/Monoid.h"
 
 #include "ToSPIRV/Emitter/EmitPrimitive.h"
-#include "ToSPIRV/Emitter/Words.h"
+
+#include <utility>
 
 namespace postfuse::shader {
 
@@ -57,6 +58,53 @@ Value Monoid::combineAll(std::span<const Value> terms) const {
     return terms.front();
   Value left = combineAll(terms.first(half));
   return combine(left, combineAll(terms.subspan(half)));
+}
+
+Value Monoid::encodeAll(Values values) const {
+  // Among the bits of floats, the signed maximum has the greatest magnitude of
+  // the positive ones, the unsigned one that of the negative ones, and the
+  // signed minimum is nearest to zero if all have one sign. So one of the three
+  // is the extremum or a NaN, and finding them costs less than all the keys.
+  constexpr std::array candidates = {"GL.SMax", "GL.UMax", "GL.SMin"};
+  if (usesKeys && type == Kind::F32 && values.size() > 2 * candidates.size()) {
+    Values all = pack(std::exchange(values, {}), wordBits);
+    for (const char *extremum : candidates) {
+      Value best = all.front();
+      for (const Value &bits : std::span(all).subspan(1))
+        best = best.builder->apply(extremum, Kind::I32, {best, bits});
+      values.push_back(bitcast(best, type));
+    }
+  }
+  for (Value &value : values)
+    value = encode(value);
+  return combineAll(values);
+}
+
+Value Monoid::combineWorkgroup(const Value &value,
+                               const SharedWords &shared) const {
+  Builder &builder = *value.builder;
+  Value ofSubgroup = combineSubgroup(value);
+  Pointer total = builder.variable(ofSubgroup);
+  Value count = builder.builtIn("NumSubgroups");
+  builder.when(builder.i32(1) < count, [&] {
+    Value lane = builder.builtIn("SubgroupLocalInvocationId");
+    builder.when(equal(lane, 0), [&] {
+      shared.writeScalar(builder.builtIn("SubgroupId"), ofSubgroup);
+    });
+    builder.barrier();
+    // Each subgroup combines the results of all, a share in each lane.
+    Value size = builder.builtIn("SubgroupSize");
+    total.store(identity(builder));
+    builder.loop(builder.i32(0), (count + size - 1 - lane) / size, 1,
+                 [&](const Value &turn) {
+                   total.store(combine(
+                       total.load(),
+                       shared.readScalar(turn * size + lane, value.kind())));
+                 });
+    total.store(combineSubgroup(total.load()));
+    builder.barrier();
+  });
+  return total.load();
 }
 
 Value Monoid::combineSubgroup(const Value &value) const {

@@ -1,8 +1,7 @@
 #ifndef POSTFUSE_TOSPIRV_GENERATORS_MONOID_H
 #define POSTFUSE_TOSPIRV_GENERATORS_MONOID_H
 
-#include "Core/Scalar/Program.h"
-#include "ToSPIRV/Builder/Builder.h"
+#include "ToSPIRV/Emitter/Words.h"
 
 namespace postfuse::shader {
 
@@ -21,10 +20,14 @@ public:
   Value combine(const Value &left, const Value &right) const;
   /// Combines `terms`, pair by pair.
   Value combineAll(std::span<const Value> terms) const;
-  /// It takes no value of two words.
-  Value combineSubgroup(const Value &value) const;
+  /// Encodes `values` and combines them.
+  Value encodeAll(Values values) const;
+  /// Gives each invocation the total of all. It takes no value of two words,
+  /// and needs a word of `shared` for each invocation.
+  Value combineWorkgroup(const Value &value, const SharedWords &shared) const;
 
 private:
+  Value combineSubgroup(const Value &value) const;
   /// Its place among the four reductions, in the order of Primitive.
   size_t position() const {
     return size_t(primitive) - size_t(Primitive::ReduceAdd);

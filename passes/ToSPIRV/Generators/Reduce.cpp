@@ -283,7 +283,7 @@ private:
       Monoid monoid = monoidOf(id);
       Values lanes = loadAll(accumulators[id]);
       lanes = takesRows() && wordsOf(lanes.front().kind()) == 1
-                  ? Values{combineBySubgroups(monoid, lanes.front())}
+                  ? Values{monoid.combineWorkgroup(lanes.front(), *shared)}
                   : combineInTree(monoid, lanes);
       shader.when(part.saves(number) & equal(reducedLane(), 0), [&] {
         for (unsigned lane = 0; lane < lanes.size(); ++lane)
@@ -332,35 +332,14 @@ private:
         Value counts =
             space.contains(points[number].moved(run.dimension, lane), Reduced);
         bySum[lane % sums.size()].push_back(
-            select(counts, monoid.encode(terms[number][lane]),
-                   monoid.identity(shader)));
+            select(counts, terms[number][lane],
+                   monoid.decode(monoid.identity(shader))));
       }
     }
     for (size_t lane = 0; lane < sums.size(); ++lane) {
-      Value step = monoid.combineAll(bySum[lane]);
+      Value step = monoid.encodeAll(bySum[lane]);
       sums[lane].store(monoid.combine(sums[lane].load(), step));
     }
-  }
-
-  Value combineBySubgroups(const Monoid &monoid, const Value &partial) const {
-    Kind kind = partial.kind();
-    Value ofSubgroup = monoid.combineSubgroup(partial);
-    Pointer total = shader.variable(ofSubgroup);
-    Value count = shader.builtIn("NumSubgroups");
-    shader.when(shader.i32(1) < count, [&] {
-      shader.when(equal(shader.builtIn("SubgroupLocalInvocationId"), 0), [&] {
-        shared->writeScalar(shader.builtIn("SubgroupId") * wordsOf(kind),
-                            ofSubgroup);
-      });
-      shader.barrier();
-      total.store(monoid.identity(shader));
-      shader.loop(shader.i32(0), count, 1, [&](const Value &subgroup) {
-        Value part = shared->readScalar(subgroup * wordsOf(kind), kind);
-        total.store(monoid.combine(total.load(), part));
-      });
-      shader.barrier();
-    });
-    return total.load();
   }
 
   Values combineInTree(const Monoid &monoid, Values lanes) const {

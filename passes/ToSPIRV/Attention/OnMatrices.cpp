@@ -7,14 +7,13 @@
 // raised to the maximum, and the sums are scaled, only when a score passes it
 // by so much that its term could overflow. That is rare after the first tile.
 
-#include "ToSPIRV/Attention/Attention.h"
+#include "ToSPIRV/Attention/Spaces.h"
 #include "ToSPIRV/Generators/MatrixUnits.h"
 #include "ToSPIRV/Generators/Monoid.h"
 #include "ToSPIRV/Generators/StagedFactor.h"
 
 #include <algorithm>
 #include <bit>
-#include <limits>
 
 namespace postfuse::shader {
 namespace {
@@ -35,34 +34,18 @@ struct AttentionTile {
 /// The subgroups of this shader that an H100 holds at once.
 constexpr int64_t residentSubgroups = 1056;
 
-/// The queries of a larger head do not fit in registers.
-constexpr int64_t largestHead = 256;
-/// More columns of values are left to further workgroups.
-constexpr unsigned mostValueColumns = 128;
 /// How far a score may pass the reference. The largest f16 is e^11.09.
 constexpr float headroom = 6;
-/// The first reference. It is finite, so a masked score has the term 0.
-constexpr float lowestScore = std::numeric_limits<float>::lowest();
 
-/// The device's own is far more exact than the 16 bits that a term keeps.
-Value expOfDifference(const Value &score, const Value &reference) {
-  return score.builder->apply("GL.Exp", Kind::F32, {score - reference});
-}
-
-class AttentionShader {
+class AttentionShader : AttentionSpaces {
 public:
   AttentionShader(Shader &shader, const Attention &attention,
                   const MatrixUnit &unit, const AttentionTile &tile)
-      : shader(shader), attention(attention), unit(unit), shape(unit.shape),
-        tile(tile), scores(shader, attention.scores, attention.scoresLoops),
-        softmax(shader, attention.softmax, attention.softmaxLoops),
-        mix(shader, attention.mix, attention.mixLoops),
-        rows(tile.subgroupRows * shape.rows),
+      : AttentionSpaces(shader, attention), unit(unit), shape(unit.shape),
+        tile(tile), rows(tile.subgroupRows * shape.rows),
         head(roundUp(scores.dimensions[Depth].extent.constant(), shape.depth)),
         columns(powerOfTwoFor(typical(mix.dimensions[Column].extent),
-                              shape.columns, mostValueColumns)) {
-    scores.dimensions[Depth].padded = mix.dimensions[Depth].padded = true;
-  }
+                              shape.columns, mostValueColumns)) {}
 
   void generate() {
     shader.variant.name = variantName(nameOf("attention", unit),
@@ -215,7 +198,7 @@ private:
               [&](const Value &key) {
                 shader.when(hasRows, [&] {
                   Values scored =
-                      scoresOf(key + ownKey, multiplyKeys(keys, ownKeys));
+                      scoreFragments(key + ownKey, multiplyKeys(keys, ownKeys));
                   raiseReferences(scored);
                   writeTerms(scored);
                   multiplyValues(values, ownValues);
@@ -239,44 +222,18 @@ private:
   }
 
   /// Runs both chains on `products`. The scores come fragment by fragment.
-  Values scoresOf(const Value &firstKey, const Values &products) const {
-    FlatMap softmaxRow(mix, attention.softmaxRow);
-    std::vector<Point> points, softmaxPoints;
-    std::vector<Values> summed;
+  Values scoreFragments(const Value &firstKey, const Values &products) const {
+    std::vector<Point> points;
+    Values summed;
     for (unsigned column = 0; column < products.size(); ++column) {
       for (unsigned element = 0; element < rowOf.size(); ++element) {
         Value row = firstRow + rowOf[element];
-        const Point &point =
-            points.emplace_back(scoresAt(firstKey).moved(Row, row).moved(
-                Column, columnOf[element] + column * shape.columns));
-        softmaxPoints.push_back({{{softmaxRow.at(corner.moved(Row, row)).offset,
-                                   corner[Row].mayExceed},
-                                  point[Column]}});
-        summed.push_back({shader.extract(products[column], element)});
+        points.push_back(scoresAt(firstKey).moved(Row, row).moved(
+            Column, columnOf[element] + column * shape.columns));
+        summed.push_back(shader.extract(products[column], element));
       }
     }
-
-    const Store &store = attention.scores.stores.front();
-    Results first;
-    for (ValueId id = 0; id < attention.scores.program.size(); ++id)
-      if (isSum(attention.scores.program[id]))
-        first[id] = summed;
-    Emitter(scores).inexact().evaluate(points, {Column}, {&store.value, 1},
-                                       first);
-    Results second;
-    for (const Values &stored : first.at(store.value))
-      second[attention.formula.input].push_back(unpack(
-          pack(stored, bitWidth(store.access.type)), store.access.type, 1));
-    ValueId score = attention.formula.score;
-    Emitter(softmax).inexact().evaluate(softmaxPoints, {}, {&score, 1}, second);
-
-    Values masked;
-    for (size_t number = 0; number < points.size(); ++number)
-      masked.push_back(
-          select(scores.contains(points[number], Column),
-                 second.at(score)[number].front(),
-                 shader.f32(-std::numeric_limits<float>::infinity())));
-    return masked;
+    return scoresOf(points, summed);
   }
 
   /// Makes each reference the maximum of its row, if any is too far below.
@@ -375,13 +332,6 @@ private:
             values.readFragment(valuesTile, column * shape.columns, key,
                                 shape));
     }
-  }
-
-  /// Whether the result of a row whose terms add up to `mass` is 0.
-  Value vanishes(const Value &mass) const {
-    if (attention.formula.zeroesNaN)
-      return !(shader.f32(0) < mass);
-    return equal(shader.index(mix.dimensions[Depth].extent), 0);
   }
 
   /// The reference and the total of a row in the scratch memory of a part.
@@ -486,12 +436,9 @@ private:
     };
   }
 
-  Shader &shader;
-  const Attention &attention;
   const MatrixUnit &unit;
   const MatrixShape &shape;
   AttentionTile tile;
-  Space scores, softmax, mix;
   /// The rows of a workgroup, the padded size of a key, and a tile's columns.
   unsigned rows, head, columns;
   Monoid maximum{{Primitive::ReduceMax, ScalarType::F32}};
@@ -514,12 +461,10 @@ private:
 
 } // namespace
 
-Generators attentionGenerators(const Attention &attention) {
+Generators matrixAttentionGenerators(const Attention &attention) {
   Size head = extentOf(attention.scores, attention.scoresLoops[Depth]);
   std::optional<ElementType> type = matrixType(*attention.mix.contraction);
-  if (!head.isConstant() || head.constant() < 1 ||
-      head.constant() > largestHead ||
-      type != attention.mix.contraction->source.type || !isFloat(*type) ||
+  if (type != attention.mix.contraction->source.type || !isFloat(*type) ||
       type != matrixType(*attention.scores.contraction))
     return {};
   Size rows = extentOf(attention.mix, attention.mixLoops[Row]);
