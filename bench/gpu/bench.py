@@ -4,6 +4,10 @@
 `compile` needs postfuse-compile and no GPU. `run` needs postfuse-exec, NumPy and
 PyTorch with CUDA, and no MLIR. Both sides are timed on the device, over many calls
 in a row.
+
+With --language-model, `run` also gives the tokens a second of a decoder that
+`postfuse generate` takes. They are timed on the host, with all that a step costs.
+That needs the Python package and ONNX Runtime.
 """
 
 from __future__ import annotations
@@ -37,6 +41,7 @@ def main() -> int:
     parser.add_argument("prefixes", nargs="*", help="only cases that start so")
     parser.add_argument("--programs", type=Path, default=Path("build/bin"))
     parser.add_argument("--rounds", type=int, default=2, help="turns for each side")
+    parser.add_argument("--language-model", type=Path, help="a decoder's folder")
     options = parser.parse_args()
     prefixes = tuple(options.prefixes or [""])
     cases = [case for case in all_cases() if case.name.startswith(prefixes)]
@@ -44,10 +49,16 @@ def main() -> int:
     if options.action == "compile":
         compile_modules(cases, options.programs, options.folder)
         return 0
-    from measure import report
+    import measure
 
     runner = options.programs / "postfuse-exec"
-    return 0 if report(cases, runner, options.folder, options.rounds) else 1
+    all_right = measure.report(cases, runner, options.folder, options.rounds)
+    if options.language_model:
+        import generation
+
+        device = measure.device_name()
+        all_right &= generation.report(options.language_model, device, options.rounds)
+    return 0 if all_right else 1
 
 
 if __name__ == "__main__":

@@ -281,6 +281,45 @@ def lines() -> Iterator[Case]:
             bytes=8 * shape[0] * shape[1],
             tolerance=1e-5,
         )
+    yield top_k(1, 49152, 50)
+    yield top_k(4096, 4096, 8)
+    yield scatter_add(1 << 18, 4096)
+
+
+def top_k(rows: int, length: int, k: int) -> Case:
+    x = Argument("x", (rows, length), "f32")
+    places, result = tensor((rows, k), "i64"), tensor((rows, k), "f32")
+    body = f"""
+  %0 = postfuse.argsort %x axis 1 descending : {x.type} -> {places}
+  %y0 = postfuse.gather %x, %0 axis 1 : {x.type}, {places} -> {result}"""
+    name = f"top-{k}-{rows}x{length}"
+    return Case(
+        name,
+        [x],
+        body,
+        [result],
+        lambda x: [x.topk(k).values],
+        ["eager"],
+        4 * rows * length,
+    )
+
+
+def scatter_add(updates: int, bins: int) -> Case:
+    data, x = Argument("data", (bins,), "f32"), Argument("x", (updates,), "f32")
+    at = Argument("at", (updates,), "i32", bins, positive=True)
+    body = f"""
+  %y0 = postfuse.scatter %data, %at, %x axis 0 by sum drop
+      : {data.type}, {at.type}, {x.type} -> {data.type}"""
+    return Case(
+        f"scatter-add-{updates}-into-{bins}",
+        [data, at, x],
+        body,
+        [data.type],
+        lambda data, at, x: [data.index_add(0, at.int(), x)],
+        peers=["eager"],
+        bytes=8 * updates,
+        tolerance=1e-5,
+    )
 
 
 def all_cases() -> Iterator[Case]:

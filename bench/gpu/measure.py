@@ -15,8 +15,13 @@ import torch
 from case import Argument, Case
 
 # As .npy files hold them.
-TYPES = {"f32": torch.float32, "f16": torch.float16, "i8": torch.int8, "i4": torch.int8}
+TYPES = {"f32": torch.float32, "f16": torch.float16, "i32": torch.int32}
+TYPES |= {"i8": torch.int8, "i4": torch.int8}
 SIDES = ("postfuse", "eager", "compiled")
+
+
+def device_name() -> str:
+    return torch.cuda.get_device_name()
 
 
 def random_tensor(argument: Argument) -> torch.Tensor:
@@ -127,7 +132,7 @@ def report(cases: Sequence[Case], runner: Path, modules: Path, rounds: int) -> b
     torch.manual_seed(0)
     torch.backends.cudnn.benchmark = True
     bandwidth = copy_bandwidth()
-    device = torch.cuda.get_device_name()
+    device = device_name()
     print(f"{device}, PyTorch {torch.__version__}, copy {bandwidth / 1e3:.0f} GB/s\n")
     print("| Case | postfuse, us | Rate | Eager, us | `torch.compile`, us |")
     print("| --- | --- | --- | --- | --- |")

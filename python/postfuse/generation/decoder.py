@@ -13,6 +13,7 @@ from postfuse._progress import reporting
 from postfuse.onnx.model import compile_file
 from postfuse.onnx.storage import ModelFile
 
+from .caches import DeviceCaches, HostCaches
 from .folder import Folder
 from .rewrite import Rewriter, declare_shape
 
@@ -105,7 +106,9 @@ class Decoder:
             typical = {"length": 8, "total": 24, "room": 32 if self._has_room else 16}
             self.model: Model = compile_file(file, chosen, progress, typical).bind()
         self._step_inputs = self.model.inputs[: -len(caches)]
-        self._caches = self.model.inputs[-len(caches) :]
+        infos = self.model.inputs[-len(caches) :]
+        is_on_host = chosen.target == "cpu"
+        self._caches = HostCaches(infos) if is_on_host else DeviceCaches(infos, chosen)
 
     def start(self) -> "Session":
         """A sequence with no tokens yet."""
@@ -113,18 +116,13 @@ class Decoder:
 
 
 class Session:
-    """One sequence, and its cache."""
+    """One sequence, and its cache, which lies where the model runs."""
 
     def __init__(self, decoder: Decoder):
         self._decoder = decoder
         #: How many tokens it has been fed.
         self.length = 0
-        self._caches: list[Array] = [
-            np.zeros(
-                [x if isinstance(x, int) else 0 for x in info.shape or ()], info.dtype
-            )
-            for info in decoder._caches
-        ]
+        self._caches = decoder._caches.empty()
         self._logits = np.empty(
             (1, 1, decoder.vocabulary), decoder.model.outputs[0].dtype
         )
@@ -140,17 +138,11 @@ class Session:
             )
         # A cache that is exactly full might need a module of its own.
         if self._decoder._has_room and total >= self._caches[0].shape[2]:
-            self._make_room(total)
+            room = max(_FIRST_CAPACITY, 1 << total.bit_length())
+            self._decoder._caches.grow(self._caches, self.length, room)
         for start in range(0, len(tokens), _MAX_STEP_TOKENS):
             self._step(tokens[start : start + _MAX_STEP_TOKENS])
         return self._logits.reshape(-1)
-
-    def _make_room(self, total: int) -> None:
-        room = max(_FIRST_CAPACITY, 1 << total.bit_length())
-        for at, old in enumerate(self._caches):
-            new = np.zeros((*old.shape[:2], room, old.shape[3]), old.dtype)
-            new[:, :, : self.length] = old[:, :, : self.length]
-            self._caches[at] = new
 
     def _step(self, tokens: Sequence[int]) -> None:
         decoder, total = self._decoder, self.length + len(tokens)
@@ -165,10 +157,11 @@ class Session:
             else:
                 value = self.length > 0 if info.name == _HAS_PAST else 1
                 inputs.append(np.full([1] * len(info.shape or ()), value, info.dtype))
-        self._logits, *self._caches = self._run(inputs + self._caches)
+        logits, *self._caches = self._run([*inputs, *self._caches])
+        self._logits = np.asarray(logits)
         self.length = total
 
-    def _run(self, inputs: list[Array]) -> list[Array]:
+    def _run(self, inputs: list[Any]) -> list[Any]:
         decoder = self._decoder
         if not decoder.is_in_place:
             return decoder.model.run(inputs)

@@ -116,18 +116,23 @@ def write_folder(path, form="genai", **tokenizer_config):
     return tokenizer
 
 
+@pytest.mark.parametrize("target", ["cpu", "vulkan"])
 @pytest.mark.parametrize("form", ATTENTION)
-def test_steps_agree_with_a_whole_pass(tmp_path, monkeypatch, form):
+def test_steps_agree_with_a_whole_pass(tmp_path, monkeypatch, form, target):
     monkeypatch.setattr(decoder, "_FIRST_CAPACITY", 8)
     monkeypatch.setattr(decoder, "_MAX_STEP_TOKENS", 6)
     write_folder(tmp_path, form)
-    model, tokens = Decoder(tmp_path), list(range(100, 140))
+    model, tokens = Decoder(tmp_path, target=target), list(range(100, 140))
     session = model.start()
     for end in 3, 4, 5, 19, 20, 21, 40:
         found = session.feed(tokens[session.length : end])
         np.testing.assert_allclose(found, expected_logits(tokens[:end]), 1e-4, 1e-4)
     assert model.model.compilations == 1
     assert model.is_in_place == (form != "attention")
+    # The kernel that computes a new value stores it in the cache.
+    remarks = [x for x in model.model.remarks if x.name == "update-in-place"]
+    assert not model.is_in_place or "before the whole" not in str(remarks)
+    assert isinstance(session._caches[0], postfuse.DeviceTensor) == (target != "cpu")
     with pytest.raises(postfuse.Error, match="at most 60 tokens, the model's context"):
         session.feed(tokens)
 
