@@ -44,7 +44,11 @@ static Scalar combine(ReduceKind kind, Scalar value) {
 Scalar expandReduction(ReduceKind kind, Scalar element, ElementType type) {
   if (isFloat(type)) {
     Scalar result = combine(kind, toWorkingFloat(element, type));
-    return convert(result, elementHolding(result.type()), type);
+    // Without an infinity, the identity is the type's own extreme.
+    const bool saturates = type == ElementType::E4M3 &&
+                           (kind == ReduceKind::Min || kind == ReduceKind::Max);
+    return (saturates ? convertSaturating
+                      : convert)(result, elementHolding(result.type()), type);
   }
   if (type == ElementType::Bool)
     element = fromCondition(toCondition(element));

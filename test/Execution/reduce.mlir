@@ -6,7 +6,7 @@ func.func @main() -> (tensor<2x1xf32>, tensor<1x3xf32>, tensor<1x1xf32>,
     tensor<2x1xf32>, tensor<1x3xf32>, tensor<2x3xf32>, tensor<1xui8>,
     tensor<1xui8>, tensor<1xui32>, tensor<1xf32>, tensor<1xf32>, tensor<1xi8>,
     tensor<1xf32>, tensor<1xi8>, tensor<1xf32>, tensor<1xi8>, tensor<1xf32>,
-    tensor<1xi8>) {
+    tensor<1xi8>, tensor<1xf32>) {
   %x = arith.constant dense<[[1.0, -2.0, 3.0], [4.0, 0.5, -6.0]]> : tensor<2x3xf32>
   // CHECK: result 0: tensor<2x1xf32> = [2, -1.5]
   %0 = postfuse.reduce sum %x axes [1] : tensor<2x3xf32> -> tensor<2x1xf32>
@@ -60,12 +60,17 @@ func.func @main() -> (tensor<2x1xf32>, tensor<1x3xf32>, tensor<1x1xf32>,
   %16 = postfuse.reduce max %no_floats axes [0] : tensor<0xf32> -> tensor<1xf32>
   // CHECK: result 17: tensor<1xi8> = [-128]
   %17 = postfuse.reduce max %no_bytes axes [0] : tensor<0xi8> -> tensor<1xi8>
+  %no_fp8 = arith.constant dense<> : tensor<0xf8E4M3FN>
+  %least = postfuse.reduce max %no_fp8 axes [0]
+      : tensor<0xf8E4M3FN> -> tensor<1xf8E4M3FN>
+  // CHECK: result 18: tensor<1xf32> = [-448]
+  %18 = postfuse.reorder %least : tensor<1xf8E4M3FN> -> tensor<1xf32>
 
   return %0, %1, %2, %3, %4, %5, %6, %7, %8, %9, %10, %11, %12, %13, %14, %15,
-      %16, %17
+      %16, %17, %18
       : tensor<2x1xf32>, tensor<1x3xf32>, tensor<1x1xf32>, tensor<2x1xf32>,
         tensor<1x3xf32>, tensor<2x3xf32>, tensor<1xui8>, tensor<1xui8>,
         tensor<1xui32>, tensor<1xf32>, tensor<1xf32>, tensor<1xi8>,
         tensor<1xf32>, tensor<1xi8>, tensor<1xf32>, tensor<1xi8>,
-        tensor<1xf32>, tensor<1xi8>
+        tensor<1xf32>, tensor<1xi8>, tensor<1xf32>
 }
