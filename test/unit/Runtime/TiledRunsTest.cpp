@@ -96,6 +96,25 @@ TEST(TiledRuns, ConvolutionsWithHalosAndBorders) {
                 size_t{2} * 48 * 90 * 30 * sizeof(float));
 }
 
+/// The first tiles of the pooling see only padding, and so need no rows of the
+/// layers before it.
+TEST(TiledRuns, TilesThatAreAllBorder) {
+  expectTiles(R"(
+    !x = tensor<1x4x40x200xf32>
+    !wide = tensor<1x48x40x200xf32>
+    !y = tensor<1x48x49x25xf32>
+    func.func @main(%x: !x, %u: tensor<48x4x1x1xf32> {postfuse.constant},
+        %v: tensor<48x1x3x3xf32> {postfuse.constant}) -> !y {
+      %0 = postfuse.convolution %x, %u : !x, tensor<48x4x1x1xf32> -> !wide
+      %1 = postfuse.convolution %0, %v groups 48 low [2, 1] high [0, 1]
+          : !wide, tensor<48x1x3x3xf32> -> !wide
+      %2 = postfuse.pool sum %1 sizes [2, 8] strides [1, 8] low [10, 0]
+          : !wide -> !y
+      return %2 : !y
+    })",
+              0, size_t{2} * 48 * 40 * 200 * sizeof(float));
+}
+
 TEST(TiledRuns, AnArgumentIsNotCopiedToPadIt) {
   const PostfuseModule module(compile(R"(
     !x = tensor<1x64x90x90xf32, #postfuse.tag<"acdb">>

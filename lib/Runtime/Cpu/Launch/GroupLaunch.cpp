@@ -88,13 +88,10 @@ void GroupLaunch::prepareLocal(const Task &task, size_t buffer,
                                const Local &local) const {
   const RowRange range = task.tile.links[local.link];
   std::byte *rows = local.rows.in(task.scratch);
-  int64_t kept = 0;
-  if (task.before) {
-    const RowRange old = task.before->links[local.link];
-    kept = std::max<int64_t>(std::min(old.end, range.end) - range.begin, 0);
-    if (kept != 0)
-      std::memmove(rows, rows + (range.begin - old.begin) * local.rowBytes,
-                   kept * local.rowBytes);
+  const int64_t kept = task.before ? task.tile.kept[local.link] : 0;
+  if (kept != 0) {
+    const int64_t dropped = range.begin - task.before->links[local.link].begin;
+    std::memmove(rows, rows + dropped * local.rowBytes, kept * local.rowBytes);
   }
   const unsigned writer = schedule.cut.links[local.link].writer;
   if (!local.fill ||

@@ -23,6 +23,27 @@ RowRange hullOf(RowRange one, RowRange other) {
   return {std::min(one.begin, other.begin), std::max(one.end, other.end)};
 }
 
+/// Works out what `tile` need not compute after the one `before`, if any.
+void takeOver(GroupSchedule::Tile &tile, const GroupSchedule::Tile *before) {
+  tile.continued = tile.members;
+  tile.kept.resize(tile.links.size());
+  // Beside a border, a tile may reach further back than the one before.
+  const auto movesOn = [](RowRange old, RowRange range) {
+    return old.count() <= 0 || range.count() <= 0 || old.begin <= range.begin;
+  };
+  if (!before || !std::ranges::equal(before->links, tile.links, movesOn))
+    return;
+  for (size_t member = 0; member < tile.members.size(); ++member)
+    if (const RowRange done = before->members[member]; done.count() > 0) {
+      RowRange &rows = tile.continued[member];
+      rows.begin = std::min(std::max(rows.begin, done.end), rows.end);
+    }
+  for (size_t link = 0; link < tile.links.size(); ++link)
+    if (const RowRange old = before->links[link]; old.count() > 0)
+      tile.kept[link] = std::max<int64_t>(
+          std::min(old.end, tile.links[link].end) - tile.links[link].begin, 0);
+}
+
 class GroupScheduler {
 public:
   GroupScheduler(const StepRun &run, const TileCut &cut, const Target &target,
@@ -174,15 +195,8 @@ GroupSchedule GroupScheduler::schedule() const {
     tileBytes = std::max(tileBytes, bytesOf(schedule.tiles.emplace_back(tileOf(
                                         {startOf(tile), startOf(tile + 1)}))));
 
-  for (const GroupSchedule::Tile *before = nullptr;
-       GroupSchedule::Tile &tile : schedule.tiles) {
-    tile.continued = tile.members;
-    for (size_t member = 0; before && member < cut.members.size(); ++member)
-      if (const RowRange done = before->members[member]; done.count() > 0)
-        tile.continued[member].begin =
-            std::max(tile.members[member].begin, done.end);
-    before = &tile;
-  }
+  for (int64_t tile = 0; tile < tiles; ++tile)
+    takeOver(schedule.tiles[tile], tile ? &schedule.tiles[tile - 1] : nullptr);
 
   double saved = 0, memory = 0;
   for (const TileCut::Link &link : cut.links) {

@@ -23,9 +23,10 @@ struct GroupSchedule {
     std::vector<RowRange> members;
     /// The rows of each link that are written or read.
     std::vector<RowRange> links;
-    /// What is left for each member if the worker has just done the tile
-    /// before, and keeps the rows that the two share.
+    /// If the worker has just done the tile before: what is left for each
+    /// member, and the first rows of each link that are there already.
     std::vector<RowRange> continued;
+    std::vector<int64_t> kept;
   };
 
   TileCut cut;
