@@ -28,6 +28,8 @@ struct Route {
   /// Whether to write the offsets of `from`, and not the elements there, to
   /// consecutive columns of S32 or S64.
   bool writesOffsets = false;
+  /// Whether `to` is a worker's own memory, which it has used a moment ago.
+  bool isTargetNear = false;
 };
 
 /// Where a tile starts on one side. `offset` is in elements, and is what the

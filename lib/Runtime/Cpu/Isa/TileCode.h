@@ -52,7 +52,7 @@ struct TileCode {
   int tail = 0;
   /// The whole vectors in a row, if the code is only for that many. It then has
   /// no loop over the columns, and keeps in registers what all rows share. Such
-  /// a program has no Gather and no uniform store.
+  /// a program has no Gather, and no uniform store but of a reduction.
   std::optional<int> vectors;
 };
 

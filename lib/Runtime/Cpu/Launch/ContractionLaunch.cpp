@@ -57,6 +57,19 @@ TileRecipe chainRecipe(const Kernel &kernel, const Product &product,
   return recipe;
 }
 
+/// A few rows spend their time on transposing deep weights, and fewer columns
+/// at a time are fewer streams for the processor to follow.
+PanelFormat formatForEachCall(const Kernel &kernel, const Product &product,
+                              const Target &target) {
+  constexpr int64_t leastDepth = 256, mostStreams = 32;
+  PanelFormat format = choosePanelFormat(*kernel.contraction, product, target);
+  if (product.rows.extent <= target.tileRows &&
+      product.depth.extent >= leastDepth &&
+      product.depth.terms[Product::Weights] == Term(1))
+    format.columns = std::min(format.columns, mostStreams);
+  return format;
+}
+
 class ContractionLaunch final : public Launch {
 public:
   ContractionLaunch(CodeCache &cache, const Kernel &kernel,
@@ -211,8 +224,7 @@ ContractionLaunch::ContractionLaunch(CodeCache &cache, const Kernel &kernel,
                                      const PanelLayout *panels)
     : packed(panels ? std::optional(*panels) : std::nullopt),
       format(packed ? packed->format
-                    : choosePanelFormat(*kernel.contraction, product,
-                                        cache.target())),
+                    : formatForEachCall(kernel, product, cache.target())),
       schedule(scheduleProduct(product, format, packed.has_value(),
                                cache.target(), workers)),
       lanes(cache.target().lanes()), columns(product.columns.extent),

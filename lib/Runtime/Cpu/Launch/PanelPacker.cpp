@@ -12,8 +12,11 @@
 namespace postfuse::cpu {
 namespace {
 
-/// Rows that are packed at a time: a cache line of transposed 8-bit weights.
-constexpr int64_t packedRows = 64;
+/// A cache line of transposed 8-bit weights.
+constexpr int64_t interleavedRows = 64;
+/// Weights that are not interleaved need no memory on their way, and transposed
+/// ones are read better in longer pieces.
+constexpr int64_t plainRows = 256;
 
 enum Local : uint8_t { Packed, Sums };
 
@@ -116,7 +119,8 @@ PanelPacker::PanelPacker(CodeCache &cache, ScratchLayout &layout,
     : format(format),
       columnExtent(repeatsColumns(product) ? format.columns
                                            : product.columns.extent),
-      interleave(chooseInterleave(format)) {
+      interleave(chooseInterleave(format)),
+      packedRows(interleave ? interleavedRows : plainRows) {
   if (product.depth.extent == 0)
     return;
   Tiling tiling{product.depth.extent, columnExtent, packedRows,

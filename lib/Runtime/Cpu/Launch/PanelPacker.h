@@ -26,6 +26,8 @@ private:
   /// Rows of the depth before they are interleaved into units.
   Region<> plain;
   Interleave interleave;
+  /// The rows that are packed at a time.
+  int64_t packedRows;
 };
 
 /// The zero point of the weights, if it is one for all and they could hold it.

@@ -200,7 +200,7 @@ bool TileProgram::hasShortRows(const Program &program) const {
       2 * std::ssize(ports);
   const auto accumulates = [](const Port &port) {
     return port.isStore &&
-           (port.code.uniform || port.operand.rows.isConstant());
+           (port.operand.isFlag || port.operand.rows.isConstant());
   };
   return tiling.tileColumns <= maxPanelColumns &&
          (tiling.rows >= leastShortRows || (isStencil && tiling.rows > 1)) &&
@@ -287,9 +287,10 @@ bool TileProgram::tryMoveOnly(CodeCache &cache, const TileRecipe &recipe,
       bitWidth(to.type) == 32 && tiling.tileColumns <= maxPanelColumns &&
       tiling.rows >= leastShortRows)
     return false;
-  onlyMover =
-      makeMover(cache, {sideOf(from), sideOf(to), tiling.rows, tiling.columns,
-                        tiling.tileColumns, recipe.streaming});
+  onlyMover = makeMover(
+      cache, {sideOf(from), sideOf(to), tiling.rows, tiling.columns,
+              tiling.tileColumns, recipe.streaming, /*writesOffsets=*/false,
+              /*isTargetNear=*/to.local && to.rows.step() <= maxPanelColumns});
   ports.push_back({from});
   ports.push_back({to});
   return true;

@@ -23,6 +23,8 @@ struct Target {
   int64_t level2Bytes = int64_t{512} << 10;
   int64_t level3Bytes = int64_t{16} << 20;
 
+  /// How many times the size of an output L3 has to be for caching it to pay.
+  int cachedOutputs = 1;
   /// Whether the processor by itself brings a panel that is read in order from
   /// L2 into L1 in time.
   bool followsPanels = false;

@@ -313,10 +313,13 @@ TileSchedule Scheduler::map(int workers) const {
   int64_t stagedBytes = stagedBytesPerElement(grid), storedBytes = 0;
   for (const Store &store : kernel.stores)
     storedBytes += store.access.isFlag ? 0 : byteSize(store.access.type, 1);
-  schedule.streaming = !crossing && grid.columns.isLinear() &&
-                       double(total) * storedBytes > target.level3Bytes &&
-                       grid.columns.extent * storedBytes >= patternRowBytes;
-  if (schedule.streaming)
+  // What only moves elements has a mover, which joins short rows.
+  const bool isMove = kernel.program.size() == 1 && stagedBytes != 0;
+  schedule.streaming =
+      double(total) * storedBytes * target.cachedOutputs > target.level3Bytes &&
+      (isMove || (!crossing && grid.columns.isLinear() &&
+                  grid.columns.extent * storedBytes >= patternRowBytes));
+  if (schedule.streaming && !isMove)
     stagedBytes += storedBytes;
 
   // A transposition gains more from long runs on both sides than from L1.

@@ -60,25 +60,13 @@ AVX2_FUNCTION void copyElements(const Line &from, const Line &to,
   }
 }
 
-/// Whole cache lines bypass the caches; the ends are stored as usual.
 template <typename Element>
-AVX2_FUNCTION void streamElements(const Line &from, const Line &to,
-                                  int64_t count) {
+void streamElements(const Line &from, const Line &to, int64_t count) {
   constexpr int64_t width = sizeof(Element);
-  const std::byte *source = from.buffer + from.offset * width;
-  std::byte *target = to.buffer + to.offset * width;
-  const int64_t head = -reinterpret_cast<uintptr_t>(target) % cacheLineBytes;
-  const int64_t bytes = count * width;
-  if (from.stride != 1 || to.stride != 1 || bytes < head + cacheLineBytes)
+  if (from.stride != 1 || to.stride != 1)
     return copyElements<Element>(from, to, count);
-
-  const int64_t end = head + roundDown(bytes - head, cacheLineBytes);
-  std::memmove(target, source, head);
-  for (int64_t i = head; i < end; i += sizeof(__m256i))
-    _mm256_stream_si256(
-        reinterpret_cast<__m256i *>(target + i),
-        _mm256_loadu_si256(reinterpret_cast<const __m256i *>(source + i)));
-  std::memmove(target + end, source + end, bytes - end);
+  streamBytes(to.buffer + to.offset * width, from.buffer + from.offset * width,
+              count * width);
 }
 
 template <bool IsSigned>
@@ -227,12 +215,12 @@ private:
 /// transposes the bytes.
 class NibbleTransposer final : public Mover {
 public:
-  static std::unique_ptr<Mover> make(const Route &route) {
+  static std::unique_ptr<Mover> make(const Route &route, const Target &target) {
     if (route.from.rows.contiguousLength(route.rows) < 2 * shuffleBytes)
       return nullptr;
     Route turning = route;
     turning.from = {route.to.type, Term(1), Term(side)};
-    auto turn = makeTransposer(turning);
+    auto turn = makeTransposer(turning, target);
     return turn ? std::make_unique<NibbleTransposer>(route, std::move(turn))
                 : nullptr;
   }
@@ -266,6 +254,21 @@ private:
 
 } // namespace
 
+AVX2_FUNCTION void streamBytes(std::byte *to, const std::byte *from,
+                               int64_t bytes) {
+  const int64_t head = std::min<int64_t>(
+      -reinterpret_cast<uintptr_t>(to) % cacheLineBytes, bytes);
+  const int64_t end = head + roundDown(bytes - head, cacheLineBytes);
+  if (head != 0)
+    std::memmove(to, from, head);
+  for (int64_t i = head; i < end; i += sizeof(__m256i))
+    _mm256_stream_si256(
+        reinterpret_cast<__m256i *>(to + i),
+        _mm256_loadu_si256(reinterpret_cast<const __m256i *>(from + i)));
+  if (end != bytes)
+    std::memmove(to + end, from + end, bytes - end);
+}
+
 std::unique_ptr<Mover> makeCopier(const Route &route) {
   return std::make_unique<Copier>(route);
 }
@@ -274,14 +277,14 @@ std::unique_ptr<Mover> makeMover(CodeCache &cache, const Route &route) {
   if (route.writesOffsets)
     return makeOffsetWriter(route);
   if (bitWidth(route.from.type) == bitWidth(route.to.type)) {
-    if (auto transposer = makeTransposer(route))
+    if (auto transposer = makeTransposer(route, cache.target()))
       return transposer;
     if (auto grouper = makeRowGrouper(cache, route))
       return grouper;
     if (auto permuter = makePermuter(cache, route))
       return permuter;
   } else if (bitWidth(route.from.type) == 4) {
-    if (auto transposer = NibbleTransposer::make(route))
+    if (auto transposer = NibbleTransposer::make(route, cache.target()))
       return transposer;
   }
   return makeCopier(route);

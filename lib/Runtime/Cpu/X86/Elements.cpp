@@ -89,7 +89,8 @@ void storeBytes(VectorBlock &block, const Locate &locate, int offset,
   if (isWholeRegister(bytes))
     return block.effect({value}, X86_STEP(vmovups(as.ptr[locate(as) + offset],
                                                   lowPart(r.a, bytes))));
-  if (hasAvx512(block.target()))
+  // A load from the bytes that a masked store leaves out would wait for it.
+  if (hasAvx512(block.target()) && !std::has_single_bit(unsigned(bytes)))
     return block.effect({value}, [=](Assembler &as, const Registers &r) {
       maskFirstBytes(as, bytes);
       as.vmovdqu8(as.ptr[locate(as) + offset] | as.k1, r.a);

@@ -6,6 +6,7 @@
 /// Lets the compiler use AVX2 in one function. Not doing so for whole files
 /// keeps it out of the code that tells an older processor so.
 #define AVX2_FUNCTION __attribute__((target("avx2")))
+#define AVX512_FUNCTION __attribute__((target("avx512f,avx512dq")))
 
 namespace postfuse::cpu {
 

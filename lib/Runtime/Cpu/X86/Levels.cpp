@@ -86,6 +86,9 @@ Target hostTarget(std::string_view cap) {
   Target target = targetWith(features);
   if (hasAvx512(target) && has(Cpu::tINTEL))
     target.features |= SlowDivider;
+  // A Xeon's L3 takes stores no faster than main memory does.
+  if (has(Cpu::tINTEL, Cpu::tAVX512F))
+    target.cachedOutputs = 8;
   target.followsPanels = hasAvx512(target) && has(Cpu::tINTEL);
   // One stream gets 12.5 GB/s on Ice Lake, and sixteen get 16.
   if (has(Cpu::tINTEL))

@@ -179,14 +179,35 @@ public:
     for (int64_t row = 0; row < rows;) {
       const Run read = route.from.rows.runAt(from.row + row, rows - row);
       const Run write = route.to.rows.runAt(to.row + row, read.length);
-      routine.call(from.buffer + (source + read.offset) * width,
-                   to.buffer + (target + write.offset) * width, write.length,
-                   read.stride * width, write.stride * width);
+      const std::byte *first = from.buffer + (source + read.offset) * width;
+      std::byte *into = to.buffer + (target + write.offset) * width;
+      if (route.streaming && route.to.columns == Term(1) &&
+          (write.stride == columns || write.length == 1))
+        stream(routine, first, into, write.length, read.stride * width,
+               columns * width);
+      else
+        routine.call(first, into, write.length, read.stride * width,
+                     write.stride * width);
       row += write.length;
     }
   }
 
 private:
+  /// For rows that follow each other in the target. A few at a time pass
+  /// through L1, so that reading and writing overlap.
+  static void stream(const Routine &routine, const std::byte *from,
+                     std::byte *to, int64_t rows, int64_t sourceStep,
+                     int64_t rowBytes) {
+    alignas(cacheLineBytes) std::array<std::byte, maxRowBytes> stage;
+    const int64_t most = std::bit_floor<uint64_t>(maxRowBytes / rowBytes);
+    for (int64_t row = 0; row < rows; row += most) {
+      const int64_t count = std::min(most, rows - row);
+      routine.call(from + row * sourceStep, stage.data(), count, sourceStep,
+                   rowBytes);
+      streamBytes(to + row * rowBytes, stage.data(), count * rowBytes);
+    }
+  }
+
   Route route;
   SharedRoutine whole, last;
 };

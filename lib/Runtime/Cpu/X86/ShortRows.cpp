@@ -6,9 +6,14 @@ namespace postfuse::cpu {
 
 ShortRows::ShortRows(TileFrame &frame)
     : frame(frame), code(frame.code), vectors(code.vectors.value_or(0)) {
-  for (int first = 0; first < vectors; first += code.interleave)
-    strips.push_back({first, std::min(code.interleave, vectors - first),
+  // A reduction has the strips of long rows, and so the same order.
+  const bool reduces =
+      std::ranges::any_of(code.program, isReduction, &Instruction::primitive);
+  for (int first = 0; first < vectors; first += strips.back().vectors) {
+    const int length = std::min(code.interleave, vectors - first);
+    strips.push_back({first, reduces && length < code.interleave ? 1 : length,
                       frame.as.target.lanes()});
+  }
   if (code.tail)
     strips.push_back({vectors++, 1, frame.tail()});
 }
@@ -56,8 +61,13 @@ void ShortRows::emitRow(TileValues &values) const {
     if (code.variesByRow[id] && !code.variesByColumn[id] &&
         !code.program[id].inputs().empty())
       values.compute(id, 0);
+  std::map<ValueId, Lanes> totals;
   for (const Strip &strip : strips)
-    values.emitStrip(strip);
+    values.emitStrip(strip, [&](ValueId id) {
+      Lanes &total = totals.try_emplace(id, values.startOf(id)).first->second;
+      total = values.accumulate(id, total, strip);
+    });
+  values.storeReductions([&](ValueId id) { return totals.at(id); });
   fetchAhead(values.block);
   values.nextRow();
 }

@@ -24,7 +24,8 @@ TileAnalysis::TileAnalysis(const TileCode &code, const Target &target)
     variesByColumn.push_back(byColumn);
     variesByRow.push_back(byRow);
   }
-  reserveTotals(target);
+  if (!vectors)
+    reserveTotals(target);
   if (target.features & SlowDivider)
     chooseReciprocals();
   interleave = chooseInterleave(target);

@@ -23,9 +23,12 @@ public:
 
 private:
   void emitRowStart();
-  void accumulate(TileValues &values, ValueId reduction, const Strip &strip);
   void emitStrip(TileValues &values, const Strip &strip) {
-    values.emitStrip(strip, [&](ValueId id) { accumulate(values, id, strip); });
+    values.emitStrip(strip, [&](ValueId id) {
+      const Saved &total = totals.at(id);
+      total.write(values.block,
+                  values.accumulate(id, total.read(values.block), strip));
+    });
   }
   void emitColumnLoop(int vectors);
   void emitRowEnd();
@@ -61,8 +64,7 @@ void LongRows::emitRowStart() {
     if (code.byReciprocal.contains(id))
       values.keepReciprocal(operands[1]);
     if (isReduction(primitive)) {
-      Lanes start =
-          emitConstant(values.block, type, identityOf(primitive, type));
+      Lanes start = values.startOf(id);
       start.fitsInt32 = false;
       std::optional<VectorRegister> reserved;
       if (const auto place = std::ranges::find(code.inReserved, id);
@@ -86,30 +88,6 @@ void LongRows::emitRowStart() {
   values.block.assemble();
 }
 
-void LongRows::accumulate(TileValues &values, ValueId reduction,
-                          const Strip &strip) {
-  VectorBlock &block = values.block;
-  const auto [primitive, type, operands, immediate] = program[reduction];
-  const Primitive combiner = combinerOf(primitive, type);
-  Lanes partial = values.get(operands[0], 0);
-  for (int vector = 1; vector < strip.vectors; ++vector)
-    partial = emitPrimitive(block, combiner, type, partial,
-                            values.get(operands[0], vector));
-  if (strip.count < as.target.lanes()) {
-    const Lanes inside{
-        ScalarType::I1,
-        strip.count == maskedCount
-            ? block.compute({}, X86_STEP(vpmovm2d(r.result, tailMask)))
-            : block.tabulate([&](int i) { return -(i < strip.count); })};
-    partial =
-        emitPrimitive(block, Primitive::Select, type, inside, partial,
-                      emitConstant(block, type, identityOf(primitive, type)));
-  }
-  const Saved &total = totals.at(reduction);
-  total.write(block,
-              emitPrimitive(block, combiner, type, total.read(block), partial));
-}
-
 /// Goes on for as long as `vectors` whole vectors are left.
 void LongRows::emitColumnLoop(int vectors) {
   const int step = vectors * as.target.lanes();
@@ -130,23 +108,10 @@ void LongRows::emitColumnLoop(int vectors) {
 }
 
 void LongRows::emitRowEnd() {
-  VectorBlock block(as, TileFrame::spillArea, code.inReserved.size());
-  for (size_t store = 0; store < code.stored.size(); ++store) {
-    const ValueId id = code.stored[store];
-    const TileCode::Operand &operand = code.operands[code.storeOperand(store)];
-    if (!operand.uniform || !code.variesByColumn[id])
-      continue;
-    const Instruction &reduction = program[id];
-    const Primitive combiner = combinerOf(reduction.primitive, reduction.type);
-    const Locate place = frame.locate(code.storeOperand(store), 0);
-    const Lanes row =
-        emitAcrossLanes(block, combiner, totals.at(id).read(block));
-    const Lanes total =
-        emitPrimitive(block, combiner, reduction.type,
-                      emitBroadcast(block, operand.type, place), row);
-    emitStore(block, operand.type, place, {&total, 1}, 1);
-  }
-  block.assemble();
+  TileValues values(frame);
+  values.storeReductions(
+      [&](ValueId id) { return totals.at(id).read(values.block); });
+  values.block.assemble();
 }
 
 void LongRows::emitRow() {

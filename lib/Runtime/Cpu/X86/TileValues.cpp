@@ -235,6 +235,48 @@ void TileValues::emitStrip(const Strip &strip,
   }
 }
 
+Lanes TileValues::startOf(ValueId reduction) {
+  const auto [primitive, type, operands, immediate] = code.program[reduction];
+  return emitConstant(block, type, identityOf(primitive, type));
+}
+
+Lanes TileValues::accumulate(ValueId reduction, const Lanes &total,
+                             const Strip &strip) {
+  const auto [primitive, type, operands, immediate] = code.program[reduction];
+  const Primitive combiner = combinerOf(primitive, type);
+  Lanes partial = get(operands[0], strip.first);
+  for (int vector = 1; vector < strip.vectors; ++vector)
+    partial = emitPrimitive(block, combiner, type, partial,
+                            get(operands[0], strip.first + vector));
+  if (strip.count < block.target().lanes()) {
+    const Lanes inside{
+        ScalarType::I1,
+        strip.count == maskedCount
+            ? block.compute({}, X86_STEP(vpmovm2d(r.result, tailMask)))
+            : block.tabulate([&](int i) { return -(i < strip.count); })};
+    partial = emitPrimitive(block, Primitive::Select, type, inside, partial,
+                            startOf(reduction));
+  }
+  return emitPrimitive(block, combiner, type, total, partial);
+}
+
+void TileValues::storeReductions(const std::function<Lanes(ValueId)> &totalOf) {
+  for (size_t store = 0; store < code.stored.size(); ++store) {
+    const Instruction &reduction = code.program[code.stored[store]];
+    if (!isReduction(reduction.primitive))
+      continue;
+    const size_t operand = code.storeOperand(store);
+    const ElementType type = code.operands[operand].type;
+    const Primitive combiner = combinerOf(reduction.primitive, reduction.type);
+    const Locate place = frame.locate(operand, 0);
+    const Lanes row =
+        emitAcrossLanes(block, combiner, totalOf(code.stored[store]));
+    const Lanes total = emitPrimitive(block, combiner, reduction.type,
+                                      emitBroadcast(block, type, place), row);
+    emitStore(block, type, place, {&total, 1}, 1);
+  }
+}
+
 void TileValues::nextRow() {
   block.effect({},
                [this](Assembler &, const Registers &) { frame.emitNextRow(); });

@@ -94,6 +94,12 @@ public:
   /// Runs the program on a strip, and hands each reduction to `reduce`.
   void emitStrip(const Strip &strip,
                  const std::function<void(ValueId)> &reduce = nullptr);
+  /// The partial results of a reduction at the start of a row, and with a
+  /// strip.
+  Lanes startOf(ValueId reduction);
+  Lanes accumulate(ValueId reduction, const Lanes &total, const Strip &strip);
+  /// Combines the partial results of each reduction with what is in memory.
+  void storeReductions(const std::function<Lanes(ValueId)> &totalOf);
   /// Goes on to the next row within the block.
   void nextRow();
 

@@ -22,6 +22,8 @@ struct Lines {
   std::byte *target;
   const int64_t *targetOffsets;
   int64_t targetCount;
+  /// Whether the target is in L1, and so needs no fetching.
+  bool isTargetNear = false;
 };
 
 /// Interleaves the first halves of `a` and `b` into `a`, and the second halves
@@ -101,11 +103,63 @@ template <int Width, int Squares> AVX2_FUNCTION void turnAll(const Lines &all) {
     for (int64_t next = 0; next < lines.sourceCount; next += height) {
       const int64_t line = std::min(next, lines.sourceCount - height);
       prefetchSource(all, line, height, band * Width);
-      if (next % perCacheLine == 0)
+      if (next % perCacheLine == 0 && !lines.isTargetNear)
         prefetchTarget(all, band, bandEnd, line * Width);
       for (int64_t element = band; element < bandEnd; element += side)
         turn<Width, Squares>(lines, line,
                              std::min(element, lines.targetCount - side));
+    }
+  }
+}
+
+/// Turns 16 lines of 16 elements of 32 bits, as two halves of 8 elements. The
+/// loads do one of the four rounds.
+AVX512_FUNCTION __attribute__((always_inline)) inline void
+turnWide(const Lines &lines, int64_t line, int64_t element) {
+  constexpr int side = 8;
+  const __m512i lowParts = _mm512_setr_epi64(0, 1, 8, 9, 4, 5, 12, 13);
+  const __m512i highParts = _mm512_setr_epi64(2, 3, 10, 11, 6, 7, 14, 15);
+  const std::byte *const *source = lines.source + line;
+#pragma GCC unroll 2
+  for (int64_t first = element; first < element + 2 * side; first += side) {
+    __m512i rows[side];
+#pragma GCC unroll 8
+    for (int i = 0; i < side; ++i) {
+      __m256i upper, lower;
+      std::memcpy(&upper, source[i] + first * sizeof(float), sizeof(upper));
+      std::memcpy(&lower, source[i + side] + first * sizeof(float),
+                  sizeof(lower));
+      rows[i] = _mm512_inserti64x4(_mm512_castsi256_si512(upper), lower, 1);
+    }
+#pragma GCC unroll 2
+    for (int distance = 2; distance > 0; distance /= 2)
+#pragma GCC unroll 8
+      for (int i = 0; i < side; ++i)
+        if (!(i & distance)) {
+          const __m512i x = rows[i], y = rows[i + distance];
+          rows[i] = _mm512_unpacklo_epi32(x, y);
+          rows[i + distance] = _mm512_unpackhi_epi32(x, y);
+        }
+#pragma GCC unroll 8
+    for (int i = 0; i < side; ++i)
+      _mm512_storeu_si512(
+          lines.target + lines.targetOffsets[first + i] + line * sizeof(float),
+          _mm512_permutex2var_epi64(rows[i % 4], i < 4 ? lowParts : highParts,
+                                    rows[i % 4 + 4]));
+  }
+}
+
+AVX512_FUNCTION void turnAllWide(const Lines &all) {
+  const Lines lines = all;
+  constexpr int64_t side = cacheLineBytes / sizeof(float);
+  for (int64_t band = 0; band < lines.targetCount; band += side) {
+    const int64_t element = std::min(band, lines.targetCount - side);
+    for (int64_t next = 0; next < lines.sourceCount; next += side) {
+      const int64_t line = std::min(next, lines.sourceCount - side);
+      prefetchSource(all, line, side, band * sizeof(float));
+      if (!lines.isTargetNear)
+        prefetchTarget(all, element, element + side, line * sizeof(float));
+      turnWide(lines, line, element);
     }
   }
 }
@@ -120,6 +174,13 @@ template <int Width> void transpose(const Lines &lines) {
     for (int64_t i = 0; i < lines.sourceCount; ++i)
       std::memcpy(lines.target + lines.targetOffsets[j] + i * Width,
                   lines.source[i] + j * Width, Width);
+}
+
+void transposeWide(const Lines &lines) {
+  constexpr int64_t side = cacheLineBytes / sizeof(float);
+  std::min(lines.sourceCount, lines.targetCount) >= side
+      ? turnAllWide(lines)
+      : transpose<sizeof(float)>(lines);
 }
 
 /// Calls `visit(i, offset)` for the `count` indices of `term` from `first`.
@@ -147,11 +208,14 @@ Run contiguousRun(const Term &term, int64_t index, int64_t limit) {
 /// route has been flipped, and each move is.
 class Transposer final : public Mover {
 public:
-  Transposer(Route route, bool flipped)
+  Transposer(Route route, bool flipped, const Target &target)
       : route(std::move(route)), flipped(flipped),
         width(bitWidth(this->route.to.type) / 8),
         transposeLines(withUnsignedOfWidth(
-            8 * width, [](auto zero) { return &transpose<sizeof(zero)>; })) {}
+            8 * width, [](auto zero) { return &transpose<sizeof(zero)>; })) {
+    if (width == sizeof(float) && hasAvx512(target))
+      transposeLines = transposeWide;
+  }
 
   void move(const Corner &from, const Corner &to, int64_t rows,
             int64_t columns) const override {
@@ -191,10 +255,40 @@ private:
                                            ? zeroLine.data()
                                            : from.buffer + offset * width;
                     });
-      transposeLines({sourceLines.data(), across.length,
-                      to.buffer + (to.offset + across.offset) * width,
-                      targetOffsets.data(), along.length});
+      const Lines lines{sourceLines.data(),
+                        across.length,
+                        to.buffer + (to.offset + across.offset) * width,
+                        targetOffsets.data(),
+                        along.length,
+                        route.isTargetNear};
+      route.streaming ? stream(lines, sourceLines) : transposeLines(lines);
       row += across.length;
+    }
+  }
+
+  /// Each band of target lines passes through L1, and then past the caches.
+  /// `source` is that of `lines`, and moves along.
+  void stream(const Lines &lines, std::span<const std::byte *> source) const {
+    alignas(cacheLineBytes) std::array<std::byte, maxLines * cacheLineBytes>
+        stage;
+    std::array<int64_t, cacheLineBytes> places;
+    const int64_t band = cacheLineBytes / width;
+    const int64_t lineBytes = lines.sourceCount * width;
+    for (int64_t j = 0; j < band; ++j)
+      places[j] = j * lineBytes;
+    for (int64_t first = 0; first < lines.targetCount; first += band) {
+      const int64_t count = std::min(band, lines.targetCount - first);
+      transposeLines({lines.source, lines.sourceCount, stage.data(),
+                      places.data(), count, /*isTargetNear=*/true});
+      const int64_t *offsets = lines.targetOffsets + first;
+      for (int64_t begin = 0, end = 1; begin < count; begin = end++) {
+        while (end < count && offsets[end] == offsets[end - 1] + lineBytes)
+          ++end;
+        streamBytes(lines.target + offsets[begin], &stage[places[begin]],
+                    (end - begin) * lineBytes);
+      }
+      for (const std::byte *&line : source.first(lines.sourceCount))
+        line += count * width;
     }
   }
 
@@ -206,7 +300,8 @@ private:
 
 } // namespace
 
-std::unique_ptr<Mover> makeTransposer(const Route &route) {
+std::unique_ptr<Mover> makeTransposer(const Route &route,
+                                      const Target &target) {
   if (route.to.rows.isGuarded() || route.to.columns.isGuarded())
     return nullptr;
   const auto crosses = [&](const Route::Side &alongRows,
@@ -216,13 +311,13 @@ std::unique_ptr<Mover> makeTransposer(const Route &route) {
         alongColumns.columns.contiguousLength(route.columns));
   };
   if (crosses(route.to, route.from))
-    return std::make_unique<Transposer>(route, false);
+    return std::make_unique<Transposer>(route, false, target);
   if (!crosses(route.from, route.to))
     return nullptr;
   Route flipped = route;
   std::swap(flipped.from.rows, flipped.from.columns);
   std::swap(flipped.to.rows, flipped.to.columns);
-  return std::make_unique<Transposer>(std::move(flipped), true);
+  return std::make_unique<Transposer>(std::move(flipped), true, target);
 }
 
 } // namespace postfuse::cpu
