@@ -32,11 +32,10 @@ def expected_logits(decoder: Decoder, tokens: Sequence[int]) -> np.ndarray:
         "attention_mask": np.ones_like(ids),
         "position_ids": np.arange(ids.size)[None],
     }
-    empty = 1, decoder.folder.heads, 0, decoder.folder.head_size
-    feeds = {
-        port.name: feeds.get(port.name, np.zeros(empty, decoder.model.inputs[-1].dtype))
-        for port in model.graph.input
-    }
+    cache = decoder.model.inputs[-1]
+    shape = [x if isinstance(x, int) else 0 for x in cache.shape or ()]
+    empty = np.zeros(shape, cache.dtype)
+    feeds = {port.name: feeds.get(port.name, empty) for port in model.graph.input}
     session = onnxruntime.InferenceSession(
         model.SerializeToString(), providers=["CPUExecutionProvider"]
     )

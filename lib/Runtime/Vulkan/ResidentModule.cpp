@@ -31,6 +31,7 @@ ResidentModule::ResidentModule(std::shared_ptr<DeviceBuffers> memory,
   Plan &plan = module.plan;
   std::vector<bool> isKept = findKept(plan);
   std::vector<int64_t> bytes;
+  bytes.reserve(plan.buffers.size());
   for (const Buffer &buffer : plan.buffers)
     bytes.push_back(buffer.constant ? bytesOf(buffer, symbols) : 0);
   auto allocate = [&](bool kept, std::vector<Region> &regions) {

@@ -130,11 +130,7 @@ Point FewRowsSums::pointAt(const Value &first, unsigned number) const {
 }
 
 Values FewRowsSums::fetch(const Point &point) const {
-  Values words = weights.view().loadWords(point, run);
-  if (expandsNibbles && contraction.weightsScale)
-    words.push_back(
-        View(space, *contraction.weightsScale).load(point, {Depth}).front());
-  return words;
+  return weights.view().loadWords(point, run);
 }
 
 void FewRowsSums::prefetch(const Part &part) {
@@ -185,18 +181,16 @@ Values FewRowsSums::factorsOf(const Point &point, const Values &words) const {
   return factors;
 }
 
-void FewRowsSums::accumulate(const Point &point, Values words) const {
+void FewRowsSums::accumulate(const Point &point, const Values &words) const {
   if (kind == Kind::I32 && bitWidth(contraction.source.type) == 8 &&
       bitWidth(contraction.weights.type) == 8)
     return accumulateBytes(point, words);
 
   std::optional<Value> scale;
-  if (expandsNibbles && contraction.weightsScale) {
+  if (expandsNibbles && contraction.weightsScale)
     scale = FactorReader(space, asFloats(*contraction.weightsScale))
-                .convert(point, {Depth}, {words.back()})
+                .valuesAt(point, {Depth})
                 .front();
-    words.pop_back();
-  }
   Values factors = factorsOf(point, words);
   for (unsigned row = 0; row < tile.rows; ++row) {
     Values values = sourceAt(point, row);

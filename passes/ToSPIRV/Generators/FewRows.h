@@ -48,11 +48,10 @@ public:
 
 private:
   Point pointAt(const Value &first, unsigned run) const;
-  /// The words of a run, and then the bits of its scale if that is left over.
   Values fetch(const Point &point) const;
   Values sourceAt(const Point &point, unsigned row) const;
   Values factorsOf(const Point &point, const Values &words) const;
-  void accumulate(const Point &point, Values words) const;
+  void accumulate(const Point &point, const Values &words) const;
   void accumulateBytes(const Point &point, const Values &words) const;
   void addLineSums(const Point &point, const Values &words,
                    const Epilogue &epilogue) const;

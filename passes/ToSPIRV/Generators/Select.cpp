@@ -151,10 +151,10 @@ private:
     };
     restart();
     shader.loop(shader.i32(0), total, step, [&](const Value &first) {
-      std::vector<Entry> entries;
+      std::array<Entry, ownLength> entries;
       for (unsigned number = 0; number < ownLength; ++number)
-        entries.push_back(
-            fetch(first + shader.invocation() + number * invocations));
+        entries[number] =
+            fetch(first + shader.invocation() + number * invocations);
       Value isFull = (shader.i32(0) < wanted) & equal(kept.load(), wanted);
       Entry last{lastKey.load(), lastPlace.load()};
       for (const Entry &entry : entries)
