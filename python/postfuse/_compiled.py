@@ -95,6 +95,15 @@ class CompiledModel(Model):
         """Runs if the model is bound, and the tensors are arrays that fit exactly."""
         return self._function.run_arrays(inputs, outputs) if self._function else None
 
+    def _prepare(self, inputs: Sequence[Tensor]) -> None:
+        def place(port: Port, tensor: Tensor) -> Operand:
+            if isinstance(tensor, DeviceTensor) and port.is_plain:
+                return Operand(tensor._memory, tensor.shape, None)
+            return port.store(port.view_to_read(tensor))
+
+        if self._function:
+            self._function.result_shapes(list(map(place, self._inputs, inputs)))
+
     def with_threads(self, threads: int) -> "CompiledModel":
         """The same module, not yet bound."""
         return CompiledModel(self._module, replace(self._options, threads=threads))

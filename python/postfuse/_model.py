@@ -105,6 +105,9 @@ class Model(ABC):
     ) -> list[Any]:
         """Returns a list of all outputs: new NumPy arrays, or else `outputs`."""
 
+    def _prepare(self, inputs: Sequence[Tensor]) -> None:  # noqa: B027
+        """May do now what a later call with these shapes would have to do first."""
+
     def bind(self, /, *constants: Tensor, **named: Tensor) -> "Model":
         """Returns a model with these constants, which it copies or packs now."""
         arrange(self.constants, constants, named, "constant")

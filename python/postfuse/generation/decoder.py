@@ -1,6 +1,8 @@
 """A language model from tokens to logits, with a cache for each sequence."""
 
 from collections.abc import Sequence
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import suppress
 from typing import Any
 
 import numpy as np
@@ -23,6 +25,8 @@ _HAS_PAST, _KEPT_LOGITS = "use_cache_branch", "num_logits_to_keep"
 _MAX_STEP_TOKENS = 512
 #: A cache starts with room for so many tokens, and doubles when it is full.
 _FIRST_CAPACITY = 256
+#: Its thread, which starts on demand, prepares the next length while a GPU is busy.
+_ahead = ThreadPoolExecutor(1, "postfuse")
 
 
 def _fixed_extent(port: ValueInfoProto, axis: int, default: int | None) -> int:
@@ -109,6 +113,7 @@ class Decoder:
         infos = self.model.inputs[-len(caches) :]
         is_on_host = chosen.target == "cpu"
         self._caches = HostCaches(infos) if is_on_host else DeviceCaches(infos, chosen)
+        self._prepares_ahead = not is_on_host
 
     def start(self) -> "Session":
         """A sequence with no tokens yet."""
@@ -146,20 +151,28 @@ class Session:
 
     def _step(self, tokens: Sequence[int]) -> None:
         decoder, total = self._decoder, self.length + len(tokens)
-        inputs = []
-        for info in decoder._step_inputs:
+        inputs = self._inputs_for(tokens, self.length)
+        if decoder._prepares_ahead and decoder.is_in_place:
+            # A step does for itself whatever fails here, as all does at the exit.
+            with suppress(RuntimeError):
+                _ahead.submit(decoder.model._prepare, self._inputs_for([0], total))
+        logits, *self._caches = self._run(inputs)
+        self._logits = np.asarray(logits)
+        self.length = total
+
+    def _inputs_for(self, tokens: Sequence[int], start: int) -> list[Any]:
+        inputs, total = [], start + len(tokens)
+        for info in self._decoder._step_inputs:
             if info.name == _IDS:
                 inputs.append(np.array([tokens], info.dtype))
             elif info.name == _MASK:
                 inputs.append(np.ones((1, total), info.dtype))
             elif info.name == _POSITIONS:
-                inputs.append(np.arange(self.length, total, dtype=info.dtype)[None])
+                inputs.append(np.arange(start, total, dtype=info.dtype)[None])
             else:
-                value = self.length > 0 if info.name == _HAS_PAST else 1
+                value = start > 0 if info.name == _HAS_PAST else 1
                 inputs.append(np.full([1] * len(info.shape or ()), value, info.dtype))
-        logits, *self._caches = self._run([*inputs, *self._caches])
-        self._logits = np.asarray(logits)
-        self.length = total
+        return inputs + self._caches
 
     def _run(self, inputs: list[Any]) -> list[Any]:
         decoder = self._decoder

@@ -159,6 +159,11 @@ class SpecializingModel(Model):
                     raise
         return None
 
+    def _prepare(self, inputs: Sequence[Tensor]) -> None:
+        for variant in self._variants[:1]:
+            if not variant.coverage.values:
+                variant.module._prepare(inputs)
+
     def _suits(self, variant: _Variant, inputs: Sequence[Any]) -> bool:
         arrays = dict(zip(self._ports, inputs, strict=False))
         try:

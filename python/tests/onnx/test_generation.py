@@ -137,6 +137,15 @@ def test_steps_agree_with_a_whole_pass(tmp_path, monkeypatch, form, target):
         session.feed(tokens)
 
 
+def test_the_next_length_is_prepared_during_a_step_on_the_gpu(tmp_path, monkeypatch):
+    write_folder(tmp_path)
+    model, futures = Decoder(tmp_path, target="vulkan"), []
+    submit = decoder._ahead.submit
+    monkeypatch.setattr(decoder._ahead, "submit", lambda *x: futures.append(submit(*x)))
+    model.start().feed([1, 2])
+    assert [future.exception() for future in futures] == [None]
+
+
 def test_text_streams_in_whole_characters(tmp_path):
     tokenizer = write_folder(tmp_path)
     generator = Generator(tmp_path)
