@@ -28,11 +28,13 @@ postfuse_program(postfuse-bench
   Reports/Json.cpp
   Reports/Markdown.cpp
   Reports/Terminal.cpp
+  Sets/Busy.cpp
   Sets/Cliffs.cpp
   Sets/Compile.cpp
   Sets/Convolutions.cpp
   Sets/Decode.cpp
   Sets/Dense.cpp
+  Sets/FewRows.cpp
   Sets/Int4.cpp
   Sets/Layers.cpp
   Sets/Memory.cpp

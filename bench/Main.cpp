@@ -24,8 +24,8 @@ using namespace postfuse;
 using namespace postfuse::bench;
 
 static constexpr std::array allSets = {
-    &denseSet,  &decodeSet,   &tinySet,    &int4Set,  &convolutionSet,
-    &cliffsSet, &movementSet, &compileSet, &memorySet};
+    &denseSet,       &decodeSet, &fewRowsSet,  &busySet,    &tinySet,  &int4Set,
+    &convolutionSet, &cliffsSet, &movementSet, &compileSet, &memorySet};
 
 static void printHelp() {
   std::cout << Options::help << "\nSets (default: all):\n";

@@ -7,6 +7,8 @@ namespace postfuse::bench {
 
 extern const Set denseSet;
 extern const Set decodeSet;
+extern const Set fewRowsSet;
+extern const Set busySet;
 extern const Set tinySet;
 extern const Set int4Set;
 extern const Set convolutionSet;

@@ -6,6 +6,7 @@
 
 #include <cstring>
 #include <immintrin.h>
+#include <tuple>
 
 namespace postfuse::bench {
 namespace {
@@ -23,7 +24,30 @@ copyStreaming(std::byte *to, const std::byte *from, int64_t bytes) {
   _mm_sfence();
 }
 
+void readLines(const std::byte *from, int64_t bytes) {
+  // One load brings a whole line.
+  for (int64_t at = 0; at < bytes; at += cacheLineBytes)
+    std::ignore = +*reinterpret_cast<const volatile int64_t *>(from + at);
+}
+
 } // namespace
+
+Contender reading(int64_t bytes, const Machine &machine) {
+  const int64_t part = roundUp(bytes / machine.threads, cacheLineBytes);
+  Tensor data = Tensor::random(ElementType::U8, {machine.threads, part});
+  return {"reading", Pool::Postfuse,
+          timerOf([=, workers = runtime::sharedPool(machine.threads)] {
+            forEachWorker(*workers, workers->count(), [&](int worker) {
+              readLines(data.data() + worker * part, part);
+            });
+          })};
+}
+
+Contender slowerOf(const Contender &one, const Contender &other) {
+  return {one.name + " or " + other.name, one.pool, [=](int64_t calls) {
+            return std::max(one.time(calls), other.time(calls));
+          }};
+}
 
 Contender arithmeticLimit(ElementType type, double operations,
                           const Machine &machine) {

@@ -13,6 +13,12 @@ namespace postfuse::bench {
 Contender arithmeticLimit(ElementType type, double operations,
                           const Machine &machine);
 
+/// Reads `bytes` in order, with each thread on a part of its own.
+Contender reading(int64_t bytes, const Machine &machine);
+
+/// Takes as long as the slower of two jobs.
+Contender slowerOf(const Contender &one, const Contender &other);
+
 /// Copies that read and write `bytes` in all: by `memcpy`, and with streaming
 /// stores.
 std::vector<Contender> copies(int64_t bytes, const Machine &machine);
