@@ -230,6 +230,7 @@ std::unique_ptr<Backend> createTilingBackend(size_t threads) {
   tiny.tileRows = 1;
   tiny.level2Bytes = 64;
   tiny.level3Bytes = 0;
+  tiny.resultsWorthAnInstruction = 0;
   return runtime::createCpuBackend(tiny, runtime::sharedPool(threads));
 }
 

@@ -174,7 +174,10 @@ testing::AssertionResult KernelCase::agrees(const Target &target, int workers,
     interpret(finished, expected = buffers);
 
   Threads threads(workers);
-  Jit jit(target, workers);
+  // Small products then take the path of large ones.
+  Target eager = target;
+  eager.resultsWorthAnInstruction = 0;
+  Jit jit(eager, workers);
   for (const auto side : {GuardPages::Side::End, GuardPages::Side::Start}) {
     const GuardPages guard(side);
     std::vector<AlignedMemory> copies;

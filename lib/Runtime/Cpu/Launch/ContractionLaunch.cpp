@@ -70,6 +70,22 @@ PanelFormat formatForEachCall(const Kernel &kernel, const Product &product,
   return format;
 }
 
+/// Whether microkernels can run the chain, and gain enough by it. They have its
+/// code once for each vector of a tile, which takes time to generate.
+bool isChainWorthInlining(const Kernel &kernel, const Product &product,
+                          const PanelFormat &format,
+                          const ProductSchedule &schedule,
+                          const Target &target) {
+  // Beyond this many steps, a second pass over the sums costs about 1%.
+  constexpr int64_t mostSteps = 256;
+  const int64_t depth = product.depth.extent;
+  return schedule.blockDepth == depth && !format.quantizesSource &&
+         depth <= mostSteps * format.stepDepth() &&
+         double(product.batch.extent) * product.rows.extent *
+                 product.columns.extent >=
+             double(target.resultsWorthAnInstruction) * kernel.program.size();
+}
+
 class ContractionLaunch final : public Launch {
 public:
   ContractionLaunch(CodeCache &cache, const Kernel &kernel,
@@ -243,8 +259,8 @@ ContractionLaunch::ContractionLaunch(CodeCache &cache, const Kernel &kernel,
       maskProbe(MaskProbe::find(cache, layout, kernel, product, chainTiling)),
       chain(cache, layout,
             chainRecipe(kernel, product, format,
-                        schedule.blockDepth == depth && !schedule.sumDepth &&
-                            !format.quantizesSource &&
+                        isChainWorthInlining(kernel, product, format, schedule,
+                                             cache.target()) &&
                             !(maskProbe && sourcePacker.isIndirect())),
             chainTiling),
       skipsZeros(format.isPlainF32() && !sourcePacker.isIndirect() &&

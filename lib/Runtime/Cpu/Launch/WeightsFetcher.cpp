@@ -26,9 +26,10 @@ WeightsFetcher::WeightsFetcher(const PanelLayout &layout,
     blocksPerWindow = ceilDiv(windowBytes, blockBytes);
     return;
   }
-  // A single row reads a panel in order, and the processor follows that by
-  // itself. It needs only a start on the next one.
-  if (schedule.blockRows == 1)
+  // A few rows read a panel in order and without a pause, and the processor
+  // follows that by itself. It needs only a start on the next one.
+  constexpr int64_t fewRows = 4;
+  if (schedule.blockRows <= fewRows)
     lines /= 4;
   prefetchesPerTurn = std::max<int64_t>(lines, 1);
   step = std::min(ceilDiv(bytesPerTurn, prefetchesPerTurn), cacheLineBytes);

@@ -72,6 +72,11 @@ void chooseTiles(ProductSchedule &schedule, const Product &product,
   while (most < (isIndirect ? mostIndirectRows : mostStridedRows) &&
          fitsRegisters(target, most + 1, format.columns / target.lanes()))
     ++most;
+  // A few rows are better off as one tile with narrower strips, which reads and
+  // decodes each weight once.
+  if (const int64_t rows = product.rows.extent;
+      !isIndirect && rows <= mostStridedRows && fitsRegisters(target, rows, 2))
+    most = std::max<int>(most, rows);
   int64_t perTile = most;
   if (isIndirect) {
     schedule.bundle = chooseBundle(product, format, target, most);

@@ -23,6 +23,9 @@ struct Target {
   int64_t level2Bytes = int64_t{512} << 10;
   int64_t level3Bytes = int64_t{16} << 20;
 
+  /// The results of a product that pay for each instruction of a chain that its
+  /// microkernels run.
+  int resultsWorthAnInstruction = 2048;
   /// How many times the size of an output L3 has to be for caching it to pay.
   int cachedOutputs = 1;
   /// Whether the processor by itself brings a panel that is read in order from

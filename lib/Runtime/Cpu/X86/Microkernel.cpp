@@ -404,6 +404,7 @@ void Generator::emitTile() {
   if (format.quantizesSource)
     return emitBlocks();
   startSums();
+  prepareDecoding(as, format, temporary);
   emitDepth();
   if (!chain)
     return forEachSum([&](auto sum, auto slot) { as.vmovaps(slot, sum); });

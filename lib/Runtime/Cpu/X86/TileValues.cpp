@@ -144,14 +144,17 @@ Locate TileFrame::locateLoad(ValueId id, int vector) const {
 
 TileValues::TileValues(TileFrame &frame)
     : block(frame.as, TileFrame::spillArea, frame.code.inReserved.size()),
-      count(block.target().lanes()), frame(frame), code(frame.code) {}
+      count(block.target().lanes()), frame(frame), code(frame.code),
+      mostVectors(code.vectors ? *code.vectors + 1 : code.interleave),
+      known(code.program.size() * mostVectors) {}
 
 Lanes TileValues::get(ValueId id, int vector) {
   if (!code.variesByColumn[id])
     vector = 0;
-  if (const auto found = known.find({id, vector}); found != known.end())
-    return found->second;
-  return known[{id, vector}] = fetch(id, vector);
+  std::optional<Lanes> &entry = entryOf(id, vector);
+  if (!entry)
+    entry = fetch(id, vector);
+  return *entry;
 }
 
 Lanes TileValues::fetch(ValueId id, int vector) {
@@ -184,7 +187,7 @@ void TileValues::compute(ValueId id, int vector) {
   std::array<Lanes, 3> operands;
   std::ranges::transform(instruction.inputs(), operands.begin(),
                          [&](ValueId input) { return get(input, vector); });
-  Lanes &result = known[{id, vector}];
+  std::optional<Lanes> &result = entryOf(id, vector);
   if (code.byReciprocal.contains(id))
     result = emitDivision(block, operands[0], operands[1],
                           reciprocalOf(instruction.operands[1]));
@@ -280,9 +283,9 @@ void TileValues::storeReductions(const std::function<Lanes(ValueId)> &totalOf) {
 void TileValues::nextRow() {
   block.effect({},
                [this](Assembler &, const Registers &) { frame.emitNextRow(); });
-  std::erase_if(known, [&](const auto &entry) {
-    return code.variesByRow[entry.first.first];
-  });
+  for (ValueId id = 0; id < code.program.size(); ++id)
+    if (code.variesByRow[id])
+      std::fill_n(&entryOf(id, 0), mostVectors, std::nullopt);
   std::erase_if(reciprocals, [&](const auto &entry) {
     return code.variesByRow[entry.first];
   });

@@ -84,7 +84,7 @@ public:
 
   Lanes get(ValueId id, int vector);
   void set(ValueId id, int vector, const Lanes &value) {
-    known[{id, vector}] = value;
+    entryOf(id, vector) = value;
   }
   void compute(ValueId id, int vector);
   /// Saves a value, or the reciprocal of one, for later blocks.
@@ -110,10 +110,15 @@ public:
 private:
   const Reciprocal &reciprocalOf(ValueId divisor);
   Lanes fetch(ValueId id, int vector);
+  std::optional<Lanes> &entryOf(ValueId id, int vector) {
+    return known[id * mostVectors + vector];
+  }
 
   TileFrame &frame;
   const TileAnalysis &code;
-  std::map<std::pair<ValueId, int>, Lanes> known;
+  int mostVectors;
+  /// By value, and then by vector.
+  std::vector<std::optional<Lanes>> known;
   std::unordered_map<ValueId, Reciprocal> reciprocals;
 };
 

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <limits>
+#include <memory_resource>
 #include <numeric>
 
 namespace postfuse::cpu {
@@ -9,7 +10,8 @@ namespace postfuse::cpu {
 Vector VectorBlock::append(Step::Kind kind, Inputs inputs, Emit emit) {
   const Vector result{static_cast<int>(addresses.size())};
   addresses.emplace_back();
-  steps.push_back({kind, inputs, result, std::move(emit)});
+  steps.push_back({kind, uint8_t(inputs.size()), {}, result, std::move(emit)});
+  std::ranges::copy(inputs, steps.back().operands.begin());
   return result;
 }
 
@@ -70,7 +72,8 @@ void VectorBlock::store(const Xbyak::RegExp &slot, Vector value) {
 class VectorBlock::Allocator {
 public:
   explicit Allocator(VectorBlock &block)
-      : block(block), assembler(block.assembler), uses(block.addresses.size()),
+      : block(block), assembler(block.assembler),
+        uses(block.addresses.size(), &arena),
         held(block.target().vectorRegisters - block.reserved, none) {
     // Going backward, a step's uses are all known when it is reached.
     for (int position = block.steps.size() - 1; position >= 0; --position) {
@@ -78,7 +81,7 @@ public:
       if (step.kind != Step::Effect && uses[step.result.id].empty())
         continue;
       needed.push_back(position);
-      for (const Vector input : step.inputs)
+      for (const Vector input : step.inputs())
         uses[input.id].push_back(position);
     }
     for (const auto &[index, vector] : block.given)
@@ -136,13 +139,13 @@ private:
   void assemble(const Step &step) {
     // The inputs have the nearest use of all, so none of them is evicted.
     std::array<VectorRegister, 3> inputs;
-    for (size_t i = 0; i < step.inputs.size(); ++i)
-      inputs[i] = assembler.vector(bringIn(step.inputs[i].id));
+    for (size_t i = 0; i < step.inputs().size(); ++i)
+      inputs[i] = assembler.vector(bringIn(step.inputs()[i].id));
 
     int result = 0;
     if (step.kind == Step::Update || step.kind == Step::UpdateAny)
       result = takeInput(step);
-    for (const Vector input : step.inputs)
+    for (const Vector input : step.inputs())
       finishUse(input.id);
     if (step.kind == Step::Compute)
       result = takeRegister();
@@ -155,11 +158,11 @@ private:
   /// The register of an input that `step` may change, or a copy of the first.
   int takeInput(const Step &step) {
     const size_t candidates =
-        step.kind == Step::UpdateAny ? step.inputs.size() : 1;
-    for (const auto [id] : std::span(step.inputs).first(candidates))
+        step.kind == Step::UpdateAny ? step.inputs().size() : 1;
+    for (const auto [id] : step.inputs().first(candidates))
       if (uses[id].front() == uses[id].back() && !pinned.contains(id))
         return registerOf(id);
-    const int source = registerOf(step.inputs[0].id), copy = takeRegister();
+    const int source = registerOf(step.inputs()[0].id), copy = takeRegister();
     assembler.vmovaps(assembler.vector(copy), assembler.vector(source));
     return copy;
   }
@@ -212,8 +215,9 @@ private:
 
   VectorBlock &block;
   Assembler &assembler;
+  std::pmr::monotonic_buffer_resource arena;
   /// For each vector, the steps still to use it, the nearest last.
-  std::vector<std::vector<int>> uses;
+  std::pmr::vector<std::pmr::vector<int>> uses;
   /// The steps that are still to be assembled, the nearest last.
   std::vector<int> needed;
   std::vector<int> held;

@@ -71,9 +71,14 @@ private:
 
   struct Step {
     enum Kind : uint8_t { Compute, Update, UpdateAny, Effect } kind;
-    std::vector<Vector> inputs;
+    uint8_t inputCount;
+    std::array<Vector, 3> operands;
     Vector result;
     Emit emit;
+
+    std::span<const Vector> inputs() const {
+      return std::span(operands).first(inputCount);
+    }
   };
 
   Vector append(Step::Kind kind, Inputs inputs, Emit emit);

@@ -7,6 +7,13 @@ namespace {
 
 using enum ElementType;
 
+/// Whether 4-bit weights are looked up in a vector of their 16 values. Rounding
+/// to bf16 needs the register that would hold it.
+bool looksUpNibbles(const PanelFormat &format, const Target &target) {
+  return hasAvx512(target) && format.dot == Dot::F32 &&
+         bitWidth(format.stored) == 4 && format.dequantizedType != BF16;
+}
+
 class Decoder {
 public:
   Decoder(Assembler &as, const PanelFormat &format, const VectorRegister &value,
@@ -17,6 +24,8 @@ public:
   void loadFloats(const Xbyak::Address &stored);
   void loadIntegers(const Xbyak::Address &stored);
   void loadNibbles(const Xbyak::Address &stored, int step);
+  void lookUpNibbles(const Xbyak::Address &stored, int step);
+  void convertIntegers();
   void dequantize(Xbyak::RegExp parameters);
 
 private:
@@ -83,11 +92,20 @@ void Decoder::loadNibbles(const Xbyak::Address &stored, int step) {
   fieldBits == 16 ? as.vpsraw(value, value, 12) : as.vpsrad(value, value, 28);
 }
 
-void Decoder::dequantize(Xbyak::RegExp parameters) {
+/// A lookup sees only the low four bits of each lane.
+void Decoder::lookUpNibbles(const Xbyak::Address &stored, int step) {
+  step == 0 ? as.vmovups(value, stored) : as.vpsrld(value, stored, 4 * step);
+  as.vpermps(value, value, temporary);
+}
+
+void Decoder::convertIntegers() {
   as.vcvtdq2ps(value, value);
   if (format.commonZeroPoint != 0)
     as.vsubps(value, value,
               as.splat(static_cast<float>(format.commonZeroPoint)));
+}
+
+void Decoder::dequantize(Xbyak::RegExp parameters) {
   if (format.hasZeroPoint) {
     as.vsubps(value, value, as.ptr[parameters]);
     parameters = parameters + format.columns * sizeof(float);
@@ -109,6 +127,17 @@ void Decoder::dequantize(Xbyak::RegExp parameters) {
 
 } // namespace
 
+void prepareDecoding(Assembler &as, const PanelFormat &format,
+                     const VectorRegister &temporary) {
+  if (!looksUpNibbles(format, as.target))
+    return;
+  std::array<float, 16> values;
+  for (int bits = 0; bits < std::ssize(values); ++bits)
+    values[bits] =
+        (format.stored == S4 ? (bits ^ 8) - 8 : bits) - format.commonZeroPoint;
+  as.vmovaps(temporary, as.constant(std::as_bytes(std::span(values))));
+}
+
 void decodeWeights(Assembler &as, const PanelFormat &format,
                    const VectorRegister &result,
                    const VectorRegister &temporary, const Xbyak::RegExp &unit,
@@ -119,12 +148,18 @@ void decodeWeights(Assembler &as, const PanelFormat &format,
   Decoder decoder(as, format, result, temporary);
   if (isFloat(format.stored))
     return decoder.loadFloats(stored);
+  if (looksUpNibbles(format, as.target)) {
+    decoder.lookUpNibbles(stored, step);
+    return decoder.dequantize(parameters);
+  }
   if (bitWidth(format.stored) == 4)
     decoder.loadNibbles(stored, step);
   else
     decoder.loadIntegers(stored);
-  if (format.dot == Dot::F32)
-    decoder.dequantize(parameters);
+  if (format.dot != Dot::F32)
+    return;
+  decoder.convertIntegers();
+  decoder.dequantize(parameters);
 }
 
 } // namespace postfuse::cpu

@@ -13,6 +13,10 @@ void decodeWeights(Assembler &as, const PanelFormat &format,
                    const VectorRegister &temporary, const Xbyak::RegExp &unit,
                    int step, const Xbyak::RegExp &parameters);
 
+/// Readies `temporary` for any number of calls of decodeWeights().
+void prepareDecoding(Assembler &as, const PanelFormat &format,
+                     const VectorRegister &temporary);
+
 } // namespace postfuse::cpu
 
 #endif // POSTFUSE_RUNTIME_CPU_X86_WEIGHTSDECODER_H
