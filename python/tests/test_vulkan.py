@@ -201,3 +201,20 @@ def test_an_extremum_keeps_nan_and_the_sign_of_zero(kind):
     found, expected = model(x)[:, 0], values[np.maximum(most, single)]
     assert_array_equal(found, expected.astype(np.float32))
     assert_array_equal(*np.signbit([found, expected])[:, expected == 0])
+
+
+def test_the_extrema_of_subnormals_are_exact():
+    model = postfuse.compile(
+        """!t = tensor<?xf32>
+        func.func @main(%x: !t, %y: !t) -> (!t, !t) {
+          %0 = postfuse.binary min %x, %y : !t, !t -> !t
+          %1 = postfuse.binary max %x, %y : !t, !t -> !t
+          return %0, %1 : !t, !t
+        }""",
+        target="vulkan",
+    )
+    ordered = np.float32([-1, -3e-45, -1e-45, -0.0, 0.0, 1e-45, 3e-45, 1])
+    left, right = np.indices([ordered.size] * 2).reshape(2, -1)
+    found = np.array(model(ordered[left], ordered[right]))
+    expected = ordered[[np.minimum(left, right), np.maximum(left, right)]]
+    assert_array_equal(found.view(np.uint32), expected.view(np.uint32))

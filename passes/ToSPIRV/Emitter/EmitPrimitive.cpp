@@ -103,15 +103,18 @@ Value extremum(Value left, Value right, bool isMaximum) {
       return right;
     if (winsTies)
       return select(isMaximum ? left <= right : right <= left, right, left);
-    return select(beats(right, left), right, left);
+    if ((*right.known & ~signBit) >= hiddenBit)
+      return select(beats(right, left), right, left);
   }
+  // A comparison of floats may take all subnormals for equal. Their bits are in
+  // order too, which is reversed if both are negative.
   Kind bits = left.kind() == Kind::F64 ? Kind::I64 : Kind::I32;
   Value leftBits = bitcast(left, bits);
   Value rightBits = bitcast(right, bits);
-  Value tie = isMaximum ? leftBits & rightBits : leftBits | rightBits;
-  Value leftWins = beats(left, right) | call("IsNan", Kind::Bool, {left});
-  return select(equal(left, right), bitcast(tie, left.kind()),
-                select(leftWins, left, right));
+  Value isAhead = beats(leftBits, rightBits) ^ ((leftBits & rightBits) < 0);
+  Value leftWins = call("IsNan", Kind::Bool, {left}) |
+                   (isAhead & !call("IsNan", Kind::Bool, {right}));
+  return select(leftWins, left, right);
 }
 
 /// Both words and the product are exact, so only the sum is rounded.
