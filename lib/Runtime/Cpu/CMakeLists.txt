@@ -53,6 +53,7 @@ postfuse_library(PostfuseCpu
   Launch/MaskProbe.cpp
   Launch/PackedWeights.cpp
   Launch/PanelPacker.cpp
+  Launch/ProductChain.cpp
   Launch/ReduceLaunch.cpp
   Launch/ScanLaunch.cpp
   Launch/ScatterLaunch.cpp

@@ -2,7 +2,6 @@
 // on their registers where they can, and else leave the sums of a few rows in
 // scratch memory. See ProductSchedule for the order of the loops.
 
-#include "Core/Scalar/ScalarOps.h"
 #include "Runtime/Cpu/Isa/Isa.h"
 #include "Runtime/Cpu/Launch/Launches.h"
 #include "Runtime/Cpu/Launch/LongSums.h"
@@ -10,52 +9,19 @@
 #include "Runtime/Cpu/Launch/PackedWeights.h"
 #include "Runtime/Cpu/Launch/PanelPacker.h"
 #include "Runtime/Cpu/Launch/Parallel.h"
+#include "Runtime/Cpu/Launch/ProductChain.h"
 #include "Runtime/Cpu/Launch/SourcePacker.h"
 #include "Runtime/Cpu/Launch/WeightsFetcher.h"
-#include "Runtime/Cpu/Schedule/ProductSchedule.h"
+#include "Runtime/Cpu/Schedule/ProductShare.h"
 
 namespace postfuse::cpu {
 namespace {
-
-/// The arrays that the chain reads besides the kernel's loads.
-enum Local : uint8_t { Accumulators, SourceSums, WeightsSums };
 
 /// A shallower product has too little to skip to be worth the search.
 constexpr int64_t leastSkippedDepth = 128;
 
 /// A panel that stays in L1 needs no fetching, except for its first tile.
 constexpr int64_t leastTilesOnL1 = 8;
-
-/// Whether the chain takes out what the format has added to each weight.
-bool undoesOffset(const PanelFormat &format) {
-  return format.offset != 0 && !format.quantizesSource;
-}
-
-TileRecipe chainRecipe(const Kernel &kernel, const Product &product,
-                       const PanelFormat &format, bool mayBeOnSums) {
-  TileRecipe recipe;
-  if (mayBeOnSums)
-    recipe.sums = Accumulators;
-  const auto sourceSum = [&] {
-    return recipe.load(
-        TileOperand::inLocal(SourceSums, ElementType::S32, 1, 0));
-  };
-  const auto sum = [&](Primitive primitive) {
-    if (primitive == Primitive::SourceSum)
-      return sourceSum();
-    if (primitive == Primitive::WeightsSum)
-      return recipe.load(
-          TileOperand::inLocal(WeightsSums, ElementType::S32, 0, 1));
-    const Scalar products = recipe.load(TileOperand::inLocal(
-        Accumulators, elementHolding(kernel.contraction->accumulator),
-        maxPanelColumns, 1));
-    return undoesOffset(format) ? products - sourceSum() * format.offset
-                                : products;
-  };
-  recipe.includeKernel(kernel, {product.batch, product.rows, product.columns},
-                       Product::Chain, sum);
-  return recipe;
-}
 
 /// A few rows spend their time on transposing deep weights, and fewer columns
 /// at a time are fewer streams for the processor to follow.
@@ -68,22 +34,6 @@ PanelFormat formatForEachCall(const Kernel &kernel, const Product &product,
       product.depth.terms[Product::Weights] == Term(1))
     format.columns = std::min(format.columns, mostStreams);
   return format;
-}
-
-/// Whether microkernels can run the chain, and gain enough by it. They have its
-/// code once for each vector of a tile, which takes time to generate.
-bool isChainWorthInlining(const Kernel &kernel, const Product &product,
-                          const PanelFormat &format,
-                          const ProductSchedule &schedule,
-                          const Target &target) {
-  // Beyond this many steps, a second pass over the sums costs about 1%.
-  constexpr int64_t mostSteps = 256;
-  const int64_t depth = product.depth.extent;
-  return schedule.blockDepth == depth && !format.quantizesSource &&
-         depth <= mostSteps * format.stepDepth() &&
-         double(product.batch.extent) * product.rows.extent *
-                 product.columns.extent >=
-             double(target.resultsWorthAnInstruction) * kernel.program.size();
 }
 
 class ContractionLaunch final : public Launch {
@@ -100,10 +50,10 @@ public:
     if (!fetcher)
       return {};
     worker %= schedule.workers;
-    const Share share =
-        shareOf(startOfPart(parts, worker, schedule.workers),
-                startOfPart(parts, worker + 1, schedule.workers));
-    return {weights + offsetOf(share.next),
+    const ProductShare share(schedule,
+                             startOfPart(parts, worker, schedule.workers),
+                             startOfPart(parts, worker + 1, schedule.workers));
+    return {weights + offsetOf(share.task),
             size_t(fetcher->firstBytes(share.tasks))};
   }
 
@@ -115,18 +65,11 @@ public:
   }
 
 private:
-  /// One panel by one block of rows.
-  struct Task {
-    int64_t batch = 0, rowBlock = 0, panel = 0;
-  };
+  using Task = ProductShare::Task;
 
-  /// The tasks of one worker, and how far it has come.
-  struct Share {
-    int64_t tasks;
-    /// The parts that others take of its first task, and of its last.
-    int64_t partsBefore = 0, partsAfter = 0;
-    Task next, task;
-    int64_t done = 0;
+  /// What a worker carries from task to task.
+  struct Work {
+    ProductShare share;
     std::byte *weights;
     /// The packed weights that it needs after its last task.
     std::span<const std::byte> later;
@@ -142,34 +85,6 @@ private:
   };
 
   Strips generateStrips(CodeCache &cache, Microkernel kernel);
-  Task taskAt(int64_t index) const {
-    if (index == 0)
-      return {};
-    return {index / schedule.panels / schedule.rowBlocks,
-            index / schedule.panels % schedule.rowBlocks,
-            index % schedule.panels};
-  }
-  Share shareOf(int64_t firstPart, int64_t endPart) const {
-    const int64_t each = schedule.partsPerTask;
-    if (each == 1)
-      return {.tasks = endPart - firstPart, .next = taskAt(firstPart)};
-    const int64_t end = ceilDiv(endPart, each);
-    return {end - firstPart / each, firstPart % each, end * each - endPart,
-            taskAt(firstPart / each)};
-  }
-  /// The first tile that a worker takes of its task, and the one after the
-  /// last.
-  std::pair<int64_t, int64_t> tilesOf(const Share &share, int64_t first,
-                                      int64_t end) const {
-    const int64_t each = schedule.partsPerTask;
-    if (each == 1)
-      return {first, end};
-    const int64_t before = share.done == 0 ? share.partsBefore : 0;
-    const int64_t after = share.done + 1 == share.tasks ? share.partsAfter : 0;
-    return {first + startOfPart(end - first, before, each),
-            first + startOfPart(end - first, each - after, each)};
-  }
-  void advance(Task &task) const;
   int64_t offsetOf(const Task &task) const {
     return packed ? packed->offsetOf(task.batch, task.panel) : 0;
   }
@@ -178,7 +93,7 @@ private:
   }
   void runTasks(const Frame &frame, std::byte *scratch, int64_t begin,
                 int64_t end) const;
-  void runTask(const Memory &memory, Share &share, bool isNewSource) const;
+  void runTask(const Memory &memory, Work &work) const;
   /// Brings a block of the depth of a task's weights into a panel.
   Panel locateBlock(const Memory &memory, std::byte *weights, const Task &task,
                     int64_t first, int64_t count) const;
@@ -338,37 +253,17 @@ ContractionLaunch::generateStrips(CodeCache &cache, Microkernel kernel) {
            ofWidth(columnsOf(schedule.panels - 1) % stripColumns)}};
 }
 
-void ContractionLaunch::advance(Task &task) const {
-  if (++task.panel < schedule.panels)
-    return;
-  task.panel = 0;
-  if (++task.rowBlock < schedule.rowBlocks)
-    return;
-  task.rowBlock = 0;
-  ++task.batch;
-}
-
 void ContractionLaunch::runTasks(const Frame &frame, std::byte *scratch,
                                  int64_t begin, int64_t end) const {
   const Memory memory{frame.buffers, nullptr, scratch};
   const bool isReversed = frame.isReversed && parts == schedule.panels &&
                           !(packed && packed->isInMainMemory);
-  Share share = shareOf(begin, end);
-  share.weights = frame.weights;
-  if (isReversed)
-    share.next = taskAt(end - 1);
+  Work work{{schedule, begin, end, isReversed}, frame.weights};
   if (const auto [launch, weights, firstWorker] = frame.upcoming; launch)
-    share.later = launch->firstWeights(
+    work.later = launch->firstWeights(
         weights, firstWorker + (scratch - frame.scratch) / layout.bytes());
-  for (; share.done < share.tasks; ++share.done) {
-    share.task = share.next;
-    if (share.done + 1 < share.tasks && isReversed)
-      --share.next.panel;
-    else if (share.done + 1 < share.tasks)
-      advance(share.next);
-    runTask(memory, share,
-            share.done == 0 || (share.task.panel == 0 && !isReversed));
-  }
+  for (; work.share.done < work.share.tasks; work.share.advance())
+    runTask(memory, work);
 }
 
 inline void ContractionLaunch::multiplyTiles(
@@ -437,19 +332,19 @@ inline void ContractionLaunch::runChain(const Memory &memory, const Tile &tile,
   chain.run({memory.buffers, locals.data(), memory.scratch}, tile);
 }
 
-void ContractionLaunch::runTask(const Memory &memory, Share &share,
-                                bool isNewSource) const {
+void ContractionLaunch::runTask(const Memory &memory, Work &work) const {
+  const ProductShare &share = work.share;
   const Task &task = share.task;
-  Cursor &source = share.source;
+  Cursor &source = work.source;
   std::byte *scratch = memory.scratch;
   const int64_t blockTile = schedule.firstTileOf(task.rowBlock);
   const int64_t blockEnd = schedule.firstTileOf(task.rowBlock + 1);
   const int64_t firstRow = schedule.firstRowOf(blockTile);
   const int64_t rows = schedule.firstRowOf(blockEnd) - firstRow;
-  const auto [firstTile, endTile] = tilesOf(share, blockTile, blockEnd);
+  const auto [firstTile, endTile] = share.ownTiles(blockTile, blockEnd);
   const int64_t column = task.panel * format.columns;
   const bool wholeSource = schedule.sourceDepth >= depth;
-  if (wholeSource && isNewSource)
+  if (wholeSource && share.startsRows())
     source = sourcePacker.pack(memory, {task.batch, firstRow, rows, 0, depth});
 
   const auto tileOf = [&](int64_t row, int64_t endRow) {
@@ -489,15 +384,15 @@ void ContractionLaunch::runTask(const Memory &memory, Share &share,
           sourcePacker.pack(memory, {task.batch, firstRow, rows, k, count});
 
     Panel block = isMasked ? Panel{scratch, scratch, accumulators.in(scratch)}
-                           : locateBlock(memory, share.weights, task, k, count);
+                           : locateBlock(memory, work.weights, task, k, count);
     Microkernel::Arguments arguments{.resume = k != 0,
                                      .spillArea = spills.in(scratch)};
     if (fetcher)
       arguments.fetch =
           fetcher->plan(block.units,
-                        isLast ? share.weights + offsetOf(share.next)
+                        isLast ? work.weights + offsetOf(share.next)
                                : block.units + unitCount * unitBytes,
-                        share.done, depthBlock, share.tasks, share.later);
+                        share.done, depthBlock, share.tasks, work.later);
     int64_t within = wholeSource ? k : 0;
     if (isMasked) {
       unitCount = 0;
