@@ -179,7 +179,7 @@ TEST(Contraction, ReadsWindowsWhereTheyLie) {
     const auto channels = pick<int64_t>(random, {3, 8, 24, 72});
     const int64_t width = draw(random, 1, 15);
     KernelCase test(
-        {draw(random, 1, 7), width, draw(random, 1, 70), 2, 3, channels}, seed);
+        {draw(random, 1, 9), width, draw(random, 1, 70), 2, 3, channels}, seed);
     test.kernel.reducedAxes = 3;
     const auto along = [&](unsigned pixel, unsigned tap) {
       return test.loop(pixel) * stride + test.loop(tap) * dilation;

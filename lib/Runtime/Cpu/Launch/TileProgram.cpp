@@ -194,19 +194,25 @@ TileProgram::TileProgram(CodeCache &cache, ScratchLayout &scratch,
 
 /// Whether code for just the tiles' numbers of vectors is possible, and worth
 /// sharing less with other shapes.
-bool TileProgram::hasShortRows(const Program &program) const {
-  const bool isStencil =
-      std::ranges::count(program, Primitive::Load, &Instruction::primitive) >
-      2 * std::ssize(ports);
+bool TileProgram::hasShortRows(const Program &program, bool mayBeOnSums,
+                               const Target &target) const {
   const auto accumulates = [](const Port &port) {
     return port.isStore &&
            (port.operand.isFlag || port.operand.rows.isConstant());
   };
-  return tiling.tileColumns <= maxPanelColumns &&
-         (tiling.rows >= leastShortRows || (isStencil && tiling.rows > 1)) &&
-         std::ranges::none_of(ports, accumulates) &&
-         std::ranges::count(program, Primitive::Gather,
-                            &Instruction::primitive) == 0;
+  const auto count = [&](Primitive primitive) {
+    return std::ranges::count(program, primitive, &Instruction::primitive);
+  };
+  if (tiling.tileColumns > maxPanelColumns || count(Primitive::Gather) != 0 ||
+      std::ranges::any_of(ports, accumulates))
+    return false;
+  // The code of a stencil has its strides, and so is not shared anyway.
+  if (count(Primitive::Load) > 2 * std::ssize(ports))
+    return tiling.rows > 1;
+  constexpr double instructions = 16;
+  return tiling.rows >= leastShortRows &&
+         (mayBeOnSums || double(tiling.rows) * tiling.columns >=
+                             instructions * target.resultsWorthAnInstruction);
 }
 
 static TileCode withColumns(TileCode code, int64_t columns, int lanes) {
@@ -234,7 +240,8 @@ void TileProgram::generateRoutines(CodeCache &cache, ScratchLayout &scratch,
                                    std::optional<unsigned> sums) {
   // A microkernel has the program once for each vector of its tile.
   constexpr size_t longestOnSums = 96;
-  const bool isShort = hasShortRows(code.program);
+  const bool isShort =
+      hasShortRows(code.program, sums.has_value(), cache.target());
   if (isShort)
     code.vectors = 0;
   for (const Port &port : ports)

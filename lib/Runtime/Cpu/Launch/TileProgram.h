@@ -113,7 +113,8 @@ private:
   static void close(const Port &port, const Memory &memory, const Tile &tile);
   bool tryMoveOnly(CodeCache &cache, const TileRecipe &recipe,
                    const Program &program);
-  bool hasShortRows(const Program &program) const;
+  bool hasShortRows(const Program &program, bool mayBeOnSums,
+                    const Target &target) const;
   void generateRoutines(CodeCache &cache, ScratchLayout &scratch, TileCode code,
                         std::optional<unsigned> sums);
   Cursor *openAll(const Memory &memory, const Tile &tile) const;

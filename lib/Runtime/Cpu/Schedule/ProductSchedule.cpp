@@ -62,21 +62,33 @@ Bundle chooseBundle(const Product &product, const PanelFormat &format,
   return best;
 }
 
-/// A narrow panel leaves registers for more rows, which then share its loads.
-void chooseTiles(ProductSchedule &schedule, const Product &product,
-                 const PanelFormat &format, const Target &target) {
+/// The most rows in a tile. Each height needs code of its own, which a small
+/// product whose shape changes would spend its time on.
+int chooseMostRows(const Product &product, const PanelFormat &format,
+                   bool isIndirect, bool prepacked, const Target &target) {
   // Rows that are a page apart share a set of L1.
   constexpr int mostStridedRows = 12, mostIndirectRows = 14;
-  const bool isIndirect = format.accessTo(product) == SourceAccess::Indirect;
+  constexpr int64_t manyRows = 48;
+  const int64_t rows = product.rows.extent;
+  // One tile with narrower strips reads and decodes each weight once.
+  if (prepacked && !isIndirect && rows <= mostStridedRows &&
+      fitsRegisters(target, rows, 2))
+    return std::max<int>(target.tileRows, rows);
+  // A narrow panel leaves registers for more rows, which then share its loads.
   int most = target.tileRows;
-  while (most < (isIndirect ? mostIndirectRows : mostStridedRows) &&
+  while (rows >= manyRows &&
+         most < (isIndirect ? mostIndirectRows : mostStridedRows) &&
          fitsRegisters(target, most + 1, format.columns / target.lanes()))
     ++most;
-  // A few rows are better off as one tile with narrower strips, which reads and
-  // decodes each weight once.
-  if (const int64_t rows = product.rows.extent;
-      !isIndirect && rows <= mostStridedRows && fitsRegisters(target, rows, 2))
-    most = std::max<int>(most, rows);
+  return most;
+}
+
+void chooseTiles(ProductSchedule &schedule, const Product &product,
+                 const PanelFormat &format, bool prepacked,
+                 const Target &target) {
+  const bool isIndirect = format.accessTo(product) == SourceAccess::Indirect;
+  const int most =
+      chooseMostRows(product, format, isIndirect, prepacked, target);
   int64_t perTile = most;
   if (isIndirect) {
     schedule.bundle = chooseBundle(product, format, target, most);
@@ -163,7 +175,7 @@ ProductSchedule scheduleProduct(const Product &product,
                                 const Target &target, int workers) {
   const int64_t rows = product.rows.extent, depth = product.depth.extent;
   ProductSchedule schedule;
-  chooseTiles(schedule, product, format, target);
+  chooseTiles(schedule, product, format, prepacked, target);
   const int64_t height = schedule.mostTileRows();
   schedule.tilesPerChain = chainTransposes(product)
                                ? ceilDiv(transposedRows, height)

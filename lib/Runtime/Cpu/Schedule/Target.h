@@ -23,8 +23,8 @@ struct Target {
   int64_t level2Bytes = int64_t{512} << 10;
   int64_t level3Bytes = int64_t{16} << 20;
 
-  /// The results of a product that pay for each instruction of a chain that its
-  /// microkernels run.
+  /// The results that pay for an instruction of code which serves only their
+  /// shape or their chain.
   int resultsWorthAnInstruction = 2048;
   /// How many times the size of an output L3 has to be for caching it to pay.
   int cachedOutputs = 1;
