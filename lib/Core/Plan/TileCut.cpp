@@ -210,6 +210,32 @@ Obstacle Cutter::addReader(const Access &access, unsigned member,
   return std::nullopt;
 }
 
+/// Whether the first element of `part`, which has `loops` loops, may be one of
+/// `whole`. It is not known before the sizes are.
+bool mayStartWithin(const IndexMap &part, size_t loops, IndexMap whole) {
+  if (!isConstant(part) || !isConstant(whole))
+    return false;
+  std::vector<int64_t> index(loops);
+  for (const auto &[field, begin, end] : part.guards)
+    index[field.axis] +=
+        field.unit.constant() * std::max<int64_t>(begin.constant(), 0);
+  const std::optional<int64_t> first = part.at(index);
+  if (!first)
+    return false;
+  std::ranges::sort(whole.digits, std::greater(),
+                    [](const Digit &digit) { return digit.stride.constant(); });
+  int64_t offset = *first - whole.base.constant(), room = INT64_MAX;
+  for (const auto &[field, stride, table] : whole.digits) {
+    const int64_t step = stride.constant(), last = field.extent.constant() - 1;
+    // Only digits that nest can be told apart by division.
+    if (!table.empty() || step <= 0 || step * last >= room)
+      return true;
+    room = std::min(room - step * last, step);
+    offset -= step * std::clamp<int64_t>(offset / step, 0, std::max(last, 0L));
+  }
+  return offset == 0;
+}
+
 /// A tile gets its border by being filled before it is written. That is the
 /// same as long as the writer leaves the border out, and so leaves something.
 Obstacle Cutter::addFill(unsigned member) {
@@ -230,7 +256,12 @@ Obstacle Cutter::addFill(unsigned member) {
   for (const Digit &digit : writers[buffer].front().store->map.digits)
     if (digit.field.axis > cut.members[link->writer].axis)
       written = written * digit.field.extent;
-  if (link->firstRow == 0 && written == link->rowStride)
+  const auto replacesPart = [&](const Store &store) {
+    return mayStartWithin(store.access.map, kernel.loops.size(),
+                          writers[buffer].front().store->map);
+  };
+  if ((link->firstRow == 0 && written == link->rowStride) ||
+      std::ranges::any_of(kernel.stores, replacesPart))
     return "a constant may replace a part of the tensor between them";
   link->fill = member;
   for (const Access &load : kernel.loads)

@@ -127,6 +127,23 @@ TEST(TiledRuns, AnArgumentIsNotCopiedToPadIt) {
       90 * 64 * sizeof(float));
 }
 
+/// The gaps of a strided tensor do not make the constant its border.
+TEST(TiledRuns, AConstantThatReplacesAColumn) {
+  const PostfuseModule module(compile(R"(
+    !x = tensor<4000x31xf32>
+    !gaps = tensor<4000x31xf32, #postfuse.strides<63, 2>>
+    func.func @main(%x: !x) -> !x {
+      %part = arith.constant dense<7.0> : tensor<4000x1xf32>
+      %at = arith.constant 5 : index
+      %0 = postfuse.update %part into %x axis 1 at %at
+          : tensor<4000x1xf32>, !x -> !gaps
+      %1 = postfuse.scan sum %0 axis 1 : !gaps -> !x
+      return %1 : !x
+    })"));
+  EXPECT_TRUE(runWithCache(module, makeCall(module, 0), 96 << 10, 1).result ==
+              runWithCache(module, makeCall(module, 0), 1 << 30, 1).result);
+}
+
 TEST(TiledRuns, TwoProducts) {
   constexpr int64_t rows = 4001;
   expectTiles(twoLayers, rows, rows * 200 * sizeof(float));
