@@ -93,7 +93,9 @@ def test_a_name_stays_on_its_line():
 
 
 @pytest.mark.skipif(not shutil.which("chromium"), reason="needs chromium")
-def test_the_page_in_a_browser(deep, tmp_path):
+def test_the_page_in_a_browser(deep, tmp_path, monkeypatch):
+    # The browser hangs with a sanitizer's runtime in it.
+    monkeypatch.delenv("LD_PRELOAD", raising=False)
     with postfuse.Profile() as profile:
         deep(X)
     page = tmp_path / "page.html"

@@ -8,6 +8,13 @@
 #include <sys/mman.h>
 #include <thread>
 
+#if defined(__has_feature)
+#if __has_feature(address_sanitizer)
+#define POSTFUSE_CHECKS_LEAKS
+#include <sanitizer/lsan_interface.h>
+#endif
+#endif
+
 namespace postfuse {
 namespace {
 
@@ -45,6 +52,10 @@ TEST(CrashGuard, LeavesAFaultOnAnotherThreadToTheHost) {
 }
 
 TEST(CrashGuard, ACompilerGoesOnAfterASourceThatCrashesAVerifier) {
+#ifdef POSTFUSE_CHECKS_LEAKS
+  // What the frames that crashed own is lost.
+  const __lsan::ScopedDisabler leaks;
+#endif
   constexpr std::string_view withoutMaps = R"(
     func.func @main(%a: tensor<2x2xi32>) {
       %0 = "linalg.matmul"(%a, %a, %a)

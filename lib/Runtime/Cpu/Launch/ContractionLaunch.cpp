@@ -274,7 +274,8 @@ inline void ContractionLaunch::multiplyTiles(
   for (int64_t column = 0; column < tile.columns; column += stripColumns) {
     arguments.units =
         readsDecoded ? arguments.kept : block.units + column * columnBytes;
-    arguments.parameters = block.parameters + column * parameterWidth;
+    if (block.parameters)
+      arguments.parameters = block.parameters + column * parameterWidth;
     arguments.accumulators = sums + column * sizeof(float);
     arguments.columns = std::min(tile.columns - column, stripColumns);
     if (chain.isForMicrokernel())
