@@ -305,3 +305,43 @@ def test_a_loop_may_swap_dynamic_tensors_that_are_equally_large():
     assert [y.tolist() for y in model([1, 2], [3, 5])] == [[6, 10], [4, 8]]
     with pytest.raises(postfuse.Error, match="same extents in each iteration"):
         model([1, 2], [3])
+
+
+def test_a_padded_argument_is_read_before_it_is_overwritten(tmp_path):
+    source = tmp_path / "residual.mlir"
+    source.write_text("""
+        !x = tensor<1x1x1024x1024xf32>
+        func.func @main(%x: !x, %w: tensor<1x1x3x3xf32>) -> !x {
+          %0 = postfuse.convolution %x, %w low [1, 1] high [1, 1]
+              : !x, tensor<1x1x3x3xf32> -> !x
+          %1 = postfuse.binary add %0, %x : !x, !x -> !x
+          return %1 : !x
+        }""")
+    model = postfuse.compile(source)
+    x, w = np.ones((1, 1, 1024, 1024), np.float32), np.ones((1, 1, 3, 3), np.float32)
+    model.run([x, w], [x])
+    assert (x[..., 1:-1, 1:-1] == 10).all()
+
+
+def test_a_scaled_padding_gives_the_same_bits_in_any_batch(tmp_path):
+    source = tmp_path / "scaled.mlir"
+    source.write_text("""
+        !x = tensor<?x8x8x16xf32>
+        !p = tensor<?x10x10x16xf32>
+        !t = tensor<?x16x10x10xf32>
+        !y = tensor<?x16x8x8xf32, #postfuse.tag<"acdb">>
+        func.func @main(%x: !x) -> !y {
+          %zero = arith.constant 0.0 : f32
+          %scale = arith.constant dense<0.3> : tensor<f32>
+          %0 = tensor.pad %x low[0, 1, 1, 0] high[0, 1, 1, 0] {
+          ^bb0(%n: index, %h: index, %w: index, %c: index):
+            tensor.yield %zero : f32
+          } : !x to !p
+          %1 = postfuse.binary mul %0, %scale : !p, tensor<f32> -> !p
+          %2 = postfuse.transpose %1 [0, 3, 1, 2] : !p -> !t
+          %3 = postfuse.pool sum %2 sizes [3, 3] : !t -> !y
+          return %3 : !y
+        }""")
+    model = postfuse.compile(source)
+    x = np.random.default_rng(0).random((8, 8, 8, 16), np.float32)
+    np.testing.assert_array_equal(model(x)[:1], model(x[:1]))

@@ -27,6 +27,18 @@ struct Candidate {
   RunKind *kind;
 };
 
+/// Whether the result of the second of two kernels may be the memory of an
+/// argument that the first reads.
+bool mayRunInPlace(const StepRun &run) {
+  const auto isShared = [&](const Access &load) {
+    return load.buffer != Access::noBuffer &&
+           run.buffers[load.buffer].role == Buffer::Role::Argument &&
+           std::ranges::count(run.kernels[0].loads, load.buffer,
+                              &Access::buffer) != 0;
+  };
+  return std::ranges::any_of(run.kernels[1].loads, isShared);
+}
+
 class RunChooser {
 public:
   RunChooser(Machine &machine, const Constants &constants,
@@ -87,7 +99,8 @@ std::set<std::pair<unsigned, unsigned>> RunChooser::findSpans() const {
 void RunChooser::schedule(RunKind &kind) const {
   const std::vector<Kernel> &kernels = kind.run.kernels;
   if (kernels.size() == 2 && kernels[0].stores.size() == 1 &&
-      kind.run.buffers[kernels[0].stores[0].access.buffer].isLocal)
+      kind.run.buffers[kernels[0].stores[0].access.buffer].isLocal &&
+      !mayRunInPlace(kind.run))
     kind.maps = forwardCopy(kernels[0], kernels[1], machine.jit.target());
   if (!kind.maps.empty()) {
     // It is read, written, and read again, where a tile would stay in L2.

@@ -148,6 +148,10 @@ bool Forwarder::analyze() {
       std::ranges::count(copy.loops, Size(0)) != 0 ||
       std::ranges::count(reduce.loops, Size(0)) != 0)
     return false;
+  // The reduction would fuse such a product with its addition.
+  if (std::ranges::count(copy.program, Primitive::FMul,
+                         &Instruction::primitive))
+    return false;
   bool arePlain = true;
   for (const Kernel *kernel : {&copy, &reduce})
     forEachAccess(*kernel, [&](const Access &access) {
