@@ -118,6 +118,12 @@ void Commands::deviceBarrier() {
        deviceAccesses);
 }
 
+void Commands::conditionBarrier() {
+  wait(VK_PIPELINE_STAGE_COMPUTE_SHADER_BIT | VK_PIPELINE_STAGE_TRANSFER_BIT |
+           VK_PIPELINE_STAGE_CONDITIONAL_RENDERING_BIT_EXT,
+       deviceAccesses | VK_ACCESS_CONDITIONAL_RENDERING_READ_BIT_EXT);
+}
+
 void Commands::fullBarrier() {
   wait(VK_PIPELINE_STAGE_COMPUTE_SHADER_BIT | VK_PIPELINE_STAGE_TRANSFER_BIT |
            VK_PIPELINE_STAGE_HOST_BIT,
@@ -182,9 +188,7 @@ bool Commands::canTestConditions() const {
 
 void Commands::onlyIf(const Region &word, bool expected,
                       const std::function<void()> &record) {
-  wait(VK_PIPELINE_STAGE_COMPUTE_SHADER_BIT | VK_PIPELINE_STAGE_TRANSFER_BIT |
-           VK_PIPELINE_STAGE_CONDITIONAL_RENDERING_BIT_EXT,
-       deviceAccesses | VK_ACCESS_CONDITIONAL_RENDERING_READ_BIT_EXT);
+  conditionBarrier();
   condition = {.sType = VK_STRUCTURE_TYPE_CONDITIONAL_RENDERING_BEGIN_INFO_EXT,
                .buffer = word.buffer(),
                .offset = VkDeviceSize(word.offset)};

@@ -50,6 +50,8 @@ public:
   /// What follows waits for all dispatches and copies before, and sees their
   /// writes.
   void deviceBarrier();
+  /// The same, and for the tests of conditions, on a device that makes them.
+  void conditionBarrier();
   void copy(const Region &from, const Region &to, int64_t bytes);
   /// Copies `words`, as they are now, to `region`.
   void update(const Region &region, std::span<const uint64_t> words);

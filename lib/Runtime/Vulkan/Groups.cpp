@@ -73,7 +73,7 @@ struct GroupRecorder {
       // loop.
       int64_t batch =
           std::min(std::clamp(done / 2, least, most), group.count - done);
-      commands.deviceBarrier();
+      commands.conditionBarrier();
       commands.clear(words, batch * sizeof(uint32_t));
       for (int64_t ahead = 0; ahead < batch; ++ahead) {
         Region word = words + ahead * sizeof(uint32_t);
