@@ -48,8 +48,11 @@ function(postfuse_python_extension name library)
   else()
     set_property(TARGET ${target} APPEND PROPERTY INSTALL_RPATH $ORIGIN/../../lib)
   endif()
-  install(TARGETS ${target} ${library}
-    LIBRARY DESTINATION postfuse COMPONENT python EXCLUDE_FROM_ALL NAMELINK_SKIP)
+  # Else CMake would pad the library's search path with the current folder.
+  if(SKBUILD OR POSTFUSE_INSTALL)
+    install(TARGETS ${target} ${library}
+      LIBRARY DESTINATION postfuse COMPONENT python EXCLUDE_FROM_ALL NAMELINK_SKIP)
+  endif()
 endfunction()
 
 postfuse_python_extension(runtime postfuse

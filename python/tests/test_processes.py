@@ -111,6 +111,9 @@ sys.exit(7)
     run(program, status=7)
 
 
+@pytest.mark.skipif(
+    "asan" in os.environ.get("LD_PRELOAD", ""), reason="it needs the address space"
+)
 def test_a_call_makes_do_with_the_threads_that_can_start():
     run("""
 model = postfuse.compile(ADD, threads=64).bind()
