@@ -230,7 +230,7 @@ static int32_t findBytesAhead(const TileOperand &operand, const Tiling &tiling,
   const int64_t width = byteSize(operand.type, 1);
   const int64_t pitch = operand.rows.step() * width;
   if (operand.local || operand.columns.isConstant() || pitch > farthest ||
-      double(tiling.rows) * tiling.columns * width < target.level2Bytes / 2)
+      double(tiling.rows) * tiling.columns * width < target.level2Bytes / 2.0)
     return 0;
   return rowsAhead * pitch;
 }

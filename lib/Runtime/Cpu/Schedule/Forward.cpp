@@ -198,6 +198,7 @@ std::pair<int64_t, int64_t> Forwarder::findTaps(const Guard &guard,
 
 std::vector<std::set<int64_t>> Forwarder::findCuts() const {
   std::vector<std::set<int64_t>> cuts;
+  cuts.reserve(keptAxes);
   for (unsigned axis = 0; axis < keptAxes; ++axis)
     cuts.push_back({0, reduce.loops[axis].constant()});
   for (const Access &access : copy.loads)
@@ -284,9 +285,11 @@ std::vector<Kernel> forwardCopy(const Kernel &copy, const Kernel &reduce,
     return {};
   const std::vector<std::set<int64_t>> cuts = forwarder.findCuts();
   size_t parts = 1;
-  for (const std::set<int64_t> &own : cuts)
-    if ((parts *= own.size() - 1) > mostParts)
+  for (const std::set<int64_t> &own : cuts) {
+    parts *= own.size() - 1;
+    if (parts > mostParts)
       return {};
+  }
 
   std::vector<Kernel> maps;
   for (size_t number = 0; number < parts; ++number) {
