@@ -206,9 +206,12 @@ bool TileProgram::hasShortRows(const Program &program, bool mayBeOnSums,
   if (tiling.tileColumns > maxPanelColumns || count(Primitive::Gather) != 0 ||
       std::ranges::any_of(ports, accumulates))
     return false;
-  // The code of a stencil has its strides, and so is not shared anyway.
-  if (count(Primitive::Load) > 2 * std::ssize(ports))
-    return tiling.rows > 1;
+  // The code of a stencil has its strides, and so is not shared anyway. That of
+  // a large one would outgrow the cache of decoded instructions.
+  constexpr int64_t mostLoads = 48;
+  if (const int64_t loads = count(Primitive::Load);
+      loads > 2 * std::ssize(ports))
+    return tiling.rows > 1 && loads <= mostLoads;
   constexpr double instructions = 16;
   return tiling.rows >= leastShortRows &&
          (mayBeOnSums || double(tiling.rows) * tiling.columns >=

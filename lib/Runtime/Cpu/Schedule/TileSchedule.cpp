@@ -47,9 +47,10 @@ private:
   size_t chooseLead(const Loops &loops, size_t candidates) const;
   Loop takeColumns(Loops &loops, size_t lead) const;
   Loop takeRows(Loops &loops, const Loop &columns) const;
-  Loop takeAll(Loops &loops) const;
+  Loop takeFrom(Loops &loops, size_t first) const;
+  Loop takeAll(Loops &loops) const { return takeFrom(loops, 0); }
   bool gathersRows(const Loop &columns) const;
-  bool rereadsRows(const Loops &loops) const;
+  bool rereadsRows(const Loop &loop) const;
   bool isBetterAlone(const Loop &columns, const Loop &next) const;
   std::optional<size_t> findCrossing(const Loops &loops,
                                      const Loop &columns) const;
@@ -146,15 +147,15 @@ bool Scheduler::gathersRows(const Loop &columns) const {
   return false;
 }
 
-/// Whether the innermost of `loops` takes one load to where another has been.
-bool Scheduler::rereadsRows(const Loops &loops) const {
-  if (loops.empty() || !loops.back().isLinear() || kernel.loads.empty() ||
+/// Whether `loop` takes one load to where another has been.
+bool Scheduler::rereadsRows(const Loop &loop) const {
+  if (!loop.isLinear() || kernel.loads.empty() ||
       std::ranges::any_of(accesses, [](const Access &access) {
         return access.indirection || !access.map.guards.empty();
       }))
     return false;
   const std::span loads(accesses.data(), kernel.loads.size());
-  const int64_t step = loops.back().terms.front().at(1);
+  const int64_t step = loop.terms.front().at(1);
   return step != 0 && std::ranges::any_of(loads, [&](const Access &load) {
            return load.buffer == loads.front().buffer &&
                   load.map.base == loads.front().map.base + step;
@@ -233,9 +234,10 @@ Loop Scheduler::takeRows(Loops &loops, const Loop &columns) const {
   return rows;
 }
 
-Loop Scheduler::takeAll(Loops &loops) const {
+/// The loops from number `first` on, as one.
+Loop Scheduler::takeFrom(Loops &loops, size_t first) const {
   Loop all(accesses.size());
-  while (!loops.empty())
+  while (loops.size() > first)
     all = nest(takeLast(loops), all);
   return all;
 }
@@ -296,12 +298,15 @@ TileSchedule Scheduler::map(int workers) const {
   orderBy(loops, lead);
   Loop columns = takeColumns(loops, lead);
   const std::optional<size_t> crossing = findCrossing(loops, columns);
-  Loop rows = takeRows(loops, columns);
   // A tile of a stencil is a few vectors of a whole image. Its weights then
   // stay in registers, and the rows that it reads again stay in L1.
-  const bool isStencil = !crossing && columns.isLinear() && rereadsRows(loops);
-  if (isStencil)
-    rows = nest(takeLast(loops), rows);
+  const auto image = std::ranges::find_if(
+      loops, [&](const Loop &loop) { return rereadsRows(loop); });
+  const bool isStencil = !crossing && columns.isLinear() &&
+                         columns.extent >= target.lanes() &&
+                         image != loops.end();
+  Loop rows = isStencil ? takeFrom(loops, image - loops.begin())
+                        : takeRows(loops, columns);
   orderBy(loops, lead);
 
   TileSchedule schedule{{takeAll(loops), std::move(rows), std::move(columns)}};

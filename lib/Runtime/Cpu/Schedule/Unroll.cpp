@@ -6,7 +6,7 @@
 #include "Runtime/Cpu/Schedule/MapBuilder.h"
 
 #include <algorithm>
-#include <set>
+#include <map>
 
 namespace postfuse::cpu {
 
@@ -130,16 +130,32 @@ int64_t countInstructions(const Kernel &kernel, int64_t terms) {
          std::ssize(kernel.program);
 }
 
-/// The elements that `factor` neighbours along `along` load, for each of them.
-double loadsPerResult(const Kernel &kernel, const Loop &reduced,
-                      const Loop &along, int64_t factor) {
-  std::set<std::pair<size_t, int64_t>> loaded;
+/// What it takes to compute some neighbouring results together.
+struct JamCost {
+  double loadsPerResult = 0;
+  /// For the totals, and for the elements that wait for a later term.
+  int64_t registers = 0;
+};
+
+JamCost costOf(const Kernel &kernel, const Loop &reduced, const Loop &along,
+               int64_t factor) {
+  // The first and the last term that uses each element of each load.
+  std::map<std::pair<size_t, int64_t>, std::pair<int64_t, int64_t>> uses;
   for (size_t load = 0; load < kernel.loads.size(); ++load)
     for (int64_t term = 0; term < reduced.extent; ++term)
-      for (int64_t result = 0; result < factor; ++result)
-        loaded.emplace(load, addOffsets(reduced.terms[load].at(term),
-                                        along.terms[load].at(result)));
-  return double(loaded.size()) / factor;
+      for (int64_t result = 0; result < factor; ++result) {
+        const int64_t offset = addOffsets(reduced.terms[load].at(term),
+                                          along.terms[load].at(result));
+        // A load that no term changes comes after all of them.
+        const int64_t when = reduced.terms[load].isConstant() ? 0 : term;
+        uses.try_emplace({load, offset}, when, when).first->second.second =
+            when;
+      }
+  std::vector<int64_t> waiting(reduced.extent);
+  for (const auto &[element, terms] : uses)
+    for (int64_t term = terms.first; term < terms.second; ++term)
+      ++waiting[term];
+  return {double(uses.size()) / factor, factor + std::ranges::max(waiting)};
 }
 
 /// The loop along which results share the most, unless the vectors run along
@@ -147,13 +163,17 @@ double loadsPerResult(const Kernel &kernel, const Loop &reduced,
 std::optional<Jam> chooseJam(const Kernel &kernel, const Loop &reduced,
                              const Target &target) {
   // A result needs a register for its total, and one for what it shares.
+  const int64_t registers = target.vectorRegisters - 4;
   const int64_t most = std::min<int64_t>(
-      (target.vectorRegisters - 4) / 3,
+      registers / 3,
       mostInstructions / countInstructions(kernel, reduced.extent));
+  // The weights of a large window do not stay in registers, so more results
+  // should share each of their loads.
+  const int64_t wanted = 2 * reduced.extent > target.vectorRegisters ? 7 : 4;
   const std::vector<Access> accesses = loadsAndStores(kernel);
   std::optional<Jam> best;
   double fewest =
-      0.8 * loadsPerResult(kernel, reduced, Loop(accesses.size()), 1);
+      0.8 * costOf(kernel, reduced, Loop(accesses.size()), 1).loadsPerResult;
   for (unsigned axis = kernel.loops.size() - kernel.reducedAxes; axis-- > 0;) {
     const Loop along(kernel, axis, accesses);
     const auto isPlain = [&](const Access &access) {
@@ -174,12 +194,12 @@ std::optional<Jam> chooseJam(const Kernel &kernel, const Loop &reduced,
         std::ranges::count(along.terms, 1, &Term::step) != 0)
       continue;
     // A factor that divides the loop leaves no second map for the rest.
-    int64_t factor = std::min<int64_t>({along.extent, most, 4});
+    int64_t factor = std::min({along.extent, most, wanted});
     for (int64_t other = factor; other <= most; ++other)
       if (along.extent % other == 0 && along.extent % factor != 0)
         factor = other;
-    const double loads = loadsPerResult(kernel, reduced, along, factor);
-    if (loads < fewest) {
+    const auto [loads, kept] = costOf(kernel, reduced, along, factor);
+    if (loads < fewest && kept <= registers) {
       fewest = loads;
       best = {axis, 0, along.extent / factor, factor};
     }
