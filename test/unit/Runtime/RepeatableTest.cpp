@@ -7,10 +7,12 @@ namespace {
 
 /// Has a depth beyond one block of K, and tails in K and N.
 void expectRepeatable(const std::string &source, const std::string &weights,
-                      const std::string &parameters = "") {
+                      const std::string &parameters = "",
+                      const std::string &columns = "150") {
   PostfuseModule module(compile(
-      "!x = tensor<?x2176x" + source + ">\n!w = tensor<150x2176x" + weights +
-      ">\n!s = tensor<150x17xf32>\n!y = tensor<?x150xf32>\n"
+      "!x = tensor<?x2176x" + source + ">\n!w = tensor<" + columns + "x2176x" +
+      weights + ">\n!s = tensor<150x17xf32>\n!y = tensor<?x" + columns +
+      "xf32>\n"
       "func.func @main(%x: !x, %w: !w {postfuse.constant},\n"
       "    %scales: !s {postfuse.constant}) -> !y {\n"
       "  %0 = postfuse.inner_product %x, %w " +
@@ -41,6 +43,11 @@ void expectRepeatable(const std::string &source, const std::string &weights,
 }
 
 TEST(Repeatable, F32) { expectRepeatable("f32", "f32"); }
+
+TEST(Repeatable, FewColumns) {
+  for (const char *columns : {"3", "12", "24"})
+    expectRepeatable("f32", "f32", "", columns);
+}
 
 TEST(Repeatable, BF16) { expectRepeatable("bf16", "bf16"); }
 

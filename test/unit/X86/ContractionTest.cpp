@@ -171,6 +171,21 @@ TEST(Contraction, ChainsOnTheSums) {
   }
 }
 
+TEST(Contraction, SpreadsFewColumnsOverTheLanes) {
+  uint64_t seed = 0;
+  for (const int64_t columns : {2, 3, 4, 7, 8, 9, 12, 16, 20, 24})
+    for (const int64_t depth : {48, 98, 400})
+      for (const ElementType type : {F32, BF16, U8}) {
+        Random random(++seed);
+        ProductCase test({draw(random, 1, 2),
+                          pick<int64_t>(random, {1, 11, 61}), columns, depth},
+                         seed);
+        type == U8 ? test.multiply(ScalarType::I32, pick(random, {U8, S8}), S8)
+                   : test.multiply(ScalarType::F32, type, type);
+        test.finish();
+      }
+}
+
 /// Loops of rows, columns and two taps over an image that has channels last.
 TEST(Contraction, ReadsWindowsWhereTheyLie) {
   for (uint64_t seed = 0; seed < 60; ++seed) {
@@ -178,8 +193,9 @@ TEST(Contraction, ReadsWindowsWhereTheyLie) {
     const int64_t stride = draw(random, 1, 2), dilation = draw(random, 1, 2);
     const auto channels = pick<int64_t>(random, {3, 8, 24, 72});
     const int64_t width = draw(random, 1, 15);
-    KernelCase test(
-        {draw(random, 1, 9), width, draw(random, 1, 70), 2, 3, channels}, seed);
+    KernelCase test({draw(random, 1, 9), width,
+                     draw(random, 1, seed % 4 ? 70 : 12), 2, 3, channels},
+                    seed);
     test.kernel.reducedAxes = 3;
     const auto along = [&](unsigned pixel, unsigned tap) {
       return test.loop(pixel) * stride + test.loop(tap) * dilation;

@@ -35,6 +35,11 @@ void quantizeBlocks(const PanelFormat &format, const float *row, int64_t depth,
 
 PanelFormat choosePanelFormat(const Contraction &contraction,
                               const Product &product, const Target &target);
+/// The `general` format with its columns spread over several lanes each, if
+/// that takes fewer instructions. `run` elements of the source are consecutive.
+PanelFormat spreadPanelFormat(const PanelFormat &general,
+                              const Product &product, int64_t run,
+                              const Target &target);
 /// A faster format, if there is one, for 8-bit weights that turn out to need
 /// only 7. It holds if isNarrow() does for all units.
 std::optional<PanelFormat> narrowPanelFormat(const PanelFormat &general,

@@ -10,8 +10,8 @@ namespace postfuse::cpu {
 inline constexpr int64_t accumulatorPitch = maxPanelColumns * sizeof(float);
 
 /// The inner loop of a contraction: sums products for a few rows and a *strip*
-/// of a panel's columns, in registers. Each sum takes its products in the order
-/// of the depth, whatever the shape of the tile.
+/// of a panel's columns, in registers. The order in which a sum takes its
+/// products depends on the format alone, and not on the shape of the tile.
 struct Microkernel {
   PanelFormat format;
   int rows;

@@ -241,7 +241,7 @@ ContractionLaunch::generateStrips(CodeCache &cache, Microkernel kernel) {
   const auto ofWidth = [&](int64_t width) -> SharedRoutine {
     if (width == 0)
       return nullptr;
-    kernel.vectors = ceilDiv(width, lanes);
+    kernel.vectors = format.vectorsFor(width, lanes);
     if (chain.isForMicrokernel())
       kernel.chain = chain.codeOnSums(width, lanes);
     SharedRoutine routine = generate(cache, kernel);

@@ -62,6 +62,15 @@ bool isWorthPacking(const Kernel &contraction, const Target &target) {
   return packed <= 2 * plain + harmlessBytes;
 }
 
+/// The extent of the innermost reduced loop that has several indices.
+static int64_t innermostDepth(const Kernel &kernel) {
+  for (size_t axis = kernel.loops.size();
+       axis-- > kernel.loops.size() - kernel.reducedAxes;)
+    if (kernel.loops[axis] != 1)
+      return kernel.loops[axis].constant();
+  return 1;
+}
+
 /// With `onlyIfNarrow`, it gives up at the first panel that is not narrow.
 static std::optional<PackedWeights>
 tryPack(CodeCache &cache, const Kernel &kernel, const Product &product,
@@ -103,7 +112,9 @@ PackedWeights packWeights(CodeCache &cache, const Kernel &kernel,
           narrowPanelFormat(general, contraction, cache.target()))
     if (auto packed = tryPack(cache, kernel, product, *narrow, frame, true))
       return std::move(*packed);
-  return *tryPack(cache, kernel, product, general, frame, false);
+  const PanelFormat format = spreadPanelFormat(
+      general, product, innermostDepth(kernel), cache.target());
+  return *tryPack(cache, kernel, product, format, frame, false);
 }
 
 } // namespace postfuse::cpu

@@ -128,7 +128,8 @@ PanelPacker::PanelPacker(CodeCache &cache, ScratchLayout &layout,
   weights.emplace(cache, layout, weightsRecipe(kernel, product, format),
                   tiling);
   if (interleave)
-    plain = layout.reserve(packedRows * format.columns * sizeof(int16_t));
+    plain = layout.reserve(packedRows * format.columns *
+                           byteSize(format.stored, 1));
   tiling.tileRows = 1;
   if (format.parameterRows())
     parameters.emplace(cache, layout, parameterRecipe(product, format), tiling);

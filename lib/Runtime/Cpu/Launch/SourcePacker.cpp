@@ -82,13 +82,13 @@ SourcePacker::SourcePacker(CodeCache &cache, ScratchLayout &layout,
 }
 
 void SourcePacker::listSegments(int64_t depth, int64_t blockDepth) {
-  constexpr int64_t stepBytes = 4;
   for (int64_t k = 0; k < depth;) {
     if (k % blockDepth == 0)
       firstSegments.push_back(segments.size());
     const Run run = source.columns.runAt(
         k, std::min(depth - k, blockDepth - k % blockDepth));
-    segments.push_back({run.offset * width, run.length * width / stepBytes});
+    segments.push_back(
+        {run.offset * width, run.length * width / format.stepBytes()});
     k += run.length;
   }
 }

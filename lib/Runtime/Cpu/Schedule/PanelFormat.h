@@ -86,14 +86,24 @@ struct PanelFormat {
   /// Whether each group of a float source becomes a block of s8. Its products
   /// are summed as integers, and those sums are scaled and added as floats.
   bool quantizesSource = false;
+  /// The neighbouring lanes over which each column is spread. They take its
+  /// products in turns, and are added up at the end. So a few columns fill
+  /// whole vectors, and one load of the source serves more of them.
+  int spread = 1;
 
   bool sumsFloats() const {
     return dot == Dot::F32 || dot == Dot::BF16 || quantizesSource;
   }
+  /// The bytes of a row of the source that one step takes.
+  int stepBytes() const { return 4 * spread; }
   int stepDepth() const {
     if (dot == Dot::Bytes)
-      return 4;
-    return dot == Dot::BF16 || dot == Dot::Words ? 2 : 1;
+      return 4 * spread;
+    return (dot == Dot::BF16 || dot == Dot::Words ? 2 : 1) * spread;
+  }
+  /// The vectors that hold the sums of `width` columns.
+  int vectorsFor(int64_t width, int lanes) const {
+    return ceilDiv(width * spread, lanes);
   }
   int unitDepth() const { return bitWidth(stored) == 4 ? 8 : stepDepth(); }
   int stepsPerUnit() const { return unitDepth() / stepDepth(); }
@@ -110,7 +120,7 @@ struct PanelFormat {
     return plain;
   }
   SourceAccess accessTo(const Product &product) const;
-  bool isPlainF32() const { return stored == ElementType::F32; }
+  bool isPlainF32() const { return stored == ElementType::F32 && spread == 1; }
   /// If weights that are not packed can be read where they lie, as one wide
   /// panel, the elements from each of its rows to the next.
   std::optional<int64_t> findPitchInPlace(const Product &product,

@@ -24,18 +24,13 @@ int64_t depthGranule(const PanelFormat &format, const Target &target) {
                            target.lanes());
 }
 
-bool fitsRegisters(const Target &target, int rows, int vectors) {
-  // Beside the sums: the shorter side, one of the other and a temporary.
-  return rows * vectors + std::min(rows, vectors) + 2 <= target.vectorRegisters;
-}
-
 /// The most vectors that a tile of `rows` rows has registers for.
 int stripVectors(const Target &target, int rows, const PanelFormat &format) {
-  if (const int all = format.columns / target.lanes();
-      fitsRegisters(target, rows, all))
+  if (const int all = format.vectorsFor(format.columns, target.lanes());
+      target.fitsRegisters(rows, all))
     return all;
   int vectors = maxPanelColumns / target.lanes();
-  while (!fitsRegisters(target, rows, vectors))
+  while (!target.fitsRegisters(rows, vectors))
     vectors /= 2;
   return vectors;
 }
@@ -71,14 +66,15 @@ int chooseMostRows(const Product &product, const PanelFormat &format,
   constexpr int64_t manyRows = 48;
   const int64_t rows = product.rows.extent;
   // One tile with narrower strips reads and decodes each weight once.
-  if (prepacked && !isIndirect && rows <= mostStridedRows &&
-      fitsRegisters(target, rows, 2))
+  if (prepacked && !isIndirect && format.spread == 1 &&
+      rows <= mostStridedRows && target.fitsRegisters(rows, 2))
     return std::max<int>(target.tileRows, rows);
   // A narrow panel leaves registers for more rows, which then share its loads.
   int most = target.tileRows;
   while (rows >= manyRows &&
          most < (isIndirect ? mostIndirectRows : mostStridedRows) &&
-         fitsRegisters(target, most + 1, format.columns / target.lanes()))
+         target.fitsRegisters(
+             most + 1, format.vectorsFor(format.columns, target.lanes())))
     ++most;
   return most;
 }
@@ -104,6 +100,8 @@ int64_t chooseBlockDepth(const Product &product, const PanelFormat &format,
                          const ProductSchedule &schedule, bool prepacked,
                          const Target &target) {
   const int64_t depth = std::max<int64_t>(product.depth.extent, 1);
+  if (format.spread != 1)
+    return depth;
   const bool oneStrip =
       schedule.stripVectors * target.lanes() >= format.columns;
   // The next block arrives while this one is in use, and the source passes by.
@@ -128,7 +126,7 @@ int64_t tilesWorthAChain(const Product &product, const PanelFormat &format,
                          int64_t height) {
   constexpr int64_t stepsWorthAChain = 256, mostRows = 48;
   const int64_t steps = ceilDiv(product.depth.extent, format.stepDepth()) *
-                        format.columns / maxPanelColumns;
+                        format.columns * format.spread / maxPanelColumns;
   return std::clamp<int64_t>(stepsWorthAChain / std::max<int64_t>(steps, 1), 1,
                              mostRows / height);
 }
@@ -212,9 +210,9 @@ ProductSchedule scheduleProduct(const Product &product,
 
   // A core does two dot instructions in a cycle, or reads 16 bytes of weights.
   const double vectors = double(product.batch.extent) * schedule.panels *
-                         format.columns / target.lanes();
-  const double cyclesPerStep =
-      std::max(rows / 2.0, format.columnBytes() * target.lanes() / 16.0);
+                         format.vectorsFor(format.columns, target.lanes());
+  const double cyclesPerStep = std::max(
+      rows / 2.0, format.columnBytes() * target.lanes() / 16.0 / format.spread);
   schedule.workers = workersFor(
       vectors * (cyclesPerStep * depth / format.stepDepth() + 2.0 * rows),
       workers);

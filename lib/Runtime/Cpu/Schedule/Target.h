@@ -36,6 +36,11 @@ struct Target {
 
   /// The 32-bit lanes in a vector.
   int lanes() const { return vectorBytes / 4; }
+  /// Whether a microkernel has registers for a tile of sums. Beside those, it
+  /// holds the shorter side, one vector of the other, and a temporary.
+  bool fitsRegisters(int rows, int vectors) const {
+    return rows * vectors + std::min(rows, vectors) + 2 <= vectorRegisters;
+  }
 };
 
 /// The most vectors that tile code works on at once. Four cover the latency of

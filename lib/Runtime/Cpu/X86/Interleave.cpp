@@ -1,5 +1,6 @@
 // Turns rows of weights into the units of a panel.
 
+#include "Runtime/Cpu/Schedule/Arithmetic.h"
 #include "Runtime/Cpu/X86/Features.h"
 
 namespace postfuse::cpu {
@@ -51,10 +52,21 @@ Interleave chooseInterleave(const PanelFormat &format) {
       return interleaveNibbles<1>;
     return depth == 2 ? interleaveNibbles<2> : interleaveNibbles<4>;
   }
-  if (depth == 2)
-    return bitWidth(format.stored) == 8 ? interleaveRows<uint8_t, 2>
-                                        : interleaveRows<uint16_t, 2>;
-  return depth == 4 ? interleaveRows<uint8_t, 4> : nullptr;
+  return withUnsignedOfWidth(bitWidth(format.stored),
+                             [&]<typename Element>(Element) -> Interleave {
+                               switch (depth) {
+                               case 2:
+                                 return interleaveRows<Element, 2>;
+                               case 4:
+                                 return interleaveRows<Element, 4>;
+                               case 8:
+                                 return interleaveRows<Element, 8>;
+                               case 16:
+                                 return interleaveRows<Element, 16>;
+                               default:
+                                 return nullptr;
+                               }
+                             });
 }
 
 } // namespace postfuse::cpu

@@ -61,11 +61,13 @@ private:
     as.imul(address, argument(offsetof(Arguments, row)), accumulatorPitch);
     as.add(address, argument(offsetof(Arguments, accumulators)));
   }
+  /// Visits the sums as they lie once they are folded, and their places.
   template <typename Visit> void forEachSum(Visit visit) {
+    const int vectors = ceilDiv(kernel.vectors, format.spread);
     locateSums(rax);
     for (int row = 0; row < kernel.rows; ++row)
-      for (int vector = 0; vector < kernel.vectors; ++vector)
-        visit(sum(row, vector),
+      for (int vector = 0; vector < vectors; ++vector)
+        visit(as.vector(row * vectors + vector),
               as.ptr[rax + row * accumulatorPitch + vector * vectorBytes]);
   }
 
@@ -84,6 +86,7 @@ private:
   void emitUnits();
   void emitBlocks();
   void finishBlock();
+  void foldSums();
   void advanceSource(int bytes);
   void emitLoop(int unitCount, int prefetches);
   void emitTurn(int unitCount, int prefetches);
@@ -118,13 +121,20 @@ void Generator::advanceSource(int bytes) {
 }
 
 void Generator::loadSource(const VectorRegister &to, int row, int step) {
-  as.vbroadcastss(to, as.ptr[sourceRow(row) + step * sizeof(float)]);
+  const Xbyak::Address from =
+      as.ptr[sourceRow(row) + step * format.stepBytes()];
+  if (format.spread == 1)
+    return as.vbroadcastss(to, from);
+  if (format.spread == 2)
+    return as.vbroadcastsd(to, from);
+  hasAvx512(as.target) ? as.vbroadcastf32x4(to, from)
+                       : as.vbroadcastf128(to, from);
 }
 
 void Generator::loadWeights(const VectorRegister &to, int vector, int step) {
   const int lanes = as.target.lanes();
   const int64_t unitBytes = format.unitBytes(format.unitDepth());
-  const int within = vector * lanes * format.columnBytes();
+  const int within = vector * lanes * format.columnBytes() / format.spread;
   const Xbyak::RegExp unit =
       units + step / format.stepsPerUnit() * unitBytes + within;
   // A single row reads a panel in order, which the processor follows better
@@ -215,7 +225,7 @@ void Generator::emitTurn(int unitCount, int prefetches) {
     as.add(prefetched, argument(offsetof(Arguments, fetch.rewind)));
     as.L(within);
   }
-  advanceSource(steps * sizeof(float));
+  advanceSource(steps * format.stepBytes());
   as.add(units, format.unitBytes(unitCount * format.unitDepth()));
   if (kernel.keptColumns)
     as.add(kept, steps * kernel.keptColumns * sizeof(float));
@@ -347,6 +357,38 @@ void Generator::emitBlocks() {
   as.jg(block);
 }
 
+/// Adds up the lanes over which each column is spread. That leaves the sums in
+/// the registers of a tile that has fewer vectors.
+void Generator::foldSums() {
+  // Each round takes the even and the odd lanes of two vectors, within each 16
+  // bytes. One permutation then puts the columns back in order.
+  const int lanes = as.target.lanes(), spread = format.spread;
+  const int perQuad = 4 / spread, perVector = lanes / spread;
+  std::vector<int32_t> places(lanes);
+  for (int column = 0; column < lanes; ++column)
+    places[column] = column % perVector / perQuad * 4 +
+                     column / perVector * perQuad + column % perQuad;
+  const VectorRegister order = operand(0);
+  as.vmovaps(order, as.constant(std::as_bytes(std::span(places))));
+
+  int folded = 0;
+  for (int row = 0; row < kernel.rows; ++row) {
+    int count = kernel.vectors;
+    for (int left = spread; left > 1; left /= 2, count = ceilDiv(count, 2))
+      for (int vector = 0; vector < count; vector += 2) {
+        const VectorRegister one = sum(row, vector),
+                             into = sum(row, vector / 2);
+        const VectorRegister other = sum(row, std::min(vector + 1, count - 1));
+        as.vshufps(temporary, one, other, 0xDD);
+        as.vshufps(into, one, other, 0x88);
+        format.sumsFloats() ? as.vaddps(into, into, temporary)
+                            : as.vpaddd(into, into, temporary);
+      }
+    for (int vector = 0; vector < count; ++vector)
+      as.vpermps(as.vector(folded++), order, sum(row, vector));
+  }
+}
+
 void Generator::locateSource() {
   if (!kernel.isIndirect) {
     as.mov(sourcePitch, argument(offsetof(Arguments, source.rowStep)));
@@ -373,7 +415,7 @@ void Generator::startSums() {
     for (int i = 0; i < kernel.rows * kernel.vectors; ++i)
       as.vxorps(as.vector(i), as.vector(i), as.vector(i));
   };
-  if (chain)
+  if (chain || format.spread != 1)
     return clear();
   Xbyak::Label resume, started;
   as.cmp(argument(offsetof(Arguments, resume)), 0);
@@ -406,6 +448,8 @@ void Generator::emitTile() {
   startSums();
   prepareDecoding(as, format, temporary);
   emitDepth();
+  if (format.spread != 1)
+    foldSums();
   if (!chain)
     return forEachSum([&](auto sum, auto slot) { as.vmovaps(slot, sum); });
   inChain([&] {
@@ -457,7 +501,7 @@ SharedRoutine generate(CodeCache &cache, const Microkernel &kernel) {
   key.add(format.dot, format.source, format.stored, format.columns,
           format.hasZeroPoint, format.hasScale, format.dequantizedType,
           format.groupDepth, format.commonZeroPoint, format.quantizesSource,
-          kernel.rows, kernel.vectors, kernel.keptColumns,
+          format.spread, kernel.rows, kernel.vectors, kernel.keptColumns,
           kernel.prefetchesPerTurn, kernel.combs, kernel.fetchesWeights,
           kernel.isIndirect, kernel.bundle.rows, kernel.bundle.pitchBytes);
   if (kernel.chain)

@@ -12,6 +12,9 @@ using enum ElementType;
 /// A block of the depth holds whole groups, so groups are no deeper than this.
 constexpr int64_t maxGroupDepth = 256;
 
+/// Sums that are spread take all of the depth in one block.
+constexpr int64_t mostSpreadDepth = 8192;
+
 /// Without VNNI, Dot::Bytes adds each two products in 16 bits and saturates.
 /// That is exact for weights of 7 bits: signed ones of up to this magnitude,
 /// and unsigned ones of up to twice that.
@@ -128,6 +131,38 @@ PanelFormat choosePanelFormat(const Contraction &contraction,
   format.columns = roundUp(ceilDiv(columns, panels),
                            panels == 1 ? target.lanes() : evenUnit);
   return format;
+}
+
+PanelFormat spreadPanelFormat(const PanelFormat &general,
+                              const Product &product, int64_t run,
+                              const Target &target) {
+  const int64_t columns = product.columns.extent, depth = product.depth.extent;
+  if (general.needsDecoding() || general.quantizesSource ||
+      general.parameterRows() != 0 || columns == 0 ||
+      columns > maxPanelColumns || depth > mostSpreadDepth)
+    return general;
+  // In multiply-adds, for one row. Some processors broadcast only one vector of
+  // 512 bits from memory while they multiply two.
+  const auto costOf = [&](const PanelFormat &format) {
+    constexpr int foldCost = 5;
+    const int vectors = format.vectorsFor(columns, target.lanes());
+    int64_t cost = ceilDiv(depth, format.stepDepth()) *
+                   std::max(vectors, hasAvx512(target) ? 2 : 1);
+    for (int spread = format.spread; spread > 1; spread /= 2)
+      cost += foldCost * ceilDiv(vectors * spread, 2 * format.spread);
+    return cost;
+  };
+  PanelFormat best = general;
+  for (const int spread : {2, 4}) {
+    PanelFormat format = general;
+    format.spread = spread;
+    format.columns = roundUp(columns, target.lanes() / spread);
+    if (target.fitsRegisters(target.tileRows,
+                             format.vectorsFor(columns, target.lanes())) &&
+        run % format.stepDepth() == 0 && costOf(format) < 0.9 * costOf(best))
+      best = format;
+  }
+  return best;
 }
 
 std::optional<PanelFormat> narrowPanelFormat(const PanelFormat &general,
