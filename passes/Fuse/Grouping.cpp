@@ -374,7 +374,10 @@ void Grouper::storeThroughViews(Value input, Operation *reader) {
       last = nullptr;
     else if (!last)
       last = op;
-    if (!op->getOperand(0).hasOneUse())
+    // A reduction can follow any layout, so one that was chosen stays.
+    if (!op->getOperand(0).hasOneUse() ||
+        (isa<ReduceOp>(reader) &&
+         tensorTypeOf(op->getOperand(0)).getEncoding()))
       last = nullptr;
   }
   if (!last || !scattered.contains(last) || !owners.contains(op))

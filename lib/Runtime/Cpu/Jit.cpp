@@ -109,7 +109,7 @@ std::unique_ptr<Launch> Jit::compileProduct(int workers, const Kernel &kernel,
     const Kernel reduction = asReduction(kernel);
     TileSchedule schedule = scheduleReduce(reduction, target(), workers);
     schedule.sumBlock = 0;
-    if (!schedule.reducesColumns)
+    if (schedule.takesTermsInOrder())
       return compileReduce(code, reduction, schedule);
   }
   return compileContraction(code, kernel, workers, panels);

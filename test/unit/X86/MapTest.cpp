@@ -1,4 +1,5 @@
 #include "Core/Scalar/ScalarOps.h"
+#include "Runtime/Cpu/Schedule/TileSchedule.h"
 #include "X86/RandomMaps.h"
 
 #include <xmmintrin.h>
@@ -173,6 +174,33 @@ TEST(Reduce, StoresInterleavedRows) {
                test.builder.apply(Primitive::ReduceAdd, x.type(), {x}));
     expectAgreement(test, depth);
   }
+}
+
+/// A norm of groups, over pixels whose channels are last.
+TEST(Reduce, FoldsTheChannelsOfEachGroup) {
+  for (const auto &[groups, channels, pixels] :
+       {std::array<int64_t, 3>{8, 4, 1100},
+        {3, 2, 17},
+        {32, 10, 70},
+        {7, 200, 20}})
+    for (const ElementType type : {F32, S32, S64}) {
+      KernelCase test({2, groups, channels, pixels}, pixels);
+      test.kernel.reducedAxes = 2;
+      const auto reduce = [&](Primitive primitive, Scalar value) {
+        return test.builder.apply(primitive, value.type(), {value});
+      };
+      const IndexMap image = test.dense({0, 3, 1, 2});
+      const Scalar x = test.load(type, image, Contents::Small);
+      const Scalar top = reduce(Primitive::ReduceMax, x);
+      const Scalar sum = reduce(Primitive::ReduceAdd, x - top);
+      test.store(type, image,
+                 x * test.load(type, test.loop(1), Contents::Small) + sum);
+      test.store(type, test.dense({0, 1}), sum + top);
+      ASSERT_EQ(scheduleReduce(test.kernel, Target(), 1).fold, channels);
+      for (const Target &target : availableTargets())
+        for (const int workers : {1, 3})
+          EXPECT_TRUE(test.agrees(target, workers)) << channels;
+    }
 }
 
 /// These are large enough to be unrolled. The last term of each is padding.

@@ -68,7 +68,7 @@ private:
   void reserveLocals(const Kernel &kernel, const Target &target);
   TileOperand resultsOf(size_t reduction, bool keptAreRows) const {
     return TileOperand::inLocal(reduction, reductions[reduction].type,
-                                keptAreRows, !keptAreRows);
+                                keptAreRows ? fold : 0, !keptAreRows);
   }
   TileOperand carrierOf(size_t value) const {
     return TileOperand::inLocal(reductions.size() + value, carried[value].type,
@@ -84,6 +84,7 @@ private:
                int64_t reduced) const;
   void runBlock(const Frame &frame, std::byte *scratch, int64_t outer,
                 int64_t first) const;
+  void foldColumns(const Pass &pass, std::byte *scratch, int64_t count) const;
   void shareRow(const Frame &frame, const Pass &pass, int64_t outer,
                 int64_t row, int64_t withinBlock) const;
   /// Calls `visit` with the long sums of `pass`, for `count` kept indices.
@@ -102,6 +103,8 @@ private:
   /// once.
   int64_t keptBlock, keptStep;
   int64_t reducedBlock, sumBlock;
+  /// As TileSchedule has it. The kept indices above count each column.
+  int64_t fold;
   /// Whether there are so few rows that the workers share each one's tiles.
   bool sharesRows;
 
@@ -115,7 +118,8 @@ private:
   int64_t carriedPitch = 0;
   Region<std::byte *> localAddresses;
   std::vector<Pass> passes;
-  /// Stores what does not vary along the reduced loops, one index to a column.
+  /// Stores what does not vary along the reduced loops: one result to a column,
+  /// or to a row if the columns are folded.
   std::optional<TileProgram> summary;
 };
 
@@ -124,7 +128,7 @@ void ReduceLaunch::chooseBlocks(const TileSchedule &schedule,
   const Tiling &tiling = schedule.tiling;
   keptExtent = tiling.rows, keptBlock = keptStep = tiling.tileRows;
   reducedExtent = tiling.columns, reducedBlock = tiling.tileColumns;
-  sumBlock = schedule.sumBlock;
+  sumBlock = schedule.sumBlock, fold = schedule.fold;
   if (!reducesColumns) {
     std::swap(keptExtent, reducedExtent);
     std::swap(keptBlock, reducedBlock);
@@ -197,7 +201,7 @@ std::vector<Scalar> ReduceLaunch::include(TileRecipe &recipe,
       return recipe.load(
           resultsOf(std::ranges::lower_bound(reductions, id, {}, &Local::id) -
                         reductions.begin(),
-                    pass && reducesColumns));
+                    pass ? reducesColumns : fold != 1));
     const auto found = std::ranges::lower_bound(carried, id, {}, &Local::id);
     if (found != carried.end() && found->id == id && pass > passOf[id])
       return recipe.load(carrierOf(found - carried.begin()));
@@ -258,11 +262,14 @@ ReduceLaunch::ReduceLaunch(CodeCache &cache, const Kernel &kernel,
 
   TileRecipe recipe;
   const auto &[outer, rows, columns] = schedule.grid;
-  const Grid kept{outer, Loop(outer.terms.size()),
-                  reducesColumns ? rows : columns};
+  Grid kept{outer, Loop(outer.terms.size()), reducesColumns ? rows : columns};
+  Tiling tiling{1, keptExtent, 1, std::min(keptBlock, keptExtent)};
+  if (schedule.results) {
+    kept = {outer, *schedule.results, Loop(outer.terms.size())};
+    tiling = {keptExtent / fold, 1, keptBlock / fold, 1};
+  }
   if (!include(recipe, kernel, kept, std::nullopt, {}).empty())
-    summary.emplace(cache, layout, std::move(recipe),
-                    Tiling{1, keptExtent, 1, std::min(keptBlock, keptExtent)});
+    summary.emplace(cache, layout, std::move(recipe), tiling);
 }
 
 /// Sets `locals` for a tile that starts `kept` indices into the block.
@@ -307,12 +314,34 @@ void ReduceLaunch::runBlock(const Frame &frame, std::byte *scratch,
       if (sumBlock)
         forEachLongSum(pass, scratch, done, kept,
                        std::mem_fn(&LongSums::finish));
+      if (fold != 1)
+        foldColumns(pass, scratch, kept);
     }
   }
 
   pointAt(locals, scratch, 0, 0);
   if (summary)
-    summary->run(memory, {outer, 0, 1, first, count});
+    summary->run(memory, fold == 1
+                             ? Tile{outer, 0, 1, first, count}
+                             : Tile{outer, first / fold, count / fold, 0, 1});
+}
+
+/// Combines the columns of each result, and gives each of them the total.
+void ReduceLaunch::foldColumns(const Pass &pass, std::byte *scratch,
+                               int64_t count) const {
+  for (const size_t i : pass.due) {
+    const Reduction &reduction = reductions[i];
+    const Instruction &combiner = reduction.combiner;
+    withUnsignedOfWidth(bitWidth(reduction.type), [&]<typename Bits>(Bits) {
+      auto *columns = reinterpret_cast<Bits *>(reduction.elements.in(scratch));
+      for (Bits *run = columns; run < columns + count; run += fold) {
+        uint64_t total = reduction.identity;
+        for (const Bits part : std::span(run, fold))
+          total = evaluate(combiner, combiner.type, {total, part});
+        std::fill_n(run, fold, Bits(total));
+      }
+    });
+  }
 }
 
 /// Each tile is reduced apart, and the parts are combined in their order. That

@@ -5,6 +5,7 @@
 
 #include <algorithm>
 #include <bit>
+#include <numeric>
 
 namespace postfuse::cpu {
 namespace {
@@ -28,6 +29,8 @@ constexpr int64_t patternRowBytes = 1024;
 constexpr int64_t stencilColumns = 64;
 /// The terms of a window lie in pieces that are too short for vectors.
 constexpr int64_t mostWindowTerms = 64;
+/// A longer run of terms fills enough vectors by itself.
+constexpr int64_t longestFold = 256;
 /// Up to this many rows, or tiles of a row, go through one `f32` accumulator.
 /// Its error then stays below 1e-4 of the sum, even if all terms are equal.
 constexpr int64_t shortSumRows = 1024, shortSumTiles = 16;
@@ -49,6 +52,8 @@ private:
   Loop takeRows(Loops &loops, const Loop &columns) const;
   Loop takeFrom(Loops &loops, size_t first) const;
   Loop takeAll(Loops &loops) const { return takeFrom(loops, 0); }
+  bool foldsColumns(const Loops &kept, const Loops &reduced, size_t lead) const;
+  TileSchedule arrangeReduction() const;
   bool gathersRows(const Loop &columns) const;
   bool rereadsRows(const Loop &loop) const;
   bool isBetterAlone(const Loop &columns, const Loop &next) const;
@@ -360,7 +365,22 @@ TileSchedule Scheduler::map(int workers) const {
   return schedule;
 }
 
-TileSchedule Scheduler::reduce(int workers) const {
+/// Whether the innermost reduced loop is a short run of `lead`, which the next
+/// result continues, and there are many such runs.
+bool Scheduler::foldsColumns(const Loops &kept, const Loops &reduced,
+                             size_t lead) const {
+  if (kept.empty() || reduced.size() < 2 || accesses[lead].indirection)
+    return false;
+  const Loop &run = reduced.back();
+  int64_t runs = 1;
+  for (const Loop &loop : std::span(reduced).first(reduced.size() - 1))
+    runs *= loop.extent;
+  return run.terms[lead] == Term(1) && run.extent <= longestFold &&
+         kept.back().terms[lead] == Term(run.extent) && runs >= target.lanes();
+}
+
+/// The grid of a reduce kernel, without its tiles.
+TileSchedule Scheduler::arrangeReduction() const {
   const unsigned keptCount = kernel.loops.size() - kernel.reducedAxes;
   Loops kept = refinedLoops(kernel, 0, keptCount, accesses);
   Loops all = refinedLoops(kernel, keptCount, kernel.loops.size(), accesses);
@@ -370,6 +390,12 @@ TileSchedule Scheduler::reduce(int workers) const {
   const size_t lead = chooseLead(every, kernel.loads.size());
   orderBy(kept, lead);
   orderBy(all, lead);
+  if (foldsColumns(kept, all, lead)) {
+    const Loop run = takeLast(all), results = takeLast(kept);
+    return {.grid = {takeAll(kept), takeAll(all), nest(results, run)},
+            .fold = run.extent,
+            .results = results};
+  }
   Loop reduced = takeAll(all);
 
   // Vectors go along the reduced loops unless the elements there lie apart or
@@ -391,11 +417,16 @@ TileSchedule Scheduler::reduce(int workers) const {
          (inner.extent < target.lanes() || continuesLead()))
     inner = nest(takeLast(kept), inner);
 
-  TileSchedule schedule{{takeAll(kept), std::move(inner), std::move(reduced)}};
-  Grid &grid = schedule.grid;
-  schedule.reducesColumns = reducesColumns;
   if (!reducesColumns)
-    std::swap(grid.rows, grid.columns);
+    std::swap(inner, reduced);
+  return {.grid = {takeAll(kept), std::move(inner), std::move(reduced)},
+          .reducesColumns = reducesColumns};
+}
+
+TileSchedule Scheduler::reduce(int workers) const {
+  TileSchedule schedule = arrangeReduction();
+  const Grid &grid = schedule.grid;
+  const bool reducesColumns = schedule.reducesColumns;
   schedule.workers = countWorkers(grid, workers);
 
   // A row is read once in each pass, so it should stay in L1. When the rows are
@@ -415,8 +446,12 @@ TileSchedule Scheduler::reduce(int workers) const {
       reducesColumns
           ? elements
           : std::min(rowStep == 1 ? elements : patternRowBytes, keptPerTask);
-  const int64_t tileColumns =
+  int64_t tileColumns =
       std::max<int64_t>(alignColumns(grid.columns, wanted), 1);
+  if (schedule.fold != 1)
+    tileColumns = std::min(
+        roundUp(wanted, std::lcm<int64_t>(schedule.fold, target.lanes())),
+        grid.columns.extent);
   const int64_t tileRows =
       std::min(roundUp(ceilDiv(elements, tileColumns), rowStep),
                reducesColumns ? keptPerTask : grid.rows.extent);

@@ -224,7 +224,7 @@ bool isWorthUnrolling(const Kernel &kernel, const TileSchedule &schedule) {
   constexpr int64_t leastTransposed = 6;
   const auto &[outer, terms, columns] = schedule.grid;
   const auto isFlag = [](const Store &store) { return store.access.isFlag; };
-  if (schedule.reducesColumns || terms.extent == 0 ||
+  if (!schedule.takesTermsInOrder() || terms.extent == 0 ||
       terms.extent > mostTerms || std::ranges::any_of(kernel.stores, isFlag))
     return false;
   // One transposition of a tile beats a strided load for each term.
