@@ -16,6 +16,7 @@ postfuse_library(PostfuseFormulas
 target_include_directories(PostfuseFormulas PUBLIC ${PROJECT_SOURCE_DIR}/passes)
 
 postfuse_library(PostfuseExpand USES_MLIR
+  Attention.cpp
   Elementwise.cpp
   Sums.cpp
   LINK PostfuseFormulas PostfuseGraph)

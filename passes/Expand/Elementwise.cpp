@@ -6,6 +6,7 @@
 #include "Core/Scalar/ScalarOps.h"
 #include "Core/Support/Error.h"
 #include "Expand/Activations.h"
+#include "Expand/Attention.h"
 #include "Expand/Exponential.h"
 #include "Expand/FusedMulAdd.h"
 #include "Expand/Hyperbolic.h"
@@ -48,7 +49,7 @@ Scalar onFloat(EltwiseOp op, Scalar x) {
   case Sqrt:
     return squareRoot(x);
   case Exp:
-    return exp(x);
+    return isAttentionWeight(op) ? expOfNegative(x) : exp(x);
   case Log:
     return log(x);
   case Tanh:

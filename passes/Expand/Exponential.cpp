@@ -91,6 +91,12 @@ Scalar expOfModerate(Scalar x) {
          fromExponentField(reduced.biased);
 }
 
+Scalar expOfNegative(Scalar x) {
+  constexpr float scaleVanishes = -88;
+  Reduced reduced = reduce(maximum(x, scaleVanishes), floatExponentBias);
+  return expNearZero(reduced.remainder) * fromExponentField(reduced.biased);
+}
+
 SplitExponential splitExponential(Scalar x, int exponent) {
   auto [biased, r] = reduce(x, floatExponentBias + exponent);
   return {fromExponentField(biased), mulAdd(expTail(r), r * r, r)};

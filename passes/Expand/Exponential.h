@@ -20,6 +20,10 @@ Scalar exp2OfSum(Scalar high, Scalar low);
 /// e^x for x up to 60, in fewer steps. It is exactly 0 below -110.2.
 Scalar expOfModerate(Scalar x);
 
+/// e^x for x up to 0, in still fewer. It is 0 below -87.7, where a subnormal
+/// would cost some processors over a hundred cycles in each later step.
+Scalar expOfNegative(Scalar x);
+
 /// e^x as `scale * (1 + excess)`, with a power of two for `scale`.
 struct SplitExponential {
   Scalar scale;

@@ -41,8 +41,10 @@ std::optional<Softmax> matchSoftmax(const Kernel &kernel, unsigned input) {
   };
   // The maximum may have passed through the type of the scores.
   Scalar top = values[reductions.front()];
-  for (Scalar shift : {top, decodeToFloat(encodeFloat(top, type), type)}) {
-    Scalar term = exp(values[score] - shift);
+  Scalar narrowTop = decodeToFloat(encodeFloat(top, type), type);
+  for (Scalar term :
+       {expOfNegative(values[score] - top), exp(values[score] - top),
+        exp(values[score] - narrowTop)}) {
     Scalar sum = builder.apply(Primitive::ReduceAdd, ScalarType::F32, {term});
     for (Scalar share : {term / sum, term * (1 / sum)}) {
       Scalar rounded = encodeFloat(share, type);

@@ -182,6 +182,15 @@ TEST(Accuracy, TinyArgumentsComeThrough) {
   EXPECT_EQ(at(formulaOf(geluTanh), 0x1p-130F), 0x1p-131F);
 }
 
+TEST(Accuracy, TheExponentialOfAttentionDiffersOnlyInSubnormals) {
+  Formula full = formulaOf(exp), shorter = formulaOf(expOfNegative);
+  for (int step = 0; step < 87'000; ++step)
+    ASSERT_EQ(at(shorter, step * -1e-3F), at(full, step * -1e-3F)) << step;
+  for (float x : {-87.7F, -100.0F, -1e30F, -INFINITY})
+    EXPECT_EQ(at(shorter, x), 0);
+  EXPECT_TRUE(std::isnan(at(shorter, NAN)));
+}
+
 TEST(Accuracy, PowersOfTwoAreExact) {
   Formula power = formulaOf(exp2);
   Formula logarithm = formulaOf(log2);
