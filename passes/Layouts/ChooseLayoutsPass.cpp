@@ -2,6 +2,7 @@
 
 #include "Analysis/Functions.h"
 #include "Analysis/GraphOps.h"
+#include "Expand/Elementwise.h"
 #include "Graph/Tensors.h"
 
 #include "mlir/Dialect/Tensor/IR/Tensor.h"
@@ -65,7 +66,8 @@ static std::pair<int, int64_t> countBefore(Value tensor, int64_t axis) {
   return count;
 }
 
-/// The axes of `to` that hold nothing but `axes` of `from`, which it reshapes.
+/// The axes of `to` that hold `axes` of `from`, which it reshapes. There are
+/// none if some of those are merged with other axes, as for a norm of groups.
 static ChannelAxes reshapeAxes(Value from, const ChannelAxes &axes, Value to) {
   ChannelAxes found;
   for (int64_t axis = 0; axis < tensorTypeOf(to).getRank(); ++axis)
@@ -73,7 +75,11 @@ static ChannelAxes reshapeAxes(Value from, const ChannelAxes &axes, Value to) {
         countBefore(to, axis) >= countBefore(from, axes.front()) &&
         countBefore(to, axis + 1) <= countBefore(from, axes.back() + 1))
       found.push_back(axis);
-  return found;
+  const bool isWhole =
+      !found.empty() &&
+      countBefore(to, found.front()) == countBefore(from, axes.front()) &&
+      countBefore(to, found.back() + 1) == countBefore(from, axes.back() + 1);
+  return isWhole ? found : ChannelAxes();
 }
 
 /// The maps of `op`. A reduction keeps each axis in its place.
@@ -122,10 +128,34 @@ static bool isIntermediate(Value tensor) {
          });
 }
 
+/// The tensors that are only resized into a result, by gathers and elementwise
+/// ops. They keep its order, so the transposition comes before they grow.
+static DenseSet<Value> findResizedIntoResults(FunctionOpInterface function) {
+  DenseSet<Value> leadToResults, resized;
+  for (Operation &op : llvm::reverse(function.front())) {
+    const auto continues = [&](Operation *user) {
+      return isReturn(user) ||
+             ((isa<GatherOp, ReshapeOp>(user) || isElementwise(user)) &&
+              leadToResults.contains(user->getResult(0)));
+    };
+    const auto resizes = [&](Operation *user) {
+      return isa<GatherOp>(user) ||
+             (!isReturn(user) && resized.contains(user->getResult(0)));
+    };
+    if (op.getNumResults() != 1 || !llvm::all_of(op.getUsers(), continues))
+      continue;
+    leadToResults.insert(op.getResult(0));
+    if (llvm::any_of(op.getUsers(), resizes))
+      resized.insert(op.getResult(0));
+  }
+  return resized;
+}
+
 static LogicalResult chooseLayouts(FunctionOpInterface function) {
   ChannelAnalysis analysis(function);
+  const DenseSet<Value> resized = findResizedIntoResults(function);
   for (auto &[tensor, axes] : analysis.channels)
-    if (Value value = tensor; isIntermediate(value))
+    if (Value value = tensor; isIntermediate(value) && !resized.contains(value))
       value.setType(withChannelsLast(tensorTypeOf(value), axes));
   return success();
 }

@@ -181,8 +181,21 @@ def _resize(
 ) -> Tensor:
     """`sizes` may be left out, or else `scales`."""
     y = x if method.mode == "nearest" else x.cast(F32)
-    # Shrinking first leaves the least work.
-    for index in sorted(range(len(axes)), key=lambda at: scales[at] if scales else 0):
+
+    def turn(index: int) -> tuple[bool, int]:
+        """Shrinking first leaves the least work. Within a row each element is
+        gathered by itself, so the last axis goes where the tensor is smallest."""
+        at = axes[index]
+        if scales:
+            shrinks = scales[index] < 1
+        else:
+            size, extent = sizes[index], x.shape[at]
+            shrinks = (
+                isinstance(size, int) and isinstance(extent, int) and size < extent
+            )
+        return (False, at) if shrinks else (True, -at)
+
+    for index in sorted(range(len(axes)), key=turn):
         at, scale = axes[index], scales[index] if scales else None
         bounds = region[index :: len(axes)] or [0, 1]
         if scale is not None and not 0 < scale < math.inf:
