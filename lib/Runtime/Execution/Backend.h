@@ -31,9 +31,6 @@ public:
   /// The host memory that one call needs for itself.
   virtual size_t workspaceBytes() const { return 0; }
 
-  /// The memory in proportion to its tensors that it holds while it lives.
-  virtual size_t heldBytes() const { return 0; }
-
   /// Runs the steps and waits. `buffers` holds the varying arguments, the
   /// results and the flags; its other entries are the callee's to overwrite.
   /// `workspace` is aligned to 64 bytes. Bytes of a result that no step writes,

@@ -122,11 +122,8 @@ Function::specialize(const DLTensor *arguments, const DLTensor *results,
       basis, solveSymbols(basis.plan, extents, observed), observed, arguments,
       previous);
   std::scoped_lock lock(cacheMutex);
-  size_t held = 0;
-  for (const SharedSpecialization &entry : cache)
-    held += entry->call().heldBytes();
-  for (; cache.size() >= cacheCapacity || held > cacheBytes; cache.pop_back())
-    held -= cache.back()->call().heldBytes();
+  if (cache.size() == cacheCapacity)
+    cache.pop_back();
   cache.push_front(specialization);
   return specialization;
 }

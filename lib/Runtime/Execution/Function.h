@@ -20,8 +20,6 @@ class Function {
 public:
   /// The specializations that the cache keeps; the least recently used goes.
   static constexpr size_t cacheCapacity = 64;
-  /// The most memory that they hold, not counting the newest.
-  static constexpr size_t cacheBytes = size_t{512} << 20;
 
   /// The plan of `module` is valid. The function keeps only those of its
   /// literals that calls read, and no pointer to the arguments.

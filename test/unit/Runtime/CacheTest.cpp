@@ -8,7 +8,6 @@ using runtime::Function;
 struct Counts {
   size_t prepared = 0;
   size_t alive = 0;
-  size_t bytesEach = 0;
 };
 
 struct CountedCall : PreparedCall {
@@ -17,7 +16,6 @@ struct CountedCall : PreparedCall {
     ++counts.alive;
   }
   ~CountedCall() override { --counts.alive; }
-  size_t heldBytes() const override { return counts.bytesEach; }
   void run(std::byte **, std::byte *) const override {}
   double time(std::byte **, std::byte *, int) const override { return 0; }
   Counts &counts;
@@ -64,9 +62,6 @@ TEST(Cache, IsBoundedAndKeepsWhatIsInUse) {
   EXPECT_EQ(backend.counts.alive, Function::cacheCapacity);
   prepareRows(2);
   EXPECT_EQ(backend.counts.prepared, shapes + 1);
-  backend.counts.bytesEach = Function::cacheBytes / 2;
-  prepareRows(3);
-  EXPECT_EQ(backend.counts.alive, 3);
   function.reset();
   EXPECT_EQ(backend.counts.alive, 0);
 }
