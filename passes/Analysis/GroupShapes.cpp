@@ -93,10 +93,12 @@ void ShapeAnalysis::visitGroup(Operation *op) {
     for (auto [one, other] :
          llvm::zip(shape, currentShape(last->getOperand(number)))) {
       assumesSteadyExtents |= one != other;
-      sizes.requireEqual(
-          one, other,
+      std::string reason =
           llvm::formatv("result {0} of {1} needs the same extents in each {2}",
-                        number, op->getName(), loop ? "iteration" : "arm"));
+                        number, op->getName(), loop ? "iteration" : "arm");
+      if (!(one - other).isConstant() && sizes.differUnlessEmpty(one, other))
+        fail(reason, ", but one is larger");
+      sizes.requireEqual(one, other, std::move(reason));
     }
     shapes[result.getAsOpaquePointer()] = std::move(shape);
   }

@@ -227,6 +227,11 @@ static std::optional<std::pair<unsigned, Size>> solve(const Size &size) {
   return best;
 }
 
+bool SymbolicSizes::differUnlessEmpty(const Size &left, const Size &right) {
+  Size excess = substitute(left - right);
+  return excess != 0 && (isNonNegative(excess) || isNonNegative(0 - excess));
+}
+
 void SymbolicSizes::requireEqual(const Size &left, const Size &right,
                                  std::string reason) {
   Size difference = substitute(left - right);

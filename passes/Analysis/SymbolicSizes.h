@@ -34,6 +34,9 @@ public:
   Size minimum(const Size &left, const Size &right);
   Size maximum(const Size &left, const Size &right);
 
+  /// Whether the two differ by a sum of symbols, and so unless those are 0.
+  bool differUnlessEmpty(const Size &left, const Size &right);
+
   /// Also settles a symbol, if the equation can be solved for one.
   void requireEqual(const Size &left, const Size &right, std::string reason);
   void requireAtMost(const Size &left, const Size &right, std::string reason);

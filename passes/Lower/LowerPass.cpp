@@ -16,6 +16,7 @@
 #include "mlir/Dialect/Arith/IR/Arith.h"
 #include "mlir/Dialect/Tensor/IR/Tensor.h"
 #include "mlir/IR/TypeUtilities.h"
+#include "mlir/Interfaces/LoopLikeInterface.h"
 
 using namespace mlir;
 
@@ -326,6 +327,13 @@ static LogicalResult takeApart(ArrayRef<Unit> units) {
   }));
 }
 
+/// Whether a loop hands `value` from one iteration to the next, or gives it.
+static bool isCarried(Value value) {
+  return isa<LoopLikeOpInterface>(isa<BlockArgument>(value)
+                                      ? value.getParentRegion()->getParentOp()
+                                      : value.getDefiningOp());
+}
+
 LogicalResult LowerPass::lowerFunction(FunctionOpInterface function) const {
   while (true) {
     prepare(function);
@@ -347,7 +355,9 @@ LogicalResult LowerPass::lowerFunction(FunctionOpInterface function) const {
     if (Value opaque = shapes->findOpaqueValue())
       return emitError(opaque.getLoc(),
                        "expected extents and offsets that follow from the "
-                       "function's arguments, got one that is computed here");
+                       "function's arguments, got one that ")
+             << (isCarried(opaque) ? "changes in this loop"
+                                   : "is computed here");
 
     SmallVector<Unit, 0> units = collectUnits(function);
     shareOutputs(joins, units, *shapes);

@@ -307,6 +307,22 @@ def test_a_loop_may_swap_dynamic_tensors_that_are_equally_large():
         model([1, 2], [3])
 
 
+def test_a_loop_that_makes_its_tensor_longer_is_refused():
+    with pytest.raises(postfuse.Error, match="changes in this loop"):
+        postfuse.compile("""
+        !t = tensor<?xf32>
+        func.func @main(%a: !t, %b: !t) -> !t {
+          %c0 = arith.constant 0 : index
+          %c1 = arith.constant 1 : index
+          %c3 = arith.constant 3 : index
+          %r = scf.for %i = %c0 to %c3 step %c1 iter_args(%p = %a) -> !t {
+            %next = tensor.concat dim(0) %p, %b : (!t, !t) -> !t
+            scf.yield %next : !t
+          }
+          return %r : !t
+        }""")
+
+
 def test_a_padded_argument_is_read_before_it_is_overwritten(tmp_path):
     source = tmp_path / "residual.mlir"
     source.write_text("""
