@@ -3,6 +3,7 @@ postfuse_find(PATH POSTFUSE_XBYAK_INCLUDE xbyak/xbyak.h libxbyak-dev)
 
 # Each folder includes only those above it, and nothing includes X86.
 postfuse_library(PostfuseCpu
+  Schedule/ByteFunctions.cpp
   Schedule/CarriedValues.cpp
   Schedule/Forward.cpp
   Schedule/GroupSchedule.cpp
@@ -30,6 +31,7 @@ postfuse_library(PostfuseCpu
   X86/Elements.cpp
   X86/Interleave.cpp
   X86/Levels.cpp
+  X86/Lookup.cpp
   X86/Microkernel.cpp
   X86/OffsetWriter.cpp
   X86/PanelFormats.cpp

@@ -1,6 +1,7 @@
 #include "Runtime/Cpu/Schedule/Quantizers.h"
 
 #include "Core/Scalar/ScalarOps.h"
+#include "Runtime/Cpu/Schedule/ByteFunctions.h"
 #include "X86/Harness.h"
 
 #include <cmath>
@@ -58,6 +59,46 @@ TEST(Quantizers, KeepEveryResult) {
   }
 }
 
+/// Three more quantizers, with a rational function and a product between them.
+Scalar requantize(Random &random, Scalar level) {
+  const auto again = [&](Scalar x) {
+    Spelling spelling(random);
+    spelling.scale = draw(random, 3, 99) / 50.0F;
+    return spelling.quantize(x);
+  };
+  const Scalar x = (intToFloat(level) - 3) * 0.37F;
+  const Scalar gate = intToFloat(again(x * 40 / (absolute(x) + 9)));
+  return again(intToFloat(again(x * gate * 0.05F)) * -0.8F + x);
+}
+
+TEST(Quantizers, InARowAreLookedUp) {
+  for (uint64_t seed = 0; seed < 48; ++seed) {
+    KernelCase test({50, 53}, seed);
+    const IndexMap rows = test.loop(0) * 56 + test.loop(1);
+    Spelling first(test.random);
+    first.scale = 7.3F;
+    const Scalar level =
+        seed % 3 ? test.load(seed % 3 == 1 ? U8 : S8, rows)
+                 : first.quantize(intToFloat(test.offset(S32, rows) - 1400));
+    const Scalar last = requantize(test.random, level);
+    test.store(S8, rows, last);
+    test.store(S32, rows, last + level);
+    for (const Target &target : availableTargets())
+      ASSERT_TRUE(test.agrees(target)) << seed;
+  }
+
+  Random random(0);
+  ProgramBuilder builder;
+  std::array results = {
+      requantize(random, builder.input(Primitive::Load, ScalarType::I32)).id};
+  Program program = builder.extract(results);
+  std::map<ValueId, Levels> levels = shortenQuantizers(program, results);
+  levels[0] = {0, UINT8_MAX};
+  EXPECT_EQ(tabulateByteFunctions(program, results, levels, 32).size(), 1);
+  EXPECT_EQ(
+      std::ranges::count(program, Primitive::FDiv, &Instruction::primitive), 0);
+}
+
 TEST(Quantizers, LeaveNoDivision) {
   ProgramBuilder builder;
   const Scalar x = builder.input(Primitive::Load, ScalarType::F32);
@@ -65,7 +106,8 @@ TEST(Quantizers, LeaveNoDivision) {
   std::array results = {
       floatToInt(roundEven(minimum(select(level > 0, level, 0), 255))).id};
   Program program = builder.extract(results);
-  EXPECT_EQ(shortenQuantizers(program, results).front(), U8);
+  const std::map<ValueId, Levels> levels = shortenQuantizers(program, results);
+  EXPECT_EQ(levels.at(results[0]).fittingByte(), U8);
   for (const Primitive gone : {Primitive::FDiv, Primitive::FMax})
     EXPECT_EQ(std::ranges::count(program, gone, &Instruction::primitive), 0);
 }

@@ -92,15 +92,8 @@ struct Quantizer {
   std::optional<float> forNaN;
 
   static std::optional<Quantizer> find(Scalar rounded);
+  /// The result, but for the zero point that comes after the rounding.
   Scalar build() const;
-
-  std::optional<ElementType> fittingByte() const {
-    if (low >= 0 && high <= UINT8_MAX)
-      return ElementType::U8;
-    if (low >= INT8_MIN && high <= INT8_MAX)
-      return ElementType::S8;
-    return std::nullopt;
-  }
 };
 
 std::optional<Quantizer> Quantizer::find(Scalar rounded) {
@@ -170,7 +163,7 @@ Scalar Quantizer::build() const {
   }
   if (offset != 0)
     x = x + offset;
-  return floatToInt(roundEven(x)) + int32_t(zeroPoint);
+  return floatToInt(roundEven(x));
 }
 
 /// float(level + z) - z  ->  float(level), for a level that a float holds
@@ -188,24 +181,35 @@ std::optional<Scalar> cancelZeroPoint(Scalar minuend, Scalar subtrahend,
 
 } // namespace
 
-std::vector<std::optional<ElementType>>
-shortenQuantizers(Program &program, std::span<ValueId> results) {
-  std::vector<std::optional<ElementType>> bytes(results.size());
+std::optional<ElementType> Levels::fittingByte() const {
+  if (low >= 0 && high <= UINT8_MAX)
+    return ElementType::U8;
+  if (low >= INT8_MIN && high <= INT8_MAX)
+    return ElementType::S8;
+  return std::nullopt;
+}
+
+std::map<ValueId, Levels> shortenQuantizers(Program &program,
+                                            std::span<ValueId> results) {
   if (std::ranges::count(program, FloatToInt, &Instruction::primitive) == 0)
-    return bytes;
+    return {};
 
   ProgramBuilder builder;
-  std::unordered_map<ValueId, Quantizer> quantizers;
+  std::map<ValueId, Levels> levels;
   const auto isQuantized = [&](Scalar value) {
-    return quantizers.contains(value.id);
+    return levels.contains(value.id);
   };
   const auto copy = [&](const Instruction &instruction) {
     const Scalar first{&builder, instruction.operands[0]};
     if (instruction.primitive == FloatToInt &&
         instruction.type == ScalarType::I32)
       if (const std::optional<Quantizer> quantizer = Quantizer::find(first)) {
-        const Scalar value = quantizer->build();
-        quantizers.emplace(value.id, *quantizer);
+        const int32_t low = quantizer->low, high = quantizer->high;
+        const int32_t zeroPoint = quantizer->zeroPoint;
+        const Scalar centred = quantizer->build();
+        const Scalar value = centred + zeroPoint;
+        levels[centred.id] = {low - zeroPoint, high - zeroPoint};
+        levels[value.id] = {low, high};
         return value;
       }
     if (instruction.primitive == FSub)
@@ -215,14 +219,17 @@ shortenQuantizers(Program &program, std::span<ValueId> results) {
     return builder.append(instruction);
   };
   const std::vector<ValueId> copies = copyProgram(program, copy);
-  for (size_t i = 0; i < results.size(); ++i) {
-    results[i] = copies[results[i]];
-    if (const auto found = quantizers.find(results[i]);
-        found != quantizers.end())
-      bytes[i] = found->second.fittingByte();
-  }
-  program = builder.extract(results);
-  return bytes;
+  std::vector<ValueId> kept;
+  for (const ValueId id : results)
+    kept.push_back(copies[id]);
+  for (const auto &[id, range] : levels)
+    kept.push_back(id);
+  program = builder.extract(kept);
+  std::copy_n(kept.begin(), results.size(), results.begin());
+  std::map<ValueId, Levels> renumbered;
+  for (size_t next = results.size(); const auto &[id, range] : levels)
+    renumbered[kept[next++]] = range;
+  return renumbered;
 }
 
 } // namespace postfuse::cpu

@@ -13,15 +13,24 @@
 
 #include "Core/Scalar/Program.h"
 
+#include <map>
 #include <optional>
 
 namespace postfuse::cpu {
 
+/// The least and the greatest value that an I32 can have.
+struct Levels {
+  int32_t low, high;
+
+  /// An 8-bit type that holds them all, if there is one.
+  std::optional<ElementType> fittingByte() const;
+};
+
 /// Rewrites the quantizers of `program` whose parameters are constants, and
-/// renumbers `results`. For each result it gives an 8-bit type that is known to
-/// hold it, if there is one.
-std::vector<std::optional<ElementType>>
-shortenQuantizers(Program &program, std::span<ValueId> results);
+/// renumbers `results`. It gives the levels of each, with its zero point and
+/// without.
+std::map<ValueId, Levels> shortenQuantizers(Program &program,
+                                            std::span<ValueId> results);
 
 } // namespace postfuse::cpu
 

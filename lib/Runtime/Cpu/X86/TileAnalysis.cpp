@@ -1,7 +1,7 @@
 #include "Runtime/Cpu/X86/TileAnalysis.h"
 
-#include "Runtime/Cpu/Schedule/Quantizers.h"
 #include "Runtime/Cpu/X86/Division.h"
+#include "Runtime/Cpu/X86/Lookup.h"
 
 #include <algorithm>
 #include <bit>
@@ -9,7 +9,8 @@
 namespace postfuse::cpu {
 
 TileAnalysis::TileAnalysis(const TileCode &code, const Target &target)
-    : TileCode(code), storedBytes(shortenQuantizers(program, stored)) {
+    : TileCode(code) {
+  rewriteQuantizers(target);
   for (ValueId id = 0; id < program.size(); ++id) {
     const Primitive primitive = program[id].primitive;
     bool byColumn = isReduction(primitive), byRow = byColumn;
@@ -29,6 +30,24 @@ TileAnalysis::TileAnalysis(const TileCode &code, const Target &target)
   if (target.features & SlowDivider)
     chooseReciprocals();
   interleave = chooseInterleave(target);
+}
+
+void TileAnalysis::rewriteQuantizers(const Target &target) {
+  std::map<ValueId, Levels> levels = shortenQuantizers(program, stored);
+  for (const ValueId id : stored)
+    storedBytes.push_back(levels.contains(id) ? levels.at(id).fittingByte()
+                                              : std::nullopt);
+  if (levels.empty())
+    return;
+  for (ValueId id = 0; id < program.size(); ++id) {
+    if (program[id].primitive != Primitive::Load)
+      continue;
+    if (operandOf(id).type == ElementType::U8)
+      levels[id] = {0, UINT8_MAX};
+    else if (operandOf(id).type == ElementType::S8)
+      levels[id] = {INT8_MIN, INT8_MAX};
+  }
+  tables = tabulateByteFunctions(program, stored, levels, lookupSteps(target));
 }
 
 /// A total that went through memory would hold up each turn of the loop.

@@ -1,6 +1,7 @@
 #ifndef POSTFUSE_RUNTIME_CPU_X86_TILEANALYSIS_H
 #define POSTFUSE_RUNTIME_CPU_X86_TILEANALYSIS_H
 
+#include "Runtime/Cpu/Schedule/ByteFunctions.h"
 #include "Runtime/Cpu/X86/Features.h"
 
 #include <set>
@@ -30,6 +31,8 @@ struct TileAnalysis : TileCode {
 
   /// By store, an 8-bit type that holds its value.
   std::vector<std::optional<ElementType>> storedBytes;
+  /// The values that are looked up, by their one operand.
+  std::map<ValueId, ByteTable> tables;
   /// By value.
   std::vector<bool> variesByColumn, variesByRow;
   /// The reductions whose partial results stay in the last registers.
@@ -40,6 +43,7 @@ struct TileAnalysis : TileCode {
   int interleave;
 
 private:
+  void rewriteQuantizers(const Target &target);
   void reserveTotals(const Target &target);
   void chooseReciprocals();
   int chooseInterleave(const Target &target) const;

@@ -1,5 +1,6 @@
 #include "Runtime/Cpu/X86/TileValues.h"
 
+#include "Runtime/Cpu/X86/Lookup.h"
 #include "Runtime/Cpu/X86/Primitives.h"
 
 #include <algorithm>
@@ -188,7 +189,9 @@ void TileValues::compute(ValueId id, int vector) {
   std::ranges::transform(instruction.inputs(), operands.begin(),
                          [&](ValueId input) { return get(input, vector); });
   std::optional<Lanes> &result = entryOf(id, vector);
-  if (code.byReciprocal.contains(id))
+  if (const auto table = code.tables.find(id); table != code.tables.end())
+    result = emitLookup(block, table->second, operands[0]);
+  else if (code.byReciprocal.contains(id))
     result = emitDivision(block, operands[0], operands[1],
                           reciprocalOf(instruction.operands[1]));
   else if (instruction.primitive == Primitive::Gather)
