@@ -230,16 +230,17 @@ TEST(Reduce, FewTermsOverManyColumns) {
     }
 }
 
-/// Sums of 3x3 windows, with channels last, for widths that each jam divides
-/// or does not.
+/// Sums of windows, with channels last, for widths that each jam divides or
+/// does not.
 TEST(Reduce, NeighboursShareTheLoadsOfTheirWindows) {
   for (const int64_t width : {3, 7, 12, 13})
-    for (const int64_t stride : {1, 2}) {
-      KernelCase test({9, width, 70, 3, 3}, width);
+    for (const auto &[stride, size] :
+         {std::pair<int64_t, int64_t>{1, 3}, {2, 3}, {1, 5}, {2, 9}}) {
+      KernelCase test({9, width, 70, size, size}, width);
       test.kernel.reducedAxes = 2;
       const IndexMap row = test.loop(0) * stride + test.loop(3);
       const IndexMap pixel =
-          row * (width * stride + 2) + test.loop(1) * stride + test.loop(4);
+          row * (width * stride + size) + test.loop(1) * stride + test.loop(4);
       const Scalar x =
           test.load(F32, pixel * 70 + test.loop(2), Contents::Small);
       const Scalar w = test.load(F32, test.dense({3, 4, 2}), Contents::Small);

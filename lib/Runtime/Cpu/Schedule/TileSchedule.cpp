@@ -47,6 +47,7 @@ public:
 private:
   using Loops = std::vector<Loop>;
 
+  bool repeatsManyLoads(const Loop &loop) const;
   size_t chooseLead(const Loops &loops, size_t candidates) const;
   Loop takeColumns(Loops &loops, size_t lead) const;
   Loop takeRows(Loops &loops, const Loop &columns) const;
@@ -96,6 +97,15 @@ Loop takeLast(std::vector<Loop> &loops) {
   return last;
 }
 
+/// Whether vectors along a short `loop` would need each of many loads to be
+/// repeated, as the taps are for the outputs of a depthwise channel.
+bool Scheduler::repeatsManyLoads(const Loop &loop) const {
+  constexpr int manyLoads = 8;
+  const auto loads = std::span(loop.terms).first(kernel.loads.size());
+  return loop.extent < target.lanes() &&
+         std::ranges::count_if(loads, &Term::isConstant) > manyLoads;
+}
+
 /// The access whose order the vectors follow: the one that leaves the fewest
 /// bytes of the others to be transposed. It is one of the first `candidates`.
 size_t Scheduler::chooseLead(const Loops &loops, size_t candidates) const {
@@ -119,12 +129,13 @@ size_t Scheduler::chooseLead(const Loops &loops, size_t candidates) const {
   }
 
   size_t lead = 0;
-  std::pair best(0.0, 0.0);
+  std::tuple best(false, 0.0, 0.0);
   for (size_t i = 0; i < candidates && !loops.empty(); ++i) {
     const auto innermost = std::ranges::min_element(loops, {}, [&](auto &loop) {
       return uint64_t(loop.terms[i].step()) - 1;
     });
-    const std::pair merit(shares[i], -costs[innermost - loops.begin()]);
+    const std::tuple merit(!repeatsManyLoads(*innermost), shares[i],
+                           -costs[innermost - loops.begin()]);
     if (merit >= best)
       best = merit, lead = i;
   }
@@ -198,7 +209,8 @@ Loop Scheduler::takeColumns(Loops &loops, size_t lead) const {
       const ElementType type = accesses[*crossing].type;
       const bool crossesNext = next.terms[*crossing].step() == 1;
       if (crossesNext)
-        join = columns.extent * next.extent <= smallTransposition ||
+        join = (columns.extent * next.extent <= smallTransposition &&
+                !repeatsManyLoads(next)) ||
                !isWorthTransposing(type, columns.extent, columns.extent);
       else
         join = byteSize(type, columns.extent) < cacheLineBytes &&
@@ -411,7 +423,8 @@ TileSchedule Scheduler::arrangeReduction() const {
   Loop inner = kept.empty() ? Loop(accesses.size()) : takeLast(kept);
   const auto continuesLead = [&] {
     return !reducesColumns && inner.extent < patternRowBytes &&
-           kept.back().terms[lead].step() == inner.extent;
+           kept.back().terms[lead].step() == inner.extent &&
+           !isBetterAlone(inner, kept.back());
   };
   while (!kept.empty() && (reducesColumns || !gathersRows(inner)) &&
          (inner.extent < target.lanes() || continuesLead()))

@@ -12,8 +12,10 @@ namespace postfuse::cpu {
 
 namespace {
 
-/// A window of 7x7 fits, and the code of a tile stays in the instruction cache.
-constexpr int64_t mostTerms = 64, mostInstructions = 1024;
+/// A loop over more terms runs as fast, unless they are a window.
+constexpr int64_t mostTerms = 64;
+/// The code of a tile stays in the instruction cache.
+constexpr int64_t mostInstructions = 2048;
 
 /// Each index of the map computes `factor` consecutive indices of loop `axis`,
 /// which it covers `count` times from `first` on.
@@ -225,7 +227,8 @@ bool isWorthUnrolling(const Kernel &kernel, const TileSchedule &schedule) {
   const auto &[outer, terms, columns] = schedule.grid;
   const auto isFlag = [](const Store &store) { return store.access.isFlag; };
   if (!schedule.takesTermsInOrder() || terms.extent == 0 ||
-      terms.extent > mostTerms || std::ranges::any_of(kernel.stores, isFlag))
+      terms.extent > (terms.isLinear() ? mostTerms : mostInstructions / 4) ||
+      std::ranges::any_of(kernel.stores, isFlag))
     return false;
   // One transposition of a tile beats a strided load for each term.
   for (size_t load = 0; load < kernel.loads.size(); ++load)
