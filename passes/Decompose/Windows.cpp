@@ -25,7 +25,15 @@ constexpr int64_t mostCountedWindows = 1 << 16;
 /// Reduces the taps of `[N, windows..., taps..., ...]`, and drops their axes.
 static Value reduceTaps(SpatialBuilder &builder, ReduceKind kind, Value terms,
                         int64_t spatial) {
-  return builder.reduceAxes(kind, terms, 1 + spatial, spatial);
+  RankedTensorType type = tensorTypeOf(terms);
+  if (llvm::count(type.getShape().slice(1 + spatial, spatial), 1) != spatial)
+    return builder.reduceAxes(kind, terms, 1 + spatial, spatial);
+  // One tap fuses like any elementwise op. A sum still starts from +0.
+  Value term = builder.replaceAxes(terms, 1 + spatial, spatial, {});
+  if (kind != ReduceKind::Sum)
+    return term;
+  return BinaryOp::create(builder, BinaryKind::Add, term,
+                          builder.number(type.getElementType(), 0));
 }
 
 /// Replaces `op` by `result`, whose channels are last.
@@ -134,18 +142,28 @@ static Value multiplyWindows(const GroupedOperands &operands) {
                           isFloat(elementTypeOf(op.getWeights()));
   if (sumsFloats || isExactInFloats(op))
     type = builder.getF32Type();
+  // The groups go after their outputs, so that vectors run along the source.
+  const auto swapLast = [&](Value tensor) {
+    const int64_t rank = tensorTypeOf(tensor).getRank();
+    return rank < 2 || op.getType().getDimSize(1) == operands.groups
+               ? tensor
+               : builder.moveAxis(tensor, rank - 1, rank - 2);
+  };
+  const auto perChannel = [&](Value parameter) {
+    return swapLast(operands.perChannel(parameter));
+  };
   auto centre = [&](Value factor, Value zeroPoint) -> Value {
     factor = builder.cast(factor, type);
     if (!zeroPoint || findSplatBits(zeroPoint) == 0)
       return factor;
     return BinaryOp::create(builder, BinaryKind::Sub, factor,
-                            builder.cast(operands.perChannel(zeroPoint), type));
+                            builder.cast(perChannel(zeroPoint), type));
   };
   auto tapsFirst = llvm::to_vector(llvm::seq<int64_t>(2, 2 + operands.spatial));
   tapsFirst.append({0, 1});
-  Value weights = builder.transpose(
-      builder.replaceAxes(operands.weights, 2, 1, {}), tapsFirst);
-  Value source = centre(operands.source, op.getSourceZeroPoint());
+  Value weights = swapLast(builder.transpose(
+      builder.replaceAxes(operands.weights, 2, 1, {}), tapsFirst));
+  Value source = centre(swapLast(operands.source), op.getSourceZeroPoint());
   Value terms = BinaryOp::create(builder, BinaryKind::Mul, source,
                                  centre(weights, op.getWeightsZeroPoint()));
   Value sums = reduceTaps(builder, ReduceKind::Sum, terms, operands.spatial);
@@ -158,7 +176,7 @@ static Value multiplyWindows(const GroupedOperands &operands) {
   auto apply = [&](BinaryKind kind, Value parameter) {
     if (!parameter)
       return;
-    parameter = operands.perChannel(parameter);
+    parameter = perChannel(parameter);
     sums = BinaryOp::create(builder, kind, sums,
                             builder.createOrFold<ReorderOp>(
                                 withElementType(parameter, type), parameter));
@@ -166,8 +184,8 @@ static Value multiplyWindows(const GroupedOperands &operands) {
   apply(BinaryKind::Mul, op.getSourceScale());
   apply(BinaryKind::Mul, op.getWeightsScale());
   apply(BinaryKind::Add, op.getBias());
-  return builder.createOrFold<ReorderOp>(
-      withElementType(sums, getElementTypeOrSelf(op)), sums);
+  return swapLast(builder.createOrFold<ReorderOp>(
+      withElementType(sums, getElementTypeOrSelf(op)), sums));
 }
 
 /// convolution(x, w) -> transpose(inner_product(window(transpose(pad(x))), w))

@@ -3,6 +3,8 @@
 // RUN: postfuse-opt %s --postfuse-fuse | FileCheck %s
 // RUN: postfuse-run %s --entry=channels_first --check
 // RUN: postfuse-run %s --entry=three_bytes --check
+// RUN: postfuse-run %s --entry=one_tap --check
+// RUN: postfuse-run %s --entry=two_outputs_each --check
 // RUN: postfuse-run %s --entry=padded_in_place --check --threads=3
 
 // A copy puts the channels last, although there is no padding.
@@ -52,4 +54,30 @@ func.func @padded_in_place(%x: !floats, %b: !bytes,
   %2 = postfuse.pool max %b sizes [2, 3] strides [2, 2] high [1, 0] : !bytes -> !pooled
   %3 = postfuse.pool sum %x sizes [2, 1] low [3, 0] : !floats -> !wider
   return %0, %1, %2, %3 : !same, !halved, !pooled, !wider
+}
+
+// One tap needs no reduction, and so joins the kernel before it.
+// CHECK-LABEL: @one_tap(
+// CHECK: postfuse.inner_product
+// CHECK-NOT: postfuse.yield
+// CHECK: postfuse.binary mul
+// CHECK-NOT: postfuse.reduce
+// CHECK: return
+func.func @one_tap(%x: tensor<1x8x5x6xf32>, %w: tensor<20x8x1x1xf32>,
+                   %gains: tensor<20x1x1x1xf32>) -> tensor<1x20x5x6xf32> {
+  %0 = postfuse.convolution %x, %w
+      : tensor<1x8x5x6xf32>, tensor<20x8x1x1xf32> -> tensor<1x20x5x6xf32>
+  %1 = postfuse.convolution %0, %gains groups 20
+      : tensor<1x20x5x6xf32>, tensor<20x1x1x1xf32> -> tensor<1x20x5x6xf32>
+  return %1 : tensor<1x20x5x6xf32>
+}
+
+// The channels are the last axis of the terms, after the outputs of each.
+// CHECK-LABEL: @two_outputs_each(
+// CHECK: postfuse.reduce sum {{.*}} : tensor<1x9x14x3x3x2x24xf32>
+func.func @two_outputs_each(%x: tensor<1x24x11x16xf32>, %w: tensor<48x1x3x3xf32>,
+                            %b: tensor<48xf32>) -> tensor<1x48x9x14xf32> {
+  %0 = postfuse.convolution %x, %w groups 24 bias(%b : tensor<48xf32>)
+      : tensor<1x24x11x16xf32>, tensor<48x1x3x3xf32> -> tensor<1x48x9x14xf32>
+  return %0 : tensor<1x48x9x14xf32>
 }
