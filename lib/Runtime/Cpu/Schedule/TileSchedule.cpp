@@ -340,7 +340,8 @@ TileSchedule Scheduler::map(int workers) const {
   schedule.streaming =
       double(total) * storedBytes * target.cachedOutputs > target.level3Bytes &&
       (isMove || (!crossing && grid.columns.isLinear() &&
-                  grid.columns.extent * storedBytes >= patternRowBytes));
+                  grid.columns.extent * storedBytes >=
+                      patternRowBytes * std::ssize(kernel.stores)));
   if (schedule.streaming && !isMove)
     stagedBytes += storedBytes;
 
