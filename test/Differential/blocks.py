@@ -6,10 +6,10 @@ the others sum terms of one sign.
 
 import math
 
-from builder import broadcast_axes
+from builder import broadcast_axes, divisors
 from elements import BF16, BOOL, F32, I4, I8, I32, U4, U8
 from extents import Extent, extents_of, with_extents
-from views import transposed
+from views import reshape_to, transposed
 from windows import Window, draw_windows, spell
 
 # With 128 keys or more, a product looks for zeros at the ends of its rows.
@@ -168,7 +168,8 @@ def product_and_norm(b, _):
 
 def slide(b, x):
     """A pooling, or a convolution that is pointwise, depthwise or dense."""
-    kind = b.rng.choice(["max", "sum", "pointwise", "depthwise", "depthwise", "dense"])
+    kinds = ["max", "sum", "pointwise", "depthwise", "depthwise", "dense", "grouped"]
+    kind = b.rng.choice(kinds)
     windows = draw_windows(b, x.rank - 2, [0, 1, 1, 2])
     if kind == "pointwise":
         windows = [Window(1, b.rng.choice([1, 1, 2]), 1, 0, 0)] * len(windows)
@@ -182,6 +183,9 @@ def slide(b, x):
         return b.op(syntax, [x], x.element, shape, x.dynamic, plain=True)
     groups = channels if kind == "depthwise" else 1
     outputs = channels if kind == "depthwise" else b.rng.choice(WIDTHS[:-1])
+    if kind == "grouped":
+        groups = b.rng.choice(divisors(channels))
+        outputs = groups * b.rng.choice([2, 3, 4, 8] if groups < 8 else [2, 3])
     filters = [outputs, channels // groups, *(w.size for w in windows)]
     weights = whole_numbers(b, filters, -1, 1, F32 if x.element is F32 else I8)
     weights.bound = not weights.is_sparse and b.chance(0.8)
@@ -198,6 +202,18 @@ def slide(b, x):
     return y if x.element is F32 else b.cast(y, U8)
 
 
+def centre_groups(b, x):
+    """Takes the greatest of each group of channels, and of all pixels, from it."""
+    if x.element is not F32 or any(x.dynamic):
+        return x
+    batch, groups = x.shape[0], b.rng.choice(divisors(x.shape[1]))
+    rest = [x.shape[1] // groups, *x.shape[2:]]
+    rest = b.rng.choice([rest, [math.prod(rest)]])
+    grouped = reshape_to(b, x, [batch, groups, *rest])
+    top = b.reduce("max", grouped, list(range(2, grouped.rank)))
+    return reshape_to(b, b.binary("sub", grouped, top), x.shape)
+
+
 def convolutions(b, _):
     spatial = [b.rng.choice([7, 12, 17, 30]), b.rng.choice([1, 4, 9, 20])]
     shape = [b.rng.choice([1, 1, 2]), b.rng.choice(WIDTHS[:-1])]
@@ -208,11 +224,30 @@ def convolutions(b, _):
     layers = [whole_numbers(b, shape, 0, 7, b.rng.choice([F32, F32, U8]), dynamic)]
     for _ in range(b.rng.randint(2, 4)):
         y = slide(b, layers[-1])
+        if b.chance(0.15):
+            y = centre_groups(b, y)
         skipped = [x for x in layers if x.shape == y.shape]
         if skipped and b.chance():
             y = b.binary("add", y, b.rng.choice(skipped))
         layers.append(y)
     return layers[-1] if layers[-1].is_computed else None
+
+
+def quantized_activation(b, _):
+    """A gate as a QDQ model has it, with a quantizer after each step."""
+    element = b.rng.choice([I8, U8])
+
+    def requantized(x):
+        scale = b.splat(x, b.rng.choice([0.013, 0.05, 0.25, 1.7]))
+        zero = b.splat(x, b.rng.choice([0, 0, 3, 100]))
+        levels = b.binary("add", b.eltwise("round", b.binary("div", x, scale)), zero)
+        stored = b.elementwise("reorder {}", [levels], element)
+        return b.binary("mul", b.binary("sub", b.cast(stored, F32), zero), scale)
+
+    source = b.leaf(b.rng.choice([element, F32]), b.rng.choices(LENGTHS[:-2], k=2))
+    x = requantized(b.cast(source, F32))
+    gate = requantized(b.eltwise("clip alpha 0.0 beta 6.0", x))
+    return b.elementwise("reorder {}", [requantized(b.binary("mul", x, gate))], element)
 
 
 def less_precise_product(b, _):

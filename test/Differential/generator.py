@@ -37,6 +37,7 @@ BLOCKS = {
     blocks.convolutions: 16,
     blocks.less_precise_product: 5,
     blocks.long_sum: 1,
+    blocks.quantized_activation: 3,
 }
 STEPS_IN_BODIES = {
     ops.eltwise: 6,
