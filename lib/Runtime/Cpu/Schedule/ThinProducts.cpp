@@ -5,6 +5,7 @@
 #include "Runtime/Cpu/Schedule/MapBuilder.h"
 #include "Runtime/Cpu/Schedule/ProductSchedule.h"
 
+#include <algorithm>
 #include <utility>
 
 namespace postfuse::cpu {
@@ -16,9 +17,24 @@ static bool isPlainProduct(const Kernel &kernel) {
          product->dequantizedType == ElementType::F32;
 }
 
+/// Whether the depth goes over overlapping windows, and then over channels. A
+/// microkernel reads those in place, where a reduction would copy each window.
+static bool slidesOverChannels(const Kernel &product) {
+  const unsigned kept = product.loops.size() - product.reducedAxes;
+  const auto &digits = product.contraction->source.map.digits;
+  const auto isTap = [&](const Digit &digit) {
+    return digit.field.axis >= kept &&
+           std::ranges::any_of(digits, [&](const Digit &other) {
+             return other.field.axis < kept && other.stride == digit.stride;
+           });
+  };
+  return product.reducedAxes > 1 && product.loops.back() != 1 &&
+         std::ranges::any_of(digits, isTap);
+}
+
 bool hasOneColumn(const Kernel &kernel) {
   // A dot instruction sums four bytes in a lane, and so wastes fewer.
-  if (!isPlainProduct(kernel) ||
+  if (!isPlainProduct(kernel) || slidesOverChannels(kernel) ||
       kernel.contraction->accumulator != ScalarType::F32)
     return false;
   for (unsigned axis = 0; axis < kernel.loops.size() - kernel.reducedAxes;

@@ -12,8 +12,9 @@
 
 namespace postfuse::cpu {
 
-/// Whether `kernel` is a product that has one column under any symbols. The
-/// order of its sums may then differ from that of other products.
+/// Whether `kernel` is a product that has one column under any symbols, and is
+/// no convolution of several channels. The order of its sums may then differ
+/// from that of other products.
 bool hasOneColumn(const Kernel &kernel);
 
 /// Whether a resolved product has one row or a few terms, and long rows of
