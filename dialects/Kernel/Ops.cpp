@@ -60,9 +60,19 @@ void checkContinued(OpResult result, const Kernel &kernel) {
   forEachRead(kernel, [&](const Access &access) {
     isRead |= op->getOperand(access.buffer) == earlier;
   });
-  if (isRead || !earlier.hasOneUse() || !earlier.getDefiningOp() ||
-      !isKernel(earlier.getDefiningOp()))
-    fail("expected to continue a kernel's result that has no other use");
+  const auto readsBefore = [&](Operation *user) {
+    return isKernel(user) && user->getBlock() == op->getBlock() &&
+           user->isBeforeInBlock(op) &&
+           llvm::none_of(user->getOpResults(), [&](OpResult other) {
+             return findContinued(other) == earlier;
+           });
+  };
+  const auto isLater = [&](OpOperand &use) {
+    return !readsBefore(use.getOwner());
+  };
+  if (isRead || llvm::count_if(earlier.getUses(), isLater) != 1 ||
+      !earlier.getDefiningOp() || !isKernel(earlier.getDefiningOp()))
+    fail("expected to continue a kernel's result that nothing uses later");
   if (earlier.getType() != result.getType() ||
       geometryOf(earlier).shape != geometryOf(result).shape)
     fail("expected to continue a tensor with the type and the geometry of "

@@ -51,6 +51,18 @@ Layout ShapeAnalysis::layoutOf(Value tensor) const {
                                        : found->second;
 }
 
+void ShapeAnalysis::placeWithin(Value tensor, Value whole) {
+  const Shape &shape = shapeOf(whole);
+  const std::vector<unsigned> order = layoutOf(whole).order;
+  Layout layout{.strides = Shape(shape.size())};
+  Size stride = 1;
+  for (size_t place = shape.size(); place-- > 0;) {
+    const unsigned axis = order.empty() ? place : order[place];
+    layout.strides[axis] = std::exchange(stride, stride * shape[axis]);
+  }
+  dynamicLayouts[tensor] = std::move(layout);
+}
+
 Shape ShapeAnalysis::padded(const Shape &shape, const Layout &layout) {
   Shape rounded = shape;
   for (auto [axis, extent] : llvm::enumerate(rounded))

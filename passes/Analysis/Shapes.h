@@ -45,6 +45,8 @@ public:
   const Shape &shapeOf(mlir::Value tensor) const;
   /// Its layout, with a symbol for each stride that the call gives.
   Layout layoutOf(mlir::Value tensor) const;
+  /// Places `tensor` at the start of `whole`, whose layout has no blocks.
+  void placeWithin(mlir::Value tensor, mlir::Value whole);
   /// Where the part of `op` begins.
   Size offsetOf(graph::OffsetOpInterface op) { return sizeOf(op.getOffset()); }
   /// `shape` with each extent rounded up to the blocks of `layout`.

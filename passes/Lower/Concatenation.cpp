@@ -80,13 +80,58 @@ void copyStoredParts(Operation *op, DenseSet<Operation *> &once) {
     claimWhole(update, once);
 }
 
+/// Whether the readers of `op` can take it from the start of `longer`: they are
+/// kernels, and are done before the other parts are stored.
+static bool startsWith(ConcatOp longer, ConcatOp op) {
+  const size_t count = op.getInputs().size();
+  auto tag = dyn_cast_if_present<TagAttr>(op.getType().getEncoding());
+  if (!tag || tag != longer.getType().getEncoding() ||
+      !layoutOf(op.getType()).blocks.empty() ||
+      bitWidth(elementTypeOf(op)) < 8 || op.getAxis() != longer.getAxis() ||
+      op->getBlock() != longer->getBlock() ||
+      count >= longer.getInputs().size() ||
+      !llvm::equal(op.getInputs(), longer.getInputs().take_front(count)))
+    return false;
+  Operation *next = longer;
+  for (Value part : longer.getInputs().drop_front(count))
+    if (part.getDefiningOp()->isBeforeInBlock(next))
+      next = part.getDefiningOp();
+  return op->isBeforeInBlock(next) &&
+         llvm::all_of(op->getUsers(), [&](Operation *user) {
+           if (isa<ChainOp>(user->getParentOp()))
+             user = user->getParentOp();
+           return becomesKernel(user) && !isJoinedInPlace(user) &&
+                  !isa<AxisOpInterface>(user) &&
+                  user->getBlock() == next->getBlock() &&
+                  user->isBeforeInBlock(next);
+         });
+}
+
+/// For each concat of `joins` that lies at the start of another, that one.
+static llvm::MapVector<Operation *, ConcatOp>
+findPrefixes(ArrayRef<Operation *> joins) {
+  llvm::MapVector<Operation *, ConcatOp> prefixes;
+  // By its first part, the last concat.
+  DenseMap<Value, ConcatOp> longest;
+  for (Operation *join : llvm::reverse(joins))
+    if (auto op = dyn_cast<ConcatOp>(join))
+      if (ConcatOp last =
+              longest.try_emplace(op->getOperand(0), op).first->second;
+          startsWith(last, op))
+        prefixes[op] = last;
+  return prefixes;
+}
+
 void shareOutputs(ArrayRef<Operation *> joins, MutableArrayRef<Unit> units,
                   ShapeAnalysis &shapes) {
   DenseMap<Operation *, Unit *> unitsByOp;
   for (Unit &unit : units)
     unitsByOp[unit.op] = &unit;
 
+  const auto prefixes = findPrefixes(joins);
   for (Operation *op : joins) {
+    if (prefixes.contains(op))
+      continue;
     auto update = dyn_cast<UpdateOp>(op);
     Shape begins = update ? Shape{shapes.offsetOf(update)}
                           : shapes.boundariesOf(cast<ConcatOp>(op));
@@ -102,6 +147,16 @@ void shareOutputs(ArrayRef<Operation *> joins, MutableArrayRef<Unit> units,
       first = std::min(first, unit);
     }
     first->shared.back().isFirst = !update;
+  }
+
+  for (auto [op, longer] : prefixes) {
+    shapes.placeWithin(op->getResult(0), longer);
+    Unit *last = units.begin();
+    for (Value part : op->getOperands())
+      last = std::max(last, unitsByOp.at(part.getDefiningOp()));
+    llvm::find_if(last->shared, [&](const SharedOutput &shared) {
+      return shared.op == longer;
+    })->prefixes.push_back(op);
   }
 
   auto isPart = [](OpOperand &use) {

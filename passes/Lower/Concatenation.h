@@ -1,6 +1,7 @@
 // A concat outside a chain is no kernel: those that compute its parts store
 // them into its buffer, one after another. Nor is an update: the kernel of its
-// part stores into the buffer of the whole.
+// part stores into the buffer of the whole. Where each layer adds a part to all
+// that came before, only the longest concat has a buffer.
 
 #ifndef POSTFUSE_LOWER_CONCATENATION_H
 #define POSTFUSE_LOWER_CONCATENATION_H

@@ -36,6 +36,8 @@ struct SharedOutput {
   llvm::SmallVector<std::pair<Part, mlir::Value>, 1> parts;
   /// Whether no earlier kernel stores a part, so this one clears any padding.
   bool isFirst = false;
+  /// The shorter concats at its start that are complete after this kernel.
+  llvm::SmallVector<mlir::Operation *, 0> prefixes;
 };
 
 /// The one kernel that computes `ops` and stores `outputs` and then `shared`.

@@ -217,6 +217,11 @@ static Operation *createKernelOp(Unit &unit, ShapeAnalysis &shapes, bool once,
        llvm::zip(unit.shared,
                  kernelOp->getResults().drop_front(unit.results.size()))) {
     filled[shared.op] = result;
+    for (Operation *prefix : shared.prefixes) {
+      filled[prefix] = result;
+      remarkMade(prefix, "concat-in-place",
+                 "concat is read from the start of a longer one");
+    }
     remarkMade(shared.op, describe(shared.op) + "-in-place",
                "the kernel of " + describe(unit.body.back()) +
                    " stores its part straight into the result of " +

@@ -233,6 +233,39 @@ def convolutions(b, _):
     return layers[-1] if layers[-1].is_computed else None
 
 
+def dense_block(b, _):
+    """Each layer reads all before it, and adds its channels to them."""
+    shape = [
+        b.rng.choice([1, 2]),
+        b.rng.choice(WIDTHS[1:-1]),
+        12,
+        b.rng.choice([9, 30]),
+    ]
+    dynamic = [
+        at != 1 and x > 1 and b.chance(b.dynamic_rate) for at, x in enumerate(shape)
+    ]
+
+    def layer(x, size):
+        outputs, edge = b.rng.choice(WIDTHS[:-1]), [size // 2] * 2
+        weights = whole_numbers(b, [outputs, x.shape[1], size, size], -1, 1)
+        syntax = f"convolution {{}}, {{}} low {edge} high {edge}"
+        result = [shape[0], outputs, *shape[2:]]
+        y = b.op(syntax, [x, weights], F32, result, dynamic, plain=True)
+        return b.eltwise("clip alpha -9.0 beta 9.0", y)
+
+    parts = [layer(whole_numbers(b, shape, 0, 7, F32, dynamic), 1)]
+    joined = parts[:1]
+    for _ in range(b.rng.randint(2, 4)):
+        x = b.rng.choice([joined[-1]] * 4 + joined)
+        if b.chance(0.7):
+            x = b.eltwise("relu", x)
+        parts.append(layer(x, b.rng.choice([1, 3])))
+        syntax = f"concat {', '.join(['{}'] * len(parts))} axis 1"
+        result = [shape[0], sum(part.shape[1] for part in parts), *shape[2:]]
+        joined.append(b.op(syntax, list(parts), F32, result, dynamic, plain=True))
+    return layer(joined[-1], 1)
+
+
 def quantized_activation(b, _):
     """A gate as a QDQ model has it, with a quantizer after each step."""
     element = b.rng.choice([I8, U8])

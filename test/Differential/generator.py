@@ -36,6 +36,7 @@ BLOCKS = {
     blocks.product_and_norm: 3,
     blocks.convolutions: 16,
     blocks.less_precise_product: 5,
+    blocks.dense_block: 3,
     blocks.long_sum: 1,
     blocks.quantized_activation: 3,
 }

@@ -3,6 +3,8 @@
 // RUN: postfuse-opt %s --postfuse-optimize | FileCheck %s
 // RUN: postfuse-run %s --entry=group_norm --check --threads=3
 // RUN: postfuse-run %s --entry=resized --check
+// RUN: postfuse-run %s --entry=dense_block --check
+// RUN: postfuse-opt %s --postfuse-optimize --postfuse-lower | FileCheck %s --check-prefix=LOWER
 
 !image = tensor<2x12x9x7xf32>
 !groups = tensor<2x3x252xf32>
@@ -36,4 +38,26 @@ func.func @resized(%x: !image, %w: tensor<12x12x1x1xf32>) -> tensor<2x12x9x4xf32
   %0 = postfuse.convolution %x, %w : !image, tensor<12x12x1x1xf32> -> !image
   %1 = postfuse.gather %0, %at axis 3 : !image, tensor<1x1x1x4xi32> -> tensor<2x12x9x4xf32>
   return %1 : tensor<2x12x9x4xf32>
+}
+
+!part = tensor<1x8x9x70xf32>
+!two = tensor<1x16x9x70xf32>
+!three = tensor<1x24x9x70xf32>
+
+// The shorter concat has no buffer, and is read before the last part is stored.
+// LOWER-LABEL: @dense_block(
+// LOWER: %[[TWO:[0-9]+]] = kernel.contraction (%{{.*}}, %arg1, %{{.*}}) loops
+// LOWER: kernel.map (%[[TWO]]) loops [1, 9, 70, 16]
+// LOWER: : (tensor<1x24x9x70xf32,
+// LOWER: kernel.contraction (%{{.*}}, %arg2, %[[TWO]]) loops
+func.func @dense_block(%x: !part, %u: tensor<8x8x1x1xf32>, %v: tensor<8x16x1x1xf32>,
+                       %w: tensor<8x24x1x1xf32>) -> !part {
+  %0 = postfuse.convolution %x, %u : !part, tensor<8x8x1x1xf32> -> !part
+  %1 = postfuse.convolution %0, %u : !part, tensor<8x8x1x1xf32> -> !part
+  %2 = postfuse.concat %0, %1 axis 1 : !part, !part -> !two
+  %3 = postfuse.eltwise relu %2 : !two
+  %4 = postfuse.convolution %3, %v : !two, tensor<8x16x1x1xf32> -> !part
+  %5 = postfuse.concat %0, %1, %4 axis 1 : !part, !part, !part -> !three
+  %6 = postfuse.convolution %5, %w : !three, tensor<8x24x1x1xf32> -> !part
+  return %6 : !part
 }

@@ -263,7 +263,7 @@ func.func @gather_past_the_end(%x: tensor<3x4xf32>) {
 // -----
 
 func.func @continues_an_argument(%x: tensor<4xi32>) {
-  // expected-error @below {{expected to continue a kernel's result that has no other use}}
+  // expected-error @below {{expected to continue a kernel's result that nothing uses later}}
   %y = kernel.map (%x) loops [2] continues [0] : (tensor<4xi32>) -> tensor<4xi32> {
     %0 = kernel.offset "i0" : i32
     kernel.store %0 to <1 as i32 at "i0"> : i32
