@@ -96,7 +96,8 @@ void ShapeAnalysis::visitGroup(Operation *op) {
       std::string reason =
           llvm::formatv("result {0} of {1} needs the same extents in each {2}",
                         number, op->getName(), loop ? "iteration" : "arm");
-      if (!(one - other).isConstant() && sizes.differUnlessEmpty(one, other))
+      if (loop && !(one - other).isConstant() &&
+          sizes.differUnlessEmpty(one, other))
         fail(reason, ", but one is larger");
       sizes.requireEqual(one, other, std::move(reason));
     }

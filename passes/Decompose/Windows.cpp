@@ -142,10 +142,12 @@ static Value multiplyWindows(const GroupedOperands &operands) {
                           isFloat(elementTypeOf(op.getWeights()));
   if (sumsFloats || isExactInFloats(op))
     type = builder.getF32Type();
-  // The groups go after their outputs, so that vectors run along the source.
+  // If there are more groups than outputs of each, the groups go last, so that
+  // vectors run along the source.
   const auto swapLast = [&](Value tensor) {
     const int64_t rank = tensorTypeOf(tensor).getRank();
-    return rank < 2 || op.getType().getDimSize(1) == operands.groups
+    const int64_t outputs = op.getType().getDimSize(1) / operands.groups;
+    return rank < 2 || outputs == 1 || outputs > operands.groups
                ? tensor
                : builder.moveAxis(tensor, rank - 1, rank - 2);
   };

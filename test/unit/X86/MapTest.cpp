@@ -182,7 +182,7 @@ TEST(Reduce, FoldsTheChannelsOfEachGroup) {
        {std::array<int64_t, 3>{8, 4, 1100},
         {3, 2, 17},
         {32, 10, 70},
-        {7, 200, 20}})
+        {7, 70, 150}})
     for (const ElementType type : {F32, S32, S64}) {
       KernelCase test({2, groups, channels, pixels}, pixels);
       test.kernel.reducedAxes = 2;
@@ -196,11 +196,21 @@ TEST(Reduce, FoldsTheChannelsOfEachGroup) {
       test.store(type, image,
                  x * test.load(type, test.loop(1), Contents::Small) + sum);
       test.store(type, test.dense({0, 1}), sum + top);
-      ASSERT_EQ(scheduleReduce(test.kernel, Target(), 1).fold, channels);
+      ASSERT_EQ(scheduleReduce(test.kernel, Target(), 1).fold(), channels);
       for (const Target &target : availableTargets())
         for (const int workers : {1, 3})
           EXPECT_TRUE(test.agrees(target, workers)) << channels;
     }
+}
+
+/// A batch of one could not fold, and its sums would have other bits.
+TEST(Reduce, DoesNotFoldAlongTheBatch) {
+  KernelCase test({6, 300, 4}, 0);
+  test.kernel.reducedAxes = 2;
+  const Scalar x = test.load(F32, test.dense({1, 0, 2}));
+  test.store(F32, test.loop(0),
+             test.builder.apply(Primitive::ReduceAdd, x.type(), {x}));
+  EXPECT_EQ(scheduleReduce(test.kernel, Target(), 1).fold(), 1);
 }
 
 /// These are large enough to be unrolled. The last term of each is padding.

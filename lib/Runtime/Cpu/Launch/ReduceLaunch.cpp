@@ -128,7 +128,7 @@ void ReduceLaunch::chooseBlocks(const TileSchedule &schedule,
   const Tiling &tiling = schedule.tiling;
   keptExtent = tiling.rows, keptBlock = keptStep = tiling.tileRows;
   reducedExtent = tiling.columns, reducedBlock = tiling.tileColumns;
-  sumBlock = schedule.sumBlock, fold = schedule.fold;
+  sumBlock = schedule.sumBlock, fold = schedule.fold();
   if (!reducesColumns) {
     std::swap(keptExtent, reducedExtent);
     std::swap(keptBlock, reducedBlock);

@@ -17,8 +17,9 @@ static bool isPlainProduct(const Kernel &kernel) {
          product->dequantizedType == ElementType::F32;
 }
 
-/// Whether the depth goes over overlapping windows, and then over channels. A
-/// microkernel reads those in place, where a reduction would copy each window.
+/// Whether the depth goes over overlapping windows, and then over an even
+/// number of channels. A microkernel reads those in place and spreads them over
+/// its lanes, where a reduction would copy each window.
 static bool slidesOverChannels(const Kernel &product) {
   const unsigned kept = product.loops.size() - product.reducedAxes;
   const auto &digits = product.contraction->source.map.digits;
@@ -28,7 +29,7 @@ static bool slidesOverChannels(const Kernel &product) {
              return other.field.axis < kept && other.stride == digit.stride;
            });
   };
-  return product.reducedAxes > 1 && product.loops.back() != 1 &&
+  return product.reducedAxes > 1 && product.loops.back().dividedBy(2) &&
          std::ranges::any_of(digits, isTap);
 }
 

@@ -13,7 +13,7 @@
 namespace postfuse::cpu {
 
 /// Whether `kernel` is a product that has one column under any symbols, and is
-/// no convolution of several channels. The order of its sums may then differ
+/// no convolution that suits panels. The order of its sums may then differ
 /// from that of other products.
 bool hasOneColumn(const Kernel &kernel);
 

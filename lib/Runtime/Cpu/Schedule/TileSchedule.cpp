@@ -379,7 +379,8 @@ TileSchedule Scheduler::map(int workers) const {
 }
 
 /// Whether the innermost reduced loop is a short run of `lead`, which the next
-/// result continues, and there are many such runs.
+/// result continues, and there are many such runs. That result is not the next
+/// of a batch, which would then have other bits than one alone.
 bool Scheduler::foldsColumns(const Loops &kept, const Loops &reduced,
                              size_t lead) const {
   if (kept.empty() || reduced.size() < 2 || accesses[lead].indirection)
@@ -389,7 +390,9 @@ bool Scheduler::foldsColumns(const Loops &kept, const Loops &reduced,
   for (const Loop &loop : std::span(reduced).first(reduced.size() - 1))
     runs *= loop.extent;
   return run.terms[lead] == Term(1) && run.extent <= longestFold &&
-         kept.back().terms[lead] == Term(run.extent) && runs >= target.lanes();
+         runs >= std::max<int64_t>(2 * run.extent, target.lanes()) &&
+         kept.back().terms[lead] == Term(run.extent) &&
+         Loop(kernel, 0, accesses).terms[lead] != Term(run.extent);
 }
 
 /// The grid of a reduce kernel, without its tiles.
@@ -406,7 +409,6 @@ TileSchedule Scheduler::arrangeReduction() const {
   if (foldsColumns(kept, all, lead)) {
     const Loop run = takeLast(all), results = takeLast(kept);
     return {.grid = {takeAll(kept), takeAll(all), nest(results, run)},
-            .fold = run.extent,
             .results = results};
   }
   Loop reduced = takeAll(all);
@@ -462,9 +464,9 @@ TileSchedule Scheduler::reduce(int workers) const {
           : std::min(rowStep == 1 ? elements : patternRowBytes, keptPerTask);
   int64_t tileColumns =
       std::max<int64_t>(alignColumns(grid.columns, wanted), 1);
-  if (schedule.fold != 1)
+  if (schedule.results)
     tileColumns = std::min(
-        roundUp(wanted, std::lcm<int64_t>(schedule.fold, target.lanes())),
+        roundUp(wanted, std::lcm<int64_t>(schedule.fold(), target.lanes())),
         grid.columns.extent);
   const int64_t tileRows =
       std::min(roundUp(ceilDiv(elements, tileColumns), rowStep),

@@ -16,16 +16,19 @@ struct TileSchedule {
   bool streaming = false;
   /// A reduce kernel: whether its reduced loops are the columns or the rows.
   bool reducesColumns = false;
-  /// If it reduces the rows, this many neighbouring columns make one result.
-  /// Those are the channels of a group, where a norm has its channels last.
-  int64_t fold = 1;
-  /// With such columns, the loop over the results.
+  /// If it reduces the rows, and also folds runs of neighbouring columns into
+  /// one result, the loop over those. A norm of groups with its channels last
+  /// does.
   std::optional<Loop> results;
   /// If its float sums are long, the terms in a block of them: whole tiles.
   int64_t sumBlock = 0;
 
+  /// The columns that make one result, if the rows are reduced.
+  int64_t fold() const {
+    return results ? grid.columns.extent / results->extent : 1;
+  }
   /// Whether each result of a reduce kernel takes one term after the other.
-  bool takesTermsInOrder() const { return !reducesColumns && fold == 1; }
+  bool takesTermsInOrder() const { return !reducesColumns && !results; }
 };
 
 /// The kernel has at least one index.

@@ -13,7 +13,10 @@ namespace postfuse::cpu {
 namespace {
 
 /// A loop over more terms runs as fast, unless they are a window.
-constexpr int64_t mostTerms = 64;
+constexpr int64_t mostTerms = 64, mostWindowTerms = 512;
+/// Four totals hide the latency of a multiply-add. Seven, with the elements
+/// that wait for them, leave registers for two vectors in lockstep.
+constexpr int64_t smallJam = 4, largeJam = 7;
 /// The code of a tile stays in the instruction cache.
 constexpr int64_t mostInstructions = 2048;
 
@@ -171,7 +174,8 @@ std::optional<Jam> chooseJam(const Kernel &kernel, const Loop &reduced,
       mostInstructions / countInstructions(kernel, reduced.extent));
   // The weights of a large window do not stay in registers, so more results
   // should share each of their loads.
-  const int64_t wanted = 2 * reduced.extent > target.vectorRegisters ? 7 : 4;
+  const int64_t wanted =
+      2 * reduced.extent > target.vectorRegisters ? largeJam : smallJam;
   const std::vector<Access> accesses = loadsAndStores(kernel);
   std::optional<Jam> best;
   double fewest =
@@ -227,7 +231,7 @@ bool isWorthUnrolling(const Kernel &kernel, const TileSchedule &schedule) {
   const auto &[outer, terms, columns] = schedule.grid;
   const auto isFlag = [](const Store &store) { return store.access.isFlag; };
   if (!schedule.takesTermsInOrder() || terms.extent == 0 ||
-      terms.extent > (terms.isLinear() ? mostTerms : mostInstructions / 4) ||
+      terms.extent > (terms.isLinear() ? mostTerms : mostWindowTerms) ||
       std::ranges::any_of(kernel.stores, isFlag))
     return false;
   // One transposition of a tile beats a strided load for each term.
