@@ -144,6 +144,25 @@ TEST(TiledRuns, AConstantThatReplacesAColumn) {
               runWithCache(module, makeCall(module, 0), 1 << 30, 1).result);
 }
 
+/// The later tiles address the table from an origin in front of its buffer.
+TEST(TiledRuns, AGatherFromReversedRows) {
+  expectTiles(R"(
+    !y = tensor<1x40000x3xf32>
+    func.func @main(%x: tensor<3x40000x6xf32>) -> !y {
+      %at = arith.constant dense<[[[2, 0, 1]]]> : tensor<1x1x3xi64>
+      %0 = postfuse.slice %x offsets [0, 39999, 0] steps [1, -1, 2]
+          : tensor<3x40000x6xf32> -> tensor<3x40000x3xf32>
+      %1 = postfuse.gather %0, %at axis 0
+          : tensor<3x40000x3xf32>, tensor<1x1x3xi64> -> !y
+      %2 = postfuse.chain -> !y {
+        %3 = postfuse.eltwise relu %1 : !y
+        postfuse.yield %3 : !y
+      }
+      return %2 : !y
+    })",
+              0, size_t{40000} * 3 * sizeof(float));
+}
+
 TEST(TiledRuns, TwoProducts) {
   constexpr int64_t rows = 4001;
   expectTiles(twoLayers, rows, rows * 200 * sizeof(float));

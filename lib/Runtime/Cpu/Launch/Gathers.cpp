@@ -45,9 +45,9 @@ Scalar gatherRows(TileRecipe &recipe, TileOperand operand,
   return recipe.gather(std::move(operand), displacement * width);
 }
 
-/// The elements at `offset` in the first `bytes` of the buffer of `operand`.
+/// The elements at `offset` in the buffer of `operand`, within `reach`.
 Scalar gatherLanes(TileRecipe &recipe, const TileOperand &operand,
-                   Scalar offset, int64_t bytes) {
+                   Scalar offset, const Range &reach) {
   const auto fetch = [&](ElementType unit, Scalar byte) {
     return recipe.gather({unit, false, operand.buffer, 0}, byte);
   };
@@ -66,8 +66,11 @@ Scalar gatherLanes(TileRecipe &recipe, const TileOperand &operand,
   }
 
   // The last elements are taken from the last whole word, if there is one.
-  const bool hasWord = bytes >= wordBytes;
-  const Scalar start = hasWord ? minimum(byte, bytes - wordBytes) : byte;
+  const int64_t lastWord =
+      byteSize(operand.type, reach.greatest.constant() + 1) - wordBytes;
+  const bool hasWord =
+      lastWord >= byteSize(operand.type, reach.least.constant());
+  const Scalar start = hasWord ? minimum(byte, lastWord) : byte;
   const ElementType narrow = bits > 8 ? ElementType::U16 : ElementType::U8;
   const Scalar word = fetch(hasWord ? ElementType::S32 : narrow, start);
   Scalar below = (byte - start) << 3;
@@ -98,7 +101,7 @@ Scalar includeGather(TileRecipe &recipe, const TileOperand &operand,
   const Scalar displacement = displacementOf(index, indirection, type);
   if (operand.outer.isConstant() && operand.rows.isConstant() &&
       operand.columns.isConstant())
-    return gatherLanes(recipe, operand, displacement + operand.base, bytes);
+    return gatherLanes(recipe, operand, displacement + operand.base, reach);
 
   // One more than the offset, so that 0 tells where a guard fails. That and an
   // idle lane may lead anywhere, and so the sum is clamped again.
@@ -106,7 +109,8 @@ Scalar includeGather(TileRecipe &recipe, const TileOperand &operand,
       {elementHolding(type), false, Access::noBuffer, operand.base + 1,
        operand.outer, operand.rows, operand.columns});
   const Scalar element = gatherLanes(
-      recipe, operand, clamp(next - 1 + displacement, 0, last), bytes);
+      recipe, operand,
+      clamp(next - 1 + displacement, reach.least.constant(), last), reach);
   const bool isGuarded = operand.outer.isGuarded() ||
                          operand.rows.isGuarded() ||
                          operand.columns.isGuarded();

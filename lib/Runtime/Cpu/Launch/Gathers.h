@@ -7,8 +7,9 @@
 namespace postfuse::cpu {
 
 /// Adds to `recipe` the element of `operand` that `index` picks. Whatever the
-/// index and whatever lanes are idle, the code touches no byte past `reach`,
-/// the offsets that the gather is known to have in its buffer.
+/// index and whatever lanes are idle, the code touches no byte outside
+/// `reach`, the offsets that the gather is known to have in its buffer. Offset
+/// 0 may lie outside, since a tile moves the origin of its operands.
 Scalar includeGather(TileRecipe &recipe, const TileOperand &operand,
                      const Indirection &indirection, const Range &reach,
                      Scalar index);
