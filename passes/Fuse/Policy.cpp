@@ -129,6 +129,11 @@ Legality checkDiscardedWork(const Placement &placement,
     if (isSlicedAndUsedWhole(slice.getInput()) || isSlicedAndUsedWhole(part))
       return decline(
           "it needs only a slice of a tensor that others need whole");
+    // A kernel computes all its ops at each index, and only guards the stores.
+    if (const auto *costly = llvm::find_if_not(ops, isSimple);
+        costly != ops.end() && !slice.getInput().hasOneUse())
+      return decline("it would compute ", describe(*costly),
+                     " for the other slices too");
   }
   return {};
 }

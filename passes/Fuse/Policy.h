@@ -23,8 +23,9 @@ findReasonToStoreParts(graph::ConcatOp op,
 Legality checkRepeatedWork(const Placement &placement,
                            llvm::ArrayRef<mlir::Operation *> ops);
 
-/// Declines if one of `ops` slices a tensor that is stored whole anyway,
-/// and `placement` would run what follows over all of it, only to store a part.
+/// Declines if one of `ops` is a slice, and `placement` would run what follows
+/// over the whole tensor only to store a part: where the tensor is stored whole
+/// anyway, or has other slices and what follows is costly.
 Legality checkDiscardedWork(const Placement &placement,
                             llvm::ArrayRef<mlir::Operation *> ops);
 

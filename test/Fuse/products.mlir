@@ -137,3 +137,17 @@ func.func @slice_of_a_result(%x: !x, %w: !w) -> (!y, tensor<4x2xf32>) {
   %2 = postfuse.eltwise exp %1 : tensor<4x2xf32>
   return %0, %2 : !y, tensor<4x2xf32>
 }
+
+// CHECK-LABEL: @gates(
+// CHECK-NEXT: postfuse.inner_product
+// CHECK: postfuse.chain
+// CHECK: postfuse.eltwise tanh
+// REMARK: it would compute eltwise tanh for the other slices too
+func.func @gates(%x: !x, %w: !w) -> (tensor<4x3xf32>, tensor<4x3xf32>) {
+  %0 = postfuse.inner_product %x, %w : !x, !w -> !y
+  %1 = postfuse.slice %0 offsets [0, 0] steps [1, 1] : !y -> tensor<4x3xf32>
+  %2 = postfuse.slice %0 offsets [0, 3] steps [1, 1] : !y -> tensor<4x3xf32>
+  %3 = postfuse.eltwise tanh %1 : tensor<4x3xf32>
+  %4 = postfuse.eltwise logistic %2 : tensor<4x3xf32>
+  return %3, %4 : tensor<4x3xf32>, tensor<4x3xf32>
+}
