@@ -87,7 +87,7 @@ TEST(Quantizers, InARowAreLookedUp) {
       ASSERT_TRUE(test.agrees(target)) << seed;
   }
 
-  Random random(0);
+  Random random(0); // NOLINT(bugprone-random-generator-seed)
   ProgramBuilder builder;
   std::array results = {
       requantize(random, builder.input(Primitive::Load, ScalarType::I32)).id};
