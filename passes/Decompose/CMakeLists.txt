@@ -4,5 +4,6 @@ postfuse_library(PostfuseDecompose USES_MLIR
   Prepare.cpp
   ProductDecomposition.cpp
   Spatial.cpp
+  Taps.cpp
   Windows.cpp
   LINK PostfuseKernel PostfuseRewrite)

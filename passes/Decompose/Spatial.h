@@ -14,6 +14,8 @@ namespace postfuse {
 void populateWindowPatterns(mlir::RewritePatternSet &patterns);
 /// The part of those that makes plain convolutions of the others.
 void populateConvolutionRewrites(mlir::RewritePatternSet &patterns);
+/// The part that spares a convolution its products with much padding.
+void populateTapSplitting(mlir::RewritePatternSet &patterns);
 
 /// Creates views of `[N, C, ...]` tensors. It leaves out those that do nothing.
 class SpatialBuilder : public mlir::ImplicitLocOpBuilder {

@@ -319,6 +319,7 @@ static LogicalResult decomposePool(PoolOp op, PatternRewriter &rewriter) {
 
 void populateWindowPatterns(RewritePatternSet &patterns) {
   populateConvolutionRewrites(patterns);
+  populateTapSplitting(patterns);
   addPattern(patterns, "decompose-window", decomposeConvolution);
   addPattern(patterns, "decompose-window", decomposePool);
 }

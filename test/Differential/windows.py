@@ -79,13 +79,17 @@ def pool(b, x):
 
 def convolution(b, x):
     x = image(b, x)
+    paddings = [0, 0, 1, 2]
+    if b.chance(0.1):  # Deep and padded enough to be split into its taps.
+        x = b.leaf(F32, [x.shape[0], 64, *b.rng.choices([1, 2, 7], k=x.rank - 2)])
+        paddings = [0, 2, 3, 5]
     channels = x.shape[1]
     is_static = channels and not x.dynamic[1]
     is_transposed = is_static and b.chance(0.25)
     divisors = [n for n in range(1, channels + 1) if channels % n == 0]
     groups = b.rng.choice([1, channels, b.rng.choice(divisors)]) if is_static else 1
     outputs = groups * b.rng.choice([1, 1, 2, 3, 9])
-    windows = draw_windows(b, x.rank - 2, [0, 0, 1, 2, -1 if is_transposed else 1])
+    windows = draw_windows(b, x.rank - 2, [*paddings, -1 if is_transposed else 1])
     extent_of = Window.spread if is_transposed else Window.count
     shape = [x.shape[0], outputs, *map(extent_of, windows, x.shape[2:])]
     first, second = (channels, outputs) if is_transposed else (outputs, channels)
