@@ -103,23 +103,18 @@ std::unique_ptr<Launch> Jit::compileFor(int workers, const Kernel &kernel,
   return std::make_unique<SequenceLaunch>(kernel.cleared, std::move(parts));
 }
 
-std::unique_ptr<Launch> Jit::compileProduct(int workers, const Kernel &kernel,
-                                            const PanelLayout *panels) {
-  if (!panels && streamsWeights(kernel)) {
-    const Kernel reduction = asReduction(kernel);
-    TileSchedule schedule = scheduleReduce(reduction, target(), workers);
-    schedule.sumBlock = 0;
-    if (schedule.takesTermsInOrder())
-      return compileReduce(code, reduction, schedule);
-  }
-  return compileContraction(code, kernel, workers, panels);
-}
-
 std::vector<std::unique_ptr<Launch>>
 Jit::compileLoops(int workers, const Kernel &kernel,
                   const PanelLayout *panels) {
   std::vector<std::unique_ptr<Launch>> launches;
   std::vector<Kernel> maps;
+  const auto addReduce = [&](const Kernel &reduce,
+                             const TileSchedule &schedule) {
+    if (isWorthUnrolling(reduce, schedule))
+      maps = unrollReduction(reduce, schedule.grid.rows, target());
+    else
+      launches.push_back(compileReduce(code, reduce, schedule));
+  };
   switch (kernel.kind()) {
   case Kernel::Kind::Map:
     maps = peelGuards(kernel);
@@ -127,11 +122,7 @@ Jit::compileLoops(int workers, const Kernel &kernel,
       launches.push_back(compileMap(code, kernel, workers));
     break;
   case Kernel::Kind::Reduce:
-    if (const TileSchedule schedule = scheduleReduce(kernel, target(), workers);
-        isWorthUnrolling(kernel, schedule))
-      maps = unrollReduction(kernel, schedule.grid.rows, target());
-    else
-      launches.push_back(compileReduce(code, kernel, schedule));
+    addReduce(kernel, scheduleReduce(kernel, target(), workers));
     break;
   case Kernel::Kind::Scan:
     launches.push_back(compileScan(kernel, workers));
@@ -143,7 +134,16 @@ Jit::compileLoops(int workers, const Kernel &kernel,
     launches.push_back(compileSort(kernel, workers));
     break;
   case Kernel::Kind::Contraction:
-    launches.push_back(compileProduct(workers, kernel, panels));
+    if (!panels && streamsWeights(kernel)) {
+      const Kernel reduction = asReduction(kernel);
+      TileSchedule schedule = scheduleReduce(reduction, target(), workers);
+      schedule.sumBlock = 0;
+      if (schedule.takesTermsInOrder()) {
+        addReduce(reduction, schedule);
+        break;
+      }
+    }
+    launches.push_back(compileContraction(code, kernel, workers, panels));
     break;
   }
   for (const Kernel &map : maps)

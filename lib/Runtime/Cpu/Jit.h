@@ -40,8 +40,6 @@ public:
 private:
   std::unique_ptr<Launch> compileFor(int workers, const Kernel &kernel,
                                      const PanelLayout *panels);
-  std::unique_ptr<Launch> compileProduct(int workers, const Kernel &kernel,
-                                         const PanelLayout *panels);
   /// The launches that together run the loops of a kernel that stores
   /// something.
   std::vector<std::unique_ptr<Launch>>
