@@ -29,6 +29,8 @@ constexpr int64_t patternRowBytes = 1024;
 constexpr int64_t stencilColumns = 64;
 /// The terms of a window lie in pieces that are too short for vectors.
 constexpr int64_t mostWindowTerms = 64;
+/// From this many terms on, a few neighbouring results are worth transposing.
+constexpr int64_t leastTransposedTerms = 512;
 /// A longer run of terms fills enough vectors by itself.
 constexpr int64_t longestFold = 256;
 /// Up to this many rows, or tiles of a row, go through one `f32` accumulator.
@@ -184,10 +186,12 @@ bool Scheduler::isBetterAlone(const Loop &columns, const Loop &next) const {
   const auto isStaged = [](const Term &term) {
     return !term.isConstant() && term != Term(1);
   };
-  if (std::ranges::any_of(columns.terms, isStaged))
+  if (std::ranges::any_of(columns.terms, isStaged) ||
+      std::ranges::any_of(next.terms, &Term::isGuarded))
     return false;
-  // In instructions for a vector.
-  constexpr double stageCost = 4, rowCost = 4;
+  // In instructions for a vector. What only moves elements needs no stage.
+  constexpr double rowCost = 4;
+  const double stageCost = kernel.program.size() == 1 ? 4 : 10;
   const double work = std::ssize(kernel.program);
   const double staged =
       std::ranges::count_if(nest(next, columns).terms, isStaged);
@@ -240,10 +244,6 @@ Loop Scheduler::takeRows(Loops &loops, const Loop &columns) const {
     return nest(takeLast(loops), rows);
   }
 
-  // The start of a gathered row is cheapest to find along a single loop.
-  if (gathersRows(columns) && loops.back().extent < 4 * shortRows)
-    std::iter_swap(std::ranges::max_element(loops, {}, &Loop::extent),
-                   loops.end() - 1);
   Loop rows = takeLast(loops);
   while (!loops.empty() && (rows.extent < shortRows ||
                             rows.extent * columns.extent < smallTransposition))
@@ -285,13 +285,16 @@ int64_t Scheduler::stagedBytesPerElement(const Grid &grid) const {
 
 /// A width near `wanted` in which every pattern of the columns repeats.
 int64_t Scheduler::alignColumns(const Loop &columns, int64_t wanted) const {
-  int64_t period = target.lanes() * maxInterleave;
-  for (const Term &term : columns.terms) {
+  int64_t period = target.lanes();
+  const auto repeatAfter = [&](int64_t indices) {
     const int64_t common =
-        std::min(commonMultiple(period, term.period()), columns.extent);
+        std::min(commonMultiple(period, indices), columns.extent);
     if (common <= std::max(wanted, patternRowBytes))
       period = common;
-  }
+  };
+  for (const Term &term : columns.terms)
+    repeatAfter(term.period());
+  repeatAfter(target.lanes() * maxInterleave);
   if (period >= columns.extent)
     return columns.extent;
   const int64_t tiles = ceilDiv(columns.extent, std::max(wanted, period));
@@ -422,7 +425,8 @@ TileSchedule Scheduler::arrangeReduction() const {
   const bool reducesColumns =
       reduced.terms[lead].step() <= 1 && !accesses[lead].indirection
           ? isLong
-          : !hasKeptRun || (isLong && kept.back().extent <= target.lanes() / 4);
+          : !hasKeptRun || (reduced.extent >= leastTransposedTerms &&
+                            kept.back().extent <= target.lanes() / 2);
   Loop inner = kept.empty() ? Loop(accesses.size()) : takeLast(kept);
   const auto continuesLead = [&] {
     return !reducesColumns && inner.extent < patternRowBytes &&
@@ -458,10 +462,12 @@ TileSchedule Scheduler::reduce(int workers) const {
   // An access that is contiguous along the rows needs many of them in a tile.
   const int64_t rowStep =
       findCrossing({grid.rows}, grid.columns) ? cacheLineBytes : 1;
-  const int64_t wanted =
-      reducesColumns
-          ? elements
-          : std::min(rowStep == 1 ? elements : patternRowBytes, keptPerTask);
+  const bool isPermuted = hasPattern(grid.columns) && !grid.columns.isLinear();
+  int64_t wanted = isPermuted && !schedule.results
+                       ? patternRowBytes / bytesPerElement(grid.columns)
+                       : elements;
+  if (!reducesColumns)
+    wanted = std::min(rowStep == 1 ? wanted : patternRowBytes, keptPerTask);
   int64_t tileColumns =
       std::max<int64_t>(alignColumns(grid.columns, wanted), 1);
   if (schedule.results)
