@@ -65,7 +65,7 @@ static bool isNoLarger(const Shape &left, const Shape &right) {
 
 /// Whether loops outside of those that `node` moves along visit it many times.
 static bool isRevisited(const Node &node, const Shape &loops) {
-  constexpr int64_t manyVisits = 64;
+  constexpr int64_t manyVisits = 16;
   int64_t visits = 1;
   for (auto [axis, extent] : llvm::enumerate(loops)) {
     if (node.flat.uses(axis))

@@ -377,11 +377,12 @@ TileProgram::Port TileProgram::makeFlagPort(const CodeCache &cache,
 
 void TileProgram::raise(const Port &port, const Memory &memory,
                         const Tile &tile) {
-  for (int64_t row = 0; row < tile.rows; ++row) {
+  const bool isOneLine = port.code.uniform;
+  for (int64_t row = 0; row < (isOneLine ? 1 : tile.rows); ++row) {
     const std::span values(
         reinterpret_cast<const uint64_t *>(port.stage.in(memory.scratch) +
                                            row * port.stageRowBytes),
-        port.code.uniform ? 1 : tile.columns);
+        isOneLine ? tile.rows : tile.columns);
     if (std::reduce(values.begin(), values.end(), uint64_t{0}, std::bit_or()) ==
         0)
       continue;

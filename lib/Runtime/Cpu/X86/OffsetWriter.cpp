@@ -9,25 +9,36 @@ public:
 
   AVX2_FUNCTION void move(const Corner &from, const Corner &to, int64_t rows,
                           int64_t columns) const override {
-    for (int64_t row = 0; row < rows; ++row) {
-      const int64_t start =
-          addOffsets(from.offset, route.from.rows.at(from.row + row));
-      Bits *place = reinterpret_cast<Bits *>(to.buffer) + to.offset +
-                    route.to.rows.at(to.row + row) + to.column;
-      for (int64_t done = 0; done < columns;) {
-        const Run run =
-            route.from.columns.runAt(from.column + done, columns - done);
-        const int64_t first = addOffsets(start, run.offset);
-        const Bits step = first == outside ? 0 : run.stride;
-        Bits offset = first == outside ? 0 : first;
-        for (int64_t i = 0; i < run.length; ++i, offset += step)
-          place[done + i] = offset;
-        done += run.length;
+    const int64_t pitch = route.to.rows.at(1);
+    Bits *corner = reinterpret_cast<Bits *>(to.buffer) + to.offset +
+                   to.row * pitch + to.column;
+    for (int64_t row = 0; row < rows;) {
+      const Run down = route.from.rows.runAt(from.row + row, rows - row);
+      for (int64_t column = 0; column < columns;) {
+        const Run along =
+            route.from.columns.runAt(from.column + column, columns - column);
+        writeBlock(corner + row * pitch + column, pitch, from.offset, down,
+                   along);
+        column += along.length;
       }
+      row += down.length;
     }
   }
 
 private:
+  /// Offsets that are outside are written as 0.
+  AVX2_FUNCTION static void writeBlock(Bits *place, int64_t pitch, int64_t base,
+                                       Run down, Run along) {
+    int64_t first = addOffsets(base, addOffsets(down.offset, along.offset));
+    if (first == outside)
+      first = down.stride = along.stride = 0;
+    for (int64_t row = 0; row < down.length; ++row, place += pitch) {
+      Bits offset = first + row * down.stride;
+      for (int64_t i = 0; i < along.length; ++i, offset += along.stride)
+        place[i] = offset;
+    }
+  }
+
   Route route;
 };
 
