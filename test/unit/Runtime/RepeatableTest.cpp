@@ -42,6 +42,24 @@ void expectRepeatable(const std::string &source, const std::string &weights,
   }
 }
 
+/// The two factors lie in different orders, and either could lead the vectors.
+TEST(Repeatable, AWeightedSum) {
+  const PostfuseModule module(compile(R"(
+    !x = tensor<?x100x4xf32, #postfuse.tag<"acb">>
+    !terms = tensor<?x100x4xf32>
+    !y = tensor<?x1x4xf32>
+    func.func @main(%x: !x, %w: tensor<100x4xf32> {postfuse.constant}) -> !y {
+      %0 = postfuse.binary mul %x, %w : !x, tensor<100x4xf32> -> !terms
+      %1 = postfuse.reduce sum %0 axes [1] : !terms -> !y
+      return %1 : !y
+    })"));
+  const tools::Call row = makeCall(module, 1), batch = makeCall(module, 3);
+  const Bound function(module, row.arguments(), {});
+  const std::vector<std::byte> alone = function.compute(row);
+  EXPECT_TRUE(
+      std::equal(alone.begin(), alone.end(), function.compute(batch).begin()));
+}
+
 TEST(Repeatable, F32) { expectRepeatable("f32", "f32"); }
 
 TEST(Repeatable, FewColumns) {

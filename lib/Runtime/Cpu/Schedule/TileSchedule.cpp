@@ -403,8 +403,12 @@ TileSchedule Scheduler::arrangeReduction() const {
   const unsigned keptCount = kernel.loops.size() - kernel.reducedAxes;
   Loops kept = refinedLoops(kernel, 0, keptCount, accesses);
   Loops all = refinedLoops(kernel, keptCount, kernel.loops.size(), accesses);
-  // A load leads, so that the layout of a result cannot reorder a sum.
-  Loops every = kept;
+  // A load leads, so that the layout of a result cannot reorder a sum. Nor can
+  // a batch, unless it is what lies closest in memory.
+  const bool hasBatch =
+      keptCount != 0 && std::ranges::count(Loop(kernel, 0, kernel.loads).terms,
+                                           1, &Term::step) == 0;
+  Loops every = refinedLoops(kernel, hasBatch, keptCount, accesses);
   every.insert(every.end(), all.begin(), all.end());
   const size_t lead = chooseLead(every, kernel.loads.size());
   orderBy(kept, lead);
