@@ -105,9 +105,9 @@ static Value convolveTap(SpatialBuilder &builder, ConvolutionOp op,
 
 /// convolution(x, w) -> pad(convolution(slice x, tap of w)) + ...
 static LogicalResult splitTaps(ConvolutionOp op, PatternRewriter &rewriter) {
+  const int64_t row = op.getType().getShape().back();
   // With fewer, storing and adding the sums of a tap costs what it saves. Rows
   // of a few results are slow to pad.
-  const int64_t row = op.getType().getShape().back();
   const int64_t leastInputs = row > 1 && row < 8 ? 256 : 64;
   const auto isF32 = [](Value tensor) {
     return elementTypeOf(tensor) == ElementType::F32;
