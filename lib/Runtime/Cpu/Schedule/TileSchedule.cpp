@@ -244,6 +244,10 @@ Loop Scheduler::takeRows(Loops &loops, const Loop &columns) const {
     return nest(takeLast(loops), rows);
   }
 
+  // The starts of gathered rows are cheapest to find in long runs.
+  if (gathersRows(columns) && loops.back().extent < shortRows)
+    std::iter_swap(std::ranges::max_element(loops, {}, &Loop::extent),
+                   loops.end() - 1);
   Loop rows = takeLast(loops);
   while (!loops.empty() && (rows.extent < shortRows ||
                             rows.extent * columns.extent < smallTransposition))
