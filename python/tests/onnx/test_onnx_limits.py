@@ -165,6 +165,7 @@ def resident_bytes():
     return int(Path("/proc/self/statm").read_text().split()[1]) * resource.getpagesize()
 
 
+@pytest.mark.skipif("ASAN_OPTIONS" in os.environ, reason="ASan keeps what is freed")
 @pytest.mark.parametrize(("extents", "shapes"), [("n, 8", 1000), ("", 200)])
 def test_memory_is_flat_over_many_shapes(extents, shapes):
     """With no rank, each shape is a module of its own."""
